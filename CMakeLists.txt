@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(heapledger VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A heap tracer that explains leaks, resident memory and who owns it")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(HEAPLEDGER_SANITIZE "Build the analyzer with ASan and UBSan" OFF)
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
+
+add_compile_options(-Wall -Wextra -Werror)
+add_compile_definitions(_GNU_SOURCE)
+include_directories(include)
+
+add_subdirectory(preload)
+add_subdirectory(analyzer)
+add_subdirectory(tests)

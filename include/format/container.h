@@ -1,0 +1,118 @@
+/* How a process image's streams of records are laid out in files. See docs/format.md. */
+#ifndef HEAPLEDGER_FORMAT_CONTAINER_H
+#define HEAPLEDGER_FORMAT_CONTAINER_H
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
+
+#define TRACE_SUFFIX ".lz4"
+#define BUFFERS_SUFFIX ".buffers"
+
+/* The first frame of a trace holds these 10 bytes, the version as a varint, and RECORD_PROCESS. */
+#define TRACE_MAGIC "heapledger"
+enum { TRACE_MAGIC_BYTES = sizeof TRACE_MAGIC - 1, FORMAT_VERSION = 1 };
+
+/* ---- Chunks: a label, then one lz4 frame of whole records ---------------------------------- */
+
+enum {
+  LZ4_FRAME_MAGIC = 0x184D2204,
+  LABEL_MAGIC = 0x184D2A5B, /* One of lz4's skippable frames. */
+  CHUNK_MAX_BYTES = 1 << 20,
+};
+
+enum {
+  STREAM_DEFINITIONS = 0,
+  STREAM_FIRST_EVENTS = 1,
+  STREAM_END = 0x3fffffff,        /* Each chunk is one RECORD_END, at offset 0. */
+  STREAM_FIRST_SCAN = 0x40000000, /* One stream for each scan. */
+  STREAM_FIRST_RESERVED = 0x60000000,
+};
+
+typedef struct {
+  uint32_t magic;
+  uint32_t label_bytes; /* Of the fields below. */
+  uint32_t stream;
+  uint32_t raw_bytes;
+  uint64_t offset; /* Of the chunk's first byte in its stream. */
+  uint32_t frame_bytes;
+  uint32_t check;
+} ChunkLabel;
+static_assert(sizeof(ChunkLabel) == 32, "fixed by the format");
+enum { LABEL_BYTES = sizeof(ChunkLabel) - offsetof(ChunkLabel, stream) };
+
+/* 32-bit FNV-1a of the bytes before `check`. */
+static inline uint32_t label_check(const ChunkLabel *label) {
+  const uint8_t *bytes = (const uint8_t *)label;
+  uint32_t hash = 2166136261U;
+  for (size_t i = 0; i < offsetof(ChunkLabel, check); i++) hash = (hash ^ bytes[i]) * 16777619U;
+  return hash;
+}
+
+/* A point in the merged order of events. Before it lie all records with a smaller key, and those
+ * with this key unless they are in `stream` at or past `offset`. */
+typedef struct {
+  uint64_t key;
+  uint32_t stream;
+  uint64_t offset;
+} Cut;
+
+/* Moves `cut`, which starts as zeros, past everything that one stream has published. */
+static inline void cut_include(Cut *cut, Cut stream_end) {
+  if (stream_end.key > cut->key) *cut = stream_end;
+}
+
+/* ---- The buffers file: what is not yet in a chunk, in pages that outlive the process -------- */
+
+#define BUFFERS_MAGIC UINT64_C(0x3130667562706c68) /* "hlpbuf01" */
+enum { BUFFERS_HEAD_BYTES = 4096, BUFFER_BYTES = 64 * 1024, MAX_OWN_REGIONS = 64 };
+
+typedef enum {
+  RECORDER_RECORDING,
+  RECORDER_FOLDED,  /* The image is ending, and RECORD_END is in the trace. */
+  RECORDER_STOPPED, /* Recording could not go on; `stop_cause` says why. */
+} RecorderState;
+
+typedef struct {
+  uint64_t start, bytes;
+} OwnRegion;
+
+/* The recorder holds flock(LOCK_EX) on the file for as long as the image lives. */
+typedef struct {
+  uint64_t magic;
+  uint64_t image_id;
+  _Atomic uint32_t state;   /* RecorderState */
+  _Atomic uint32_t streams; /* Buffer N belongs to stream N. */
+  _Atomic uint32_t scans;   /* Whoever starts a scan takes the next number. */
+  uint32_t stop_cause;      /* StopCause */
+  uint32_t stop_errno;
+  _Atomic uint32_t untraced_children; /* Forked children that could not create their files. */
+  uint32_t untraced_child_errno;
+  _Atomic uint32_t own_region_count;
+  OwnRegion own_regions[MAX_OWN_REGIONS]; /* The recorder's anonymous memory. */
+} BuffersHead;
+static_assert(sizeof(BuffersHead) <= BUFFERS_HEAD_BYTES, "fixed by the format");
+
+enum { BUFFER_HEAD_BYTES = 64, BUFFER_DATA_BYTES = BUFFER_BYTES - BUFFER_HEAD_BYTES };
+
+/* `data` holds bytes `base` to `published` of the stream. `base` moves only once they are all in
+ * the trace, so a copy is good if `base` was the same before and after it. */
+typedef struct {
+  _Atomic uint64_t base;
+  _Atomic uint64_t published; /* Stored with release, after the bytes that it covers. */
+  _Atomic uint64_t key;       /* The stream's latest order key. */
+  _Atomic uint32_t tid;       /* The thread that writes to it now. */
+  _Atomic uint32_t busy;      /* Not 0 while that thread is inside a hook. */
+  uint8_t reserved[32];
+  uint8_t data[BUFFER_DATA_BYTES];
+} Buffer;
+static_assert(sizeof(Buffer) == BUFFER_BYTES, "fixed by the format");
+
+static inline uint64_t buffer_file_offset(uint32_t stream) {
+  return BUFFERS_HEAD_BYTES + (uint64_t)stream * BUFFER_BYTES;
+}
+
+#endif

@@ -1,0 +1,165 @@
+/* The general records: everything but the packed events. See docs/format.md.
+ *
+ * A general record is TAG_GENERAL, its type and its payload's length as varints, and the payload.
+ * The comments list each payload's fields. A field is a varint, or with $ a varint length and that
+ * many bytes. Readers skip unknown types and extra fields, and take a missing field as 0 or "". */
+#ifndef HEAPLEDGER_FORMAT_RECORDS_H
+#define HEAPLEDGER_FORMAT_RECORDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TAG_GENERAL = 0x00, VARINT_MAX_BYTES = 10, MAX_STACK_FRAMES = 1024 };
+
+typedef enum {
+  /* In the first frame. image id, pid, parent pid, start (ns on CLOCK_BOOTTIME), start (ns since
+   * 1970), page size, ProcessFlags, mean bytes between samples or 0, id of the image that it was
+   * forked from or 0, Cut in that image (key, stream, offset), $executable, $arguments (each ends
+   * with NUL), $path of the module that serves malloc, Obstacle */
+  RECORD_PROCESS = 1,
+  /* In STREAM_END. EndReason, exit status or StopCause, errno, time, Cut (key, stream, offset),
+   * peak resident bytes, $program given to exec, its Obstacle, untraced children, their errno */
+  RECORD_END = 2,
+
+  /* In STREAM_DEFINITIONS. Modules and frames are numbered in order of appearance. */
+  RECORD_MODULE = 8,        /* load bias, start, end, $path, $build id, file size, mtime (ns) */
+  RECORD_FRAME = 9,         /* module (from 1), return address less the module's load bias */
+  RECORD_CATEGORY = 10,     /* code, parent's code or 0, $name */
+  RECORD_HEAP = 11,         /* id (from HEAP_FIRST_DECLARED), parent or 0, category, $name */
+  RECORD_SUPPRESSIONS = 12, /* $a piece of what __lsan_default_suppressions returned */
+  RECORD_GAP = 13,          /* GapKind, $detail */
+
+  /* In event streams. "+ stack": the stream's current stack belongs to the record. */
+  RECORD_THREAD = 16,         /* tid, $name: a new thread writes the stream from here on */
+  RECORD_THREAD_NAME = 17,    /* tid, $name */
+  RECORD_THREAD_END = 18,     /* Its thread is exiting; late events may follow. */
+  RECORD_RSS = 19,            /* resident bytes, of which file-backed or shared, virtual bytes */
+  RECORD_CATEGORY_SCOPE = 20, /* code or 0: the category of the stream's later allocations */
+  RECORD_ALIGNMENT = 21,      /* log2 of the alignment asked of the next allocation */
+  RECORD_MAP = 22,            /* address, bytes, protection, MapFlags + stack */
+  RECORD_UNMAP = 23,          /* address, bytes */
+  RECORD_SPAWN = 24,          /* child's pid or 0, $program, its Obstacle */
+  RECORD_POOL_ALLOCATE = 25,  /* heap, address, bytes + stack */
+  RECORD_POOL_FREE = 26,      /* heap, address */
+  RECORD_POOL_RESET = 27,     /* heap */
+  RECORD_POOL_BACKING = 28,   /* heap, address of the block that backs it */
+  RECORD_LABEL_PUSH = 29,     /* $label */
+  RECORD_LABEL_POP = 30,
+  RECORD_MARK = 31,        /* $name + stack */
+  RECORD_COUNTER = 32,     /* $name, the bits of a double */
+  RECORD_SCOPE_BEGIN = 33, /* $name + stack */
+  RECORD_SCOPE_END = 34,
+  RECORD_PAUSE = 35, /* Allocations are not recorded until RECORD_RESUME. Frees still are. */
+  RECORD_RESUME = 36,
+  RECORD_MISUSE = 37,        /* MisuseKind */
+  RECORD_THREAD_NESTED = 38, /* tid: as RECORD_THREAD, for a known thread's signal handlers */
+
+  /* The first record of a scan's stream. Cut (key, stream, offset), time, ScanTrigger */
+  RECORD_SCAN = 64,
+  RECORD_FIRST_SCAN_DETAIL = 65, /* 65 to 95: see scan.h */
+} RecordType;
+
+/* Frames that have no RECORD_FRAME. Each can only be the outermost of a stack. */
+enum {
+  FRAME_CUT = 0,          /* The stack goes on, but was not followed further. */
+  FRAME_UNKNOWN_CODE = 1, /* A return address outside every module, as in generated code. */
+  FRAME_FIRST_DEFINED = 2,
+};
+
+enum { HEAP_MALLOC = 1, HEAP_MMAP = 2, HEAP_FIRST_DECLARED = 16 };
+
+typedef enum {
+  PROCESS_FREE_STACKS = 1,
+  PROCESS_NO_EXIT_SCAN = 2,
+  PROCESS_GLIBC_MALLOC = 4,
+  PROCESS_PRIVATE_BUFFERS = 8, /* There is no buffers file, so a sudden end loses events. */
+} ProcessFlags;
+
+/* Why a program's allocations cannot be recorded. */
+typedef enum {
+  OBSTACLE_NONE,
+  OBSTACLE_STATIC,
+  OBSTACLE_PRIVILEGED, /* setuid, setgid or file capabilities */
+  OBSTACLE_FOREIGN,    /* 32-bit, or for another CPU or C library */
+  OBSTACLE_SANITIZER,
+  OBSTACLE_OWN_MALLOC,
+} Obstacle;
+
+typedef enum { END_EXIT = 1, END_EXEC, END_STOPPED, END_UNTRACED } EndReason;
+
+typedef enum {
+  STOP_IO_ERROR = 1,
+  STOP_DISK_NEARLY_FULL,
+  STOP_FILE_SIZE_LIMIT,
+  STOP_MAX_SIZE,
+  STOP_NO_MEMORY,
+} StopCause;
+
+/* What the recorder knows that it missed. */
+typedef enum {
+  GAP_DEEPBIND = 1, /* The library named in the detail calls the allocator directly. */
+  GAP_NO_UNWINDER,  /* Some stacks hold only the allocator's caller. No event is missing. */
+  GAP_DROPPED_EVENTS,
+} GapKind;
+
+typedef enum {
+  MAPPED_BY_ALLOCATOR = 1, /* Made inside malloc: not the program's own. It has no stack. */
+  MAPPED_FILE = 2,
+  MAPPED_SHARED = 4,
+  MAPPED_BREAK = 8,
+  MAPPED_AGAIN = 16, /* By mremap: in all else like the range in the RECORD_UNMAP before it. */
+} MapFlags;
+
+typedef enum { MISUSE_UNBALANCED_POP = 1, MISUSE_TOO_DEEP, MISUSE_BAD_ARGUMENT } MisuseKind;
+
+typedef enum { SCAN_AT_EXIT = 1, SCAN_BY_PROGRAM, SCAN_BY_COMMAND } ScanTrigger;
+
+/* LEB128: seven bits a byte, low bits first. Returns the end of what it wrote. */
+static inline uint8_t *put_varint(uint8_t *out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *out++ = (uint8_t)(value | 0x80);
+  *out++ = (uint8_t)value;
+  return out;
+}
+
+/* One field of a payload: a string of `value` bytes if `bytes` is set, or else a number. */
+typedef struct {
+  uint64_t value;
+  const void *bytes;
+} Field;
+
+#define NUMBER(number) ((Field){.value = (uint64_t)(number)})
+#define BYTES(start, length) ((Field){.value = (length), .bytes = (start)})
+/* Expands to the two arguments `fields, count`. */
+#define FIELDS(...) (const Field[]){__VA_ARGS__}, sizeof((Field[]){__VA_ARGS__}) / sizeof(Field)
+
+static inline size_t varint_bytes(uint64_t value) {
+  return (size_t)(70 - __builtin_clzll(value | 1)) / 7;
+}
+
+static inline size_t payload_bytes(const Field *fields, size_t count) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; i++)
+    bytes += varint_bytes(fields[i].value) + (fields[i].bytes ? fields[i].value : 0);
+  return bytes;
+}
+
+static inline size_t record_bytes(RecordType type, const Field *fields, size_t count) {
+  size_t payload = payload_bytes(fields, count);
+  return 1 + varint_bytes(type) + varint_bytes(payload) + payload;
+}
+
+/* Writes record_bytes() bytes, and returns their end. */
+static inline uint8_t *put_record(uint8_t *out, RecordType type, const Field *fields,
+                                  size_t count) {
+  *out++ = TAG_GENERAL;
+  out = put_varint(put_varint(out, type), payload_bytes(fields, count));
+  for (size_t i = 0; i < count; i++) {
+    out = put_varint(out, fields[i].value);
+    if (!fields[i].bytes) continue;
+    __builtin_memcpy(out, fields[i].bytes, fields[i].value);
+    out += fields[i].value;
+  }
+  return out;
+}
+
+#endif
