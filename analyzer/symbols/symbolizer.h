@@ -1,0 +1,73 @@
+/* Turns a module and an offset into function, file and line, or into a global variable.
+ *
+ * Everything is lazy: no file is opened until a module is asked a question, and each answer is
+ * cached. No query fails. What is not known for certain is NULL, never a guess: a file is used
+ * only if it is the one that was recorded, and a symbol only for addresses that it covers.
+ *
+ * Results live as long as their Symbolizer. Their strings are valid UTF-8 and interned, so equal
+ * strings of one Symbolizer are equal pointers. They may hold control characters and markup.
+ * Nothing here is thread-safe. */
+#ifndef HEAPLEDGER_SYMBOLS_SYMBOLIZER_H
+#define HEAPLEDGER_SYMBOLS_SYMBOLIZER_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Symbolizer Symbolizer;
+typedef struct ModuleSymbols ModuleSymbols;
+
+/* Where to look for files. All zeros is the default. */
+typedef struct {
+  char *sysroot;       /* Recorded paths and /usr/lib/debug are tried under it first. */
+  char **debug_dirs;   /* Ends with NULL. They hold debug files or copies of the modules. */
+  gboolean debuginfod; /* Ask the servers in DEBUGINFOD_URLS for what is not on this machine. */
+} SymbolOptions;
+
+/* What RECORD_MODULE says about a file. Size and mtime matter only if there is no build id. */
+typedef struct {
+  const char *path;
+  const uint8_t *build_id;
+  size_t build_id_bytes;
+  uint64_t file_size;
+  uint64_t mtime_ns;
+} ModuleIdentity;
+
+typedef struct {
+  const char *function; /* Demangled, without a clone suffix such as ".cold". NULL if unknown. */
+  const char *file;     /* NULL if unknown. */
+  uint32_t line;        /* Of the call. 0 if unknown. */
+} SourceFrame;
+
+/* The calls at one address, innermost first. All but the last are inlined. Never empty. */
+typedef struct {
+  size_t count;
+  SourceFrame frames[];
+} SourceFrames;
+
+/* Copies `options`, which may be NULL. */
+Symbolizer *symbolizer_new(const SymbolOptions *options);
+void symbolizer_free(Symbolizer *symbolizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
+
+/* Copies `identity`. Equal identities give the same pointer, so processes share the work. */
+ModuleSymbols *symbolizer_module(Symbolizer *symbolizer, const ModuleIdentity *identity);
+
+/* One sentence (char *) for each module that was asked about and is missing or has changed.
+ * Read it after the last query. */
+const GPtrArray *symbolizer_warnings(const Symbolizer *symbolizer);
+
+/* `return_offset` is a return address less the load bias, as in RECORD_FRAME: the call before it
+ * is looked up. The first query of a module reads its debug information. */
+const SourceFrames *module_symbols_frames(ModuleSymbols *module, uint64_t return_offset);
+
+/* The function of the last of those frames, or NULL. It needs only the symbol table, so it is
+ * much cheaper, but it does not see inlined functions. */
+const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offset);
+
+/* The global variable that covers `offset` (an address less the load bias), or NULL. Sets
+ * `*offset_within` to the distance from the variable's start. */
+const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,
+                                    uint64_t *offset_within);
+
+#endif
