@@ -19,6 +19,10 @@ add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions(_GNU_SOURCE)
 include_directories(include)
 
+# What must exist before clang-tidy can read the sources. Generators add themselves to it.
+add_custom_target(generated_sources)
+
 add_subdirectory(preload)
 add_subdirectory(analyzer)
+enable_testing()
 add_subdirectory(tests)

@@ -1,0 +1,33 @@
+# Files are found by glob; docs/development.md says where each kind goes.
+option(HEAPLEDGER_TESTS "Build the tests, which need Criterion" OFF)
+if(NOT HEAPLEDGER_TESTS)
+  return()
+endif()
+
+enable_language(CXX)
+include(programs.cmake)
+pkg_check_modules(HARNESS REQUIRED IMPORTED_TARGET criterion glib-2.0 jansson)
+
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
+add_library(harness STATIC ${harness_sources})
+target_include_directories(harness PUBLIC . ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/analyzer)
+target_compile_definitions(harness PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(harness PUBLIC
+  PkgConfig::HARNESS PkgConfig::LZ4 m $<TARGET_NAME_IF_EXISTS:heapledger_analyzer>)
+
+# tests/KIND/NAME.c becomes the target and the test KIND_NAME, with the label KIND. A line
+# " * sources: FILE..." in its first comment adds files of the project, such as the recorder's.
+foreach(kind unit e2e)
+  file(GLOB sources CONFIGURE_DEPENDS ${kind}/*.c)
+  foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    read_header_words(${source} sources extra_sources)
+    list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/)
+    add_executable(${kind}_${name} ${source} ${extra_sources})
+    target_link_libraries(${kind}_${name} PRIVATE harness)
+    add_test(NAME ${kind}_${name} COMMAND ${kind}_${name} --jobs 1)
+    set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 300)
+  endforeach()
+endforeach()

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the scripts share. Progress goes to stderr, so that stdout holds only results.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034 # The scripts use it.
+build=$root/build
+
+# install_packages GROUP...: installs what is missing of those groups in packages.txt.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt-get here: assuming that what scripts/packages.txt lists is installed." >&2
+    return
+  fi
+  local wanted installed missing as_root=()
+  wanted=$(awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+    "$root/scripts/packages.txt")
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
+    sed -n 's/^installed //p')
+  mapfile -t missing < <(grep -vxF "$installed" <<<"$wanted")
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    as_root=(sudo)
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+  fi
+  "${as_root[@]}" apt-get -qq update >&2 </dev/null || true # One stale source must not stop us.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq install --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# configure DIRECTORY [OPTION...]: a new build tree gets Ninja; an existing one keeps its generator.
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$@" --log-level=WARNING >/dev/null
+}
+
+# compile DIRECTORY [TARGET...]: shows the build's output only if it fails.
+compile() {
+  local directory=$1 output
+  shift
+  output=$(cmake --build "$directory" --parallel "$(nproc)" --target "${@:-all}" 2>&1) || {
+    echo "$output" >&2
+    return 1
+  }
+}
