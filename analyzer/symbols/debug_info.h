@@ -1,0 +1,19 @@
+/* What DWARF says about an address: its inlined calls, with their names, files and lines. */
+#ifndef HEAPLEDGER_SYMBOLS_DEBUG_INFO_H
+#define HEAPLEDGER_SYMBOLS_DEBUG_INFO_H
+
+#include "symbols/elf_file.h"
+#include "symbols/symbolizer.h"
+
+typedef struct DebugInfo DebugInfo;
+
+/* NULL if it cannot be read. Names go into `strings`. It and `file` must outlive the result. */
+DebugInfo *debug_info_open(const ElfFile *file, const SymbolOptions *options,
+                           GStringChunk *strings);
+void debug_info_close(DebugInfo *info);
+
+/* Appends each SourceFrame at `address`, innermost first, or none if no unit covers it. The last
+ * is named `function`, unless that is NULL. */
+void debug_info_frames(DebugInfo *info, uint64_t address, const char *function, GArray *frames);
+
+#endif

@@ -1,0 +1,91 @@
+#include "symbols/inflate.h"
+
+#include <libdeflate.h>
+#include <string.h>
+
+enum { DEFLATE_BEST_RATIO = 1032, SECTION_ALIGNMENT = 8 };
+
+static const char *const NEEDED_SECTIONS[] = {
+    ".gnu_debugaltlink",  ".debug_abbrev",
+    ".debug_addr",        ".debug_aranges",
+    ".debug_info",        ".debug_line",
+    ".debug_line_str",    ".debug_ranges",
+    ".debug_rnglists",    ".debug_str",
+    ".debug_str_offsets", ".debug_types",
+    ".debug_sup",         NULL,
+};
+
+/* The header of a section that zlib compressed, or NULL. */
+static const Elf64_Chdr *zlib_header(Elf_Scn *section) {
+  const Elf64_Chdr *header = section ? elf64_getchdr(section) : NULL;
+  if (!header || header->ch_type != ELFCOMPRESS_ZLIB) return NULL;
+  return header->ch_size / DEFLATE_BEST_RATIO <= elf64_getshdr(section)->sh_size ? header : NULL;
+}
+
+/* What the file holds for a section that goes into the image, or NULL. */
+static const Elf_Data *needed_data(const ElfFile *file, Elf_Scn *section) {
+  size_t names = 0;
+  elf_getshdrstrndx(file->elf, &names);
+  bool needed = elf_ndxscn(section) == names ||
+                g_strv_contains(NEEDED_SECTIONS, elf_file_section_name(file, section));
+  const Elf_Data *data = needed ? elf_rawdata(section, NULL) : NULL;
+  return data && data->d_buf ? data : NULL;
+}
+
+/* Fills in the image's section headers, which keep their numbers. Returns the image's size. */
+static size_t lay_out(const ElfFile *file, Elf64_Shdr *headers, size_t count) {
+  size_t end = sizeof(Elf64_Ehdr) + count * sizeof(Elf64_Shdr);
+  for (size_t i = 1; i < count; i++) {
+    Elf_Scn *section = elf_getscn(file->elf, i);
+    if (!needed_data(file, section)) continue;
+    const Elf64_Chdr *compressed = zlib_header(section);
+    headers[i] = *elf64_getshdr(section);
+    if (compressed) {
+      headers[i].sh_size = compressed->ch_size;
+      headers[i].sh_flags &= ~(Elf64_Xword)SHF_COMPRESSED;
+    }
+    headers[i].sh_offset = (end + SECTION_ALIGNMENT - 1) / SECTION_ALIGNMENT * SECTION_ALIGNMENT;
+    end = headers[i].sh_offset + headers[i].sh_size;
+  }
+  return end;
+}
+
+static bool inflate_into(const Elf_Data *data, char *out, size_t bytes) {
+  struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+  if (!decompressor) return false;
+  enum libdeflate_result result =
+      libdeflate_zlib_decompress(decompressor, (const char *)data->d_buf + sizeof(Elf64_Chdr),
+                                 data->d_size - sizeof(Elf64_Chdr), out, bytes, NULL);
+  libdeflate_free_decompressor(decompressor);
+  return result == LIBDEFLATE_SUCCESS;
+}
+
+static bool copy_sections(const ElfFile *file, const Elf64_Shdr *headers, size_t count,
+                          char *image) {
+  for (size_t i = 1; i < count; i++) {
+    Elf_Scn *section = elf_getscn(file->elf, i);
+    const Elf_Data *data = needed_data(file, section);
+    if (!data) continue;
+    char *out = image + headers[i].sh_offset;
+    if (!zlib_header(section))
+      memcpy(out, data->d_buf, headers[i].sh_size);
+    else if (!inflate_into(data, out, headers[i].sh_size))
+      return false;
+  }
+  return true;
+}
+
+ElfFile *inflate_debug_sections(const ElfFile *file) {
+  Elf64_Ehdr header = *elf64_getehdr(file->elf);
+  if (!zlib_header(elf_file_section(file, ".debug_info")) || header.e_shnum == 0) return NULL;
+  g_autofree Elf64_Shdr *sections = g_new0(Elf64_Shdr, header.e_shnum);
+  size_t bytes = lay_out(file, sections, header.e_shnum);
+  g_autofree char *image = g_try_malloc(bytes);
+  if (!image || !copy_sections(file, sections, header.e_shnum, image)) return NULL;
+
+  header.e_phoff = header.e_phnum = 0;
+  header.e_shoff = sizeof header;
+  memcpy(image, &header, sizeof header);
+  memcpy(image + header.e_shoff, sections, header.e_shnum * sizeof *sections);
+  return elf_file_from_image(g_steal_pointer(&image), bytes, file->path);
+}

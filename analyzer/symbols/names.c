@@ -1,0 +1,63 @@
+#include "symbols/names.h"
+
+#include <libiberty/demangle.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* libiberty refuses C++ names over 1,024 bytes unless told not to, and real templates pass that.
+ * It works on the stack, with about 72 bytes for each byte of the name. */
+enum { LONGEST_DEMANGLED_SYMBOL = 16384 };
+
+/* What compilers append to the copies and pieces that they make of a function. */
+static const char *const CLONE_SUFFIXES[] = {
+    ".cold", ".part",   ".isra",        ".constprop",  ".lto_priv",
+    ".llvm", ".__uniq", ".specialized", ".localalias", ".__part",
+};
+
+char *name_demangle(const char *mangled) {
+  if (mangled[0] != '_') return NULL;
+  /* Rust's older scheme is valid C++ mangling too, so Rust goes first. */
+  char *name = rust_demangle(mangled, DMGL_PARAMS);
+  if (name || strlen(mangled) > LONGEST_DEMANGLED_SYMBOL) return name;
+  return cplus_demangle_v3(mangled,
+                           DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT);
+}
+
+/* The length of the first `length` bytes of `name` without a final dot and number. */
+static size_t length_without_number(const char *name, size_t length) {
+  size_t end = length;
+  while (end > 0 && g_ascii_isdigit(name[end - 1])) end--;
+  return end > 1 && end < length && name[end - 1] == '.' ? end - 1 : length;
+}
+
+static bool cut_clone_suffix(char *name) {
+  size_t length = length_without_number(name, strlen(name));
+  for (size_t i = 0; i < G_N_ELEMENTS(CLONE_SUFFIXES); i++) {
+    size_t suffix = strlen(CLONE_SUFFIXES[i]);
+    if (length <= suffix || strncmp(name + length - suffix, CLONE_SUFFIXES[i], suffix) != 0)
+      continue;
+    name[length - suffix] = '\0';
+    return true;
+  }
+  return false;
+}
+
+/* gcc numbers a C function's static variables and nested functions: "cache.0". */
+static void cut_local_number(char *name) {
+  size_t length = length_without_number(name, strlen(name));
+  if (!memchr(name, '.', length)) name[length] = '\0';
+}
+
+char *name_of_symbol(const char *symbol) {
+  g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "@"));
+  while (cut_clone_suffix(plain)) continue;
+  cut_local_number(plain);
+  char *demangled = name_demangle(plain);
+  return demangled ? demangled : g_steal_pointer(&plain);
+}
+
+const char *name_intern(GStringChunk *strings, const char *text) {
+  if (!text || !*text) return NULL;
+  g_autofree char *repaired = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+  return g_string_chunk_insert_const(strings, repaired ? repaired : text);
+}

@@ -1,0 +1,53 @@
+#include "symbols/symbol_table.h"
+
+#include <gelf.h>
+#include <string.h>
+
+static bool is_of_kind(const GElf_Sym *symbol, SymbolKind kind) {
+  if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS) return false;
+  int type = GELF_ST_TYPE(symbol->st_info);
+  if (kind == SYMBOLS_OF_VARIABLES) return type == STT_OBJECT;
+  return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
+}
+
+/* The section's names, or NULL unless the last of them is terminated. */
+static const Elf_Data *names_of(const ElfFile *file, Elf_Scn *section) {
+  const Elf_Data *names = elf_getdata(elf_getscn(file->elf, elf64_getshdr(section)->sh_link), NULL);
+  if (!names || !names->d_buf || names->d_size == 0) return NULL;
+  return ((const char *)names->d_buf)[names->d_size - 1] == '\0' ? names : NULL;
+}
+
+void symbol_table_add(GArray *table, const ElfFile *file, SymbolKind kind) {
+  Elf_Scn *section = elf_file_section(file, ".symtab");
+  if (!section) section = elf_file_section(file, ".dynsym");
+  const Elf_Data *names = section ? names_of(file, section) : NULL;
+  if (!names) return;
+  Elf_Data *symbols = elf_getdata(section, NULL);
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+    if (!is_of_kind(&symbol, kind) || symbol.st_name == 0 || symbol.st_name >= names->d_size)
+      continue;
+    const char *name = (const char *)names->d_buf + symbol.st_name;
+    range_index_add(table, symbol.st_value, symbol.st_value + symbol.st_size, (uintptr_t)name);
+  }
+}
+
+/* Prefers strdup to __strdup and __GI___strdup, and fopen to fopen64. */
+static bool is_better_alias(const char *name, const char *other) {
+  size_t underscores = strspn(name, "_"), other_underscores = strspn(other, "_");
+  if (underscores != other_underscores) return underscores < other_underscores;
+  size_t length = strcspn(name, "@"), other_length = strcspn(other, "@");
+  return length != other_length ? length < other_length : strcmp(name, other) < 0;
+}
+
+const Range *symbol_table_find(const GArray *table, uint64_t address) {
+  const Range *best = range_index_find(table, address);
+  if (!best) return NULL;
+  const Range *first = &g_array_index(table, Range, 0);
+  for (const Range *alias = best; alias > first && alias[-1].start == best->start;) {
+    alias--;
+    if (address < alias->end && is_better_alias(symbol_raw_name(alias), symbol_raw_name(best)))
+      best = alias;
+  }
+  return best;
+}

@@ -1,0 +1,20 @@
+/* The functions or the variables in an ELF symbol table, sorted by address. */
+#ifndef HEAPLEDGER_SYMBOLS_SYMBOL_TABLE_H
+#define HEAPLEDGER_SYMBOLS_SYMBOL_TABLE_H
+
+#include "symbols/elf_file.h"
+#include "symbols/range_index.h"
+
+typedef enum { SYMBOLS_OF_FUNCTIONS, SYMBOLS_OF_VARIABLES } SymbolKind;
+
+/* Adds the symbols of `file` to a range index. Each value points to a raw name, inside `file`. */
+void symbol_table_add(GArray *table, const ElfFile *file, SymbolKind kind);
+
+/* The symbol that covers `address`, or NULL. Of aliases, the one that programmers write. */
+const Range *symbol_table_find(const GArray *table, uint64_t address);
+
+static inline const char *symbol_raw_name(const Range *symbol) {
+  return GSIZE_TO_POINTER(symbol->value);
+}
+
+#endif
