@@ -33,12 +33,12 @@ typedef enum {
   RECORD_THREAD = 16,         /* tid, $name: a new thread writes the stream from here on */
   RECORD_THREAD_NAME = 17,    /* tid, $name */
   RECORD_THREAD_END = 18,     /* Its thread is exiting; late events may follow. */
-  RECORD_RSS = 19,            /* resident bytes, of which file-backed or shared, virtual bytes */
+  RECORD_RSS = 19,            /* bytes resident, of which not anonymous, virtual, peak, swapped */
   RECORD_CATEGORY_SCOPE = 20, /* code or 0: the category of the stream's later allocations */
   RECORD_ALIGNMENT = 21,      /* log2 of the alignment asked of the next allocation */
   RECORD_MAP = 22,            /* address, bytes, protection, MapFlags + stack */
   RECORD_UNMAP = 23,          /* address, bytes */
-  RECORD_SPAWN = 24,          /* child's pid or 0, $program, its Obstacle */
+  RECORD_SPAWN = 24,          /* child's pid or 0, $program or "" for a fork, its Obstacle */
   RECORD_POOL_ALLOCATE = 25,  /* heap, address, bytes + stack */
   RECORD_POOL_FREE = 26,      /* heap, address */
   RECORD_POOL_RESET = 27,     /* heap */
