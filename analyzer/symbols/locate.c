@@ -1,6 +1,7 @@
 #include "symbols/locate.h"
 
 #include "symbols/debuginfod.h"
+#include "symbols/identity.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
@@ -11,13 +12,6 @@
 #define ADD_PATH(paths, ...) g_ptr_array_add(paths, g_build_filename(__VA_ARGS__, NULL))
 
 static const uint64_t NS_PER_SECOND = 1000000000;
-
-char *module_identity_build_id(const ModuleIdentity *identity) {
-  GString *text = g_string_new(NULL);
-  for (size_t i = 0; i < identity->build_id_bytes; i++)
-    g_string_append_printf(text, "%02x", identity->build_id[i]);
-  return g_string_free(text, FALSE);
-}
 
 /* tar and container layers keep a file's time only to the second. */
 static bool same_time(struct timespec found, uint64_t recorded_ns) {

@@ -16,7 +16,4 @@ ElfFile *locate_debug_file(const SymbolOptions *options, const ModuleIdentity *i
 ElfFile *locate_shared_debug_file(const SymbolOptions *options, const ModuleIdentity *link,
                                   const ElfFile *debug_file);
 
-/* The build id in hexadecimal. g_free it. */
-char *module_identity_build_id(const ModuleIdentity *identity);
-
 #endif

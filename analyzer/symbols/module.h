@@ -4,22 +4,29 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/elf_file.h"
+#include "symbols/pack_reader.h"
 #include "symbols/symbolizer.h"
 
 struct Symbolizer {
   SymbolOptions options;
   GStringChunk *strings;
-  GHashTable *modules; /* A set of ModuleSymbols *, by identity. */
+  GHashTable *modules; /* module_identity_key -> ModuleSymbols * */
+  GPtrArray *packs;
+  GHashTable *pack_dirs; /* The set of directories that were searched for one. */
   GPtrArray *warnings;
 };
 
 struct ModuleSymbols {
-  ModuleIdentity identity; /* First, so that a module is its own key. */
+  ModuleIdentity identity;
   Symbolizer *symbolizer;
   GHashTable *frames;       /* return offset -> SourceFrames * */
   GHashTable *symbol_names; /* a raw name, by address -> the readable one, interned */
 
+  GPtrArray *packed; /* Its PackedModule * in each of the packs seen so far that holds it. */
+  guint packs_seen;
+
   bool located;
+  const char *problem; /* Why there is no file, until that has been warned of. */
   ElfFile *binary;     /* Either or both may be NULL. */
   ElfFile *debug_file; /* Only if it is separate. */
 
@@ -30,7 +37,17 @@ struct ModuleSymbols {
   DebugInfo *debug_info;
 };
 
+/* Adds the warning "PATH PROBLEM". */
+void symbolizer_warn(Symbolizer *symbolizer, const char *path, const char *problem);
+
 ModuleSymbols *module_symbols_new(Symbolizer *symbolizer, const ModuleIdentity *identity);
 void module_symbols_free(ModuleSymbols *module);
+
+/* Whether a file or a pack describes the module; and whether one describes that address. */
+bool module_symbols_available(ModuleSymbols *module);
+bool module_symbols_knows(ModuleSymbols *module, uint64_t return_offset);
+
+/* All its variables, as in symbol_table.h. */
+const GArray *module_symbols_variable_table(ModuleSymbols *module);
 
 #endif

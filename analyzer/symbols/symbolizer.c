@@ -1,22 +1,10 @@
 #include "symbols/symbolizer.h"
 
 #include "symbols/debuginfod.h"
+#include "symbols/identity.h"
 #include "symbols/module.h"
 
-#include <string.h>
-
 enum { STRING_BLOCK_BYTES = 64 * 1024 };
-
-static guint hash_identity(const void *key) {
-  return g_str_hash(((const ModuleIdentity *)key)->path);
-}
-
-static gboolean equal_identities(const void *left, const void *right) {
-  const ModuleIdentity *a = left, *b = right;
-  if (!g_str_equal(a->path, b->path) || a->build_id_bytes != b->build_id_bytes) return FALSE;
-  if (a->build_id_bytes) return memcmp(a->build_id, b->build_id, a->build_id_bytes) == 0;
-  return a->file_size == b->file_size && a->mtime_ns == b->mtime_ns;
-}
 
 Symbolizer *symbolizer_new(const SymbolOptions *options) {
   Symbolizer *symbolizer = g_new0(Symbolizer, 1);
@@ -25,8 +13,10 @@ Symbolizer *symbolizer_new(const SymbolOptions *options) {
                                           .debug_dirs = g_strdupv(options->debug_dirs),
                                           .debuginfod = options->debuginfod};
   symbolizer->strings = g_string_chunk_new(STRING_BLOCK_BYTES);
-  symbolizer->modules = g_hash_table_new_full(hash_identity, equal_identities,
-                                              (GDestroyNotify)module_symbols_free, NULL);
+  symbolizer->modules =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)module_symbols_free);
+  symbolizer->packs = g_ptr_array_new_with_free_func((GDestroyNotify)pack_close);
+  symbolizer->pack_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   symbolizer->warnings = g_ptr_array_new_with_free_func(g_free);
   const char *obstacle = symbolizer->options.debuginfod ? debuginfod_obstacle() : NULL;
   if (obstacle) g_ptr_array_add(symbolizer->warnings, g_strdup(obstacle));
@@ -36,6 +26,8 @@ Symbolizer *symbolizer_new(const SymbolOptions *options) {
 void symbolizer_free(Symbolizer *symbolizer) {
   if (!symbolizer) return;
   g_hash_table_unref(symbolizer->modules);
+  g_ptr_array_unref(symbolizer->packs);
+  g_hash_table_unref(symbolizer->pack_dirs);
   g_ptr_array_unref(symbolizer->warnings);
   g_string_chunk_free(symbolizer->strings);
   g_free(symbolizer->options.sysroot);
@@ -43,11 +35,29 @@ void symbolizer_free(Symbolizer *symbolizer) {
   g_free(symbolizer);
 }
 
+void symbolizer_warn(Symbolizer *symbolizer, const char *path, const char *problem) {
+  g_autofree char *name = g_utf8_make_valid(path, -1);
+  g_ptr_array_add(symbolizer->warnings, g_strconcat(name, " ", problem, NULL));
+}
+
+void symbolizer_use_pack(Symbolizer *symbolizer, const char *directory) {
+  if (!g_hash_table_add(symbolizer->pack_dirs, g_strdup(directory))) return;
+  g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
+  if (!g_file_test(path, G_FILE_TEST_EXISTS)) return;
+  Pack *pack = pack_open(path);
+  if (pack)
+    g_ptr_array_add(symbolizer->packs, pack);
+  else
+    symbolizer_warn(symbolizer, path,
+                    "is unreadable, damaged or from a later version, so it was ignored.");
+}
+
 ModuleSymbols *symbolizer_module(Symbolizer *symbolizer, const ModuleIdentity *identity) {
-  ModuleSymbols *module = g_hash_table_lookup(symbolizer->modules, identity);
+  g_autofree char *key = module_identity_key(identity);
+  ModuleSymbols *module = g_hash_table_lookup(symbolizer->modules, key);
   if (module) return module;
   module = module_symbols_new(symbolizer, identity);
-  g_hash_table_add(symbolizer->modules, module);
+  g_hash_table_insert(symbolizer->modules, g_steal_pointer(&key), module);
   return module;
 }
 

@@ -50,6 +50,18 @@ Symbolizer *symbolizer_new(const SymbolOptions *options);
 void symbolizer_free(Symbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 
+/* Uses the pack of the recording in `directory`, if it has one. Call it before any query about
+ * that recording. Repeating it costs little. A damaged pack is ignored, with a warning. */
+void symbolizer_use_pack(Symbolizer *symbolizer, const char *directory);
+
+typedef struct {
+  size_t modules, missing_modules, frames, variables;
+} PackTotals;
+
+/* The contents of a pack with every answer that module_symbols_frames has given, and the variables
+ * of every module. */
+GBytes *symbolizer_pack(Symbolizer *symbolizer, PackTotals *totals);
+
 /* Copies `identity`. Equal identities give the same pointer, so processes share the work. */
 ModuleSymbols *symbolizer_module(Symbolizer *symbolizer, const ModuleIdentity *identity);
 
