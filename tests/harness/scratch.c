@@ -45,9 +45,9 @@ const char *formatted(const char *format, ...) {
 
 void write_bytes(const char *path, const void *bytes, size_t size) {
   scratch_directory();
-  bool written =
-      g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
-  cr_assert(written, "cannot write %s", path);
+  FILE *file = fopen(path, "we");
+  cr_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "cannot write %s",
+            path);
 }
 
 void write_file(const char *path, const char *text) { write_bytes(path, text, strlen(text)); }
