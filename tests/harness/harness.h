@@ -118,6 +118,12 @@ bool site_matches(json_t *site, const char *pattern);
 /* The sum of `key`, such as "bytes", over the sites in the array that match. */
 int64_t sum_matching(json_t *sites, const char *pattern, const char *key);
 
+/* A report's warnings, one a line. */
+const char *warnings_of(json_t *report);
+
+/* Whether a summary has processes, and says of each that no event is missing. */
+bool is_complete(json_t *summary);
+
 /* The sites of `top --by live`, all of them. */
 json_t *live_sites(const char *recording);
 

@@ -78,3 +78,18 @@ int64_t sum_matching(json_t *sites, const char *pattern, const char *key) {
 json_t *live_sites(const char *recording) {
   return json_at(REPORT("top", recording, "--by", "live", "--limit", "0"), "sites");
 }
+
+const char *warnings_of(json_t *report) {
+  json_t *warnings = json_at(report, "warnings");
+  GString *text = g_string_new(NULL);
+  for (size_t i = 0; i < json_array_size(warnings); i++)
+    g_string_append_printf(text, "%s\n", json_string_value(json_array_get(warnings, i)));
+  return until_test_ends(g_string_free(text, false));
+}
+
+bool is_complete(json_t *summary) {
+  json_t *processes = json_at(summary, "processes");
+  for (size_t i = 0; i < json_array_size(processes); i++)
+    if (!json_is_true(json_at(json_array_get(processes, i), "complete"))) return false;
+  return json_array_size(processes) > 0;
+}

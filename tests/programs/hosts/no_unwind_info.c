@@ -5,7 +5,6 @@
  * expect: live afterwards<main 111
  */
 #include "host.h"
-#include <sys/mman.h>
 
 SITE(under_assembly)
 SITE(afterwards)

@@ -1,0 +1,38 @@
+/* Like a JIT compiler, it calls the allocator from code in no module, rewrites that code with
+ * another frame size, and unmaps it. Stacks may stop there, but the blocks count.
+ *
+ * expect: live under_generated<callback 2200
+ * expect: live afterwards<main 700
+ */
+#include "host.h"
+
+SITE(under_generated)
+SITE(afterwards)
+
+enum { PAGE = 4096 };
+
+FRAME static void callback(void) { under_generated(11); }
+
+FRAME static void generate_and_call(unsigned char *page, unsigned char frame) {
+  const unsigned char code[] = {
+      0x48, 0x83, 0xec, frame, /* sub $frame, %rsp */
+      0xff, 0xd7,              /* call *%rdi */
+      0x48, 0x83, 0xc4, frame, /* add $frame, %rsp */
+      0xc3,                    /* ret */
+  };
+  CHECK(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
+  memcpy(page, code, sizeof code);
+  CHECK(mprotect(page, PAGE, PROT_EXEC) == 0);
+  ((void (*)(void (*)(void)))page)(callback);
+}
+
+int main(void) {
+  for (int i = 0; i < 100; i++) {
+    unsigned char *page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    generate_and_call(page, 8);
+    generate_and_call(page, 104);
+    CHECK(munmap(page, PAGE) == 0);
+    afterwards(7);
+  }
+  puts("all returned");
+}
