@@ -1,0 +1,85 @@
+/* All that the recorder knows about x86-64. A port provides this folder's files anew. */
+#ifndef HEAPLEDGER_ARCH_H
+#define HEAPLEDGER_ARCH_H
+
+#include <elf.h>
+#include <stdint.h>
+
+enum { ARCH_ELF_MACHINE = EM_X86_64, PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
+enum { CACHE_LINE_BYTES = 64 };
+
+#define ARCH_UNWIND_LIBRARY "libunwind-x86_64.so.8"
+
+/* DWARF's register numbers, which are also libunwind's. */
+enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_IP = 16, REGISTER_COUNT = 17 };
+/* rbx, rbp, rsp, r12 to r15 and rip: those that still have a meaning in a caller's frame. */
+enum { PRESERVED_REGISTERS = 0x1f0c8 };
+
+typedef struct {
+  uintptr_t value[REGISTER_COUNT];
+} Registers;
+
+/* The preserved registers at this point of the function that it is inlined into. */
+static inline __attribute__((always_inline)) void arch_get_registers(Registers *registers) {
+  __asm__ volatile("mov %%rbx, 24(%0)\n mov %%rbp, 48(%0)\n mov %%rsp, 56(%0)\n"
+                   "mov %%r12, 96(%0)\n mov %%r13, 104(%0)\n mov %%r14, 112(%0)\n"
+                   "mov %%r15, 120(%0)\n lea 0(%%rip), %%rax\n mov %%rax, 128(%0)"
+                   :
+                   : "D"(registers->value)
+                   : "rax", "memory");
+}
+
+/* A frame as it will be when its callee returns. The return address lies just below `sp`. */
+typedef struct {
+  uintptr_t ip, sp, bp;
+} Caller;
+
+/* The caller of the function that this is written in. */
+#define THIS_CALLER() arch_caller(__builtin_frame_address(0))
+
+static inline __attribute__((always_inline)) Caller arch_caller(const uintptr_t *frame) {
+  return (Caller){.ip = frame[1], .sp = (uintptr_t)(frame + 2), .bp = frame[0]};
+}
+
+/* The cycle counter, read after every earlier instruction has finished. Later stores become
+ * visible only after it. The unit is 16 cycles, fewer than any path through a hook takes. */
+static inline uint64_t arch_cycles(void) {
+  uint32_t low;
+  uint32_t high;
+  __asm__ volatile("lfence\n rdtsc" : "=a"(low), "=d"(high) : : "memory");
+  return ((uint64_t)high << 32 | low) >> 4;
+}
+
+/* The name under which the kernel lists that counter while it agrees across all CPUs. */
+#define ARCH_CYCLES_CLOCKSOURCE "tsc"
+#define ARCH_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
+
+/* Zero, in a way that keeps a load whose address uses it from starting before `value` is known. */
+static inline uintptr_t arch_zero_after(uint64_t value) {
+  __asm__("and $0, %0" : "+r"(value) : : "cc");
+  return value;
+}
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {
+  register long r10 __asm__("r10") = d;
+  register long r8 __asm__("r8") = e;
+  register long r9 __asm__("r9") = f;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  return number;
+}
+
+/* Defines the exported function `name`, of up to three arguments. It calls `inspect` with them,
+ * then jumps to the function that `inspect` returns, which so sees the original caller. */
+#define ARCH_INSPECTING_HOOK(name, inspect)                                                        \
+  __asm__(".pushsection .text\n .globl " #name "\n .type " #name ", @function\n" #name ":\n"       \
+          ".cfi_startproc\n endbr64\n"                                                             \
+          "push %rdi\n .cfi_adjust_cfa_offset 8\n push %rsi\n .cfi_adjust_cfa_offset 8\n"          \
+          "push %rdx\n .cfi_adjust_cfa_offset 8\n call " #inspect "\n"                             \
+          "pop %rdx\n .cfi_adjust_cfa_offset -8\n pop %rsi\n .cfi_adjust_cfa_offset -8\n"          \
+          "pop %rdi\n .cfi_adjust_cfa_offset -8\n jmp *%rax\n"                                     \
+          ".cfi_endproc\n .size " #name ", . - " #name "\n .popsection")
+
+#endif

@@ -1,0 +1,134 @@
+#include "file/buffers.h"
+
+#include "file/descriptors.h"
+#include "file/directory.h"
+#include "os/memory.h"
+#include "os/sys.h"
+
+#include <sys/file.h>
+
+/* The head, the definitions and one thread: with less, the file is of no use. */
+enum { FIRST_BYTES = BUFFERS_HEAD_BYTES + 2 * BUFFER_BYTES };
+
+BuffersHead *buffers_head;
+static uint64_t file_bytes; /* 0 if the buffers are private. */
+static bool removed;
+
+/* The blocks must exist beforehand: a store to a hole on a full disk raises SIGBUS. */
+static long preallocate(int fd, uint64_t start, uint64_t end) {
+  static char zeros[PAGE_BYTES];
+  long result = sys(fallocate, fd, 0, start, end - start);
+  if (result != -EOPNOTSUPP) return result;
+  for (; start < end; start += sizeof zeros)
+    if (sys(pwrite64, fd, zeros, sizeof zeros, start) != sizeof zeros) return -ENOSPC;
+  return 0;
+}
+
+static Trouble grow(int fd, uint64_t size) {
+  if (size <= file_bytes) return (Trouble){0};
+  Trouble trouble = space_claim(fd, file_bytes, size - file_bytes, WRITE_ORDINARY);
+  if (trouble.cause) return trouble;
+  trouble = io_trouble(preallocate(fd, file_bytes, size));
+  if (trouble.cause)
+    space_return(size - file_bytes);
+  else
+    file_bytes = size;
+  return trouble;
+}
+
+static void *map_shared(int fd, uint64_t offset, size_t bytes) {
+  void *start = sys_map(NULL, bytes, MAP_SHARED, fd, offset);
+  /* Read-ahead would make the kernel zero the whole file on a short process's first store. */
+  if (start) sys(madvise, start, bytes, MADV_RANDOM);
+  return start;
+}
+
+static BuffersHead *create_file(const char *name) {
+  int directory = descriptor_begin(FILE_DIRECTORY, NULL);
+  int fd = directory_create_file(directory, name, O_RDWR);
+  descriptor_end(FILE_DIRECTORY, directory);
+  if (fd < 0) return NULL;
+
+  sys(flock, fd, LOCK_EX); /* The mapping keeps the lock after the descriptor is closed. */
+  BuffersHead *head = grow(fd, FIRST_BYTES).cause ? NULL : map_shared(fd, 0, BUFFERS_HEAD_BYTES);
+  descriptor_adopt(FILE_BUFFERS, fd, name);
+  removed = false;
+  if (head) return head;
+  buffers_remove();
+  descriptor_drop(FILE_BUFFERS);
+  file_bytes = 0;
+  return NULL;
+}
+
+bool buffers_create(uint64_t image_id, int pid, unsigned number) {
+  char name[IMAGE_NAME_BYTES];
+  image_file_name(name, pid, number, BUFFERS_SUFFIX);
+  file_bytes = 0;
+  removed = true;
+  space_hold_back(FIRST_BYTES);
+  buffers_head = create_file(name) ?: memory_take(BUFFERS_HEAD_BYTES);
+  if (!buffers_head) return false;
+  buffers_head->image_id = image_id;
+  buffers_head->magic = BUFFERS_MAGIC;
+  memory_list_in(buffers_head);
+  return true;
+}
+
+bool buffers_are_shared(void) { return !removed; }
+
+static Buffer *add_shared(uint32_t stream, Trouble *trouble) {
+  int fd = descriptor_begin(FILE_BUFFERS, NULL);
+  *trouble = fd < 0 ? io_trouble(fd) : grow(fd, buffer_file_offset(stream + 1));
+  Buffer *buffer = trouble->cause ? NULL : map_shared(fd, buffer_file_offset(stream), BUFFER_BYTES);
+  descriptor_end(FILE_BUFFERS, fd);
+  return buffer;
+}
+
+Buffer *buffers_add(Trouble *trouble) {
+  uint32_t stream = buffers_head->streams;
+  Buffer *buffer = removed ? memory_take(BUFFER_BYTES) : add_shared(stream, trouble);
+  if (!buffer) {
+    if (!trouble->cause) trouble->cause = STOP_NO_MEMORY;
+    return NULL;
+  }
+  buffers_head->streams = stream + 1;
+  space_hold_back(buffer_file_offset(stream + 1));
+  return buffer;
+}
+
+void buffers_remove(void) {
+  if (removed) return;
+  removed = true;
+  int directory = descriptor_begin(FILE_DIRECTORY, NULL);
+  if (sys(unlinkat, directory, descriptor_name(FILE_BUFFERS), 0) == 0) space_return(file_bytes);
+  descriptor_end(FILE_DIRECTORY, directory);
+}
+
+/* Returns the size of the buffers file `fd` if nothing in it is needed any more, or else 0. */
+static uint64_t spent_bytes(int fd) {
+  static BuffersHead head;
+  bool spent = sys(pread64, fd, &head, sizeof head, 0) == sizeof head &&
+               head.magic == BUFFERS_MAGIC && head.state == RECORDER_FOLDED;
+  return spent ? (uint64_t)sys(lseek, fd, 0, SEEK_END) : 0;
+}
+
+void buffers_remove_predecessor(int pid, unsigned number) {
+  char name[IMAGE_NAME_BYTES];
+  image_file_name(name, pid, number, BUFFERS_SUFFIX);
+  int directory = descriptor_begin(FILE_DIRECTORY, NULL);
+  int fd = sys_open(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  if (fd >= 0) {
+    uint64_t bytes = spent_bytes(fd);
+    if (bytes && sys(unlinkat, directory, name, 0) == 0) space_return(bytes);
+    sys(close, fd);
+  }
+  descriptor_end(FILE_DIRECTORY, directory);
+}
+
+void buffers_disown(Buffer *buffer, bool in_use) {
+  if (!file_bytes) return;
+  if (in_use)
+    sys_map(buffer, BUFFER_BYTES, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  else
+    sys(munmap, buffer, BUFFER_BYTES);
+}

@@ -1,0 +1,189 @@
+#include "file/descriptors.h"
+
+#include "file/directory.h"
+#include "os/lock.h"
+#include "os/sys.h"
+#include "os/text.h"
+#include "process/settings.h"
+
+#include <sys/resource.h>
+
+enum {
+  PINNED_BASE = 1024, /* Past what select() takes, without making the kernel's table large. */
+  CROWDED_FD = 64,    /* A program with this many open may go on to use them all. */
+};
+
+typedef struct {
+  _Atomic int pinned; /* 0 if it is not. */
+  dev_t device;
+  ino_t inode;
+  char name[IMAGE_NAME_BYTES];
+} File;
+
+static Lock lock;
+static File files[FILE_KINDS];
+static bool pinning;
+static long owner_pid;
+
+/* A vfork child shares our memory but not our descriptors. */
+static bool in_owner(void) { return sys(getpid) == owner_pid; }
+
+static bool is_file(const File *file, int fd, struct stat *status) {
+  return sys(fstat, fd, status) == 0 && status->st_dev == file->device &&
+         status->st_ino == file->inode;
+}
+
+/* The pinned descriptor, unless a raw system call has closed or replaced it; else 0. */
+static int valid_pin(File *file, struct stat *status) {
+  if (!file->pinned || is_file(file, file->pinned, status)) return file->pinned;
+  if (in_owner()) file->pinned = 0;
+  return 0;
+}
+
+static void note_identity(File *file, int fd) {
+  struct stat status = {0};
+  sys(fstat, fd, &status);
+  file->device = status.st_dev;
+  file->inode = status.st_ino;
+}
+
+/* Lifts the soft limit on descriptors, where the hard one allows. Returns what it was. */
+static struct rlimit lift_limit(void) {
+  struct rlimit limit = {0};
+  sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+  sys(prlimit64, 0, RLIMIT_NOFILE, &((struct rlimit){limit.rlim_max, limit.rlim_max}), NULL);
+  return limit;
+}
+
+static void restore_limit(struct rlimit limit) { sys(prlimit64, 0, RLIMIT_NOFILE, &limit, NULL); }
+
+/* A copy of `fd` at a high number, or 0. */
+static int copy_high(int fd) {
+  long copy = sys(fcntl, fd, F_DUPFD_CLOEXEC, PINNED_BASE);
+  if (copy > 0) return (int)copy;
+  struct rlimit limit = lift_limit();
+  rlim_t top =
+      limit.rlim_max < PINNED_BASE + FILE_KINDS ? limit.rlim_max : PINNED_BASE + FILE_KINDS;
+  for (rlim_t depth = FILE_KINDS; copy < 0 && depth <= top / 2; depth *= 2)
+    copy = sys(fcntl, fd, F_DUPFD_CLOEXEC, top - depth);
+  restore_limit(limit);
+  return copy > 0 ? (int)copy : 0;
+}
+
+static int open_by_name(FileKind kind) {
+  /* /proc/self has nothing to say once the main thread has exited. */
+  if (kind == FILE_STATUS) return sys_open(AT_FDCWD, "/proc/thread-self/status", O_RDONLY);
+  if (kind == FILE_DIRECTORY) return sys_open(AT_FDCWD, settings.directory, O_PATH | O_DIRECTORY);
+  if (!files[kind].name[0]) return -ENOENT;
+
+  int flags = O_NOFOLLOW | O_NONBLOCK | (kind == FILE_TRACE ? O_WRONLY | O_APPEND : O_RDWR);
+  struct stat status = {0};
+  int directory = valid_pin(&files[FILE_DIRECTORY], &status);
+  if (directory) return sys_open(directory, files[kind].name, flags);
+  static char path[PATH_MAX + IMAGE_NAME_BYTES];
+  Text text = TEXT_IN(path);
+  text_add(&text, settings.directory);
+  text_add(&text, "/");
+  text_add(&text, files[kind].name);
+  return sys_open(AT_FDCWD, path, flags);
+}
+
+static int open_checked(FileKind kind, struct stat *status) {
+  int fd = open_by_name(kind);
+  if (fd == -EMFILE) {
+    struct rlimit limit = lift_limit();
+    fd = open_by_name(kind);
+    restore_limit(limit);
+  }
+  if (fd < 0) return fd;
+  if (kind == FILE_STATUS) note_identity(&files[kind], fd);
+  if (is_file(&files[kind], fd, status)) return fd;
+  sys(close, fd);
+  return -ESTALE;
+}
+
+void descriptor_adopt(FileKind kind, int fd, const char *name) {
+  owner_pid = sys(getpid);
+  note_identity(&files[kind], fd);
+  Text text = TEXT_IN(files[kind].name);
+  text_add(&text, name);
+  if (pinning) files[kind].pinned = copy_high(fd);
+  sys(close, fd);
+}
+
+const char *descriptor_name(FileKind kind) { return files[kind].name; }
+
+int descriptor_begin(FileKind kind, struct stat *status) {
+  struct stat unwanted = {0};
+  if (!status) status = &unwanted;
+  lock_take(&lock);
+  int fd = valid_pin(&files[kind], status);
+  if (fd) return fd;
+
+  fd = open_checked(kind, status);
+  pinning |= fd >= CROWDED_FD;
+  if (fd < 0 || !pinning || !in_owner()) return fd;
+  files[kind].pinned = copy_high(fd);
+  if (!files[kind].pinned) return fd;
+  sys(close, fd);
+  return files[kind].pinned;
+}
+
+void descriptor_end(FileKind kind, int fd) {
+  if (fd >= 0 && (fd == 0 || fd != files[kind].pinned)) sys(close, fd);
+  lock_release(&lock);
+}
+
+void descriptor_drop(FileKind kind) {
+  struct stat status = {0};
+  lock_take(&lock);
+  if (in_owner() && valid_pin(&files[kind], &status))
+    sys(close, atomic_exchange(&files[kind].pinned, 0));
+  lock_release(&lock);
+}
+
+void descriptors_pin(void) {
+  if ((pinning && files[FILE_TRACE].pinned) || !in_owner()) return;
+  pinning = true;
+  for (FileKind kind = 0; kind < FILE_KINDS; kind++)
+    descriptor_end(kind, descriptor_begin(kind, NULL));
+}
+
+int descriptors_next_pinned(unsigned first) {
+  int lowest = -1;
+  for (File *file = files; file < files + FILE_KINDS; file++) {
+    int fd = file->pinned;
+    struct stat status = {0};
+    if (fd && (unsigned)fd >= first && (lowest < 0 || fd < lowest) && is_file(file, fd, &status))
+      lowest = fd;
+  }
+  return lowest;
+}
+
+bool descriptor_is_pinned(int fd) {
+  for (File *file = files; file < files + FILE_KINDS; file++)
+    if (fd && file->pinned == fd) return descriptors_next_pinned((unsigned)fd) == fd;
+  return false;
+}
+
+void descriptors_vacate(int fd) {
+  for (File *file = files; file < files + FILE_KINDS; file++) {
+    if (!fd || file->pinned != fd || !in_owner()) continue;
+    struct stat status = {0};
+    lock_take(&lock);
+    if (valid_pin(file, &status) == fd) {
+      file->pinned = copy_high(fd);
+      sys(close, fd);
+    }
+    lock_release(&lock);
+  }
+}
+
+void descriptors_after_fork(void) {
+  lock = (Lock){0};
+  owner_pid = sys(getpid);
+  for (FileKind kind = FILE_TRACE; kind < FILE_KINDS; kind++) {
+    descriptor_drop(kind);
+    files[kind].name[0] = '\0';
+  }
+}

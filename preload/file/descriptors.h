@@ -1,0 +1,36 @@
+/* The recorder's descriptors, kept out of the program's way.
+ *
+ * A process with one thread never sees one: a file is opened, used and closed with signals blocked.
+ * That would race with other threads, and fail after a change of user or root. So before either,
+ * the files are pinned at high numbers, which the hooks of close and dup2 steer around. Each use
+ * first checks that the descriptor is still the file that the recorder created. */
+#ifndef HEAPLEDGER_FILE_DESCRIPTORS_H
+#define HEAPLEDGER_FILE_DESCRIPTORS_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+typedef enum { FILE_DIRECTORY, FILE_TRACE, FILE_BUFFERS, FILE_STATUS, FILE_KINDS } FileKind;
+
+/* Takes over `fd`, open on the directory or on the file `name` in it. */
+void descriptor_adopt(FileKind kind, int fd, const char *name);
+const char *descriptor_name(FileKind kind);
+
+/* Takes the file lock, and returns a descriptor or minus an errno. `status` may be NULL. */
+int descriptor_begin(FileKind kind, struct stat *status);
+/* Must follow descriptor_begin(), whatever it returned. */
+void descriptor_end(FileKind kind, int fd);
+/* Closes the pinned descriptor, if any, so that the next use opens the file anew. */
+void descriptor_drop(FileKind kind);
+
+void descriptors_pin(void);
+bool descriptor_is_pinned(int fd);
+/* The lowest pinned descriptor that is `first` or above, or -1. */
+int descriptors_next_pinned(unsigned first);
+/* Makes room for the program to use the number `fd`. */
+void descriptors_vacate(int fd);
+
+/* In a forked child: lets go of all but the directory. */
+void descriptors_after_fork(void);
+
+#endif

@@ -1,0 +1,23 @@
+/* The recording's directory and the names in it. No state: `heapledger record` links it too. */
+#ifndef HEAPLEDGER_FILE_DIRECTORY_H
+#define HEAPLEDGER_FILE_DIRECTORY_H
+
+#include <stdbool.h>
+
+enum { IMAGE_NAME_BYTES = 40 };
+
+/* Opens the directory, first making it (private) and its parents if need be. Returns a descriptor
+ * or minus an errno. A symbolic link is followed only if the user both `chose` the name and owns
+ * the link; a directory that they did not choose must be their own. `path` is left as it was. */
+int directory_open(char *path, bool chose);
+
+/* Creates a private file that did not exist. Returns a descriptor or minus an errno. */
+int directory_create_file(int directory, const char *name, int flags);
+
+/* Writes "PID.NUMBER" and the suffix. */
+void image_file_name(char name[IMAGE_NAME_BYTES], int pid, unsigned number, const char *suffix);
+
+/* Creates the trace with the lowest free `number`, open for appending. */
+int directory_create_trace(int directory, int pid, unsigned *number);
+
+#endif

@@ -1,0 +1,31 @@
+/* Decides whether the recording may grow: the file-size limit, the disk and --max-size. */
+#ifndef HEAPLEDGER_FILE_SPACE_H
+#define HEAPLEDGER_FILE_SPACE_H
+
+#include "format/records.h"
+
+#include <stdbool.h>
+
+/* Why a file could not be written. All zeros means that it was. */
+typedef struct {
+  StopCause cause;
+  int error;
+} Trouble;
+
+static inline Trouble io_trouble(long result) {
+  return result < 0 ? (Trouble){STOP_IO_ERROR, (int)-result} : (Trouble){0};
+}
+
+/* Ordinary writes leave room for the last ones, which put the open buffers in the trace. */
+typedef enum { WRITE_ORDINARY, WRITE_LAST } Urgency;
+
+/* Joins the count of bytes that all processes of the recording share, if there is a cap. */
+Trouble space_start(int directory);
+/* Sets how much the last writes may need. */
+void space_hold_back(uint64_t bytes);
+
+/* Accounts for `bytes` more in the file `fd`, which has `size` now. */
+Trouble space_claim(int fd, uint64_t size, uint64_t bytes, Urgency urgency);
+void space_return(uint64_t bytes);
+
+#endif

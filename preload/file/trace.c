@@ -1,0 +1,108 @@
+#include "file/trace.h"
+
+#include "file/descriptors.h"
+#include "file/directory.h"
+#include "os/lock.h"
+#include "os/memory.h"
+#include "os/sys.h"
+#include "process/internal.h"
+
+/* Threads compress side by side, up to this many, so that none needs the memory for itself. */
+enum { COMPRESSORS = 8 };
+
+typedef struct {
+  uint8_t packed[CHUNK_BOUND(TRACE_MAX_CHUNK_BYTES)];
+  uint8_t raw[HEADER_MAX_BYTES];
+} Workspace;
+
+typedef struct {
+  Lock lock;
+  LZ4F_cctx *context; /* Outlives a fork. */
+  Workspace *work;
+} Compressor;
+
+static Compressor compressors[COMPRESSORS];
+
+static Compressor *compressor_take(void) {
+  Compressor *compressor = compressors;
+  while (lock_is_held(&compressor->lock) && compressor < compressors + COMPRESSORS - 1)
+    compressor++;
+  lock_take(&compressor->lock);
+  internal_begin();
+  if (!compressor->context) LZ4F_createCompressionContext(&compressor->context, LZ4F_VERSION);
+  if (!compressor->work && compressor->context) compressor->work = memory_take(sizeof(Workspace));
+  return compressor;
+}
+
+static Trouble append_to(int fd, const struct stat *status, const void *frame, size_t bytes,
+                         Urgency urgency) {
+  if (status->st_nlink == 0) return io_trouble(-ENOENT);
+  Trouble trouble = space_claim(fd, (uint64_t)status->st_size, bytes, urgency);
+  if (trouble.cause) return trouble;
+  trouble = io_trouble(sys_write_all(fd, frame, bytes));
+  if (trouble.cause) sys(ftruncate, fd, status->st_size);
+  return trouble;
+}
+
+/* Appends the `bytes` that the compressor has packed, and releases it. */
+static Trouble compressor_finish(Compressor *compressor, size_t bytes, Urgency urgency) {
+  Trouble trouble = {.cause = STOP_NO_MEMORY};
+  if (bytes) {
+    struct stat status = {0};
+    int fd = descriptor_begin(FILE_TRACE, &status);
+    trouble =
+        fd < 0 ? io_trouble(fd) : append_to(fd, &status, compressor->work->packed, bytes, urgency);
+    descriptor_end(FILE_TRACE, fd);
+  }
+  internal_end();
+  lock_release(&compressor->lock);
+  return trouble;
+}
+
+Trouble trace_write_header(const Header *header) {
+  Compressor *compressor = compressor_take();
+  Workspace *work = compressor->work;
+  size_t bytes = 0;
+  if (work)
+    bytes =
+        frame_pack(compressor->context, work->packed, work->raw, header_encode(work->raw, header));
+  return compressor_finish(compressor, bytes, WRITE_LAST);
+}
+
+Trouble trace_write_chunk(const Chunk *chunk, Urgency urgency) {
+  Compressor *compressor = compressor_take();
+  Workspace *work = compressor->work;
+  size_t bytes = work ? chunk_pack(compressor->context, work->packed, chunk) : 0;
+  return compressor_finish(compressor, bytes, urgency);
+}
+
+Trouble trace_write_end(const End *end) {
+  Compressor *compressor = compressor_take();
+  Workspace *work = compressor->work;
+  size_t bytes = 0;
+  if (work) {
+    Chunk chunk = {.stream = STREAM_END, .records = work->raw, .bytes = end_encode(work->raw, end)};
+    bytes = chunk_pack(compressor->context, work->packed, &chunk);
+  }
+  return compressor_finish(compressor, bytes, WRITE_LAST);
+}
+
+Trouble trace_create(int pid, unsigned *number) {
+  int directory = descriptor_begin(FILE_DIRECTORY, NULL);
+  Trouble trouble = directory < 0 ? io_trouble(directory) : space_start(directory);
+  int fd = trouble.cause ? -1 : directory_create_trace(directory, pid, number);
+  descriptor_end(FILE_DIRECTORY, directory);
+  if (fd < 0) return trouble.cause ? trouble : io_trouble(fd);
+
+  char name[IMAGE_NAME_BYTES];
+  image_file_name(name, pid, *number, TRACE_SUFFIX);
+  descriptor_adopt(FILE_TRACE, fd, name);
+  return trouble;
+}
+
+void trace_after_fork(void) {
+  for (Compressor *compressor = compressors; compressor < compressors + COMPRESSORS; compressor++) {
+    bool interrupted = lock_is_held(&compressor->lock);
+    *compressor = (Compressor){.context = interrupted ? NULL : compressor->context};
+  }
+}

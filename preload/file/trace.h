@@ -1,0 +1,21 @@
+/* The image's .lz4 file. Any thread may append; each frame goes in whole or not at all. */
+#ifndef HEAPLEDGER_FILE_TRACE_H
+#define HEAPLEDGER_FILE_TRACE_H
+
+#include "file/bookends.h"
+#include "file/chunk.h"
+#include "file/space.h"
+
+enum { TRACE_MAX_CHUNK_BYTES = BUFFER_BYTES };
+
+/* Creates the file, still empty, and sets its `number`. */
+Trouble trace_create(int pid, unsigned *number);
+
+Trouble trace_write_header(const Header *header);
+/* The chunk has at most TRACE_MAX_CHUNK_BYTES. */
+Trouble trace_write_chunk(const Chunk *chunk, Urgency urgency);
+Trouble trace_write_end(const End *end);
+
+void trace_after_fork(void);
+
+#endif

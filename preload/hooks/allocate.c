@@ -1,0 +1,45 @@
+#include "hooks/allocate.h"
+
+#include "process/start.h"
+
+void *call_malloc(Request *request) { return real.malloc(request->size); }
+
+bool is_allocators_own_call(Caller caller) {
+  return thread_is_in_hook() &&
+         (span_has(host.allocator, caller.ip) || span_has(host.recorder, caller.ip));
+}
+
+static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_clzll(number - 1); }
+
+void record_allocation(Stream *stream, const void *block, const Request *request, Caller caller) {
+  if (settings.sample_bytes && !sampling_take(block, request->size)) return;
+  if (!stream_prepare(stream)) return;
+  if (request->alignment > 1 &&
+      !stream_put(stream, RECORD_ALIGNMENT, FIELDS(NUMBER(ceiling_log2(request->alignment)))))
+    return;
+  put_allocation_event(stream, block, request->size, caller);
+}
+
+void *allocate_slowly(Request *request, Caller caller) {
+  if (this_thread.internal) return internal_allocate(request->size, request->alignment);
+  Stream *stream = stream_enter_quickly();
+  if (!stream && !is_allocators_own_call(caller)) stream = stream_enter();
+  void *block = request->call(request);
+  if (!stream) return block;
+  if (block) record_allocation(stream, block, request, caller);
+  stream_leave(stream);
+  return block;
+}
+
+void release_slowly(void *block, Caller caller) {
+  if (is_internal(block)) return;
+  image_ensure_started();
+  if (span_has(host.loader, caller.ip)) rules_note_loader_free(block);
+  bool wanted = !is_allocators_own_call(caller) &&
+                (!settings.sample_bytes || (live.recording && sampling_forget(block)));
+  Stream *stream = wanted ? stream_enter() : NULL;
+  if (stream && stream_prepare(stream))
+    put_free_event(stream, block, settings.free_stacks ? &caller : NULL);
+  real.free(block);
+  if (stream) stream_leave(stream);
+}

@@ -1,0 +1,49 @@
+/* Calls after which the process may no longer be able to open the recording by name. */
+#include "file/descriptors.h"
+#include "process/host.h"
+#include "process/start.h"
+
+static void keep_access(void) {
+  image_ensure_started();
+  if (live.recording) descriptors_pin();
+}
+
+static void before_becoming(uid_t user) {
+  image_ensure_started();
+  if (user != (uid_t)-1 && user != geteuid()) keep_access();
+}
+
+EXPORT int setuid(uid_t user) {
+  before_becoming(user);
+  return real.setuid(user);
+}
+
+EXPORT int seteuid(uid_t effective) {
+  before_becoming(effective);
+  return real.seteuid(effective);
+}
+
+EXPORT int setreuid(uid_t actual, uid_t effective) {
+  before_becoming(effective);
+  return real.setreuid(actual, effective);
+}
+
+EXPORT int setresuid(uid_t actual, uid_t effective, uid_t saved) {
+  before_becoming(effective);
+  return real.setresuid(actual, effective, saved);
+}
+
+EXPORT int chroot(const char *path) {
+  keep_access();
+  return real.chroot(path);
+}
+
+EXPORT int unshare(int flags) {
+  keep_access();
+  return real.unshare(flags);
+}
+
+EXPORT int setns(int fd, int kind) {
+  keep_access();
+  return real.setns(fd, kind);
+}

@@ -1,0 +1,25 @@
+/* The ways out of a process that the recorder gets to see. */
+#include "process/ending.h"
+#include "process/host.h"
+#include "process/start.h"
+
+EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module) { // NOLINT
+  image_ensure_started();
+  ending_register();
+  return real.__cxa_atexit(function, argument, module);
+}
+
+EXPORT int on_exit(void (*function)(int, void *), void *argument) {
+  image_ensure_started();
+  ending_register();
+  return real.on_exit(function, argument);
+}
+
+EXPORT void _exit(int status) {
+  image_ensure_started();
+  image_exit(status, false);
+  real._exit(status);
+  __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status) { _exit(status); }

@@ -1,0 +1,23 @@
+#include "hooks/launch.h"
+
+#include "os/sys.h"
+#include "process/host.h"
+#include "process/obstacle.h"
+#include "process/settings.h"
+#include "process/start.h"
+#include "stream/events.h"
+
+void launch_prepare(Launch *launch, const char *name, bool search, char *const *environment) {
+  image_ensure_started();
+  *launch = (Launch){.plan = {.chosen = environment}};
+  /* The real call is left to reject a bad pointer. */
+  if (!settings.directory[0] || !sys_is_readable((uintptr_t)name)) return;
+  const char *search_path = search ? variable_value(environ, "PATH") : "";
+  launch->expected = program_find(name, search_path, launch->path, sizeof launch->path);
+  if (launch->expected) launch->obstacle = obstacle_of(launch->path);
+  launch->plan = environment_plan(environment, !obstacle_forbids_preload(launch->obstacle));
+}
+
+void record_spawn(long pid, const char *program, Obstacle obstacle) {
+  record_fact(RECORD_SPAWN, FIELDS(NUMBER(pid), text_field(program), NUMBER(obstacle)));
+}

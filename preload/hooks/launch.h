@@ -1,0 +1,24 @@
+/* What exec and posix_spawn share: looking at the program that is about to run. */
+#ifndef HEAPLEDGER_HOOKS_LAUNCH_H
+#define HEAPLEDGER_HOOKS_LAUNCH_H
+
+#include "format/records.h"
+#include "process/environment.h"
+
+/* Kept short of PATH_MAX for small stacks. A longer path is launched without a look at its file. */
+enum { LAUNCH_PATH_BYTES = 512 };
+
+typedef struct {
+  bool expected; /* The program is there and may be run. */
+  Obstacle obstacle;
+  EnvironmentPlan plan;
+  char path[LAUNCH_PATH_BYTES];
+} Launch;
+
+/* With `search`, a name without a slash is looked up in PATH. */
+void launch_prepare(Launch *launch, const char *name, bool search, char *const *environment);
+
+/* Notes in this image's trace that a child should have a trace of its own. */
+void record_spawn(long pid, const char *program, Obstacle obstacle);
+
+#endif

@@ -1,0 +1,76 @@
+/* The C allocation functions, but for realloc. */
+#include "hooks/allocate.h"
+
+EXPORT void *malloc(size_t size) {
+  return sampling_skips(size) ? real.malloc(size) : allocate_plainly(size, THIS_CALLER());
+}
+
+EXPORT void free(void *block) { release(block, THIS_CALLER()); }
+
+/* C23's. The size is only a hint, and the C library may be too old to have them. */
+EXPORT void free_sized(void *block, size_t size) {
+  (void)size;
+  release(block, THIS_CALLER());
+}
+
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size) {
+  (void)alignment, (void)size;
+  release(block, THIS_CALLER());
+}
+
+ALWAYS_INLINE void *allocate(Request *request, Caller caller) {
+  return sampling_skips(request->size) ? request->call(request) : allocate_slowly(request, caller);
+}
+
+static void *call_calloc(Request *request) { return real.calloc(request->count, request->each); }
+
+EXPORT void *calloc(size_t count, size_t size) {
+  Request request = {.call = call_calloc, .count = count, .each = size};
+  if (__builtin_mul_overflow(count, size, &request.size)) request.size = SIZE_MAX;
+  return allocate(&request, THIS_CALLER());
+}
+
+static void *call_posix_memalign(Request *request) {
+  void *block = NULL;
+  request->error = real.posix_memalign(&block, request->alignment, request->size);
+  return request->error ? NULL : block;
+}
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
+  Request request = {.call = call_posix_memalign, .size = size, .alignment = alignment};
+  void *block = allocate(&request, THIS_CALLER());
+  if (!request.error) *result = block;
+  return request.error;
+}
+
+static void *call_aligned_alloc(Request *request) {
+  return real.aligned_alloc(request->alignment, request->size);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size) {
+  Request request = {.call = call_aligned_alloc, .size = size, .alignment = alignment};
+  return allocate(&request, THIS_CALLER());
+}
+
+static void *call_memalign(Request *request) {
+  return real.memalign(request->alignment, request->size);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size) {
+  Request request = {.call = call_memalign, .size = size, .alignment = alignment};
+  return allocate(&request, THIS_CALLER());
+}
+
+static void *call_valloc(Request *request) { return real.valloc(request->size); }
+
+EXPORT void *valloc(size_t size) {
+  Request request = {.call = call_valloc, .size = size, .alignment = PAGE_BYTES};
+  return allocate(&request, THIS_CALLER());
+}
+
+static void *call_pvalloc(Request *request) { return real.pvalloc(request->size); }
+
+EXPORT void *pvalloc(size_t size) {
+  Request request = {.call = call_pvalloc, .size = size, .alignment = PAGE_BYTES};
+  return allocate(&request, THIS_CALLER());
+}

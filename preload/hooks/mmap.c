@@ -1,0 +1,109 @@
+/* Memory that the program takes from the kernel itself. glibc's own calls do not come here. */
+#include "os/sys.h"
+#include "process/host.h"
+#include "process/start.h"
+#include "stream/events.h"
+#include "stream/owners.h"
+
+#include <stdarg.h>
+
+static size_t whole_pages(size_t bytes) { return (bytes + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
+
+static Stream *enter(void) {
+  if (this_thread.internal) return NULL;
+  return stream_enter_quickly() ?: stream_enter();
+}
+
+static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
+  bool by_allocator = span_has(host.allocator, caller.ip) || span_has(host.recorder, caller.ip);
+  Field fields[] = {NUMBER(range.start), NUMBER(range.bytes), NUMBER(protection),
+                    NUMBER(flags | (by_allocator ? MAPPED_BY_ALLOCATOR : 0))};
+  if (!by_allocator)
+    stream_put_with_stack(stream, caller, RECORD_MAP, fields, COUNT_OF(fields));
+  else if (stream_prepare(stream))
+    stream_put(stream, RECORD_MAP, fields, COUNT_OF(fields));
+}
+
+/* Follows a stream_prepare() from before the real call, whose key it keeps. */
+static void put_unmap(Stream *stream, Span range, Caller caller) {
+  stream_put_release(stream, caller, RECORD_UNMAP,
+                     FIELDS(NUMBER(range.start), NUMBER(range.bytes)));
+}
+
+ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int fd, off_t offset,
+                        Caller caller) {
+  Stream *stream = enter();
+  void *start = real.mmap(hint, bytes, protection, flags, fd, offset);
+  if (!stream) return start;
+  uint32_t kind =
+      (flags & MAP_ANONYMOUS ? 0 : MAPPED_FILE) | (flags & MAP_SHARED ? MAPPED_SHARED : 0);
+  if (start != MAP_FAILED)
+    put_map(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, protection, kind, caller);
+  stream_leave(stream);
+  return start;
+}
+
+EXPORT void *mmap(void *hint, size_t bytes, int protection, int flags, int fd, off_t offset) {
+  return map(hint, bytes, protection, flags, fd, offset, THIS_CALLER());
+}
+
+EXPORT void *mmap64(void *hint, size_t bytes, int protection, int flags, int fd, off_t offset) {
+  return map(hint, bytes, protection, flags, fd, offset, THIS_CALLER());
+}
+
+EXPORT int munmap(void *start, size_t bytes) {
+  Stream *stream = enter();
+  bool prepared = stream && stream_prepare(stream);
+  int result = real.munmap(start, bytes);
+  if (prepared && result == 0)
+    put_unmap(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, THIS_CALLER());
+  if (stream) stream_leave(stream);
+  return result;
+}
+
+EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+  va_end(rest);
+
+  Stream *stream = enter();
+  bool prepared = stream && stream_prepare(stream);
+  void *start = real.mremap(old, old_bytes, bytes, flags, wanted);
+  if (prepared && start != MAP_FAILED) {
+    bool moved = old_bytes && !(flags & MREMAP_DONTUNMAP);
+    uint32_t kind = moved ? MAPPED_AGAIN : old_bytes ? 0 : MAPPED_SHARED;
+    if (moved) put_unmap(stream, (Span){(uintptr_t)old, whole_pages(old_bytes)}, THIS_CALLER());
+    put_map(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, PROT_READ | PROT_WRITE, kind,
+            THIS_CALLER());
+  }
+  if (stream) stream_leave(stream);
+  return start;
+}
+
+static void put_break(Stream *stream, uintptr_t before, uintptr_t after, Caller caller) {
+  if (after > before)
+    put_map(stream, (Span){before, after - before}, PROT_READ | PROT_WRITE, MAPPED_BREAK, caller);
+  else if (after < before)
+    put_unmap(stream, (Span){after, before - after}, caller);
+}
+
+EXPORT void *sbrk(intptr_t increment) {
+  Stream *stream = enter();
+  bool prepared = stream && stream_prepare(stream);
+  void *before = real.sbrk(increment);
+  if (prepared && (intptr_t)before != -1)
+    put_break(stream, (uintptr_t)before, (uintptr_t)before + increment, THIS_CALLER());
+  if (stream) stream_leave(stream);
+  return before;
+}
+
+EXPORT int brk(void *after) {
+  Stream *stream = enter();
+  bool prepared = stream && stream_prepare(stream);
+  uintptr_t before = prepared ? (uintptr_t)sys(brk, 0) : 0;
+  int result = real.brk(after);
+  if (prepared && result == 0 && after) put_break(stream, before, (uintptr_t)after, THIS_CALLER());
+  if (stream) stream_leave(stream);
+  return result;
+}

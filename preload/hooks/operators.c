@@ -1,0 +1,138 @@
+/* The standard operators are malloc and free under other names, and so are an allocator's own. For
+ * those, the hooks go straight to the real malloc and free, and forward only a request that has
+ * failed, for the new-handler and the exception. If the program has replaced any operator, all are
+ * forwarded, since the standard ones call each other; the blocks are then seen at malloc. */
+#include "hooks/operators.h"
+
+#include "hooks/allocate.h"
+#include "os/text.h"
+#include "process/start.h"
+
+#include <link.h>
+#include <string.h>
+
+/* X(symbol, whether it takes an alignment). A nothrow_t is passed by reference, and so as a word.
+ */
+// clang-format off
+#define NEW_OPERATORS(X)                                                                           \
+  X(_Znwm, false) X(_Znam, false) X(_ZnwmRKSt9nothrow_t, false) X(_ZnamRKSt9nothrow_t, false)      \
+  X(_ZnwmSt11align_val_t, true) X(_ZnamSt11align_val_t, true)                                      \
+  X(_ZnwmSt11align_val_tRKSt9nothrow_t, true) X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
+#define DELETE_OPERATORS(X)                                                                        \
+  X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)        \
+  X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)                                                \
+  X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)                                              \
+  X(_ZdlPvSt11align_val_tRKSt9nothrow_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+// clang-format on
+
+#define AS_NUMBER(symbol, ...) OPERATOR##symbol,
+#define AS_NAME(symbol, ...) #symbol,
+typedef enum { NEW_OPERATORS(AS_NUMBER) DELETE_OPERATORS(AS_NUMBER) OPERATOR_COUNT } Operator;
+static const char *const names[] = {NEW_OPERATORS(AS_NAME) DELETE_OPERATORS(AS_NAME)};
+
+/* Every operator takes at most three words, so one type can forward them all. */
+typedef void *Forward(uintptr_t first, uintptr_t second, uintptr_t third);
+
+static Forward *_Atomic forwards[OPERATOR_COUNT];
+static bool direct;         /* The hooks stand in for the operators. */
+static bool allocators_own; /* The next operators do not call malloc. */
+
+static bool is_standard(const void *function) {
+  const char *name = path_base(module_at(function)->l_name);
+  return after_prefix(name, "libstdc++.so") || after_prefix(name, "libc++");
+}
+
+static bool comes_with_malloc(const void *function) {
+  struct link_map *module = module_at(function);
+  return module_at(dlsym(RTLD_NEXT, "malloc")) == module ||
+         strstr(path_base(module->l_name), "malloc") != NULL;
+}
+
+void operators_start(void) {
+  Forward *next = dlsym(RTLD_NEXT, names[0]);
+  allocators_own = next && comes_with_malloc(next);
+  bool replaced = false;
+  for (Operator which = 0; which < OPERATOR_COUNT; which++) {
+    Forward *forward = next ? dlsym(RTLD_NEXT, names[which]) : NULL;
+    forwards[which] = forward;
+    replaced |= !host_calls_our(names[which]) || (forward && !is_standard(forward));
+  }
+  direct = !host.obstacle && (allocators_own || !replaced);
+}
+
+/* A C program can load the C++ runtime late, and outside the global scope. */
+static Forward *find_late(Operator which) {
+  static const char *const runtimes[] = {"libstdc++.so.6", "libc++.so.1"};
+  internal_begin();
+  Forward *forward = dlsym(RTLD_NEXT, names[which]);
+  for (size_t i = 0; !forward && i < 2 * COUNT_OF(runtimes); i++) {
+    int only_loaded = i < COUNT_OF(runtimes) ? RTLD_NOLOAD : 0;
+    void *runtime = real.dlopen(runtimes[i % COUNT_OF(runtimes)], RTLD_NOW | only_loaded);
+    if (runtime) forward = dlsym(runtime, names[which]);
+  }
+  host_clear_loader_error();
+  internal_end();
+  if (!forward) abort(); /* As an exception with no runtime to throw it would. */
+  return forward;
+}
+
+static Forward *forward_of(Operator which) {
+  if (!forwards[which]) forwards[which] = find_late(which);
+  return forwards[which];
+}
+
+static void *call_aligned(Request *request) {
+  void *block = NULL;
+  size_t alignment = request->alignment < sizeof block ? sizeof block : request->alignment;
+  return real.posix_memalign(&block, alignment, request->size ?: 1) == 0 ? block : NULL;
+}
+
+static void *already_allocated(Request *request) { return request->block; }
+
+static NOINLINE void *new_slowly(Operator which, size_t size, size_t alignment, uintptr_t last,
+                                 Caller caller) {
+  void *block = forward_of(which)(size, alignment, last);
+  if (!block || !direct || !allocators_own) return block;
+  return allocate_slowly(&(Request){.call = already_allocated, .size = size, .block = block},
+                         caller);
+}
+
+ALWAYS_INLINE void *new_directly(size_t size, size_t alignment, Caller caller) {
+  if (!alignment) return sampling_skips(size) ? real.malloc(size) : allocate_plainly(size, caller);
+  Request request = {.call = call_aligned, .size = size, .alignment = alignment};
+  return sampling_skips(size) ? call_aligned(&request) : allocate_slowly(&request, caller);
+}
+
+static NOINLINE void *new_any(Operator which, size_t size, uintptr_t second, uintptr_t third,
+                              bool aligned, uintptr_t *frame) {
+  Caller caller = arch_caller(frame);
+  if (unlikely(!direct)) image_ensure_started();
+  void *block = likely(direct) ? new_directly(size, aligned ? second : 0, caller) : NULL;
+  return likely(block) ? block : new_slowly(which, size, second, third, caller);
+}
+
+static NOINLINE void delete_any(Operator which, void *block, uintptr_t second, uintptr_t third,
+                                uintptr_t *frame) {
+  if (unlikely(!direct)) image_ensure_started();
+  if (likely(direct))
+    release(block, arch_caller(frame));
+  else
+    forward_of(which)((uintptr_t)block, second, third);
+}
+
+/* The barrier keeps the hook's frame, which the callee reads, from being left by a tail call. */
+#define DEFINE_NEW(symbol, aligned)                                                                \
+  EXPORT void *symbol(size_t size, uintptr_t second, uintptr_t third) {                            \
+    void *block =                                                                                  \
+        new_any(OPERATOR##symbol, size, second, third, aligned, __builtin_frame_address(0));       \
+    atomic_signal_fence(memory_order_seq_cst);                                                     \
+    return block;                                                                                  \
+  }
+#define DEFINE_DELETE(symbol)                                                                      \
+  EXPORT void symbol(void *block, uintptr_t second, uintptr_t third) {                             \
+    delete_any(OPERATOR##symbol, block, second, third, __builtin_frame_address(0));                \
+    atomic_signal_fence(memory_order_seq_cst);                                                     \
+  }
+
+NEW_OPERATORS(DEFINE_NEW)       // NOLINT
+DELETE_OPERATORS(DEFINE_DELETE) // NOLINT

@@ -1,0 +1,60 @@
+/* System calls made directly: they leave errno alone, are no cancellation points, and reach no
+ * other library's wrappers. A failure is returned as minus its errno. */
+#ifndef HEAPLEDGER_OS_SYS_H
+#define HEAPLEDGER_OS_SYS_H
+
+#include "arch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+/* sys(name, up to six arguments) */
+#define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(name, a, b, c, d, e, f, ...)                                                    \
+  arch_syscall(__NR_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline int sys_open(int directory, const char *path, int flags) {
+  enum { PRIVATE_FILE = 0600 };
+  return (int)sys(openat, directory, path, flags | O_CLOEXEC | O_NOCTTY, PRIVATE_FILE);
+}
+
+/* Returns NULL on failure. */
+static inline void *sys_map(void *address, size_t bytes, int flags, int fd, uint64_t offset) {
+  long result = sys(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, fd, offset);
+  return result < 0 ? NULL : (void *)result;
+}
+
+static inline void *sys_map_anonymous(size_t bytes) {
+  return sys_map(NULL, bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+/* Returns 0, or minus the errno. */
+static inline long sys_write_all(int fd, const void *start, size_t bytes) {
+  for (const char *next = start; bytes;) {
+    long written = sys(write, fd, next, bytes);
+    if (written == -EINTR) continue;
+    if (written <= 0) return written ? written : -EIO;
+    next += written;
+    bytes -= (size_t)written;
+  }
+  return 0;
+}
+
+/* Reads the start of an open file as a string, which is empty on failure. */
+static inline void sys_read_text(int fd, char *text, size_t capacity) {
+  long length = sys(pread64, fd, text, capacity - 1, 0);
+  text[length > 0 ? length : 0] = '\0';
+}
+
+/* rt_sigprocmask copies its argument in before it rejects a bad operation, and does no more. */
+static inline bool sys_is_readable(uintptr_t address) {
+  enum { BAD_OPERATION = -1, WORD = 8 };
+  address &= ~(uintptr_t)(WORD - 1);
+  return address && sys(rt_sigprocmask, BAD_OPERATION, address, NULL, WORD) == -EINVAL;
+}
+
+#endif

@@ -1,0 +1,200 @@
+#include "process/start.h"
+
+#include "file/buffers.h"
+#include "file/descriptors.h"
+#include "file/directory.h"
+#include "file/trace.h"
+#include "hooks/operators.h"
+#include "os/memory.h"
+#include "os/sys.h"
+#include "os/warning.h"
+#include "process/environment.h"
+#include "process/host.h"
+#include "process/internal.h"
+#include "process/resident.h"
+#include "process/sampling.h"
+#include "process/settings.h"
+#include "stack/modules.h"
+#include "stack/unwinder.h"
+#include "stream/events.h"
+#include "stream/owners.h"
+
+#include <link.h>
+#include <string.h>
+
+Live live;
+THREAD_LOCAL Thread this_thread;
+
+static Header header;
+static char executable[PATH_MAX];
+static bool inspected; /* The host, by this process or one that it was forked from. */
+static bool inherited_heap;
+static const char *suppressions;
+
+int image_pid(void) { return header.pid; }
+bool image_is_caller(void) { return sys(getpid) == header.pid; }
+bool image_was_forked(void) { return header.forked_from != 0; }
+
+bool image_has_heap(void) {
+  for (const Stream *stream = all_streams; stream; stream = stream->next)
+    if (stream->codec.last_allocated) return true;
+  return inherited_heap;
+}
+
+static uint32_t process_flags(void) {
+  return (settings.free_stacks ? PROCESS_FREE_STACKS : 0) |
+         (settings.no_scan ? PROCESS_NO_EXIT_SCAN : 0) |
+         (host.allocator.bytes ? 0 : PROCESS_GLIBC_MALLOC) |
+         (buffers_are_shared() ? 0 : PROCESS_PRIVATE_BUFFERS);
+}
+
+static Trouble create_files(void) {
+  unsigned number = 0;
+  Trouble trouble = trace_create(header.pid, &number);
+  if (trouble.cause) return trouble;
+  if (!buffers_create(header.id, header.pid, number)) return (Trouble){.cause = STOP_NO_MEMORY};
+  header.flags = process_flags();
+  trouble = trace_write_header(&header);
+  if (trouble.cause)
+    buffers_remove();
+  else if (number > 1)
+    buffers_remove_predecessor(header.pid, number - 1);
+  return trouble;
+}
+
+static Trouble open_recording(void) {
+  header_identify(&header);
+  Trouble trouble = create_files();
+  if (trouble.cause) return trouble;
+  if (!rules_start()) return (Trouble){.cause = STOP_NO_MEMORY};
+  resident_start(header.start_ns);
+  ending_start();
+  definitions = stream_create();
+  if (!definitions) return trouble; /* It has said why. */
+  live.recording = true;
+  if (header.obstacle) image_end_untraced();
+  return trouble;
+}
+
+static void find_suppressions(void) {
+  const char *(*get)(void) = dlsym(RTLD_DEFAULT, "__lsan_default_suppressions");
+  host_clear_loader_error();
+  if (get) suppressions = get();
+}
+
+static void record_suppressions(void) {
+  for (const char *text = suppressions; text && *text; text += text_field(text).value)
+    definitions_put(RECORD_SUPPRESSIONS, FIELDS(text_field(text)));
+}
+
+/* ---- A new program ------------------------------------------------------------------------- */
+
+/* The first allocation can be the loader's, in the middle of another library's dlopen. */
+static bool may_load_now(void) { return _r_debug.r_state == RT_CONSISTENT; }
+
+static Trouble open_directory(void) {
+  int fd = directory_open(settings.directory, settings.given_directory != NULL);
+  if (fd >= 0) descriptor_adopt(FILE_DIRECTORY, fd, "");
+  return io_trouble(fd);
+}
+
+static void describe_program(void) {
+  Text path = TEXT_IN(executable);
+  modules_add_program_path(&path);
+  header = (Header){.executable = executable,
+                    .allocator = host.allocator_path,
+                    .arguments = host.arguments,
+                    .obstacle = host.obstacle};
+}
+
+static void start_program(void) {
+  inspected = true;
+  host_inspect();
+  operators_start();
+  clock_find_vdso();
+  host_clear_loader_error();
+  warning_note_stderr();
+  sys(madvise, &live, sizeof live, MADV_WIPEONFORK);
+  describe_program();
+
+  const char *bad = settings_read(environ ?: host.first_environment, host.arguments[0] ?: "");
+  if (bad) {
+    warn_once("not recording: this variable's value is not understood", bad, 0);
+    return;
+  }
+  header.sample_bytes = settings.sample_bytes;
+  order_start();
+  owners_start();
+  Trouble trouble = open_directory();
+  if (!trouble.cause) trouble = open_recording();
+  if (trouble.cause) warn_of_trouble("not recording", trouble);
+  if (live.recording && may_load_now()) unwinder_load();
+}
+
+/* ---- A forked child ------------------------------------------------------------------------ */
+
+static void leave_parent(void) {
+  /* Only a fork in a signal handler leaves a hook to return into. */
+  bool in_use = this_thread.stream && this_thread.stream->busy;
+  unwinder_after_fork_in_child();
+  sampling_after_fork();
+  owners_after_fork(in_use);
+  trace_after_fork();
+  descriptors_after_fork();
+  memory_after_fork(in_use);
+}
+
+static void start_child(void) {
+  BuffersHead *parents = buffers_are_shared() ? buffers_head : NULL;
+  bool was_recording = definitions && buffers_head->state != RECORDER_STOPPED && !header.obstacle;
+  inherited_heap = image_has_heap();
+  header.forked_from = header.id;
+  header.fork_cut = order_at_fork();
+  leave_parent();
+  if (!was_recording) return;
+
+  Trouble trouble = open_recording();
+  if (trouble.cause) warn_of_trouble("not recording a forked child", trouble);
+  if (live.recording && !unwinder_is_ready()) record_gap(GAP_NO_UNWINDER, "");
+  if (live.recording) record_suppressions();
+  if (!parents) return;
+  if (trouble.cause) {
+    parents->untraced_child_errno = (uint32_t)trouble.error;
+    parents->untraced_children++;
+  }
+  sys(munmap, parents, BUFFERS_HEAD_BYTES);
+}
+
+/* No other thread exists yet: pthread_create is a hook too. */
+void image_start(void) {
+  if (this_thread.internal) return;
+  internal_begin();
+  live.started = true;
+  if (inspected)
+    start_child();
+  else
+    start_program();
+  internal_end();
+}
+
+static void on_fork_in_child(void) {
+  if (image_is_caller()) return; /* An earlier handler has allocated. */
+  memset(&live, 0, sizeof live); /* Emulators ignore MADV_WIPEONFORK. */
+  image_start();
+}
+
+__attribute__((constructor)) static void on_load(void) {
+  image_ensure_started();
+  environment_hide_injected();
+  if (!live.recording) return;
+  internal_begin();
+  if (!unwinder_load()) {
+    warn_once("call stacks will have one frame", ARCH_UNWIND_LIBRARY " cannot be loaded", 0);
+    record_gap(GAP_NO_UNWINDER, ARCH_UNWIND_LIBRARY);
+  }
+  pthread_atfork(unwinder_before_fork, unwinder_after_fork_in_parent, on_fork_in_child);
+  ending_register();
+  find_suppressions();
+  record_suppressions();
+  internal_end();
+}

@@ -1,0 +1,83 @@
+#include "stack/learn.h"
+
+#include "stack/unwinder.h"
+
+/* A made-up value is no valid address, and names its base in its high bits. Offsets move it around
+ * the middle of the base's range. Its low bits are odd, so that any masking shows. */
+enum { BASE_SHIFT = 40, BASE_OTHER = 100, ODD_BITS = 5, WORD = sizeof(uintptr_t) };
+#define MADE_UP (UINT64_C(1) << 63)
+
+static uintptr_t made_up(int base) {
+  return MADE_UP | (uintptr_t)base << BASE_SHIFT | UINT64_C(1) << (BASE_SHIFT - 1) | ODD_BITS;
+}
+
+/* Its base is BASE_OTHER unless it is whole words away from a base that a rule can use. */
+static Term term_of(uintptr_t value) {
+  uint64_t base = (value ^ MADE_UP) >> BASE_SHIFT;
+  if (base >= BASE_FIRST_LOAD + MAX_STEP_LOADS) return (Term){.base = BASE_OTHER};
+  int64_t offset = (int64_t)(value - made_up((int)base));
+  if (offset != (int32_t)offset || offset % WORD) return (Term){.base = BASE_OTHER};
+  return (Term){(int32_t)base, (int32_t)offset};
+}
+
+static bool same_term(Term a, Term b) { return a.base == b.base && a.offset == b.offset; }
+
+static bool read_made_up(void *context, uintptr_t address, uintptr_t *value) {
+  if (!(address & MADE_UP)) { /* Unwind information. */
+    if (address < PAGE_BYTES) return false;
+    *value = *(const uintptr_t *)address;
+    return true;
+  }
+  StepProgram *program = context;
+  Term term = term_of(address);
+  int load = 0;
+  while (load < program->load_count && !same_term(program->loads[load], term)) load++;
+  if (term.base == BASE_OTHER || load == MAX_STEP_LOADS) return false;
+  if (load == program->load_count) program->loads[program->load_count++] = term;
+  *value = made_up(BASE_FIRST_LOAD + load);
+  return true;
+}
+
+/* How many words below the caller's SP `value` was loaded from, or 0 if it was not. */
+static int32_t depth_of(const StepProgram *program, Term value) {
+  if (value.base < BASE_FIRST_LOAD || value.offset) return 0;
+  Term address = program->loads[value.base - BASE_FIRST_LOAD];
+  bool below = address.base == program->sp.base && address.offset < program->sp.offset;
+  return below ? (int32_t)(((int64_t)program->sp.offset - address.offset) / WORD) : 0;
+}
+
+static Rule simplest_rule(const StepProgram *program) {
+  int32_t words = program->sp.offset / WORD;
+  int32_t bp_depth = depth_of(program, program->bp);
+  bool bp_is_simple = same_term(program->bp, (Term){.base = BASE_BP}) ||
+                      (bp_depth > 1 && bp_depth <= RULE_MAX_BP_DEPTH);
+  if (program->sp.base >= BASE_FIRST_LOAD || words <= 0 || words > RULE_MAX_WORDS ||
+      program->interrupted || !bp_is_simple)
+    return (Rule){.kind = RULE_PROGRAM};
+  return (Rule){.kind = program->sp.base == BASE_SP ? RULE_FROM_SP : RULE_FROM_BP,
+                .words = (uint32_t)words,
+                .bp_depth = (uint32_t)bp_depth};
+}
+
+Rule learn_rule(uintptr_t ip, StepProgram *program) {
+  Registers registers;
+  for (int i = 0; i < REGISTER_COUNT; i++) registers.value[i] = made_up(BASE_OTHER);
+  registers.value[REGISTER_SP] = made_up(BASE_SP);
+  registers.value[REGISTER_BP] = made_up(BASE_BP);
+  registers.value[REGISTER_IP] = ip - 1;
+
+  *program = (StepProgram){0};
+  uint32_t wanted = 1U << REGISTER_SP | 1U << REGISTER_BP | 1U << REGISTER_IP;
+  StepResult result = unwinder_step(&registers, wanted, read_made_up, program);
+  if (result == STEP_NO_CALLER) return (Rule){.kind = RULE_LAST};
+
+  Term next_ip = term_of(registers.value[REGISTER_IP]);
+  program->sp = term_of(registers.value[REGISTER_SP]);
+  program->bp = term_of(registers.value[REGISTER_BP]);
+  if (result == STEP_FAILED || program->sp.base == BASE_OTHER || program->bp.base == BASE_OTHER ||
+      next_ip.base == BASE_OTHER || next_ip.base < BASE_FIRST_LOAD || next_ip.offset)
+    return (Rule){.kind = RULE_ALL_REGISTERS};
+  program->ip_load = next_ip.base - BASE_FIRST_LOAD;
+  program->interrupted = depth_of(program, next_ip) != 1;
+  return simplest_rule(program);
+}

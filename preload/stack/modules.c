@@ -1,0 +1,161 @@
+#include "stack/modules.h"
+
+#include "os/clock.h"
+#include "os/memory.h"
+#include "os/sys.h"
+#include "stream/stream.h"
+
+#include <limits.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+enum { MAX_MODULES = 16384 };
+
+typedef struct {
+  const ElfW(Phdr) * first, *end;
+  uintptr_t bias;
+} Segments;
+
+static Module *modules;
+static size_t count;
+static uint32_t last_number;
+
+void modules_start(void) {
+  modules = NULL;
+  count = last_number = 0;
+}
+
+static Segments program_segments(void) {
+  const ElfW(Phdr) *first = (const void *)getauxval(AT_PHDR);
+  return (Segments){first, first + getauxval(AT_PHNUM), _r_debug.r_map->l_addr};
+}
+
+static Segments module_segments(const struct dl_find_object *object) {
+  if (object->dlfo_link_map == _r_debug.r_map) return program_segments();
+  const ElfW(Ehdr) *header = object->dlfo_map_start;
+  Segments segments = {.bias = object->dlfo_link_map->l_addr};
+  if (!sys_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+      header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > PAGE_BYTES)
+    return segments;
+  segments.first = (const void *)((const char *)header + header->e_phoff);
+  segments.end = segments.first + header->e_phnum;
+  return segments;
+}
+
+static uintptr_t round_up(uintptr_t value, uintptr_t unit) { return (value + unit - 1) & -unit; }
+
+static Field build_id_in(uintptr_t start, uintptr_t end, uintptr_t alignment) {
+  while (start + sizeof(ElfW(Nhdr)) <= end) {
+    const ElfW(Nhdr) *note = (const void *)start;
+    uintptr_t value = round_up(start + sizeof *note + note->n_namesz, alignment);
+    start = round_up(value + note->n_descsz, alignment);
+    if (start <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+        note->n_descsz <= MAX_TEXT_BYTES &&
+        memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+      return BYTES((const void *)value, note->n_descsz);
+  }
+  return NUMBER(0);
+}
+
+static Field find_build_id(Segments segments) {
+  Field id = NUMBER(0);
+  for (const ElfW(Phdr) *segment = segments.first; segment < segments.end && !id.bytes; segment++) {
+    uintptr_t start = segments.bias + segment->p_vaddr;
+    if (segment->p_type == PT_NOTE && sys_is_readable(start))
+      id = build_id_in(start, start + segment->p_filesz, segment->p_align == 8 ? 8 : 4);
+  }
+  return id;
+}
+
+static Span loaded_span(Segments segments, Span otherwise) {
+  uintptr_t start = UINTPTR_MAX;
+  uintptr_t end = 0;
+  for (const ElfW(Phdr) *segment = segments.first; segment < segments.end; segment++) {
+    if (segment->p_type != PT_LOAD) continue;
+    if (start == UINTPTR_MAX) start = segment->p_vaddr & -(uintptr_t)PAGE_BYTES;
+    end = segment->p_vaddr + segment->p_memsz;
+  }
+  return end ? (Span){segments.bias + start, end - start} : otherwise;
+}
+
+static bool add_link_target(Text *path, const char *link) {
+  long length = sys(readlinkat, AT_FDCWD, link, path->start, path->capacity - 1);
+  if (length <= 0) return false;
+  path->length = (size_t)length;
+  path->start[length] = '\0';
+  return true;
+}
+
+/* The kernel knows the file behind a mapping, wherever the program has moved to since. */
+static bool add_mapped_path(Text *path, Segments segments) {
+  const ElfW(Phdr) *segment = segments.first;
+  while (segment < segments.end && segment->p_type != PT_LOAD) segment++;
+  if (segment == segments.end) return false;
+  uintptr_t start = segments.bias + segment->p_vaddr;
+  char link[80];
+  Text text = TEXT_IN(link);
+  text_add(&text, "/proc/self/map_files/");
+  text_add_number(&text, start & -(uintptr_t)PAGE_BYTES, 16);
+  text_add(&text, "-");
+  text_add_number(&text, round_up(start + segment->p_filesz, PAGE_BYTES), 16);
+  return add_link_target(path, link);
+}
+
+void modules_add_program_path(Text *path) {
+  bool run_by_loader = getauxval(AT_BASE) == 0; /* As in `ld.so PROGRAM`. */
+  if (run_by_loader ? add_mapped_path(path, program_segments())
+                    : add_link_target(path, "/proc/thread-self/exe"))
+    return;
+  text_add_absolute(path, (const char *)getauxval(AT_EXECFN) ?: "");
+}
+
+static void add_path(Text *path, const struct dl_find_object *object, Segments segments) {
+  const char *name = object->dlfo_link_map->l_name;
+  if (object->dlfo_link_map == _r_debug.r_map)
+    modules_add_program_path(path);
+  else if (name[0] == '/' || (uintptr_t)object->dlfo_map_start == getauxval(AT_SYSINFO_EHDR))
+    text_add(path, name);
+  else if (!add_mapped_path(path, segments))
+    text_add_absolute(path, name);
+}
+
+static bool define(Module *module, const struct dl_find_object *object) {
+  static char path[PATH_MAX];
+  Segments segments = module_segments(object);
+  Text text = TEXT_IN(path);
+  add_path(&text, object, segments);
+  struct stat file = {0};
+  sys(newfstatat, AT_FDCWD, path, &file, 0);
+
+  uintptr_t start = (uintptr_t)object->dlfo_map_start;
+  Span span = loaded_span(segments, (Span){start, (uintptr_t)object->dlfo_map_end - start});
+  *module = (Module){object->dlfo_link_map, span, segments.bias, ++last_number};
+  return definitions_put(RECORD_MODULE, FIELDS(NUMBER(module->bias), NUMBER(span.start),
+                                               NUMBER(span.start + span.bytes), text_field(path),
+                                               find_build_id(segments), NUMBER(file.st_size),
+                                               NUMBER(timespec_ns(file.st_mtim))));
+}
+
+static Module *find(const void *handle) {
+  for (size_t i = 0; i < count; i++)
+    if (modules[i].handle == handle) return &modules[i];
+  return NULL;
+}
+
+const Module *modules_get(const struct dl_find_object *object) {
+  const Module *known = find(object->dlfo_link_map);
+  if (known) return known;
+  if (!modules) modules = memory_take(MAX_MODULES * sizeof *modules);
+  if (!modules || count == MAX_MODULES || !define(&modules[count], object)) return NULL;
+  return &modules[count++];
+}
+
+Span modules_remove(const void *block) {
+  Module *module = find(block);
+  if (!module) return (Span){0};
+  Span span = module->span;
+  *module = modules[--count];
+  return span;
+}

@@ -1,0 +1,28 @@
+/* The modules that have appeared in a stack. The caller lets one thread in at a time. */
+#ifndef HEAPLEDGER_STACK_MODULES_H
+#define HEAPLEDGER_STACK_MODULES_H
+
+#include "os/text.h"
+#include "process/state.h"
+
+#include <dlfcn.h>
+
+typedef struct {
+  const struct link_map *handle;
+  Span span;
+  uintptr_t bias;
+  uint32_t number;
+} Module;
+
+void modules_start(void);
+
+/* Defines the module in the trace if it is new. Returns NULL if it cannot. */
+const Module *modules_get(const struct dl_find_object *object);
+
+/* Forgets the module whose handle is `block`, and returns where it was; or an empty span. */
+Span modules_remove(const void *block);
+
+/* Adds the absolute path of the main program. */
+void modules_add_program_path(Text *path);
+
+#endif

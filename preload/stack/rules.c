@@ -1,0 +1,137 @@
+#include "stack/rules.h"
+
+#include "os/memory.h"
+#include "stack/learn.h"
+#include "stack/modules.h"
+#include "stream/stream.h"
+
+#include <string.h>
+
+enum {
+  FIRST_ENTRIES = 1 << 10,
+  MAX_ENTRIES = 1 << 18, /* When they are half used, learning starts over. */
+  MAX_PROGRAMS = 256,
+  FORGOTTEN = 1, /* In place of an address whose module is gone. */
+};
+
+RuleTable *_Atomic rule_table;
+
+static Lock lock; /* Guards all writes here, and the modules. */
+static uint64_t used_entries;
+static uint32_t next_frame;
+static StepProgram programs[MAX_PROGRAMS];
+static uint32_t program_count;
+
+static size_t table_bytes(uint64_t entries) {
+  return sizeof(RuleTable) + entries * sizeof(RuleEntry);
+}
+
+static RuleTable *new_table(uint64_t entries) {
+  RuleTable *table = memory_take(table_bytes(entries));
+  if (!table) return NULL;
+  table->mask = entries - 1;
+  used_entries = 0;
+  return table;
+}
+
+static void insert(RuleTable *table, uintptr_t ip, uint64_t rule) {
+  uint64_t i = rule_hash(ip);
+  while (table->entries[i & table->mask].ip) i++;
+  RuleEntry *entry = &table->entries[i & table->mask];
+  atomic_store_explicit(&entry->rule, rule, memory_order_relaxed);
+  atomic_store_explicit(&entry->ip, ip, memory_order_release); /* Pairs with rules_find(). */
+  used_entries++;
+}
+
+static uint64_t count_known(const RuleTable *table) {
+  uint64_t known = 0;
+  for (uint64_t i = 0; i <= table->mask; i++) known += table->entries[i].ip > FORGOTTEN;
+  return known;
+}
+
+/* Keeps the table at most half full. */
+static bool make_room(void) {
+  RuleTable *old = rule_table;
+  uint64_t entries = old->mask + 1;
+  if (used_entries < entries / 2) return true;
+  bool crowded = count_known(old) >= entries / 4;
+  bool start_over = crowded && entries == MAX_ENTRIES;
+  RuleTable *table = new_table(crowded && !start_over ? 2 * entries : entries);
+  if (!table) return false;
+  for (const RuleEntry *entry = old->entries; !start_over && entry < old->entries + entries;
+       entry++)
+    if (entry->ip > FORGOTTEN) insert(table, entry->ip, entry->rule);
+  rule_table = table;
+  memory_discard(old, table_bytes(entries));
+  return true;
+}
+
+static Rule number_program(const StepProgram *program) {
+  uint32_t number = 0;
+  while (number < program_count && memcmp(&programs[number], program, sizeof *program) != 0)
+    number++;
+  if (number == MAX_PROGRAMS) return (Rule){.kind = RULE_ALL_REGISTERS};
+  if (number == program_count) programs[program_count++] = *program;
+  return (Rule){.kind = RULE_PROGRAM, .words = number};
+}
+
+const StepProgram *rules_program(Rule rule) { return &programs[rule.words]; }
+
+static Rule define(uintptr_t ip, Rule rule, const struct dl_find_object *object) {
+  const Module *module = modules_get(object);
+  if (!module || !make_room() ||
+      !definitions_put(RECORD_FRAME, FIELDS(NUMBER(module->number), NUMBER(ip - module->bias))))
+    return (Rule){.kind = RULE_LAST, .frame = FRAME_CUT};
+  rule.frame = next_frame++;
+  insert(rule_table, ip, rule.bits);
+  return rule;
+}
+
+static Rule find(uintptr_t ip) {
+  const RuleTable *table = rule_table;
+  return rules_find(table, table->mask, ip);
+}
+
+Rule rules_get(uintptr_t ip) {
+  Rule rule = find(ip);
+  if (rule.kind != RULE_UNKNOWN) return rule;
+  struct dl_find_object object;
+  if (_dl_find_object((void *)(ip - 1), &object) != 0)
+    return (Rule){.kind = RULE_LAST, .frame = FRAME_UNKNOWN_CODE};
+
+  StepProgram program;
+  shield_begin();
+  Rule learnt = learn_rule(ip, &program);
+  lock_take(&lock);
+  rule = find(ip);
+  if (rule.kind == RULE_UNKNOWN)
+    rule = define(ip, learnt.kind == RULE_PROGRAM ? number_program(&program) : learnt, &object);
+  lock_release(&lock);
+  shield_end();
+  return rule;
+}
+
+static void forget(Span span) {
+  RuleTable *table = rule_table;
+  for (RuleEntry *entry = table->entries; entry <= table->entries + table->mask; entry++)
+    if (span_has(span, entry->ip - 1)) entry->ip = FORGOTTEN;
+}
+
+void rules_note_loader_free(const void *block) {
+  if (!live.recording) return;
+  lock_take(&lock);
+  Span span = modules_remove(block);
+  if (span.bytes) {
+    forget(span);
+    live.unloads++;
+  }
+  lock_release(&lock);
+}
+
+bool rules_start(void) {
+  lock = (Lock){0};
+  next_frame = FRAME_FIRST_DEFINED;
+  modules_start();
+  rule_table = new_table(FIRST_ENTRIES);
+  return rule_table != NULL;
+}
