@@ -29,6 +29,7 @@ function(add_recorder target verify_stacks)
   target_compile_definitions(${target} PRIVATE VERIFY_STACKS=${verify_stacks})
   # The compiler must not take our malloc for the standard one.
   target_compile_options(${target} PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-plt
+                         -fno-tree-vectorize
                          -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE)
   # Lazy binding would enter the loader from a hook, on whatever stack that has.
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,now

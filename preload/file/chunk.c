@@ -5,7 +5,7 @@
 static size_t pack(LZ4F_cctx *context, uint8_t *out, size_t room, const void *raw, size_t bytes) {
   static const LZ4F_preferences_t preferences = {
       .frameInfo = {.blockMode = LZ4F_blockIndependent,
-                    .contentChecksumFlag = LZ4F_contentChecksumEnabled},
+                    .blockChecksumFlag = LZ4F_blockChecksumEnabled},
       .autoFlush = 1, /* lz4 then needs no buffer of its own. */
   };
   size_t head = LZ4F_compressBegin(context, out, room, &preferences);

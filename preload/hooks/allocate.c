@@ -6,7 +6,7 @@ void *call_malloc(Request *request) { return real.malloc(request->size); }
 
 bool is_allocators_own_call(Caller caller) {
   return thread_is_in_hook() &&
-         (span_has(host.allocator, caller.ip) || span_has(host.recorder, caller.ip));
+         (span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot));
 }
 
 static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_clzll(number - 1); }
@@ -34,7 +34,7 @@ void *allocate_slowly(Request *request, Caller caller) {
 void release_slowly(void *block, Caller caller) {
   if (is_internal(block)) return;
   image_ensure_started();
-  if (span_has(host.loader, caller.ip)) rules_note_loader_free(block);
+  if (span_has(host.loader, *caller.slot)) rules_note_loader_free(block);
   bool wanted = !is_allocators_own_call(caller) &&
                 (!settings.sample_bytes || (live.recording && sampling_forget(block)));
   Stream *stream = wanted ? stream_enter() : NULL;

@@ -42,7 +42,7 @@ ALWAYS_INLINE void *allocate_plainly(size_t size, Caller caller) {
 
 ALWAYS_INLINE void release(void *block, Caller caller) {
   if (!block) return;
-  bool special = is_internal(block) || span_has(host.loader, caller.ip);
+  bool special = is_internal(block) || span_has(host.loader, *caller.slot);
   if (likely(!special) && sampling_skipped(block)) {
     real.free(block);
     return;

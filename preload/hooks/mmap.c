@@ -15,7 +15,8 @@ static Stream *enter(void) {
 }
 
 static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
-  bool by_allocator = span_has(host.allocator, caller.ip) || span_has(host.recorder, caller.ip);
+  bool by_allocator =
+      span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot);
   Field fields[] = {NUMBER(range.start), NUMBER(range.bytes), NUMBER(protection),
                     NUMBER(flags | (by_allocator ? MAPPED_BY_ALLOCATOR : 0))};
   if (!by_allocator)

@@ -11,13 +11,12 @@
 #include <link.h>
 #include <string.h>
 
-/* X(symbol, whether it takes an alignment). A nothrow_t is passed by reference, and so as a word.
- */
 // clang-format off
 #define NEW_OPERATORS(X)                                                                           \
-  X(_Znwm, false) X(_Znam, false) X(_ZnwmRKSt9nothrow_t, false) X(_ZnamRKSt9nothrow_t, false)      \
-  X(_ZnwmSt11align_val_t, true) X(_ZnamSt11align_val_t, true)                                      \
-  X(_ZnwmSt11align_val_tRKSt9nothrow_t, true) X(_ZnamSt11align_val_tRKSt9nothrow_t, true)
+  X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t)                                  \
+  X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t)                                                  \
+  X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
+#define FIRST_ALIGNED_NEW OPERATOR_ZnwmSt11align_val_t
 #define DELETE_OPERATORS(X)                                                                        \
   X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdaPvRKSt9nothrow_t)        \
   X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)                                                \
@@ -25,8 +24,8 @@
   X(_ZdlPvSt11align_val_tRKSt9nothrow_t) X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 // clang-format on
 
-#define AS_NUMBER(symbol, ...) OPERATOR##symbol,
-#define AS_NAME(symbol, ...) #symbol,
+#define AS_NUMBER(symbol) OPERATOR##symbol,
+#define AS_NAME(symbol) #symbol,
 typedef enum { NEW_OPERATORS(AS_NUMBER) DELETE_OPERATORS(AS_NUMBER) OPERATOR_COUNT } Operator;
 static const char *const names[] = {NEW_OPERATORS(AS_NAME) DELETE_OPERATORS(AS_NAME)};
 
@@ -103,35 +102,30 @@ ALWAYS_INLINE void *new_directly(size_t size, size_t alignment, Caller caller) {
   return sampling_skips(size) ? call_aligned(&request) : allocate_slowly(&request, caller);
 }
 
-static NOINLINE void *new_any(Operator which, size_t size, uintptr_t second, uintptr_t third,
-                              bool aligned, uintptr_t *frame) {
-  Caller caller = arch_caller(frame);
+static NOINLINE void *new_any(size_t size, uintptr_t second, uintptr_t third, Operator which,
+                              Caller caller) {
   if (unlikely(!direct)) image_ensure_started();
-  void *block = likely(direct) ? new_directly(size, aligned ? second : 0, caller) : NULL;
+  size_t alignment = which >= FIRST_ALIGNED_NEW ? second : 0;
+  void *block = likely(direct) ? new_directly(size, alignment, caller) : NULL;
   return likely(block) ? block : new_slowly(which, size, second, third, caller);
 }
 
-static NOINLINE void delete_any(Operator which, void *block, uintptr_t second, uintptr_t third,
-                                uintptr_t *frame) {
+static NOINLINE void delete_any(void *block, uintptr_t second, uintptr_t third, Operator which,
+                                Caller caller) {
   if (unlikely(!direct)) image_ensure_started();
   if (likely(direct))
-    release(block, arch_caller(frame));
+    release(block, caller);
   else
     forward_of(which)((uintptr_t)block, second, third);
 }
 
-/* The barrier keeps the hook's frame, which the callee reads, from being left by a tail call. */
-#define DEFINE_NEW(symbol, aligned)                                                                \
+#define DEFINE_NEW(symbol)                                                                         \
   EXPORT void *symbol(size_t size, uintptr_t second, uintptr_t third) {                            \
-    void *block =                                                                                  \
-        new_any(OPERATOR##symbol, size, second, third, aligned, __builtin_frame_address(0));       \
-    atomic_signal_fence(memory_order_seq_cst);                                                     \
-    return block;                                                                                  \
+    return new_any(size, second, third, OPERATOR##symbol, THIS_CALLER());                          \
   }
 #define DEFINE_DELETE(symbol)                                                                      \
   EXPORT void symbol(void *block, uintptr_t second, uintptr_t third) {                             \
-    delete_any(OPERATOR##symbol, block, second, third, __builtin_frame_address(0));                \
-    atomic_signal_fence(memory_order_seq_cst);                                                     \
+    delete_any(block, second, third, OPERATOR##symbol, THIS_CALLER());                             \
   }
 
 NEW_OPERATORS(DEFINE_NEW)       // NOLINT

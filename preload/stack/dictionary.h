@@ -25,7 +25,7 @@ uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec,
 ALWAYS_INLINE uint32_t dictionary_slot(Dictionary *dictionary, Walker *walker, Codec *codec,
                                        uint8_t **out) {
   uint64_t hash = walker->innermost->hash;
-  uint32_t slot = (uint32_t)(hash >> 48) & dictionary->mask;
+  uint32_t slot = (uint32_t)hash & dictionary->mask;
   if (unlikely(dictionary->hashes[slot] != hash))
     *out = dictionary_define(dictionary, walker, codec, *out, slot);
   return slot;

@@ -48,15 +48,15 @@ static int32_t depth_of(const StepProgram *program, Term value) {
 
 static Rule simplest_rule(const StepProgram *program) {
   int32_t words = program->sp.offset / WORD;
-  int32_t bp_depth = depth_of(program, program->bp);
-  bool bp_is_simple = same_term(program->bp, (Term){.base = BASE_BP}) ||
-                      (bp_depth > 1 && bp_depth <= RULE_MAX_BP_DEPTH);
-  if (program->sp.base >= BASE_FIRST_LOAD || words <= 0 || words > RULE_MAX_WORDS ||
+  bool keeps_bp = same_term(program->bp, (Term){.base = BASE_BP});
+  int32_t bp_depth = keeps_bp ? BP_UNCHANGED : depth_of(program, program->bp);
+  bool bp_is_simple = keeps_bp || (bp_depth > BP_UNCHANGED && bp_depth <= UINT8_MAX);
+  if (program->sp.base >= BASE_FIRST_LOAD || words <= 0 || words > UINT16_MAX ||
       program->interrupted || !bp_is_simple)
     return (Rule){.kind = RULE_PROGRAM};
   return (Rule){.kind = program->sp.base == BASE_SP ? RULE_FROM_SP : RULE_FROM_BP,
-                .words = (uint32_t)words,
-                .bp_depth = (uint32_t)bp_depth};
+                .words = (uint16_t)words,
+                .bp_depth = (uint8_t)bp_depth};
 }
 
 Rule learn_rule(uintptr_t ip, StepProgram *program) {

@@ -72,7 +72,7 @@ static Rule number_program(const StepProgram *program) {
     number++;
   if (number == MAX_PROGRAMS) return (Rule){.kind = RULE_ALL_REGISTERS};
   if (number == program_count) programs[program_count++] = *program;
-  return (Rule){.kind = RULE_PROGRAM, .words = number};
+  return (Rule){.kind = RULE_PROGRAM, .words = (uint16_t)number};
 }
 
 const StepProgram *rules_program(Rule rule) { return &programs[rule.words]; }

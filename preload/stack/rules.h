@@ -8,21 +8,26 @@
 #include <stddef.h>
 
 typedef enum {
-  RULE_UNKNOWN,
-  RULE_FROM_SP, /* The caller's SP is SP plus `words`, and the return address lies just below. */
-  RULE_FROM_BP, /* The same from BP. */
-  RULE_LAST,    /* There is no caller, or no unwind information. */
-  RULE_PROGRAM, /* `words` is the number of a StepProgram: a signal frame or a realigned stack. */
-  RULE_ALL_REGISTERS, /* SP and BP are not enough. */
+  RULE_UNKNOWN = 0,
+  RULE_FROM_SP =
+      1, /* The caller's SP is SP plus `words`, and the return address lies just below. */
+  RULE_FROM_BP = 3, /* The same from BP. */
+  RULE_PROGRAM =
+      2,         /* `words` is the number of a StepProgram: a signal frame or a realigned stack. */
+  RULE_LAST = 4, /* There is no caller, or no unwind information. */
+  RULE_ALL_REGISTERS = 8, /* SP and BP are not enough. */
 } RuleKind;
 
-enum { RULE_MAX_WORDS = (1 << 21) - 1, RULE_MAX_BP_DEPTH = 255 };
+/* Bits of a RuleKind. */
+enum { RULE_IS_SIMPLE = 1, RULE_MAY_USE_BP = 2 };
+/* As a `bp_depth`: the word there is the return address. */
+enum { BP_UNCHANGED = 1 };
 
 typedef union {
   struct {
-    uint32_t bp_depth : 8; /* The caller's BP is this many words below its SP; 0: unchanged. */
-    uint32_t kind : 3;
-    uint32_t words : 21;
+    uint16_t words;
+    uint8_t bp_depth; /* In a simple rule: the caller's BP is this many words below its SP. */
+    uint8_t kind;
     uint32_t frame;
   };
   uint64_t bits;
@@ -55,7 +60,9 @@ typedef struct {
 } RuleTable;
 extern HIDDEN RuleTable *_Atomic rule_table;
 
-ALWAYS_INLINE uint64_t rule_hash(uintptr_t ip) { return ip * UINT64_C(0x9e3779b97f4a7c15) >> 40; }
+/* Each step of a walk waits for this, and the low bits of return addresses are well spread as is.
+ */
+ALWAYS_INLINE uint64_t rule_hash(uintptr_t ip) { return ip; }
 
 /* Returns a rule of kind RULE_UNKNOWN on a miss. */
 ALWAYS_INLINE Rule rules_find(const RuleTable *table, uint64_t mask, uintptr_t ip) {

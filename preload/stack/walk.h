@@ -8,8 +8,10 @@
 #define HEAPLEDGER_STACK_WALK_H
 
 #include "format/records.h"
+#include "stack/readable.h"
 #include "stack/rules.h"
 
+enum { WORD = sizeof(uintptr_t) };
 enum { NOT_A_FRAME = UINT32_MAX };
 
 /* One word of the last stack. `hash` and `depth` cover the frames from the outermost to here. */
@@ -34,28 +36,28 @@ enum {
    * those is cut sooner. */
   MAX_FRESH = MAX_STACK_FRAMES + 64 * MAX_STEP_LOADS,
   MAX_WORDS = SENTINEL_WORDS + 2 * (MAX_FRESH + MAX_STEP_LOADS + 1),
-  KNOWN_PAGES = 256,
 };
 
 typedef struct {
   Word *innermost;
   Word *untouched; /* Words up to here are as they were when this was last set. */
   uint32_t unloads;
-  uintptr_t stack_pages[KNOWN_PAGES]; /* Pages that have held a real frame, so can be read. */
-  Word words[MAX_WORDS];              /* Outermost first. */
+  Readable readable;
+  Word words[MAX_WORDS];                       /* Outermost first. */
   Fresh fresh[MAX_FRESH + MAX_STEP_LOADS + 1]; /* Innermost first. */
 } Walker;
 
 void walker_init(Walker *walker);
 
-/* Leaves the stack in `words`, up to `innermost`. It has at least one frame. */
-void walker_walk(Walker *walker, Caller caller);
+/* Leaves the stack in `words`, up to `innermost`. It starts at the frame whose return
+ * address is in `slot`, and has at least that one. */
+void walker_walk(Walker *walker, const uintptr_t *slot, uintptr_t bp);
 
 static inline const Word *walker_outermost(const Walker *walker) {
   return walker->words + SENTINEL_WORDS;
 }
 
 /* Only a test build defines it, and then it is called after each walk. */
-void walker_verify(const Walker *walker, Caller caller);
+void walker_verify(const Walker *walker, const uintptr_t *slot);
 
 #endif

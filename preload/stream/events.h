@@ -23,7 +23,7 @@ ALWAYS_INLINE bool stream_prepare(Stream *stream) {
 
 /* Unwinds from `caller`, defines the stack at `*out` if it is new, and returns its slot. */
 ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller caller) {
-  walker_walk(&stream->walker, caller);
+  walker_walk(&stream->walker, caller.slot, caller.bp);
   return dictionary_slot(&stream->dictionary, &stream->walker, &stream->codec, out);
 }
 

@@ -29,16 +29,17 @@ static inline __attribute__((always_inline)) void arch_get_registers(Registers *
                    : "rax", "memory");
 }
 
-/* A frame as it will be when its callee returns. The return address lies just below `sp`. */
+/* Where a walk starts: at the return address of a function, which may be left by a tail call. */
 typedef struct {
-  uintptr_t ip, sp, bp;
+  const uintptr_t *slot;
+  uintptr_t bp;
 } Caller;
 
 /* The caller of the function that this is written in. */
 #define THIS_CALLER() arch_caller(__builtin_frame_address(0))
 
 static inline __attribute__((always_inline)) Caller arch_caller(const uintptr_t *frame) {
-  return (Caller){.ip = frame[1], .sp = (uintptr_t)(frame + 2), .bp = frame[0]};
+  return (Caller){.slot = frame + 1, .bp = frame[0]};
 }
 
 /* The cycle counter, read after every earlier instruction has finished. Later stores become

@@ -1,0 +1,25 @@
+/* The uncommon steps of a walk: a new return address, a page not seen before, an odd frame. */
+#ifndef HEAPLEDGER_STACK_CAREFUL_H
+#define HEAPLEDGER_STACK_CAREFUL_H
+
+#include "stack/walk.h"
+
+/* Where a walk stands: at the frame that `ip` returns into. */
+typedef struct {
+  const uintptr_t *slot; /* Where `value` was read. */
+  uintptr_t value;
+  uintptr_t ip; /* `value`, plus one if the frame was interrupted rather than calling. */
+  uintptr_t sp, bp;
+  Fresh *next;
+} Position;
+
+/* As a word's slot, with the value 0, it makes a check fail. */
+extern HIDDEN const uintptr_t never_matches;
+
+/* Ends a stack in a way that no later walk reuses. Returns the new end. */
+Fresh *end_with(Fresh *next, uint32_t frame);
+
+/* Adds the frame and steps to its caller. Returns false if the stack ends with what it added. */
+bool step_carefully(Walker *walker, Position *at);
+
+#endif
