@@ -8,13 +8,16 @@ find_library(LZ4_ARCHIVE liblz4.a REQUIRED)
 # The stateless parts, which `heapledger record` and `heapledger snapshot` use too.
 set(common_sources file/bookends.c file/chunk.c file/directory.c os/clock.c os/text.c
                    process/obstacle.c)
-add_library(heapledger_common STATIC ${common_sources})
+file(GLOB scanner_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     scan/*.c arch/${CMAKE_SYSTEM_PROCESSOR}/scan_*.c)
+list(REMOVE_ITEM scanner_sources scan/self.c)
+add_library(heapledger_common STATIC ${common_sources} ${scanner_sources})
 set_target_properties(heapledger_common PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                    C_VISIBILITY_PRESET hidden)
 target_include_directories(heapledger_common PUBLIC . arch/${CMAKE_SYSTEM_PROCESSOR})
 
 file(GLOB recorder_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     api/*.c file/*.c hooks/*.c os/*.c process/*.c stack/*.c stream/*.c)
+     api/*.c file/*.c hooks/*.c os/*.c process/*.c scan/self.c stack/*.c stream/*.c)
 list(REMOVE_ITEM recorder_sources ${common_sources})
 list(TRANSFORM recorder_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY recorder_sources ${recorder_sources})

@@ -87,6 +87,19 @@ Trouble trace_write_end(const End *end) {
   return compressor_finish(compressor, bytes, WRITE_LAST);
 }
 
+int trace_open_aside(void) {
+  int fd = descriptor_begin(FILE_TRACE, NULL);
+  int copy = fd < 0 ? fd : (int)sys(fcntl, fd, F_DUPFD_CLOEXEC, 0);
+  descriptor_end(FILE_TRACE, fd);
+  return copy;
+}
+
+Trouble trace_append_aside(int fd, const void *chunk, size_t bytes) {
+  struct stat status = {0};
+  sys(fstat, fd, &status);
+  return append_to(fd, &status, chunk, bytes, WRITE_ORDINARY);
+}
+
 Trouble trace_create(int pid, unsigned *number) {
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);
   Trouble trouble = directory < 0 ? io_trouble(directory) : space_start(directory);

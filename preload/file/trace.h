@@ -16,6 +16,11 @@ Trouble trace_write_header(const Header *header);
 Trouble trace_write_chunk(const Chunk *chunk, Urgency urgency);
 Trouble trace_write_end(const End *end);
 
+/* For a scan, which must take no lock while threads are stopped. Returns a descriptor that the
+ * caller closes, or minus an errno. */
+int trace_open_aside(void);
+Trouble trace_append_aside(int fd, const void *chunk, size_t bytes);
+
 void trace_after_fork(void);
 
 #endif

@@ -1,0 +1,34 @@
+/* What the scanner needs to know about x86-64. */
+#ifndef HEAPLEDGER_ARCH_SCAN_CPU_H
+#define HEAPLEDGER_ARCH_SCAN_CPU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+  RED_ZONE_BYTES = 128, /* A leaf function keeps data this far below the stack pointer. */
+  REGISTER_FILE_BYTES = 4096,
+  /* glibc's thread descriptor has its own address in its first word and in this one. */
+  DESCRIPTOR_SELF_WORD = 2,
+  DESCRIPTOR_TID_OFFSET = 0x2d0,
+};
+
+typedef struct {
+  uint64_t lowest_live; /* On its stack. */
+  uint64_t thread_pointer;
+  uint64_t *words; /* The caller supplies REGISTER_FILE_BYTES. */
+  size_t count;
+} ThreadRoots;
+
+/* Reads the registers of a thread that ptrace has stopped. False if it has been killed. */
+bool cpu_read_roots(int tid, ThreadRoots *roots);
+
+/* Makes a stopped thread repeat the system call that the stop failed with EINTR, if any. */
+void cpu_restart_interrupted_call(int tid);
+
+/* Starts a task with clone's `flags` that runs `body` on `stack_top`, or on a copy of this stack if
+ * that is NULL, and then exits with 0. Returns its id, or a negative errno. */
+long cpu_clone(unsigned long flags, void *stack_top, void (*body)(void *), void *argument);
+
+#endif

@@ -1,0 +1,63 @@
+#include "scan/stacks.h"
+
+#include "scan/memory.h"
+#include "scan/output.h"
+#include "scan_cpu.h"
+
+#include <string.h>
+
+enum { PERMISSIONS = MAPPING_READABLE | MAPPING_WRITABLE | MAPPING_EXECUTABLE };
+enum { PAGE_WORDS = SCAN_PAGE_BYTES / sizeof(uint64_t), JOINED_TID = -1 };
+
+static bool is_guarded(const Mapping *below, const Mapping *mapping) {
+  return below->end == mapping->start && !(below->flags & (PERMISSIONS | MAPPING_FILE)) &&
+         (mapping->flags & MAPPING_WRITABLE) && (mapping->flags & MAPPING_TARGET);
+}
+
+static const uint64_t *read_page(Scanner *scan, const Mapping *mapping, uint64_t address) {
+  memory_page_states(scan, mapping, address, 1);
+  if (!scan->page_entries[0]) return NULL;
+  size_t bytes = SCAN_PAGE_BYTES;
+  const uint64_t *words = memory_read(scan, mapping, address, &bytes);
+  return bytes ? words : NULL;
+}
+
+/* A descriptor holds its stack's start and, in the next word, its size. */
+static bool owns_stack(const uint64_t *words, size_t count, const Mapping *guard, uint64_t end) {
+  for (size_t i = 0; i + 1 < count; i++)
+    if (range_holds((Range){guard->start, guard->end}, words[i]) && words[i] + words[i + 1] == end)
+      return true;
+  return false;
+}
+
+static void emit_stack(Scanner *scan, const Mapping *mapping, uint64_t address,
+                       const uint64_t *descriptor) {
+  int32_t tid;
+  memcpy(&tid, (const char *)descriptor + DESCRIPTOR_TID_OFFSET, sizeof tid);
+  StackUse use = STACK_IN_USE;
+  if (tid == 0) use = STACK_IDLE;
+  if (tid == JOINED_TID) use = STACK_JOINED;
+  scan_emit(scan, SCAN_RECORD_STACK,
+            FIELDS(NUMBER(mapping->start), NUMBER(mapping->end), NUMBER(address), NUMBER(use),
+                   NUMBER(tid > 0 ? tid : 0)));
+}
+
+/* The descriptor is in the stack's top page, and begins with its own address. */
+static void look_for_descriptor(Scanner *scan, const Mapping *guard, const Mapping *mapping) {
+  uint64_t page = mapping->end - SCAN_PAGE_BYTES;
+  const uint64_t *words = read_page(scan, mapping, page);
+  if (!words) return;
+  for (size_t i = 0; i < PAGE_WORDS - DESCRIPTOR_TID_OFFSET / sizeof *words; i++) {
+    uint64_t address = page + i * sizeof *words;
+    if (words[i] != address || words[i + DESCRIPTOR_SELF_WORD] != address) continue;
+    if (!owns_stack(words + i, PAGE_WORDS - i, guard, mapping->end)) continue;
+    emit_stack(scan, mapping, address, words + i);
+    return;
+  }
+}
+
+void stacks_emit(Scanner *scan) {
+  for (uint32_t i = 1; i < scan->mapping_count; i++)
+    if (is_guarded(&scan->mappings[i - 1], &scan->mappings[i]))
+      look_for_descriptor(scan, &scan->mappings[i - 1], &scan->mappings[i]);
+}

@@ -1,0 +1,10 @@
+/* Finds the stacks that glibc made for threads, including those that it keeps for reuse. */
+#ifndef HEAPLEDGER_SCAN_STACKS_H
+#define HEAPLEDGER_SCAN_STACKS_H
+
+#include "scan/state.h"
+
+/* Emits those that it is sure of. A stack that it misses is taken for plain memory, all a root. */
+void stacks_emit(Scanner *scan);
+
+#endif
