@@ -6,16 +6,15 @@
 #include "format/packed.h"
 #include "stack/walk.h"
 
+/* Eight times as many would save a tenth of the bytes at most, and miss the CPU's caches. */
+enum { DICTIONARY_SLOTS = 1 << 13 };
+
+/* All zeros at first. */
 typedef struct {
-  uint64_t *hashes;
-  uint32_t mask, max_mask; /* It grows with use, so that a small program touches few pages. */
-  uint32_t misses;         /* Since it last grew. */
   uint32_t last_depth;
   uint32_t last_frames[MAX_STACK_FRAMES + 1]; /* The stack written last, outermost first. */
+  uint64_t hashes[DICTIONARY_SLOTS];
 } Dictionary;
-
-/* Returns false if there is no memory for it. */
-bool dictionary_init(Dictionary *dictionary, uint32_t stream);
 
 /* Writes the walker's stack into `slot`, and returns the end of the record. */
 uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
@@ -25,7 +24,7 @@ uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec,
 ALWAYS_INLINE uint32_t dictionary_slot(Dictionary *dictionary, Walker *walker, Codec *codec,
                                        uint8_t **out) {
   uint64_t hash = walker->innermost->hash;
-  uint32_t slot = (uint32_t)hash & dictionary->mask;
+  uint32_t slot = hash % DICTIONARY_SLOTS;
   if (unlikely(dictionary->hashes[slot] != hash))
     *out = dictionary_define(dictionary, walker, codec, *out, slot);
   return slot;

@@ -19,17 +19,8 @@ static bool succeeded(Trouble trouble) {
   return !trouble.cause;
 }
 
-static Stream *allocate_stream(uint32_t id) {
-  Stream *stream = memory_take(sizeof *stream);
-  if (!stream) return NULL;
-  stream->id = id;
-  if (id == STREAM_DEFINITIONS) return stream;
-  walker_init(&stream->walker);
-  return dictionary_init(&stream->dictionary, id) ? stream : NULL;
-}
-
 Stream *stream_create(void) {
-  Stream *stream = allocate_stream(buffers_head->streams);
+  Stream *stream = memory_take(sizeof *stream);
   Trouble trouble = {.cause = stream ? 0 : STOP_NO_MEMORY};
   Buffer *buffer = stream ? buffers_add(&trouble) : NULL;
   if (!buffer) {
@@ -38,6 +29,8 @@ Stream *stream_create(void) {
   }
   stream->buffer = buffer;
   stream->origin = (uintptr_t)buffer->data;
+  stream->id = buffers_head->streams - 1;
+  if (stream->id != STREAM_DEFINITIONS) walker_init(&stream->walker);
   stream->next = all_streams;
   all_streams = stream;
   return stream;
