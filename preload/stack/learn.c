@@ -3,12 +3,12 @@
 #include "stack/unwinder.h"
 
 /* A made-up value is no valid address, and names its base in its high bits. Offsets move it around
- * the middle of the base's range. Its low bits are odd, so that any masking shows. */
-enum { BASE_SHIFT = 40, BASE_OTHER = 100, ODD_BITS = 5, WORD = sizeof(uintptr_t) };
+ * the middle of the base's range. It is aligned, since libunwind reads whole words. */
+enum { BASE_SHIFT = 40, BASE_OTHER = 100, WORD = sizeof(uintptr_t) };
 #define MADE_UP (UINT64_C(1) << 63)
 
 static uintptr_t made_up(int base) {
-  return MADE_UP | (uintptr_t)base << BASE_SHIFT | UINT64_C(1) << (BASE_SHIFT - 1) | ODD_BITS;
+  return MADE_UP | (uintptr_t)base << BASE_SHIFT | UINT64_C(1) << (BASE_SHIFT - 1);
 }
 
 /* Its base is BASE_OTHER unless it is whole words away from a base that a rule can use. */
