@@ -7,7 +7,7 @@ static size_t pack(LZ4F_cctx *context, uint8_t *out, size_t room, const void *ra
       .frameInfo = {.blockMode = LZ4F_blockIndependent,
                     .blockChecksumFlag = LZ4F_blockChecksumEnabled},
       .compressionLevel = -4, /* Half the time of the default, for a tenth more bytes. */
-      .autoFlush = 1, /* lz4 then needs no buffer of its own. */
+      .autoFlush = 1,         /* lz4 then needs no buffer of its own. */
   };
   size_t head = LZ4F_compressBegin(context, out, room, &preferences);
   if (LZ4F_isError(head)) return 0;

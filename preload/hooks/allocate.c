@@ -43,3 +43,25 @@ void release_slowly(void *block, Caller caller) {
   real.free(block);
   if (stream) stream_leave(stream);
 }
+
+void *allocate_plainly(size_t size, Caller caller) {
+  Stream *stream = likely(!settings.sample_bytes) ? stream_enter_quickly() : NULL;
+  if (unlikely(!stream))
+    return allocate_slowly(&(Request){.call = call_malloc, .size = size}, caller);
+  void *block = real.malloc(size);
+  if (likely(block && stream_prepare(stream))) put_allocation_event(stream, block, size, caller);
+  stream_leave(stream);
+  return block;
+}
+
+void release_plainly(void *block, Caller caller) {
+  bool plain = !settings.sample_bytes && !settings.free_stacks;
+  Stream *stream = likely(plain) ? stream_enter_quickly() : NULL;
+  if (unlikely(!stream)) {
+    release_slowly(block, caller);
+    return;
+  }
+  if (likely(stream_prepare(stream))) put_free_event(stream, block, NULL);
+  real.free(block);
+  stream_leave(stream);
+}

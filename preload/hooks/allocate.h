@@ -1,4 +1,4 @@
-/* What all the allocating and freeing hooks share. The fast paths are inlined into each. */
+/* What all the allocating and freeing hooks share. */
 #ifndef HEAPLEDGER_HOOKS_ALLOCATE_H
 #define HEAPLEDGER_HOOKS_ALLOCATE_H
 
@@ -20,7 +20,7 @@ struct Request {
 
 void *call_malloc(Request *request);
 
-/* Handles every case, also the common one. */
+/* These handle every case. The `plainly` ones are shortcuts for the most common. */
 void *allocate_slowly(Request *request, Caller caller);
 void release_slowly(void *block, Caller caller);
 
@@ -29,33 +29,27 @@ void record_allocation(Stream *stream, const void *block, const Request *request
 /* An allocator may implement one entry point with another. That block is counted by the first. */
 bool is_allocators_own_call(Caller caller);
 
-/* malloc, after sampling_skips(). */
-ALWAYS_INLINE void *allocate_plainly(size_t size, Caller caller) {
-  Stream *stream = likely(!settings.sample_bytes) ? stream_enter_quickly() : NULL;
-  if (unlikely(!stream))
-    return allocate_slowly(&(Request){.call = call_malloc, .size = size}, caller);
-  void *block = real.malloc(size);
-  if (likely(block && stream_prepare(stream))) put_allocation_event(stream, block, size, caller);
-  stream_leave(stream);
-  return block;
+void *allocate_plainly(size_t size, Caller caller);
+void release_plainly(void *block, Caller caller);
+
+ALWAYS_INLINE void *allocate(Request *request, Caller caller) {
+  return sampling_skips(request->size) ? request->call(request) : allocate_slowly(request, caller);
+}
+
+/* These two only choose where to jump, so that an unsampled call saves no registers. */
+
+ALWAYS_INLINE void *allocate_bytes(size_t size, Caller caller) {
+  return sampling_skips(size) ? real.malloc(size) : allocate_plainly(size, caller);
 }
 
 ALWAYS_INLINE void release(void *block, Caller caller) {
   if (!block) return;
-  bool special = is_internal(block) || span_has(host.loader, *caller.slot);
-  if (likely(!special) && sampling_skipped(block)) {
-    real.free(block);
-    return;
-  }
-  bool plain = !special && !settings.sample_bytes && !settings.free_stacks;
-  Stream *stream = likely(plain) ? stream_enter_quickly() : NULL;
-  if (unlikely(!stream)) {
+  if (unlikely(is_internal(block) || span_has(host.loader, *caller.slot)))
     release_slowly(block, caller);
-    return;
-  }
-  if (likely(stream_prepare(stream))) put_free_event(stream, block, NULL);
-  real.free(block);
-  stream_leave(stream);
+  else if (sampling_skipped(block))
+    real.free(block);
+  else
+    release_plainly(block, caller);
 }
 
 #endif

@@ -1,5 +1,6 @@
 /* Calls after which the process may no longer be able to open the recording by name. */
 #include "file/descriptors.h"
+#include "os/clock.h"
 #include "process/host.h"
 #include "process/start.h"
 
@@ -45,5 +46,7 @@ EXPORT int unshare(int flags) {
 
 EXPORT int setns(int fd, int kind) {
   keep_access();
-  return real.setns(fd, kind);
+  int result = real.setns(fd, kind);
+  clock_find_coarse();
+  return result;
 }

@@ -1,9 +1,7 @@
 /* The C allocation functions, but for realloc. */
 #include "hooks/allocate.h"
 
-EXPORT void *malloc(size_t size) {
-  return sampling_skips(size) ? real.malloc(size) : allocate_plainly(size, THIS_CALLER());
-}
+EXPORT void *malloc(size_t size) { return allocate_bytes(size, THIS_CALLER()); }
 
 EXPORT void free(void *block) { release(block, THIS_CALLER()); }
 
@@ -16,10 +14,6 @@ EXPORT void free_sized(void *block, size_t size) {
 EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size) {
   (void)alignment, (void)size;
   release(block, THIS_CALLER());
-}
-
-ALWAYS_INLINE void *allocate(Request *request, Caller caller) {
-  return sampling_skips(request->size) ? request->call(request) : allocate_slowly(request, caller);
 }
 
 static void *call_calloc(Request *request) { return real.calloc(request->count, request->each); }

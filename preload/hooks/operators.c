@@ -88,35 +88,46 @@ static void *call_aligned(Request *request) {
 
 static void *already_allocated(Request *request) { return request->block; }
 
-static NOINLINE void *new_slowly(Operator which, size_t size, size_t alignment, uintptr_t last,
-                                 Caller caller) {
-  void *block = forward_of(which)(size, alignment, last);
+static NOINLINE void *forward_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
+                                  Caller caller) {
+  void *block = forward_of(which)(size, second, third);
   if (!block || !direct || !allocators_own) return block;
-  return allocate_slowly(&(Request){.call = already_allocated, .size = size, .block = block},
-                         caller);
+  Request request = {.call = already_allocated, .size = size, .block = block};
+  return allocate_slowly(&request, caller);
 }
 
-ALWAYS_INLINE void *new_directly(size_t size, size_t alignment, Caller caller) {
-  if (!alignment) return sampling_skips(size) ? real.malloc(size) : allocate_plainly(size, caller);
-  Request request = {.call = call_aligned, .size = size, .alignment = alignment};
-  return sampling_skips(size) ? call_aligned(&request) : allocate_slowly(&request, caller);
+static NOINLINE void *new_slowly(size_t size, uintptr_t second, uintptr_t third, Operator which,
+                                 Caller caller) {
+  image_ensure_started();
+  Request request = {.call = call_malloc, .size = size};
+  if (which >= FIRST_ALIGNED_NEW)
+    request = (Request){.call = call_aligned, .size = size, .alignment = second};
+  void *block = direct ? allocate(&request, caller) : NULL;
+  return block ?: forward_new(size, second, third, which, caller);
 }
 
-static NOINLINE void *new_any(size_t size, uintptr_t second, uintptr_t third, Operator which,
-                              Caller caller) {
-  if (unlikely(!direct)) image_ensure_started();
-  size_t alignment = which >= FIRST_ALIGNED_NEW ? second : 0;
-  void *block = likely(direct) ? new_directly(size, alignment, caller) : NULL;
-  return likely(block) ? block : new_slowly(which, size, second, third, caller);
+ALWAYS_INLINE void *new_any(size_t size, uintptr_t second, uintptr_t third, Operator which,
+                            Caller caller) {
+  if (which >= FIRST_ALIGNED_NEW || unlikely(!direct))
+    return new_slowly(size, second, third, which, caller);
+  return allocate_bytes(size, caller) ?: forward_new(size, second, third, which, caller);
 }
 
-static NOINLINE void delete_any(void *block, uintptr_t second, uintptr_t third, Operator which,
-                                Caller caller) {
-  if (unlikely(!direct)) image_ensure_started();
-  if (likely(direct))
+static NOINLINE void delete_slowly(void *block, uintptr_t second, uintptr_t third, Operator which,
+                                   Caller caller) {
+  image_ensure_started();
+  if (direct)
     release(block, caller);
   else
     forward_of(which)((uintptr_t)block, second, third);
+}
+
+ALWAYS_INLINE void delete_any(void *block, uintptr_t second, uintptr_t third, Operator which,
+                              Caller caller) {
+  if (likely(direct))
+    release(block, caller);
+  else
+    delete_slowly(block, second, third, which, caller);
 }
 
 #define DEFINE_NEW(symbol)                                                                         \

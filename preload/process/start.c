@@ -63,6 +63,7 @@ static Trouble create_files(void) {
 }
 
 static Trouble open_recording(void) {
+  clock_find_coarse();
   header_identify(&header);
   Trouble trouble = create_files();
   if (trouble.cause) return trouble;

@@ -9,7 +9,7 @@
 static Word *no_frames(Walker *walker) { return walker->words + SENTINEL_WORDS - 1; }
 
 void walker_init(Walker *walker) {
-  walker->words[0].slot = (const uintptr_t *)UINTPTR_MAX;         /* Ends every search. */
+  walker->words[0].slot = (const uintptr_t *)UINTPTR_MAX;                 /* Ends every search. */
   *no_frames(walker) = (Word){.slot = &never_matches, .hash = HASH_SEED}; /* Ends every check. */
   walker->innermost = walker->untouched = no_frames(walker);
   walker->unloads = live.unloads;
