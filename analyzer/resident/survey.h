@@ -1,0 +1,56 @@
+/* Follows every process's gap through one replay, and picks the moment at which it matters most.
+ * Its memory follows the heap's address space, not the number of events.
+ *
+ *   g_autoptr(Survey) survey = survey_new(&(SurveyOptions){0});
+ *   Observer observer = survey_observer(survey);     // beside any others
+ *   replay(analysis, &observer, 1, error); */
+#ifndef HEAPLEDGER_RESIDENT_SURVEY_H
+#define HEAPLEDGER_RESIDENT_SURVEY_H
+
+#include "model/replay.h"
+#include "resident/ledger.h"
+
+typedef struct {
+  uint64_t time, until; /* On CLOCK_BOOTTIME. No event came between the two. */
+  uint64_t position;
+  Ledger ledger;
+} GapPoint;
+
+typedef enum {
+  CHOSEN_BY_USER,
+  CHOSEN_SNAPSHOT,    /* The one with the widest gap. */
+  CHOSEN_LASTING_GAP, /* The widest gap, weighed by how long it lasted. */
+  CHOSEN_BEFORE_TRIM, /* The program called malloc_trim next. */
+  CHOSEN_LATE_GAP,    /* The end, since no gap that matters lasted. */
+  CHOSEN_HIGHEST_RSS, /* No gap ever mattered. */
+} Choice;
+
+typedef struct {
+  const Process *process;
+  GArray *timeline; /* GapPoint: at most a few hundred, in order. All are estimates. */
+  bool reached;     /* False if it never got to the moment that was asked for. */
+  Choice choice;
+  GapPoint point; /* The chosen moment. */
+  unsigned scan;  /* The number of the scan that was made then, or 0. */
+} ProcessSurvey;
+
+typedef struct {
+  const Moment *at; /* Or NULL. It must outlive the replay. */
+  bool measure;     /* The largest process's chosen ledger is measured, if it has a scan. */
+} SurveyOptions;
+
+typedef struct Survey Survey;
+
+Survey *survey_new(const SurveyOptions *options);
+void survey_free(Survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+
+Observer survey_observer(Survey *survey);
+
+/* NULL if the process was not replayed. */
+const ProcessSurvey *survey_of(const Survey *survey, const Process *process);
+
+/* "at 1.20 s, when the gap was widest", "at snapshot 2". The caller frees it. */
+char *survey_describe_moment(const Analysis *analysis, const ProcessSurvey *subject);
+
+#endif
