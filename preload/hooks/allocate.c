@@ -1,5 +1,6 @@
 #include "hooks/allocate.h"
 
+#include "api/pause.h"
 #include "process/start.h"
 
 void *call_malloc(Request *request) { return real.malloc(request->size); }
@@ -13,7 +14,7 @@ static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_cl
 
 void record_allocation(Stream *stream, const void *block, const Request *request, Caller caller) {
   if (settings.sample_bytes && !sampling_take(block, request->size)) return;
-  if (!stream_prepare(stream)) return;
+  if (is_paused() || !stream_prepare(stream)) return;
   if (request->alignment > 1 &&
       !stream_put(stream, RECORD_ALIGNMENT, FIELDS(NUMBER(ceiling_log2(request->alignment)))))
     return;
@@ -45,7 +46,7 @@ void release_slowly(void *block, Caller caller) {
 }
 
 void *allocate_plainly(size_t size, Caller caller) {
-  Stream *stream = likely(!settings.sample_bytes) ? stream_enter_quickly() : NULL;
+  Stream *stream = likely(records_every_allocation()) ? stream_enter_quickly() : NULL;
   if (unlikely(!stream))
     return allocate_slowly(&(Request){.call = call_malloc, .size = size}, caller);
   void *block = real.malloc(size);

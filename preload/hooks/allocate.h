@@ -24,7 +24,7 @@ void *call_malloc(Request *request);
 void *allocate_slowly(Request *request, Caller caller);
 void release_slowly(void *block, Caller caller);
 
-/* Records a block that the real allocator has just returned, unless sampling leaves it out. */
+/* Records a block that the real allocator has just returned, unless it is to be left out. */
 void record_allocation(Stream *stream, const void *block, const Request *request, Caller caller);
 /* An allocator may implement one entry point with another. That block is counted by the first. */
 bool is_allocators_own_call(Caller caller);

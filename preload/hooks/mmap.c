@@ -1,4 +1,5 @@
 /* Memory that the program takes from the kernel itself. glibc's own calls do not come here. */
+#include "api/pause.h"
 #include "os/sys.h"
 #include "process/host.h"
 #include "process/start.h"
@@ -14,21 +15,24 @@ static Stream *enter(void) {
   return stream_enter_quickly() ?: stream_enter();
 }
 
+/* Follows a stream_prepare() from before the real call, whose key it keeps. */
+static void put_unmap(Stream *stream, Span range, Caller caller) {
+  stream_put_release(stream, caller, RECORD_UNMAP,
+                     FIELDS(NUMBER(range.start), NUMBER(range.bytes)));
+}
+
 static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
   bool by_allocator =
       span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot);
   Field fields[] = {NUMBER(range.start), NUMBER(range.bytes), NUMBER(protection),
                     NUMBER(flags | (by_allocator ? MAPPED_BY_ALLOCATOR : 0))};
-  if (!by_allocator)
-    stream_put_with_stack(stream, caller, RECORD_MAP, fields, COUNT_OF(fields));
-  else if (stream_prepare(stream))
+  if (!stream_prepare(stream)) return;
+  if (by_allocator)
     stream_put(stream, RECORD_MAP, fields, COUNT_OF(fields));
-}
-
-/* Follows a stream_prepare() from before the real call, whose key it keeps. */
-static void put_unmap(Stream *stream, Span range, Caller caller) {
-  stream_put_release(stream, caller, RECORD_UNMAP,
-                     FIELDS(NUMBER(range.start), NUMBER(range.bytes)));
+  else if (is_paused())
+    put_unmap(stream, range, caller); /* It still ends whatever the range held. */
+  else
+    stream_put_with_stack(stream, caller, RECORD_MAP, fields, COUNT_OF(fields));
 }
 
 ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int fd, off_t offset,

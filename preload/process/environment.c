@@ -9,7 +9,7 @@
 #define SEPARATORS ": "
 #define VARIABLE_INJECTED VARIABLE_PREFIX "INJECTED"
 
-enum { MAX_ADDED = 8, ADDED_NAMES_BYTES = 256 };
+enum { MAX_ADDED = 9, ADDED_NAMES_BYTES = 320 };
 
 static bool names_recorder(const char *entry, size_t length) {
   const char *name = path_base(host.recorder_path);
@@ -83,6 +83,7 @@ static void add_settings(Text *text) {
   end_variable(text);
   add_number(text, VARIABLE_NO_SCAN "=", settings.no_scan);
   add_number(text, VARIABLE_FREE_STACKS "=", settings.free_stacks);
+  add_number(text, VARIABLE_PAUSED "=", settings.paused);
   add_number(text, VARIABLE_SAMPLE "=", settings.sample_bytes);
   add_number(text, VARIABLE_SAMPLE_SEED "=", settings.sample_seed);
   add_number(text, VARIABLE_MAX_SIZE "=", settings.max_bytes);

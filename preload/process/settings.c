@@ -58,6 +58,8 @@ const char *settings_read(char *const *environment, const char *program) {
     return VARIABLE_NO_SCAN;
   if (!read_switch(variable_value(environment, VARIABLE_FREE_STACKS), &settings.free_stacks))
     return VARIABLE_FREE_STACKS;
+  if (!read_switch(variable_value(environment, VARIABLE_PAUSED), &settings.paused))
+    return VARIABLE_PAUSED;
   if (!read_size(variable_value(environment, VARIABLE_SAMPLE), &settings.sample_bytes))
     return VARIABLE_SAMPLE;
   if (!read_size(variable_value(environment, VARIABLE_SAMPLE_SEED), &settings.sample_seed))

@@ -1,5 +1,7 @@
 #include "process/start.h"
 
+#include "api/declarations.h"
+#include "api/pause.h"
 #include "file/buffers.h"
 #include "file/descriptors.h"
 #include "file/directory.h"
@@ -124,6 +126,7 @@ static void start_program(void) {
     return;
   }
   header.sample_bytes = settings.sample_bytes;
+  pause_apply_settings();
   order_start();
   owners_start();
   Trouble trouble = open_directory();
@@ -175,6 +178,8 @@ void image_start(void) {
     start_child();
   else
     start_program();
+  declarations_define_again();
+  pause_begin_image();
   internal_end();
 }
 

@@ -1,0 +1,34 @@
+/* Flushes and snapshots. */
+#include "api/call.h"
+#include "api/calls.h"
+#include "file/buffers.h"
+#include "process/resident.h"
+#include "process/start.h"
+#include "scan/self.h"
+
+void api_flush(void) {
+  image_ensure_started();
+  /* A chunk after the end record would take that back. */
+  if (!live.recording || !image_is_caller() || buffers_head->state != RECORDER_RECORDING) return;
+  Trouble trouble = {0};
+  for (Stream *stream = all_streams; stream && !trouble.cause; stream = stream->next)
+    trouble = stream_write_out(stream, WRITE_ORDINARY);
+  if (trouble.cause) image_stop(trouble);
+}
+
+void api_snapshot(void) {
+  /* In a signal handler that has interrupted a hook, the heap is between two states. */
+  if (thread_is_in_hook()) {
+    call_misused(MISUSE_BAD_ARGUMENT);
+    return;
+  }
+  Stream *stream = call_enter();
+  if (!stream) return;
+  shield_begin();
+  if (image_is_caller() && stream_stamp(stream)) {
+    resident_put(stream, resident_read());
+    scan_self(SCAN_BY_PROGRAM);
+  }
+  stream_leave(stream);
+  shield_end();
+}
