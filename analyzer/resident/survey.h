@@ -50,6 +50,10 @@ Observer survey_observer(Survey *survey);
 /* NULL if the process was not replayed. */
 const ProcessSurvey *survey_of(const Survey *survey, const Process *process);
 
+/* The processes (ProcessSurvey *) that reached their moment: first those with a snapshot, then by
+ * peak RSS. The caller frees the array. */
+GPtrArray *survey_ranked(const Survey *survey, const Analysis *analysis);
+
 /* "at 1.20 s, when the gap was widest", "at snapshot 2". The caller frees it. */
 char *survey_describe_moment(const Analysis *analysis, const ProcessSurvey *subject);
 
