@@ -17,6 +17,7 @@ typedef enum {
   /* tid, $name, ThreadView, lowest live stack address or 0, thread pointer or 0, $the pointers in
    * its registers, a u64 each */
   SCAN_RECORD_THREAD,
+  SCAN_RECORD_EPOLL, /* $pointers that the kernel keeps in epoll sets, a u64 each */
   /* 80 to 94 are for what the allocator's own structures say. */
   SCAN_RECORD_END = 95, /* ScanDoubts, Hindrance, bytes read, ns that it took. The scan is whole. */
 } ScanRecordType;

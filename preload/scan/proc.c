@@ -2,6 +2,7 @@
 
 #include "os/sys.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -54,6 +55,28 @@ const char *lines_next(Lines *lines) {
 }
 
 void lines_close(Lines *lines) { sys(close, lines->fd); }
+
+int listing_open(Listing *listing, Scanner *scan, const char *directory, const char *name) {
+  char *buffer = (char *)scan->piece;
+  *listing = (Listing){proc_open(directory, name), buffer, buffer, buffer};
+  return listing->fd < 0 ? listing->fd : 0;
+}
+
+const char *listing_next(Listing *listing) {
+  for (;;) {
+    if (listing->next == listing->end) {
+      long got = sys(getdents64, listing->fd, listing->buffer, PIECE_BYTES);
+      if (got <= 0) return NULL;
+      listing->next = listing->buffer;
+      listing->end = listing->buffer + got;
+    }
+    const struct dirent64 *entry = (const void *)listing->next;
+    listing->next += entry->d_reclen;
+    if (entry->d_name[0] != '.') return entry->d_name;
+  }
+}
+
+void listing_close(Listing *listing) { sys(close, listing->fd); }
 
 static unsigned digit_value(char digit) {
   if (digit >= '0' && digit <= '9') return (unsigned)(digit - '0');

@@ -23,6 +23,17 @@ int lines_open(Lines *lines, Scanner *scan, const char *directory, const char *n
 const char *lines_next(Lines *lines);
 void lines_close(Lines *lines);
 
+/* The numbered entries of one directory at a time, through the scan's `piece`. */
+typedef struct {
+  int fd;
+  char *buffer, *next, *end;
+} Listing;
+
+/* Returns 0, or a negative errno. */
+int listing_open(Listing *listing, Scanner *scan, const char *directory, const char *name);
+const char *listing_next(Listing *listing);
+void listing_close(Listing *listing);
+
 /* Skips blanks, reads a number in base 10 or 16 (with or without 0x), and moves past it. */
 uint64_t parse_number(const char **text, unsigned base);
 

@@ -1,6 +1,7 @@
 #include "scan/scanner.h"
 
 #include "os/sys.h"
+#include "scan/epoll.h"
 #include "scan/freeze.h"
 #include "scan/mappings.h"
 #include "scan/memory.h"
@@ -54,15 +55,18 @@ static void list_own_regions(Scanner *scan) {
   if (scan->request->caller) add_own_region(scan, (uint64_t)scan, sizeof *scan);
 }
 
-/* Once the main thread has ended, the process's own directory shows no memory. */
-static void choose_memory_directory(Scanner *scan) {
-  if (scan->request->caller) {
-    stpcpy(scan->memory_directory, "/proc/thread-self/");
-    return;
-  }
+/* Once the main thread has ended, the process's own directory shows no memory or descriptors. */
+static int living_tid(Scanner *scan) {
   const Thread *thread = scan->threads;
   while (thread->hold == HOLD_GONE && thread + 1 < threads_end(scan)) thread++;
-  proc_task_directory(scan, thread->tid, scan->memory_directory);
+  return thread->tid;
+}
+
+static void choose_memory_directory(Scanner *scan) {
+  if (scan->request->caller)
+    stpcpy(scan->memory_directory, "/proc/thread-self/");
+  else
+    proc_task_directory(scan, living_tid(scan), scan->memory_directory);
 }
 
 static int emit_everything(Scanner *scan) {
@@ -77,6 +81,7 @@ static int emit_everything(Scanner *scan) {
   list_own_regions(scan);
   stacks_emit(scan);
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
+  epoll_sets_emit(scan, living_tid(scan));
   threads_emit(scan);
   return 0;
 }

@@ -20,7 +20,7 @@ typedef bool ScanSink(void *context, const void *chunk, size_t bytes);
 /* The thread that asked for a scan of its own process, as of its innermost frame that is a root. */
 typedef struct {
   int tid;
-  uint64_t thread_pointer;
+  uint64_t thread_pointer, signal_stack;
   Registers registers; /* Those that are not preserved are 0. */
 } ScanCaller;
 

@@ -155,6 +155,9 @@ void scan_self(ScanTrigger trigger) {
                          .sink = append,
                          .context = &job}};
   internal_begin();
+  stack_t signal_stack = {0};
+  sys(sigaltstack, NULL, &signal_stack);
+  job.caller.signal_stack = (uint64_t)signal_stack.ss_sp;
   Registers here = {0};
   arch_get_registers(&here);
   unwinder_walk(&here, pass_frame, &job);

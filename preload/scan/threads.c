@@ -6,7 +6,6 @@
 #include "scan/proc.h"
 #include "scan_cpu.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 
@@ -87,20 +86,16 @@ static void add_thread(Scanner *scan, int tid) {
 int threads_discover(Scanner *scan) {
   char directory[PROC_PATH_BYTES];
   proc_task_directory(scan, 0, directory);
-  int fd = proc_open(directory, "");
-  if (fd < 0) return fd;
+  Listing tids;
+  int error = listing_open(&tids, scan, directory, "");
+  if (error) return error;
   uint32_t known = scan->thread_count;
   uint32_t hint = 0;
-  for (long got; (got = sys(getdents64, fd, scan->piece, sizeof scan->piece)) > 0;) {
-    for (long at = 0; at < got;) {
-      const struct dirent64 *entry = (const void *)((const char *)scan->piece + at);
-      const char *name = entry->d_name;
-      int tid = (int)parse_number(&name, 10);
-      if (tid && !is_known(scan, known, &hint, tid)) add_thread(scan, tid);
-      at += entry->d_reclen;
-    }
+  for (const char *name; (name = listing_next(&tids));) {
+    int tid = (int)parse_number(&name, 10);
+    if (!is_known(scan, known, &hint, tid)) add_thread(scan, tid);
   }
-  sys(close, fd);
+  listing_close(&tids);
   return (int)(scan->thread_count - known);
 }
 
@@ -118,6 +113,7 @@ static ThreadView view_caller(const ScanCaller *caller, ThreadRoots *roots) {
   roots->thread_pointer = caller->thread_pointer;
   roots->count = REGISTER_COUNT;
   memcpy(roots->words, &caller->registers, sizeof caller->registers);
+  roots->words[roots->count++] = caller->signal_stack;
   return THREAD_STOPPED;
 }
 

@@ -75,6 +75,14 @@ Outcome assert_ok(Outcome outcome);
 /* Skips the test unless the command is on the PATH. */
 void require_command(const char *name);
 
+/* ---- Permissions (permissions.c) ------------------------------------------------------------ */
+
+/* Whether a process may trace its child, as the exit scan needs to stop threads. */
+bool may_use_ptrace(void);
+
+/* Skips the test unless `heapledger snapshot` may attach to any process of this user. */
+void require_snapshots(void);
+
 /* ---- Recording (recording.c) ---------------------------------------------------------------- */
 
 #define RECORDING "recording"

@@ -1,0 +1,47 @@
+/* glibc keeps the stack of a joined thread, with stale frames, its argument and its thread-local
+ * variables. None of them holds anything. The result of a thread that is not joined yet is held.
+ *
+ * expect: drop_in_frame   lost       304
+ * expect: drop_in_tls     lost       400
+ * expect: make_argument   lost       496
+ * expect: make_result     reachable  592
+ * flags: -O1
+ */
+#include "truth.h"
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+static __thread void *volatile per_thread;
+
+SITE void *drop_in_frame(void) { return filled(304); }
+SITE void drop_in_tls(void) { per_thread = filled(400); }
+SITE void *make_argument(void) { return filled(496); }
+SITE void *make_result(void *unused) { return unused ? unused : filled(592); }
+
+static void *forget_everything(void *argument) {
+  void *volatile slots[64] = {drop_in_frame(), argument};
+  drop_in_tls();
+  return slots[2];
+}
+
+static bool is_alone(void) {
+  struct stat tasks;
+  REQUIRE(stat("/proc/self/task", &tasks) == 0);
+  return tasks.st_nlink == 3;
+}
+
+SITE void run_threads(void) {
+  pthread_t unjoined;
+  pthread_t joined;
+  REQUIRE(pthread_create(&unjoined, NULL, make_result, NULL) == 0);
+  REQUIRE(pthread_create(&joined, NULL, forget_everything, make_argument()) == 0);
+  REQUIRE(pthread_join(joined, NULL) == 0);
+  while (!is_alone()) usleep(1000);
+}
+
+int main(void) {
+  run_threads();
+  scrub_stack();
+  return 0;
+}
