@@ -1,36 +1,46 @@
 /* The recorder joins every traced program, so it brings and exports as little as it can. */
 #include "harness/harness.h"
 
-/* Anything else would take the place of a symbol in the program. */
-static const char exportable[] =
-    "^(heapledger_\\w+|_Z(nw|na|dl|da)\\w+"
-    "|(m|c|re|v|pv)alloc|reallocarray|c?free(_sized|_aligned_sized)?|(posix_)?memalign|aligned_"
-    "alloc"
-    "|mmap(64)?|munmap|mremap|s?brk"
-    "|v?fork|_Fork|clone|f?exec(l|lp|le|v|vp|ve|vpe|veat)|posix_spawnp?|system|popen|pclose"
-    "|_exit|_Exit|dlclose|pthread_create|pthread_setname_np|prctl)$";
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
 
-static void assert_each_line_matches(const char *text, const char *pattern) {
-  g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-  for (char **line = lines; *line; line++)
-    cr_expect(!**line || g_regex_match_simple(pattern, *line, 0, 0), "%s is unexpected", *line);
+/* One name a line, with a newline before the first too. */
+static const char *exports_of(const char *library) {
+  return formatted(
+      "\n%s",
+      assert_ok(RUN("nm", "-Dj", "--defined-only", "--without-symbol-versions", library)).out);
 }
 
+static bool has_line(const char *lines, const char *line) {
+  return strstr(lines, formatted("\n%s\n", line));
+}
+
+/* A hook has the name of a function in libc or the C++ runtime. Any other name could take the place
+ * of one of the program's own. */
 Test(linkage, exports_only_hooks_and_the_api) {
-  const char *names =
-      assert_ok(RUN("nm", "-Dj", "--defined-only", "--without-symbol-versions", RECORDER_PATH)).out;
-  assert_each_line_matches(names, exportable);
+  static const char others[] =
+      "^$|^heapledger_|^_Z(nw|na|dl|da)|^free_\\w*sized$|^__asan_default_options$";
+  Dl_info libc;
+  cr_assert(dladdr(gnu_get_libc_version(), &libc));
+  const char *hookable = exports_of(libc.dli_fname);
+  g_auto(GStrv) names = g_strsplit(exports_of(RECORDER_PATH), "\n", 0);
+  for (char **name = names; *name; name++)
+    cr_expect(has_line(hookable, *name) || g_regex_match_simple(others, *name, 0, 0),
+              "%s is exported", *name);
+}
+
+Test(linkage, hooks_every_way_into_the_allocator) {
+  const char *names = exports_of(RECORDER_PATH);
   for (Arguments name = ARGS("malloc", "calloc", "realloc", "reallocarray", "free", "free_sized",
                              "free_aligned_sized", "posix_memalign", "aligned_alloc", "memalign",
                              "valloc", "pvalloc", "_Znwm", "_ZdaPvmSt11align_val_t");
        *name; name++)
-    assert_contains(formatted("\n%s", names), formatted("\n%s\n", *name));
+    cr_expect(has_line(names, *name), "%s is not hooked", *name);
 }
 
 /* As a plain dependency, libunwind would take over the program's C++ exceptions. */
-Test(linkage, needs_only_libc_and_lz4) {
-  const char *needed =
-      assert_ok(RUN("sh", "-c", "objdump -p \"$0\" | sed -n 's/ *NEEDED *//p'", RECORDER_PATH)).out;
-  assert_contains(needed, "libc.so");
-  assert_each_line_matches(needed, "^(libc|liblz4|ld-linux[-\\w]*)\\.so");
+Test(linkage, needs_only_libc) {
+  Outcome needed = RUN("sh", "-c", "objdump -p \"$0\" | awk '/NEEDED/ && !/ld-linux/ { print $2 }'",
+                       RECORDER_PATH);
+  cr_assert_str_eq(needed.out, "libc.so.6\n");
 }

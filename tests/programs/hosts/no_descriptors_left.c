@@ -1,6 +1,6 @@
 /* A server under load has every descriptor in use for a while, and keeps allocating.
  *
- * ulimit: -n 64
+ * ulimit: -Sn 64
  * expect: live while_full<main 111
  * expect: live afterwards<main 222
  * expect: allocations 100000

@@ -1,7 +1,7 @@
 /* One thread puts its own file under every descriptor number, and closes them all, again and again
  * while others allocate. Not one byte of the trace may land in that file.
  *
- * ulimit: -n 256
+ * ulimit: -Sn 1100
  * run: dup2
  * run: close_range
  * expect: live result<work 222
@@ -14,7 +14,7 @@
 
 SITE(result)
 
-enum { THREADS = 2, FIRST = 4, LIMIT = 256 };
+enum { THREADS = 2, FIRST = 4, LIMIT = 1100 };
 
 static atomic_int working = THREADS;
 
