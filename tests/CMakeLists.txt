@@ -1,5 +1,7 @@
 # Files are found by glob; docs/development.md says where each kind goes.
 option(HEAPLEDGER_TESTS "Build the tests, which need Criterion" OFF)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 if(NOT HEAPLEDGER_TESTS)
   return()
 endif()
@@ -28,7 +30,11 @@ foreach(kind unit e2e)
     list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/)
     add_executable(${kind}_${name} ${source} ${extra_sources})
     target_link_libraries(${kind}_${name} PRIVATE harness)
-    add_test(NAME ${kind}_${name} COMMAND ${kind}_${name} --jobs 1)
+    add_test(NAME ${kind}_${name} COMMAND ${kind}_${name} --jobs 1 --verbose)
     set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 300)
   endforeach()
 endforeach()
+
+# These exercise the recorder, which no sanitizer can be linked into.
+set_tests_properties(e2e_hosts e2e_linkage e2e_privacy e2e_real_programs e2e_untraceable
+  PROPERTIES LABELS "e2e;recorder")

@@ -1,0 +1,11 @@
+# Each C file in workloads/ is a program of the same name.
+add_custom_target(bench_programs)
+file(GLOB sources CONFIGURE_DEPENDS workloads/*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(bench_${name} ${source})
+  target_compile_options(bench_${name} PRIVATE -O2 -g)
+  target_link_options(bench_${name} PRIVATE -pthread)
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(bench_programs bench_${name})
+endforeach()

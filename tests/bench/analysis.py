@@ -1,0 +1,106 @@
+"""What the reports cost."""
+import re
+import shlex
+from pathlib import Path
+
+import programs
+from measure import (RECORDING, Bench, Failure, duration, megabytes, print_head,
+                     print_row, recording_bytes, run, run_for_memory)
+
+# The recording goes in place of {}. `pack` is last because it changes what the others read.
+COMMANDS = [
+    "summary {}",
+    *(f"top {{}} --by {order}" for order in ("peak", "live", "bytes", "count", "temporary")),
+    "leaks {}",
+    "growth {}",
+    "fragmentation {}",
+    "categories {}",
+    "graph {}",
+    "graph {} --retainers",
+    "sql {} 'SELECT count(*) FROM process'",
+    "sql {} 'SELECT sum(size) FROM allocation'",
+    "diff {} {}",
+    "check {} --max-peak 100GB",
+    *(f"export {{}} --format {kind} -o exported"
+      for kind in ("perfetto", "pprof", "massif", "folded", "sqlite")),
+    "html {} -o exported",
+    "pack {}",
+]
+
+
+def time_command(bench: Bench, command: str) -> str:
+    workload = bench.heapledger(*shlex.split(command.format(RECORDING, RECORDING)))
+    try:
+        return duration(bench.best(lambda: run(workload))[0])
+    except Failure as failure:
+        print(f"<!-- {failure} -->")
+        return "**fails**"
+
+
+def commands(bench: Bench) -> None:
+    """Every command and export, on recordings of each shape."""
+    shapes = programs.chosen(bench, {
+        "tiny": programs.built(bench, "hoard", 1000),
+        "usual": programs.churn(bench),
+        "10x": programs.churn(bench, pairs=10 * programs.USUAL_PAIRS),
+        "python": programs.python(),
+        "10M-live": programs.hoard(bench, 10_000_000),
+        "2000-processes": programs.short_processes(bench.scaled(2000)),
+    })
+    columns = []
+    for workload in shapes.values():
+        bench.record(workload)
+        columns.append([time_command(bench, command) for command in COMMANDS])
+    print_head("Command", shapes)
+    for command, *cells in zip(COMMANDS, *columns):
+        print_row(f"`{command.replace(' {}', '').replace(' -o exported', '')}`", *cells)
+
+
+def print_summary_costs(bench: Bench, *lengths: int) -> None:
+    print_head("Allocations", ["Recording time", "Recording size", "`summary`", "Its peak RSS"])
+    bench.record(programs.built(bench, "churn", 1, 0, programs.CHURN_DEPTH))
+    set_up = bench.total("allocations")
+    for pairs in lengths:
+        recording = bench.record(programs.churn(bench, pairs=pairs))
+        seconds, peak = run_for_memory(bench.heapledger("summary", RECORDING))
+        counted = bench.total("allocations") - set_up
+        if counted != bench.scaled(pairs):
+            raise Failure(f"{counted:,} allocations were counted, not {bench.scaled(pairs):,}")
+        print_row(f"{counted:,}", duration(recording), megabytes(recording_bytes()),
+                  duration(seconds), megabytes(peak))
+
+
+def memory(bench: Bench) -> None:
+    """The analyzer's memory as the trace gets longer."""
+    print_summary_costs(bench, programs.USUAL_PAIRS, 10 * programs.USUAL_PAIRS)
+
+
+def billion(bench: Bench) -> None:
+    """A billion allocations, counted exactly. It needs some 8 GB in TMPDIR."""
+    print_summary_costs(bench, 1_000_000_000)
+
+
+def memcheck_bytes(log: str, kind: str) -> str:
+    return "".join(re.findall(rf"{kind} lost: ([\d,]+) bytes", log)) or "0"
+
+
+def leaks(bench: Bench) -> None:
+    """From starting the program to reading its leaks, beside memcheck. Bytes are lost/indirect."""
+    print_head("Workload", ["`record` and `leaks`", "Our bytes", "memcheck", "Its bytes"])
+    workloads = {"hoard": programs.hoard(bench, 1_000_000), "sqlite": programs.sqlite(),
+                 "python": programs.python()}
+    if bench.quick:
+        workloads = {"hoard": workloads["hoard"]}
+    for name, workload in programs.chosen(bench, workloads).items():
+        ours, = bench.best(
+            lambda: bench.record(workload) + run(bench.heapledger("leaks", RECORDING)))
+        totals = bench.report("leaks")["totals"]
+        theirs = run(workload, ["valgrind", "--leak-check=full", "--undef-value-errors=no"])
+        log = Path("errors").read_text(errors="replace")
+        print_row(name, duration(ours),
+                  "/".join(f"{totals[verdict]['bytes']:,}" for verdict in ("lost", "indirect")),
+                  duration(theirs),
+                  "/".join(memcheck_bytes(log, kind) for kind in ("definitely", "indirectly")))
+
+
+SECTIONS = [commands, memory, billion, leaks]

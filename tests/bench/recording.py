@@ -1,0 +1,123 @@
+"""What recording costs the traced program."""
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import programs
+from measure import (RECORDING, Bench, Workload, duration, megabytes, output_of, print_head,
+                     print_row, recording_bytes, run, run_for_memory)
+
+NOISE = 0.01  # An overhead below this share of the run cannot be measured, and counts as this.
+SAME_WORK = 0.05  # Tracers whose counts differ by more did not trace the same thing.
+
+
+@dataclass(frozen=True)
+class Cost:
+    allocations: int
+    added: float
+    size: int
+    report: float
+
+    def cells(self) -> list[str]:
+        return [f"{self.added / self.allocations * 1e9:.0f} ns",
+                f"{self.size / self.allocations:.1f}", duration(self.report)]
+
+
+def heaptrack_file() -> Path:
+    return next(Path().glob("heaptrack.*"))
+
+
+def compare(bench: Bench, workload: Workload) -> tuple[float, Cost, Cost]:
+    """Returns the untraced time, our cost and heaptrack's."""
+    opens_window = "--record-only" in output_of(["heaptrack", "--help"])
+    heaptrack = ["heaptrack", *["--record-only"] * opens_window, "-o", "heaptrack"]
+    untraced, ours, our_report, theirs, their_report = bench.best(
+        lambda: run(workload),
+        lambda: bench.record(workload),
+        lambda: run(bench.heapledger("summary", RECORDING)),
+        lambda: run(workload, heaptrack),
+        lambda: run(Workload(["heaptrack_print", heaptrack_file()])))
+    calls = re.findall(r"^calls to allocation functions: (\d+)",
+                       Path("output").read_text(errors="replace"), re.MULTILINE)
+    bench.record(workload, "--no-scan")
+    floor = untraced * NOISE
+    return (untraced,
+            Cost(bench.total("allocations"), max(ours - untraced, floor), recording_bytes(),
+                 our_report),
+            Cost(max(int(calls[0]), 1), max(theirs - untraced, floor),
+                 heaptrack_file().stat().st_size, their_report))
+
+
+def print_comparison(bench: Bench, workloads: dict[str, Workload]) -> None:
+    costs = ["added per allocation", "bytes per allocation", "report"]
+    print_head("Workload", ["Allocations", "Untraced", *(f"Our {cost}" for cost in costs),
+                            *(f"heaptrack's {cost}" for cost in costs),
+                            "Less overhead", "Faster report"])
+    figures = []
+    for name, workload in workloads.items():
+        untraced, ours, theirs = compare(bench, workload)
+        cells = [name, f"{ours.allocations:,}", duration(untraced), *ours.cells()]
+        if abs(theirs.allocations / ours.allocations - 1) > SAME_WORK:
+            print_row(*cells, f"saw {theirs.allocations:,} allocations", *[""] * 4)
+            continue
+        ratios = theirs.added / ours.added, theirs.report / ours.report
+        print_row(*cells, *theirs.cells(), *(f"{ratio:.1f}x" for ratio in ratios))
+        figures.append((*ratios, ours.size / ours.allocations))
+    if figures:
+        overhead, report, size = map(geometric_mean, zip(*figures))
+        print(f"\nGeometric means: {overhead:.1f}x less overhead, a report {report:.1f}x faster, "
+              f"{size:.1f} bytes per allocation.")
+
+
+def versus(bench: Bench) -> None:
+    """Beside heaptrack, on default settings. Our bytes are with `--no-scan`."""
+    print_comparison(bench, programs.core(bench))
+
+
+def real(bench: Bench) -> None:
+    """The same, on programs that the recorder was not tuned on."""
+    print_comparison(bench, programs.others(bench))
+
+
+def threads(bench: Bench) -> None:
+    """The same work split over more threads, and what the recorder adds to peak RSS."""
+    print_head("Threads", ["Added per allocation", "Added memory", "Per thread"])
+    for count in 1, 2, 64, 1000:
+        workload = programs.churn(bench, count, 4 * programs.USUAL_PAIRS)
+        untraced, traced = bench.best(lambda: run(workload),
+                                      lambda: bench.record(workload, "--no-scan"))
+        added = (traced - untraced) / bench.total("allocations")
+        shutil.rmtree(RECORDING)
+        preload = ["env", f"HEAPLEDGER_OUTPUT={RECORDING}",
+                   f"LD_PRELOAD={bench.build}/libheapledger.so"]
+        memory = run_for_memory(workload, preload)[1] - run_for_memory(workload, ["env"])[1]
+        print_row(f"{count:,}", f"{added * 1e9:.0f} ns", megabytes(memory),
+                  f"{memory / count / 1e3:,.0f} kB")
+
+
+def sampling(bench: Bench) -> None:
+    """The cost of `--sample 512k`."""
+    print_head("Workload", ["Untraced", "Added", "Per allocation", "Recording"])
+    for name, workload in programs.core(bench).items():
+        bench.record(workload, "--no-scan")
+        allocations = bench.total("allocations")
+        untraced, sampled = bench.best(lambda: run(workload),
+                                       lambda: bench.record(workload, "--sample", "512k"))
+        print_row(name, duration(untraced), f"{sampled / untraced - 1:.1%}",
+                  f"{(sampled - untraced) / allocations * 1e9:.1f} ns",
+                  f"{recording_bytes() / 1e3:,.0f} kB")
+
+
+def startup(bench: Bench) -> None:
+    """What is added to each `/bin/true` that a shell runs: a fork and an exec."""
+    count = bench.scaled(1000)
+    workload = programs.short_processes(count)
+    untraced, traced = bench.best(lambda: run(workload), lambda: bench.record(workload))
+    print_head("Processes", ["Added time each", "File bytes each"])
+    print_row(f"{count:,}", f"{(traced - untraced) / count * 1e3:.2f} ms",
+              f"{recording_bytes() // count:,}")
+
+
+SECTIONS = [versus, real, threads, sampling, startup]
