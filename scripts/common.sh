@@ -5,6 +5,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # The scripts use it.
 build=$root/build
 
+# Prints the calling script's first comment for --help.
+show_usage_if_asked() {
+  [[ ${1-} == -h || ${1-} == --help ]] || return 0
+  sed -n '2,/^[^#]/s/^# //p' "$0"
+  exit
+}
+
 # install_packages GROUP...: installs what is missing of those groups in packages.txt.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -29,7 +36,7 @@ install_packages() {
   fi
   "${as_root[@]}" apt-get -qq update >&2 </dev/null || true # One stale source must not stop us.
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq install --no-install-recommends "${missing[@]}" >&2 </dev/null
+    apt-get -qq install --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
 }
 
 # configure DIRECTORY [OPTION...]: a new build tree gets Ninja; an existing one keeps its generator.
@@ -41,7 +48,8 @@ configure() {
 compile() {
   local directory=$1 output
   shift
-  output=$(cmake --build "$directory" --parallel "$(nproc)" --target "${@:-all}" 2>&1) || {
+  echo "Building in $directory" >&2
+  output=$(cmake --build "$directory" --parallel "$(nproc)" --target "${@:-all}" 2>&1 </dev/null) || {
     echo "$output" >&2
     return 1
   }
