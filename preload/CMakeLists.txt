@@ -36,7 +36,8 @@ function(add_recorder target verify_stacks)
                          -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE)
   # Lazy binding would enter the loader from a hook, on whatever stack that has.
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,now
-                      LINKER:-z,defs LINKER:-z,nodelete LINKER:--gc-sections)
+                      LINKER:-z,defs LINKER:-z,nodelete LINKER:--gc-sections
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
   target_link_libraries(${target} PRIVATE heapledger_common ${LZ4_ARCHIVE})
 endfunction()
 

@@ -7,6 +7,7 @@
 #include "process/settings.h"
 
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 
 enum {
   PINNED_BASE = 1024, /* Past what select() takes, without making the kernel's table large. */
@@ -121,7 +122,7 @@ int descriptor_begin(FileKind kind, struct stat *status) {
   if (fd) return fd;
 
   fd = open_checked(kind, status);
-  pinning |= fd >= CROWDED_FD;
+  pinning |= fd >= CROWDED_FD || !__libc_single_threaded;
   if (fd < 0 || !pinning || !in_owner()) return fd;
   files[kind].pinned = copy_high(fd);
   if (!files[kind].pinned) return fd;

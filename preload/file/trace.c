@@ -5,7 +5,6 @@
 #include "os/lock.h"
 #include "os/memory.h"
 #include "os/sys.h"
-#include "process/internal.h"
 
 /* Threads compress side by side, up to this many, so that none needs the memory for itself. */
 enum { COMPRESSORS = 8 };
@@ -28,7 +27,6 @@ static Compressor *compressor_take(void) {
   while (lock_is_held(&compressor->lock) && compressor < compressors + COMPRESSORS - 1)
     compressor++;
   lock_take(&compressor->lock);
-  internal_begin();
   if (!compressor->context) LZ4F_createCompressionContext(&compressor->context, LZ4F_VERSION);
   if (!compressor->work && compressor->context) compressor->work = memory_take(sizeof(Workspace));
   return compressor;
@@ -54,7 +52,6 @@ static Trouble compressor_finish(Compressor *compressor, size_t bytes, Urgency u
         fd < 0 ? io_trouble(fd) : append_to(fd, &status, compressor->work->packed, bytes, urgency);
     descriptor_end(FILE_TRACE, fd);
   }
-  internal_end();
   lock_release(&compressor->lock);
   return trouble;
 }

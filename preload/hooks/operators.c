@@ -56,7 +56,7 @@ void operators_start(void) {
     forwards[which] = forward;
     replaced |= !host_calls_our(names[which]) || (forward && !is_standard(forward));
   }
-  direct = !host.obstacle && (allocators_own || !replaced);
+  direct = allocators_own || !replaced;
 }
 
 /* A C program can load the C++ runtime late, and outside the global scope. */

@@ -42,12 +42,13 @@ static bool needs_settings(const char *output) {
 }
 
 EnvironmentPlan environment_plan(char *const *chosen, bool preload) {
-  const char *entry = find_recorder(variable_value(chosen, PRELOAD));
+  const char *list = variable_value(chosen, PRELOAD);
+  const char *entry = find_recorder(list);
   return (EnvironmentPlan){.chosen = chosen,
                            .preload = preload,
                            .needs_settings =
                                preload && needs_settings(variable_value(chosen, VARIABLE_OUTPUT)),
-                           .needs_preload = preload ? !entry || *entry != '/' : entry != NULL,
+                           .needs_preload = preload ? !entry || entry != list || *entry != '/' : entry != NULL,
                            .was_cleared = preload && !entry};
 }
 
@@ -94,9 +95,11 @@ static void add_preload(Text *text, const EnvironmentPlan *plan) {
   const char *entry = find_recorder(list);
   const char *rest = entry ? after_entry(entry) : list;
   text_add(text, PRELOAD "=");
-  text_add_bytes(text, list, entry ? (size_t)(entry - list) : 0);
+  size_t before = entry ? (size_t)(entry - list) : 0;
+  if (before && !*rest) before--; /* Its separator. */
   text_add(text, plan->preload ? host.recorder_path : "");
-  text_add(text, plan->preload && *rest ? ":" : "");
+  text_add(text, plan->preload && (before || *rest) ? ":" : "");
+  text_add_bytes(text, list, before);
   text_add(text, rest);
   end_variable(text);
 }

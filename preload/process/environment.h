@@ -14,7 +14,8 @@ typedef struct {
   bool was_cleared;    /* The recorder was left out of it altogether. */
 } EnvironmentPlan;
 
-/* `chosen` may be NULL. Without `preload`, the recorder is taken out of LD_PRELOAD. */
+/* `chosen` may be NULL. The recorder goes first in LD_PRELOAD, ahead of any other allocator; or
+ * without `preload`, is taken out. */
 EnvironmentPlan environment_plan(char *const *chosen, bool preload);
 
 static inline bool plan_changes(const EnvironmentPlan *plan) {

@@ -41,9 +41,11 @@ bool host_calls_our(const char *symbol) {
   return span_has(host.recorder, (uintptr_t)function) || is_stub(function);
 }
 
+/* A lookup that fails allocates. With a malloc of the program's own, which may be what has called
+ * us, there must be none from here on. */
 static Obstacle find_obstacle(void) {
-  if (dlsym(RTLD_DEFAULT, "__sanitizer_get_heap_size")) return OBSTACLE_SANITIZER;
-  return host_calls_our("malloc") ? OBSTACLE_NONE : OBSTACLE_OWN_MALLOC;
+  if (!host_calls_our("malloc")) return OBSTACLE_OWN_MALLOC;
+  return dlsym(RTLD_DEFAULT, "__sanitizer_get_heap_size") ? OBSTACLE_SANITIZER : OBSTACLE_NONE;
 }
 
 static void find_modules(void) {

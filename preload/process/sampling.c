@@ -134,5 +134,6 @@ bool sampling_take(const void *block, size_t size) {
 
 void sampling_after_fork(void) {
   set.lock = (Lock){0};
-  this_thread.random = 0; /* Siblings must not all sample the same blocks. */
+  /* Siblings must not all sample the same blocks. */
+  if (this_thread.random) this_thread.random = next_random() + (uint64_t)sys(getpid);
 }

@@ -113,7 +113,7 @@ static void describe_program(void) {
 static void start_program(void) {
   inspected = true;
   host_inspect();
-  operators_start();
+  if (!host.obstacle) operators_start();
   clock_find_vdso();
   host_clear_loader_error();
   warning_note_stderr();
@@ -194,7 +194,10 @@ __attribute__((constructor)) static void on_load(void) {
   environment_hide_injected();
   if (!live.recording) return;
   internal_begin();
-  if (!unwinder_load()) {
+  bool had_unwinder = unwinder_is_ready();
+  if (unwinder_load()) {
+    if (!had_unwinder) rules_forget_all();
+  } else {
     warn_once("call stacks will have one frame", ARCH_UNWIND_LIBRARY " cannot be loaded", 0);
     record_gap(GAP_NO_UNWINDER, ARCH_UNWIND_LIBRARY);
   }

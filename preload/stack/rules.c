@@ -115,16 +115,20 @@ static void forget(Span span) {
   RuleTable *table = rule_table;
   for (RuleEntry *entry = table->entries; entry <= table->entries + table->mask; entry++)
     if (span_has(span, entry->ip - 1)) entry->ip = FORGOTTEN;
+  live.unloads++;
+}
+
+void rules_forget_all(void) {
+  lock_take(&lock);
+  forget((Span){PAGE_BYTES, INTPTR_MAX});
+  lock_release(&lock);
 }
 
 void rules_note_loader_free(const void *block) {
   if (!live.recording) return;
   lock_take(&lock);
   Span span = modules_remove(block);
-  if (span.bytes) {
-    forget(span);
-    live.unloads++;
-  }
+  if (span.bytes) forget(span);
   lock_release(&lock);
 }
 

@@ -83,6 +83,9 @@ const StepProgram *rules_program(Rule rule);
 /* The loader is freeing `block`. If that described a module, forgets all about its addresses. */
 void rules_note_loader_free(const void *block);
 
+/* For when the unwinder has arrived late. */
+void rules_forget_all(void);
+
 /* Forgets everything: frames are numbered anew in each image's trace. */
 bool rules_start(void);
 

@@ -130,7 +130,7 @@ bool unwinder_is_ready(void) { return library.space != NULL; }
 bool unwinder_load(void) {
   if (library.space) return true;
   internal_begin();
-  void *handle = real.dlmopen(LM_ID_NEWLM, ARCH_UNWIND_LIBRARY, RTLD_LAZY);
+  void *handle = real.dlmopen(LM_ID_NEWLM, ARCH_UNWIND_LIBRARY, RTLD_NOW);
   if (handle && find_functions(handle))
     library.space = create_space(handle);
   else

@@ -95,8 +95,10 @@ Stream *stream_enter(void) {
 }
 
 void owners_after_fork(bool in_use) {
-  for (Stream *stream = all_streams; stream; stream = stream->next)
+  for (Stream *stream = all_streams; stream; stream = stream->next) {
+    if (in_use) stream->inherited = true;
     buffers_disown(stream->buffer, in_use);
+  }
   all_streams = definitions = next_to_probe = NULL;
   this_thread.stream = this_thread.ready = NULL;
   lock = (Lock){0};

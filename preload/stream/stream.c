@@ -87,14 +87,10 @@ static Trouble empty_buffer(Stream *stream) {
   return trouble;
 }
 
-/* A fork in a signal handler can return into a hook that still has the parent's stream. */
-static bool is_inherited(const Stream *stream) {
-  return !live.started || (stream->buffer->published == 0 && stream->published != 0);
-}
-
 bool stream_reserve(Stream *stream, size_t bytes) {
   if (has_room(stream, bytes)) return true;
-  if (is_inherited(stream)) return false;
+  /* A fork in a signal handler can return into a hook that still has the parent's stream. */
+  if (!live.started || stream->inherited) return false;
   if (!stream->outlived_end) image_await_end();
   lock_take(&stream->lock);
   Trouble trouble = empty_buffer(stream);

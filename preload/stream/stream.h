@@ -37,6 +37,7 @@ struct Stream {
   uint32_t id;
   uint64_t time_ns;
   _Atomic bool thread_exiting;
+  bool inherited; /* From the parent of a forked child, which must not write it out. */
   Stream *next;   /* In the list of all streams. */
   Stream *nested; /* For signal handlers that interrupt a hook of this stream's thread. */
   Lock lock;      /* Guards the two below, and moves of buffer->base. */
