@@ -1,0 +1,30 @@
+# Sources are found by glob: a new file in any folder needs no line here.
+pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0 jansson libdw libelf sqlite3 zlib)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(heapledger_analyzer STATIC ${sources})
+target_include_directories(heapledger_analyzer PUBLIC .)
+target_compile_definitions(heapledger_analyzer PUBLIC
+  HEAPLEDGER_VERSION="${PROJECT_VERSION}"
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72
+  GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72)
+target_link_libraries(heapledger_analyzer PUBLIC
+  heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${IBERTY_LIBRARY} ${DEFLATE_LIBRARY}
+  ${CMAKE_DL_LIBS} m)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(cli/record_preload.c PROPERTIES
+  COMPILE_DEFINITIONS BIN_TO_LIB="${bin_to_lib}")
+
+if(HEAPLEDGER_SANITIZE)
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(heapledger_analyzer PUBLIC ${sanitize})
+  target_link_options(heapledger_analyzer PUBLIC ${sanitize})
+endif()
+
+add_executable(heapledger main.c)
+target_link_libraries(heapledger PRIVATE heapledger_analyzer)
+add_dependencies(heapledger heapledger_preload)
+set_target_properties(heapledger PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

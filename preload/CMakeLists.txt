@@ -7,7 +7,7 @@ find_library(LZ4_ARCHIVE liblz4.a REQUIRED)
 
 # The stateless parts, which `heapledger record` and `heapledger snapshot` use too.
 set(common_sources file/bookends.c file/chunk.c file/directory.c os/clock.c os/text.c
-                   process/obstacle.c)
+                   process/obstacle.c process/settings.c)
 file(GLOB scanner_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      scan/*.c arch/${CMAKE_SYSTEM_PROCESSOR}/scan_*.c)
 list(REMOVE_ITEM scanner_sources scan/self.c)

@@ -29,7 +29,7 @@ static inline uint64_t parse_size_unit(const char *text) {
 
 /* Parses "4096", "64k", "1.5MiB" or "2 GB". As in coreutils, k and KiB are 1024 and kB is 1000.
  * It uses no locale and allocates nothing, so the recorder can call it. */
-static inline bool parse_size(const char *text, uint64_t *bytes) {
+static inline bool size_from_text(const char *text, uint64_t *bytes) {
   enum { MAX_DIGITS = 20 };
   unsigned __int128 number = 0;
   unsigned __int128 scale = 1;
@@ -49,7 +49,7 @@ static inline bool parse_size(const char *text, uint64_t *bytes) {
   if (!digits || digits > MAX_DIGITS || !unit || (unit == 1 && number % scale)) return false;
   number = number * unit / scale;
   *bytes = (uint64_t)number;
-  return number <= UINT64_MAX;
+  return number <= INT64_MAX;
 }
 
 #endif

@@ -34,7 +34,7 @@ static bool read_switch(const char *text, bool *value) {
 }
 
 static bool read_size(const char *text, uint64_t *value) {
-  return !text || !*text || parse_size(text, value);
+  return !text || !*text || size_from_text(text, value);
 }
 
 static bool read_directory(const char *given, const char *program) {

@@ -1,0 +1,59 @@
+#include "cli/command.h"
+
+#include "base/text.h"
+#include "cli/options.h"
+
+void print_problem(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autofree char *safe = text_safe(message);
+  fprintf(stderr, "heapledger: %s\n", safe);
+}
+
+View *request_open(Request *request, const char *const *paths, GError **error) {
+  Analysis *analysis = analysis_open(paths, &request->options, error);
+  if (!analysis) return NULL;
+  View *view = view_new(analysis);
+  view->full_stacks = request->full_stacks;
+  g_ptr_array_add(request->views, view);
+  if (!request->view) {
+    request->view = view;
+    request->analysis = analysis;
+  }
+  return view;
+}
+
+static void close_view(void *data) {
+  View *view = data;
+  Analysis *analysis = view->analysis;
+  view_free(view);
+  analysis_free(analysis);
+}
+
+static void print_warnings(void *view, void *unused G_GNUC_UNUSED) {
+  g_auto(GStrv) warnings = analysis_warnings(((View *)view)->analysis);
+  for (char **warning = warnings; *warning; warning++) print_problem("warning: %s", *warning);
+}
+
+static bool open_if_needed(const Command *command, Request *request, GError **error) {
+  bool opens = (command->flags & (TAKES_RECORDING | OPENS_ITSELF)) == TAKES_RECORDING;
+  return !opens || request_open(request, (const char *const *)request->arguments, error);
+}
+
+int command_run(const Command *command, int argc, char **argv) {
+  g_autoptr(GPtrArray) views = g_ptr_array_new_with_free_func(close_view);
+  Request request = {
+      .limit = command->default_limit, .at = {.kind = command->default_at}, .views = views};
+  g_autoptr(GError) error = NULL;
+  bool done = options_parse(command, &request, argc, argv, &error) &&
+              open_if_needed(command, &request, &error) && command->run(&request, &error);
+  (void)fflush(stdout); /* cli_main() reports a failure. */
+  if (done)
+    g_ptr_array_foreach(views, print_warnings, NULL);
+  else
+    print_problem("%s", error->message);
+  options_clear(command, &request);
+  return (int)(done ? request.status : STATUS_BAD_INPUT);
+}

@@ -1,0 +1,29 @@
+/* Every command, in the order of --help. X(name) stands for `const Command name_command`. */
+#ifndef HEAPLEDGER_CLI_COMMANDS_H
+#define HEAPLEDGER_CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+// clang-format off
+#define COMMANDS(X) \
+  /* Recording */ \
+  X(record) \
+  \
+  /* Reports */ \
+  X(summary) \
+  X(top) \
+  \
+  /* Comparing and checking */ \
+  \
+  /* Other tools */ \
+  \
+  /* End of the list */
+// clang-format on
+
+#define DECLARE_COMMAND(name) extern const Command name##_command;
+COMMANDS(DECLARE_COMMAND)
+
+/* The whole program. Returns the exit status. */
+int cli_main(int argc, char **argv);
+
+#endif

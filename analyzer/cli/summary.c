@@ -1,0 +1,31 @@
+#include "reports/summary.h"
+
+#include "cli/commands.h"
+
+enum { DEFAULT_SITES = 5 };
+
+static bool run(Request *request, GError **error) {
+  g_autoptr(Summary) summary = summary_new(request->analysis, request->limit);
+  Observer observers[SUMMARY_OBSERVERS];
+  summary_observers(summary, observers);
+  if (!replay(request->analysis, observers, SUMMARY_OBSERVERS, error)) return false;
+  summary_finish(summary);
+  if (!request->json) {
+    summary_print(summary, request->view);
+    return true;
+  }
+  view_json_begin(request->view);
+  summary_write_json(summary, request->view);
+  view_json_end(request->view);
+  return true;
+}
+
+const Command summary_command = {
+    .name = "summary",
+    .summary = "What happened, what looks wrong, and which command to run next",
+    .description = "Example:\n"
+                   "  heapledger summary heapledger.server.4242\n",
+    .flags = TAKES_REPORT,
+    .default_limit = DEFAULT_SITES,
+    .run = run,
+};

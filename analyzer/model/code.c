@@ -1,0 +1,136 @@
+#include "model/code.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void module_free(void *data) {
+  Module *module = data;
+  g_free((char *)module->identity.path);
+  g_free((uint8_t *)module->identity.build_id);
+  g_free(module);
+}
+
+static guint hash_frame(const void *data) {
+  const Frame *frame = data;
+  return (guint)(hash_step(frame->offset, (uint64_t)frame->module->id << 40) >> 32);
+}
+
+static gboolean same_frame(const void *left, const void *right) {
+  const Frame *a = left;
+  const Frame *b = right;
+  return a->module == b->module && a->offset == b->offset;
+}
+
+static void add_marker(Code *code, const char *name) {
+  SourceFrames *source = g_malloc0(sizeof *source + sizeof(SourceFrame));
+  source->count = 1;
+  source->frames[0].function = name;
+  Frame *frame = g_new(Frame, 1);
+  *frame = (Frame){.id = code->frames->len, .source = source};
+  g_ptr_array_add(code->frames, frame);
+}
+
+static void frame_free(void *data) {
+  Frame *frame = data;
+  if (!frame->module) g_free((void *)frame->source);
+  g_free(frame);
+}
+
+Code *code_new(const SymbolOptions *options) {
+  Code *code = g_new(Code, 1);
+  *code = (Code){.symbolizer = symbolizer_new(options),
+                 .stacks = stacks_new(),
+                 .modules = g_ptr_array_new_with_free_func(module_free),
+                 .frames = g_ptr_array_new_with_free_func(frame_free),
+                 .module_set = g_hash_table_new(NULL, NULL),
+                 .frame_set = g_hash_table_new(hash_frame, same_frame),
+                 .stack_by_source = g_hash_table_new(NULL, NULL)};
+  add_marker(code, "[stack cut]");
+  add_marker(code, "[unknown code]");
+  return code;
+}
+
+void code_free(Code *code) {
+  g_hash_table_unref(code->module_set);
+  g_hash_table_unref(code->frame_set);
+  g_hash_table_unref(code->stack_by_source);
+  g_ptr_array_unref(code->frames);
+  g_ptr_array_unref(code->modules);
+  stacks_free(code->stacks);
+  symbolizer_free(code->symbolizer);
+  g_free(code);
+}
+
+static bool is_loader(const char *name) { return g_str_has_prefix(name, "ld-linux"); }
+
+static bool is_runtime(const char *name) {
+  static const char *const prefixes[] = {"libc.so",     "libm.so",     "libstdc++.so",
+                                         "libc++",      "libgcc_s.so", "libjemalloc.so",
+                                         "libmimalloc", "libtcmalloc"};
+  for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+    if (g_str_has_prefix(name, prefixes[i])) return true;
+  return is_loader(name);
+}
+
+const Module *code_intern_module(Code *code, const ModuleIdentity *identity) {
+  ModuleSymbols *symbols = symbolizer_module(code->symbolizer, identity);
+  Module *module = g_hash_table_lookup(code->module_set, symbols);
+  if (module) return module;
+  module = g_new(Module, 1);
+  *module = (Module){.id = code->modules->len, .identity = *identity, .symbols = symbols};
+  module->identity.path = g_strdup(identity->path);
+  module->identity.build_id = g_memdup2(identity->build_id, identity->build_id_bytes);
+  module->name = text_base_name(module->identity.path);
+  module->runtime = is_runtime(module->name);
+  module->loader = is_loader(module->name);
+  g_ptr_array_add(code->modules, module);
+  g_hash_table_insert(code->module_set, symbols, module);
+  return module;
+}
+
+FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
+  Frame wanted = {.module = module, .offset = offset, .id = code->frames->len};
+  Frame *frame = g_hash_table_lookup(code->frame_set, &wanted);
+  if (frame) return frame->id;
+  frame = g_memdup2(&wanted, sizeof wanted);
+  g_ptr_array_add(code->frames, frame);
+  g_hash_table_add(code->frame_set, frame);
+  return frame->id;
+}
+
+const SourceFrames *code_source(Code *code, FrameId id) {
+  Frame *frame = code->frames->pdata[id];
+  if (!frame->source) frame->source = module_symbols_frames(frame->module->symbols, frame->offset);
+  return frame->source;
+}
+
+char *code_call_name(const Frame *frame, const SourceFrame *call) {
+  if (call->function) return g_strdup(call->function);
+  return g_strdup_printf("%s+0x%" PRIx64, frame->module->name, frame->offset);
+}
+
+/* The symbolizer interns its strings, so their addresses stand for them. */
+static uint64_t hash_source(uint64_t hash, Code *code, FrameId id) {
+  const SourceFrames *source = code_source(code, id);
+  for (const SourceFrame *call = source->frames; call < source->frames + source->count; call++) {
+    hash = hash_step(hash, call->function ? (uintptr_t)call->function : id);
+    hash = hash_step(hash_step(hash, (uintptr_t)call->file), call->line);
+  }
+  return hash_step(hash, (uintptr_t)code_frame(code, id)->module);
+}
+
+StackId code_same_source(Code *code, StackId stack) {
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(code->stacks, stack, frames);
+  if (!depth) return stack;
+  uint64_t hash = 0;
+  for (size_t i = 0; i < depth; i++) hash = hash_source(hash, code, frames[i]);
+  StackId first =
+      GPOINTER_TO_UINT(g_hash_table_lookup(code->stack_by_source, GSIZE_TO_POINTER(hash)));
+  if (!first)
+    g_hash_table_insert(code->stack_by_source, GSIZE_TO_POINTER(hash), GUINT_TO_POINTER(stack));
+  return first ?: stack;
+}

@@ -1,0 +1,80 @@
+#include "model/lifetime_query.h"
+
+#include "base/error.h"
+
+/* The scale is twice the event number, so that the position after event P is 2P + 1. */
+typedef struct {
+  const LifetimeQuery *query;
+  const LifetimeVisitor *visitor;
+  uint64_t at[LIFETIME_MAX_MARKERS]; /* 0 where it was not reached. */
+  bool usable;
+} Markers;
+
+static void *find_markers(void *all, const Process *process, const Live *live G_GNUC_UNUSED) {
+  return (Markers *)all + process->upid;
+}
+
+static void on_marker(void *state, const Process *process, const Live *live G_GNUC_UNUSED,
+                      size_t index) {
+  ((Markers *)state)->at[index] = 2 * process->position + 1;
+}
+
+static void settle(Markers *markers, const Analysis *analysis, const Process *process) {
+  const LifetimeQuery *query = markers->query;
+  markers->usable = process->selected;
+  for (size_t i = 0; query->rule && i < query->rule->markers; i++) {
+    const Moment *moment = &query->markers[i];
+    bool is_earlier = moment->value < analysis_elapsed(analysis, process->image->header.start_time);
+    if (!markers->at[i] && moment->kind == MOMENT_TIME)
+      markers->at[i] = is_earlier ? 1 : 2 * process->position + 1;
+    markers->usable &= markers->at[i] && (i == 0 || markers->at[i - 1] <= markers->at[i]);
+  }
+}
+
+static void visit(const Markers *markers, const Process *process, const Block *block,
+                  const Release *release) {
+  const LifetimeRule *rule = markers->query->rule;
+  uint64_t freed = release ? 2 * release->event : NEVER_FREED;
+  int sign = rule ? lifetime_match(rule, 2 * block->event, freed, markers->at) : 1;
+  if (sign && markers->usable)
+    markers->visitor->block(markers->visitor->self, process, block, release, sign);
+}
+
+static void *on_begin(void *all, const Process *process, const Live *live) {
+  Markers *markers = find_markers(all, process, live);
+  markers->visitor->begin(markers->visitor->self, process);
+  return markers;
+}
+
+static void on_release(void *state, const Process *process, const Block *block,
+                       const Release *release) {
+  visit(state, process, block, release);
+}
+
+static void on_end(void *state, const Process *process, const Live *live) {
+  const Markers *markers = state;
+  LiveIterator blocks = live_blocks(live, LIVE_SELECTED);
+  for (const Block *block; (block = live_next(&blocks));) visit(markers, process, block, NULL);
+  markers->visitor->end(markers->visitor->self, process);
+}
+
+bool lifetime_visit(Analysis *analysis, const LifetimeQuery *query, const LifetimeVisitor *visitor,
+                    GError **error) {
+  g_autofree Markers *all = g_new0(Markers, analysis->processes->len);
+  Observer finder = {
+      .self = all, .begin = find_markers, .moments = query->markers, .moment = on_marker};
+  finder.moment_count = query->rule ? query->rule->markers : 0;
+  if (query->rule && !replay(analysis, &finder, 1, error)) return false;
+
+  bool any = false;
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    all[upid].query = query;
+    all[upid].visitor = visitor;
+    settle(&all[upid], analysis, analysis_process(analysis, upid));
+    any |= all[upid].usable;
+  }
+  if (!any) return fail(error, "no process reaches the moments in the order A, B, C, D");
+  return replay(analysis,
+                &(Observer){.self = all, .begin = on_begin, .release = on_release, .end = on_end},
+                1, error);
+}

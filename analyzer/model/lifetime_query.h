@@ -1,0 +1,28 @@
+/* Visits the blocks whose lifetimes match a rule. */
+#ifndef HEAPLEDGER_MODEL_LIFETIME_QUERY_H
+#define HEAPLEDGER_MODEL_LIFETIME_QUERY_H
+
+#include "model/lifetime.h"
+#include "model/replay.h"
+
+typedef struct {
+  const LifetimeRule *rule; /* NULL matches every block. */
+  Moment markers[LIFETIME_MAX_MARKERS];
+} LifetimeQuery;
+
+typedef struct {
+  void *self;
+  void (*begin)(void *self, const Process *process); /* These two nest, as in a replay. */
+  void (*end)(void *self, const Process *process);
+  /* `release` is NULL for a block that is never freed. `sign` is as lifetime_match() gives it. */
+  void (*block)(void *self, const Process *process, const Block *block, const Release *release,
+                int sign);
+} LifetimeVisitor;
+
+/* A marker lies between two events, so no block is on one. A time before or after a process's life
+ * is its start or its end; a process that lacks a mark or a snapshot has no matching block. Fails
+ * if no process reaches a marker, or if they are out of order in all that do. */
+bool lifetime_visit(Analysis *analysis, const LifetimeQuery *query, const LifetimeVisitor *visitor,
+                    GError **error);
+
+#endif

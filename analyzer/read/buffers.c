@@ -1,0 +1,104 @@
+#include "read/buffers.h"
+
+#include "read/chunk_index.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/file.h>
+
+enum { MAX_ATTEMPTS = 1000 };
+
+typedef struct {
+  uint32_t stream;
+  uint64_t base;
+  GBytes *data;
+} Copy;
+
+typedef struct {
+  uint64_t base, published, key;
+} Marks;
+static_assert(offsetof(Buffer, key) == offsetof(Marks, key), "the start of a Buffer");
+
+static bool read_marks(TraceFile *file, uint32_t stream, Marks *marks) {
+  return trace_file_read(file, buffer_file_offset(stream), marks, sizeof *marks) == sizeof *marks;
+}
+
+/* Fails if the buffer was emptied meanwhile, or makes no sense. */
+static bool try_copy(TraceFile *file, Copy *copy) {
+  Marks before;
+  Marks after;
+  if (!read_marks(file, copy->stream, &before) ||
+      before.published - before.base > BUFFER_DATA_BYTES)
+    return false;
+  size_t bytes = before.published - before.base;
+  g_autofree void *data = g_malloc(bytes);
+  if (trace_file_read(file, buffer_file_offset(copy->stream) + BUFFER_HEAD_BYTES, data, bytes) !=
+          bytes ||
+      !read_marks(file, copy->stream, &after) || after.base != before.base)
+    return false;
+  copy->base = before.base;
+  copy->data = g_bytes_new_take(g_steal_pointer(&data), bytes);
+  return true;
+}
+
+static void copy_stream(Buffers *buffers, TraceFile *file, uint32_t stream) {
+  Copy copy = {.stream = stream};
+  for (int attempts = buffers->running ? MAX_ATTEMPTS : 1; attempts && !try_copy(file, &copy);)
+    attempts--;
+  buffers->damaged |= !copy.data;
+  if (copy.data) g_array_append_val(buffers->copies, copy);
+}
+
+/* The definitions go last, so that they cover all that the others use. */
+static void copy_streams(Buffers *buffers, TraceFile *file) {
+  uint32_t count = 0;
+  for (Marks marks; count < buffers->head.streams && read_marks(file, count, &marks); count++)
+    buffers->horizon = MAX(buffers->horizon, marks.key);
+  buffers->damaged = count < buffers->head.streams;
+  /* A thread that began meanwhile may have had events before the horizon. */
+  BuffersHead later;
+  if (buffers->running && trace_file_read(file, 0, &later, sizeof later) == sizeof later)
+    for (Marks marks; count < later.streams && read_marks(file, count, &marks);) count++;
+  while (count--) copy_stream(buffers, file, count);
+}
+
+static void copy_clear(void *copy) { g_bytes_unref(((Copy *)copy)->data); }
+
+Buffers *buffers_read(const Image *image) {
+  if (!g_str_has_suffix(image->path, TRACE_SUFFIX)) return NULL;
+  int stem = (int)(strlen(image->path) - strlen(TRACE_SUFFIX));
+  g_autofree char *path = g_strdup_printf("%.*s" BUFFERS_SUFFIX, stem, image->path);
+  g_auto(TraceFile) file = TRACE_FILE(path);
+  g_autofree Buffers *buffers = g_new0(Buffers, 1);
+  if (trace_file_read(&file, 0, &buffers->head, sizeof buffers->head) != sizeof buffers->head ||
+      buffers->head.magic != BUFFERS_MAGIC || buffers->head.image_id != image->header.image_id)
+    return NULL;
+
+  buffers->running = flock(file.fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  buffers->copies = g_array_new(false, false, sizeof(Copy));
+  g_array_set_clear_func(buffers->copies, copy_clear);
+  copy_streams(buffers, &file);
+  return g_steal_pointer(&buffers);
+}
+
+void buffers_free(Buffers *buffers) {
+  g_array_unref(buffers->copies);
+  g_free(buffers);
+}
+
+static void attach(const Copy *copy, Image *image) {
+  StreamIndex *stream = chunk_index_stream(image, copy->stream);
+  stream->broken |= copy->base > stream->bytes;
+  image->damaged |= stream->broken;
+  uint64_t in_chunks = stream->bytes - copy->base;
+  size_t bytes = g_bytes_get_size(copy->data);
+  if (stream->broken || in_chunks >= bytes) return;
+  stream->tail = g_bytes_new_from_bytes(copy->data, in_chunks, bytes - in_chunks);
+  stream->bytes += bytes - in_chunks;
+}
+
+void buffers_attach(const Buffers *buffers, Image *image) {
+  image->damaged |= buffers->damaged;
+  for (guint i = 0; i < buffers->copies->len; i++)
+    attach(&g_array_index(buffers->copies, Copy, i), image);
+}

@@ -1,0 +1,23 @@
+/* A copy of an image's buffers file, taken before its trace is read. */
+#ifndef HEAPLEDGER_READ_BUFFERS_H
+#define HEAPLEDGER_READ_BUFFERS_H
+
+#include "read/image.h"
+
+typedef struct {
+  BuffersHead head;
+  bool running;
+  bool damaged;
+  uint64_t horizon; /* Up to this key, the copies agree with each other. */
+  GArray *copies;   /* Private. */
+} Buffers;
+
+/* NULL if the image has no such file. */
+Buffers *buffers_read(const Image *image);
+void buffers_free(Buffers *buffers);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Buffers, buffers_free)
+
+/* Gives each stream the part of its buffer that its chunks lack. */
+void buffers_attach(const Buffers *buffers, Image *image);
+
+#endif

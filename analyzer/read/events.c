@@ -1,0 +1,203 @@
+#include "read/events.h"
+
+#include "read/trace_file.h"
+
+typedef struct {
+  Cursor piece;
+  uint64_t key, time;
+  uint32_t number, lane;
+  bool free_has_stack;
+  StreamPieces pieces;
+  Codec codec;
+  StreamStacks stacks;
+} Lane;
+
+/* A lane in the queue. Its key is here too, so that sifting touches no lane. */
+typedef struct {
+  uint64_t key;
+  Lane *lane;
+} Waiting;
+
+struct EventReader {
+  TraceFile file;
+  const FrameMap *map;
+  GPtrArray *lanes;
+  Waiting *queue; /* A binary heap of the lanes that have not ended, the earliest first. */
+  size_t waiting;
+  bool damaged;
+  uint64_t progress;
+};
+
+static void lane_free(void *data) {
+  Lane *lane = data;
+  stream_pieces_clear(&lane->pieces);
+  stream_stacks_clear(&lane->stacks);
+  g_free(lane);
+}
+
+static gboolean add_lane(void *number, void *stream, void *lanes) {
+  uint32_t id = GPOINTER_TO_UINT(number);
+  if (id < STREAM_FIRST_EVENTS || id >= STREAM_END) return false;
+  Lane *lane = g_new(Lane, 1);
+  *lane = (Lane){.number = id, .lane = ((GPtrArray *)lanes)->len, .pieces = {.index = stream}};
+  g_ptr_array_add(lanes, lane);
+  return false;
+}
+
+EventReader *event_reader_new(const Image *image, const FrameMap *map) {
+  EventReader *reader = g_new(EventReader, 1);
+  *reader = (EventReader){.file = TRACE_FILE(image->path),
+                          .map = map,
+                          .lanes = g_ptr_array_new_with_free_func(lane_free)};
+  g_tree_foreach(image->streams, add_lane, reader->lanes);
+  reader->waiting = reader->lanes->len;
+  reader->queue = g_new(Waiting, reader->waiting);
+  for (size_t i = 0; i < reader->waiting; i++)
+    reader->queue[i] = (Waiting){0, reader->lanes->pdata[i]};
+  return reader;
+}
+
+void event_reader_free(EventReader *reader) {
+  trace_file_close(&reader->file);
+  g_ptr_array_unref(reader->lanes);
+  g_free(reader->queue);
+  g_free(reader);
+}
+
+size_t event_reader_lanes(const EventReader *reader) { return reader->lanes->len; }
+bool event_reader_damaged(const EventReader *reader) { return reader->damaged; }
+uint64_t event_reader_progress(const EventReader *reader) { return reader->progress; }
+void event_reader_pause(EventReader *reader) { trace_file_close(&reader->file); }
+
+/* ---- Merging ------------------------------------------------------------------------------- */
+
+static bool comes_first(Waiting a, Waiting b) {
+  return a.key != b.key ? a.key < b.key : a.lane->number < b.lane->number;
+}
+
+static inline void replace_first(EventReader *reader, Waiting entry) {
+  Waiting *queue = reader->queue;
+  size_t at = 0;
+  for (size_t child = 1; child < reader->waiting; at = child, child = 2 * child + 1) {
+    if (child + 1 < reader->waiting) child += comes_first(queue[child + 1], queue[child]);
+    if (comes_first(entry, queue[child])) break;
+    queue[at] = queue[child];
+  }
+  queue[at] = entry;
+}
+
+static void refill_first(EventReader *reader) {
+  Lane *lane = reader->queue[0].lane;
+  if (stream_pieces_next(&lane->pieces, &reader->file, &lane->piece)) {
+    reader->progress += cursor_left(&lane->piece);
+    return;
+  }
+  reader->damaged = lane->pieces.damaged;
+  stream_pieces_clear(&lane->pieces);
+  reader->waiting--;
+  replace_first(reader, reader->queue[reader->waiting]);
+}
+
+/* Where in its piece a lane must stop, for as long as its key stays as it is. */
+static inline const uint8_t *stop_in_piece(const Lane *lane, Cut stop) {
+  if (G_LIKELY(lane->key < stop.key)) return lane->piece.end;
+  if (lane->key > stop.key) return lane->piece.at;
+  if (lane->number != stop.stream || stop.offset >= lane->pieces.offset) return lane->piece.end;
+  return lane->piece.end - MIN(lane->pieces.offset - stop.offset, cursor_left(&lane->piece));
+}
+
+/* ---- Decoding ------------------------------------------------------------------------------ */
+
+static StackId current_stack(const Lane *lane) {
+  return stream_stacks_at(&lane->stacks, lane->codec.slot);
+}
+
+static inline StackId take_free_stack(Lane *lane) {
+  if (G_LIKELY(!lane->free_has_stack)) return NO_STACK;
+  lane->free_has_stack = false;
+  return current_stack(lane);
+}
+
+static void add_event(Batch *batch, const Lane *lane, EventKind kind, uint64_t value) {
+  batch->events[batch->count++] =
+      (Event){.address = value, .stack = current_stack(lane), .kind = kind, .lane = lane->lane};
+}
+
+static void decode_general(Lane *lane, Batch *batch) {
+  lane->piece.at--;
+  if (!cursor_record(&lane->piece, &batch->record)) return;
+  bool frees = batch->record.type == RECORD_UNMAP || batch->record.type == RECORD_POOL_FREE ||
+               batch->record.type == RECORD_POOL_RESET;
+  batch->free_stack = frees ? take_free_stack(lane) : NO_STACK;
+  add_event(batch, lane, EVENT_RECORD, 0);
+}
+
+/* Any record but an allocation, a free or a short key. The cursor is past its tag. */
+static void decode_other(const EventReader *reader, Lane *lane, unsigned tag, Batch *batch) {
+  Cursor *piece = &lane->piece;
+  switch (tag) {
+  case TAG_GENERAL: decode_general(lane, batch); break;
+  case TAG_STACK_DEFINE:
+    lane->codec.slot = stream_stacks_define(&lane->stacks, reader->map, piece);
+    break;
+  case TAG_STACK_SELECT: lane->codec.slot = (uint32_t)get_bytes(&piece->at, 2); break;
+  case TAG_FREE_STACK: lane->free_has_stack = true; break;
+  case TAG_KEY: lane->key += cursor_varint(piece); break;
+  case TAG_TIME:
+    lane->time += cursor_varint(piece);
+    if (!piece->failed) add_event(batch, lane, EVENT_TIME, MIN(lane->time, MAX_TIME));
+    break;
+  default: piece->failed = true;
+  }
+}
+
+/* Decodes allocations and frees up to `stop`, and then one other record if that is what follows. */
+static inline void decode_run(const EventReader *reader, Lane *lane, const uint8_t *stop,
+                              Batch *batch) {
+  const uint8_t *at = lane->piece.at;
+  Event *event = batch->events + batch->count;
+  unsigned tag = 0;
+  bool other = false;
+  while (at < stop && event < batch->events + BATCH_EVENTS && !other) {
+    tag = *at++;
+    if (tag & TAG_ALLOCATE) {
+      uint64_t address = get_allocate(&lane->codec, tag, &at);
+      *event++ =
+          (Event){address, lane->codec.last_size, current_stack(lane), EVENT_ALLOCATE, lane->lane};
+    } else if ((tag & ~CODE_MASK) == TAG_FREE) {
+      uint64_t address = get_free(&lane->codec, tag, &at);
+      *event++ = (Event){address, 0, take_free_stack(lane), EVENT_FREE, lane->lane};
+    } else {
+      other = true;
+    }
+  }
+  lane->piece.at = at;
+  /* An event that ran past the end was made up from the slack. */
+  batch->count = (size_t)(event - batch->events) - (at > lane->piece.end);
+  if (other && tag & TAG_SHORT_KEY)
+    lane->key += tag - TAG_SHORT_KEY;
+  else if (other)
+    decode_other(reader, lane, tag, batch);
+}
+
+static bool is_full(const Batch *batch) {
+  return batch->count == BATCH_EVENTS ||
+         (batch->count && batch->events[batch->count - 1].kind == EVENT_RECORD);
+}
+
+bool event_reader_next(EventReader *reader, Cut stop, Batch *batch) {
+  batch->count = 0;
+  while (reader->waiting && !reader->damaged && !is_full(batch)) {
+    Lane *lane = reader->queue[0].lane;
+    if (G_UNLIKELY(lane->piece.at == lane->piece.end)) {
+      refill_first(reader);
+      continue;
+    }
+    const uint8_t *limit = stop_in_piece(lane, stop);
+    if (limit == lane->piece.at) break;
+    decode_run(reader, lane, limit, batch);
+    reader->damaged = lane->piece.failed || lane->piece.at > lane->piece.end;
+    if (lane->key != reader->queue[0].key) replace_first(reader, (Waiting){lane->key, lane});
+  }
+  return batch->count > 0;
+}

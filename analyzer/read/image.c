@@ -1,0 +1,204 @@
+#include "read/image.h"
+
+#include "base/error.h"
+#include "read/buffers.h"
+#include "read/chunk_index.h"
+#include "read/records.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEADER_BYTES = 64 * 1024, MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 1 << 20 };
+
+static const Cut no_cut = {UINT64_MAX, UINT32_MAX, UINT64_MAX};
+
+static int order(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+
+int cut_compare(Cut a, Cut b) {
+  return order(a.key, b.key) ?: order(a.stream, b.stream) ?: order(a.offset, b.offset);
+}
+
+const StreamIndex *image_stream(const Image *image, uint32_t number) {
+  return g_tree_lookup(image->streams, GUINT_TO_POINTER(number));
+}
+
+static GStrv split_arguments(Cursor joined) {
+  g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+  while (cursor_left(&joined)) {
+    g_autofree char *argument =
+        g_strndup((const char *)joined.at, strnlen((const char *)joined.at, cursor_left(&joined)));
+    g_strv_builder_add(arguments, argument);
+    cursor_take(&joined, MIN(strlen(argument) + 1, cursor_left(&joined)));
+  }
+  return g_strv_builder_end(arguments);
+}
+
+static bool parse_header(ImageHeader *header, Cursor *fields) {
+  header->image_id = field_number(fields);
+  header->pid = (uint32_t)field_number(fields);
+  header->parent_pid = (uint32_t)field_number(fields);
+  header->start_time = field_number(fields);
+  header->start_wall_time = field_number(fields);
+  uint64_t page = header->page_size = field_number(fields);
+  header->flags = (uint32_t)field_number(fields);
+  header->sample_interval = field_number(fields);
+  header->forked_from = field_number(fields);
+  header->fork_cut = field_cut(fields);
+  header->executable = field_string(fields);
+  header->arguments = split_arguments(field_bytes(fields));
+  header->allocator = field_string(fields);
+  header->obstacle = (Obstacle)field_number(fields);
+  return !fields->failed && page >= MIN_PAGE_SIZE && page <= MAX_PAGE_SIZE &&
+         !(page & (page - 1)) && header->start_time <= MAX_TIME;
+}
+
+static bool starts_as_lz4(TraceFile *file) {
+  uint32_t magic = 0;
+  trace_file_read(file, 0, &magic, sizeof magic);
+  return magic == LZ4_FRAME_MAGIC;
+}
+
+/* Sets `*end` to the position after the first frame. */
+static bool read_header(Image *image, TraceFile *file, uint64_t *end, GError **error) {
+  const char *path = image->path;
+  g_autofree uint8_t *raw = g_malloc(HEADER_BYTES);
+  Chunk first = {.frame_bytes = (uint32_t)MIN(image->file_bytes, HEADER_BYTES),
+                 .raw_bytes = HEADER_BYTES};
+  if (image->file_bytes == 0) return fail(error, "'%s' is empty", path);
+  if (!starts_as_lz4(file)) return fail(error, "'%s' is not a heapledger trace", path);
+  if (!trace_file_inflate(file, &first, raw))
+    return fail(error, "'%s' is not a heapledger trace, or its start is cut or damaged", path);
+
+  Cursor bytes = cursor_over(raw, first.raw_bytes);
+  Cursor magic = cursor_take(&bytes, TRACE_MAGIC_BYTES);
+  if (bytes.failed || memcmp(magic.at, TRACE_MAGIC, TRACE_MAGIC_BYTES) != 0)
+    return fail(error, "'%s' is an lz4 file, but not a heapledger trace", path);
+  uint64_t version = cursor_varint(&bytes);
+  if (version != FORMAT_VERSION)
+    return fail(error, "'%s' has format version %" PRIu64 ", and this heapledger reads version %d",
+                path, version, FORMAT_VERSION);
+  Record record;
+  *end = first.frame_bytes;
+  return (cursor_record(&bytes, &record) && record.type == RECORD_PROCESS &&
+          parse_header(&image->header, &record.payload)) ||
+         fail(error, "the start of '%s' is damaged", path);
+}
+
+static bool parse_end(ImageEnd *end, Cursor *fields) {
+  static const Ending endings[] = {[END_EXIT] = ENDING_EXIT,
+                                   [END_EXEC] = ENDING_EXEC,
+                                   [END_STOPPED] = ENDING_STOPPED,
+                                   [END_UNTRACED] = ENDING_UNTRACED};
+  uint64_t reason = field_number(fields);
+  if (reason < END_EXIT || reason >= G_N_ELEMENTS(endings)) return false;
+  end->how = endings[reason];
+  end->status = (uint32_t)field_number(fields);
+  end->error_number = (uint32_t)field_number(fields);
+  end->time = field_number(fields);
+  end->time = MIN(end->time, MAX_TIME);
+  end->cut = field_cut(fields);
+  end->peak_resident_bytes = field_number(fields);
+  end->next_program = field_string(fields);
+  end->next_obstacle = (Obstacle)field_number(fields);
+  end->untraced_children = (uint32_t)field_number(fields);
+  end->untraced_child_errno = (uint32_t)field_number(fields);
+  return true;
+}
+
+static bool read_end(Image *image, TraceFile *file, Chunk chunk) {
+  g_autofree uint8_t *raw = g_malloc(chunk.raw_bytes + 1);
+  bool inflated = trace_file_inflate(file, &chunk, raw);
+  Cursor bytes = cursor_over(raw, chunk.raw_bytes);
+  Record record;
+  bool good = inflated && cursor_record(&bytes, &record) && record.type == RECORD_END &&
+              parse_end(&image->end, &record.payload);
+  image->damaged |= !good;
+  return good;
+}
+
+static void end_by_buffers(Image *image, const Buffers *buffers) {
+  const BuffersHead *head = &buffers->head;
+  Ending how = buffers->running ? ENDING_RUNNING : ENDING_SUDDEN;
+  image->end = (ImageEnd){.how = head->state == RECORDER_STOPPED ? ENDING_STOPPED : how,
+                          .status = head->stop_cause,
+                          .error_number = head->stop_errno,
+                          .cut = no_cut,
+                          .untraced_children = head->untraced_children,
+                          .untraced_child_errno = head->untraced_child_errno};
+  if (buffers->running) image->end.cut.key = buffers->horizon;
+  buffers_attach(buffers, image);
+}
+
+static void read_streams(Image *image, TraceFile *file, uint64_t position) {
+  g_autoptr(Buffers) buffers = buffers_read(image);
+  if (buffers) image->buffers_head = g_bytes_new(&buffers->head, sizeof buffers->head);
+  image->file_bytes = (uint64_t)lseek(file->fd, 0, SEEK_END); /* It may have grown since. */
+  ChunkSurvey survey = chunk_index_build(image, file, position);
+  image->damaged |= survey.cut_tail && !buffers;
+  if (survey.end.frame_bytes && read_end(image, file, survey.end)) return;
+  if (buffers)
+    end_by_buffers(image, buffers);
+  else
+    image->end = (ImageEnd){.how = ENDING_UNKNOWN, .cut = no_cut};
+}
+
+static gboolean add_scan(void *number, void *stream, void *data) {
+  Image *image = data;
+  if (GPOINTER_TO_UINT(number) < STREAM_FIRST_SCAN) return false;
+  g_autoptr(RecordReader) reader = record_reader_new(image, stream);
+  Record record;
+  if (!record_reader_next(reader, &record) || record.type != RECORD_SCAN) {
+    image->lost_scans++;
+    return false;
+  }
+  ScanInfo scan = {.stream = stream, .cut = field_cut(&record.payload)};
+  scan.time = field_number(&record.payload);
+  scan.time = MIN(scan.time, MAX_TIME);
+  scan.trigger = (ScanTrigger)field_number(&record.payload);
+  g_array_append_val(image->scans, scan);
+  return false;
+}
+
+static int earlier_scan(const void *a, const void *b) {
+  return cut_compare(((const ScanInfo *)a)->cut, ((const ScanInfo *)b)->cut);
+}
+
+Image *image_open(const char *path, GError **error) {
+  struct stat status;
+  if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+    fail(error, "cannot read '%s': %s", path, g_strerror(errno));
+    return NULL;
+  }
+  if (!S_ISREG(status.st_mode)) {
+    fail(error, "'%s' is not a regular file", path);
+    return NULL;
+  }
+  g_autoptr(Image) image = g_new0(Image, 1);
+  image->path = g_strdup(path);
+  image->file_bytes = (uint64_t)status.st_size;
+  image->streams = chunk_index_new_streams();
+  image->scans = g_array_new(false, false, sizeof(ScanInfo));
+
+  g_auto(TraceFile) file = TRACE_FILE(path);
+  uint64_t position = 0;
+  if (!read_header(image, &file, &position, error)) return NULL;
+  read_streams(image, &file, position);
+  g_tree_foreach(image->streams, add_scan, image);
+  g_array_sort(image->scans, earlier_scan);
+  return g_steal_pointer(&image);
+}
+
+void image_free(Image *image) {
+  g_free(image->path);
+  g_free(image->header.executable);
+  g_strfreev(image->header.arguments);
+  g_free(image->header.allocator);
+  g_free(image->end.next_program);
+  g_tree_unref(image->streams);
+  g_array_unref(image->scans);
+  g_clear_pointer(&image->buffers_head, g_bytes_unref);
+  g_free(image);
+}

@@ -1,0 +1,97 @@
+/* One process image's files, as they were when opened: every later read sees the same events, even
+ * if the process still runs. An Image holds no descriptor. */
+#ifndef HEAPLEDGER_READ_IMAGE_H
+#define HEAPLEDGER_READ_IMAGE_H
+
+#include "read/cursor.h"
+
+#include <glib.h>
+
+/* Later times are read as this one, 146 years after boot, so that sums of times cannot wrap. */
+#define MAX_TIME (UINT64_C(1) << 62)
+
+/* RECORD_PROCESS. */
+typedef struct {
+  uint64_t image_id;
+  uint32_t pid, parent_pid;
+  uint64_t start_time, start_wall_time;
+  uint64_t page_size; /* A power of two. */
+  uint32_t flags;     /* ProcessFlags */
+  uint64_t sample_interval;
+  uint64_t forked_from; /* An image id, or 0. */
+  Cut fork_cut;
+  char *executable;
+  GStrv arguments;
+  char *allocator; /* The path of the module that serves malloc. */
+  Obstacle obstacle;
+} ImageHeader;
+
+typedef enum {
+  ENDING_EXIT,
+  ENDING_EXEC,
+  ENDING_STOPPED,  /* Recording stopped while the program went on. */
+  ENDING_UNTRACED, /* The program ran, but could not be recorded. */
+  ENDING_SUDDEN,   /* Killed or crashed. The buffers file has its last events. */
+  ENDING_RUNNING,
+  ENDING_UNKNOWN, /* Neither RECORD_END nor buffers: the last events are lost. */
+} Ending;
+
+/* RECORD_END, or what the buffers file says in its place. */
+typedef struct {
+  Ending how;
+  uint32_t status; /* The exit status, or a StopCause. */
+  uint32_t error_number;
+  uint64_t time; /* 0 if not known. */
+  Cut cut;       /* Nothing past it is read. */
+  uint64_t peak_resident_bytes;
+  char *next_program; /* What was given to exec, or NULL. */
+  Obstacle next_obstacle;
+  uint32_t untraced_children, untraced_child_errno;
+} ImageEnd;
+
+typedef struct {
+  uint64_t position; /* Of the lz4 frame in the file. */
+  uint32_t frame_bytes, raw_bytes;
+} Chunk;
+
+/* Where the bytes of one stream are: its chunks up to the first hole, then its buffer. */
+typedef struct {
+  uint32_t number;
+  GArray *chunks; /* Chunk */
+  GBytes *tail;   /* From the buffers file, or NULL. */
+  uint64_t bytes; /* Of the chunks and the tail. */
+  bool broken;    /* More was written, or may have been, and is lost. */
+} StreamIndex;
+
+/* RECORD_SCAN. */
+typedef struct {
+  const StreamIndex *stream;
+  Cut cut;
+  uint64_t time;
+  ScanTrigger trigger;
+} ScanInfo;
+
+typedef struct {
+  char *path;
+  uint64_t file_bytes;
+  ImageHeader header;
+  ImageEnd end;
+  bool damaged;         /* Some bytes of the trace belong to no chunk, or a chunk is missing. */
+  GTree *streams;       /* StreamIndex by number */
+  GArray *scans;        /* ScanInfo, in the order of their cuts */
+  uint32_t lost_scans;  /* Those whose start cannot be read. */
+  GBytes *buffers_head; /* A BuffersHead, or NULL. */
+} Image;
+
+/* NULL, with an error, if the file does not start as a trace of this version. */
+Image *image_open(const char *path, GError **error);
+void image_free(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+
+/* NULL if the image has none of that number. */
+const StreamIndex *image_stream(const Image *image, uint32_t number);
+
+/* Negative, 0 or positive, as `a` lies before, at or after `b`. */
+int cut_compare(Cut a, Cut b);
+
+#endif

@@ -1,0 +1,110 @@
+#include "read/recording.h"
+
+#include "base/error.h"
+
+static int by_name(const void *a, const void *b) {
+  return g_strcmp0(*(char *const *)a, *(char *const *)b);
+}
+
+/* The paths of a directory's traces, sorted. */
+static GPtrArray *list_traces(const char *directory, GError **error) {
+  g_autoptr(GDir) entries = g_dir_open(directory, 0, error);
+  if (!entries) return NULL;
+  GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+  for (const char *name; (name = g_dir_read_name(entries));)
+    if (g_str_has_suffix(name, TRACE_SUFFIX))
+      g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
+  g_ptr_array_sort(paths, by_name);
+  return paths;
+}
+
+/* When the recording in `directory` began, or 0 if it holds none. */
+static uint64_t began_at(const char *directory) {
+  enum { TRACES_TRIED = 4 };
+  g_autoptr(GPtrArray) paths = list_traces(directory, NULL);
+  for (guint i = 0; paths && i < MIN(paths->len, TRACES_TRIED); i++) {
+    g_autoptr(Image) image = image_open(paths->pdata[i], NULL);
+    if (image) return MAX(image->header.start_wall_time, 1U);
+  }
+  return 0;
+}
+
+static GStrv find_newest(GError **error) {
+  g_autoptr(GDir) entries = g_dir_open(".", 0, error);
+  if (!entries) return NULL;
+  uint64_t newest = began_at(".");
+  g_autofree char *found = g_strdup(".");
+  for (const char *name; (name = g_dir_read_name(entries));) {
+    uint64_t began = began_at(name);
+    if (began <= newest) continue;
+    newest = began;
+    g_free(found);
+    found = g_strdup(name);
+  }
+  if (newest) return g_strdupv((char *[]){found, NULL});
+  fail(error, "there is no recording in the current directory; name one, or make one with "
+              "`heapledger record -- PROGRAM`");
+  return NULL;
+}
+
+static bool add_directory(Recording *recording, const char *path, Warnings *warnings,
+                          GError **error) {
+  g_autoptr(GPtrArray) paths = list_traces(path, error);
+  if (!paths) return false;
+  if (!paths->len)
+    return fail(error, "'%s' is not a recording: it holds no " TRACE_SUFFIX " trace", path);
+  guint before = recording->images->len;
+  g_autoptr(GError) problem = NULL;
+  for (guint i = 0; i < paths->len; i++) {
+    g_autoptr(GError) own = NULL;
+    Image *image = image_open(paths->pdata[i], &own);
+    if (image) {
+      g_ptr_array_add(recording->images, image);
+      continue;
+    }
+    warnings_add(warnings, "A trace is left out: %s.", own->message);
+    recording->unreadable++;
+    if (!problem) problem = g_steal_pointer(&own);
+  }
+  return recording->images->len > before || fail(error, "%s", problem->message);
+}
+
+static bool add_path(Recording *recording, const char *path, Warnings *warnings, GError **error) {
+  if (g_file_test(path, G_FILE_TEST_IS_DIR)) return add_directory(recording, path, warnings, error);
+  Image *image = image_open(path, error);
+  if (image) g_ptr_array_add(recording->images, image);
+  recording->single_files = true;
+  return image != NULL;
+}
+
+static int by_start(const void *left, const void *right) {
+  const ImageHeader *a = &(*(Image *const *)left)->header;
+  const ImageHeader *b = &(*(Image *const *)right)->header;
+  if (a->start_time != b->start_time) return a->start_time < b->start_time ? -1 : 1;
+  return (a->image_id > b->image_id) - (a->image_id < b->image_id);
+}
+
+/* An image that was named twice must not count twice. */
+static void sort_uniquely(GPtrArray *images) {
+  g_ptr_array_sort(images, by_start);
+  for (guint i = images->len; i-- > 1;)
+    if (by_start(&images->pdata[i - 1], &images->pdata[i]) == 0)
+      g_ptr_array_remove_index(images, i);
+}
+
+Recording *recording_open(const char *const *paths, Warnings *warnings, GError **error) {
+  g_autoptr(Recording) recording = g_new0(Recording, 1);
+  recording->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
+  recording->paths = paths && *paths ? g_strdupv((char **)paths) : find_newest(error);
+  if (!recording->paths) return NULL;
+  for (char **path = recording->paths; *path; path++)
+    if (!add_path(recording, *path, warnings, error)) return NULL;
+  sort_uniquely(recording->images);
+  return g_steal_pointer(&recording);
+}
+
+void recording_free(Recording *recording) {
+  g_strfreev(recording->paths);
+  g_ptr_array_unref(recording->images);
+  g_free(recording);
+}

@@ -1,0 +1,21 @@
+/* Finds the files of a recording and opens them. */
+#ifndef HEAPLEDGER_READ_RECORDING_H
+#define HEAPLEDGER_READ_RECORDING_H
+
+#include "base/warnings.h"
+#include "read/image.h"
+
+typedef struct {
+  GStrv paths;         /* As given, or the one that was found. Never empty. */
+  GPtrArray *images;   /* Image *, by start time. Never empty. */
+  unsigned unreadable; /* Traces that were left out, each with a warning. */
+  bool single_files;   /* Some were named one by one, so their relatives may be absent. */
+} Recording;
+
+/* Each path is a directory or a trace. With none (NULL or empty), takes the newest recording in the
+ * current directory. Fails if a path is missing, or if no trace at all can be read. */
+Recording *recording_open(const char *const *paths, Warnings *warnings, GError **error);
+void recording_free(Recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+#endif

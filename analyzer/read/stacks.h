@@ -1,0 +1,38 @@
+/* Every distinct call stack of an analysis, once, under a dense id that all its processes share. */
+#ifndef HEAPLEDGER_READ_STACKS_H
+#define HEAPLEDGER_READ_STACKS_H
+
+#include "format/records.h"
+
+#include <glib.h>
+
+/* A return address, by module and offset (see model/code.h), or FRAME_CUT or FRAME_UNKNOWN_CODE. */
+typedef uint32_t FrameId;
+
+typedef uint32_t StackId;
+enum { NO_STACK = 0 };                          /* The empty stack. */
+enum { STACK_CAPACITY = MAX_STACK_FRAMES + 2 }; /* With the two frames that mark a cut. */
+
+typedef struct Stacks Stacks;
+
+Stacks *stacks_new(void);
+void stacks_free(Stacks *stacks);
+
+/* One more than the highest id. It grows during the first replay: index a Vector by StackId. */
+uint32_t stacks_count(const Stacks *stacks);
+
+/* Writes the frames, innermost first, and returns how many. */
+size_t stack_frames(const Stacks *stacks, StackId stack, FrameId frames[static STACK_CAPACITY]);
+
+/* One frame of the stack that a stream defined last, with what is known of the stack up to it. */
+typedef struct {
+  FrameId frame;
+  StackId holder; /* A stack that starts with the frames up to this one. */
+  uint64_t hash;
+} PathStep;
+
+/* The id of the stack `path[0..depth)`, outermost first. The first `kept` steps are as an earlier
+ * call left them; of the others only `frame` is set, and this call fills in the rest. */
+StackId stacks_intern(Stacks *stacks, PathStep *path, size_t kept, size_t depth);
+
+#endif

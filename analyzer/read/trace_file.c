@@ -1,0 +1,85 @@
+#include "read/trace_file.h"
+
+#include "format/packed.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+void trace_file_close(TraceFile *file) {
+  if (file->fd >= 0) close(file->fd);
+  LZ4F_freeDecompressionContext(file->context);
+  vector_clear(&file->frame);
+  *file = TRACE_FILE(file->path);
+}
+
+size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count) {
+  if (file->fd < 0) file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  ssize_t got = pread(file->fd, bytes, count, (off_t)position);
+  return got > 0 ? (size_t)got : 0;
+}
+
+/* A frame with no checksum could be damaged without anyone knowing. */
+static bool is_checked_frame(const uint8_t *frame, size_t bytes) {
+  enum { FLAGS_AT = 4, BLOCK_CHECKSUMS = 0x10, CONTENT_CHECKSUM = 0x04 };
+  const uint32_t magic = LZ4_FRAME_MAGIC;
+  return bytes > FLAGS_AT && memcmp(frame, &magic, sizeof magic) == 0 &&
+         frame[FLAGS_AT] & (BLOCK_CHECKSUMS | CONTENT_CHECKSUM);
+}
+
+bool trace_file_inflate(TraceFile *file, Chunk *chunk, uint8_t *raw) {
+  vector_reserve(&file->frame, chunk->frame_bytes, 1);
+  size_t frame_bytes =
+      trace_file_read(file, chunk->position, file->frame.items, chunk->frame_bytes);
+  if (!is_checked_frame(file->frame.items, frame_bytes)) return false;
+  if (!file->context && LZ4F_isError(LZ4F_createDecompressionContext(&file->context, LZ4F_VERSION)))
+    return false;
+
+  size_t raw_bytes = chunk->raw_bytes;
+  LZ4F_resetDecompressionContext(file->context);
+  bool whole =
+      LZ4F_decompress(file->context, raw, &raw_bytes, file->frame.items, &frame_bytes, NULL) == 0;
+  chunk->frame_bytes = (uint32_t)frame_bytes;
+  chunk->raw_bytes = (uint32_t)raw_bytes;
+  return whole;
+}
+
+static uint8_t *make_room(StreamPieces *pieces, size_t bytes) {
+  pieces->raw = g_realloc(pieces->raw, bytes + PACKED_SLACK);
+  memset(pieces->raw + bytes, 0, PACKED_SLACK);
+  return pieces->raw;
+}
+
+static size_t load_chunk(StreamPieces *pieces, TraceFile *file, Chunk labelled) {
+  Chunk found = labelled;
+  pieces->damaged = !trace_file_inflate(file, &found, make_room(pieces, labelled.raw_bytes)) ||
+                    found.raw_bytes != labelled.raw_bytes ||
+                    found.frame_bytes != labelled.frame_bytes;
+  return labelled.raw_bytes;
+}
+
+static size_t load_tail(StreamPieces *pieces, GBytes *tail) {
+  size_t bytes = g_bytes_get_size(tail);
+  memcpy(make_room(pieces, bytes), g_bytes_get_data(tail, NULL), bytes);
+  return bytes;
+}
+
+bool stream_pieces_next(StreamPieces *pieces, TraceFile *file, Cursor *piece) {
+  const StreamIndex *index = pieces->index;
+  if (!index || pieces->damaged) return false;
+  guint chunks = index->chunks->len;
+  if (pieces->next >= chunks + (index->tail != NULL)) {
+    pieces->damaged = index->broken;
+    return false;
+  }
+  size_t bytes = pieces->next < chunks
+                     ? load_chunk(pieces, file, g_array_index(index->chunks, Chunk, pieces->next))
+                     : load_tail(pieces, index->tail);
+  if (pieces->damaged) return false;
+  pieces->next++;
+  pieces->offset += bytes;
+  *piece = cursor_over(pieces->raw, bytes);
+  return true;
+}
+
+void stream_pieces_clear(StreamPieces *pieces) { g_clear_pointer(&pieces->raw, g_free); }

@@ -1,0 +1,43 @@
+/* What happened in a recording, process by process. */
+#ifndef HEAPLEDGER_REPORTS_SUMMARY_H
+#define HEAPLEDGER_REPORTS_SUMMARY_H
+
+#include "model/site_tally.h"
+#include "reports/view.h"
+
+/* The sites at the peak of the process with the highest peak RSS. */
+typedef struct {
+  const Process *process;
+  SiteList sites;
+  SiteTally *tally;
+} PeakSites;
+
+typedef struct {
+  Analysis *analysis;
+  size_t limit;
+  GPtrArray *processes; /* Process *, by peak RSS. */
+  PeakSites heap, mappings;
+} Summary;
+
+enum { SUMMARY_OBSERVERS = 2 };
+
+Summary *summary_new(Analysis *analysis, size_t limit);
+void summary_free(Summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
+
+/* Replay with these, and then finish it. */
+void summary_observers(Summary *summary, Observer observers[static SUMMARY_OBSERVERS]);
+void summary_finish(Summary *summary);
+
+static inline const Process *summary_largest(const Summary *summary) {
+  return summary->processes->pdata[0];
+}
+
+/* Whether the process held much of its memory in mappings of its own, as gcc's cc1plus does. */
+bool summary_mappings_matter(const Process *process);
+
+void summary_print(const Summary *summary, View *view);
+/* Writes the members of the report's object. */
+void summary_write_json(const Summary *summary, View *view);
+
+#endif
