@@ -1,5 +1,6 @@
 # Sources are found by glob: a new file in any folder needs no line here.
-pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0 jansson libdw libelf sqlite3 zlib)
+pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0 jansson libdw libelf
+  libprotobuf-c sqlite3 zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
@@ -13,6 +14,24 @@ target_compile_definitions(heapledger_analyzer PUBLIC
 target_link_libraries(heapledger_analyzer PUBLIC
   heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${IBERTY_LIBRARY} ${DEFLATE_LIBRARY}
   ${CMAKE_DL_LIBS} m)
+
+# exports/NAME.proto becomes "exports/NAME.pb-c.h" and its code.
+find_program(PROTOC_C protoc-c REQUIRED)
+file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} exports/*.proto)
+set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated_dir})
+foreach(schema ${schemas})
+  string(REPLACE .proto .pb-c stem ${schema})
+  add_custom_command(OUTPUT ${generated_dir}/${stem}.c ${generated_dir}/${stem}.h
+    COMMAND ${PROTOC_C} --c_out=${generated_dir} ${schema}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS ${schema} VERBATIM)
+  list(APPEND schema_sources ${generated_dir}/${stem}.c)
+endforeach()
+add_custom_target(export_schemas DEPENDS ${schema_sources})
+add_dependencies(generated_sources export_schemas)
+add_dependencies(heapledger_analyzer export_schemas)
+target_sources(heapledger_analyzer PRIVATE ${schema_sources})
+target_include_directories(heapledger_analyzer SYSTEM PUBLIC ${generated_dir})
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(cli/record_preload.c PROPERTIES

@@ -14,8 +14,11 @@
   X(top) \
   \
   /* Comparing and checking */ \
+  X(diff) \
   \
   /* Other tools */ \
+  X(export) \
+  X(pack) \
   \
   /* End of the list */
 // clang-format on
