@@ -73,15 +73,28 @@ static void add_processes(Analysis *analysis) {
   family_link(analysis);
 }
 
-static bool select_processes(Analysis *analysis, uint32_t pid, GError **error) {
-  for (Upid upid = analysis->processes->len; --upid;) {
-    Process *process = analysis_process(analysis, upid);
-    process->selected = !pid || process->pid == pid;
-    process->needed |= process->selected;
-    if (process->origin == ORIGIN_FORK && process->parent)
-      process->parent->needed |= process->needed;
-    analysis->sampled |= process->selected && process_sampled(process);
+void analysis_select(Analysis *analysis, const GPtrArray *processes) {
+  for (Upid upid = 1; upid < analysis->processes->len; upid++)
+    analysis_process(analysis, upid)->selected = analysis_process(analysis, upid)->needed = false;
+  for (guint i = 0; i < processes->len; i++) {
+    Process *process = processes->pdata[i];
+    process->selected = true;
+    while (process && !process->needed) {
+      process->needed = true;
+      process = process->origin == ORIGIN_FORK ? process->parent : NULL;
+    }
   }
+}
+
+static bool select_processes(Analysis *analysis, uint32_t pid, GError **error) {
+  g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    Process *process = analysis_process(analysis, upid);
+    if (pid && process->pid != pid) continue;
+    g_ptr_array_add(wanted, process);
+    analysis->sampled |= process_sampled(process);
+  }
+  analysis_select(analysis, wanted);
   if (analysis->sampled)
     warnings_add(analysis->warnings,
                  "The recording was sampled, so the malloc heap's figures are estimates.");

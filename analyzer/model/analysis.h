@@ -91,6 +91,9 @@ int process_compare_rank(const Process *a, const Process *b);
 /* Every warning so far, those about symbols too: call it last. The caller frees them. */
 GStrv analysis_warnings(Analysis *analysis);
 
+/* For the replay. Selects `processes` (Process *), and no others. */
+void analysis_select(Analysis *analysis, const GPtrArray *processes);
+
 /* For the replay. Equal arguments give equal results, which live as long as the analysis. */
 const char *analysis_intern_name(Analysis *analysis, const char *name);
 HeapId analysis_intern_heap(Analysis *analysis, Heap heap);

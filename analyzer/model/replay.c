@@ -62,6 +62,10 @@ static void add_watchers(const Replay *replay, Run *run, uint64_t peak_position)
   bool *reached = replay->reached;
   for (size_t i = 0; i < replay->observer_count; i++) {
     const Observer *observer = &replay->observers[i];
+    if (observer->only && observer->only != run->process) {
+      reached += observer->moment_count;
+      continue;
+    }
     Watcher *watcher = &run->watchers[run->watcher_count++];
     void *state =
         observer->begin ? observer->begin(observer->self, run->process, run->live) : observer->self;
@@ -265,4 +269,12 @@ bool replay(Analysis *analysis, const Observer *observers, size_t count, GError 
   for (guint i = 0; i < moments->len; i++)
     if (!reached[i]) return refuse_moment(moments->pdata[i], error);
   return true;
+}
+
+void replay_some(Analysis *analysis, const GPtrArray *processes, const Observer *observers,
+                 size_t count) {
+  g_autoptr(GPtrArray) selected = analysis_ranked(analysis);
+  analysis_select(analysis, processes);
+  replay(analysis, observers, count, NULL);
+  analysis_select(analysis, selected);
 }

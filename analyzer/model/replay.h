@@ -50,6 +50,9 @@ typedef struct {
 typedef struct {
   void *self;
 
+  /* It sees no process but this one, unless it is NULL. */
+  const Process *only;
+
   /* Without it, `allocate` and `release` see only the blocks that pass the filter. With it they
    * see every heap, and no RELEASE_BACKING. */
   bool unfiltered;
@@ -79,6 +82,11 @@ typedef struct {
 /* Damage ends a process early, with a warning. The only failure is a moment that no process
  * reaches, so with no moments `error` may be NULL. */
 bool replay(Analysis *analysis, const Observer *observers, size_t count, GError **error);
+
+/* After a whole replay, replays only `processes` (Process *, all selected) and the ancestors that
+ * they were forked from. The others keep their figures. A moment need not be reached. */
+void replay_some(Analysis *analysis, const GPtrArray *processes, const Observer *observers,
+                 size_t count);
 
 /* Replays with no observers, unless the processes' figures are final already. */
 void replay_once(Analysis *analysis);

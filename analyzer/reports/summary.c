@@ -98,12 +98,15 @@ static void write_process(JsonOut *out, const Analysis *analysis, const Process 
   json_out_close(out);
 }
 
+void summary_write_processes(const GPtrArray *processes, View *view) {
+  json_out_array(&view->json, "processes");
+  for (guint i = 0; i < processes->len; i++)
+    write_process(&view->json, view->analysis, processes->pdata[i]);
+  json_out_close(&view->json);
+}
+
 void summary_write_json(const Summary *summary, View *view) {
-  JsonOut *out = &view->json;
-  json_out_array(out, "processes");
-  for (guint i = 0; i < summary->processes->len; i++)
-    write_process(out, summary->analysis, summary->processes->pdata[i]);
-  json_out_close(out);
+  summary_write_processes(summary->processes, view);
   view_json_sites(view, "peak_sites", &summary->heap.sites);
   view_json_sites(view, "peak_mmap_sites", &summary->mappings.sites);
 }

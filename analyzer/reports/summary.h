@@ -40,4 +40,7 @@ void summary_print(const Summary *summary, View *view);
 /* Writes the members of the report's object. */
 void summary_write_json(const Summary *summary, View *view);
 
+/* Writes just its member "processes", of those (Process *) that have been replayed. */
+void summary_write_processes(const GPtrArray *processes, View *view);
+
 #endif

@@ -65,13 +65,19 @@ void view_print_site(View *view, const Site *site, size_t rank, uint64_t whole) 
   view_print_stack(view, site->stack, VIEW_STACK_INDENT);
 }
 
-void view_print_command(View *view, const char *command, const char *options, const char *purpose) {
-  g_autoptr(GString) line = g_string_new("heapledger ");
-  g_string_append(line, command);
+char *view_recording_words(const View *view) {
+  GString *words = g_string_new(NULL);
   for (char **path = view->analysis->recording->paths; *path; path++) {
     g_autofree char *word = text_shell_word(*path);
-    g_string_append_printf(line, " %s%s", **path == '-' ? "./" : "", word);
+    g_string_append_printf(words, " %s%s", **path == '-' ? "./" : "", word);
   }
+  return g_string_free(words, false);
+}
+
+void view_print_command(View *view, const char *command, const char *options, const char *purpose) {
+  g_autofree char *recording = view_recording_words(view);
+  g_autoptr(GString) line = g_string_new(NULL);
+  g_string_printf(line, "heapledger %s%s", command, recording);
   if (options && *options) g_string_append_printf(line, " %s", options);
   bool fits = line->len + strlen(purpose) + strlen("     # ") <= VIEW_COLUMNS;
   if (!fits) printf("  %s# %s%s\n", style(STYLE_DIM), purpose, style(STYLE_PLAIN));

@@ -11,6 +11,11 @@ typedef struct {
   Analysis *analysis;
   bool full_stacks; /* Text shows every frame, with whole names. */
   JsonOut json;
+
+  /* If set, JSON has each frame of a stack as this number, in place of its calls. */
+  uint32_t (*number_frame)(void *numbering, FrameId frame);
+  void *numbering;
+
   GPtrArray *encoded_frames; /* Private. */
 } View;
 
@@ -40,6 +45,9 @@ void view_print_site(View *view, const Site *site, size_t rank, uint64_t whole);
 /* "parse_row (csv.c:88) < load < main" in at most `columns`, from the first call that is not the
  * runtime's. Safe for a terminal. The caller frees it. */
 char *view_stack_line(View *view, StackId stack, size_t columns);
+
+/* The recording's paths as words of a command, each after a space. The caller frees them. */
+char *view_recording_words(const View *view);
 
 /* Prints a suggestion: "  heapledger COMMAND RECORDING OPTIONS   # PURPOSE". */
 void view_print_command(View *view, const char *command, const char *options, const char *purpose);

@@ -49,8 +49,12 @@ void view_json_stack(View *view, const char *key, StackId stack) {
   FrameId frames[STACK_CAPACITY];
   size_t depth = stack_frames(view->analysis->code->stacks, stack, frames);
   json_out_array(&view->json, key);
-  for (size_t i = 0; i < depth; i++)
-    json_out_encoded(&view->json, NULL, encoded_frame(view, frames[i]));
+  for (size_t i = 0; i < depth; i++) {
+    if (view->number_frame)
+      json_out_unsigned(&view->json, NULL, view->number_frame(view->numbering, frames[i]));
+    else
+      json_out_encoded(&view->json, NULL, encoded_frame(view, frames[i]));
+  }
   json_out_close(&view->json);
 }
 
