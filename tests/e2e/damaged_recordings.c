@@ -103,7 +103,7 @@ Test(damaged, missing_buffers) {
 
 Test(damaged, foreign_files) {
   write_file("text.lz4", "This is not a recording.\n");
-  assert_ok(RUN("lz4", "-q", "text.lz4", "other.lz4"));
+  assert_ok(RUN("lz4", "-zq", "text.lz4", "other.lz4"));
   assert_ok(RUN("sh", "-c", "mkdir empty && mkfifo pipe.lz4"));
   for (Arguments path = ARGS("text.lz4", "other.lz4", "empty", "pipe.lz4", "absent"); *path; path++)
     assert_contains(assert_status(HEAPLEDGER("summary", *path), UNREADABLE).err, *path);

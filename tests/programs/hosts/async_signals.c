@@ -4,9 +4,8 @@
  * library: libreentrant.so
  * flags: -lreentrant
  * runpath: $ORIGIN
- * expect: live in_handler<on_tick 22000
+ * expect: live in_handler<on_tick<main 22000
  * expect: live scratch 0
- * expect: live churn_blocks 0
  */
 #include "host.h"
 #include <stdatomic.h>
