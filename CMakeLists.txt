@@ -24,6 +24,7 @@ add_custom_target(generated_sources)
 
 add_subdirectory(preload)
 add_subdirectory(analyzer)
+add_subdirectory(scripts/packaging)
 add_subdirectory(docs/example EXCLUDE_FROM_ALL)
 enable_testing()
 add_subdirectory(tests)
