@@ -12,6 +12,7 @@
   /* Reports */ \
   X(summary) \
   X(top) \
+  X(categories) \
   \
   /* Comparing and checking */ \
   X(diff) \
