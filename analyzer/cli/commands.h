@@ -13,6 +13,7 @@
   X(summary) \
   X(top) \
   X(categories) \
+  X(growth) \
   \
   /* Comparing and checking */ \
   X(diff) \

@@ -1,0 +1,32 @@
+#include "reports/growth.h"
+#include "cli/commands.h"
+
+static bool run(Request *request, GError **error) {
+  g_autoptr(Growth) growth = growth_new(request->analysis);
+  Observer observer = growth_observer(growth, &request->at);
+  if (!replay(request->analysis, &observer, 1, error)) return false;
+  growth_rank(growth, request->limit);
+  if (!request->json) {
+    growth_print(growth, request->view);
+    return true;
+  }
+  view_json_begin(request->view);
+  growth_write_json(growth, request->view);
+  view_json_end(request->view);
+  return true;
+}
+
+const Command growth_command = {
+    .name = "growth",
+    .summary = "What keeps growing, reachable or not",
+    .description =
+        "Lists the call sites whose live bytes keep rising, even if they are freed at\n"
+        "exit. Start-up, plateaus, sawtooths and bursts are not growth. It needs no\n"
+        "scan, and works on a process that is still running. --at ends the run early.\n\n"
+        "Example:\n"
+        "  heapledger growth /var/lib/myserver/recording",
+    .flags = TAKES_REPORT | TAKES_AT,
+    .default_limit = 10,
+    .default_at = MOMENT_END,
+    .run = run,
+};

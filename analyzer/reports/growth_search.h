@@ -1,0 +1,22 @@
+/* Finds the stacks, and the groups of stacks, that keep growing in one process. */
+#ifndef HEAPLEDGER_REPORTS_GROWTH_SEARCH_H
+#define HEAPLEDGER_REPORTS_GROWTH_SEARCH_H
+
+#include "model/level_history.h"
+#include "reports/growth.h"
+
+typedef struct {
+  StackId stack;
+  Amount amount;
+  GrowthDetail detail;
+} GrowthFinding;
+
+typedef struct {
+  uint64_t min_bytes;
+  bool exited;
+} GrowthRules;
+
+/* Finishes the history. Returns GrowthFinding, with each stack in at most one. */
+GArray *growth_search(LevelHistory *history, const Code *code, GrowthRules rules);
+
+#endif

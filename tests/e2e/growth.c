@@ -1,0 +1,143 @@
+/* `growth` names what keeps growing in a busy server, and nothing else. */
+#include "harness/harness.h"
+
+enum { CACHE_BYTES = 300 * 100 * 200 };
+
+#define SERVE(...) assert_ok(RECORD("--no-scan", "--", program("growth/server"), __VA_ARGS__))
+
+static json_t *only_site(json_t *report, const char *pattern) {
+  json_t *sites = json_at(report, "sites");
+  cr_assert_eq(json_array_size(sites), 1, "%zu sites", json_array_size(sites));
+  cr_assert(site_matches(json_at(sites, "0"), pattern));
+  return json_at(sites, "0");
+}
+
+static json_t *assert_grows(const char *pattern) {
+  return only_site(REPORT("growth", RECORDING), pattern);
+}
+
+static void assert_nothing_grows(json_t *report) {
+  cr_assert_eq(json_array_size(json_at(report, "sites")), 0);
+}
+
+static void assert_most_of(json_t *site, int64_t bytes) {
+  cr_assert_leq(integer_at(site, "bytes"), bytes);
+  cr_assert_geq(integer_at(site, "bytes"), bytes * 8 / 10);
+}
+
+Test(growth, a_cache_that_is_freed_at_exit_grows_at_its_true_rate) {
+  SERVE("unbounded", "free_all");
+  json_t *site = assert_grows("keep<unbounded");
+  assert_most_of(site, CACHE_BYTES);
+  cr_assert_eq(integer_at(site, "blocks") * 200, integer_at(site, "bytes"));
+  cr_assert_eq(integer_at(site, "live_bytes"), 0);
+  cr_assert_float_eq(json_number_value(json_at(site, "bytes_per_allocation")), 200 / 4.0, 2);
+  double seconds = (integer_at(site, "end_ns") - integer_at(site, "start_ns")) / 1e9;
+  cr_assert_float_eq(json_number_value(json_at(site, "bytes_per_second")) * seconds,
+                     integer_at(site, "bytes"), 100);
+
+  const char *text = assert_ok(HEAPLEDGER("growth", RECORDING)).out;
+  assert_contains(text, "Memory keeps growing");
+  assert_contains(text, "freed at the end");
+}
+
+Test(growth, a_teardown_that_allocates_hides_nothing) {
+  SERVE("unbounded", "tear_down");
+  assert_most_of(assert_grows("unbounded"), CACHE_BYTES);
+}
+
+Test(growth, a_steady_server_is_called_steady) {
+  SERVE("steady");
+  assert_nothing_grows(REPORT("growth", RECORDING));
+  assert_contains(assert_ok(HEAPLEDGER("growth", RECORDING)).out, "Nothing keeps growing");
+}
+
+Test(growth, a_plateau_grows_only_until_it_is_reached) {
+  SERVE("plateau");
+  assert_nothing_grows(REPORT("growth", RECORDING));
+}
+
+Test(growth, a_burst_is_no_growth) {
+  SERVE("burst");
+  assert_nothing_grows(REPORT("growth", RECORDING));
+}
+
+Test(growth, loading_before_a_quiet_life_is_no_growth) {
+  assert_ok(RECORD("--no-scan", "--", program("growth/loader")));
+  assert_nothing_grows(REPORT("growth", RECORDING));
+}
+
+Test(growth, may_start_late) {
+  SERVE("late");
+  assert_most_of(assert_grows("late"), CACHE_BYTES * 45 / 100);
+}
+
+Test(growth, shows_under_a_larger_sawtooth_of_the_same_site) {
+  SERVE("under_sawtooth");
+  assert_grows("under_sawtooth");
+}
+
+Test(growth, of_a_container_through_realloc) {
+  SERVE("by_realloc");
+  assert_grows("by_realloc");
+}
+
+Test(growth, of_a_container_through_copies) {
+  SERVE("by_copy");
+  assert_grows("by_copy");
+}
+
+Test(growth, spread_over_thousands_of_stacks_is_one_site) {
+  SERVE("spread");
+  json_t *site = assert_grows("keep<unbounded<descend");
+  assert_most_of(site, CACHE_BYTES);
+  cr_assert_gt(integer_at(site, "stacks"), 8000);
+}
+
+Test(growth, of_a_container_that_moves_from_stack_to_stack) {
+  SERVE("spread_container");
+  assert_grows("by_realloc<descend");
+}
+
+Test(growth, a_bounded_cache_with_ever_new_stacks_is_no_growth) {
+  SERVE("spread_bounded");
+  assert_nothing_grows(REPORT("growth", RECORDING));
+}
+
+Test(growth, idle_time_after_the_requests_hides_nothing) {
+  SERVE("unbounded", "then_idle");
+  assert_most_of(assert_grows("unbounded"), CACHE_BYTES);
+}
+
+Test(growth, a_run_too_short_for_the_clock) {
+  SERVE("unbounded", "hurried");
+  assert_most_of(assert_grows("unbounded"), CACHE_BYTES);
+}
+
+Test(growth, is_listed_under_the_process_that_grows) {
+  SERVE("unbounded", "in_child");
+  json_t *site = assert_grows("unbounded");
+  const char *pid = formatted("%d", (int)integer_at(site, "pid"));
+  json_t *child = REPORT("summary", RECORDING, "--pid", pid);
+  cr_assert_gt(integer_at(child, "processes.0.live_bytes"), CACHE_BYTES);
+}
+
+Test(growth, of_a_running_process) {
+  Child *server =
+      child_start(PRELOAD_ARGS(program("growth/server"), "unbounded", "then_wait", "free_all"));
+  child_await(server, "ready");
+  cr_assert_eq(integer_at(assert_grows("unbounded"), "live_bytes"), CACHE_BYTES);
+  assert_ok(child_finish(server));
+}
+
+Test(growth, of_mappings_is_on_their_own_heap) {
+  SERVE("mappings");
+  assert_nothing_grows(REPORT("growth", RECORDING));
+  assert_most_of(only_site(REPORT("growth", RECORDING, "--heap", "mmap"), "mappings"),
+                 300 * 64 * 1024);
+}
+
+Test(growth, up_to_a_moment) {
+  SERVE("plateau");
+  only_site(REPORT("growth", RECORDING, "--function", "plateau", "--at", "peak"), "plateau");
+}
