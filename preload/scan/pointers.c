@@ -2,6 +2,8 @@
 
 #include "scan/output.h"
 
+enum { PREFETCH_WORDS = 4 * GROUP_WORDS };
+
 static inline uint64_t untagged(uint64_t word) {
   return word & ((UINT64_C(1) << POINTER_ADDRESS_BITS) - 1);
 }
@@ -65,11 +67,18 @@ static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t 
   return out;
 }
 
+/* A group is read backwards, which the CPU does not foresee. A prefetch never faults. */
+static inline void prefetch_group(const uint64_t *group) {
+  for (size_t offset = 0; offset < GROUP_BYTES; offset += CACHE_LINE_BYTES)
+    __builtin_prefetch((const char *)group + offset);
+}
+
 void pointers_emit(Scanner *scan, uint64_t address, const uint64_t *words, size_t bytes) {
   Encoder encoder = {0};
   uint8_t *out = scan->encoded;
   uint8_t *end = out; /* Empty groups are left out at both ends. */
   for (size_t done = 0; done < bytes; done += GROUP_BYTES, words += GROUP_WORDS) {
+    prefetch_group(words + PREFETCH_WORDS);
     uint8_t *next = put_group(scan, &encoder, out, words);
     if (next != out + sizeof(uint64_t)) end = next;
     if (end == scan->encoded)
