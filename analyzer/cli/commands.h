@@ -8,12 +8,15 @@
 #define COMMANDS(X) \
   /* Recording */ \
   X(record) \
+  X(snapshot) \
   \
   /* Reports */ \
   X(summary) \
   X(top) \
   X(categories) \
   X(growth) \
+  X(leaks) \
+  X(graph) \
   \
   /* Comparing and checking */ \
   X(diff) \

@@ -24,7 +24,7 @@ static ShortText format_weight(Measure measure, uint64_t weight) {
   return measure_counts_blocks(measure) ? format_count(weight) : format_bytes(weight);
 }
 
-static ShortText format_amount(Measure measure, Amount amount) {
+static ShortText format_measured(Measure measure, Amount amount) {
   return format_weight(measure, measure_weight(measure, amount));
 }
 
@@ -70,8 +70,8 @@ static void print_heading(const char *title) {
 static void print_row(const char *name, Measure measure, const Amount amounts[SIDES]) {
   g_autofree char *fitted = text_fit(name, NAME_COLUMNS);
   printf("  %s%*s %*s %*s %*s\n", fitted, (int)(NAME_COLUMNS - g_utf8_strlen(fitted, -1)), "",
-         FIGURE_COLUMNS, format_amount(measure, amounts[BEFORE]).text, FIGURE_COLUMNS,
-         format_amount(measure, amounts[AFTER]).text, FIGURE_COLUMNS,
+         FIGURE_COLUMNS, format_measured(measure, amounts[BEFORE]).text, FIGURE_COLUMNS,
+         format_measured(measure, amounts[AFTER]).text, FIGURE_COLUMNS,
          format_change(measure, amounts).text);
 }
 

@@ -98,3 +98,10 @@ void view_print_caveats(View *view) {
     print_paragraph(STYLE_BAD,
                     "The recording is incomplete: events may be missing. The warnings say why.");
 }
+
+ShortText format_amount(Amount amount) {
+  ShortText text;
+  g_snprintf(text.text, sizeof text.text, "%s in %s", format_bytes(amount.bytes).text,
+             format_plural(amount.blocks, "block").text);
+  return text;
+}

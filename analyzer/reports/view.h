@@ -34,6 +34,9 @@ const char *style(Style wanted);
  * arguments. Spaces at the start of `format` indent every line. */
 void print_paragraph(Style paragraph_style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* "1.50 MiB in 3 blocks" */
+ShortText format_amount(Amount amount);
+
 /* Prints the calls, innermost first, one a line, with templates shortened and the runtime folded.
  */
 void view_print_stack(View *view, StackId stack, int indent);

@@ -1,0 +1,47 @@
+#include "reports/leaks.h"
+#include "cli/commands.h"
+
+enum { DEFAULT_LIMIT = 20 };
+
+static GStrv suppression_files;
+
+static bool run(Request *request, GError **error) {
+  LeakOptions options = {.at = request->at_given ? &request->at : NULL,
+                         .suppressions = (const char *const *)suppression_files};
+  g_autoptr(Leaks) leaks = leaks_new(request->analysis, &options, error);
+  if (!leaks) return false;
+  Observer observer = leaks_observer(leaks);
+  if (!replay(request->analysis, &observer, 1, error)) return false;
+  leaks_finish(leaks, request->limit);
+
+  if (request->json) {
+    view_json_begin(request->view);
+    leaks_write_json(leaks, request->view, request->limit);
+    view_json_end(request->view);
+  } else {
+    leaks_print(leaks, request->view, request->limit != DEFAULT_LIMIT);
+  }
+  return true;
+}
+
+static const GOptionEntry options[] = {
+    {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &suppression_files,
+     "Hide the leaks that a LeakSanitizer suppression file names; may be repeated", "FILE"},
+    {0},
+};
+
+const Command leaks_command = {
+    .name = "leaks",
+    .summary = "What is lost, and what is only still allocated",
+    .description =
+        "Verdicts come from the scan at exit or, for a process that did not get to exit,\n"
+        "from its last snapshot.\n\n"
+        "Example:\n"
+        "  heapledger leaks --suppressions lsan.supp\n"
+        "  heapledger leaks --at snapshot:1\n",
+    .flags = TAKES_REPORT | TAKES_AT,
+    .default_limit = DEFAULT_LIMIT,
+    .default_at = MOMENT_END,
+    .options = options,
+    .run = run,
+};

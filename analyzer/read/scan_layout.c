@@ -1,0 +1,204 @@
+#include "read/scan_layout.h"
+
+#include "read/records.h"
+
+#include <string.h>
+
+static GArray *new_array(size_t element_bytes, GDestroyNotify clear) {
+  GArray *array = g_array_new(FALSE, FALSE, (guint)element_bytes);
+  g_array_set_clear_func(array, clear);
+  return array;
+}
+
+static void clear_mapping(void *mapping) { g_free(((ScanMapping *)mapping)->name); }
+
+static void clear_thread(void *element) {
+  ScanThread *thread = element;
+  g_free(thread->name);
+  g_array_unref(thread->registers);
+}
+
+/* Appends an element that begins with its range. False if that is empty or out of order. */
+static bool append_range(GArray *ranges, const void *element) {
+  const AddressRange *range = element;
+  bool in_order = ranges_first_above(ranges, range->start) == ranges->len;
+  g_array_append_vals(ranges, element, 1);
+  return in_order && range->start < range->end;
+}
+
+static AddressRange field_range(Cursor *payload) {
+  uint64_t start = field_number(payload);
+  return (AddressRange){start, start + field_number(payload)};
+}
+
+static bool read_mapping(ScanLayout *layout, Cursor *payload) {
+  ScanMapping mapping = {.range = field_range(payload)};
+  mapping.flags = (uint32_t)field_number(payload);
+  mapping.file_offset = field_number(payload);
+  mapping.resident_bytes = field_number(payload);
+  mapping.anonymous_bytes = field_number(payload);
+  mapping.swapped_bytes = field_number(payload);
+  mapping.huge_bytes = field_number(payload);
+  mapping.lazily_freed_bytes = field_number(payload);
+  mapping.name = field_string(payload);
+  return append_range(layout->mappings, &mapping);
+}
+
+static bool read_stack(ScanLayout *layout, Cursor *payload) {
+  ScanStack stack = {.range.start = field_number(payload)};
+  stack.range.end = field_number(payload);
+  stack.descriptor = field_number(payload);
+  stack.use = (StackUse)field_number(payload);
+  stack.tid = (uint32_t)field_number(payload);
+  return append_range(layout->stacks, &stack) && address_in(stack.range, stack.descriptor);
+}
+
+static bool read_pages(ScanLayout *layout, Cursor *payload) {
+  PageRun run = {.range.end = field_number(payload)};
+  Cursor runs = field_bytes(payload);
+  while (cursor_left(&runs) && !runs.failed) {
+    uint64_t code = cursor_varint(&runs);
+    run.range.start = run.range.end;
+    run.range.end += (code >> PAGE_STATE_BITS) * SCAN_PAGE_BYTES;
+    run.state = (PageState)(code % (1 << PAGE_STATE_BITS));
+    if (run.state == PAGE_ABSENT) continue;
+    const ScanMapping *mapping = ranges_find(layout->mappings, run.range.start, NULL);
+    if (!mapping || run.range.end > mapping->range.end || !append_range(layout->pages, &run))
+      return false;
+  }
+  return !runs.failed;
+}
+
+static bool read_words(GArray *words, Cursor *payload) {
+  Cursor bytes = field_bytes(payload);
+  g_array_append_vals(words, bytes.at, cursor_left(&bytes) / sizeof(uint64_t));
+  return true;
+}
+
+static bool read_thread(ScanLayout *layout, Cursor *payload) {
+  ScanThread thread = {.tid = (uint32_t)field_number(payload)};
+  thread.name = field_string(payload);
+  uint64_t view = field_number(payload);
+  thread.view = (ThreadView)MIN(view, THREAD_RUNNING);
+  thread.lowest_live = field_number(payload);
+  thread.thread_pointer = field_number(payload);
+  thread.registers = new_array(sizeof(uint64_t), NULL);
+  read_words(thread.registers, payload);
+  g_array_append_val(layout->threads, thread);
+  return true;
+}
+
+static bool read_end(ScanLayout *layout, Cursor *payload) {
+  layout->doubts = (uint32_t)field_number(payload);
+  layout->hindrance = (Hindrance)field_number(payload);
+  layout->bytes_read = field_number(payload);
+  layout->nanoseconds = field_number(payload);
+  return true;
+}
+
+static bool read_own_region(ScanLayout *layout, Cursor *payload) {
+  AddressRange range = field_range(payload);
+  g_array_append_val(layout->own_regions, range);
+  return range.start < range.end;
+}
+
+static bool read_unread(ScanLayout *layout, Cursor *payload) {
+  AddressRange range = field_range(payload);
+  return append_range(layout->unread, &range);
+}
+
+static bool read_record(ScanLayout *layout, Record *record) {
+  switch (record->type) {
+  case SCAN_RECORD_MAPPING: return read_mapping(layout, &record->payload);
+  case SCAN_RECORD_OWN_REGION: return read_own_region(layout, &record->payload);
+  case SCAN_RECORD_STACK: return read_stack(layout, &record->payload);
+  case SCAN_RECORD_PAGES: return read_pages(layout, &record->payload);
+  case SCAN_RECORD_UNREAD: return read_unread(layout, &record->payload);
+  case SCAN_RECORD_THREAD: return read_thread(layout, &record->payload);
+  case SCAN_RECORD_EPOLL: return read_words(layout->epoll_pointers, &record->payload);
+  case SCAN_RECORD_END: return read_end(layout, &record->payload);
+  default: return true;
+  }
+}
+
+/* Shared pages that the mapping's figures have no room for are the kernel's page of zeros. */
+static void settle_shared_pages(ScanLayout *layout) {
+  GArray *settled = new_array(sizeof(PageRun), NULL);
+  const ScanMapping *mapping = NULL;
+  bool shared_are_zeros = false;
+  for (guint i = 0; i < layout->pages->len; i++) {
+    PageRun run = g_array_index(layout->pages, PageRun, i);
+    if (!mapping || run.range.start >= mapping->range.end) {
+      mapping = ranges_find(layout->mappings, run.range.start, NULL);
+      shared_are_zeros =
+          scan_bytes_in_state(layout, mapping->range, PAGE_RESIDENT) >= mapping->resident_bytes;
+    }
+    if (run.state == PAGE_SHARED && shared_are_zeros) continue;
+    if (run.state == PAGE_SHARED) run.state = PAGE_RESIDENT;
+    g_array_append_val(settled, run);
+  }
+  g_array_unref(layout->pages);
+  layout->pages = settled;
+}
+
+static void add_main_stack(ScanLayout *layout, uint32_t pid) {
+  for (guint i = 0; i < layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(layout->mappings, ScanMapping, i);
+    ScanStack stack = {.range = mapping->range, .tid = pid};
+    if (strcmp(mapping->name, "[stack]") == 0) g_array_append_val(layout->stacks, stack);
+  }
+  ranges_sort(layout->stacks);
+}
+
+static void match_threads_to_stacks(ScanLayout *layout) {
+  for (guint i = 0; i < layout->threads->len; i++) {
+    const ScanThread *thread = &g_array_index(layout->threads, ScanThread, i);
+    ScanStack *stack = (ScanStack *)ranges_find(layout->stacks, thread->lowest_live, NULL);
+    if (!stack) continue;
+    stack->use = STACK_IN_USE;
+    /* Another thread's stack may be an array in a frame of this one's. */
+    if (stack->tid == thread->tid) stack->thread = thread;
+  }
+}
+
+ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
+  g_autoptr(ScanLayout) layout = g_new0(ScanLayout, 1);
+  layout->mappings = new_array(sizeof(ScanMapping), clear_mapping);
+  layout->pages = new_array(sizeof(PageRun), NULL);
+  layout->own_regions = new_array(sizeof(AddressRange), NULL);
+  layout->stacks = new_array(sizeof(ScanStack), NULL);
+  layout->unread = new_array(sizeof(AddressRange), NULL);
+  layout->threads = new_array(sizeof(ScanThread), clear_thread);
+  layout->epoll_pointers = new_array(sizeof(uint64_t), NULL);
+
+  g_autoptr(RecordReader) reader = record_reader_new(image, info->stream);
+  for (Record record = {0}; record.type != SCAN_RECORD_END;)
+    if (!record_reader_next(reader, &record) || !read_record(layout, &record) ||
+        record.payload.failed)
+      return NULL;
+
+  ranges_sort(layout->own_regions);
+  settle_shared_pages(layout);
+  add_main_stack(layout, image->header.pid);
+  match_threads_to_stacks(layout);
+  return g_steal_pointer(&layout);
+}
+
+void scan_layout_free(ScanLayout *layout) {
+  if (!layout) return;
+  GArray *arrays[] = {layout->mappings, layout->pages,   layout->own_regions,   layout->stacks,
+                      layout->unread,   layout->threads, layout->epoll_pointers};
+  for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
+  g_free(layout);
+}
+
+uint64_t scan_bytes_in_state(const ScanLayout *layout, AddressRange range, PageState state) {
+  uint64_t bytes = 0;
+  for (guint i = ranges_first_above(layout->pages, range.start); i < layout->pages->len; i++) {
+    const PageRun *run = &g_array_index(layout->pages, PageRun, i);
+    if (run->range.start >= range.end) break;
+    if (run->state == state)
+      bytes += MIN(run->range.end, range.end) - MAX(run->range.start, range.start);
+  }
+  return bytes;
+}

@@ -1,0 +1,61 @@
+/* All that a scan says but its pointers: mappings, residency, stacks and threads. */
+#ifndef HEAPLEDGER_READ_SCAN_LAYOUT_H
+#define HEAPLEDGER_READ_SCAN_LAYOUT_H
+
+#include "base/address_ranges.h"
+#include "format/scan.h"
+#include "read/image.h"
+
+typedef struct {
+  AddressRange range;
+  uint32_t flags; /* MappingFlags */
+  uint64_t file_offset;
+  uint64_t resident_bytes, anonymous_bytes, swapped_bytes, huge_bytes, lazily_freed_bytes;
+  char *name; /* A path, "[heap]", "[stack]" and the like, or "". */
+} ScanMapping;
+
+typedef struct {
+  AddressRange range;
+  PageState state; /* PAGE_RESIDENT or PAGE_SWAPPED. */
+} PageRun;
+
+typedef struct {
+  uint32_t tid;
+  char *name;
+  ThreadView view;
+  uint64_t lowest_live, thread_pointer; /* 0 if not known. */
+  GArray *registers;                    /* uint64_t: the pointers among them. */
+} ScanThread;
+
+/* The main stack, or one that glibc made, with the thread's descriptor and TLS at its top. */
+typedef struct {
+  AddressRange range;
+  uint64_t descriptor; /* 0 on the main stack. */
+  StackUse use;
+  uint32_t tid;             /* 0 if it has no thread. */
+  const ScanThread *thread; /* The one that was seen running on it, or NULL. */
+} ScanStack;
+
+/* The arrays of ranges are sorted, without overlaps: see base/address_ranges.h. */
+typedef struct {
+  GArray *mappings;    /* ScanMapping */
+  GArray *pages;       /* PageRun, for the mappings that are written to or shared and writable. */
+  GArray *own_regions; /* AddressRange: the recorder's. So are mappings with MAPPING_BUFFERS. */
+  GArray *stacks;      /* ScanStack */
+  GArray *unread;      /* AddressRange */
+  GArray *threads;     /* ScanThread */
+  GArray *epoll_pointers; /* uint64_t */
+  uint32_t doubts;        /* ScanDoubts */
+  Hindrance hindrance;
+  uint64_t bytes_read, nanoseconds;
+} ScanLayout;
+
+/* NULL if the scan is not whole. */
+ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info);
+void scan_layout_free(ScanLayout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScanLayout, scan_layout_free)
+
+/* How many bytes of `range` lie on pages in `state`, which is PAGE_RESIDENT or PAGE_SWAPPED. */
+uint64_t scan_bytes_in_state(const ScanLayout *layout, AddressRange range, PageState state);
+
+#endif
