@@ -50,7 +50,7 @@ compile() {
   shift
   echo "Building in $directory" >&2
   output=$(cmake --build "$directory" --parallel "$(nproc)" --target "${@:-all}" 2>&1 </dev/null) || {
-    echo "$output" >&2
+    grep -vE '^\[ *[0-9]' <<<"$output" >&2 # Not the lines of progress.
     return 1
   }
 }

@@ -10,7 +10,7 @@ static gboolean suggest_rules;
 static const GOptionEntry options[] = {
     {"suggest-rules", 0, 0, G_OPTION_ARG_NONE, &suggest_rules,
      "Print a first rules file, made from the functions that hold most", NULL},
-    {NULL},
+    {0},
 };
 
 static void show(const CategoryReport *report, const Request *request) {

@@ -35,7 +35,7 @@ static inline uint64_t find_candidates(const uint64_t *group, Range low, Range h
 #pragma GCC unroll 8
   for (unsigned i = GROUP_WORDS; i-- > 0;) {
     uint64_t address = untagged(group[i]);
-    mask += mask + (range_holds(low, address) | range_holds(high, address));
+    mask += mask + ((int)range_holds(low, address) | range_holds(high, address));
   }
   return mask;
 }
