@@ -37,6 +37,9 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_source_files_properties(cli/record_preload.c PROPERTIES
   COMPILE_DEFINITIONS BIN_TO_LIB="${bin_to_lib}")
 
+# Vector moves of fields that were just stored one by one stall the replay's inner loop.
+target_compile_options(heapledger_analyzer PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(heapledger_analyzer PUBLIC ${sanitize})

@@ -5,10 +5,9 @@
 #include "base/progress.h"
 #include "model/completeness.h"
 #include "model/run.h"
+#include "read/pipeline.h"
 
 #include <string.h>
-
-enum { BATCHES_PER_PROGRESS = 256 };
 
 typedef struct {
   Analysis *analysis;
@@ -16,9 +15,9 @@ typedef struct {
   size_t observer_count;
   bool *reached; /* For each observer's each moment. */
   bool unfiltered;
-  Batch batch;
+  Pipeline *pipeline;
   Progress progress;
-  uint64_t batches, done_bytes, total_bytes;
+  uint64_t done_bytes, total_bytes;
 } Replay;
 
 /* ---- A process's beginning and end --------------------------------------------------------- */
@@ -147,11 +146,10 @@ static void run_end(Replay *replay, Run *run) {
 
 static void read_until(Replay *replay, Run *run, Cut stop) {
   Cut end = run->process->image->end.cut;
-  while (event_reader_next(run->reader, cut_compare(stop, end) < 0 ? stop : end, &replay->batch)) {
-    run_apply_batch(run, &replay->batch);
-    if (++replay->batches % BATCHES_PER_PROGRESS == 0)
-      progress_update(&replay->progress, replay->done_bytes + event_reader_progress(run->reader),
-                      replay->total_bytes);
+  pipeline_start(replay->pipeline, run->reader, cut_compare(stop, end) < 0 ? stop : end);
+  for (const Batch *batch; (batch = pipeline_next(replay->pipeline));) {
+    run_apply_batch(run, batch);
+    progress_update(&replay->progress, replay->done_bytes + batch->progress, replay->total_bytes);
   }
 }
 
@@ -212,6 +210,7 @@ static gboolean add_event_bytes(void *number, void *stream, void *total) {
 
 static void replay_all(Replay *replay) {
   Analysis *analysis = replay->analysis;
+  replay->pipeline = pipeline_new();
   replay->progress = progress_start("Reading the recording");
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     const Process *process = analysis_process(analysis, upid);
@@ -224,6 +223,7 @@ static void replay_all(Replay *replay) {
       replay_family(replay, process);
   }
   progress_finish(&replay->progress);
+  pipeline_free(replay->pipeline);
   analysis->incomplete |= analysis->recording->unreadable > 0;
   analysis->threads_named = true;
   analysis->replayed = !replay->unfiltered;

@@ -70,10 +70,11 @@ void run_release(Run *run, Thread *thread, Block *block, ReleaseKind kind, Stack
 void run_mark_backing(Run *run, Thread *thread, Block *block, HeapId pool);
 
 /* ---- run_heaps.c: each returns whether the record was of its kind ---- */
-bool run_apply_heap_record(Run *run, LaneState *lane, const Event *event, const Batch *batch);
+bool run_apply_heap_record(Run *run, LaneState *lane, const Event *event,
+                           const BatchRecord *general);
 
 /* ---- run_records.c ---- */
-void run_apply_record(Run *run, LaneState *lane, const Event *event, const Batch *batch);
+void run_apply_record(Run *run, LaneState *lane, const Event *event, const BatchRecord *general);
 Thread *run_start_thread(Run *run, uint32_t tid, const char *name);
 void run_note(Run *run, Note note);
 void run_advance_time(Run *run, uint64_t time);

@@ -168,6 +168,6 @@ void run_apply_batch(Run *run, const Batch *batch) {
     else if (event->kind == EVENT_TIME)
       run_advance_time(run, event->address);
     else
-      run_apply_record(run, lane, event, batch);
+      run_apply_record(run, lane, event, &batch->records[event->address]);
   }
 }

@@ -133,27 +133,28 @@ static void pool_backing(Run *run, Thread *thread, HeapId heap, Cursor *fields) 
 }
 
 static void apply_pool_record(Run *run, const LaneState *lane, const Event *event,
-                              const Batch *batch) {
-  Cursor fields = batch->record.payload;
+                              const BatchRecord *general) {
+  Cursor fields = general->record.payload;
   HeapId heap = run_heap(run, field_number(&fields));
   if (!heap) return;
-  switch (batch->record.type) {
+  switch (general->record.type) {
   case RECORD_POOL_ALLOCATE: pool_allocate(run, lane, heap, event->stack, &fields); break;
-  case RECORD_POOL_FREE: pool_free(run, lane->thread, heap, batch->free_stack, &fields); break;
-  case RECORD_POOL_RESET: pool_reset(run, lane->thread, heap, batch->free_stack); break;
+  case RECORD_POOL_FREE: pool_free(run, lane->thread, heap, general->free_stack, &fields); break;
+  case RECORD_POOL_RESET: pool_reset(run, lane->thread, heap, general->free_stack); break;
   default: pool_backing(run, lane->thread, heap, &fields);
   }
 }
 
-bool run_apply_heap_record(Run *run, LaneState *lane, const Event *event, const Batch *batch) {
-  Cursor fields = batch->record.payload;
-  switch (batch->record.type) {
+bool run_apply_heap_record(Run *run, LaneState *lane, const Event *event,
+                           const BatchRecord *general) {
+  Cursor fields = general->record.payload;
+  switch (general->record.type) {
   case RECORD_MAP: apply_map(run, lane, event->stack, &fields); return true;
-  case RECORD_UNMAP: apply_unmap(run, lane, batch->free_stack, &fields); return true;
+  case RECORD_UNMAP: apply_unmap(run, lane, general->free_stack, &fields); return true;
   case RECORD_POOL_ALLOCATE:
   case RECORD_POOL_FREE:
   case RECORD_POOL_RESET:
-  case RECORD_POOL_BACKING: apply_pool_record(run, lane, event, batch); return true;
+  case RECORD_POOL_BACKING: apply_pool_record(run, lane, event, general); return true;
   default: return false;
   }
 }

@@ -136,11 +136,11 @@ static void apply_pause(Run *run, const Thread *thread) {
   run_note(run, (Note){.kind = NOTE_PAUSE, .thread = thread->utid});
 }
 
-void run_apply_record(Run *run, LaneState *lane, const Event *event, const Batch *batch) {
-  Record record = batch->record;
+void run_apply_record(Run *run, LaneState *lane, const Event *event, const BatchRecord *general) {
+  Record record = general->record;
   if (apply_thread_record(run, lane, record)) return;
   if (!lane->thread) lane->thread = run_start_thread(run, 0, "");
-  if (run_apply_heap_record(run, lane, event, batch)) return;
+  if (run_apply_heap_record(run, lane, event, general)) return;
 
   Thread *thread = lane->thread;
   Cursor *fields = &record.payload;

@@ -2,6 +2,8 @@
 
 #include "read/trace_file.h"
 
+#include <string.h>
+
 typedef struct {
   Cursor piece;
   uint64_t key, time;
@@ -124,12 +126,18 @@ static void add_event(Batch *batch, const Lane *lane, EventKind kind, uint64_t v
 }
 
 static void decode_general(Lane *lane, Batch *batch) {
+  Record record;
   lane->piece.at--;
-  if (!cursor_record(&lane->piece, &batch->record)) return;
-  bool frees = batch->record.type == RECORD_UNMAP || batch->record.type == RECORD_POOL_FREE ||
-               batch->record.type == RECORD_POOL_RESET;
-  batch->free_stack = frees ? take_free_stack(lane) : NO_STACK;
-  add_event(batch, lane, EVENT_RECORD, 0);
+  if (!cursor_record(&lane->piece, &record)) return;
+  size_t bytes = MIN(cursor_left(&record.payload), MAX_PAYLOAD_BYTES);
+  record.payload =
+      cursor_over(memcpy(batch->payloads + batch->payload_bytes, record.payload.at, bytes), bytes);
+  batch->payload_bytes += bytes;
+  bool frees = record.type == RECORD_UNMAP || record.type == RECORD_POOL_FREE ||
+               record.type == RECORD_POOL_RESET;
+  batch->records[batch->record_count] =
+      (BatchRecord){record, frees ? take_free_stack(lane) : NO_STACK};
+  add_event(batch, lane, EVENT_RECORD, batch->record_count++);
 }
 
 /* Any record but an allocation, a free or a short key. The cursor is past its tag. */
@@ -181,12 +189,12 @@ static inline void decode_run(const EventReader *reader, Lane *lane, const uint8
 }
 
 static bool is_full(const Batch *batch) {
-  return batch->count == BATCH_EVENTS ||
-         (batch->count && batch->events[batch->count - 1].kind == EVENT_RECORD);
+  return batch->count == BATCH_EVENTS || batch->record_count == BATCH_RECORDS ||
+         batch->payload_bytes > sizeof batch->payloads - MAX_PAYLOAD_BYTES;
 }
 
 bool event_reader_next(EventReader *reader, Cut stop, Batch *batch) {
-  batch->count = 0;
+  batch->count = batch->record_count = batch->payload_bytes = 0;
   while (reader->waiting && !reader->damaged && !is_full(batch)) {
     Lane *lane = reader->queue[0].lane;
     if (G_UNLIKELY(lane->piece.at == lane->piece.end)) {
@@ -199,5 +207,6 @@ bool event_reader_next(EventReader *reader, Cut stop, Batch *batch) {
     reader->damaged = lane->piece.failed || lane->piece.at > lane->piece.end;
     if (lane->key != reader->queue[0].key) replace_first(reader, (Waiting){lane->key, lane});
   }
+  batch->progress = reader->progress;
   return batch->count > 0;
 }

@@ -15,14 +15,21 @@ typedef struct {
   uint32_t lane : 30; /* Its stream, numbered densely from 0. */
 } Event;
 
-enum { BATCH_EVENTS = 256 };
-
-/* An EVENT_RECORD is always the last of its batch, and lasts until the next one is read. */
+/* What an EVENT_RECORD stands for. Its `address` is its index in the batch's `records`. */
 typedef struct {
-  Event events[BATCH_EVENTS];
-  size_t count;
   Record record;
-  StackId free_stack; /* For that record, if it frees something. */
+  StackId free_stack; /* If it frees something. */
+} BatchRecord;
+
+/* No known record of an event stream is longer than MAX_PAYLOAD_BYTES. The rest of one is cut. */
+enum { BATCH_EVENTS = 8192, BATCH_RECORDS = 2048, MAX_PAYLOAD_BYTES = 16384 };
+
+typedef struct {
+  size_t count, record_count, payload_bytes;
+  uint64_t progress; /* Bytes of the image's event streams that have been read. */
+  Event events[BATCH_EVENTS];
+  BatchRecord records[BATCH_RECORDS];
+  uint8_t payloads[4 * MAX_PAYLOAD_BYTES];
 } Batch;
 
 typedef struct EventReader EventReader;

@@ -3,13 +3,20 @@
 #include "base/hash.h"
 #include "base/vector.h"
 
-enum { FIRST_SLOTS = 256 };
+#include <stdatomic.h>
+
+enum {
+  FIRST_SLOTS = 256,
+  PAGE_BITS = 16,
+  PAGE_STACKS = 1 << PAGE_BITS,
+  FRAMES_PER_PIECE = 1 << 16
+};
 
 /* The `kept` outermost frames of `holder`, then its own. No trie: that would cost a cache miss for
- * each frame, where this costs one for each stack. */
+ * each frame, where this costs one for each stack. Neither it nor its frames ever move. */
 typedef struct {
-  uint64_t first_own; /* In Stacks.frames. */
-  StackId holder;     /* Its own `kept` is smaller. */
+  const FrameId *own;
+  StackId holder; /* Its own `kept` is smaller. */
   uint16_t kept, depth;
 } Stack;
 
@@ -20,39 +27,55 @@ typedef struct __attribute__((packed, aligned(4))) {
 } Slot;
 
 struct Stacks {
-  Vector stacks, frames, slots;
-  uint32_t count;
-  uint64_t frame_count;
+  Stack *pages[(UINT64_C(1) << 32) / PAGE_STACKS];
+  _Atomic uint32_t count;
+  GPtrArray *memory;
+  FrameId *next_frame, *frames_end;
+  Vector slots;
   size_t slot_mask;
 };
 
+static void *take_memory(Stacks *stacks, size_t bytes) {
+  g_ptr_array_add(stacks->memory, g_malloc(bytes));
+  return stacks->memory->pdata[stacks->memory->len - 1];
+}
+
+static Stack *stack_at(const Stacks *stacks, StackId id) {
+  return &stacks->pages[id >> PAGE_BITS][id % PAGE_STACKS];
+}
+
+static StackId append(Stacks *stacks, Stack stack) {
+  StackId id = stacks->count;
+  if (id % PAGE_STACKS == 0)
+    stacks->pages[id >> PAGE_BITS] = take_memory(stacks, PAGE_STACKS * sizeof stack);
+  *stack_at(stacks, id) = stack;
+  /* Pairs with the load in stacks_count(), and publishes the stack. */
+  atomic_store_explicit(&stacks->count, id + 1, memory_order_release);
+  return id;
+}
+
 Stacks *stacks_new(void) {
-  Stacks *stacks = g_new(Stacks, 1);
-  *stacks = (Stacks){.count = NO_STACK + 1, .slot_mask = FIRST_SLOTS - 1};
-  vector_reserve(&stacks->stacks, stacks->count, sizeof(Stack));
+  Stacks *stacks = g_new0(Stacks, 1);
+  stacks->memory = g_ptr_array_new_with_free_func(g_free);
+  stacks->slot_mask = FIRST_SLOTS - 1;
   vector_reserve(&stacks->slots, FIRST_SLOTS, sizeof(Slot));
+  append(stacks, (Stack){0}); /* NO_STACK */
   return stacks;
 }
 
 void stacks_free(Stacks *stacks) {
-  vector_clear(&stacks->stacks);
-  vector_clear(&stacks->frames);
+  g_ptr_array_unref(stacks->memory);
   vector_clear(&stacks->slots);
   g_free(stacks);
 }
 
 uint32_t stacks_count(const Stacks *stacks) { return stacks->count; }
 
-static const Stack *stack_at(const Stacks *stacks, StackId id) {
-  return (const Stack *)stacks->stacks.items + id;
-}
-
 size_t stack_frames(const Stacks *stacks, StackId stack, FrameId frames[static STACK_CAPACITY]) {
-  const FrameId *all = stacks->frames.items;
   const Stack *part = stack_at(stacks, stack);
   size_t depth = part->depth;
   for (size_t left = depth; left > 0; part = stack_at(stacks, part->holder))
-    for (; left > part->kept; left--) *frames++ = all[part->first_own + (left - 1 - part->kept)];
+    for (; left > part->kept; left--) *frames++ = part->own[left - 1 - part->kept];
   return depth;
 }
 
@@ -77,11 +100,13 @@ static StackId add_stack(Stacks *stacks, const PathStep *path, size_t kept, size
   StackId holder = kept ? path[kept - 1].holder : NO_STACK;
   while (holder && stack_at(stacks, holder)->kept >= kept)
     holder = stack_at(stacks, holder)->holder;
-  *VECTOR_AT(&stacks->stacks, Stack, stacks->count) =
-      (Stack){stacks->frame_count, holder, (uint16_t)kept, (uint16_t)depth};
-  for (size_t i = kept; i < depth; i++)
-    *VECTOR_AT(&stacks->frames, FrameId, stacks->frame_count++) = path[i].frame;
-  return stacks->count++;
+  if (!stacks->next_frame || (size_t)(stacks->frames_end - stacks->next_frame) < depth - kept) {
+    stacks->next_frame = take_memory(stacks, FRAMES_PER_PIECE * sizeof(FrameId));
+    stacks->frames_end = stacks->next_frame + FRAMES_PER_PIECE;
+  }
+  const FrameId *own = stacks->next_frame;
+  for (size_t i = kept; i < depth; i++) *stacks->next_frame++ = path[i].frame;
+  return append(stacks, (Stack){own, holder, (uint16_t)kept, (uint16_t)depth});
 }
 
 StackId stacks_intern(Stacks *stacks, PathStep *path, size_t kept, size_t depth) {

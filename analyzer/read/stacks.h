@@ -1,4 +1,6 @@
-/* Every distinct call stack of an analysis, once, under a dense id that all its processes share. */
+/* Every distinct call stack of an analysis, once, under a dense id that all its processes share.
+ *
+ * One thread may add stacks while another reads those whose ids it was handed. */
 #ifndef HEAPLEDGER_READ_STACKS_H
 #define HEAPLEDGER_READ_STACKS_H
 

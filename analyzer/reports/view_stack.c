@@ -21,6 +21,7 @@ static bool is_runtime(Call call) {
   return false;
 }
 
+static bool is_unnamed(Call call) { return !call.source->function; }
 static bool is_main(Call call) { return g_strcmp0(call.source->function, "main") == 0; }
 
 /* Only names are shown of the runtime, so its debug information is left unread. */
@@ -93,7 +94,9 @@ static char *place_of(Call call, bool whole) {
 static void print_call(Call call, int indent, bool whole, guint times) {
   g_autofree char *raw_place = place_of(call, whole);
   g_autofree char *place = text_fit(raw_place, whole ? SIZE_MAX : PLACE_COLUMNS);
-  g_autofree char *repeats = times > 1 ? g_strdup_printf("  (%u times)", times) : g_strdup("");
+  g_autofree char *repeats =
+      times > 1 ? g_strdup_printf(is_unnamed(call) ? "  (%u unnamed calls)" : "  (%u times)", times)
+                : g_strdup("");
   size_t room = VIEW_COLUMNS - (size_t)indent - strlen(place) - strlen(repeats) - 2;
   g_autofree char *raw_name = whole ? code_call_name(call.frame, call.source) : short_name(call);
   g_autofree char *name = text_fit(raw_name, whole ? SIZE_MAX : room);
@@ -101,14 +104,17 @@ static void print_call(Call call, int indent, bool whole, guint times) {
          style(STYLE_DIM), *place ? "  " : "", place, repeats, style(STYLE_PLAIN));
 }
 
-/* The end of the run that starts at `first`, and is shown as its last call: the runtime's own
- * calls, or one call that recurses. */
+/* Whether two neighbouring calls are shown as one: the runtime's own, those with no names in one
+ * module, or a call that recurses. */
+static bool folds_with(Call call, Call next) {
+  if (is_runtime(call)) return is_runtime(next);
+  if (is_unnamed(call)) return is_unnamed(next) && next.frame->module == call.frame->module;
+  return next.source == call.source;
+}
+
 static guint run_end(const Calls *calls, guint first) {
-  Call call = call_at(calls, first);
   guint end = first + 1;
-  while (end < calls->calls->len && (is_runtime(call) ? is_runtime(call_at(calls, end))
-                                                      : call_at(calls, end).source == call.source))
-    end++;
+  while (end < calls->calls->len && folds_with(call_at(calls, first), call_at(calls, end))) end++;
   return end;
 }
 
@@ -120,7 +126,7 @@ void view_print_stack(View *view, StackId stack, int indent) {
   for (int shown = 0; next < count && (whole || shown < SHOWN_CALLS || next + 1 == count);
        shown++) {
     guint end = whole ? next + 1 : run_end(&calls, next);
-    Call call = call_at(&calls, end - 1);
+    Call call = call_at(&calls, is_runtime(call_at(&calls, next)) ? end - 1 : next);
     print_call(call, indent, whole, is_runtime(call) ? 1 : end - next);
     next = end;
   }
@@ -139,14 +145,23 @@ static void append_call(GString *line, Call call) {
     g_string_printf(line, call.source->file ? "%s (%s)" : "%s", name, place);
 }
 
+static bool is_named_own(Call call) {
+  return !is_runtime(call) && !is_unnamed(call) && call.frame->module;
+}
+static bool is_own(Call call) { return !is_runtime(call); }
+static bool is_any(Call call G_GNUC_UNUSED) { return true; }
+
+/* A line has room for few calls, so it shows only the most telling kind that the stack has. */
 char *view_stack_line(View *view, StackId stack, size_t columns) {
+  static bool (*const kinds[])(Call) = {is_named_own, is_own, is_any};
   g_auto(Calls) calls = calls_of(view, stack, false);
   g_autoptr(GString) line = g_string_new(NULL);
   guint count = calls.calls->len;
-  for (guint i = 0; i < count && line->len <= columns; i = run_end(&calls, i))
-    if (!is_runtime(call_at(&calls, i))) append_call(line, call_at(&calls, i));
-  bool only_runtime = line->len == 0;
-  for (guint i = 0; only_runtime && i < count && line->len <= columns; i++)
-    append_call(line, call_at(&calls, i));
+  for (size_t kind = 0; kind < G_N_ELEMENTS(kinds) && !line->len; kind++)
+    for (guint i = 0; i < count && line->len <= columns; i++) {
+      Call call = call_at(&calls, i);
+      if (kinds[kind](call) && (i == 0 || call_at(&calls, i - 1).source != call.source))
+        append_call(line, call);
+    }
   return text_fit(count ? line->str : "[no stack]", columns);
 }

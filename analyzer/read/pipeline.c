@@ -1,0 +1,60 @@
+#include "read/pipeline.h"
+
+enum { BATCHES = 8, BATCHES_BEFORE_THREAD = 4 };
+
+struct Pipeline {
+  EventReader *reader;
+  Cut stop;
+  unsigned taken;  /* Since the start. */
+  GThread *thread; /* NULL while the caller decodes. */
+  GAsyncQueue *empty, *filled;
+  Batch *current;
+};
+
+Pipeline *pipeline_new(void) {
+  Pipeline *pipeline = g_new(Pipeline, 1);
+  *pipeline = (Pipeline){.empty = g_async_queue_new_full(g_free),
+                         .filled = g_async_queue_new(),
+                         .current = g_new(Batch, 1)};
+  for (int i = 1; i < BATCHES; i++) g_async_queue_push(pipeline->empty, g_new(Batch, 1));
+  return pipeline;
+}
+
+void pipeline_free(Pipeline *pipeline) {
+  g_async_queue_unref(pipeline->empty);
+  g_async_queue_unref(pipeline->filled);
+  g_free(pipeline->current);
+  g_free(pipeline);
+}
+
+void pipeline_start(Pipeline *pipeline, EventReader *reader, Cut stop) {
+  pipeline->reader = reader;
+  pipeline->stop = stop;
+  pipeline->taken = 0;
+}
+
+/* A batch with no events is the last. */
+static void *decode(void *data) {
+  Pipeline *pipeline = data;
+  for (bool more = true; more;) {
+    Batch *batch = g_async_queue_pop(pipeline->empty);
+    more = event_reader_next(pipeline->reader, pipeline->stop, batch);
+    g_async_queue_push(pipeline->filled, batch);
+  }
+  return NULL;
+}
+
+const Batch *pipeline_next(Pipeline *pipeline) {
+  if (!pipeline->thread && ++pipeline->taken == BATCHES_BEFORE_THREAD && g_get_num_processors() > 1)
+    pipeline->thread = g_thread_try_new("decode", decode, pipeline, NULL);
+  if (!pipeline->thread)
+    return event_reader_next(pipeline->reader, pipeline->stop, pipeline->current)
+               ? pipeline->current
+               : NULL;
+
+  g_async_queue_push(pipeline->empty, pipeline->current);
+  pipeline->current = g_async_queue_pop(pipeline->filled);
+  if (pipeline->current->count) return pipeline->current;
+  g_thread_join(g_steal_pointer(&pipeline->thread));
+  return NULL;
+}
