@@ -83,9 +83,25 @@ ChunkSurvey chunk_index_build(Image *image, TraceFile *file, uint64_t position) 
         find_label(file, is_label(&label) ? position + 1 : last_frame, image->file_bytes);
     survey.cut_tail = next == image->file_bytes && (!whole_label || is_label(&label));
     /* A `snapshot` that was killed in mid-write spoils only its own scan. */
-    image->damaged |= !survey.cut_tail && !(after_scan && next < position);
+    if (!survey.cut_tail && !(after_scan && next < position)) {
+      image->damaged = true;
+      survey.last_damage = position;
+    }
     after_scan = false;
     last_frame = position = next;
   }
   return survey;
+}
+
+static gboolean distrust_tail(void *number, void *data, void *damage) {
+  StreamIndex *stream = data;
+  if (GPOINTER_TO_UINT(number) == STREAM_DEFINITIONS || stream->number >= STREAM_END) return false;
+  const GArray *chunks = stream->chunks;
+  stream->broken |= chunks->len > 0 &&
+                    g_array_index(chunks, Chunk, chunks->len - 1).position < *(uint64_t *)damage;
+  return false;
+}
+
+void chunk_index_distrust_tails(Image *image, const ChunkSurvey *survey) {
+  g_tree_foreach(image->streams, distrust_tail, &(uint64_t){survey->last_damage});
 }

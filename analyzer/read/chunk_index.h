@@ -5,12 +5,17 @@
 #include "read/trace_file.h"
 
 typedef struct {
-  Chunk end;     /* The last RECORD_END's, if nothing takes it back; else zeros. */
-  bool cut_tail; /* The file ends inside a chunk, as it does while one is being written. */
+  Chunk end;            /* The last RECORD_END's, if nothing takes it back; else zeros. */
+  bool cut_tail;        /* The file ends inside a chunk, as it does while one is being written. */
+  uint64_t last_damage; /* Where the last bytes start that belong to no known chunk, or 0. */
 } ChunkSurvey;
 
 /* Fills the image's `streams` from `position` on, and sets `damaged` for any other fault. */
 ChunkSurvey chunk_index_build(Image *image, TraceFile *file, uint64_t position);
+
+/* A chunk that lost its label may have been the last of any stream that has none after it. This
+ * marks those streams as broken. Call it unless the buffers file says how long each stream is. */
+void chunk_index_distrust_tails(Image *image, const ChunkSurvey *survey);
 
 /* The stream of that number, which is added if it is new. */
 StreamIndex *chunk_index_stream(Image *image, uint32_t number);

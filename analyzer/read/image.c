@@ -138,11 +138,13 @@ static void read_streams(Image *image, TraceFile *file, uint64_t position) {
   image->file_bytes = (uint64_t)lseek(file->fd, 0, SEEK_END); /* It may have grown since. */
   ChunkSurvey survey = chunk_index_build(image, file, position);
   image->damaged |= survey.cut_tail && !buffers;
-  if (survey.end.frame_bytes && read_end(image, file, survey.end)) return;
-  if (buffers)
+  bool ended = survey.end.frame_bytes && read_end(image, file, survey.end);
+  if (!ended && buffers) {
     end_by_buffers(image, buffers);
-  else
-    image->end = (ImageEnd){.how = ENDING_UNKNOWN, .cut = no_cut};
+    return;
+  }
+  if (!ended) image->end = (ImageEnd){.how = ENDING_UNKNOWN, .cut = no_cut};
+  chunk_index_distrust_tails(image, &survey);
 }
 
 static gboolean add_scan(void *number, void *stream, void *data) {

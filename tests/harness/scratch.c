@@ -1,6 +1,7 @@
 /* The test's own directory and memory, and small helpers for files and text. */
 #include "harness.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
@@ -45,9 +46,11 @@ const char *formatted(const char *format, ...) {
 
 void write_bytes(const char *path, const void *bytes, size_t size) {
   scratch_directory();
-  FILE *file = fopen(path, "we");
-  cr_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "cannot write %s",
-            path);
+  /* Not "w": ext4 waits for the disk when a file is truncated to nothing and written again. */
+  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  cr_assert(file >= 0 && write(file, bytes, size) == (ssize_t)size &&
+                ftruncate(file, (off_t)size) == 0 && close(file) == 0,
+            "cannot write %s", path);
 }
 
 void write_file(const char *path, const char *text) { write_bytes(path, text, strlen(text)); }
