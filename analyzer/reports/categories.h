@@ -42,8 +42,8 @@ void category_report_finish(CategoryReport *report, size_t limit);
 
 /* ---- Views (categories_view.c, first_rules.c) ----------------------------------------------- */
 
-/* With `suggest_rules`, it ends by saying how to get a finer tree. */
-void category_report_print(const CategoryReport *report, View *view, bool suggest_rules);
+/* `rules` is the path of the rules file, or NULL, for the commands that it suggests. */
+void category_report_print(const CategoryReport *report, View *view, const char *rules);
 
 /* Writes the members of the report's object. */
 void category_report_write_json(const CategoryReport *report, View *view);
