@@ -1,6 +1,7 @@
 #include "model/code.h"
 
 #include "base/hash.h"
+#include "base/pattern.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -28,15 +29,10 @@ static void add_marker(Code *code, const char *name) {
   SourceFrames *source = g_malloc0(sizeof *source + sizeof(SourceFrame));
   source->count = 1;
   source->frames[0].function = name;
+  g_ptr_array_add(code->own_sources, source);
   Frame *frame = g_new(Frame, 1);
   *frame = (Frame){.id = code->frames->len, .source = source};
   g_ptr_array_add(code->frames, frame);
-}
-
-static void frame_free(void *data) {
-  Frame *frame = data;
-  if (!frame->module) g_free((void *)frame->source);
-  g_free(frame);
 }
 
 Code *code_new(const SymbolOptions *options) {
@@ -44,7 +40,8 @@ Code *code_new(const SymbolOptions *options) {
   *code = (Code){.symbolizer = symbolizer_new(options),
                  .stacks = stacks_new(),
                  .modules = g_ptr_array_new_with_free_func(module_free),
-                 .frames = g_ptr_array_new_with_free_func(frame_free),
+                 .frames = g_ptr_array_new_with_free_func(g_free),
+                 .own_sources = g_ptr_array_new_with_free_func(g_free),
                  .module_set = g_hash_table_new(NULL, NULL),
                  .frame_set = g_hash_table_new(hash_frame, same_frame),
                  .stack_by_source = g_hash_table_new(NULL, NULL)};
@@ -58,6 +55,7 @@ void code_free(Code *code) {
   g_hash_table_unref(code->frame_set);
   g_hash_table_unref(code->stack_by_source);
   g_ptr_array_unref(code->frames);
+  g_ptr_array_unref(code->own_sources);
   g_ptr_array_unref(code->modules);
   stacks_free(code->stacks);
   symbolizer_free(code->symbolizer);
@@ -101,10 +99,34 @@ FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
   return frame->id;
 }
 
+/* The functions of heapledger.h are always inlined into their callers, and are of no interest. */
+static const SourceFrames *without_api_calls(Code *code, const SourceFrames *source) {
+  size_t hidden = 0;
+  while (hidden + 1 < source->count &&
+         g_str_has_suffix(source->frames[hidden].file ?: "", "/heapledger.h"))
+    hidden++;
+  if (!hidden) return source;
+  size_t bytes = (source->count - hidden) * sizeof(SourceFrame);
+  SourceFrames *rest = g_malloc(sizeof *rest + bytes);
+  rest->count = source->count - hidden;
+  memcpy(rest->frames, source->frames + hidden, bytes);
+  g_ptr_array_add(code->own_sources, rest);
+  return rest;
+}
+
 const SourceFrames *code_source(Code *code, FrameId id) {
   Frame *frame = code->frames->pdata[id];
-  if (!frame->source) frame->source = module_symbols_frames(frame->module->symbols, frame->offset);
+  if (!frame->source)
+    frame->source =
+        without_api_calls(code, module_symbols_frames(frame->module->symbols, frame->offset));
   return frame->source;
+}
+
+bool code_calls_match(Code *code, FrameId id, const char *pattern) {
+  const SourceFrames *source = code_source(code, id);
+  for (size_t i = 0; i < source->count; i++)
+    if (pattern_matches(pattern, source->frames[i].function)) return true;
+  return false;
 }
 
 char *code_call_name(const Frame *frame, const SourceFrame *call) {

@@ -28,6 +28,7 @@ typedef struct {
   GPtrArray *modules; /* Module * */
   GPtrArray *frames;  /* Frame *, by FrameId */
   GHashTable *module_set, *frame_set, *stack_by_source;
+  GPtrArray *own_sources; /* The SourceFrames that are not the symbolizer's. */
 } Code;
 
 Code *code_new(const SymbolOptions *options);
@@ -43,6 +44,9 @@ static inline const Frame *code_frame(const Code *code, FrameId id) {
 /* The calls at a frame, innermost first. Never empty. The two frames outside every module are
  * functions named "[stack cut]" and "[unknown code]". */
 const SourceFrames *code_source(Code *code, FrameId id);
+
+/* Whether the function of any of those calls matches. See base/pattern.h. */
+bool code_calls_match(Code *code, FrameId id, const char *pattern);
 
 /* A call's function, or else "libfoo.so+0x1a2b". The caller frees it. */
 char *code_call_name(const Frame *frame, const SourceFrame *call);

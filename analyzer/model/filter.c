@@ -81,10 +81,7 @@ static bool judge_category(Filter *filter, uint32_t id) {
 }
 
 static bool judge_frame(Filter *filter, FrameId id) {
-  const SourceFrames *source = code_source(filter->analysis->code, id);
-  for (size_t i = 0; i < source->count; i++)
-    if (pattern_matches(filter->options.function, source->frames[i].function)) return true;
-  return false;
+  return code_calls_match(filter->analysis->code, id, filter->options.function);
 }
 
 static bool judge_stack(Filter *filter, StackId stack) {

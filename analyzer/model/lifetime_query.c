@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-/* The scale is twice the event number, so that the position after event P is 2P + 1. */
 typedef struct {
   const LifetimeQuery *query;
   const LifetimeVisitor *visitor;
@@ -16,17 +15,21 @@ static void *find_markers(void *all, const Process *process, const Live *live G_
 
 static void on_marker(void *state, const Process *process, const Live *live G_GNUC_UNUSED,
                       size_t index) {
-  ((Markers *)state)->at[index] = 2 * process->position + 1;
+  ((Markers *)state)->at[index] = lifetime_marker(process->position);
+}
+
+uint64_t lifetime_unreached(const Analysis *analysis, const Process *process,
+                            const Moment *moment) {
+  if (moment->kind != MOMENT_TIME) return 0;
+  bool is_earlier = moment->value < analysis_elapsed(analysis, process->image->header.start_time);
+  return lifetime_marker(is_earlier ? 0 : process->position);
 }
 
 static void settle(Markers *markers, const Analysis *analysis, const Process *process) {
   const LifetimeQuery *query = markers->query;
   markers->usable = process->selected;
   for (size_t i = 0; query->rule && i < query->rule->markers; i++) {
-    const Moment *moment = &query->markers[i];
-    bool is_earlier = moment->value < analysis_elapsed(analysis, process->image->header.start_time);
-    if (!markers->at[i] && moment->kind == MOMENT_TIME)
-      markers->at[i] = is_earlier ? 1 : 2 * process->position + 1;
+    if (!markers->at[i]) markers->at[i] = lifetime_unreached(analysis, process, &query->markers[i]);
     markers->usable &= markers->at[i] && (i == 0 || markers->at[i - 1] <= markers->at[i]);
   }
 }
@@ -34,8 +37,8 @@ static void settle(Markers *markers, const Analysis *analysis, const Process *pr
 static void visit(const Markers *markers, const Process *process, const Block *block,
                   const Release *release) {
   const LifetimeRule *rule = markers->query->rule;
-  uint64_t freed = release ? 2 * release->event : NEVER_FREED;
-  int sign = rule ? lifetime_match(rule, 2 * block->event, freed, markers->at) : 1;
+  uint64_t freed = release ? lifetime_event(release->event) : NEVER_FREED;
+  int sign = rule ? lifetime_match(rule, lifetime_event(block->event), freed, markers->at) : 1;
   if (sign && markers->usable)
     markers->visitor->block(markers->visitor->self, process, block, release, sign);
 }

@@ -19,6 +19,13 @@ typedef struct {
                 int sign);
 } LifetimeVisitor;
 
+/* One scale for events and for the positions between them. Neither is ever 0. */
+static inline uint64_t lifetime_event(uint64_t event) { return 2 * event; }
+static inline uint64_t lifetime_marker(uint64_t position) { return 2 * position + 1; }
+
+/* The marker for a moment that a replayed process did not reach, or 0 if there is none. */
+uint64_t lifetime_unreached(const Analysis *analysis, const Process *process, const Moment *moment);
+
 /* A marker lies between two events, so no block is on one. A time before or after a process's life
  * is its start or its end; a process that lacks a mark or a snapshot has no matching block. Fails
  * if no process reaches a marker, or if they are out of order in all that do. */
