@@ -24,6 +24,7 @@
   /* Other tools */ \
   X(export) \
   X(pack) \
+  X(sql) \
   \
   /* End of the list */
 // clang-format on

@@ -36,6 +36,7 @@ typedef struct {
   X(pprof) \
   X(massif) \
   X(folded) \
+  X(sqlite) \
   /* End of the list */
 // clang-format on
 

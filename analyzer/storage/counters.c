@@ -27,6 +27,7 @@ static void clear_track(void *track) { g_array_unref(((CounterTrack *)track)->po
 Counters *counters_new(Analysis *analysis, unsigned max_points) {
   Counters *counters = g_new(Counters, 1);
   *counters = (Counters){.tracks = g_array_new(FALSE, FALSE, sizeof(CounterTrack)),
+                         .max_program_points = max_points,
                          .analysis = analysis,
                          .max_points = max_points,
                          .open = g_ptr_array_new()};
@@ -50,7 +51,9 @@ static Gauge *add_gauge(Gauges *gauges, CounterKind kind, uint32_t subject, cons
                      .upid = gauges->process->upid,
                      .subject = subject,
                      .name = analysis_intern_name(gauges->counters->analysis, whole_name)};
-  series_init(&gauge->series, gauges->counters->max_points);
+  const Counters *counters = gauges->counters;
+  series_init(&gauge->series,
+              kind == COUNTER_PROGRAM ? counters->max_program_points : counters->max_points);
   g_ptr_array_add(gauges->gauges, gauge);
   return gauge;
 }
@@ -152,6 +155,7 @@ static void on_end(void *state, const Process *process, G_GNUC_UNUSED const Live
   for (guint i = 0; i < gauges->gauges->len; i++) {
     Gauge *gauge = gauges->gauges->pdata[i];
     gauge->track.points = series_finish(&gauge->series);
+    gauge->track.thinned = gauge->track.points->len < gauge->series.added;
     if (gauge->track.points->len)
       g_array_append_val(gauges->counters->tracks, gauge->track);
     else

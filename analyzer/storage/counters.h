@@ -27,10 +27,12 @@ typedef struct {
   uint32_t subject; /* A HeapId or a CategoryId, or 0. */
   const char *name; /* Users' text. Lives as long as the analysis. */
   GArray *points;   /* Point. Never empty. */
+  bool thinned;     /* Some values were left out. */
 } CounterTrack;
 
 typedef struct {
   GArray *tracks; /* CounterTrack. Those of a process are together, by kind and subject. */
+  unsigned max_program_points; /* For COUNTER_PROGRAM. It may be raised before the replay. */
 
   /* Private. */
   Analysis *analysis;

@@ -20,8 +20,10 @@ typedef struct {
   gboolean low_is_later; /* Than `high`. Their times may be equal. */
 } SeriesSpan;
 
-/* All private. */
 typedef struct {
+  uint64_t added; /* How many values. */
+
+  /* Private. */
   SeriesSpan open;
   uint64_t open_end; /* 0 while there is no value yet. */
   uint64_t origin;
@@ -36,6 +38,7 @@ void series_open_span(Series *series, Point point);
 static inline void series_add(Series *series, uint64_t time, double value) {
   SeriesSpan *span = &series->open;
   Point point = {time, value};
+  series->added++;
   if (G_UNLIKELY(time >= series->open_end)) {
     series_open_span(series, point);
     return;

@@ -44,7 +44,7 @@ static uint64_t hash_name(uint64_t parent, const char *name) {
   return (hash & ((UINT64_C(1) << EXACT_BITS) - 1)) ?: 1;
 }
 
-static Slice begin_slice(Slices *slices, GArray *scopes, const Note *note) {
+static Slice begin_slice(Slices *slices, const Process *process, GArray *scopes, const Note *note) {
   const Slice *parent = innermost(scopes) ?: &(Slice){0};
   return (Slice){.id = ++slices->count,
                  .parent_id = parent->id,
@@ -52,6 +52,8 @@ static Slice begin_slice(Slices *slices, GArray *scopes, const Note *note) {
                  .name = analysis_intern_name(slices->analysis, note->name),
                  .stack_hash = hash_name(parent->stack_hash, note->name),
                  .parent_stack_hash = parent->stack_hash,
+                 .first_event = process->position + 1,
+                 .last_event = process->position,
                  .thread = note->thread,
                  .stack = note->stack,
                  .depth = scopes->len,
@@ -60,6 +62,7 @@ static Slice begin_slice(Slices *slices, GArray *scopes, const Note *note) {
 
 static void end_scope(Slices *slices, const Process *process, GArray *scopes, int64_t duration) {
   innermost(scopes)->duration = duration;
+  innermost(scopes)->last_event = process->position;
   slices->visit(slices->self, process, innermost(scopes));
   g_array_set_size(scopes, scopes->len - 1);
 }
@@ -73,7 +76,7 @@ static void on_note(void *state, const Process *process, const Note *note) {
     if (scopes->len) end_scope(slices, process, scopes, note->time - innermost(scopes)->time);
     return;
   }
-  Slice slice = begin_slice(slices, scopes, note);
+  Slice slice = begin_slice(slices, process, scopes, note);
   if (slice.is_mark)
     slices->visit(slices->self, process, &slice);
   else

@@ -13,6 +13,7 @@ typedef struct {
   int64_t duration;   /* 0 for a mark. SLICE_UNFINISHED if it was open when its process ended. */
   const char *name;   /* Users' text. Lives as long as the analysis. */
   uint64_t stack_hash, parent_stack_hash; /* Of the names down to it, and to its parent or 0. */
+  uint64_t first_event, last_event; /* Of its process, during it. With none, last is first - 1. */
   Utid thread;
   StackId stack;
   uint32_t depth; /* From 0. */

@@ -33,6 +33,7 @@ typedef struct {
 typedef enum {
   TABLE_HAS_ARGS = 1,     /* Its builder calls args_add(). */
   TABLE_LAZY_COLUMNS = 2, /* Its builder fills only table_missing_columns(), and may run again. */
+  TABLE_LARGE = 4,        /* It may have a row for each block. A hint for planning joins. */
 } TableFlags;
 
 typedef struct {
