@@ -11,10 +11,12 @@ import tempfile
 from pathlib import Path
 
 import analysis
+import queries
 import recording
 from measure import Bench, Failure
 
-SECTIONS = {section.__name__: section for section in recording.SECTIONS + analysis.SECTIONS}
+SECTIONS = {section.__name__: section for module in (recording, analysis, queries)
+            for section in module.SECTIONS}
 
 
 def parse_options() -> argparse.Namespace:
