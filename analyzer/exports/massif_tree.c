@@ -9,6 +9,8 @@
 
 /* As in massif, callers with less than 1% of the heap are only counted. */
 enum { SHOWN_FRACTION = 100 };
+/* Past 100 levels, ms_print warns of deep recursion. */
+enum { DEEPEST_LEVEL = 96 };
 static const FrameId NO_CALLER = UINT32_MAX;
 
 struct MassifTree {
@@ -123,11 +125,15 @@ static void write_small_callers(const MassifTree *tree, int indent, const Caller
 }
 
 /* `calls` are those of the branch's own frame. Each inlined one is a node with a single child. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by STACK_CAPACITY.
+// NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_LEVEL.
 static void write_branch(const MassifTree *tree, const Branch *branch, const CallLabel *calls,
                          int indent) {
+  for (; calls[1].text && indent < DEEPEST_LEVEL; calls++) write_node(tree, indent++, 1, branch->bytes, calls->text);
+  if (indent == DEEPEST_LEVEL) {
+    write_node(tree, indent, 0, branch->bytes, calls->text);
+    return;
+  }
   Callers callers = find_callers(tree, branch);
-  for (; calls[1].text; calls++) write_node(tree, indent++, 1, branch->bytes, calls->text);
   write_node(tree, indent, callers.shown->len + (callers.small_count > 0), branch->bytes,
              calls->text);
   for (guint i = 0; i < callers.shown->len; i++) {

@@ -55,6 +55,6 @@ uint64_t frame_labels_hash(FrameLabels *labels, StackId stack) {
   uint64_t hash = 0;
   for (size_t i = 0; i < depth; i++)
     for (const CallLabel *call = frame_labels_at(labels, frames[i]); call->text; call++)
-      hash = hash_step(hash, call->hash);
+      if (call->hash) hash = hash_step(hash, call->hash);
   return hash;
 }

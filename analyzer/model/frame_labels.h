@@ -22,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrameLabels, frame_labels_free)
 /* The frame's calls, innermost first, ended by one with no text. */
 const CallLabel *frame_labels_at(FrameLabels *labels, FrameId frame);
 
-/* A hash of the stack's labels, whichever of them were inlined. It stands in for them: among a
+/* A hash of the stack's labels, inlined or not, less the empty ones. It stands in for them: among a
  * million stacks, the odds that any two share one by chance are 1 in 30 million. */
 uint64_t frame_labels_hash(FrameLabels *labels, StackId stack);
 

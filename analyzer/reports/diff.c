@@ -1,47 +1,18 @@
 #include "reports/diff.h"
 
-#include "model/frame_labels.h"
+#include "model/matching.h"
 #include "model/profile.h"
-#include "symbols/identity.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct {
   Diff *diff;
-  GHashTable *shared_builds; /* The set of Module *, of either side, that both sides ran. */
-  GHashTable *sites;         /* The hash of a stack's labels -> Change * */
+  GHashTable *sites;         /* matcher_key() -> Change * */
   GHashTable *categories;    /* path -> Change * */
 } Comparison;
 
 static const Analysis *analysis_of(const Diff *diff, int side) {
   return diff->sides[side].view->analysis;
-}
-
-/* A build is the same wherever it is installed. */
-static char *build_of(const Module *module) {
-  const ModuleIdentity *identity = &module->identity;
-  return identity->build_id_bytes ? module_identity_build_id(identity)
-                                  : module_identity_key(identity);
-}
-
-static void mark_shared_builds(GHashTable *shared, const Code *code, const Code *other) {
-  g_autoptr(GHashTable) builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  for (guint i = 0; i < other->modules->len; i++)
-    g_hash_table_add(builds, build_of(other->modules->pdata[i]));
-  for (guint i = 0; i < code->modules->len; i++) {
-    g_autofree char *build = build_of(code->modules->pdata[i]);
-    if (g_hash_table_contains(builds, build)) g_hash_table_add(shared, code->modules->pdata[i]);
-  }
-}
-
-/* What must be equal for two calls to match. Lines and offsets count only within one build. */
-static char *label_call(const void *shared_builds, const Frame *frame, const SourceFrame *call) {
-  if (!g_hash_table_contains((GHashTable *)shared_builds, frame->module))
-    return g_strdup(call->function ? call->function : frame->module->name);
-  if (call->function) return g_strdup_printf("%s:%" PRIu32, call->function, call->line);
-  g_autofree char *build = build_of(frame->module);
-  return g_strdup_printf("%s+%" PRIx64, build, frame->offset);
 }
 
 static void add_to_site(Comparison *comparison, int side, uint64_t hash, const ProfileKey *key,
@@ -83,15 +54,13 @@ static void add_totals(SiteTotals *sum, const SiteTotals *totals) {
 
 static void add_side(Comparison *comparison, int side, const GPtrArray *rows) {
   Diff *diff = comparison->diff;
-  Code *code = analysis_of(diff, side)->code;
-  mark_shared_builds(comparison->shared_builds, code, analysis_of(diff, !side)->code);
-  g_autoptr(FrameLabels) labels = frame_labels_new(code, label_call, comparison->shared_builds);
+  g_autoptr(Matcher) matcher = matcher_new(analysis_of(diff, side)->code, analysis_of(diff, !side)->code);
   for (guint i = 0; i < rows->len; i++) {
     const ProfileRow *row = rows->pdata[i];
     add_totals(&diff->totals[side], &row->totals);
     Amount amount = measure_amount(diff->by, &row->totals);
     if (amount.blocks == 0) continue;
-    add_to_site(comparison, side, frame_labels_hash(labels, row->key.stack), &row->key, amount);
+    add_to_site(comparison, side, matcher_key(matcher, row->key.stack), &row->key, amount);
     add_to_categories(comparison, side, row->key.category, amount);
   }
 }
@@ -119,10 +88,9 @@ static void change_free(void *change) {
 }
 
 static void compare(Diff *diff, const GPtrArray *before, const GPtrArray *after) {
-  g_autoptr(GHashTable) shared_builds = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
-  Comparison comparison = {diff, shared_builds, sites, categories};
+  Comparison comparison = {diff, sites, categories};
   add_side(&comparison, BEFORE, before);
   add_side(&comparison, AFTER, after);
   rank_changes(diff->sites, diff->by);

@@ -1,5 +1,6 @@
 #include "symbols/locate.h"
 
+#include "base/units.h"
 #include "symbols/debuginfod.h"
 #include "symbols/identity.h"
 
@@ -10,8 +11,6 @@
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define ADD_PATH(paths, ...) g_ptr_array_add(paths, g_build_filename(__VA_ARGS__, NULL))
-
-static const uint64_t NS_PER_SECOND = 1000000000;
 
 /* tar and container layers keep a file's time only to the second. */
 static bool same_time(struct timespec found, uint64_t recorded_ns) {

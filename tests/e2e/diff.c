@@ -32,6 +32,15 @@ Test(diff, a_rebuild_with_moved_lines_and_other_inlining_still_matches) {
   cr_assert_eq(integer_at(REPORT("diff", "b", "a", "--by", "count"), "sites.0.blocks"), -15);
 }
 
+Test(diff, one_build_matches_itself_without_its_symbols) {
+  assert_ok(RUN("strip", program("workflow/shop"), "-o", "shop"));
+  record_as("a", "./shop", "10");
+  record_as("b", program("workflow/shop"), "25");
+  json_t *report = REPORT("diff", "a", "b");
+  cr_assert_eq(json_array_size(json_at(report, "sites")), 1);
+  cr_assert_eq(integer_at(report, "sites.0.bytes"), 15000);
+}
+
 Test(diff, two_moments) {
   record_as("a@b", program("workflow/shop"), "10");
   json_t *report = REPORT("diff", "a@b@peak", "a@b");
