@@ -20,6 +20,7 @@
   \
   /* Comparing and checking */ \
   X(diff) \
+  X(check) \
   \
   /* Other tools */ \
   X(export) \

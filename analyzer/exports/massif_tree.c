@@ -128,7 +128,8 @@ static void write_small_callers(const MassifTree *tree, int indent, const Caller
 // NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_LEVEL.
 static void write_branch(const MassifTree *tree, const Branch *branch, const CallLabel *calls,
                          int indent) {
-  for (; calls[1].text && indent < DEEPEST_LEVEL; calls++) write_node(tree, indent++, 1, branch->bytes, calls->text);
+  for (; calls[1].text && indent < DEEPEST_LEVEL; calls++)
+    write_node(tree, indent++, 1, branch->bytes, calls->text);
   if (indent == DEEPEST_LEVEL) {
     write_node(tree, indent, 0, branch->bytes, calls->text);
     return;

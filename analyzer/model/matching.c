@@ -8,7 +8,7 @@
 typedef enum {
   BY_FUNCTION, /* The other recording has another build of the module, or none. */
   BY_LINE,     /* It has the same build. */
-  BY_OFFSET,   /* The same build with other symbols, as when packed where debug files are missing. */
+  BY_OFFSET, /* The same build with other symbols, as when packed where debug files are missing. */
 } Matching;
 
 struct Matcher {
@@ -49,7 +49,8 @@ static Matching *choose_matchings(Code *code, Code *other) {
     const Frame *frame = code_frame(code, id);
     uint32_t module = frame->module->id;
     if (matchings[module] != BY_LINE) continue;
-    const Frame *twin = g_hash_table_lookup(other->frame_set, &(Frame){.module = twins[module], .offset = frame->offset});
+    const Frame *twin = g_hash_table_lookup(
+        other->frame_set, &(Frame){.module = twins[module], .offset = frame->offset});
     if (twin && !read_alike(code_source(code, id), code_source(other, twin->id)))
       matchings[module] = BY_OFFSET;
   }
@@ -59,8 +60,10 @@ static Matching *choose_matchings(Code *code, Code *other) {
 static char *label_call(const void *context, const Frame *frame, const SourceFrame *call) {
   const Matcher *matcher = context;
   Matching matching = frame->module ? matcher->by_module[frame->module->id] : BY_FUNCTION;
-  if (matching == BY_FUNCTION) return g_strdup(call->function || !frame->module ? call->function : frame->module->name);
-  if (matching == BY_LINE && call->function) return g_strdup_printf("%s:%" PRIu32, call->function, call->line);
+  if (matching == BY_FUNCTION)
+    return g_strdup(call->function || !frame->module ? call->function : frame->module->name);
+  if (matching == BY_LINE && call->function)
+    return g_strdup_printf("%s:%" PRIu32, call->function, call->line);
   /* Only one side may know of inlined calls, so they must add nothing to the offset. */
   if (call != frame->source->frames) return g_strdup("");
   g_autofree char *build = build_of(frame->module);

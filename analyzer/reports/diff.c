@@ -7,8 +7,8 @@
 
 typedef struct {
   Diff *diff;
-  GHashTable *sites;         /* matcher_key() -> Change * */
-  GHashTable *categories;    /* path -> Change * */
+  GHashTable *sites;      /* matcher_key() -> Change * */
+  GHashTable *categories; /* path -> Change * */
 } Comparison;
 
 static const Analysis *analysis_of(const Diff *diff, int side) {
@@ -54,7 +54,8 @@ static void add_totals(SiteTotals *sum, const SiteTotals *totals) {
 
 static void add_side(Comparison *comparison, int side, const GPtrArray *rows) {
   Diff *diff = comparison->diff;
-  g_autoptr(Matcher) matcher = matcher_new(analysis_of(diff, side)->code, analysis_of(diff, !side)->code);
+  g_autoptr(Matcher) matcher =
+      matcher_new(analysis_of(diff, side)->code, analysis_of(diff, !side)->code);
   for (guint i = 0; i < rows->len; i++) {
     const ProfileRow *row = rows->pdata[i];
     add_totals(&diff->totals[side], &row->totals);

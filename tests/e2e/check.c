@@ -1,0 +1,57 @@
+#include "harness/harness.h"
+
+#define CHECK(status, ...) assert_status(HEAPLEDGER("check", RECORDING, __VA_ARGS__), status)
+
+static void record_shop(void) { assert_ok(RECORD("--", program("workflow/shop"), "10")); }
+
+static void assert_boundary(const char *option, const char *enough, const char *too_little,
+                            const char *site) {
+  write_file("rules", "Sales/Orders = function:new_order\nSales/Prices = function:load_prices\n");
+  CHECK(0, option, enough, "--rules", "rules");
+  json_t *report = parse_json(CHECK(1, option, too_little, "--rules", "rules", "--json").out);
+  cr_assert(site_matches(json_at(report, "limits.0.sites.0"), site));
+  const char *text = CHECK(1, option, too_little, "--rules", "rules").out;
+  assert_contains(text, option);
+  assert_contains(text, site);
+}
+
+Test(check, each_limit_is_exact_and_names_its_sites) {
+  record_shop();
+  assert_boundary("--max-peak", "60000", "59999", "print_invoice");
+  assert_boundary("--max-allocations", "62", "61", "use_scratch");
+  assert_boundary("--budget", "Sales=10 kB", "Sales=9999", "take_orders");
+  assert_boundary("--budget", "Sales/Prices=700", "Sales/Prices=699", "load_prices");
+  assert_boundary("--max-lost", "300", "299", "lose_receipt");
+}
+
+Test(check, suppressions_apply) {
+  record_shop();
+  write_file("known", "leak:lose_receipt\n");
+  CHECK(0, "--max-lost", "0", "--suppressions", "known");
+}
+
+Test(check, lost_bytes_need_a_scan) {
+  assert_ok(RECORD("--no-scan", "--", program("workflow/shop")));
+  assert_contains(CHECK(1, "--max-lost", "1G").out, "--no-scan");
+  CHECK(0, "--max-peak", "1G");
+}
+
+Test(check, a_wrapper_that_calls_exec_needs_no_scan) {
+  assert_ok(RECORD("--", "sh", "-c", "exec \"$0\"", program("workflow/shop")));
+  CHECK(0, "--max-lost", "300");
+  CHECK(1, "--max-lost", "299");
+}
+
+Test(check, an_incomplete_recording_never_passes) {
+  record_shop();
+  assert_ok(RUN("truncate", "--size=-10", files_matching(RECORDING "/*.lz4")[0]));
+  assert_contains(CHECK(1, "--max-peak", "1G").out, "events may be missing");
+}
+
+Test(check, mistakes_never_pass) {
+  record_shop();
+  CHECK(2, "--json");
+  assert_contains(CHECK(2, "--max-peak", "lots").err, "--max-peak");
+  assert_contains(CHECK(2, "--budget", "64k").err, "CATEGORY=BYTES");
+  assert_contains(CHECK(2, "--budget", "shpo=64k").err, "'shop'");
+}
