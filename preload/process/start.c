@@ -13,6 +13,7 @@
 #include "process/environment.h"
 #include "process/host.h"
 #include "process/internal.h"
+#include "process/private_symbol.h"
 #include "process/resident.h"
 #include "process/sampling.h"
 #include "process/settings.h"
@@ -80,7 +81,8 @@ static Trouble open_recording(void) {
 }
 
 static void find_suppressions(void) {
-  const char *(*get)(void) = dlsym(RTLD_DEFAULT, "__lsan_default_suppressions");
+  static const char name[] = "__lsan_default_suppressions";
+  const char *(*get)(void) = dlsym(RTLD_DEFAULT, name) ?: find_private_function(name);
   host_clear_loader_error();
   if (get) suppressions = get();
 }
