@@ -18,7 +18,9 @@ static bool has_thread_in_view(const ScanLayout *layout, ThreadView view) {
   return false;
 }
 
-bool has_sleepers(const ScanLayout *layout) { return has_thread_in_view(layout, THREAD_ASLEEP); }
+bool doubts_need_traces(const ScanLayout *layout) {
+  return has_thread_in_view(layout, THREAD_ASLEEP) || layout->doubts & DOUBT_BUSY_THREAD;
+}
 
 const char *why_not_stopped(Hindrance hindrance) {
   switch (hindrance) {
@@ -46,8 +48,8 @@ static const char *reason_to_doubt_all(const Linking *linking, const Marking *ma
   const char *missing = why_blocks_are_missing(linking->process);
   if (missing) return missing;
   if (has_thread_in_view(layout, THREAD_RUNNING)) return why_not_stopped(layout->hindrance);
-  if (layout->doubts & DOUBT_BUSY_THREAD) return "a thread stayed inside the allocator";
-  if (layout->doubts) return "the process has more mappings or threads than a scan holds";
+  if (layout->doubts & ~DOUBT_BUSY_THREAD)
+    return "the process has more mappings or threads than a scan holds";
   for (guint i = 0; i < layout->unread->len; i++)
     if (could_hide_pointers(linking, marking, g_array_index(layout->unread, AddressRange, i)))
       return "some memory in use could not be read";
@@ -73,8 +75,8 @@ static uint64_t last_sign_of_sleepers(const Linking *linking) {
 }
 
 /* A sleeper's registers may hold any block that existed while it was known to be active, and any
- * whose address was being passed around. */
-static void doubt_what_sleepers_may_hold(const Linking *linking, Marking *marking) {
+ * whose address was being passed around. A block that realloc is moving looks like freed memory. */
+static void doubt_what_threads_may_hold(const Linking *linking, Marking *marking) {
   uint64_t last_sign = last_sign_of_sleepers(linking);
   for (Node block = 0; block < linking->index->count; block++)
     if (linking->traced[block] || linking->index->blocks[block]->event <= last_sign)
@@ -104,8 +106,10 @@ const char *cast_doubts(const Linking *linking, Marking *marking) {
   if (doubt_blocks_outside_targets(linking, marking))
     reason = "some blocks lie in memory that the scan took for a file's";
   if (linking->traced) {
-    doubt_what_sleepers_may_hold(linking, marking);
-    reason = why_not_stopped(linking->layout->hindrance);
+    doubt_what_threads_may_hold(linking, marking);
+    reason = has_thread_in_view(linking->layout, THREAD_ASLEEP)
+                 ? why_not_stopped(linking->layout->hindrance)
+                 : "a thread stayed inside the allocator";
   }
   const char *general = reason_to_doubt_all(linking, marking);
   for (Node block = 0; general && block < linking->index->count; block++)

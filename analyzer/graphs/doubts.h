@@ -11,9 +11,8 @@ const char *why_blocks_are_missing(const Process *process);
 /* Why a thread's registers were not seen, as a clause. */
 const char *why_not_stopped(Hindrance hindrance);
 
-/* Whether some thread slept through the scan with registers unseen. Linking must then set `traced`.
- */
-bool has_sleepers(const ScanLayout *layout);
+/* Whether cast_doubts() needs the linking's `traced`. */
+bool doubts_need_traces(const ScanLayout *layout);
 
 /* Marks the doubtful blocks MARK_UNSEEN, after the roots have been followed. Returns the reason, as
  * a clause, or NULL if there is none. */

@@ -88,7 +88,7 @@ static void link_from_outside(Linker *linker, Pointer pointer) {
   if (target == NO_BLOCK) return;
   bool interior = is_interior(linking->index, target, pointer.target);
   if (root->kind == ROOT_NONE)
-    linking->traced[target] |= !interior;
+    linking->traced[target] = true;
   else if (!is_arena_pointer(linker, root, linking->index->ranges[target], pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));
 }

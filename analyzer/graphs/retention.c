@@ -34,7 +34,8 @@ static bool build(Retention *retention, Analysis *analysis, const ScanLayout *la
   g_autoptr(BlockIndex) index = block_index_new(retention->live);
   g_autoptr(RootMap) root_map =
       root_map_new(analysis, process, retention->live, layout, index, name_globals);
-  g_autofree bool *traced = has_sleepers(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
+  g_autofree bool *traced =
+      doubts_need_traces(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
   Linking linking = {analysis, process, layout, index, root_map, .traced = traced};
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;

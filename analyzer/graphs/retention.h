@@ -43,6 +43,12 @@ static inline const Root *retention_root(const Retention *retention, Node node) 
   return node < blocks ? NULL : &g_array_index(retention->roots, Root, node - blocks);
 }
 
+/* Whether the node is a block that reports list: it passes the filter, and is not inherited. */
+static inline bool retention_selects(const Retention *retention, Node node) {
+  return node < retention->graph.block_count && retention->blocks[node]->flags & BLOCK_SELECTED &&
+         !live_is_inherited(retention->live, retention->blocks[node]);
+}
+
 static inline Verdict retention_verdict(const Retention *retention, Node node) {
   switch (retention->marking.marks[node]) {
   case MARK_REACHABLE: return VERDICT_REACHABLE;

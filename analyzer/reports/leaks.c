@@ -83,7 +83,7 @@ static void count_judged(Inquiry *inquiry, const Retention *retention) {
                                        : NULL;
   bool doubted = false;
   for (Node node = 0; node < retention->graph.block_count; node++) {
-    if (!(retention->blocks[node]->flags & BLOCK_SELECTED)) continue;
+    if (!retention_selects(retention, node)) continue;
     LeakRow key = key_of(leaks, retention, node, origins[node]);
     count(inquiry, &key, retention->blocks[node], rules ? rules[node] : NULL);
     doubted |= retention->marking.marks[node] == MARK_UNSEEN;

@@ -4,9 +4,8 @@
 #include "model/categories.h"
 
 Amount selected_amount(const Retention *retention, Node node) {
-  bool selected =
-      node < retention->graph.block_count && retention->blocks[node]->flags & BLOCK_SELECTED;
-  return selected ? block_amount(retention->process, retention->blocks[node]) : (Amount){0};
+  if (!retention_selects(retention, node)) return (Amount){0};
+  return block_amount(retention->process, retention->blocks[node]);
 }
 
 HolderId holder_above(const Retention *retention, Node block) {

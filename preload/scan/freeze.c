@@ -15,7 +15,7 @@
 enum {
   NAP_NS = 20 * 1000,
   STOP_PATIENCE_NS = 2 * NS_PER_SECOND, /* For a thread to leave an uninterruptible sleep. */
-  BUSY_PATIENCE_NS = NS_PER_SECOND,     /* For all threads to be outside the hooks. */
+  BUSY_PATIENCE_NS = 30 * NS_PER_MS,    /* For all threads to be outside the hooks. */
   SLEEP_PATIENCE_NS = 100 * NS_PER_MS,  /* For threads that cannot be stopped to fall asleep. */
   DISCOVERY_ROUNDS = 64,
 };

@@ -36,7 +36,7 @@ Test(leak_report, the_oldest_block_heads_a_cycle) {
 Test(leak_report, clears_a_correct_program_and_labels_the_runtime) {
   assert_ok(RECORD("--", program("leaks/correct_program")));
   json_t *report = REPORT("leaks", RECORDING, "--limit", "0");
-  cr_assert(json_is_true(json_at(site_named(report, "_IO_file_doallocate"), "runtime")));
+  cr_assert(json_is_true(json_at(site_named(report, "setlocale"), "runtime")));
   cr_assert(json_is_false(json_at(site_named(report, "keep_settings"), "runtime")));
   assert_contains(string_at(report, "finding"), "does not leak");
 }
@@ -82,8 +82,8 @@ Test(suppressions, hide_a_block_and_all_that_only_it_holds) {
 
 Test(suppressions, match_files_and_modules_however_they_are_typed) {
   assert_ok(RECORD("--", program("leaks/cycle")));
-  for (Arguments text = ARGS("leak:leaks/cycle.c", "leak:*/cycle$\n", "\uFEFFleak:main\r\n\r\n",
-                             "  LEAK : main \t\n");
+  for (Arguments text = ARGS("leak:leaks/cycle.c", "leak:*/cycle/cycle$\n",
+                             "\uFEFFleak:main\r\n\r\n", "  LEAK : main \t\n");
        *text; text++)
     cr_expect_eq(integer_at(suppressed_by(*text), "suppressed.bytes"), 96 + 160 + 48, "%s", *text);
 }
