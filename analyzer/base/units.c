@@ -29,9 +29,9 @@ static const Unit time_units[] = {{"ns", 1},
                                   {"d", 86400 * NS_PER_SECOND},
                                   {NULL, 0}};
 
-/* Three significant digits in the largest unit that is not above the value. */
+/* Three significant digits in the largest unit that the value reaches once rounded. */
 static ShortText format_scaled(uint64_t value, const Unit *unit) {
-  while (unit[1].name && value >= unit[1].scale) unit++;
+  while (unit[1].name && value >= unit[1].scale - unit->scale / 2) unit++;
   double scaled = (double)value / (double)unit->scale;
   int decimals = unit->scale == 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
   ShortText result;

@@ -128,6 +128,8 @@ CategoryId categories_of(Analysis *analysis, const Block *block) {
 
 void categories_warn_of_unused_rules(Analysis *analysis) {
   const Classifier *classifier = analysis->classifier;
+  if (classifier->path && classifier->rules->len == 0)
+    warnings_add(analysis->warnings, "%s has no rules.", classifier->path);
   for (guint i = 0; i < classifier->rules->len; i++) {
     const Rule *rule = &g_array_index(classifier->rules, Rule, i);
     if (!rule->used)

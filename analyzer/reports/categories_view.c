@@ -88,6 +88,7 @@ void category_report_print(const CategoryReport *report, View *view, const char 
     print_paragraph(STYLE_DIM, "This adds up %s, which need not have run at once. --pid picks one.",
                     format_plural(report->processes, "process").text);
   view_print_caveats(view);
+  view_print_other_heaps(view);
   if (report->rows->len == 0) return;
   printf("\n%s%-*s %10s %6s %13s %11s %11s%s\n", style(STYLE_DIM), NAME_COLUMNS, "Category", "Deep",
          "Share", "Blocks", "Shallow", "Own peak", style(STYLE_PLAIN));

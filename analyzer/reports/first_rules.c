@@ -29,8 +29,10 @@ static char *rule_for_function(const Category *category, const char *function) {
   if (!*prefix) return NULL;
   g_autofree char *parent = g_strdelimit(text_safe(category->path), "=#", '_');
   g_autofree char *name = g_strdelimit(g_strdup(prefix), "=/", '_');
-  return g_strdup_printf("%s/%s = function:^%s%s", parent, name, prefix,
-                         strcmp(prefix, function) == 0 ? "$" : "");
+  /* What follows the name keeps the rule from matching longer names. */
+  const char *rest = g_str_has_prefix(function, prefix) ? function + strlen(prefix) : "*";
+  const char *ending = !*rest ? "$" : *rest == '(' ? "(" : *rest == '<' ? "<" : "";
+  return g_strdup_printf("%s/%s = function:^%s%s", parent, name, prefix, ending);
 }
 
 /* For the innermost function that has a name and is no helper. NULL if there is none. */

@@ -126,6 +126,7 @@ void top_print(const Top *top, View *view) {
                     format_plural(top->decline.blocks, "block").text);
   if (top->query.freed_by) print_paragraph(STYLE_DIM, "The stacks are those that freed them.");
   view_print_caveats(view);
+  view_print_other_heaps(view);
 
   uint64_t shown = 0;
   for (size_t i = 0; i < list->count; i++) {

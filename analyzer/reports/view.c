@@ -105,3 +105,26 @@ ShortText format_amount(Amount amount) {
              format_plural(amount.blocks, "block").text);
   return text;
 }
+
+void view_print_other_heaps(View *view) {
+  enum { SMALLEST_SHARE = 4 };
+  const Analysis *analysis = view->analysis;
+  if (filter_options(analysis->filter)->heap) return;
+  uint64_t on_malloc = 0;
+  uint64_t mapped = 0;
+  uint64_t pooled = 0;
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    const Process *process = analysis_process(analysis, upid);
+    if (!process->selected) continue;
+    on_malloc += process->malloc_totals.peak.bytes;
+    mapped += process->mmap_totals.peak.bytes;
+    pooled += process->pool_totals.peak.bytes;
+  }
+  if (mapped > on_malloc / SMALLEST_SHARE)
+    print_paragraph(STYLE_PLAIN,
+                    "Beside malloc, the program mapped up to %s itself: see --heap mmap.",
+                    format_bytes(mapped).text);
+  if (pooled > on_malloc / SMALLEST_SHARE)
+    print_paragraph(STYLE_PLAIN, "The program's own heaps held up to %s: see --heap all.",
+                    format_bytes(pooled).text);
+}

@@ -58,6 +58,9 @@ void view_print_command(View *view, const char *command, const char *options, co
 /* Prints a line each if a filter is set, if figures are estimates, and if events may be missing. */
 void view_print_caveats(View *view);
 
+/* Unless a heap was asked for, points out the program's own mappings or pools if they are large. */
+void view_print_other_heaps(View *view);
+
 /* Whether more than one process is selected. */
 bool view_has_many_processes(const View *view);
 

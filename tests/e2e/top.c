@@ -65,6 +65,11 @@ Test(top, filters_are_the_same_in_every_report) {
   expect_live("--rules=my.rules", "--category=Data", CACHE + CONFIG);
 }
 
+Test(top, large_mappings_are_pointed_out) {
+  assert_contains(assert_ok(HEAPLEDGER("top", RECORDING)).out, "40.0 KiB itself: see --heap mmap");
+  assert_contains(assert_ok(HEAPLEDGER("categories", RECORDING)).out, "--heap mmap");
+}
+
 Test(top, a_filter_that_names_nothing_is_pointed_out) {
   assert_contains(assert_ok(HEAPLEDGER("top", RECORDING, "--heap", "mamp")).err, "mamp");
   assert_contains(assert_ok(HEAPLEDGER("top", RECORDING, "--category", "Nope")).err, "Nope");

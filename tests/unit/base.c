@@ -30,6 +30,7 @@ Test(pattern, matches_as_leak_sanitizer_does) {
 Test(units, are_written_for_people) {
   cr_expect_str_eq(until_test_ends(g_strdup(format_bytes(1023).text)), "1023 B");
   assert_text(g_strdup(format_bytes(3 << 19).text), "1.50 MiB");
+  assert_text(g_strdup(format_bytes((1 << 20) - 8).text), "1.00 MiB");
   assert_text(g_strdup(format_count(1234567).text), "1,234,567");
   assert_text(g_strdup(format_plural(2, "process").text), "2 processes");
   assert_text(g_strdup(format_percent(999, 1000).text), "99.9%");
