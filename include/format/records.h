@@ -93,6 +93,7 @@ typedef enum {
   STOP_FILE_SIZE_LIMIT,
   STOP_MAX_SIZE,
   STOP_NO_MEMORY,
+  STOP_SANDBOXED,
 } StopCause;
 
 /* What the recorder knows that it missed. */

@@ -2,6 +2,7 @@
 #include "hooks/launch.h"
 #include "os/sys.h"
 #include "process/host.h"
+#include "process/sandbox.h"
 #include "process/settings.h"
 #include "process/start.h"
 
@@ -43,7 +44,7 @@ DEFINE_SPAWN_HOOK(posix_spawnp, true)
 static Text recorded_command(const char *command) {
   image_ensure_started();
   if (!command || !settings.directory[0]) return (Text){0};
-  EnvironmentPlan plan = environment_plan(environ, true);
+  EnvironmentPlan plan = environment_plan(environ, !sandbox_forbids_recording());
   size_t bytes = plan_changes(&plan) ? environment_command_bytes(&plan, command) : 0;
   char *memory = bytes ? sys_map_anonymous(bytes) : NULL;
   if (!memory) return (Text){0};

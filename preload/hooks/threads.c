@@ -1,5 +1,6 @@
 /* Threads' creation and names. */
 #include "file/descriptors.h"
+#include "hooks/seccomp.h"
 #include "os/sys.h"
 #include "process/host.h"
 #include "process/start.h"
@@ -36,7 +37,9 @@ EXPORT int prctl(int option, ...) {
   va_end(rest);
 
   image_ensure_started();
+  seccomp_inspect_prctl((uintptr_t)option, arguments[0], arguments[1]);
   int result = real.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (option == PR_SET_NAME && result == 0 && image_is_caller()) record_own_name();
+  if (option == PR_SET_NAME && result == 0 && live.recording && image_is_caller())
+    record_own_name();
   return result;
 }

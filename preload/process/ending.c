@@ -35,6 +35,7 @@ void warn_of_trouble(const char *what, Trouble trouble) {
       [STOP_FILE_SIZE_LIMIT] = "the file-size limit (ulimit -f) is reached",
       [STOP_MAX_SIZE] = "the recording has reached its --max-size",
       [STOP_NO_MEMORY] = "out of memory",
+      [STOP_SANDBOXED] = "the program's seccomp filter does not allow the recorder's system calls",
   };
   warn_once(what, reasons[trouble.cause], trouble.error);
 }
@@ -118,7 +119,9 @@ static Stream *take_last_sample(Resident *now) {
 
 static bool wants_scan(bool orderly, Resident now) {
   bool large_fork = image_was_forked() && now.resident > MAX_SCANNED_FORK_BYTES;
-  return live.recording && !settings.no_scan && image_has_heap() && (orderly || !large_fork);
+  /* Without every block, a scan can call none lost. */
+  bool wanted = !settings.no_scan && !settings.sample_bytes && (orderly || !large_fork);
+  return wanted && live.recording && image_has_heap();
 }
 
 void image_exit(int status, bool orderly) {

@@ -16,6 +16,7 @@
 #include "process/private_symbol.h"
 #include "process/resident.h"
 #include "process/sampling.h"
+#include "process/sandbox.h"
 #include "process/settings.h"
 #include "stack/modules.h"
 #include "stack/unwinder.h"
@@ -173,7 +174,8 @@ static void start_child(void) {
 
 /* No other thread exists yet: pthread_create is a hook too. */
 void image_start(void) {
-  if (this_thread.internal) return;
+  if (sandbox_forbids_recording()) live.started = true;
+  if (this_thread.internal || live.started) return;
   internal_begin();
   live.started = true;
   if (inspected)
@@ -186,7 +188,8 @@ void image_start(void) {
 }
 
 static void on_fork_in_child(void) {
-  if (image_is_caller()) return; /* An earlier handler has allocated. */
+  if (sandbox_forbids_recording() || image_is_caller())
+    return;                      /* An earlier handler has allocated. */
   memset(&live, 0, sizeof live); /* Emulators ignore MADV_WIPEONFORK. */
   image_start();
 }

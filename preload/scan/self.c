@@ -7,6 +7,7 @@
 #include "os/text.h"
 #include "process/host.h"
 #include "process/internal.h"
+#include "process/sandbox.h"
 #include "scan/scanner.h"
 #include "scan_cpu.h"
 #include "stack/unwinder.h"
@@ -146,6 +147,7 @@ static void take_turn(int pid) {
 
 void scan_self(ScanTrigger trigger) {
   static LZ4F_cctx *compressor;
+  if (sandbox_forbids_scans()) return;
   Job job = {.caller = {.tid = (int)sys(gettid), .thread_pointer = (uint64_t)pthread_self()},
              .request = {.pid = (int)sys(getpid),
                          .trigger = trigger,

@@ -208,7 +208,7 @@ bool unwinder_walk(const Registers *start, UnwindVisit *visit, void *context) {
 void unwinder_before_fork(void) {
   forking = true;
   forks_under_way++;
-  if (!live.started) return; /* The child of a raw fork: the lock may be its parent's. */
+  if (!live.recording) return; /* In the child of a raw fork, the lock may be its parent's. */
   lock_take(&lock);
   lock_release(&lock);
 }

@@ -3,11 +3,13 @@
 #define HEAPLEDGER_ARCH_H
 
 #include <elf.h>
+#include <linux/audit.h>
 #include <stdint.h>
 
 enum { ARCH_ELF_MACHINE = EM_X86_64, PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
 enum { CACHE_LINE_BYTES = 64 };
 
+#define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* As seccomp names the ABI. */
 #define ARCH_UNWIND_LIBRARY "libunwind-x86_64.so.8"
 
 /* DWARF's register numbers, which are also libunwind's. */
@@ -72,15 +74,22 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
   return number;
 }
 
-/* Defines the exported function `name`, of up to three arguments. It calls `inspect` with them,
- * then jumps to the function that `inspect` returns, which so sees the original caller. */
+#define ARCH_PUSH(register) "push %" #register "\n .cfi_adjust_cfa_offset 8\n"
+#define ARCH_POP(register) "pop %" #register "\n .cfi_adjust_cfa_offset -8\n"
+
+/* Defines the exported function `name`, which takes no floating-point argument. It calls `inspect`
+ * with the first six, then jumps to the function that `inspect` returns, which so sees the original
+ * caller. */
+// clang-format off
 #define ARCH_INSPECTING_HOOK(name, inspect)                                                        \
   __asm__(".pushsection .text\n .globl " #name "\n .type " #name ", @function\n" #name ":\n"       \
           ".cfi_startproc\n endbr64\n"                                                             \
-          "push %rdi\n .cfi_adjust_cfa_offset 8\n push %rsi\n .cfi_adjust_cfa_offset 8\n"          \
-          "push %rdx\n .cfi_adjust_cfa_offset 8\n call " #inspect "\n"                             \
-          "pop %rdx\n .cfi_adjust_cfa_offset -8\n pop %rsi\n .cfi_adjust_cfa_offset -8\n"          \
-          "pop %rdi\n .cfi_adjust_cfa_offset -8\n jmp *%rax\n"                                     \
-          ".cfi_endproc\n .size " #name ", . - " #name "\n .popsection")
+          ARCH_PUSH(rax) ARCH_PUSH(rdi) ARCH_PUSH(rsi) ARCH_PUSH(rdx) ARCH_PUSH(rcx)               \
+          ARCH_PUSH(r8) ARCH_PUSH(r9)                                                              \
+          "call " #inspect "\n mov %rax, %r11\n"                                                   \
+          ARCH_POP(r9) ARCH_POP(r8)                                                                \
+          ARCH_POP(rcx) ARCH_POP(rdx) ARCH_POP(rsi) ARCH_POP(rdi) ARCH_POP(rax)                    \
+          "jmp *%r11\n .cfi_endproc\n .size " #name ", . - " #name "\n .popsection")
+// clang-format on
 
 #endif

@@ -1,0 +1,33 @@
+/* prctl and syscall, through which programs install seccomp filters. The hooks only look. */
+#include "hooks/seccomp.h"
+
+#include "process/host.h"
+#include "process/sandbox.h"
+#include "process/start.h"
+
+#include <linux/seccomp.h>
+#include <sys/syscall.h>
+
+static void expect_mode(bool strict, bool filtered, uintptr_t filter) {
+  image_ensure_started();
+  if (strict || (filtered && filter)) sandbox_expect(strict ? NULL : (const void *)filter);
+}
+
+void seccomp_inspect_prctl(uintptr_t option, uintptr_t mode, uintptr_t filter) {
+  if ((int)option == PR_SET_SECCOMP)
+    expect_mode(mode == SECCOMP_MODE_STRICT, mode == SECCOMP_MODE_FILTER, filter);
+}
+
+/* It jumps to the real function, since a raw clone or vfork could not return through a wrapper. */
+__attribute__((used)) void *inspect_syscall(long number, uintptr_t first, uintptr_t second,
+                                            uintptr_t third) {
+  if (!real.syscall) image_ensure_started();
+  if (number == SYS_prctl) seccomp_inspect_prctl(first, second, third);
+  /* libseccomp probes with flags that strict mode rejects. */
+  if (number == SYS_seccomp)
+    expect_mode((unsigned)first == SECCOMP_SET_MODE_STRICT && !(unsigned)second && !third,
+                (unsigned)first == SECCOMP_SET_MODE_FILTER, third);
+  return real.syscall;
+}
+
+ARCH_INSPECTING_HOOK(syscall, inspect_syscall);
