@@ -151,17 +151,23 @@ static bool is_named_own(Call call) {
 static bool is_own(Call call) { return !is_runtime(call); }
 static bool is_any(Call call G_GNUC_UNUSED) { return true; }
 
+static guint count_calls(const Calls *calls, bool (*is_kind)(Call)) {
+  guint count = 0;
+  for (guint i = 0; i < calls->calls->len; i++) count += is_kind(call_at(calls, i));
+  return count;
+}
+
 /* A line has room for few calls, so it shows only the most telling kind that the stack has. */
 char *view_stack_line(View *view, StackId stack, size_t columns) {
-  static bool (*const kinds[])(Call) = {is_named_own, is_own, is_any};
+  enum { TELLING_NAMES = 3 };
   g_auto(Calls) calls = calls_of(view, stack, false);
+  bool (*is_shown)(Call) = count_calls(&calls, is_own) ? is_own : is_any;
+  if (count_calls(&calls, is_named_own) >= TELLING_NAMES) is_shown = is_named_own;
   g_autoptr(GString) line = g_string_new(NULL);
-  guint count = calls.calls->len;
-  for (size_t kind = 0; kind < G_N_ELEMENTS(kinds) && !line->len; kind++)
-    for (guint i = 0; i < count && line->len <= columns; i++) {
-      Call call = call_at(&calls, i);
-      if (kinds[kind](call) && (i == 0 || call_at(&calls, i - 1).source != call.source))
-        append_call(line, call);
-    }
-  return text_fit(count ? line->str : "[no stack]", columns);
+  for (guint i = 0; i < calls.calls->len && line->len <= columns; i++) {
+    Call call = call_at(&calls, i);
+    bool recurses = i > 0 && call_at(&calls, i - 1).source == call.source;
+    if (is_shown(call) && !recurses) append_call(line, call);
+  }
+  return text_fit(line->len ? line->str : "[no stack]", columns);
 }
