@@ -37,7 +37,7 @@ static void import_catalog(void) {
 }
 
 static char *format_reply(const Product *product) {
-  char *reply = malloc(REPLY_BYTES);
+  char *reply = calloc(1, REPLY_BYTES);
   snprintf(reply, REPLY_BYTES, "%s is in stock", product->name);
   USE(reply);
   return reply;
