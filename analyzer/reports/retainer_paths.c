@@ -1,5 +1,5 @@
 /* Answers "why is this still alive?" for the largest sites. */
-#include "reports/retainers.h"
+#include "reports/retainer_parts.h"
 
 #include "base/radix_sort.h"
 
@@ -13,14 +13,6 @@ typedef struct {
   bool chosen;
 } Example;
 
-typedef struct {
-  Retainers *retainers;
-  const Retention *retention;
-  const HolderId *holder_of;
-  const Node *origins;
-  const uint32_t *distances;
-} Tracer;
-
 static void vote(Example *example, Node origin, uint64_t weight) {
   if (example->origin == origin) {
     example->lead += weight;
@@ -32,19 +24,19 @@ static void vote(Example *example, Node origin, uint64_t weight) {
   }
 }
 
-static Example *choose_examples(const Tracer *tracer) {
-  Node blocks = tracer->retention->graph.block_count;
-  Example *examples = g_new0(Example, tracer->retainers->holders->len);
+static Example *choose_examples(const Folding *folding) {
+  Node blocks = folding->retention->graph.block_count;
+  Example *examples = g_new0(Example, folding->retainers->holders->len);
   for (Node node = 0; node < blocks; node++) {
-    Amount amount = selected_amount(tracer->retention, node);
-    vote(&examples[tracer->holder_of[node]], tracer->origins[node], amount.bytes + amount.blocks);
+    Amount amount = selected_amount(folding->retention, node);
+    vote(&examples[folding->holder_of[node]], folding->origins[node], amount.bytes + amount.blocks);
   }
   for (Node node = 0; node < blocks; node++) {
-    Example *example = &examples[tracer->holder_of[node]];
-    if (tracer->origins[node] != example->origin ||
-        !selected_amount(tracer->retention, node).blocks)
+    Example *example = &examples[folding->holder_of[node]];
+    if (folding->origins[node] != example->origin ||
+        !selected_amount(folding->retention, node).blocks)
       continue;
-    if (!example->chosen || tracer->distances[node] < tracer->distances[example->block])
+    if (!example->chosen || folding->distances[node] < folding->distances[example->block])
       example->block = node;
     example->chosen = true;
   }
@@ -61,28 +53,25 @@ static void step_back(GArray *steps, HolderId holder) {
   g_array_prepend_val(steps, holder);
 }
 
-static void add_path(const Tracer *tracer, Node block) {
-  const Retention *retention = tracer->retention;
-  Node origin = tracer->origins[block];
-  HolderPath path = {tracer->holder_of[block], retention_verdict(retention, block),
-                     g_array_new(FALSE, FALSE, sizeof(HolderId)), tracer->distances[block]};
+static void add_path(const Folding *folding, Node block) {
+  const Retention *retention = folding->retention;
+  Node origin = folding->origins[block];
+  HolderPath path = {folding->holder_of[block], retention_verdict(retention, block),
+                     g_array_new(FALSE, FALSE, sizeof(HolderId)), folding->distances[block]};
   for (Node node = block, left = MAX_TRACED_POINTERS; node != origin && left; left--) {
-    step_back(path.steps, tracer->holder_of[node]);
+    step_back(path.steps, folding->holder_of[node]);
     node = retention->marking.holders[node];
   }
-  step_back(path.steps, tracer->holder_of[origin]);
-  if (!retention_root(retention, origin)) step_back(path.steps, holder_above(retention, origin));
+  step_back(path.steps, folding->holder_of[origin]);
+  if (!retention_root(retention, origin)) step_back(path.steps, holder_above(folding, origin));
   for (guint i = 0; i < path.steps->len; i++)
-    retainers_holder(tracer->retainers, g_array_index(path.steps, HolderId, i))->shown = true;
-  g_array_append_val(tracer->retainers->paths, path);
+    retainers_holder(folding->retainers, g_array_index(path.steps, HolderId, i))->shown = true;
+  g_array_append_val(folding->retainers->paths, path);
 }
 
-void retainers_trace_paths(Retainers *retainers, const Retention *retention,
-                           const HolderId *holder_of, size_t limit) {
-  g_autofree uint32_t *distances = g_new(uint32_t, (size_t)retention->graph.node_count + 1);
-  g_autofree Node *origins = marking_origins(&retention->marking, distances);
-  Tracer tracer = {retainers, retention, holder_of, origins, distances};
-  g_autofree Example *examples = choose_examples(&tracer);
+void retainers_trace_paths(const Folding *folding) {
+  const Retainers *retainers = folding->retainers;
+  g_autofree Example *examples = choose_examples(folding);
 
   g_autofree Keyed *ranked = g_new0(Keyed, retainers->holders->len);
   size_t count = 0;
@@ -90,5 +79,6 @@ void retainers_trace_paths(Retainers *retainers, const Retention *retention,
     if (examples[id].chosen)
       ranked[count++] = (Keyed){~retainers_holder(retainers, id)->own.bytes, id};
   radix_sort(ranked, count);
-  for (size_t i = 0; i < MIN(count, limit); i++) add_path(&tracer, examples[ranked[i].value].block);
+  for (size_t i = 0; i < MIN(count, folding->limit); i++)
+    add_path(folding, examples[ranked[i].value].block);
 }

@@ -1,5 +1,5 @@
 /* Folds the dominator tree by site, and keeps its heaviest branches. */
-#include "reports/retainers.h"
+#include "reports/retainer_parts.h"
 
 #include "base/radix_sort.h"
 
@@ -37,8 +37,8 @@ static uint32_t branch_for(Folder *folder, uint32_t parent, HolderId holder) {
   return place - 1;
 }
 
-static void fold(Folder *folder, const Retention *retention, const Dominators *dominators,
-                 const HolderId *holder_of) {
+static void fold(Folder *folder, const Folding *folding, const Dominators *dominators) {
+  const Retention *retention = folding->retention;
   g_autofree uint32_t *branch_of = g_new(uint32_t, (size_t)dominators->count + 1);
   for (Node place = 0; place < dominators->count; place++) {
     Node node = dominators->order[place];
@@ -46,8 +46,8 @@ static void fold(Folder *folder, const Retention *retention, const Dominators *d
     if (dominators->parents[node] != NO_NODE)
       parent = branch_of[dominators->parents[node]];
     else if (!retention_root(retention, node))
-      parent = branch_for(folder, NO_PARENT, holder_above(retention, node));
-    branch_of[node] = branch_for(folder, parent, holder_of[node]);
+      parent = branch_for(folder, NO_PARENT, holder_above(folding, node));
+    branch_of[node] = branch_for(folder, parent, folding->holder_of[node]);
     amount_add(&branch_at(folder->branches, branch_of[node])->own,
                selected_amount(retention, node));
   }
@@ -95,12 +95,12 @@ static void lay_out(Retainers *retainers, const GArray *branches, const Keyed *r
   }
 }
 
-void retainers_fold_tree(Retainers *retainers, const Retention *retention,
-                         const Dominators *dominators, const HolderId *holder_of, size_t limit) {
+void retainers_fold_tree(const Folding *folding, const Dominators *dominators) {
+  Retainers *retainers = folding->retainers;
   g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Branch));
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-  fold(&(Folder){branches, places, retainers->holders->len}, retention, dominators, holder_of);
+  fold(&(Folder){branches, places, retainers->holders->len}, folding, dominators);
   g_autofree Keyed *ranked = g_new0(Keyed, (size_t)branches->len + 1);
   size_t count = rank(branches, ranked);
-  lay_out(retainers, branches, ranked, MIN(count, limit));
+  lay_out(retainers, branches, ranked, MIN(count, folding->limit));
 }

@@ -1,4 +1,4 @@
-#include "reports/retainers.h"
+#include "reports/retainer_parts.h"
 
 #include "base/error.h"
 #include "model/categories.h"
@@ -8,10 +8,10 @@ Amount selected_amount(const Retention *retention, Node node) {
   return block_amount(retention->process, retention->blocks[node]);
 }
 
-HolderId holder_above(const Retention *retention, Node block) {
-  Mark mark = retention->marking.marks[block];
+HolderId holder_above(const Folding *folding, Node block) {
+  Mark mark = folding->retention->marking.marks[block];
   if (mark >= MARK_INDIRECT) return HOLDER_LOST;
-  return mark == MARK_UNSEEN ? HOLDER_UNSEEN : HOLDER_SHARED;
+  return mark == MARK_UNSEEN ? HOLDER_UNSEEN : folding->holder_of[folding->origins[block]] + 1;
 }
 
 static HolderId add_holder(Retainers *retainers, Holder holder) {
@@ -29,7 +29,7 @@ static HolderId site_holder(Retainers *retainers, Code *code, Vector *by_stack, 
 }
 
 static HolderId *assign_holders(Retainers *retainers, Code *code, const Retention *retention) {
-  for (HolderKind kind = 0; kind < HOLDER_ROOT; kind++)
+  for (HolderKind kind = 0; kind < HOLDER_SHARED; kind++)
     add_holder(retainers, (Holder){.kind = kind});
   g_auto(Vector) by_stack = {0};
   HolderId *holder_of = g_new(HolderId, (size_t)retention->graph.node_count + 1);
@@ -38,6 +38,7 @@ static HolderId *assign_holders(Retainers *retainers, Code *code, const Retentio
     holder_of[node] = root
                           ? add_holder(retainers, (Holder){.kind = HOLDER_ROOT, .root = *root})
                           : site_holder(retainers, code, &by_stack, retention->blocks[node]->stack);
+    if (root) add_holder(retainers, (Holder){.kind = HOLDER_SHARED, .root = *root});
     amount_add(&retainers_holder(retainers, holder_of[node])->own,
                selected_amount(retention, node));
     amount_add(&retainers->total, selected_amount(retention, node));
@@ -69,18 +70,18 @@ static void weigh_categories(Retainers *retainers, Analysis *analysis, const Ret
   g_array_sort(retainers->categories, heavier_category_first);
 }
 
-static void weigh(Retainers *retainers, Analysis *analysis, const Retention *retention,
-                  const Dominators *dominators, const HolderId *holder_of) {
+static void weigh(const Folding *folding, Analysis *analysis, const Dominators *dominators) {
+  Retainers *retainers = folding->retainers;
+  const Retention *retention = folding->retention;
   g_autofree uint64_t *retained = g_new(uint64_t, (size_t)dominators->count + 1);
   for (Node node = 0; node < dominators->count; node++)
     retained[node] = selected_amount(retention, node).bytes;
   dominators_accumulate(dominators, retained);
 
   g_autofree uint64_t *totals = g_new0(uint64_t, retainers->holders->len);
-  dominators_sum_groups(dominators, retained, holder_of, retainers->holders->len, totals);
+  dominators_sum_groups(dominators, retained, folding->holder_of, retainers->holders->len, totals);
   for (Node node = 0; node < retention->graph.block_count; node++)
-    if (dominators->parents[node] == NO_NODE)
-      totals[holder_above(retention, node)] += retained[node];
+    if (dominators->parents[node] == NO_NODE) totals[holder_above(folding, node)] += retained[node];
   for (HolderId id = 0; id < retainers->holders->len; id++)
     retainers_holder(retainers, id)->retained_bytes = totals[id];
   weigh_categories(retainers, analysis, retention, dominators, retained);
@@ -99,13 +100,15 @@ static void count_edge(Retainers *retainers, GHashTable *places, HolderId source
   g_array_index(retainers->edges, HolderEdge, place - 1).pointers++;
 }
 
-static void fold_edges(Retainers *retainers, const Retention *retention,
-                       const HolderId *holder_of) {
+static void fold_edges(const Folding *folding) {
+  Retainers *retainers = folding->retainers;
+  const Retention *retention = folding->retention;
+  const HolderId *holder_of = folding->holder_of;
   const PointerGraph *graph = &retention->graph;
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
   for (Node node = 0; node < graph->node_count; node++) {
     if (node < graph->block_count && retention->marking.holders[node] == NO_NODE)
-      count_edge(retainers, places, holder_above(retention, node), holder_of[node]);
+      count_edge(retainers, places, holder_above(folding, node), holder_of[node]);
     for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++)
       count_edge(retainers, places, holder_of[node], holder_of[edge_target(*edge)]);
   }
@@ -125,15 +128,17 @@ Retainers *retainers_new(Analysis *analysis, const Retention *retention, const S
                            .edges = g_array_new(FALSE, FALSE, sizeof(HolderEdge)),
                            .categories = g_array_new(FALSE, FALSE, sizeof(RetainingCategory))};
   g_array_set_clear_func(retainers->paths, clear_path);
-  if (!limit) limit = SIZE_MAX;
 
   Dominators dominators = dominators_find(&retention->marking);
   g_autofree HolderId *holder_of = assign_holders(retainers, analysis->code, retention);
-  weigh(retainers, analysis, retention, &dominators, holder_of);
-  retainers_fold_tree(retainers, retention, &dominators, holder_of, limit);
+  g_autofree uint32_t *distances = g_new(uint32_t, (size_t)retention->graph.node_count + 1);
+  g_autofree Node *origins = marking_origins(&retention->marking, distances);
+  Folding folding = {retainers, retention, limit ? limit : SIZE_MAX, holder_of, origins, distances};
+  weigh(&folding, analysis, &dominators);
+  retainers_fold_tree(&folding, &dominators);
   dominators_clear(&dominators);
-  retainers_trace_paths(retainers, retention, holder_of, limit);
-  fold_edges(retainers, retention, holder_of);
+  retainers_trace_paths(&folding);
+  fold_edges(&folding);
   if (retainers_holder(retainers, HOLDER_UNSEEN)->retained_bytes)
     warnings_add(analysis->warnings, "In %s, not every holder is known: %s.",
                  process_title(retention->process).text, retention->doubt);

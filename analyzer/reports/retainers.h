@@ -8,12 +8,12 @@
 #include "graphs/retention.h"
 #include "reports/view.h"
 
-/* The first three kinds have one holder each, whose id is the kind. */
+/* The first two kinds have one holder each, whose id is the kind. */
 typedef enum {
-  HOLDER_SHARED, /* Stands above the blocks that several roots hold. */
   HOLDER_LOST,
-  HOLDER_UNSEEN, /* Stands above those that no pointer was found to, but that are not proven lost.
+  HOLDER_UNSEEN, /* Stands above blocks that no pointer was found to, but that are not proven lost.
                   */
+  HOLDER_SHARED, /* Stands above those that several roots hold, of which `root` is the nearest. */
   HOLDER_ROOT,
   HOLDER_SITE,
 } HolderKind;
@@ -82,17 +82,6 @@ Retainers *retainers_find(Analysis *analysis, const Moment *at, size_t limit, GE
 static inline Holder *retainers_holder(const Retainers *retainers, HolderId id) {
   return &g_array_index(retainers->holders, Holder, id);
 }
-
-/* ---- Parts (retainer_tree.c, retainer_paths.c). `holder_of` is by node. ---------------------- */
-
-Amount selected_amount(const Retention *retention, Node node);
-void retainers_fold_tree(Retainers *retainers, const Retention *retention,
-                         const Dominators *dominators, const HolderId *holder_of, size_t limit);
-void retainers_trace_paths(Retainers *retainers, const Retention *retention,
-                           const HolderId *holder_of, size_t limit);
-
-/* The holder that stands above a block which has no dominator, or no path from a root. */
-HolderId holder_above(const Retention *retention, Node block);
 
 /* ---- Views (retainers_view.c) ---------------------------------------------------------------- */
 

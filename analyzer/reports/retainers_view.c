@@ -14,15 +14,19 @@ enum {
   DOT_LABEL_COLUMNS = 60,
 };
 
-static const char *const kind_names[] = {"shared", "lost", "unseen", "root", "site"};
+static const char *const kind_names[] = {"lost", "unseen", "shared", "root", "site"};
+
+static char *describe_top(View *view, const Holder *holder) {
+  if (holder->kind == HOLDER_LOST) return g_strdup("[lost]");
+  if (holder->kind == HOLDER_UNSEEN) return g_strdup("[no holder was seen]");
+  g_autofree char *root = root_describe(view->analysis, &holder->root);
+  return g_strconcat(root, holder->kind == HOLDER_SHARED ? ", with other roots" : "", NULL);
+}
 
 char *holder_describe(View *view, const Holder *holder, size_t columns) {
-  static const char *const meanings[] = {"[held from several roots]", "[lost]",
-                                         "[no holder was seen]"};
   if (holder->kind == HOLDER_SITE) return view_stack_line(view, holder->stack, columns);
-  if (holder->kind != HOLDER_ROOT) return g_strdup(meanings[holder->kind]);
-  g_autofree char *root = root_describe(view->analysis, &holder->root);
-  return text_fit(root, columns);
+  g_autofree char *top = describe_top(view, holder);
+  return text_fit(top, columns);
 }
 
 /* ---- Text ---------------------------------------------------------------------------------- */
@@ -38,14 +42,13 @@ static void print_finding(const Retainers *retainers, View *view) {
   }
   const Branch *top = &g_array_index(retainers->tree, Branch, 0);
   const Holder *holder = retainers_holder(retainers, top->holder);
-  static const char *const fates[] = {"is held from several roots", "is lost",
-                                      "has no holder that was seen", "is kept alive by "};
-  g_autofree char *root =
-      holder->kind == HOLDER_ROOT ? root_describe(view->analysis, &holder->root) : g_strdup("");
+  static const char *const fates[] = {"is lost", "has no holder that was seen"};
+  bool has_root = holder->kind >= HOLDER_SHARED;
+  g_autofree char *root = has_root ? describe_top(view, holder) : g_strdup("");
   print_paragraph(STYLE_BOLD, "%s, %s has %s allocated, of which %s %s%s.", when, title.text,
                   format_amount(retainers->total).text,
                   format_percent(top->retained.bytes, retainers->total.bytes).text,
-                  fates[holder->kind], root);
+                  has_root ? "is kept alive by " : fates[holder->kind], root);
 }
 
 static void print_branch(const Retainers *retainers, View *view, const Branch *branch) {
@@ -127,7 +130,8 @@ static void print_dot_node(View *view, HolderId id, const Holder *holder) {
 void retainers_print_dot(const Retainers *retainers, View *view) {
   puts("digraph retainers {\n  rankdir=LR;");
   for (HolderId id = 0; id < retainers->holders->len; id++)
-    if (retainers_holder(retainers, id)->shown && id != HOLDER_SHARED)
+    if (retainers_holder(retainers, id)->shown &&
+        retainers_holder(retainers, id)->kind != HOLDER_SHARED)
       print_dot_node(view, id, retainers_holder(retainers, id));
   for (guint i = 0; i < retainers->edges->len; i++) {
     const HolderEdge *edge = &g_array_index(retainers->edges, HolderEdge, i);
@@ -147,7 +151,8 @@ static void write_holder(View *view, HolderId id, const Holder *holder) {
   json_out_unsigned(out, "bytes", holder->own.bytes);
   json_out_unsigned(out, "blocks", holder->own.blocks);
   json_out_unsigned(out, "retained_bytes", holder->retained_bytes);
-  if (holder->kind == HOLDER_ROOT) root_write_json(view, "root", &holder->root);
+  if (holder->kind == HOLDER_ROOT || holder->kind == HOLDER_SHARED)
+    root_write_json(view, "root", &holder->root);
   view_json_stack(view, "stack", holder->stack);
   json_out_close(out);
 }

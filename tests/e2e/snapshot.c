@@ -136,7 +136,7 @@ Test(retainers, count_what_only_a_holder_holds) {
   const char *text =
       assert_ok(HEAPLEDGER("graph", RECORDING, "--retainers", "--at", "snapshot:1")).out;
   assert_contains(text, "the global `cache` in server");
-  assert_contains(text, "[held from several roots]");
+  assert_contains(text, "the global `schema` in server, with other roots");
   const char *dot = assert_ok(HEAPLEDGER("graph", RECORDING, "--retainers", "--at", "snapshot:1",
                                          "--format", "dot"))
                         .out;
