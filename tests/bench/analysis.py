@@ -1,6 +1,7 @@
 """What the reports cost."""
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import programs
@@ -33,7 +34,7 @@ def time_command(bench: Bench, command: str) -> str:
     try:
         return duration(bench.best(lambda: run(workload))[0])
     except Failure as failure:
-        print(f"<!-- {failure} -->")
+        print(failure, file=sys.stderr)
         return "**fails**"
 
 

@@ -1,6 +1,7 @@
-# A process tree: compiles the C files in this directory ROUNDS times, and keeps nothing.
+# A process tree: compiles three C files ROUNDS times, and keeps nothing.
 here := $(dir $(lastword $(MAKEFILE_LIST)))
-jobs := $(foreach round,$(shell seq $(ROUNDS)),$(addsuffix .$(round),$(wildcard $(here)*.c)))
+sources := $(addprefix $(here),churn.c handoff.c hoard.c)
+jobs := $(foreach round,$(shell seq $(ROUNDS)),$(addsuffix .$(round),$(sources)))
 
 .PHONY: all $(jobs)
 all: $(jobs)
