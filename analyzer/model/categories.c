@@ -126,6 +126,12 @@ CategoryId categories_of(Analysis *analysis, const Block *block) {
   return rule == NO_RULE ? judgement->category : category_of_rule(analysis, rule);
 }
 
+void categories_add_those_of_rules(Analysis *analysis) {
+  const GArray *rules = analysis->classifier->rules;
+  for (guint i = 0; i < rules->len; i++)
+    category_tree_add(analysis->categories, NO_CATEGORY, g_array_index(rules, Rule, i).category);
+}
+
 void categories_warn_of_unused_rules(Analysis *analysis) {
   const Classifier *classifier = analysis->classifier;
   if (classifier->path && classifier->rules->len == 0)

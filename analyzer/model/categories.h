@@ -13,6 +13,9 @@ bool classifier_uses_thread_names(const Classifier *classifier);
 /* Each stack is judged once. It may be called during a replay or after it, and never fails. */
 CategoryId categories_of(Analysis *analysis, const Block *block);
 
+/* Adds the category of every rule to the tree, also of those that have matched nothing. */
+void categories_add_those_of_rules(Analysis *analysis);
+
 /* Warns of each rule that has not decided any block's category so far. */
 void categories_warn_of_unused_rules(Analysis *analysis);
 

@@ -214,6 +214,9 @@ static void observe(Check *check, Leaks *leaks) {
                                     .release = on_release};
   replay(check->analysis, observers, count, NULL);
   check->suppressed = leaks->suppressed;
+  if (!has_limit(check, LIMIT_BUDGET)) return;
+  categories_add_those_of_rules(check->analysis);
+  categories_warn_of_unused_rules(check->analysis);
 }
 
 bool check_run(Check *check, const char *const *suppressions, size_t site_count, GError **error) {

@@ -30,7 +30,7 @@ static char *describe_actual(const Limit *limit) {
   if (limit->kind == LIMIT_LOST) return g_strdup_printf("%s lost", actual.text);
   if (limit->kind == LIMIT_ALLOCATIONS)
     return g_strdup(format_plural(limit->actual, "allocation").text);
-  if (!limit->process) return g_strdup("nothing allocated");
+  if (!limit->process) return g_strdup("no block was recorded");
   return g_strdup_printf("a peak of %s in %s", actual.text, process_title(limit->process).text);
 }
 

@@ -24,6 +24,12 @@ Test(check, each_limit_is_exact_and_names_its_sites) {
   assert_boundary("--max-lost", "300", "299", "lose_receipt");
 }
 
+Test(check, an_unused_category_of_the_rules_is_within_budget) {
+  record_shop();
+  write_file("rules", "Refunds = function:refund\n");
+  assert_contains(CHECK(0, "--budget", "Refunds=0", "--rules", "rules").err, "matched nothing");
+}
+
 Test(check, suppressions_apply) {
   record_shop();
   write_file("known", "leak:lose_receipt\n");
