@@ -57,12 +57,13 @@ static bool fail_to_write(const OutputFile *output, GError **error) {
 }
 
 OutputFile *output_file_open(const char *path, GError **error) {
-  g_autoptr(OutputFile) output = g_new0(OutputFile, 1);
+  OutputFile *output = g_new0(OutputFile, 1);
   if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) output->path = realpath(path, NULL);
   if (!output->path) output->path = g_strdup(path);
   output->file = open_stream(output, path);
-  if (output->file) return g_steal_pointer(&output);
+  if (output->file) return output;
   fail_to_write(output, error);
+  output_file_free(output);
   return NULL;
 }
 

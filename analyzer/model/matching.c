@@ -42,7 +42,7 @@ static bool read_alike(const SourceFrames *a, const SourceFrames *b) {
 }
 
 static Matching *choose_matchings(Code *code, Code *other) {
-  g_autofree const Module **twins = find_twins(code, other);
+  const Module **twins = find_twins(code, other);
   Matching *matchings = g_new(Matching, code->modules->len);
   for (guint i = 0; i < code->modules->len; i++) matchings[i] = twins[i] ? BY_LINE : BY_FUNCTION;
   for (FrameId id = FRAME_FIRST_DEFINED; id < code->frames->len; id++) {
@@ -54,6 +54,7 @@ static Matching *choose_matchings(Code *code, Code *other) {
     if (twin && !read_alike(code_source(code, id), code_source(other, twin->id)))
       matchings[module] = BY_OFFSET;
   }
+  g_free(twins);
   return matchings;
 }
 

@@ -2,14 +2,15 @@
 
 #include <inttypes.h>
 
+static const char HEX_DIGITS[] = "0123456789abcdef";
+
 char *module_identity_build_id(const ModuleIdentity *identity) {
-  static const char DIGITS[] = "0123456789abcdef";
-  char *text = g_malloc0(2 * identity->build_id_bytes + 1);
+  GString *text = g_string_new(NULL);
   for (size_t i = 0; i < identity->build_id_bytes; i++) {
-    text[2 * i] = DIGITS[identity->build_id[i] / 16];
-    text[2 * i + 1] = DIGITS[identity->build_id[i] % 16];
+    g_string_append_c(text, HEX_DIGITS[identity->build_id[i] / 16]);
+    g_string_append_c(text, HEX_DIGITS[identity->build_id[i] % 16]);
   }
-  return text;
+  return g_string_free(text, FALSE);
 }
 
 char *module_key(const char *path, const char *build_id, uint64_t file_size, uint64_t mtime_ns) {

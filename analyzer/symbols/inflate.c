@@ -75,17 +75,25 @@ static bool copy_sections(const ElfFile *file, const Elf64_Shdr *headers, size_t
   return true;
 }
 
-ElfFile *inflate_debug_sections(const ElfFile *file) {
-  Elf64_Ehdr header = *elf64_getehdr(file->elf);
-  if (!zlib_header(elf_file_section(file, ".debug_info")) || header.e_shnum == 0) return NULL;
-  g_autofree Elf64_Shdr *sections = g_new0(Elf64_Shdr, header.e_shnum);
+static ElfFile *make_image(const ElfFile *file, Elf64_Ehdr header, Elf64_Shdr *sections) {
   size_t bytes = lay_out(file, sections, header.e_shnum);
-  g_autofree char *image = g_try_malloc(bytes);
-  if (!image || !copy_sections(file, sections, header.e_shnum, image)) return NULL;
-
+  char *image = g_try_malloc(bytes);
+  if (!image || !copy_sections(file, sections, header.e_shnum, image)) {
+    g_free(image);
+    return NULL;
+  }
   header.e_phoff = header.e_phnum = 0;
   header.e_shoff = sizeof header;
   memcpy(image, &header, sizeof header);
   memcpy(image + header.e_shoff, sections, header.e_shnum * sizeof *sections);
-  return elf_file_from_image(g_steal_pointer(&image), bytes, file->path);
+  return elf_file_from_image(image, bytes, file->path);
+}
+
+ElfFile *inflate_debug_sections(const ElfFile *file) {
+  const Elf64_Ehdr *header = elf64_getehdr(file->elf);
+  if (!zlib_header(elf_file_section(file, ".debug_info")) || header->e_shnum == 0) return NULL;
+  Elf64_Shdr *sections = g_new0(Elf64_Shdr, header->e_shnum);
+  ElfFile *image = make_image(file, *header, sections);
+  g_free(sections);
+  return image;
 }
