@@ -41,6 +41,7 @@ typedef struct {
   uint64_t last_allocation;
   LabelId label;
   uint32_t scope_depth;
+  uint32_t inherited_scopes; /* Open at the fork. They are the parent's, but end here too. */
 } Thread;
 
 typedef enum { ORIGIN_ROOT, ORIGIN_FORK, ORIGIN_EXEC, ORIGIN_SPAWN } Origin;

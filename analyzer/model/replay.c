@@ -54,6 +54,9 @@ static void inherit(Run *run, const Run *parent) {
   process->inherited_malloc_bytes = from->inherited_malloc_bytes + from->malloc_totals.live.bytes;
   process->inherited_mmap_bytes = from->inherited_mmap_bytes + from->mmap_totals.live.bytes;
   run->has_blind_spot = parent->has_blind_spot;
+  uint32_t tid = process->image->header.forking_tid;
+  run->forker = parent->thread_count ? g_hash_table_lookup(parent->threads, GUINT_TO_POINTER(tid))
+                                     : parent->forker;
 }
 
 static void add_watchers(const Replay *replay, Run *run, uint64_t peak_position) {

@@ -52,6 +52,7 @@ typedef struct {
   LaneState *lanes;
   GHashTable *threads; /* Thread by tid. */
   guint thread_count;
+  const Thread *forker; /* The ancestor's thread that its first one continues, or NULL. */
   guint next_scan, next_fork;
   Block last_unmapped;
 } Run;

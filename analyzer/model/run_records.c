@@ -25,6 +25,12 @@ static const char *field_name(Run *run, Cursor *fields) {
   return analysis_intern_name(run->analysis, name);
 }
 
+static void reset_thread(Thread *thread, const Thread *forker) {
+  thread->last_event = thread->last_allocation = thread->scope_depth = 0;
+  thread->label = forker ? forker->label : 0;
+  thread->inherited_scopes = forker ? forker->inherited_scopes + forker->scope_depth : 0;
+}
+
 /* Only the first replay names threads, so that later ones see each by its last name throughout. */
 Thread *run_start_thread(Run *run, uint32_t tid, const char *name) {
   Analysis *analysis = run->analysis;
@@ -39,7 +45,7 @@ Thread *run_start_thread(Run *run, uint32_t tid, const char *name) {
     g_ptr_array_add(analysis->threads, g_memdup2(&added, sizeof added));
   }
   Thread *thread = analysis_thread(analysis, g_array_index(known, Utid, run->thread_count++));
-  thread->last_event = thread->last_allocation = thread->label = thread->scope_depth = 0;
+  reset_thread(thread, tid == run->process->pid ? run->forker : NULL);
   g_hash_table_insert(run->threads, GUINT_TO_POINTER(tid), thread);
   return thread;
 }
@@ -107,6 +113,8 @@ static void apply_scope_end(Run *run, Thread *thread) {
     run_note(
         run,
         (Note){.kind = NOTE_SCOPE_END, .thread = thread->utid, .depth = --thread->scope_depth});
+  else if (thread->inherited_scopes)
+    thread->inherited_scopes--;
   else
     run->process->stats[STAT_UNBALANCED_POPS]++;
 }

@@ -51,6 +51,7 @@ static bool parse_header(ImageHeader *header, Cursor *fields) {
   header->arguments = split_arguments(field_bytes(fields));
   header->allocator = field_string(fields);
   header->obstacle = (Obstacle)field_number(fields);
+  header->forking_tid = (uint32_t)field_number(fields);
   return !fields->failed && page >= MIN_PAGE_SIZE && page <= MAX_PAGE_SIZE &&
          !(page & (page - 1)) && header->start_time <= MAX_TIME;
 }

@@ -24,6 +24,7 @@ typedef struct {
   GStrv arguments;
   char *allocator; /* The path of the module that serves malloc. */
   Obstacle obstacle;
+  uint32_t forking_tid;
 } ImageHeader;
 
 typedef enum {

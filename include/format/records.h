@@ -15,7 +15,8 @@ typedef enum {
   /* In the first frame. image id, pid, parent pid, start (ns on CLOCK_BOOTTIME), start (ns since
    * 1970), page size, ProcessFlags, mean bytes between samples or 0, id of the image that it was
    * forked from or 0, Cut in that image (key, stream, offset), $executable, $arguments (each ends
-   * with NUL), $path of the module that serves malloc, Obstacle */
+   * with NUL), $path of the module that serves malloc, Obstacle, tid of the thread that forked it
+   * or 0 if that had no event */
   RECORD_PROCESS = 1,
   /* In STREAM_END. EndReason, exit status or StopCause, errno, time, Cut (key, stream, offset),
    * peak resident bytes, $program given to exec, its Obstacle, untraced children, their errno */

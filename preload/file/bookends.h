@@ -22,6 +22,7 @@ typedef struct {
   uint64_t sample_bytes;
   uint64_t forked_from;
   Cut fork_cut;
+  uint32_t forking_tid;
   const char *executable, *allocator;
   char *const *arguments;
   Obstacle obstacle;

@@ -157,6 +157,7 @@ static void start_child(void) {
   inherited_heap = image_has_heap();
   header.forked_from = header.id;
   header.fork_cut = order_at_fork();
+  header.forking_tid = this_thread.stream ? this_thread.stream->buffer->tid : 0;
   leave_parent();
   if (!was_recording) return;
 

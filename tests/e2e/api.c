@@ -14,7 +14,7 @@ Test(api, categories_nest, .init = record_everything) {
 }
 
 Test(api, labels_nest, .init = record_everything) {
-  EXPECT_ROWS("2001,GET /,tenant 7 2002,tenant 7,",
+  EXPECT_ROWS("2001,GET /,tenant 7 2002,tenant 7, 6002,job,",
               "SELECT size, m.name, p.name FROM allocation JOIN metadata m ON m.id = metadata_id "
               "LEFT JOIN metadata p ON p.id = m.parent_id ORDER BY size");
 }
@@ -29,7 +29,7 @@ Test(api, pools_have_their_own_blocks, .init = record_everything) {
 }
 
 Test(api, scopes_marks_and_counters, .init = record_everything) {
-  EXPECT_ROWS("request,0,,1 parse,1,1,1 ready,1,1,0 unfinished,0,,-1",
+  EXPECT_ROWS("request,0,,1 parse,1,1,1 ready,1,1,0 fork,0,,1 unfinished,0,,-1",
               "SELECT name, depth, parent_id, sign(dur) FROM slice ORDER BY ts");
   EXPECT_ROWS("2", "SELECT count(*) FROM slice a JOIN slice b ON b.parent_stack_id = a.stack_id");
   EXPECT_ROWS("announce", "SELECT callsite_function(callsite_id) FROM slice WHERE dur = 0");

@@ -64,15 +64,21 @@ static void use_timeline(void) {
 }
 
 static void fork_while_stopped(heapledger_heap pool) {
+  heapledger_label_push("job");
+  heapledger_scope_begin("fork");
   if (fork() == 0) {
     kept[9] = malloc(6001);
     heapledger_start();
     heapledger_category_push(INDEX);
     kept[10] = malloc(6002);
     heapledger_category_pop();
+    heapledger_scope_end();
+    heapledger_label_pop();
     heapledger_heap_allocate(pool, (char *)kept[5] + 8192, 6003);
     _exit(0);
   }
+  heapledger_scope_end();
+  heapledger_label_pop();
   wait(NULL);
 }
 
