@@ -23,7 +23,6 @@ static void remove_on_signals(const char *path) {
   for (size_t i = 0; i < G_N_ELEMENTS(FATAL); i++)
     if (sigaction(FATAL[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
       sigaction(FATAL[i], &removal, NULL);
-  signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a write error like any other. */
 }
 
 bool is_same_file(const char *path, const char *other) {

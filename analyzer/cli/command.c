@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "cli/options.h"
 
+#include <signal.h>
+
 void print_problem(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -47,6 +49,7 @@ int command_run(const Command *command, int argc, char **argv) {
   Request request = {
       .limit = command->default_limit, .at = {.kind = command->default_at}, .views = views};
   g_autoptr(GError) error = NULL;
+  signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a write error like any other. */
   bool done = options_parse(command, &request, argc, argv, &error) &&
               open_if_needed(command, &request, &error) && command->run(&request, &error);
   (void)fflush(stdout); /* cli_main() reports a failure. */

@@ -40,13 +40,20 @@ static bool read_script(char **script, GError **error) {
          fail(error, "%s has NUL bytes; save it as UTF-8 text", script_path);
 }
 
-/* The query is the last argument, unless that is more likely a recording's name. */
+static bool looks_like_a_query(const char *argument) {
+  return !g_file_test(argument, G_FILE_TEST_EXISTS) && (!*argument || strpbrk(argument, " \t\n("));
+}
+
+/* Removes the query from among the recordings. It is usually the last argument. */
 static char *take_query(GStrv arguments) {
   guint count = g_strv_length(arguments);
-  if (!count) return NULL;
-  char **last = &arguments[count - 1];
-  bool is_name = g_file_test(*last, G_FILE_TEST_EXISTS) || (**last && !strpbrk(*last, " \t\n("));
-  return is_name ? NULL : g_steal_pointer(last);
+  for (guint i = count; i-- > 0;) {
+    char *query = arguments[i];
+    if (!looks_like_a_query(query)) continue;
+    memmove(&arguments[i], &arguments[i + 1], (count - i) * sizeof *arguments);
+    return query;
+  }
+  return NULL;
 }
 
 static bool run_script(View *view, const char *script, RowFormat format, GError **error) {

@@ -11,7 +11,8 @@ static char *real_text(sqlite3_stmt *statement, int column) {
   double value = sqlite3_column_double(statement, column);
   const char *usual = (const char *)sqlite3_column_text(statement, column);
   if (g_ascii_strtod(usual, NULL) == value) return g_strdup(usual);
-  return g_ascii_dtostr(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), G_ASCII_DTOSTR_BUF_SIZE, value);
+  char exact[G_ASCII_DTOSTR_BUF_SIZE];
+  return g_strdup(g_ascii_dtostr(exact, sizeof exact, value));
 }
 
 char *row_value_text(sqlite3_stmt *statement, int column) {

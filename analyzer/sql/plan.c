@@ -4,6 +4,7 @@
 enum { FIRST_COLUMN = '0', STEP_CHARACTERS = 2 };
 typedef enum {
   EQUAL = '=',
+  SAME = '~', /* IS */
   ABOVE = '>',
   FROM = '[',
   BELOW = '<',
@@ -15,6 +16,7 @@ typedef enum {
 static Relation relation_of(unsigned char sqlite_operator) {
   switch (sqlite_operator) {
   case SQLITE_INDEX_CONSTRAINT_EQ: return EQUAL;
+  case SQLITE_INDEX_CONSTRAINT_IS: return SAME;
   case SQLITE_INDEX_CONSTRAINT_GT: return ABOVE;
   case SQLITE_INDEX_CONSTRAINT_GE: return FROM;
   case SQLITE_INDEX_CONSTRAINT_LT: return BELOW;
@@ -27,6 +29,8 @@ static Relation relation_of(unsigned char sqlite_operator) {
 
 static bool takes_value(Relation relation) { return relation != IS_NULL && relation != NOT_NULL; }
 
+static bool is_equality(Relation relation) { return relation == EQUAL || relation == SAME; }
+
 static bool is_unique(ColumnKind kind) { return kind == COLUMN_ROW_ID || kind == COLUMN_ID; }
 
 static bool can_search(const Table *table, sqlite3_index_info *info, int index) {
@@ -35,7 +39,8 @@ static bool can_search(const Table *table, sqlite3_index_info *info, int index) 
   if (!constraint->usable || constraint->iColumn < 0 || !relation) return false;
   ColumnKind kind = table->spec->columns[constraint->iColumn].kind;
   if (kind != COLUMN_TEXT || !takes_value(relation)) return kind != COLUMN_REAL;
-  return relation == EQUAL && sqlite3_stricmp(sqlite3_vtab_collation(info, index), "BINARY") == 0;
+  return is_equality(relation) &&
+         sqlite3_stricmp(sqlite3_vtab_collation(info, index), "BINARY") == 0;
 }
 
 /* Guesses, since counting would need a replay. They only have to make the planner read the largest
@@ -48,7 +53,7 @@ static double guess_rows(const Table *table) {
 static double guess_share(ColumnKind kind, Relation relation) {
   static const double EQUAL_SHARE = 0.001;
   static const double RANGE_SHARE = 0.1;
-  if (relation == EQUAL) return is_unique(kind) ? 0 : EQUAL_SHARE;
+  if (is_equality(relation)) return is_unique(kind) ? 0 : EQUAL_SHARE;
   return takes_value(relation) ? RANGE_SHARE : 1;
 }
 
@@ -111,7 +116,10 @@ static void bound_integer(Condition *condition, Relation relation, sqlite3_value
 
 static void bound(Condition *condition, const Table *table, Relation relation,
                   sqlite3_value *value) {
-  if (sqlite3_value_type(value) == SQLITE_NULL)
+  bool is_null = sqlite3_value_type(value) == SQLITE_NULL;
+  if (is_null && relation == SAME)
+    condition->is_null = true;
+  else if (is_null)
     match_nothing(condition);
   else if (table->spec->columns[condition->column].kind == COLUMN_TEXT)
     bound_text(condition, table, value);

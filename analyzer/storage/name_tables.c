@@ -13,6 +13,7 @@ static bool build_categories(Storage *storage, G_GNUC_UNUSED GError **error) {
   Observer observer = {.self = analysis, .unfiltered = true, .allocate = categorize};
   if (!storage->knows_categories) replay(analysis, &observer, 1, NULL);
   storage->knows_categories = true;
+  categories_warn_of_unused_rules(analysis);
   for (guint id = 1; id < analysis->categories->all->len; id++) {
     const Category *category = category_at(analysis->categories, id);
     table_append(storage_table(storage, &category_table),

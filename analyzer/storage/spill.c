@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { MAX_IN_MEMORY_BYTES = 8 << 20, MAX_GROWTH_BYTES = 64 << 20, MIN_BYTES = 4096 };
@@ -30,10 +29,8 @@ static int open_unlinked(void) {
   return fd;
 }
 
-/* Returns an errno, or 0. Past `ulimit -f` the kernel would send SIGXFSZ. */
+/* Returns an errno, or 0. */
 static int allocate_disk(int fd, size_t from, size_t to) {
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && to > limit.rlim_cur) return EFBIG;
   return posix_fallocate(fd, (off_t)from, (off_t)(to - from));
 }
 

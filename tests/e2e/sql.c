@@ -37,7 +37,7 @@ Test(sql, weights_add_up_to_the_estimates) {
 static const char *random_condition(GRand *random) {
   static const char *const columns[] = {"id",     "size",      "start_event",       "end_event",
                                         "end_ts", "free_utid", "alloc_callsite_id", "address"};
-  static const char *const relations[] = {"=", "=", "<", "<=", ">", ">="};
+  static const char *const relations[] = {"=", "IS", "<", "<=", ">", ">="};
   static const char *const shifts[] = {"", "", " + 0.5", " - 1", " * 1.0", " || ''", " * -1"};
 #define PICK(array) array[g_rand_int_range(random, 0, G_N_ELEMENTS(array))]
   const char *column = PICK(columns);

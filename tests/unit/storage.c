@@ -3,6 +3,7 @@
 #include "storage/search.h"
 #include "storage/series.h"
 
+#include <signal.h>
 #include <sys/resource.h>
 
 enum { ROWS_ON_DISK = 3 << 20 };
@@ -22,6 +23,7 @@ Test(column, keeps_values_as_it_widens_and_moves_to_disk) {
 }
 
 Test(column, lack_of_room_is_an_error) {
+  signal(SIGXFSZ, SIG_IGN);
   cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20}), 0);
   g_autoptr(GError) failure = NULL;
   Column column = {.failure = &failure};

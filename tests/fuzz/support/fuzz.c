@@ -21,6 +21,7 @@ static const char *const reports[] = {
     "export --format pprof -o exported",
     "export --format massif -o exported",
     "export --format sqlite -o exported",
+    "sql SELECT(callsite_text(alloc_callsite_id)),live_at(id,'peak')FROM[allocation]",
     "html -o exported",
 };
 
