@@ -91,7 +91,7 @@ def threads(bench: Bench) -> None:
         added = (traced - untraced) / bench.total("allocations")
         shutil.rmtree(RECORDING)
         preload = ["env", f"HEAPLEDGER_OUTPUT={RECORDING}",
-                   f"LD_PRELOAD={bench.build}/libheapledger.so"]
+                   f"LD_LIBRARY_PATH={bench.build}", "LD_PRELOAD=libheapledger.so"]
         memory = run_for_memory(workload, preload)[1] - run_for_memory(workload, ["env"])[1]
         print_row(f"{count:,}", f"{added * 1e9:.0f} ns", megabytes(memory),
                   f"{memory / count / 1e3:,.0f} kB")

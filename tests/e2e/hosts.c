@@ -80,8 +80,8 @@ static Arguments environment_of(const Host *host, Launcher launcher) {
   Arguments command = ARGS("env");
   for (Arguments word = words_of(until_test_ends(g_string_free(text, false))); *word; word++) {
     GString *variable = g_string_new(*word);
-    g_string_replace(variable, "BUILD_DIR", directory, 0);
-    g_string_replace(variable, "RECORDER", RECORDER_PATH, 1);
+    g_string_replace(variable, "BUILD_DIR", preloadable(directory), 0);
+    g_string_replace(variable, "RECORDER", preloadable(RECORDER_PATH), 1);
     command = joined(command, ARGS(until_test_ends(g_string_free(variable, false))));
   }
   return joined(command, words_of(""));

@@ -33,7 +33,7 @@ Test(privacy, modes_under_the_bare_preload) {
 static void run_after_planting(const char *script) {
   write_file("precious", "untouched");
   assert_ok(run_command(joined(ARGS("sh", "-c", formatted("%s && exec \"$@\"", script), "sh"),
-                               ARGS("env", "LD_PRELOAD=" RECORDER_PATH, "true"))));
+                               ARGS("env", preload_variable(RECORDER_PATH), "true"))));
   cr_assert_str_eq(read_file("precious", NULL), "untouched");
 }
 

@@ -5,7 +5,7 @@
 
 static void assert_verified(long at_least, Arguments command) {
   Arguments preload = ARGS("env", "HEAPLEDGER_OUTPUT=" RECORDING, "HEAPLEDGER_NO_SCAN=1",
-                           "LD_PRELOAD=" VERIFYING_PATH);
+                           preload_variable(VERIFYING_PATH));
   const char *messages = assert_ok(run_command(joined(preload, command))).err;
   const char *label = "verified stacks: ";
   long verified = 0;
@@ -38,10 +38,10 @@ Test(stacks, of_clang) {
 }
 
 Test(stacks, of_odd_frames) {
-  for (Arguments name = ARGS("alternate_stack", "async_signals", "generated_code",
-                             "longjmp_recovery", "migrating_coroutines", "odd_frames",
-                             "plugin_replaced", "same_leaf", "signal_frame", "small_stacks",
-                             "throwing_plugin", "very_deep_recursion");
+  for (Arguments name =
+           ARGS("alternate_stack", "async_signals", "generated_code", "longjmp_recovery",
+                "migrating_coroutines", "odd_frames", "plugin_replaced", "same_leaf",
+                "signal_frame", "small_stacks", "throwing_plugin", "very_deep_recursion");
        *name; name++)
     assert_verified(3, ARGS(program(formatted("hosts/%s", *name))));
 }

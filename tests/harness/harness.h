@@ -91,11 +91,17 @@ void require_snapshots(void);
  * toolchain lacks what the program needs. */
 const char *program(const char *name);
 
+/* Another path to a file in the build tree, without the spaces at which LD_PRELOAD is split. */
+const char *preloadable(const char *path);
+
+/* "LD_PRELOAD=...", for a library in the build tree. */
+const char *preload_variable(const char *library);
+
 /* Commands that record into RECORDING, for RUN and child_start. `record` options may come first:
  * RECORD("--no-scan", "--", program("hosts/daemon")). */
 #define RECORD_ARGS(...) ARGS(HEAPLEDGER_PATH, "record", "-o", RECORDING, __VA_ARGS__)
 #define PRELOAD_ARGS(...)                                                                          \
-  ARGS("env", "HEAPLEDGER_OUTPUT=" RECORDING, "LD_PRELOAD=" RECORDER_PATH, __VA_ARGS__)
+  ARGS("env", "HEAPLEDGER_OUTPUT=" RECORDING, preload_variable(RECORDER_PATH), __VA_ARGS__)
 #define RECORD(...) run_command(RECORD_ARGS(__VA_ARGS__))
 #define PRELOAD(...) run_command(PRELOAD_ARGS(__VA_ARGS__))
 
