@@ -1,5 +1,6 @@
 #include "base/vector.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,4 +46,12 @@ void vector_clear(Vector *vector) {
   else
     g_free(vector->items);
   *vector = (Vector){0};
+}
+
+void *huge_array_new(size_t items, size_t item_bytes) {
+  char *array = g_malloc0_n(items, item_bytes);
+  size_t lead = -(uintptr_t)array % HUGE_BYTES;
+  if (items * item_bytes >= lead + HUGE_BYTES)
+    madvise(array + lead, items * item_bytes - lead, MADV_HUGEPAGE);
+  return array;
 }

@@ -28,4 +28,8 @@ static inline void *vector_item(Vector *vector, size_t index, size_t item_bytes)
 /* A pointer to item `index`, for which the vector grows if it must. */
 #define VECTOR_AT(vector, Type, index) ((Type *)vector_item(vector, index, sizeof(Type)))
 
+/* As g_new0, for an array of fixed size that may be huge and is visited at random. */
+void *huge_array_new(size_t items, size_t item_bytes);
+#define HUGE_ARRAY(Type, count) ((Type *)huge_array_new(count, sizeof(Type)))
+
 #endif

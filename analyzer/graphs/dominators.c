@@ -2,10 +2,10 @@
  * from 1, and number 0 is a top that holds everything which has no holder. */
 #include "graphs/dominators.h"
 
-#include <glib.h>
+#include "base/vector.h"
 
 typedef uint32_t Number;
-enum { TOP = 0 };
+enum { TOP = 0, LOOKAHEAD = 8 };
 
 typedef struct {
   const Marking *marking;
@@ -53,9 +53,21 @@ static void descend(Search *search, Node start, uint32_t *progress) {
 
 static void number_nodes(Search *search) {
   Node count = search->marking->graph->node_count;
-  g_autofree uint32_t *progress = g_new0(uint32_t, (size_t)count + 1);
+  g_autofree uint32_t *progress = HUGE_ARRAY(uint32_t, (size_t)count + 1);
   for (Node node = 0; node < count; node++)
     if (search->marking->holders[node] == NO_NODE) descend(search, node, progress);
+}
+
+static inline __attribute__((always_inline)) void prefetch_targets(const Search *search,
+                                                                   const Edge *edge) {
+  const PointerGraph *graph = search->marking->graph;
+  if (edges_begin(graph, graph->node_count) - edge <= 2 * LOOKAHEAD) return;
+  Node later = edge_target(edge[2 * LOOKAHEAD]);
+  __builtin_prefetch(&search->numbers[later]);
+  __builtin_prefetch(&search->marking->holders[later]);
+  Number sooner = search->numbers[edge_target(edge[LOOKAHEAD])];
+  __builtin_prefetch(&search->parents[sooner]);
+  __builtin_prefetch(&search->first_source[sooner]);
 }
 
 /* Counts the edges into each node or, once `sources` exists, files them. Tree edges are left out.
@@ -65,6 +77,7 @@ static void visit_edges(Search *search) {
   for (Node node = 0; node < graph->node_count; node++) {
     Number source = search->numbers[node];
     for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++) {
+      prefetch_targets(search, edge);
       Number target = search->numbers[edge_target(*edge)];
       if (search->parents[target] == source || !holds(search->marking, node, edge_target(*edge)))
         continue;
@@ -77,10 +90,10 @@ static void visit_edges(Search *search) {
 }
 
 static void reverse_edges(Search *search) {
-  uint32_t *first = search->first_source = g_new0(uint32_t, (size_t)search->count + 1);
+  uint32_t *first = search->first_source = HUGE_ARRAY(uint32_t, (size_t)search->count + 1);
   visit_edges(search);
   for (Number number = 0; number < search->count; number++) first[number + 1] += first[number];
-  search->sources = g_new(Number, (size_t)first[search->count] + 1);
+  search->sources = HUGE_ARRAY(Number, (size_t)first[search->count] + 1);
   visit_edges(search);
 }
 
@@ -100,10 +113,20 @@ static const Link *evaluate(Link *links, Number start, Number linked, Number *pa
   return &links[start];
 }
 
+/* The sources are used from the last down. This starts the first two cache misses of a later one.
+ */
+static inline __attribute__((always_inline)) void
+prefetch_links(const Search *search, const Link *links, uint32_t source) {
+  if (source < 2 * LOOKAHEAD) return;
+  __builtin_prefetch(&links[search->sources[source - 2 * LOOKAHEAD]]);
+  __builtin_prefetch(&links[links[search->sources[source - LOOKAHEAD]].ancestor]);
+}
+
 static Number find_semidominator(const Search *search, Link *links, Number number, Number *path) {
   Number semi = search->parents[number];
   for (uint32_t i = search->first_source[number]; i < search->first_source[number + 1]; i++) {
     Number source = search->sources[i];
+    prefetch_links(search, links, i);
     Number candidate =
         source <= number ? source : evaluate(links, source, number + 1, path)->label_semi;
     semi = MIN(semi, candidate);
@@ -114,11 +137,11 @@ static Number find_semidominator(const Search *search, Link *links, Number numbe
 /* Returns each number's nearest dominator. Until that is known, the entry chains its bucket. */
 static Number *solve(const Search *search) {
   Number count = search->count;
-  Number *dominators = g_new0(Number, count);
-  g_autofree Number *semis = g_new0(Number, count);
-  g_autofree Number *buckets = g_new0(Number, count);
-  g_autofree Number *path = g_new(Number, count);
-  g_autofree Link *links = g_new(Link, count);
+  Number *dominators = HUGE_ARRAY(Number, count);
+  g_autofree Number *semis = HUGE_ARRAY(Number, count);
+  g_autofree Number *buckets = HUGE_ARRAY(Number, count);
+  g_autofree Number *path = HUGE_ARRAY(Number, count);
+  g_autofree Link *links = HUGE_ARRAY(Link, count);
   for (Number number = count; number-- > 0;) {
     for (Number waiting = buckets[number], next; waiting; waiting = next) {
       next = dominators[waiting];
@@ -139,8 +162,9 @@ static Number *solve(const Search *search) {
 /* A dominator has a lower number than all that it dominates, so two passes lay out the forest. */
 static Dominators lay_out(const Search *search, const Number *nearest) {
   Number count = search->count;
-  Dominators result = {count - 1, g_new(Node, count), g_new(Node, count), g_new(uint32_t, count)};
-  g_autofree uint32_t *places = g_new0(uint32_t, count);
+  Dominators result = {count - 1, HUGE_ARRAY(Node, count), HUGE_ARRAY(Node, count),
+                       HUGE_ARRAY(uint32_t, count)};
+  g_autofree uint32_t *places = HUGE_ARRAY(uint32_t, count);
   for (Number number = count - 1; number > TOP; number--) {
     result.extents[search->nodes[number]] = ++places[number];
     places[nearest[number]] += places[number];
@@ -161,9 +185,9 @@ Dominators dominators_find(const Marking *marking) {
   size_t room = (size_t)marking->graph->node_count + 1;
   Search search = {.marking = marking,
                    .count = 1,
-                   .numbers = g_new0(Number, room),
-                   .nodes = g_new(Node, room),
-                   .parents = g_new0(Number, room)};
+                   .numbers = HUGE_ARRAY(Number, room),
+                   .nodes = HUGE_ARRAY(Node, room),
+                   .parents = HUGE_ARRAY(Number, room)};
   search.nodes[TOP] = NO_NODE;
   number_nodes(&search);
   reverse_edges(&search);
@@ -193,7 +217,7 @@ void dominators_accumulate(const Dominators *dominators, uint64_t *weights) {
 
 void dominators_sum_groups(const Dominators *dominators, const uint64_t *accumulated,
                            const uint32_t *groups, size_t group_count, uint64_t *totals) {
-  g_autofree uint32_t *counted_until = g_new0(uint32_t, group_count + 1);
+  g_autofree uint32_t *counted_until = HUGE_ARRAY(uint32_t, group_count + 1);
   for (Node place = 0; place < dominators->count; place++) {
     Node node = dominators->order[place];
     if (place < counted_until[groups[node]]) continue;

@@ -7,6 +7,8 @@ enum {
   GRANULE_BYTES = 16,
   GLIBC_MIN_CHUNK_BYTES = 32,
   CLASSES_PER_DOUBLING_LOG2 = 2,
+  CACHED_BLOCKS = 100000, /* With more, a search is a few cache misses, which are started early. */
+  LOOKAHEAD = 12,
 };
 
 typedef struct {
@@ -102,9 +104,15 @@ static inline void pass_blocks_below(Linker *linker, uint64_t address) {
 
 static void link_pointers(void *self, const Pointer *pointers, size_t count) {
   Linker *linker = self;
-  for (const Pointer *pointer = pointers; pointer < pointers + count; pointer++) {
+  const BlockIndex *index = linker->linking->index;
+  const Pointer *end = pointers + count;
+  for (const Pointer *pointer = pointers; pointer < end; pointer++) {
+    if (index->count > CACHED_BLOCKS && end - pointer > 2 * LOOKAHEAD) {
+      block_index_prefetch_bucket(index, pointer[2 * LOOKAHEAD].target);
+      block_index_prefetch_block(index, pointer[LOOKAHEAD].target);
+    }
     pass_blocks_below(linker, pointer->source);
-    if (pointer->source >= linker->linking->index->ranges[linker->block].start)
+    if (pointer->source >= index->ranges[linker->block].start)
       link_from_block(linker, *pointer);
     else
       link_from_outside(linker, *pointer);
@@ -172,7 +180,7 @@ static void join_lists(Linker *linker) {
   for (uint64_t i = 0; i < linker->of_roots.count; i++)
     add_edge(&linker->of_blocks, ((const Edge *)linker->of_roots.edges.items)[i]);
   graph->first_edge[graph->node_count] = (uint32_t)linker->of_blocks.count;
-  graph->edges = g_new(Edge, linker->of_blocks.count + 1);
+  graph->edges = HUGE_ARRAY(Edge, linker->of_blocks.count + 1);
   if (linker->of_blocks.count)
     memcpy(graph->edges, linker->of_blocks.edges.items, linker->of_blocks.count * sizeof(Edge));
 }
@@ -185,7 +193,7 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
   linking->graph =
       (PointerGraph){.block_count = linking->index->count,
-                     .first_edge = g_new0(uint32_t, (size_t)linking->index->count + 1)};
+                     .first_edge = HUGE_ARRAY(uint32_t, (size_t)linking->index->count + 1)};
 
   bool whole = scan_pointers_visit(image, info, link_pointers, &linker);
   pass_blocks_below(&linker, UINT64_MAX);

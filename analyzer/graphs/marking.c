@@ -1,7 +1,10 @@
 #include "graphs/marking.h"
 
-#include <glib.h>
+#include "base/vector.h"
+
 #include <string.h>
+
+enum { LOOKAHEAD = 8 };
 
 typedef struct {
   Mark from, to; /* It turns the one into the other. */
@@ -13,6 +16,10 @@ static size_t spread(Marking *marking, size_t length, Flood flood) {
   const PointerGraph *graph = marking->graph;
   for (size_t next = 0; next < length; next++) {
     Node node = marking->queue[next];
+    if (next + 2 * LOOKAHEAD < length) {
+      __builtin_prefetch(&graph->first_edge[marking->queue[next + 2 * LOOKAHEAD]]);
+      __builtin_prefetch(edges_begin(graph, marking->queue[next + LOOKAHEAD]));
+    }
     for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++) {
       Node target = edge_target(*edge);
       if (marking->marks[target] != flood.from) continue;
@@ -33,7 +40,8 @@ static void start_at(Marking *marking, size_t place, Node node, Mark mark) {
 
 Marking marking_from_roots(const PointerGraph *graph) {
   size_t nodes = (size_t)graph->node_count + 1;
-  Marking marking = {graph, g_malloc(nodes), g_new(Node, nodes), g_new(Node, nodes)};
+  Marking marking = {graph, HUGE_ARRAY(uint8_t, nodes), HUGE_ARRAY(Node, nodes),
+                     HUGE_ARRAY(Node, nodes)};
   memset(marking.marks, MARK_NONE, nodes);
   size_t length = 0;
   for (Node root = graph->block_count; root < graph->node_count; root++)
@@ -54,7 +62,7 @@ void marking_set_aside(Marking *marking, Node block) { start_at(marking, 0, bloc
 /* Every block becomes MARK_LOST for now. A flood's start is a head unless a later flood reaches it,
  * so taken backwards, the starts that are still unclaimed are exactly the heads. */
 void marking_lose(Marking *marking, const Node *blocks, size_t count) {
-  g_autofree Node *starts = g_new(Node, count + 1);
+  g_autofree Node *starts = HUGE_ARRAY(Node, count + 1);
   size_t start_count = 0;
   for (size_t i = 0; i < count; i++) {
     if (marking->marks[blocks[i]] != MARK_NONE) continue;
@@ -74,7 +82,7 @@ Node *marking_origins(const Marking *marking, uint32_t *distances) {
   Node count = marking->graph->node_count;
   const Node *holders = marking->holders;
   if (distances) memset(distances, 0, count * sizeof *distances);
-  Node *origins = g_new(Node, (size_t)count + 1);
+  Node *origins = HUGE_ARRAY(Node, (size_t)count + 1);
   for (Node node = 0; node < count; node++)
     origins[node] = holders[node] == NO_NODE ? node : NO_NODE;
   for (Node node = 0; node < count; node++) {

@@ -23,7 +23,7 @@ static void lose_the_rest(Retention *retention) {
       *VECTOR_AT(&keyed, Keyed, count++) = (Keyed){block->event, node};
   }
   radix_sort(keyed.items, count);
-  g_autofree Node *oldest_first = g_new(Node, count + 1);
+  g_autofree Node *oldest_first = HUGE_ARRAY(Node, count + 1);
   for (size_t i = 0; i < count; i++) oldest_first[i] = ((const Keyed *)keyed.items)[i].value;
   marking_lose(marking, oldest_first, count);
 }

@@ -7,7 +7,7 @@ static Mark safety(const Retention *retention, Node node) {
 Suppression **find_suppressed(const Retention *retention, Suppressions *suppressions) {
   const PointerGraph *graph = &retention->graph;
   Suppression **rules = g_new0(Suppression *, (size_t)graph->block_count + 1);
-  g_autofree Node *queue = g_new(Node, (size_t)graph->block_count + 1);
+  g_autofree Node *queue = HUGE_ARRAY(Node, (size_t)graph->block_count + 1);
   size_t length = 0;
   for (Node node = 0; node < graph->block_count; node++) {
     if (safety(retention, node) == MARK_REACHABLE) continue;

@@ -22,7 +22,7 @@ static void sort_blocks(BlockIndex *index, const Live *live) {
   radix_sort(keyed.items, count);
 
   index->count = count;
-  index->blocks = g_new(const Block *, (size_t)count + 1);
+  index->blocks = HUGE_ARRAY(const Block *, (size_t)count + 1);
   for (uint32_t i = 0; i < count; i++)
     index->blocks[i] = live_at_slot(live, ((const Keyed *)keyed.items)[i].value);
 }
@@ -61,7 +61,7 @@ BlockIndex *block_index_new(const Live *live) {
   sort_blocks(index, live);
   measure_blocks(index);
   index->clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-  index->buckets = g_new(uint32_t, 2 * (size_t)index->count + 1);
+  index->buckets = HUGE_ARRAY(uint32_t, 2 * (size_t)index->count + 1);
   size_t buckets = 0;
   for (uint32_t first = 0, last = 0; last < index->count; last++) {
     if (index->ranges[last + 1].start < index->ranges[last].end + CLUSTER_GAP_BYTES) continue;
@@ -88,12 +88,26 @@ static const Cluster *nearest_cluster(const BlockIndex *index, uint64_t address)
   return base;
 }
 
+static inline const uint32_t *bucket_of(const BlockIndex *index, const Cluster *cluster,
+                                        uint64_t address) {
+  uint64_t inside = CLAMP(address, cluster->range.start, cluster->range.end - 1);
+  return &index->buckets[cluster->first_bucket +
+                         ((inside - cluster->range.start) >> cluster->shift)];
+}
+
+void block_index_prefetch_bucket(const BlockIndex *index, uint64_t address) {
+  if (index->count) __builtin_prefetch(bucket_of(index, nearest_cluster(index, address), address));
+}
+
+void block_index_prefetch_block(const BlockIndex *index, uint64_t address) {
+  if (index->count)
+    __builtin_prefetch(&index->ranges[*bucket_of(index, nearest_cluster(index, address), address)]);
+}
+
 uint32_t block_index_first_above(const BlockIndex *index, uint64_t address) {
   if (index->count == 0) return 0;
   const Cluster *cluster = nearest_cluster(index, address);
-  uint64_t offset =
-      CLAMP(address, cluster->range.start, cluster->range.end - 1) - cluster->range.start;
-  const uint32_t *bucket = &index->buckets[cluster->first_bucket + (offset >> cluster->shift)];
+  const uint32_t *bucket = bucket_of(index, cluster, address);
   uint32_t low = bucket[0];
   for (uint32_t high = bucket[1]; low < high;) {
     uint32_t middle = low + (high - low) / 2;

@@ -26,6 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockIndex, block_index_free)
 /* The place of the block that holds `address`, or NO_BLOCK. */
 uint32_t block_index_find(const BlockIndex *index, uint64_t address);
 
+/* Two hints, to be given in this order some time before a search for `address`. */
+void block_index_prefetch_bucket(const BlockIndex *index, uint64_t address);
+void block_index_prefetch_block(const BlockIndex *index, uint64_t address);
+
 /* The place of the first block that ends above `address`, or `count`. */
 uint32_t block_index_first_above(const BlockIndex *index, uint64_t address);
 

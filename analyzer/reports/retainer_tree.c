@@ -39,7 +39,7 @@ static uint32_t branch_for(Folder *folder, uint32_t parent, HolderId holder) {
 
 static void fold(Folder *folder, const Folding *folding, const Dominators *dominators) {
   const Retention *retention = folding->retention;
-  g_autofree uint32_t *branch_of = g_new(uint32_t, (size_t)dominators->count + 1);
+  g_autofree uint32_t *branch_of = HUGE_ARRAY(uint32_t, (size_t)dominators->count + 1);
   for (Node place = 0; place < dominators->count; place++) {
     Node node = dominators->order[place];
     uint32_t parent = NO_PARENT;

@@ -32,7 +32,7 @@ static HolderId *assign_holders(Retainers *retainers, Code *code, const Retentio
   for (HolderKind kind = 0; kind < HOLDER_SHARED; kind++)
     add_holder(retainers, (Holder){.kind = kind});
   g_auto(Vector) by_stack = {0};
-  HolderId *holder_of = g_new(HolderId, (size_t)retention->graph.node_count + 1);
+  HolderId *holder_of = HUGE_ARRAY(HolderId, (size_t)retention->graph.node_count + 1);
   for (Node node = 0; node < retention->graph.node_count; node++) {
     const Root *root = retention_root(retention, node);
     holder_of[node] = root
@@ -54,14 +54,14 @@ static int heavier_category_first(const void *a, const void *b) {
 
 static void weigh_categories(Retainers *retainers, Analysis *analysis, const Retention *retention,
                              const Dominators *dominators, const uint64_t *retained) {
-  g_autofree uint32_t *category_of = g_new0(uint32_t, (size_t)retention->graph.node_count + 1);
+  g_autofree uint32_t *category_of = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
   g_autofree uint64_t *own = g_new0(uint64_t, MAX_CATEGORIES + 1);
   for (Node node = 0; node < retention->graph.block_count; node++) {
     category_of[node] = categories_of(analysis, retention->blocks[node]);
     own[category_of[node]] += selected_amount(retention, node).bytes;
   }
   guint count = analysis->categories->all->len;
-  g_autofree uint64_t *totals = g_new0(uint64_t, count);
+  g_autofree uint64_t *totals = HUGE_ARRAY(uint64_t, count);
   dominators_sum_groups(dominators, retained, category_of, count, totals);
   for (guint id = NO_CATEGORY + 1; id < count; id++) {
     RetainingCategory category = {(CategoryId)id, own[id], totals[id]};
@@ -73,7 +73,7 @@ static void weigh_categories(Retainers *retainers, Analysis *analysis, const Ret
 static void weigh(const Folding *folding, Analysis *analysis, const Dominators *dominators) {
   Retainers *retainers = folding->retainers;
   const Retention *retention = folding->retention;
-  g_autofree uint64_t *retained = g_new(uint64_t, (size_t)dominators->count + 1);
+  g_autofree uint64_t *retained = HUGE_ARRAY(uint64_t, (size_t)dominators->count + 1);
   for (Node node = 0; node < dominators->count; node++)
     retained[node] = selected_amount(retention, node).bytes;
   dominators_accumulate(dominators, retained);
@@ -131,7 +131,7 @@ Retainers *retainers_new(Analysis *analysis, const Retention *retention, const S
 
   Dominators dominators = dominators_find(&retention->marking);
   g_autofree HolderId *holder_of = assign_holders(retainers, analysis->code, retention);
-  g_autofree uint32_t *distances = g_new(uint32_t, (size_t)retention->graph.node_count + 1);
+  g_autofree uint32_t *distances = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
   g_autofree Node *origins = marking_origins(&retention->marking, distances);
   Folding folding = {retainers, retention, limit ? limit : SIZE_MAX, holder_of, origins, distances};
   weigh(&folding, analysis, &dominators);
