@@ -211,5 +211,6 @@ __attribute__((constructor)) static void on_load(void) {
   ending_register();
   find_suppressions();
   record_suppressions();
+  rules_define_modules();
   internal_end();
 }

@@ -10,9 +10,11 @@
 #include "process/sandbox.h"
 #include "scan/scanner.h"
 #include "scan_cpu.h"
+#include "stack/rules.h"
 #include "stack/unwinder.h"
 #include "stream/stream.h"
 
+#include <link.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -125,6 +127,7 @@ static bool is_alone(void) {
 static void scan_somehow(Job *job) {
   bool alone = is_alone();
   if (alone) {
+    if (_r_debug.r_state == RT_CONSISTENT) rules_define_modules();
     job->trace_fd = trace_open_aside();
     run(job);
     if (job->outcome.error != EMFILE) return;

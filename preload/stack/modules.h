@@ -1,4 +1,4 @@
-/* The modules that have appeared in a stack. The caller lets one thread in at a time. */
+/* The modules that are defined in the trace. The caller lets one thread in at a time. */
 #ifndef HEAPLEDGER_STACK_MODULES_H
 #define HEAPLEDGER_STACK_MODULES_H
 

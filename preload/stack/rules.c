@@ -1,11 +1,14 @@
 #include "stack/rules.h"
 
 #include "os/memory.h"
+#include "process/host.h"
 #include "stack/learn.h"
 #include "stack/modules.h"
 #include "stream/stream.h"
 
+#include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 enum {
   FIRST_ENTRIES = 1 << 10,
@@ -129,6 +132,18 @@ void rules_note_loader_free(const void *block) {
   lock_take(&lock);
   Span span = modules_remove(block);
   if (span.bytes) forget(span);
+  lock_release(&lock);
+}
+
+void rules_define_modules(void) {
+  lock_take(&lock);
+  for (const struct link_map *map = _r_debug.r_map; map && live.recording; map = map->l_next) {
+    struct dl_find_object object;
+    bool is_vdso = map->l_addr == getauxval(AT_SYSINFO_EHDR);
+    if (!is_vdso && !span_has(host.recorder, (uintptr_t)map->l_ld) &&
+        _dl_find_object(map->l_ld, &object) == 0)
+      modules_get(&object);
+  }
   lock_release(&lock);
 }
 
