@@ -1,7 +1,7 @@
 #include "reports/leaks.h"
 
 #include "base/hash.h"
-#include "graphs/linking.h"
+#include "graphs/doubts.h"
 #include "graphs/suppressed.h"
 
 /* One process's share of the work. */
@@ -146,6 +146,7 @@ static void on_scan(void *state, const Process *process, const Live *live, const
 static const char *why_unscanned(const Inquiry *inquiry) {
   const Moment *at = inquiry->leaks->options.at;
   const Image *image = inquiry->process->image;
+  if (process_sampled(inquiry->process)) return why_blocks_are_missing(inquiry->process);
   if (at && at->kind != MOMENT_END) return "no scan was made at that moment";
   if (image->end.how == ENDING_RUNNING)
     return "it is still running, and `heapledger snapshot PID` has not scanned it";

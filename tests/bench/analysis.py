@@ -104,4 +104,18 @@ def leaks(bench: Bench) -> None:
                   "/".join(memcheck_bytes(log, kind) for kind in ("definitely", "indirectly")))
 
 
-SECTIONS = [commands, memory, billion, leaks]
+def retention(bench: Bench) -> None:
+    """Ten million linked blocks: what the exit scan adds, then verdicts and dominators."""
+    print_head("Shape", ["Exit scan", "`leaks`", "Its memory", "`graph --retainers`", "Its memory"])
+    for shape in ("chain", "lost", "random"):
+        workload = programs.built(bench, "linked", shape, bench.scaled(10_000_000))
+        without, scanned = bench.best(lambda: bench.record(workload, "--no-scan"),
+                                      lambda: bench.record(workload))
+        cells = [duration(max(scanned - without, 0))]
+        for command in (["leaks"], ["graph", "--retainers"]):
+            seconds, peak = run_for_memory(bench.heapledger(*command, RECORDING))
+            cells += [duration(seconds), megabytes(peak)]
+        print_row(shape, *cells)
+
+
+SECTIONS = [commands, memory, billion, leaks, retention]

@@ -12,7 +12,7 @@ CHURN_DEPTH = 16
 SERVER_START_SECONDS = 30
 
 
-def built(bench: Bench, name: str, *arguments: int) -> Workload:
+def built(bench: Bench, name: str, *arguments: int | str) -> Workload:
     return Workload([bench.build / "tests/bench" / name, *map(str, arguments)])
 
 

@@ -67,6 +67,20 @@ Test(leak_report, samples_prove_no_leak) {
   assert_contains(string_at(report, "finding"), "sample");
 }
 
+Test(leak_report, a_pause_leaves_only_earlier_scans_with_proof) {
+  assert_ok(RECORD("--", program("scans/paused")));
+  cr_assert_eq(integer_at(REPORT("leaks", RECORDING, "--at", "snapshot:1"), "totals.lost.bytes"),
+               80);
+  json_t *report = REPORT("leaks", RECORDING);
+  cr_assert_eq(integer_at(report, "totals.unchecked.bytes"), 80 + 304);
+  assert_contains(string_at(report, "finding"), "paused");
+}
+
+Test(leak_report, names_a_global_of_a_library_that_is_in_no_stack) {
+  assert_ok(RECORD("--", program("scans/library_global")));
+  assert_contains(HEAPLEDGER("leaks", RECORDING).out, "the global `kept` in libkeeper.so");
+}
+
 Test(suppressions, hide_a_block_and_all_that_only_it_holds) {
   assert_ok(RECORD("--", program("leaks/cycle")));
   json_t *report =
