@@ -130,9 +130,11 @@ static int run_statement(sqlite3_stmt *statement, const RowSink *sink) {
 
 bool database_run(Database *database, const char *script, const RowSink *sink, GError **error) {
   int status = SQLITE_DONE;
-  for (unsigned number = 1; *script && status == SQLITE_DONE; number++) {
+  unsigned number = 0;
+  while (*script && status == SQLITE_DONE) {
     sqlite3_stmt *statement = NULL;
     status = sqlite3_prepare_v2(database->sqlite, script, -1, &statement, &script);
+    number += statement || status != SQLITE_OK;
     if (status == SQLITE_OK) status = statement ? run_statement(statement, sink) : SQLITE_DONE;
     if (status != SQLITE_DONE && status != SQLITE_ROW) {
       explain_failure(database, error);
@@ -140,5 +142,6 @@ bool database_run(Database *database, const char *script, const RowSink *sink, G
     }
     sqlite3_finalize(statement);
   }
+  if (!number) return fail(error, "the query is empty");
   return status == SQLITE_DONE || status == SQLITE_ROW;
 }

@@ -44,6 +44,11 @@ static inline uint64_t column_get(const Column *column, uint64_t row) {
   return row < column->capacity ? column_load(column->spill.bytes, column->width, row) : 0;
 }
 
+__attribute__((always_inline)) static inline void column_prefetch(const Column *column,
+                                                                  uint64_t row) {
+  if (row < column->capacity) __builtin_prefetch(column->spill.bytes + row * column->width);
+}
+
 static inline void column_set(Column *column, uint64_t row, uint64_t value) {
   bool fits = row < column->capacity && value <= column->largest;
   if (G_LIKELY(fits) || (value && column_make_room(column, row, value)))

@@ -131,8 +131,21 @@ static void seek_in_group(Search *search, uint64_t row) {
   }
 }
 
+/* A group's rows lie far apart, so each would otherwise wait for memory. GCC drops a call of a
+ * function that only prefetches, unless it is inlined first. */
+__attribute__((always_inline)) static inline void prefetch_ahead(const Search *search) {
+  enum { ROWS_AHEAD = 16 };
+  if (search->end - search->at <= ROWS_AHEAD) return;
+  const Table *table = search->table;
+  uint64_t row = row_at(search, search->at + ROWS_AHEAD);
+  for (ColumnSet left = table->wanted & (COLUMN_BIT(table->column_count) - 1); left;
+       left &= left - 1)
+    column_prefetch(&table->columns[__builtin_ctzll(left)], row);
+}
+
 static bool next_in_index(Search *search) {
   while (search->at < search->end) {
+    prefetch_ahead(search);
     search->row = row_at(search, search->at++);
     if (meets_all(search, search->row)) return true;
     uint64_t next = next_possible_row(search, search->row);

@@ -52,6 +52,7 @@ Test(sql_command, reads_a_script_as_people_save_it) {
 Test(sql_command, errors_name_the_cause) {
   expect_error("SELECT * FROM allocations", "Did you mean allocation?");
   expect_error("SELECT 1; SELECT a.sise FROM allocation a", "in statement 2: no such column");
+  expect_error(" /* Nothing */ ", "empty");
   expect_error("SELECT live_at(1, 'nowhere')", "nowhere");
   expect_error("SELECT lifetime(1, 'growth', 'end')", "takes 2 moments, not 1");
   expect_error("SELECT lifetime(1, 'growth', 'end', 'start')", "in order");
