@@ -3,8 +3,8 @@
 enum {
   MERGED_WINDOWS = MAX_WINDOWS / 2,
   LONGEST_TICK_NS = 10 * 1000 * 1000,
-  PAUSES_PER_RUN = 16,    /* A lone pause counts for at most this fraction of the run so far. */
-  TICKS_HALF_TRUSTED = 16 /* With this many ticks, time has half of its full weight. */
+  PAUSES_PER_RUN = 16, /* A lone pause counts for at most this fraction of the run so far. */
+  HALF_TRUSTED_NS = 150 * 1000 * 1000, /* In so short a run, time has half of its weight. */
 };
 static const double TIME_WEIGHT = 0.85;
 
@@ -58,7 +58,7 @@ static uint64_t total_allocations(const LevelHistory *history) {
 }
 
 void level_history_progress(const LevelHistory *history, double progress[static MAX_WINDOWS + 1]) {
-  double weight = TIME_WEIGHT * history->ticks / (history->ticks + TICKS_HALF_TRUSTED);
+  double weight = TIME_WEIGHT * history->busy_time / (history->busy_time + HALF_TRUSTED_NS);
   double per_nanosecond = weight / MAX(history->busy_time, 1);
   double per_allocation = (1 - weight) / MAX(total_allocations(history), 1);
   progress[0] = 0;
@@ -99,7 +99,6 @@ static G_GNUC_NO_INLINE void advance_clock(LevelHistory *history, uint64_t time)
   uint64_t allowed = MAX(history->pause_allowance, history->busy_time / PAUSES_PER_RUN);
   uint64_t busy = MIN(time - history->time, MAX(allowed, LONGEST_TICK_NS));
   history->pause_allowance = MAX(history->pause_allowance - history->pause_allowance / 8, 2 * busy);
-  history->ticks += busy > 0;
   history->busy_time += busy;
   window->busy_time += busy;
   history->time = time;

@@ -41,7 +41,7 @@ typedef struct {
 
   /* Private. */
   StackRows *shifts;
-  uint64_t ticks, busy_time, pause_allowance;
+  uint64_t busy_time, pause_allowance;
   uint64_t allocations_per_window, time_per_window;
 } LevelHistory;
 
@@ -61,7 +61,7 @@ void level_history_clear(LevelHistory *history);
 
 /* How far the run had come, from 0 to 1, when each window began and when the last one ended.
  * Progress is mostly busy time, so that a start-up with most of the allocations stays short. It is
- * mostly allocations in a run too short for the clock. */
+ * mostly allocations in a short run, whose clock says more about the scheduler. */
 void level_history_progress(const LevelHistory *history, double progress[static MAX_WINDOWS + 1]);
 
 #endif

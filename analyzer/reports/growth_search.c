@@ -10,12 +10,15 @@
 
 enum {
   KEY_FRAMES = 8,
+  PREFETCH_DISTANCE = 8,
   MAX_SITES_PER_LINE = 32, /* A stack with a smaller part of its line's growth joins a group. */
 };
 
 typedef struct {
   FrameId key[KEY_FRAMES]; /* Its innermost frames past the runtime's, then zeros. */
   const LevelChange *changes;
+  uint64_t risen_bytes; /* Over the windows in which it rose, */
+  uint32_t rises;       /* and how many those are. */
   bool reported;
   uint64_t weight; /* Scratch. */
 } Member;
@@ -49,19 +52,26 @@ static Group subgroup(Member *first, const Member *end, size_t depth) {
 /* A quick test that rules out most stacks. */
 static bool could_grow(const Search *search, Group group) {
   uint64_t rises = 0, bytes = 0;
-  for (const Member *member = group.first; member < group.end; member++)
-    for (const LevelChange *change = member->changes; change; change = change->next) {
-      if (member->reported || (int64_t)change->shift.net.bytes <= 0) continue;
-      rises++;
-      bytes += change->shift.net.bytes;
-    }
+  for (const Member *member = group.first; member < group.end; member++) {
+    if (member->reported) continue;
+    rises += member->rises;
+    bytes += member->risen_bytes;
+  }
   return rises >= TREND_MIN_STEPS && bytes >= search->rules.min_bytes;
+}
+
+/* A stack's changes lie far apart, and most stacks have two. */
+static void prefetch_changes(const Member *member, const Member *end) {
+  if (end - member <= 2 * PREFETCH_DISTANCE) return;
+  __builtin_prefetch(member[2 * PREFETCH_DISTANCE].changes);
+  __builtin_prefetch(member[PREFETCH_DISTANCE].changes->next);
 }
 
 /* Adds up the members that are not reported yet. */
 static void add_levels(const Search *search, Group group, Levels *levels) {
   LevelShift shifts[MAX_WINDOWS] = {0};
   for (const Member *member = group.first; member < group.end; member++) {
+    prefetch_changes(member, group.end);
     if (member->reported) continue;
     for (const LevelChange *change = member->changes; change; change = change->next) {
       amount_add(&shifts[change->window].net, change->shift.net);
@@ -166,6 +176,17 @@ static void search_group(Search *search, Group group, size_t depth) {
   }
 }
 
+static Member make_member(const Code *code, const LevelChange *changes) {
+  Member member = {.changes = changes};
+  stack_callers(code, changes->stack, RUNTIME_BY_MODULE, member.key, KEY_FRAMES);
+  for (const LevelChange *change = changes; change; change = change->next) {
+    if ((int64_t)change->shift.net.bytes <= 0) continue;
+    member.rises++;
+    member.risen_bytes += change->shift.net.bytes;
+  }
+  return member;
+}
+
 static int compare_keys(const void *a, const void *b) {
   return memcmp(((const Member *)a)->key, ((const Member *)b)->key, sizeof(FrameId[KEY_FRAMES]));
 }
@@ -176,11 +197,8 @@ GArray *growth_search(LevelHistory *history, const Code *code, GrowthRules rules
   if (!heads->len) return search.findings;
   level_history_progress(history, search.progress);
 
-  g_autofree Member *members = g_new0(Member, heads->len);
-  for (guint i = 0; i < heads->len; i++) {
-    members[i].changes = heads->pdata[i];
-    stack_callers(code, members[i].changes->stack, members[i].key, KEY_FRAMES);
-  }
+  g_autofree Member *members = g_new(Member, heads->len);
+  for (guint i = 0; i < heads->len; i++) members[i] = make_member(code, heads->pdata[i]);
   qsort(members, heads->len, sizeof *members, compare_keys);
   Group all = {members, members + heads->len};
   for (Member *next = all.first; next < all.end;) {

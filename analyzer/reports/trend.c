@@ -17,8 +17,10 @@ enum { START_UP_PART = 4, SHORTEST_TREND_PART = 5, USUAL_PAUSE_PART = 5, USUAL_T
 static const double EARLIEST_TEARDOWN = 0.75;
 
 enum {
-  PAUSE_GROWTH = 3,   /* A container that doubles waits twice as long before each step. */
-  LOADING_FACTOR = 4, /* An early step this many times the later ones is loading. */
+  PAUSE_GROWTH = 3,    /* A container that doubles waits twice as long before each step. */
+  NOISE_FACTOR = 2,    /* Growth is at least this many times the deepest fall. */
+  LEAST_LATE_PART = 5, /* At a coarse scale, the second half has this fraction of the gain. */
+  LOADING_FACTOR = 4,  /* An early step this many times the later ones is loading. */
 };
 static const double LEVELLING_RATIO = 0.4;
 
@@ -72,8 +74,11 @@ static Steps find_steps(const FloorSeries *series, size_t windows, size_t segmen
   return steps;
 }
 
-static bool is_long_pause(size_t pause, size_t usual, const Streak *streak) {
-  return pause > MAX(usual, PAUSE_GROWTH * streak->longest_pause);
+/* Only at the finest scale is there room to tell ever longer pauses from a plateau. */
+static bool is_long_pause(const Steps *steps, size_t pause, size_t usual_part,
+                          const Streak *streak) {
+  size_t earned = steps->count == MAX_SEGMENTS ? PAUSE_GROWTH * (streak->longest_pause + 1) : 0;
+  return pause > MAX(steps->count / usual_part, earned);
 }
 
 /* The last run of gains that no unusual pause breaks. It has no steps if it stopped too early. */
@@ -82,7 +87,7 @@ static Streak last_streak(const Steps *steps) {
   for (size_t i = 1; i < steps->count; i++) {
     if (!steps->gain[i]) continue;
     size_t pause = i - streak.last - 1;
-    if (!streak.steps || is_long_pause(pause, steps->count / USUAL_PAUSE_PART, &streak))
+    if (!streak.steps || is_long_pause(steps, pause, USUAL_PAUSE_PART, &streak))
       streak = (Streak){.first = i};
     else
       streak.longest_pause = MAX(streak.longest_pause, pause);
@@ -91,7 +96,7 @@ static Streak last_streak(const Steps *steps) {
     streak.gain += steps->gain[i];
   }
   size_t tail = steps->count - streak.last - 1;
-  return is_long_pause(tail, steps->count / USUAL_TAIL_PART, &streak) ? (Streak){0} : streak;
+  return is_long_pause(steps, tail, USUAL_TAIL_PART, &streak) ? (Streak){0} : streak;
 }
 
 static void drop_loading(const Steps *steps, Streak *streak) {
@@ -125,6 +130,23 @@ static bool levels_off(const Steps *steps, const Streak *streak) {
   return !doubles && late_gain < LEVELLING_RATIO * middle_gain;
 }
 
+static uint64_t gain_of_second_half(const Steps *steps) {
+  uint64_t gain = 0;
+  for (size_t i = steps->count / 2 + 1; i < steps->count; i++) gain += steps->gain[i];
+  return gain;
+}
+
+/* Whether the gains of the second half stand out from the falls since start-up. */
+static bool exceeds_noise(const FloorSeries *series, const Steps *steps) {
+  uint64_t highest = 0, deepest_fall = 0;
+  for (size_t i = steps->count / START_UP_PART; i < steps->count; i++) {
+    uint64_t level = series->floor[steps->lowest[i]];
+    highest = MAX(highest, level);
+    deepest_fall = MAX(deepest_fall, highest - level);
+  }
+  return gain_of_second_half(steps) / NOISE_FACTOR >= deepest_fall;
+}
+
 /* Long segments show a rise late, and so would miss a plateau in the last of them. */
 static bool ends_flat(const FloorSeries *series, size_t windows, const Streak *streak) {
   double start = series->progress[windows] * (1 - 1.0 / SHORTEST_TREND_PART);
@@ -150,8 +172,11 @@ static bool find_at_scale(const FloorSeries *series, size_t windows, Scale scale
   drop_loading(&steps, &streak);
   if (streak.steps < scale.min_steps || streak.gain < min_bytes) return false;
   if (streak.last - streak.first < steps.count / SHORTEST_TREND_PART) return false;
-  if (levels_off(&steps, &streak)) return false;
-  if (scale.segments < MAX_SEGMENTS && ends_flat(series, windows, &streak)) return false;
+  if (levels_off(&steps, &streak) || !exceeds_noise(series, &steps)) return false;
+  /* With few segments, slow loading and a little luck make enough steps. */
+  bool front_loaded = gain_of_second_half(&steps) < streak.gain / LEAST_LATE_PART;
+  if (scale.segments < MAX_SEGMENTS && (front_loaded || ends_flat(series, windows, &streak)))
+    return false;
   *trend = (Trend){steps.lowest[streak.first - 1], steps.lowest[steps.count - 1]};
   trend->to = last_rising_window(series, *trend);
   return true;

@@ -1,5 +1,6 @@
 /* Call stacks as text. */
 #include "base/text.h"
+#include "model/callers.h"
 #include "reports/view.h"
 
 #include <string.h>
@@ -11,15 +12,7 @@ typedef struct {
   const SourceFrame *source;
 } Call;
 
-/* The C++ library's templates are compiled into the program, so only their names give them away. */
-static bool is_runtime(Call call) {
-  static const char *const prefixes[] = {
-      "std::", "__gnu_cxx::", "alloc::", "<alloc::", "core::", "<core::", "__rust_", "__rdl_"};
-  if (call.frame->module && call.frame->module->runtime) return true;
-  for (size_t i = 0; call.source->function && i < G_N_ELEMENTS(prefixes); i++)
-    if (g_str_has_prefix(call.source->function, prefixes[i])) return true;
-  return false;
-}
+static bool is_runtime(Call call) { return call_is_runtime(call.frame, call.source->function); }
 
 static bool is_unnamed(Call call) { return !call.source->function; }
 static bool is_main(Call call) { return g_strcmp0(call.source->function, "main") == 0; }
