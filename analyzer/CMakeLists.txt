@@ -42,7 +42,8 @@ target_compile_options(heapledger_analyzer PRIVATE -fno-tree-vectorize -fno-tree
 
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(heapledger_analyzer PUBLIC ${sanitize})
+  # With sanitizers, gcc gives false warnings about bounds.
+  target_compile_options(heapledger_analyzer PUBLIC ${sanitize} -Wno-error)
   target_link_options(heapledger_analyzer PUBLIC ${sanitize})
 endif()
 

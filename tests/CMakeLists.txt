@@ -31,10 +31,12 @@ foreach(kind unit e2e)
     add_executable(${kind}_${name} ${source} ${extra_sources})
     target_link_libraries(${kind}_${name} PRIVATE harness)
     add_test(NAME ${kind}_${name} COMMAND ${kind}_${name} --jobs 1 --verbose)
-    set_tests_properties(${kind}_${name} PROPERTIES LABELS ${kind} TIMEOUT 300)
+    # Criterion passes a test whose process reports a leak on its way out.
+    set_tests_properties(${kind}_${name} PROPERTIES
+      LABELS ${kind} TIMEOUT 300 FAIL_REGULAR_EXPRESSION "SUMMARY: [A-Za-z]+Sanitizer")
   endforeach()
 endforeach()
 
 # These exercise the recorder, which no sanitizer can be linked into.
-set_tests_properties(e2e_hosts e2e_linkage e2e_privacy e2e_real_programs e2e_untraceable
+set_tests_properties(e2e_hosts e2e_linkage e2e_privacy e2e_real_programs e2e_stacks e2e_untraceable
   PROPERTIES LABELS "e2e;recorder")

@@ -84,6 +84,7 @@ Test(snapshot, may_be_killed_at_any_point) {
 }
 
 Test(snapshot, works_without_ptrace) {
+  g_setenv("ASAN_OPTIONS", "detect_leaks=0", true); /* LeakSanitizer itself needs ptrace. */
   long pid = 0;
   Child *child = start_server(&pid);
   Outcome outcome = RUN(program("scans/without_ptrace"), "kill", HEAPLEDGER_PATH, "snapshot",
