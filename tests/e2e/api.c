@@ -88,3 +88,12 @@ Test(api, the_header_is_strict_c89_and_needs_no_library) {
     assert_ok(RUN("./a.out"));
   }
 }
+
+Test(api, threads_signals_and_forks_do_not_mix_up_pools_or_categories) {
+  assert_ok(RECORD("--", program("api/contention")));
+  EXPECT_ROWS("7,Work,20000,20000,1 9,Work,10,10,1",
+              "SELECT size, path, count(*), sum(free_utid = alloc_utid), "
+              "count(DISTINCT heap_id) <= 5 FROM allocation JOIN category c ON c.id = category_id "
+              "WHERE heap_id > 2 GROUP BY 1, 2");
+  EXPECT_ROWS("", "SELECT name, value FROM stats WHERE value AND severity != 'info'");
+}
