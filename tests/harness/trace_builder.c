@@ -155,6 +155,15 @@ void trace_mark(Trace *trace, const char *name) {
   trace_record(trace, RECORD_MARK, FIELDS(text_field(name)));
 }
 
+void trace_scan(Trace *trace, const uint8_t *records, size_t bytes) {
+  Cut cut = present(trace);
+  uint8_t *end = put_record(trace->scratch, RECORD_SCAN,
+                            FIELDS(NUMBER(cut.key), NUMBER(cut.stream), NUMBER(cut.offset),
+                                   NUMBER(trace->current->time), NUMBER(SCAN_BY_COMMAND)));
+  end = mempcpy(end, records, bytes);
+  write_chunk(trace, (Chunk){STREAM_FIRST_SCAN, 0, trace->scratch, end - trace->scratch});
+}
+
 static void write_end(Trace *trace) {
   Cut cut = present(trace);
   uint8_t *end =

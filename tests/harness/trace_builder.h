@@ -43,6 +43,9 @@ void trace_mark(Trace *trace, const char *name);
 /* Any general record, among the definitions or the events as its type demands. */
 void trace_record(Trace *trace, RecordType type, const Field *fields, size_t count);
 
+/* A scan at this point, whose records after RECORD_SCAN are given. A trace may have one. */
+void trace_scan(Trace *trace, const uint8_t *records, size_t bytes);
+
 /* Writes the file with a clean end, frees the trace, and returns the file's path. */
 const char *trace_end(Trace *trace);
 
