@@ -88,6 +88,9 @@ static void keep(Scanner *scan, const Entry *entry) {
       .flags = entry->flags,
       .written = shared_data || figures[FIGURE_ANONYMOUS] || figures[FIGURE_SWAPPED] || hugetlb,
       .swapped = figures[FIGURE_SWAPPED] != 0,
+      .huge = figures[FIGURE_HUGE] != 0,
+      .is_libc_data = entry->flags & MAPPING_WRITABLE && strstr(scan->mapping_name, "/libc.so.6"),
+      .is_break = after_prefix(scan->mapping_name, "[heap]") != NULL,
   };
   if (entry->flags & MAPPING_TARGET) add_target(scan, entry);
 }

@@ -90,3 +90,11 @@ const uint64_t *memory_read(Scanner *scan, const Mapping *mapping, uint64_t addr
   *bytes = got > 0 ? (size_t)got / SCAN_PAGE_BYTES * SCAN_PAGE_BYTES : 0;
   return scan->piece;
 }
+
+const uint64_t *memory_read_page(Scanner *scan, const Mapping *mapping, uint64_t address) {
+  memory_page_states(scan, mapping, address, 1);
+  if (!scan->page_entries[0]) return NULL;
+  size_t bytes = SCAN_PAGE_BYTES;
+  const uint64_t *words = memory_read(scan, mapping, address, &bytes);
+  return bytes ? words : NULL;
+}

@@ -16,4 +16,7 @@ void memory_page_states(Scanner *scan, const Mapping *mapping, uint64_t address,
  * becomes how many could be read, which may be none. */
 const uint64_t *memory_read(Scanner *scan, const Mapping *mapping, uint64_t address, size_t *bytes);
 
+/* The same for one page, or NULL if it has no contents or cannot be read. */
+const uint64_t *memory_read_page(Scanner *scan, const Mapping *mapping, uint64_t address);
+
 #endif

@@ -1,6 +1,7 @@
 #include "scan/scanner.h"
 
 #include "os/sys.h"
+#include "scan/arenas.h"
 #include "scan/epoll.h"
 #include "scan/freeze.h"
 #include "scan/mappings.h"
@@ -83,6 +84,7 @@ static int emit_everything(Scanner *scan) {
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
   epoll_sets_emit(scan, living_tid(scan));
   threads_emit(scan);
+  arenas_emit(scan);
   return 0;
 }
 

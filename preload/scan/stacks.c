@@ -14,14 +14,6 @@ static bool is_guarded(const Mapping *below, const Mapping *mapping) {
          (mapping->flags & MAPPING_WRITABLE) && (mapping->flags & MAPPING_TARGET);
 }
 
-static const uint64_t *read_page(Scanner *scan, const Mapping *mapping, uint64_t address) {
-  memory_page_states(scan, mapping, address, 1);
-  if (!scan->page_entries[0]) return NULL;
-  size_t bytes = SCAN_PAGE_BYTES;
-  const uint64_t *words = memory_read(scan, mapping, address, &bytes);
-  return bytes ? words : NULL;
-}
-
 /* A descriptor holds its stack's start and, in the next word, its size. */
 static bool owns_stack(const uint64_t *words, size_t count, const Mapping *guard, uint64_t end) {
   for (size_t i = 0; i + 1 < count; i++)
@@ -43,14 +35,15 @@ static void emit_stack(Scanner *scan, const Mapping *mapping, uint64_t address,
 }
 
 /* The descriptor is in the stack's top page, and begins with its own address. */
-static void look_for_descriptor(Scanner *scan, const Mapping *guard, const Mapping *mapping) {
+static void look_for_descriptor(Scanner *scan, const Mapping *guard, Mapping *mapping) {
   uint64_t page = mapping->end - SCAN_PAGE_BYTES;
-  const uint64_t *words = read_page(scan, mapping, page);
+  const uint64_t *words = memory_read_page(scan, mapping, page);
   if (!words) return;
   for (size_t i = 0; i < PAGE_WORDS - DESCRIPTOR_TID_OFFSET / sizeof *words; i++) {
     uint64_t address = page + i * sizeof *words;
     if (words[i] != address || words[i + DESCRIPTOR_SELF_WORD] != address) continue;
     if (!owns_stack(words + i, PAGE_WORDS - i, guard, mapping->end)) continue;
+    mapping->descriptor = address;
     emit_stack(scan, mapping, address, words + i);
     return;
   }

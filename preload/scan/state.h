@@ -30,6 +30,9 @@ typedef struct {
   uint32_t flags;    /* MappingFlags */
   bool written;      /* It has pages that did not come from a file unchanged. */
   bool swapped;
+  bool huge; /* Some of its pages are transparent huge pages. */
+  bool is_libc_data, is_break;
+  uint64_t descriptor; /* Of the thread whose stack it is, or 0. */
 } Mapping;
 
 typedef enum { HOLD_NONE, HOLD_SEIZED, HOLD_STOPPING, HOLD_STOPPED, HOLD_GONE } Hold;
@@ -44,7 +47,7 @@ typedef struct {
   uint64_t switches; /* How often it has left a CPU. */
   long syscall;      /* What it sleeps in, or -1. */
   uint64_t arguments[SYSCALL_ARGUMENTS];
-  uint64_t stack_pointer;
+  uint64_t stack_pointer, thread_pointer;
   char name[THREAD_NAME_BYTES];
 } Thread;
 
@@ -59,6 +62,7 @@ struct Scanner {
 
   uint64_t stream_offset;
   size_t chunk_bytes;
+  uint64_t blank_bytes; /* Of the mapping that is being swept. */
   uint32_t thread_count, mapping_count, target_count, own_count;
   Range lanes[POINTER_LANES]; /* Together they cover all targets, and little else. */
   Range own[MAX_OWN_REGIONS + 1];

@@ -4,6 +4,8 @@
 #include "scan/output.h"
 #include "scan/pointers.h"
 
+#include <string.h>
+
 /* Above this size, a sweep ends once it has met all the pages that smaps counted. */
 #define SPARSE_MAPPING_BYTES (UINT64_C(1) << 30)
 
@@ -36,6 +38,15 @@ static void emit_unread(Scanner *scan, uint64_t start, uint64_t end) {
   if (start < end) scan_emit(scan, SCAN_RECORD_UNREAD, FIELDS(NUMBER(start), NUMBER(end - start)));
 }
 
+/* A huge page makes the untouched pages around a touched one resident. They hold only zeros. */
+static uint64_t count_blank_bytes(const uint64_t *words, size_t bytes) {
+  uint64_t blank = 0;
+  for (const char *page = (const char *)words; page < (const char *)words + bytes;
+       page += SCAN_PAGE_BYTES)
+    if (!*page && memcmp(page, page + 1, SCAN_PAGE_BYTES - 1) == 0) blank += SCAN_PAGE_BYTES;
+  return blank;
+}
+
 static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
   uint64_t unread = run.start;
   for (uint64_t address = run.start; address < run.end && !scan_failed(scan);) {
@@ -46,6 +57,7 @@ static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
       continue;
     }
     emit_unread(scan, unread, address);
+    if (mapping->huge) scan->blank_bytes += count_blank_bytes(words, bytes);
     pointers_emit(scan, address, words, bytes);
     scan->outcome.bytes_read += bytes;
     unread = address += bytes;
@@ -68,12 +80,15 @@ void sweep_mapping(Scanner *scan, const Mapping *mapping) {
   if (mapping->flags & (MAPPING_DEVICE | MAPPING_BUFFERS)) return;
   bool sparse = mapping->end - mapping->start > SPARSE_MAPPING_BYTES;
   uint64_t met = 0;
+  scan->blank_bytes = 0;
   for (uint64_t address = mapping->start; address < mapping->end && !scan_failed(scan);) {
     size_t pages = smaller((mapping->end - address) / SCAN_PAGE_BYTES, PAGE_BATCH);
     memory_page_states(scan, mapping, address, pages);
     met += emit_page_states(scan, address, pages);
     read_batch(scan, mapping, address, pages);
     address += pages * SCAN_PAGE_BYTES;
-    if (sparse && met == mapping->occupied) return;
+    if (sparse && met == mapping->occupied) break;
   }
+  if (scan->blank_bytes)
+    scan_emit(scan, SCAN_RECORD_BLANK, FIELDS(NUMBER(mapping->start), NUMBER(scan->blank_bytes)));
 }

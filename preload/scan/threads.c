@@ -140,6 +140,7 @@ void threads_emit(Scanner *scan) {
     if (thread->hold == HOLD_GONE) continue;
     ThreadRoots roots = {.words = scan->piece};
     ThreadView seen = view(scan, thread, &roots);
+    thread->thread_pointer = roots.thread_pointer;
     size_t pointers = pointers_keep(scan, roots.words, roots.count);
     scan_emit(scan, SCAN_RECORD_THREAD,
               FIELDS(NUMBER(thread->inner_tid), BYTES(thread->name, strlen(thread->name)),

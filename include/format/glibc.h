@@ -1,0 +1,24 @@
+/* The shape of glibc's malloc heap on 64-bit CPUs, which the scanner and the analyzer rely on. */
+#ifndef HEAPLEDGER_FORMAT_GLIBC_H
+#define HEAPLEDGER_FORMAT_GLIBC_H
+
+#include <stdint.h>
+
+enum {
+  GLIBC_SIZE_FIELD_BYTES = 8, /* A block's header, just before it. */
+  GLIBC_ALIGNMENT = 16,
+  GLIBC_SMALLEST_CHUNK = 32,
+  GLIBC_HEAP_BYTES = 64 << 20, /* The size and alignment of the heaps of all arenas but the main. */
+  GLIBC_FIRST_THRESHOLD = 128 << 10, /* For both mmap and trim. */
+  GLIBC_HIGHEST_MMAP_THRESHOLD = 32 << 20,
+  GLIBC_TCACHE_CHUNK_BYTES = 656, /* A thread's table of cached chunks. */
+};
+
+/* What a request takes up, header included. */
+static inline uint64_t glibc_chunk_bytes(uint64_t size) {
+  uint64_t bytes =
+      (size + GLIBC_SIZE_FIELD_BYTES + GLIBC_ALIGNMENT - 1) & -(uint64_t)GLIBC_ALIGNMENT;
+  return bytes < GLIBC_SMALLEST_CHUNK ? GLIBC_SMALLEST_CHUNK : bytes;
+}
+
+#endif
