@@ -16,6 +16,7 @@
   X(categories) \
   X(growth) \
   X(leaks) \
+  X(fragmentation) \
   X(graph) \
   \
   /* Comparing and checking */ \

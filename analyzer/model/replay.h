@@ -23,6 +23,7 @@ typedef enum {
   NOTE_SCOPE_END,   /* depth. Always of an open scope; some scopes never end. */
   NOTE_PAUSE,
   NOTE_RESUME,
+  NOTE_TRIM,    /* The program is about to call malloc_trim(). */
   NOTE_BACKING, /* block, which now backs heap */
 } NoteKind;
 

@@ -27,6 +27,8 @@ typedef struct {
 typedef struct {
   Analysis *analysis;
   const ProcessSurvey *subject; /* The process, its gap over time, and the moment. */
+  char *moment;                 /* As survey_describe_moment() has it. */
+  uint64_t time;                /* Of that moment, on CLOCK_BOOTTIME. */
   Census *census;               /* The ledger, the page map, arenas, size classes and gaps. */
 
   SiteList pinning;  /* A site's weight is its pinned bytes. */
@@ -43,6 +45,9 @@ GPtrArray *fragmentation_find(Analysis *analysis, const Survey *survey, size_t p
 
 /* A site's rows added up. Its neighbour is that of its heaviest part. */
 CensusSite fragmentation_site_facts(const Fragmentation *report, const Site *site);
+
+/* Whether the freed blocks around a site's live ones came from that same site. */
+bool fragmentation_site_is_own_neighbour(const Fragmentation *report, const Site *site);
 
 /* ---- Views (fragmentation_words.c, fragmentation_text.c, fragmentation_json.c) -------------- */
 

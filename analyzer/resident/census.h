@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_RESIDENT_CENSUS_H
 #define HEAPLEDGER_RESIDENT_CENSUS_H
 
-#include "model/replay.h"
-#include "resident/ledger.h"
+#include "resident/heap_shape.h"
+#include "resident/neighbours.h"
 #include "resident/page_map.h"
 
 /* The live blocks of one stack on one heap. */
@@ -18,19 +18,45 @@ typedef struct {
   double age_ns;            /* The sum over the blocks. */
 
   /* Of the freed blocks that once filled what they pin. */
-  StackId neighbour;           /* The commonest stack, or NO_STACK. */
-  uint64_t neighbour_votes;    /* Private. */
-  double neighbour_weight;     /* Pinned bytes whose history is known. */
-  double neighbour_lifetime_ns; /* The sum over those bytes. */
+  StackVote neighbour;      /* The commonest stack, or NO_STACK. */
+  double neighbour_bytes;   /* Pinned bytes whose history is known. */
+  double neighbour_byte_ns; /* The sum of the lifetimes of those bytes. */
 } CensusSite;
+
+/* Means, in nanoseconds. */
+static inline uint64_t census_site_age(const CensusSite *site) {
+  return (uint64_t)MIN(site->age_ns / (double)MAX(site->amount.blocks, 1), (double)INT64_MAX);
+}
+
+static inline uint64_t census_site_neighbour_lifetime(const CensusSite *site) {
+  return (uint64_t)MIN(site->neighbour_byte_ns / MAX(site->neighbour_bytes, 1), (double)INT64_MAX);
+}
+
+typedef struct {
+  uint64_t resident_bytes; /* Without its descendants'. */
+  Amount amount;
+  CategoryId id;
+} CensusCategory;
 
 typedef struct {
   uint64_t rows[LEDGER_HEAP_ROWS];
   GArray *threads; /* Utid: those that use it now or, without a scan, that used it last. */
 } CensusArena;
 
+static inline uint64_t census_arena_bytes(const CensusArena *arena) {
+  uint64_t bytes = 0;
+  for (size_t row = 0; row < LEDGER_HEAP_ROWS; row++) bytes += arena->rows[row];
+  return bytes;
+}
+
 /* Class N has the sizes above half of 2^N, up to 2^N. */
-enum { SIZE_CLASSES = 65 };
+enum { SIZE_CLASSES = 64 };
+
+static inline uint64_t size_class_limit(unsigned class) { return UINT64_C(1) << class; }
+
+static inline unsigned size_class_of(uint64_t size) {
+  return size <= 1 ? 0 : MIN(g_bit_storage(size - 1), SIZE_CLASSES - 1);
+}
 
 typedef struct {
   Amount amount;
@@ -43,9 +69,9 @@ typedef struct {
 } GapClass;
 
 typedef struct {
-  HeapId heap;
+  uint64_t resident_bytes, backing_bytes; /* Of the blocks that it declared as its backing. */
   Amount amount;
-  uint64_t backing_bytes, resident_bytes; /* Of the blocks that it declared as its backing. */
+  HeapId heap;
 } CensusPool;
 
 /* Sites, categories and size classes hold only the blocks that pass the filter. */
@@ -53,26 +79,38 @@ typedef struct {
   Ledger ledger;
   PageMap map;
   GArray *sites;      /* CensusSite: of malloc blocks, and of the program's own mappings. */
-  GArray *categories; /* uint64_t: shallow resident bytes, by CategoryId. It may be short. */
+  GArray *categories; /* CensusCategory, the most resident first. */
   GArray *arenas;     /* CensusArena, the main one first. Under another allocator, just one. */
-  GArray *pools;      /* CensusPool */
+  GArray *pools;      /* CensusPool, likewise. */
   SizeClass sizes[SIZE_CLASSES];
   GapClass gaps[SIZE_CLASSES];
-  uint64_t largest_gap_address, largest_gap_bytes;
+  AddressRange largest_gap; /* By its resident bytes. */
+  uint64_t largest_gap_resident_bytes;
 
-  uint64_t top_bytes, cached_bytes; /* Under glibc, the two parts of LEDGER_KEPT. */
-  uint64_t beneath_bytes;           /* Free pages that lie beneath a live block. */
-  uint64_t beneath_cache_bytes;     /* Those that lie beneath nothing but a chunk in tcache. */
-  uint64_t lazily_freed_bytes;      /* Resident, but the kernel may take them at any time. */
+  uint64_t top_bytes, cached_bytes;      /* Under glibc, the two parts of LEDGER_KEPT. */
+  uint64_t beneath_bytes;                /* Free pages that lie beneath a live block. */
+  uint64_t beneath_cache_bytes;          /* Those that lie beneath nothing but a chunk in tcache. */
+  uint64_t lazily_freed_bytes;           /* Resident, but the kernel may take them at any time. */
   uint64_t huge_bytes, blank_huge_bytes; /* In transparent huge pages; of those, only zeros. */
   uint64_t mmap_threshold;               /* glibc's, or 0 if it is fixed or not known. */
   uint64_t threshold_bytes;              /* Free pages that its rise keeps resident. */
 } Census;
+
+/* With all zeros, a census has only its ledger and other totals. */
+typedef struct {
+  Analysis *analysis; /* It asks for the detail, and needs the next two. */
+  Neighbours *neighbours;
+  GHashTable *backings; /* From a block's live_slot() to the heap that it backs. */
+  GHashTable *without;  /* Stacks whose blocks are taken to be free, to see what that changes. */
+} CensusOptions;
+
+Census *census_take(const HeapShape *shape, const CensusOptions *options);
 
 /* The ledger alone, in an observer's `scan` callback. False if the scan is not whole. */
 bool census_measure_ledger(const Process *process, const Live *live, const Scan *scan,
                            Ledger *ledger);
 
 void census_free(Census *census);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
 
 #endif

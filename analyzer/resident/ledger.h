@@ -44,6 +44,9 @@ const char *ledger_row_key(LedgerRow row);
 /* "Free pages that malloc_trim would return" */
 const char *ledger_row_title(const Ledger *ledger, LedgerRow row);
 
+/* False if the row does not apply, or cannot be known. It is then 0. */
+bool ledger_has_row(const Ledger *ledger, LedgerRow row);
+
 /* The gap: memory of the malloc heap that is free, yet resident. */
 uint64_t ledger_gap(const Ledger *ledger);
 

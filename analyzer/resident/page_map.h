@@ -28,9 +28,17 @@ typedef struct {
 enum { PAGE_MAP_CELLS = 4096 };
 
 typedef struct {
-  uint64_t cell_bytes; /* A power of two, and at least a page. */
-  GArray *strips;      /* PageStrip, in order of address. */
-  GArray *cells;       /* PageCell */
+  uint64_t cell_bytes;     /* A power of two, and at least a page. */
+  GArray *strips;          /* PageStrip, in order of address. */
+  GArray *cells;           /* PageCell */
+  const PageStrip *recent; /* Private. */
 } PageMap;
+
+/* A blank map of the resident part of the segments: see resident/heap_shape.h. */
+PageMap page_map_over(const GArray *segments, const GArray *resident);
+void page_map_clear(PageMap *map);
+
+/* The addresses must all be resident, and in one segment. */
+void page_map_paint(PageMap *map, uint64_t start, uint64_t end, Fill fill);
 
 #endif

@@ -8,19 +8,14 @@
 #define HEAPLEDGER_RESIDENT_SURVEY_H
 
 #include "model/replay.h"
-#include "resident/ledger.h"
-
-typedef struct {
-  uint64_t time, until; /* On CLOCK_BOOTTIME. No event came between the two. */
-  uint64_t position;
-  Ledger ledger;
-} GapPoint;
+#include "resident/timeline.h"
 
 typedef enum {
   CHOSEN_BY_USER,
   CHOSEN_SNAPSHOT,    /* The one with the widest gap. */
   CHOSEN_LASTING_GAP, /* The widest gap, weighed by how long it lasted. */
   CHOSEN_BEFORE_TRIM, /* The program called malloc_trim next. */
+  CHOSEN_END,         /* It is like the moment that would have been chosen. */
   CHOSEN_LATE_GAP,    /* The end, since no gap that matters lasted. */
   CHOSEN_HIGHEST_RSS, /* No gap ever mattered. */
 } Choice;
@@ -54,7 +49,8 @@ const ProcessSurvey *survey_of(const Survey *survey, const Process *process);
  * peak RSS. The caller frees the array. */
 GPtrArray *survey_ranked(const Survey *survey, const Analysis *analysis);
 
-/* "at 1.20 s, when the gap was widest", "at snapshot 2". The caller frees it. */
-char *survey_describe_moment(const Analysis *analysis, const ProcessSurvey *subject);
+/* "at 1.20 s (when RSS was highest)", "at snapshot 2". The caller frees it. */
+char *survey_describe_moment(const Survey *survey, const Analysis *analysis,
+                             const ProcessSurvey *subject);
 
 #endif

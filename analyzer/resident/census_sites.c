@@ -1,0 +1,97 @@
+#include "resident/census_sites.h"
+
+#include "model/categories.h"
+
+struct CensusSites {
+  Census *census;
+  const HeapShape *shape;
+  const CensusOptions *options;
+  bool unfiltered;
+  Vector latest;  /* By stack: one more than the index of its latest site, or 0. */
+  Vector earlier; /* By site: likewise, the one before it with the same stack. */
+};
+
+CensusSites *census_sites_new(Census *census, const HeapShape *shape,
+                              const CensusOptions *options) {
+  CensusSites *sites = g_new(CensusSites, 1);
+  *sites = (CensusSites){census, shape, options,
+                         .unfiltered = filter_is_default(options->analysis->filter)};
+  return sites;
+}
+
+void census_sites_free(CensusSites *sites) {
+  if (!sites) return;
+  vector_clear(&sites->latest);
+  vector_clear(&sites->earlier);
+  g_free(sites);
+}
+
+/* By default the program's own mappings are listed too, since they are resident like any block. */
+static bool is_wanted(const CensusSites *sites, const Block *block) {
+  return sites->unfiltered ? block->heap < HEAP_FIRST_DECLARED : block->flags & BLOCK_SELECTED;
+}
+
+static const Process *allocator_of(const CensusSites *sites, const Block *block) {
+  if (!live_is_inherited(sites->shape->live, block)) return sites->shape->process;
+  const Analysis *analysis = sites->options->analysis;
+  return analysis_process(analysis, analysis_thread(analysis, block->thread)->upid);
+}
+
+static CensusSite *site_of(CensusSites *sites, const Block *block) {
+  GArray *all = sites->census->sites;
+  const Process *process = allocator_of(sites, block);
+  uint32_t *latest = VECTOR_AT(&sites->latest, uint32_t, block->stack);
+  for (uint32_t row = *latest; row; row = *VECTOR_AT(&sites->earlier, uint32_t, row - 1)) {
+    CensusSite *site = &g_array_index(all, CensusSite, row - 1);
+    if (site->process == process && site->heap == block->heap) return site;
+  }
+  *VECTOR_AT(&sites->earlier, uint32_t, all->len) = *latest;
+  g_array_append_val(all, ((CensusSite){process, block->stack, .heap = block->heap}));
+  *latest = all->len;
+  return &g_array_index(all, CensusSite, all->len - 1);
+}
+
+static void add_to_category(CensusSites *sites, const Block *block, Amount amount,
+                            uint64_t resident) {
+  GArray *categories = sites->census->categories;
+  CategoryId id = categories_of(sites->options->analysis, block);
+  if (id >= categories->len) g_array_set_size(categories, id + 1U);
+  CensusCategory *category = &g_array_index(categories, CensusCategory, id);
+  category->id = id;
+  amount_add(&category->amount, amount);
+  category->resident_bytes += resident;
+}
+
+void census_sites_add(CensusSites *sites, const Block *block, uint64_t resident,
+                      uint64_t overhead) {
+  if (!is_wanted(sites, block)) return;
+  Amount amount = block_amount(sites->shape->process, block);
+  CensusSite *site = site_of(sites, block);
+  amount_add(&site->amount, amount);
+  site->resident_bytes += resident;
+  site->age_ns += (double)excess(sites->shape->time, block->time) * (double)amount.blocks;
+  add_to_category(sites, block, amount, resident);
+  if (block->heap != HEAP_MALLOC) return;
+
+  SizeClass *class = &sites->census->sizes[size_class_of(block->size)];
+  amount_add(&class->amount, amount);
+  class->resident_bytes += resident;
+  class->overhead_bytes += overhead;
+}
+
+void census_sites_pin(CensusSites *sites, const Block *block, AddressRange where, uint64_t on_pages,
+                      uint64_t beneath) {
+  if (!is_wanted(sites, block)) return;
+  uint64_t bytes = on_pages + beneath;
+  CensusSite *site = site_of(sites, block);
+  site->pinned_on_pages += on_pages;
+  site->pinned_beneath += beneath;
+  sites->census->sizes[size_class_of(block->size)].pinned_bytes += bytes;
+
+  uint64_t middle = where.start + range_bytes(where) / 2;
+  const Patch *patch = neighbours_at(sites->options->neighbours, middle);
+  if (!patch) return;
+  stack_vote(&site->neighbour, patch->vote.stack, bytes);
+  site->neighbour_bytes += (double)bytes;
+  site->neighbour_byte_ns += (double)bytes * patch->lifetime_byte_ns / patch->bytes;
+}

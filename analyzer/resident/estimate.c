@@ -1,0 +1,117 @@
+#include "resident/estimate.h"
+
+typedef struct {
+  bool held;          /* A newer zone has a live block. */
+  uint64_t top_bytes; /* Free pages above its last live block. */
+} ArenaState;
+
+static uint64_t bytes_above_ceiling(const Zone *zone) {
+  uint32_t free_pages = zone->touched - zone->occupied;
+  return MIN(excess(zone->high_water, zone->ceiling), free_pages) * PAGE;
+}
+
+/* glibc returns a top once it passes twice the mmap threshold, and any later heap that is empty. */
+static Claim top_claim(const PageTally *tally, const Zone *zone, const ArenaState *arena) {
+  bool raised = tally->mmap_threshold > GLIBC_FIRST_THRESHOLD;
+  bool sure = arena->top_bytes <= (raised ? 2 * tally->mmap_threshold : GLIBC_FIRST_THRESHOLD);
+  if (zone->arena == 0) return sure ? CLAIM_TRIMMABLE : CLAIM_DOUBTFUL_TRIMMABLE;
+  return sure ? CLAIM_KEPT : CLAIM_DOUBTFUL_KEPT;
+}
+
+ZoneClaims *claims_by_zone(PageTally *tally) {
+  const GPtrArray *zones = tally->zones.all;
+  ZoneClaims *claims = g_new0(ZoneClaims, zones->len + 1);
+  g_autofree ArenaState *arenas = g_new0(ArenaState, tally->arenas);
+  for (guint i = zones->len; i-- > 0;) {
+    Zone *zone = zones->pdata[i];
+    ArenaState *arena = &arenas[zone->arena];
+    zone_settle_ceiling(zone);
+    if (arena->held)
+      claims[i].above = CLAIM_TRIMMABLE;
+    else
+      arena->top_bytes += bytes_above_ceiling(zone);
+    arena->held |= zone->occupied != 0;
+  }
+  for (guint i = 0; i < zones->len; i++) {
+    const Zone *zone = zones->pdata[i];
+    claims[i].below = CLAIM_TRIMMABLE;
+    if (claims[i].above != CLAIM_TRIMMABLE)
+      claims[i].above = top_claim(tally, zone, &arenas[zone->arena]);
+    if (!tally->glibc) claims[i] = (ZoneClaims){CLAIM_DOUBTFUL_KEPT, CLAIM_DOUBTFUL_KEPT};
+  }
+  return claims;
+}
+
+Claims claims_now(PageTally *tally, const Process *process) {
+  Claims claims = {.glibc = tally->glibc, .blind = is_blind(process)};
+  claims.bytes[CLAIM_MAPPINGS] = tally->mapping_bytes;
+  if (claims.blind) {
+    claims.bytes[CLAIM_DIRECT] = live_malloc_bytes(process);
+    return claims;
+  }
+  claims.requested = tally->requested;
+  claims.footprint = tally->footprint;
+  claims.bytes[CLAIM_OCCUPIED] = tally->occupied * PAGE;
+  claims.bytes[CLAIM_DIRECT] = tally->direct_bytes;
+  g_autofree ZoneClaims *by_zone = claims_by_zone(tally);
+  for (guint i = 0; i < tally->zones.all->len; i++) {
+    const Zone *zone = tally->zones.all->pdata[i];
+    uint64_t above = bytes_above_ceiling(zone);
+    claims.bytes[by_zone[i].above] += above;
+    claims.bytes[by_zone[i].below] += (uint64_t)(zone->touched - zone->occupied) * PAGE - above;
+  }
+  return claims;
+}
+
+static uint64_t anonymous_bytes(Budget budget) {
+  return excess(budget.resident_bytes, budget.file_bytes);
+}
+
+void budget_learn(Budget *budget, const Claims *claims) {
+  uint64_t unclaimed = anonymous_bytes(*budget);
+  for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
+    unclaimed = excess(unclaimed, claims->bytes[claim]);
+  bool sure = !claims->bytes[CLAIM_DOUBTFUL_TRIMMABLE] && !claims->bytes[CLAIM_DOUBTFUL_KEPT];
+  if (unclaimed > budget->outside_bytes || (unclaimed && sure)) budget->outside_bytes = unclaimed;
+}
+
+Claims claims_grant(const Claims *claims, Budget budget) {
+  Claims granted = *claims;
+  uint64_t left = anonymous_bytes(budget);
+  for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
+    if (claim == CLAIM_DOUBTFUL_TRIMMABLE) left = excess(left, budget.outside_bytes);
+    granted.bytes[claim] = MIN(claims->bytes[claim], left);
+    left -= granted.bytes[claim];
+  }
+  return granted;
+}
+
+static void split_occupied_pages(Ledger *ledger, const Claims *claims, uint64_t resident) {
+  uint64_t pages = claims->bytes[CLAIM_OCCUPIED];
+  double share = pages ? (double)resident / (double)pages : 0;
+  uint64_t used = (uint64_t)((double)MIN(claims->footprint, pages) * share);
+  uint64_t live = (uint64_t)((double)MIN(claims->requested, pages) * share);
+  ledger->rows[LEDGER_LIVE] += live;
+  ledger->rows[LEDGER_OVERHEAD] = excess(used, live);
+  ledger->rows[LEDGER_PINNED] = excess(resident, used);
+}
+
+Ledger estimate_ledger(const Claims *claims, Budget budget) {
+  Claims granted = claims_grant(claims, budget);
+  const uint64_t *bytes = granted.bytes;
+  Ledger ledger = {
+      .resident_bytes = budget.resident_bytes,
+      .rows = {[LEDGER_LIVE] = bytes[CLAIM_DIRECT],
+               [LEDGER_TRIMMABLE] = bytes[CLAIM_TRIMMABLE] + bytes[CLAIM_DOUBTFUL_TRIMMABLE],
+               [LEDGER_KEPT] = bytes[CLAIM_KEPT] + bytes[CLAIM_DOUBTFUL_KEPT],
+               [LEDGER_MAPPINGS] = bytes[CLAIM_MAPPINGS],
+               [LEDGER_FILES] = budget.file_bytes},
+      .glibc = claims->glibc,
+      .blind = claims->blind,
+      .live_bytes = claims->requested + claims->bytes[CLAIM_DIRECT],
+  };
+  split_occupied_pages(&ledger, claims, bytes[CLAIM_OCCUPIED]);
+  ledger_balance(&ledger);
+  ledger.untouched_bytes = excess(ledger.live_bytes, ledger.rows[LEDGER_LIVE]);
+  return ledger;
+}

@@ -1,0 +1,94 @@
+/* The heap's shape with no scan. Where a claim is only partly granted, its resident pages are
+ * spread evenly, since nothing says which they are. */
+#include "resident/heap_shape.h"
+
+typedef struct {
+  HeapShape *shape;
+  double shares[CLAIM_COUNT];
+  double owed[CLAIM_COUNT]; /* The part of a page that is carried over to the next. */
+} Spreader;
+
+static void spread_zone(Spreader *spreader, const Zone *zone, ZoneClaims claims) {
+  for (uint32_t page = zone->low_water; page < zone->high_water; page++) {
+    if (zone->pages[page] == PAGE_UNUSED) continue;
+    Claim claim = page < zone->ceiling ? claims.below : claims.above;
+    if (zone->pages[page] > PAGE_VACATED) claim = CLAIM_OCCUPIED;
+    spreader->owed[claim] += spreader->shares[claim];
+    if (spreader->owed[claim] < 1) continue;
+    spreader->owed[claim]--;
+    uint64_t start = zone->base + (uint64_t)page * PAGE;
+    range_set_add(spreader->shape->resident, (AddressRange){start, start + PAGE});
+  }
+}
+
+static void spread_block(Spreader *spreader, const Block *block, Claim claim) {
+  uint64_t bytes = (uint64_t)((double)MIN(block->size, INT64_MAX) * spreader->shares[claim]);
+  range_set_add(spreader->shape->resident, (AddressRange){block->address, block->address + bytes});
+}
+
+static void spread_blocks(Spreader *spreader, const PageTally *tally) {
+  LiveIterator blocks = live_blocks(spreader->shape->live, LIVE_EVERYTHING);
+  for (const Block *block; (block = live_next(&blocks));) {
+    if (is_private_mapping(block))
+      spread_block(spreader, block, CLAIM_MAPPINGS);
+    else if (block->heap == HEAP_MALLOC &&
+             (spreader->shape->ledger.blind || page_tally_is_direct(tally, block)))
+      spread_block(spreader, block, CLAIM_DIRECT);
+  }
+}
+
+/* A block can span two zones of the main heap, or of another allocator's. */
+static void join_segments(GArray *segments) {
+  ranges_sort(segments);
+  guint kept = 0;
+  for (guint i = 0; i < segments->len; i++) {
+    Segment next = g_array_index(segments, Segment, i);
+    Segment *last = kept ? &g_array_index(segments, Segment, kept - 1) : NULL;
+    if (last && last->range.end == next.range.start && !last->arena && !next.arena) {
+      next.range.start = last->range.start;
+      kept--;
+    }
+    g_array_index(segments, Segment, kept++) = next;
+  }
+  g_array_set_size(segments, kept);
+}
+
+static void add_zones(Spreader *spreader, PageTally *tally) {
+  HeapShape *shape = spreader->shape;
+  g_autofree ZoneClaims *claims = claims_by_zone(tally);
+  g_autofree uint32_t *ages = g_new0(uint32_t, tally->arenas);
+  shape->arenas = tally->arenas;
+  for (guint i = tally->zones.all->len; i-- > 0;) {
+    const Zone *zone = tally->zones.all->pdata[i];
+    if (zone->low_water >= zone->high_water) continue;
+    spread_zone(spreader, zone, claims[i]);
+    Segment segment = {.range = {zone->base + (uint64_t)zone->low_water * PAGE,
+                                 zone->base + (uint64_t)zone->high_water * PAGE},
+                       .arena = zone->arena,
+                       .age = ages[zone->arena]};
+    if (segment.age == 0)
+      g_array_append_val(shape->users, ((ArenaUser){zone->arena, zone->thread}));
+    /* glibc unmaps an empty heap at the top, which makes the next one the newest. */
+    if (zone->occupied || !zone->arena || segment.age) ages[zone->arena]++;
+    g_array_append_val(shape->segments, segment);
+  }
+  join_segments(shape->segments);
+}
+
+HeapShape *heap_shape_estimate(const Process *process, const Live *live, PageTally *tally,
+                               Budget budget, uint64_t time) {
+  Spreader spreader = {.shape = heap_shape_new(process, live, time)};
+  HeapShape *shape = spreader.shape;
+  Claims claims = claims_now(tally, process);
+  Claims granted = claims_grant(&claims, budget);
+  for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
+    spreader.shares[claim] = (double)granted.bytes[claim] / (double)MAX(claims.bytes[claim], 1);
+
+  shape->ledger = estimate_ledger(&claims, budget);
+  if (tally->glibc && tally->mmap_threshold > GLIBC_FIRST_THRESHOLD)
+    shape->mmap_threshold = tally->mmap_threshold;
+  if (!claims.blind) add_zones(&spreader, tally);
+  spread_blocks(&spreader, tally);
+  range_set_settle(shape->resident);
+  return shape;
+}

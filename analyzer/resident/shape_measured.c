@@ -1,0 +1,189 @@
+/* The heap's shape at a scan. */
+#include "resident/heap_shape.h"
+
+#include "read/scan_malloc.h"
+#include "resident/outside_rows.h"
+
+#include <string.h>
+
+enum { ARENA_BYTES = 2208, HEAP_HEADER_BYTES = 48 + GLIBC_SIZE_FIELD_BYTES };
+
+typedef struct {
+  HeapShape *shape;
+  const ScanLayout *layout;
+  const ScanMalloc *facts;
+  GArray *taken; /* What is known to be no part of the heap. */
+} Surveyor;
+
+/* hugetlb pages are present, but are no part of RSS. */
+static void add_pages(HeapShape *shape, const ScanLayout *layout) {
+  for (guint i = 0; i < layout->pages->len; i++) {
+    const PageRun *run = &g_array_index(layout->pages, PageRun, i);
+    const ScanMapping *mapping = ranges_find(layout->mappings, run->range.start, NULL);
+    if (run->state == PAGE_SWAPPED)
+      range_set_add(shape->swapped, run->range);
+    else if (mapping->resident_bytes)
+      range_set_add(shape->resident, run->range);
+  }
+}
+
+static GArray *find_taken(const ScanLayout *layout, const HeapShape *shape) {
+  GArray *taken = g_array_copy(layout->own_regions);
+  for (guint i = 0; i < layout->stacks->len; i++) {
+    AddressRange stack = g_array_index(layout->stacks, ScanStack, i).range;
+    if (block_index_find(shape->index, stack.start) == NO_BLOCK) range_set_add(taken, stack);
+  }
+  LiveIterator blocks = live_blocks(shape->live, LIVE_EVERYTHING);
+  for (const Block *block; (block = live_next(&blocks));)
+    if (block->heap == HEAP_MMAP) range_set_add(taken, block_range(block));
+  range_set_settle(taken);
+  return taken;
+}
+
+/* The program's own sbrk() cuts the main heap into pieces, of which the highest has the top. */
+static void add_segment(Surveyor *surveyor, Segment segment) {
+  g_autoptr(GArray) pieces = range_set_holes(surveyor->taken, segment.range);
+  for (guint i = pieces->len; i-- > 0; segment.age++) {
+    segment.range = g_array_index(pieces, AddressRange, i);
+    g_array_append_val(surveyor->shape->segments, segment);
+  }
+}
+
+static AddressRange find_break(const Surveyor *surveyor) {
+  AddressRange range = {0};
+  for (guint i = 0; i < surveyor->layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(surveyor->layout->mappings, ScanMapping, i);
+    if (strcmp(mapping->name, "[heap]") == 0)
+      range = (AddressRange){range.start ?: mapping->range.start, mapping->range.end};
+  }
+  if (address_in(range, surveyor->facts->break_base)) range.start = surveyor->facts->break_base;
+  return range;
+}
+
+static uint64_t top_of(const ScanMalloc *facts, uint32_t arena) {
+  return arena < facts->arenas->len ? g_array_index(facts->arenas, ScanArena, arena).top : 0;
+}
+
+static void hold(HeapShape *shape, uint64_t start, uint64_t bytes, bool cached) {
+  g_array_append_val(shape->held, ((HeldChunk){{start, start + bytes}, cached}));
+}
+
+static void add_glibc_heaps(Surveyor *surveyor) {
+  const ScanMalloc *facts = surveyor->facts;
+  add_segment(surveyor, (Segment){.range = find_break(surveyor), .top_chunk = top_of(facts, 0)});
+  Segment segment = {0};
+  for (guint i = 0; i < facts->heaps->len; i++) {
+    const ScanHeap *heap = &g_array_index(facts->heaps, ScanHeap, i);
+    uint32_t age = heap->arena == segment.arena ? segment.age + 1 : 0;
+    segment = (Segment){heap->range, heap->arena, age, top_of(facts, heap->arena)};
+    add_segment(surveyor, segment);
+    bool first =
+        address_in(heap->range, g_array_index(facts->arenas, ScanArena, heap->arena).address);
+    hold(surveyor->shape, heap->range.start, HEAP_HEADER_BYTES + (first ? ARENA_BYTES : 0), false);
+  }
+  surveyor->shape->arenas = MAX(facts->arenas->len, 1);
+}
+
+/* Whether it holds a block that cannot have a mapping of its own. */
+static bool is_carved_up(const HeapShape *shape, const ScanMapping *mapping) {
+  const BlockIndex *index = shape->index;
+  if (mapping->flags & (MAPPING_FILE | MAPPING_SHARED)) return false;
+  for (uint32_t i = block_index_first_above(index, mapping->range.start);
+       index->ranges[i].start < mapping->range.end; i++)
+    if (!shape->ledger.glibc || !starts_like_a_mapping(index->blocks[i])) return true;
+  return false;
+}
+
+/* Heaps that nothing but their blocks gives away. Under glibc each is taken for an arena. */
+static void add_other_heaps(Surveyor *surveyor, GArray *heaps) {
+  HeapShape *shape = surveyor->shape;
+  for (guint i = 0; i < shape->segments->len; i++)
+    range_set_add(surveyor->taken, g_array_index(shape->segments, Segment, i).range);
+  range_set_settle(surveyor->taken);
+  for (guint i = 0; i < surveyor->layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(surveyor->layout->mappings, ScanMapping, i);
+    bool is_known =
+        shape->ledger.glibc && ranges_find(surveyor->taken, mapping->range.end - 1, NULL);
+    if (!is_known && is_carved_up(shape, mapping)) range_set_add(heaps, mapping->range);
+  }
+  range_set_settle(heaps);
+  for (guint i = 0; i < heaps->len; i++)
+    add_segment(surveyor, (Segment){.range = g_array_index(heaps, AddressRange, i),
+                                    .arena = shape->ledger.glibc ? shape->arenas++ : 0});
+}
+
+static void add_segments(Surveyor *surveyor) {
+  g_autoptr(GArray) heaps = range_set_new();
+  if (surveyor->shape->ledger.glibc) {
+    add_glibc_heaps(surveyor);
+  } else {
+    LiveIterator blocks = live_blocks(surveyor->shape->live, LIVE_ALLOCATOR);
+    for (const Block *block; (block = live_next(&blocks));)
+      if (!(block->flags & (BLOCK_FILE | BLOCK_SHARED))) range_set_add(heaps, block_range(block));
+    range_set_add(heaps, find_break(surveyor));
+  }
+  add_other_heaps(surveyor, heaps);
+  ranges_sort(surveyor->shape->segments);
+}
+
+static void add_caches(HeapShape *shape, const ScanMalloc *facts) {
+  for (guint i = 0; i < facts->caches->len; i++)
+    hold(shape, g_array_index(facts->caches, ScanCache, i).cache - GLIBC_SIZE_FIELD_BYTES,
+         GLIBC_TCACHE_CHUNK_BYTES, false);
+  for (guint i = 0; i < facts->cached->len; i++) {
+    AddressRange chunk = g_array_index(facts->cached, AddressRange, i);
+    hold(shape, chunk.start, range_bytes(chunk), true);
+  }
+  ranges_sort(shape->held);
+}
+
+static void add_users(HeapShape *shape, const Analysis *analysis, const ScanMalloc *facts) {
+  g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < shape->process->threads->len; i++) {
+    Thread *thread = analysis_thread(analysis, g_array_index(shape->process->threads, Utid, i));
+    g_hash_table_insert(by_tid, GUINT_TO_POINTER(thread->tid), thread);
+  }
+  for (guint i = 0; i < facts->caches->len; i++) {
+    const ScanCache *cache = &g_array_index(facts->caches, ScanCache, i);
+    const Thread *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(cache->tid));
+    const Segment *home = ranges_find(shape->segments, cache->arena, NULL);
+    if (thread && cache->arena)
+      g_array_append_val(shape->users, ((ArenaUser){home ? home->arena : 0, thread->utid}));
+  }
+}
+
+static void add_figures(HeapShape *shape, const ScanLayout *layout, const ScanMalloc *facts) {
+  for (guint i = 0; i < layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(layout->mappings, ScanMapping, i);
+    shape->ledger.resident_bytes += mapping->resident_bytes;
+    shape->ledger.swapped_bytes += mapping->swapped_bytes;
+    shape->lazily_freed_bytes += mapping->lazily_freed_bytes;
+    shape->huge_bytes += mapping->huge_bytes;
+  }
+  shape->blank_huge_bytes = MIN(facts->blank_bytes, shape->huge_bytes);
+  shape->top_pad = facts->top_pad;
+  if (shape->ledger.glibc && !facts->fixed_thresholds &&
+      facts->mmap_threshold > GLIBC_FIRST_THRESHOLD)
+    shape->mmap_threshold = facts->mmap_threshold;
+}
+
+HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, const Live *live,
+                              const Scan *scan) {
+  g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
+  if (!layout) return NULL;
+  g_autoptr(ScanMalloc) facts = scan_malloc_read(process->image, scan->info);
+  HeapShape *shape = heap_shape_new(process, live, scan->info->time);
+  shape->ledger = (Ledger){.measured = true,
+                           .glibc = uses_glibc(process),
+                           .blind = is_blind(process),
+                           .live_bytes = live_malloc_bytes(process)};
+  add_pages(shape, layout);
+  add_figures(shape, layout, facts);
+
+  g_autoptr(GArray) taken = find_taken(layout, shape);
+  add_segments(&(Surveyor){shape, layout, facts, taken});
+  if (shape->ledger.glibc) add_caches(shape, facts);
+  if (shape->ledger.glibc && analysis) add_users(shape, analysis, facts);
+  measure_outside_rows(shape, layout);
+  return shape;
+}

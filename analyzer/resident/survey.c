@@ -1,0 +1,301 @@
+#include "resident/survey.h"
+
+#include "resident/capture.h"
+#include "resident/census.h"
+
+enum { FIRST_STEP_NS = 1000000 };
+
+/* A gap that opens only at the end counts for this much of one that lasts. */
+static const double late_gap_weight = 0.1;
+/* A gap below this share of the highest RSS is no reason to look away from that. */
+static const double least_share_of_highest = 0.02;
+/* Figures within this share of each other tell the same story. */
+static const double nearly = 0.9;
+
+typedef struct Follower Follower;
+
+struct Survey {
+  SurveyOptions options;
+  GHashTable *results; /* From Process * to ProcessSurvey * */
+  Follower *current;
+  uint64_t highest_peak; /* Of the processes that have ended. */
+};
+
+struct Follower {
+  Survey *survey;
+  Follower *outer;
+  ProcessSurvey *result;
+  PageTally *tally;
+  Budget budget; /* As of the last sample. */
+  uint64_t step, due;
+  Capture regular, asked;
+  GapPoint highest, before_trim;
+  uint64_t snapshot_gap; /* The estimate for the one that is chosen so far. */
+};
+
+static void free_result(void *result) {
+  g_array_unref(((ProcessSurvey *)result)->timeline);
+  g_free(result);
+}
+
+Survey *survey_new(const SurveyOptions *options) {
+  Survey *survey = g_new0(Survey, 1);
+  survey->options = *options;
+  survey->results = g_hash_table_new_full(NULL, NULL, NULL, free_result);
+  return survey;
+}
+
+void survey_free(Survey *survey) {
+  if (!survey) return;
+  g_hash_table_unref(survey->results);
+  g_free(survey);
+}
+
+/* ---- Points --------------------------------------------------------------------------------- */
+
+static Capture capture(Follower *follower) {
+  return capture_now(follower->tally, follower->result->process, follower->budget.outside_bytes);
+}
+
+static void keep(Follower *follower, const GapPoint *point) {
+  if (!point->ledger.resident_bytes) return;
+  timeline_add(follower->result->timeline, point, &follower->step);
+  const Ledger *highest = &follower->highest.ledger;
+  if (point->ledger.resident_bytes + point->ledger.rows[LEDGER_LIVE] >
+      highest->resident_bytes + highest->rows[LEDGER_LIVE])
+    follower->highest = *point;
+}
+
+static void resolve_regular(Follower *follower, bool sampled) {
+  if (!follower->regular.pending) return;
+  GapPoint point = capture_resolve(&follower->regular, follower->result->process, sampled);
+  keep(follower, &point);
+}
+
+static void resolve_all(Follower *follower, bool sampled) {
+  resolve_regular(follower, sampled);
+  if (follower->asked.pending)
+    follower->result->point = capture_resolve(&follower->asked, follower->result->process, sampled);
+}
+
+/* For a moment whose sample, if it has one, has come already. */
+static GapPoint point_now(Follower *follower) {
+  Capture now = capture(follower);
+  return capture_resolve(&now, follower->result->process, false);
+}
+
+static void note_time(Follower *follower, uint64_t time) {
+  if (time < follower->due) return;
+  resolve_regular(follower, false);
+  follower->regular = capture(follower);
+  follower->regular.point.until = time;
+  follower->due = time + follower->step;
+}
+
+static void note_sample(Follower *follower, const Process *process) {
+  resolve_all(follower, true);
+  Claims claims = claims_now(follower->tally, process);
+  follower->budget.resident_bytes = process->rss.resident_bytes;
+  follower->budget.file_bytes = process->rss.file_bytes;
+  budget_learn(&follower->budget, &claims);
+}
+
+static void note_trim(Follower *follower) {
+  resolve_all(follower, false);
+  GapPoint point = point_now(follower);
+  if (ledger_gap(&point.ledger) > ledger_gap(&follower->before_trim.ledger)) {
+    follower->before_trim = point;
+    keep(follower, &point);
+  }
+  page_tally_trim(follower->tally);
+}
+
+/* ---- The choice ----------------------------------------------------------------------------- */
+
+static void settle_on(Follower *follower, Choice choice, const GapPoint *point, unsigned scan) {
+  ProcessSurvey *result = follower->result;
+  *result = (ProcessSurvey){result->process, result->timeline, true, choice, *point, scan};
+}
+
+static double gap_that_matters(const Follower *follower, const GapPoint *point) {
+  uint64_t gap = point ? ledger_gap(&point->ledger) : 0;
+  double least = least_share_of_highest * (double)follower->highest.ledger.resident_bytes;
+  return gap && ledger_matters(&point->ledger, gap) && (double)gap >= least ? (double)gap : 0;
+}
+
+static bool ends_at_its_highest(const Follower *follower, const GapPoint *end) {
+  const Ledger *highest = &follower->highest.ledger;
+  double slack = (1 - nearly) * (double)highest->resident_bytes;
+  return (double)excess(highest->resident_bytes, end->ledger.resident_bytes) <= slack &&
+         (double)excess(highest->live_bytes, end->ledger.live_bytes) <= slack;
+}
+
+/* The end has a scan, so it is preferred to any moment that is like it. */
+static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit_scan) {
+  double score;
+  const GapPoint *best = timeline_lasting_gap(follower->result->timeline, &score);
+  Choice choice = CHOSEN_LASTING_GAP;
+  if (!gap_that_matters(follower, best)) score = 0;
+  if (gap_that_matters(follower, &follower->before_trim) > nearly * score) {
+    best = &follower->before_trim;
+    score = gap_that_matters(follower, best);
+    choice = CHOSEN_BEFORE_TRIM;
+  }
+  if (score > 0 && gaps_are_alike(best, end))
+    settle_on(follower, CHOSEN_END, end, exit_scan);
+  else if (late_gap_weight * gap_that_matters(follower, end) > score)
+    settle_on(follower, CHOSEN_LATE_GAP, end, exit_scan);
+  else if (score > 0)
+    settle_on(follower, choice, best, 0);
+  else if (ends_at_its_highest(follower, end))
+    settle_on(follower, CHOSEN_END, end, exit_scan);
+  else
+    settle_on(follower, CHOSEN_HIGHEST_RSS, &follower->highest, 0);
+}
+
+static void finish(Follower *follower, unsigned exit_scan) {
+  resolve_all(follower, false);
+  GapPoint end = point_now(follower);
+  keep(follower, &end);
+  if (!follower->survey->options.at && !follower->result->reached)
+    choose_at_end(follower, &end, exit_scan);
+}
+
+static void consider_snapshot(Follower *follower, const Scan *scan) {
+  GapPoint point = point_now(follower);
+  uint64_t gap = ledger_gap(&point.ledger);
+  if (follower->result->reached && nearly * (double)gap <= (double)follower->snapshot_gap) return;
+  follower->snapshot_gap = gap;
+  settle_on(follower, CHOSEN_SNAPSHOT, &point, scan->number);
+}
+
+static bool is_asked_for(const Moment *at, const Process *process, const Scan *scan) {
+  if (at->upid && at->upid != process->upid) return false;
+  if (at->kind == MOMENT_SNAPSHOT) return at->value == scan->number;
+  return at->kind == MOMENT_END && scan->info->trigger == SCAN_AT_EXIT;
+}
+
+/* ---- The observer --------------------------------------------------------------------------- */
+
+static void *on_begin(void *self, const Process *process, const Live *live) {
+  Survey *survey = self;
+  Follower *outer = survey->current;
+  ProcessSurvey *result = g_new(ProcessSurvey, 1);
+  *result = (ProcessSurvey){process, .timeline = g_array_new(FALSE, FALSE, sizeof(GapPoint))};
+  g_hash_table_insert(survey->results, (void *)process, result);
+  survey->current = g_new(Follower, 1);
+  *survey->current =
+      (Follower){survey, outer, result, page_tally_new(process, live, outer ? outer->tally : NULL),
+                 .step = FIRST_STEP_NS};
+  return survey->current;
+}
+
+static void on_end(void *state, const Process *process, const Live *live) {
+  (void)live;
+  Follower *follower = state;
+  finish(follower, 0);
+  Survey *survey = follower->survey;
+  survey->highest_peak = MAX(survey->highest_peak, process->peak_resident_bytes);
+  survey->current = follower->outer;
+  page_tally_free(follower->tally);
+  g_free(follower);
+}
+
+static void on_allocate(void *state, const Process *process, const Block *block) {
+  (void)process;
+  page_tally_add(((Follower *)state)->tally, block);
+}
+
+static void on_release_inherited(void *state, const Process *process, const Block *block) {
+  (void)process;
+  page_tally_remove(((Follower *)state)->tally, block);
+}
+
+static void on_release(void *state, const Process *process, const Block *block,
+                       const Release *release) {
+  (void)release;
+  on_release_inherited(state, process, block);
+}
+
+static void on_note(void *state, const Process *process, const Note *note) {
+  if (note->kind == NOTE_TIME) note_time(state, note->time);
+  if (note->kind == NOTE_RSS) note_sample(state, process);
+  if (note->kind == NOTE_TRIM) note_trim(state);
+}
+
+static void on_scan(void *state, const Process *process, const Live *live, const Scan *scan) {
+  Follower *follower = state;
+  const Survey *survey = follower->survey;
+  ProcessSurvey *result = follower->result;
+  if (survey->options.at) {
+    if (is_asked_for(survey->options.at, process, scan)) result->scan = scan->number;
+  } else if (scan->info->trigger == SCAN_AT_EXIT) {
+    finish(follower, scan->number);
+  } else {
+    consider_snapshot(follower, scan);
+  }
+  if (result->scan == scan->number && survey->options.measure &&
+      process->peak_resident_bytes >= survey->highest_peak)
+    census_measure_ledger(process, live, scan, &result->point.ledger);
+}
+
+static void on_moment(void *state, const Process *process, const Live *live, size_t index) {
+  (void)process, (void)live, (void)index;
+  Follower *follower = state;
+  follower->asked = capture(follower);
+  follower->result->reached = true;
+}
+
+Observer survey_observer(Survey *survey) {
+  return (Observer){.self = survey,
+                    .unfiltered = true,
+                    .begin = on_begin,
+                    .end = on_end,
+                    .allocate = on_allocate,
+                    .release = on_release,
+                    .release_inherited = on_release_inherited,
+                    .note = on_note,
+                    .scan = on_scan,
+                    .moments = survey->options.at,
+                    .moment_count = survey->options.at != NULL,
+                    .moment = on_moment};
+}
+
+/* ---- Results -------------------------------------------------------------------------------- */
+
+const ProcessSurvey *survey_of(const Survey *survey, const Process *process) {
+  return g_hash_table_lookup(survey->results, process);
+}
+
+GPtrArray *survey_ranked(const Survey *survey, const Analysis *analysis) {
+  g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
+  GPtrArray *ranked = g_ptr_array_new();
+  int with_snapshots = 0;
+  for (guint i = 0; i < processes->len; i++) {
+    const ProcessSurvey *subject = survey_of(survey, processes->pdata[i]);
+    if (!subject || !subject->reached) continue;
+    int place = subject->choice == CHOSEN_SNAPSHOT ? with_snapshots++ : -1;
+    g_ptr_array_insert(ranked, place, (void *)subject);
+  }
+  return ranked;
+}
+
+char *survey_describe_moment(const Survey *survey, const Analysis *analysis,
+                             const ProcessSurvey *subject) {
+  static const char *const reasons[] = {[CHOSEN_LASTING_GAP] = "when the gap mattered most",
+                                        [CHOSEN_BEFORE_TRIM] = "just before a malloc_trim",
+                                        [CHOSEN_HIGHEST_RSS] = "when RSS was highest"};
+  switch (subject->choice) {
+  case CHOSEN_BY_USER: {
+    g_autofree char *asked = moment_describe(survey->options.at);
+    return g_strconcat("at ", asked, NULL);
+  }
+  case CHOSEN_SNAPSHOT: return g_strdup_printf("at snapshot %u", subject->scan);
+  case CHOSEN_END:
+  case CHOSEN_LATE_GAP: return g_strdup("at the end");
+  default:
+    return g_strdup_printf("at %s (%s)",
+                           format_duration(analysis_elapsed(analysis, subject->point.time)).text,
+                           reasons[subject->choice]);
+  }
+}
