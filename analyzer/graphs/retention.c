@@ -51,15 +51,16 @@ static bool build(Retention *retention, Analysis *analysis, const ScanLayout *la
 Retention *retention_new(Analysis *analysis, const Process *process, const Live *live,
                          const Scan *scan, bool name_globals) {
   g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
-  g_autoptr(Retention) retention = g_new(Retention, 1);
+  Retention *retention = g_new(Retention, 1);
   *retention = (Retention){process, live, .blind = why_blocks_are_missing(process) != NULL};
   if (!layout || !build(retention, analysis, layout, scan, name_globals)) {
     warnings_add(analysis->warnings, "Scan %u of %s is cut short or damaged, and was not used.",
                  scan->number, process_title(process).text);
+    retention_free(retention);
     return NULL;
   }
   lose_the_rest(retention);
-  return g_steal_pointer(&retention);
+  return retention;
 }
 
 void retention_free(Retention *retention) {

@@ -161,8 +161,17 @@ static void match_threads_to_stacks(ScanLayout *layout) {
   }
 }
 
+static bool read_records(ScanLayout *layout, const Image *image, const ScanInfo *info) {
+  g_autoptr(RecordReader) reader = record_reader_new(image, info->stream);
+  for (Record record = {0}; record.type != SCAN_RECORD_END;)
+    if (!record_reader_next(reader, &record) || !read_record(layout, &record) ||
+        record.payload.failed)
+      return false;
+  return true;
+}
+
 ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
-  g_autoptr(ScanLayout) layout = g_new0(ScanLayout, 1);
+  ScanLayout *layout = g_new0(ScanLayout, 1);
   layout->mappings = new_array(sizeof(ScanMapping), clear_mapping);
   layout->pages = new_array(sizeof(PageRun), NULL);
   layout->own_regions = new_array(sizeof(AddressRange), NULL);
@@ -171,17 +180,15 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->threads = new_array(sizeof(ScanThread), clear_thread);
   layout->epoll_pointers = new_array(sizeof(uint64_t), NULL);
 
-  g_autoptr(RecordReader) reader = record_reader_new(image, info->stream);
-  for (Record record = {0}; record.type != SCAN_RECORD_END;)
-    if (!record_reader_next(reader, &record) || !read_record(layout, &record) ||
-        record.payload.failed)
-      return NULL;
-
+  if (!read_records(layout, image, info)) {
+    scan_layout_free(layout);
+    return NULL;
+  }
   ranges_sort(layout->own_regions);
   settle_shared_pages(layout);
   add_main_stack(layout, image->header.pid);
   match_threads_to_stacks(layout);
-  return g_steal_pointer(&layout);
+  return layout;
 }
 
 void scan_layout_free(ScanLayout *layout) {

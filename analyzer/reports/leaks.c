@@ -126,6 +126,10 @@ static void on_scan(void *state, const Process *process, const Live *live, const
   Leaks *leaks = inquiry->leaks;
   inquiry->has_snapshot |= scan->info->trigger != SCAN_AT_EXIT;
   if (inquiry->judged || !scan_is_wanted(process, scan, leaks->options.at)) return;
+  leaks->at_snapshot += scan->info->trigger != SCAN_AT_EXIT;
+  /* A forked child often has no block of its own, and a large graph of inherited ones. */
+  inquiry->judged = !process->totals.live.blocks && !why_blocks_are_missing(process);
+  if (inquiry->judged) return;
   g_autoptr(Retention) retention =
       retention_new(leaks->analysis, process, live, scan, !leaks->options.only_leaks);
   inquiry->judged = retention || (leaks->options.at && leaks->options.at->kind == MOMENT_SNAPSHOT);
@@ -137,7 +141,7 @@ static void on_scan(void *state, const Process *process, const Live *live, const
   Amount before = leaks_leaked(leaks);
   count_judged(inquiry, retention);
   note_leaked(inquiry, before);
-  leaks->at_snapshot += scan->info->trigger != SCAN_AT_EXIT;
+
   if (!filter_is_default(leaks->analysis->filter) && count_unchecked(inquiry, live, HEAP_MALLOC) &&
       !leaks->doubt)
     leaks->doubt = "only blocks from malloc get verdicts";
@@ -148,6 +152,7 @@ static const char *why_unscanned(const Inquiry *inquiry) {
   const Image *image = inquiry->process->image;
   if (process_sampled(inquiry->process)) return why_blocks_are_missing(inquiry->process);
   if (at && at->kind != MOMENT_END) return "no scan was made at that moment";
+  if (image->end.how == ENDING_UNTRACED) return "it could not be traced";
   if (image->end.how == ENDING_RUNNING)
     return "it is still running, and `heapledger snapshot PID` has not scanned it";
   if (image->header.flags & PROCESS_NO_EXIT_SCAN) return "it was recorded with --no-scan";

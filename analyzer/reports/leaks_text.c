@@ -28,6 +28,8 @@ static char *finding_of_doubt(const Leaks *leaks, const char *subject) {
     return g_strdup_printf("Nothing is lost in the processes that were scanned, but %u with %s "
                            "went unchecked.",
                            leaks->unscanned, format_amount(doubtful).text);
+  if (!doubtful.blocks)
+    return g_strdup_printf("Whether %s leaks is not known, because %s.", subject, leaks->doubt);
   return g_strdup_printf("Whether %s leaks is not known for %s, because %s.", subject,
                          format_amount(doubtful).text, leaks->doubt);
 }

@@ -26,7 +26,7 @@ static void vote(Example *example, Node origin, uint64_t weight) {
 
 static Example *choose_examples(const Folding *folding) {
   Node blocks = folding->retention->graph.block_count;
-  Example *examples = g_new0(Example, folding->retainers->holders->len);
+  Example *examples = HUGE_ARRAY(Example, folding->retainers->holders->len);
   for (Node node = 0; node < blocks; node++) {
     Amount amount = selected_amount(folding->retention, node);
     vote(&examples[folding->holder_of[node]], folding->origins[node], amount.bytes + amount.blocks);

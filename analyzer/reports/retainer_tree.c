@@ -73,8 +73,8 @@ static size_t rank(const GArray *branches, Keyed *ranked) {
 /* `places` holds first how many rows each branch needs, and then where its next child goes. */
 static void lay_out(Retainers *retainers, const GArray *branches, const Keyed *ranked,
                     size_t count) {
-  g_autofree uint32_t *places = g_new0(uint32_t, (size_t)branches->len + 1);
-  g_autofree uint32_t *rows = g_new0(uint32_t, (size_t)branches->len + 1);
+  g_autofree uint32_t *places = HUGE_ARRAY(uint32_t, (size_t)branches->len + 1);
+  g_autofree uint32_t *rows = HUGE_ARRAY(uint32_t, (size_t)branches->len + 1);
   for (size_t i = count; i-- > 0;) {
     uint32_t parent = branch_at(branches, ranked[i].value)->parent;
     places[ranked[i].value]++;

@@ -55,16 +55,16 @@ static int heavier_category_first(const void *a, const void *b) {
 static void weigh_categories(Retainers *retainers, Analysis *analysis, const Retention *retention,
                              const Dominators *dominators, const uint64_t *retained) {
   g_autofree uint32_t *category_of = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
-  g_autofree uint64_t *own = g_new0(uint64_t, MAX_CATEGORIES + 1);
+  g_auto(Vector) own = {0};
   for (Node node = 0; node < retention->graph.block_count; node++) {
     category_of[node] = categories_of(analysis, retention->blocks[node]);
-    own[category_of[node]] += selected_amount(retention, node).bytes;
+    *VECTOR_AT(&own, uint64_t, category_of[node]) += selected_amount(retention, node).bytes;
   }
   guint count = analysis->categories->all->len;
   g_autofree uint64_t *totals = HUGE_ARRAY(uint64_t, count);
   dominators_sum_groups(dominators, retained, category_of, count, totals);
   for (guint id = NO_CATEGORY + 1; id < count; id++) {
-    RetainingCategory category = {(CategoryId)id, own[id], totals[id]};
+    RetainingCategory category = {(CategoryId)id, *VECTOR_AT(&own, uint64_t, id), totals[id]};
     if (totals[id]) g_array_append_val(retainers->categories, category);
   }
   g_array_sort(retainers->categories, heavier_category_first);

@@ -112,19 +112,20 @@ static bool attach(Target *target, const Sighting *sighting, GError **error) {
     cause = open_files(target, in_container, sighting->inode);
   }
   if (!cause) cause = map_head(target);
-  if (cause)
+  if (cause || !target->head)
     return fail(error, "cannot add to %s" TRACE_SUFFIX ": %s", sighting->stem, g_strerror(cause));
   return target->head->state == RECORDER_RECORDING ||
          fail(error, "the recording of process %d has stopped", target->pid);
 }
 
 Target *target_open(int pid, GError **error) {
-  g_autoptr(Target) target = g_new(Target, 1);
+  Target *target = g_new(Target, 1);
   *target = (Target){.pid = look_through_record(pid), .trace_fd = -1, .buffers_fd = -1};
   g_auto(Sighting) sighting = {0};
-  if (!find_buffers(target->pid, &sighting, error) || !attach(target, &sighting, error))
-    return NULL;
-  return g_steal_pointer(&target);
+  if (find_buffers(target->pid, &sighting, error) && attach(target, &sighting, error))
+    return target;
+  target_free(target);
+  return NULL;
 }
 
 void target_free(Target *target) {

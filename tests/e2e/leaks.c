@@ -32,8 +32,8 @@ static GArray *read_expectations(const char *source, bool has_ptrace) {
       g_array_append_val(expected, next);
     } else if (!has_ptrace &&
                sscanf(*line, " * without ptrace: %63s %63s", next.function, next.verdicts) == 2) {
-      memcpy(find_expectation(expected, next.function)->verdicts, next.verdicts,
-             sizeof next.verdicts);
+      g_strlcpy(find_expectation(expected, next.function)->verdicts, next.verdicts,
+                sizeof next.verdicts);
     }
   }
   cr_assert_gt(expected->len, 0);

@@ -44,7 +44,7 @@ static Set roots_of(const PointerGraph *graph) { return ((1U << ROOTS) - 1) << g
 
 static Marking mark_all(const PointerGraph *graph) {
   Marking marking = marking_from_roots(graph);
-  g_autofree Node *blocks = g_new(Node, graph->block_count);
+  Node blocks[MAX_BLOCKS];
   for (Node block = 0; block < graph->block_count; block++) blocks[block] = block;
   marking_lose(&marking, blocks, graph->block_count);
   return marking;
