@@ -47,6 +47,7 @@ static void inherit(Run *run, const Run *parent) {
   Process *process = run->process;
   const Process *from = parent->process;
   run->forked = true;
+  run->forked_among_threads = parent->thread_count > 1 || parent->forked_among_threads;
   run->live = parent->live;
   run->parents_level = live_enter_child(run->live);
   process->heap_unknown =

@@ -52,7 +52,8 @@ typedef struct {
   LaneState *lanes;
   GHashTable *threads; /* Thread by tid. */
   guint thread_count;
-  const Thread *forker; /* The ancestor's thread that its first one continues, or NULL. */
+  bool forked_among_threads; /* An ancestor had other threads when it forked. */
+  const Thread *forker;      /* The ancestor's thread that its first one continues, or NULL. */
   guint next_scan, next_fork;
   Block last_unmapped;
 } Run;

@@ -123,11 +123,18 @@ void run_mark_backing(Run *run, Thread *thread, Block *block, HeapId pool) {
   finish_event(run);
 }
 
+/* A realloc is recorded after the real call. Another thread's fork can come between the two, and
+ * the child then has the old block as free memory. */
+static bool was_moving_at_fork(const Run *run, const Block *block) {
+  return run->forked_among_threads && live_is_inherited(run->live, block);
+}
+
 HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
   uint32_t earlier = *live_link(run->live, HEAP_MALLOC, event->address);
   if (G_UNLIKELY(earlier)) {
-    run->process->stats[STAT_OVERLAPS]++;
-    run_release(run, lane->thread, live_block(run->live, earlier), RELEASE_OVERLAP, NO_STACK);
+    Block *block = live_block(run->live, earlier);
+    run->process->stats[STAT_OVERLAPS] += !was_moving_at_fork(run, block);
+    run_release(run, lane->thread, block, RELEASE_OVERLAP, NO_STACK);
   }
   allocate(run, lane->thread,
            (Block){.address = event->address,
