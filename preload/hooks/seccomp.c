@@ -1,4 +1,4 @@
-/* prctl and syscall, through which programs install seccomp filters. The hooks only look. */
+/* prctl and syscall, through which programs install seccomp filters, and some call exec. */
 #include "hooks/seccomp.h"
 
 #include "process/host.h"
@@ -18,10 +18,18 @@ void seccomp_inspect_prctl(uintptr_t option, uintptr_t mode, uintptr_t filter) {
     expect_mode(mode == SECCOMP_MODE_STRICT, mode == SECCOMP_MODE_FILTER, filter);
 }
 
+/* The C library's execve is this call and no more, so its hook can stand in. */
+static long execve_by_number(long number, const char *path, char *const *arguments,
+                             char *const *environment) {
+  (void)number;
+  return execve(path, arguments, environment);
+}
+
 /* It jumps to the real function, since a raw clone or vfork could not return through a wrapper. */
 __attribute__((used)) void *inspect_syscall(long number, uintptr_t first, uintptr_t second,
                                             uintptr_t third) {
   if (!real.syscall) image_ensure_started();
+  if (number == SYS_execve) return execve_by_number;
   if (number == SYS_prctl) seccomp_inspect_prctl(first, second, third);
   /* libseccomp probes with flags that strict mode rejects. */
   if (number == SYS_seccomp)
