@@ -3,8 +3,8 @@
 #include "os/lock.h"
 #include "os/sys.h"
 
-/* Regions double, so that a small process maps little and the list stays short. */
-enum { FIRST_REGION_BYTES = 2 << 20, MAX_DOUBLINGS = 7 };
+/* Regions grow, so that the list stays short; but slowly, since they count against ulimit -v. */
+enum { FIRST_REGION_BYTES = 2 << 20, REGIONS_PER_DOUBLING = 6 };
 
 static struct {
   Lock lock;
@@ -22,8 +22,7 @@ static void list_regions(void) {
 
 static bool add_region(size_t at_least) {
   if (memory.count == MAX_OWN_REGIONS) return false;
-  size_t bytes = (size_t)FIRST_REGION_BYTES
-                 << (memory.count < MAX_DOUBLINGS ? memory.count : MAX_DOUBLINGS);
+  size_t bytes = (size_t)FIRST_REGION_BYTES << memory.count / REGIONS_PER_DOUBLING;
   if (bytes < at_least) bytes = at_least;
   void *start = sys_map_anonymous(bytes);
   if (!start) return false;
