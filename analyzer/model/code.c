@@ -62,15 +62,20 @@ void code_free(Code *code) {
   g_free(code);
 }
 
-static bool is_loader(const char *name) { return g_str_has_prefix(name, "ld-linux"); }
+static bool starts_with_any(const char *name, const char *const *prefixes) {
+  while (*prefixes && !g_str_has_prefix(name, *prefixes)) prefixes++;
+  return *prefixes != NULL;
+}
 
-static bool is_runtime(const char *name) {
-  static const char *const prefixes[] = {"libc.so",     "libm.so",     "libstdc++.so",
-                                         "libc++",      "libgcc_s.so", "libjemalloc.so",
-                                         "libmimalloc", "libtcmalloc"};
-  for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-    if (g_str_has_prefix(name, prefixes[i])) return true;
-  return is_loader(name);
+static void classify(Module *module) {
+  static const char *const c_runtimes[] = {"libc.so", "libm.so", "libgcc_s.so", NULL};
+  static const char *const cxx_runtimes[] = {"libstdc++.so", "libc++", NULL};
+  static const char *const allocators[] = {"libjemalloc.so", "libmimalloc", "libtcmalloc", NULL};
+  module->loader = g_str_has_prefix(module->name, "ld-linux");
+  module->cxx_runtime = starts_with_any(module->name, cxx_runtimes);
+  module->allocator = starts_with_any(module->name, allocators);
+  module->runtime = module->loader || module->cxx_runtime || module->allocator ||
+                    starts_with_any(module->name, c_runtimes);
 }
 
 const Module *code_intern_module(Code *code, const ModuleIdentity *identity) {
@@ -82,8 +87,7 @@ const Module *code_intern_module(Code *code, const ModuleIdentity *identity) {
   module->identity.path = g_strdup(identity->path);
   module->identity.build_id = g_memdup2(identity->build_id, identity->build_id_bytes);
   module->name = text_base_name(module->identity.path);
-  module->runtime = is_runtime(module->name);
-  module->loader = is_loader(module->name);
+  classify(module);
   g_ptr_array_add(code->modules, module);
   g_hash_table_insert(code->module_set, symbols, module);
   return module;

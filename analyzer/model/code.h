@@ -11,6 +11,8 @@ typedef struct {
   ModuleIdentity identity;
   const char *name; /* The last part of the path. */
   bool runtime;     /* The C or C++ runtime, which allocates on behalf of its callers. */
+  bool cxx_runtime; /* The C++ standard library. */
+  bool allocator;   /* jemalloc, mimalloc or tcmalloc, which count as runtime too. */
   bool loader;      /* The dynamic loader, which is part of the runtime. */
   ModuleSymbols *symbols;
 } Module;

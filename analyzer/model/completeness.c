@@ -35,6 +35,14 @@ void completeness_note_gap(Analysis *analysis, Process *process, GapKind kind, c
     WARN(process, " dropped some events.");
 }
 
+void completeness_note_second_allocator(Analysis *analysis, Process *process, const char *name) {
+  process->missing |= MISSING_UNSEEN;
+  WARN(process,
+       " uses %s beside the C library's malloc, so the blocks that it serves are missing. To "
+       "record them, put it in LD_PRELOAD.",
+       name);
+}
+
 /* Where only some files were named, a relative's may just not be among them. */
 static void note_untraced(Analysis *analysis, Process *process, const char *verb,
                           const char *program, Obstacle obstacle) {

@@ -8,6 +8,7 @@
 const char *obstacle_text(Obstacle obstacle);
 
 void completeness_note_gap(Analysis *analysis, Process *process, GapKind kind, const char *detail);
+void completeness_note_second_allocator(Analysis *analysis, Process *process, const char *name);
 void completeness_note_spawn(Analysis *analysis, Process *process, uint32_t pid,
                              const char *program, Obstacle obstacle);
 

@@ -15,6 +15,15 @@ static void define_module(Run *run, Cursor *fields) {
   identity.mtime_ns = field_number(fields);
   loaded.module = code_intern_module(run->analysis->code, &identity);
   g_array_append_val(run->process->modules, loaded);
+  if (loaded.module->allocator && run->process->image->header.flags & PROCESS_GLIBC_MALLOC)
+    completeness_note_second_allocator(run->analysis, run->process, loaded.module->name);
+}
+
+/* A stack starts at the allocator's caller, also where the standard operator new calls malloc. */
+static bool is_hidden(const Module *module, uint64_t offset) {
+  if (g_str_has_prefix(module->name, "libheapledger.so")) return true;
+  return module->cxx_runtime &&
+         g_str_has_prefix(module_symbols_function(module->symbols, offset) ?: "", "operator new");
 }
 
 static void define_frame(Run *run, Cursor *fields) {
@@ -24,8 +33,8 @@ static void define_frame(Run *run, Cursor *fields) {
   FrameId frame = FRAME_UNKNOWN_CODE;
   if (number - 1 < modules->len) {
     const Module *module = g_array_index(modules, LoadedModule, number - 1).module;
-    bool is_hook = g_str_has_prefix(module->name, "libheapledger.so");
-    frame = is_hook ? FRAME_HIDDEN : code_intern_frame(run->analysis->code, module, offset);
+    frame = is_hidden(module, offset) ? FRAME_HIDDEN
+                                      : code_intern_frame(run->analysis->code, module, offset);
   }
   g_array_append_val(run->frames, frame);
 }

@@ -1,11 +1,15 @@
 /* The standard operators are malloc and free under other names, and so are an allocator's own. For
  * those, the hooks go straight to the real malloc and free, and forward only a request that has
  * failed, for the new-handler and the exception. If the program has replaced any operator, all are
- * forwarded, since the standard ones call each other; the blocks are then seen at malloc. */
+ * forwarded, since the standard ones call each other; the blocks are then seen at malloc.
+ *
+ * A C program has no operators, and each plugin that it loads gets its own or its runtime's. There
+ * the hooks are withdrawn, and again the blocks are seen at malloc. */
 #include "hooks/operators.h"
 
 #include "hooks/allocate.h"
 #include "os/text.h"
+#include "process/exports.h"
 #include "process/start.h"
 
 #include <link.h>
@@ -47,7 +51,7 @@ static bool comes_with_malloc(const void *function) {
          strstr(path_base(module->l_name), "malloc") != NULL;
 }
 
-void operators_start(void) {
+static void find_forwards(void) {
   Forward *next = dlsym(RTLD_NEXT, names[0]);
   allocators_own = next && comes_with_malloc(next);
   bool replaced = false;
@@ -59,7 +63,12 @@ void operators_start(void) {
   direct = allocators_own || !replaced;
 }
 
-/* A C program can load the C++ runtime late, and outside the global scope. */
+void operators_start(void) {
+  if (!host.obstacle) find_forwards();
+  if (!forwards[0]) exports_withdraw(names, OPERATOR_COUNT);
+}
+
+/* For a reference that was bound before the hooks were withdrawn. */
 static Forward *find_late(Operator which) {
   static const char *const runtimes[] = {"libstdc++.so.6", "libc++.so.1"};
   internal_begin();
