@@ -11,6 +11,9 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-e
 
 #define TRACE_SUFFIX ".lz4"
 #define BUFFERS_SUFFIX ".buffers"
+/* With a uid, it names a subdirectory for the images that are forked after root became that user.
+ */
+#define USER_DIRECTORY_PREFIX "user."
 
 /* The first frame of a trace holds these 10 bytes, the version as a varint, and RECORD_PROCESS. */
 #define TRACE_MAGIC "heapledger"

@@ -76,17 +76,30 @@ bool buffers_create(uint64_t image_id, int pid, unsigned number) {
 
 bool buffers_are_shared(void) { return !removed; }
 
-static Buffer *add_shared(uint32_t stream, Trouble *trouble) {
+typedef struct {
+  Buffer *buffer;
+  Trouble trouble;
+} Addition;
+
+static void map_next(void *context) {
+  Addition *added = context;
+  uint64_t offset = buffer_file_offset(buffers_head->streams);
   int fd = descriptor_begin(FILE_BUFFERS, NULL);
-  *trouble = fd < 0 ? io_trouble(fd) : grow(fd, buffer_file_offset(stream + 1));
-  Buffer *buffer = trouble->cause ? NULL : map_shared(fd, buffer_file_offset(stream), BUFFER_BYTES);
+  added->trouble = fd < 0 ? io_trouble(fd) : grow(fd, offset + BUFFER_BYTES);
+  if (!added->trouble.cause) added->buffer = map_shared(fd, offset, BUFFER_BYTES);
   descriptor_end(FILE_BUFFERS, fd);
-  return buffer;
+}
+
+static Buffer *add_shared(Trouble *trouble) {
+  Addition added = {0};
+  descriptors_run(FILE_BUFFERS, map_next, &added);
+  *trouble = added.trouble;
+  return added.buffer;
 }
 
 Buffer *buffers_add(Trouble *trouble) {
   uint32_t stream = buffers_head->streams;
-  Buffer *buffer = removed ? memory_take(BUFFER_BYTES) : add_shared(stream, trouble);
+  Buffer *buffer = removed ? memory_take(BUFFER_BYTES) : add_shared(trouble);
   if (!buffer) {
     if (!trouble->cause) trouble->cause = STOP_NO_MEMORY;
     return NULL;
@@ -96,12 +109,17 @@ Buffer *buffers_add(Trouble *trouble) {
   return buffer;
 }
 
-void buffers_remove(void) {
-  if (removed) return;
-  removed = true;
+static void unlink_file(void *unused) {
+  (void)unused;
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);
   if (sys(unlinkat, directory, descriptor_name(FILE_BUFFERS), 0) == 0) space_return(file_bytes);
   descriptor_end(FILE_DIRECTORY, directory);
+}
+
+void buffers_remove(void) {
+  if (removed) return;
+  removed = true;
+  descriptors_run(FILE_DIRECTORY, unlink_file, NULL);
 }
 
 /* Returns the size of the buffers file `fd` if nothing in it is needed any more, or else 0. */

@@ -1,9 +1,11 @@
 #include "file/descriptors.h"
 
 #include "file/directory.h"
+#include "os/helper.h"
 #include "os/lock.h"
 #include "os/sys.h"
 #include "os/text.h"
+#include "process/sandbox.h"
 #include "process/settings.h"
 
 #include <sys/resource.h>
@@ -11,7 +13,7 @@
 
 enum {
   PINNED_BASE = 1024, /* Past what select() takes, without making the kernel's table large. */
-  CROWDED_FD = 64,    /* A program with this many open may go on to use them all. */
+  MOST_AT_ONCE = 2,   /* The directory, and a file in it. */
 };
 
 typedef struct {
@@ -24,6 +26,8 @@ typedef struct {
 static Lock lock;
 static File files[FILE_KINDS];
 static bool pinning;
+static bool
+    confined; /* Names may no longer work, so a pin is worth one of the program's numbers. */
 static long owner_pid;
 
 /* A vfork child shares our memory but not our descriptors. */
@@ -48,20 +52,32 @@ static void note_identity(File *file, int fd) {
   file->inode = status.st_ino;
 }
 
-/* Lifts the soft limit on descriptors, where the hard one allows. Returns what it was. */
-static struct rlimit lift_limit(void) {
+static struct rlimit read_limit(void) {
   struct rlimit limit = {0};
   sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+  return limit;
+}
+
+/* Lifts the soft limit on descriptors, where the hard one allows. Returns what it was. */
+static struct rlimit lift_limit(void) {
+  struct rlimit limit = read_limit();
   sys(prlimit64, 0, RLIMIT_NOFILE, &((struct rlimit){limit.rlim_max, limit.rlim_max}), NULL);
   return limit;
 }
 
 static void restore_limit(struct rlimit limit) { sys(prlimit64, 0, RLIMIT_NOFILE, &limit, NULL); }
 
+/* Whether there are numbers out of the program's way: high ones, or some past its soft limit. */
+static bool has_room_to_pin(struct rlimit limit) {
+  return limit.rlim_max >= PINNED_BASE + FILE_KINDS ||
+         limit.rlim_max >= limit.rlim_cur + FILE_KINDS;
+}
+
 /* A copy of `fd` at a high number, or 0. */
 static int copy_high(int fd) {
   long copy = sys(fcntl, fd, F_DUPFD_CLOEXEC, PINNED_BASE);
   if (copy > 0) return (int)copy;
+  if (!confined && !has_room_to_pin(read_limit())) return 0;
   struct rlimit limit = lift_limit();
   rlim_t top =
       limit.rlim_max < PINNED_BASE + FILE_KINDS ? limit.rlim_max : PINNED_BASE + FILE_KINDS;
@@ -104,11 +120,11 @@ static int open_checked(FileKind kind, struct stat *status) {
 }
 
 void descriptor_adopt(FileKind kind, int fd, const char *name) {
-  owner_pid = sys(getpid);
+  if (!owner_pid) owner_pid = sys(getpid);
   note_identity(&files[kind], fd);
   Text text = TEXT_IN(files[kind].name);
   text_add(&text, name);
-  if (pinning) files[kind].pinned = copy_high(fd);
+  if (pinning && in_owner()) files[kind].pinned = copy_high(fd);
   sys(close, fd);
 }
 
@@ -122,7 +138,7 @@ int descriptor_begin(FileKind kind, struct stat *status) {
   if (fd) return fd;
 
   fd = open_checked(kind, status);
-  pinning |= fd >= CROWDED_FD || !__libc_single_threaded;
+  pinning |= !__libc_single_threaded;
   if (fd < 0 || !pinning || !in_owner()) return fd;
   files[kind].pinned = copy_high(fd);
   if (!files[kind].pinned) return fd;
@@ -143,11 +159,47 @@ void descriptor_drop(FileKind kind) {
   lock_release(&lock);
 }
 
-void descriptors_pin(void) {
-  if ((pinning && files[FILE_TRACE].pinned) || !in_owner()) return;
+static bool is_crowded(struct rlimit limit) {
+  for (rlim_t depth = 1; depth <= MOST_AT_ONCE; depth++)
+    if (sys(fcntl, limit.rlim_cur - depth, F_GETFD) >= 0) return true;
+  return false;
+}
+
+static bool needs_own_table(FileKind kind) {
+  if (files[kind].pinned || sandbox_forbids_helpers()) return false;
+  struct rlimit limit = read_limit();
+  return is_crowded(limit) || !(__libc_single_threaded || confined || has_room_to_pin(limit));
+}
+
+void descriptors_run(FileKind kind, void (*job)(void *), void *context) {
+  if (!needs_own_table(kind) || !helper_run(job, context)) job(context);
+}
+
+static void pin_all(void) {
   pinning = true;
   for (FileKind kind = 0; kind < FILE_KINDS; kind++)
     descriptor_end(kind, descriptor_begin(kind, NULL));
+}
+
+void descriptors_expect_threads(void) {
+  if (!files[FILE_TRACE].pinned && in_owner() && has_room_to_pin(read_limit())) pin_all();
+}
+
+void descriptors_expect_confinement(void) {
+  if (!in_owner()) return;
+  confined = true;
+  pin_all();
+}
+
+void descriptors_admit(uid_t user) {
+  if (!in_owner()) return;
+  struct stat status = {0};
+  int directory = descriptor_begin(FILE_DIRECTORY, &status);
+  int fd = status.st_mode & S_IWOTH ? -1 : directory_open_for_user(directory, user);
+  descriptor_end(FILE_DIRECTORY, directory);
+  if (fd < 0) return;
+  descriptor_drop(FILE_USER_DIRECTORY);
+  descriptor_adopt(FILE_USER_DIRECTORY, fd, "");
 }
 
 int descriptors_next_pinned(unsigned first) {
@@ -180,6 +232,15 @@ void descriptors_vacate(int fd) {
   }
 }
 
+static void move_to_user_directory(void) {
+  File *own = &files[FILE_USER_DIRECTORY];
+  struct stat status = {0};
+  if (!valid_pin(own, &status) || status.st_uid != (uid_t)sys(geteuid)) return;
+  descriptor_drop(FILE_DIRECTORY);
+  files[FILE_DIRECTORY] = *own;
+  *own = (File){0};
+}
+
 void descriptors_after_fork(void) {
   lock = (Lock){0};
   owner_pid = sys(getpid);
@@ -187,4 +248,5 @@ void descriptors_after_fork(void) {
     descriptor_drop(kind);
     files[kind].name[0] = '\0';
   }
+  move_to_user_directory();
 }

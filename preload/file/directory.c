@@ -31,6 +31,17 @@ int directory_open(char *path, bool chose) {
   return sys_open(AT_FDCWD, path, O_PATH | O_DIRECTORY | (is_link ? 0 : O_NOFOLLOW));
 }
 
+int directory_open_for_user(int directory, uid_t user) {
+  char name[IMAGE_NAME_BYTES];
+  Text text = TEXT_IN(name);
+  text_add(&text, USER_DIRECTORY_PREFIX);
+  text_add_number(&text, user, 10);
+  bool made = sys(mkdirat, directory, name, S_IRWXU) == 0;
+  int fd = sys_open(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  if (made && fd >= 0) sys(fchownat, fd, "", user, -1, AT_EMPTY_PATH);
+  return fd;
+}
+
 int directory_create_file(int directory, const char *name, int flags) {
   int fd = sys_open(directory, name, flags | O_CREAT | O_EXCL);
   if (fd >= 0) sys(fchmod, fd, S_IRUSR | S_IWUSR); /* Whatever the program's umask is. */

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_FILE_DIRECTORY_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 enum { IMAGE_NAME_BYTES = 40 };
 
@@ -10,6 +11,9 @@ enum { IMAGE_NAME_BYTES = 40 };
  * or minus an errno. A symbolic link is followed only if the user both `chose` the name and owns
  * the link; a directory that they did not choose must be their own. `path` is left as it was. */
 int directory_open(char *path, bool chose);
+
+/* Opens the subdirectory that belongs to `user`, first making it if need be. */
+int directory_open_for_user(int directory, uid_t user);
 
 /* Creates a private file that did not exist. Returns a descriptor or minus an errno. */
 int directory_create_file(int directory, const char *name, int flags);

@@ -42,18 +42,29 @@ static Trouble append_to(int fd, const struct stat *status, const void *frame, s
   return trouble;
 }
 
+typedef struct {
+  const Workspace *work;
+  size_t bytes;
+  Urgency urgency;
+  Trouble trouble;
+} Append;
+
+static void append_packed(void *context) {
+  Append *append = context;
+  struct stat status = {0};
+  int fd = descriptor_begin(FILE_TRACE, &status);
+  append->trouble =
+      fd < 0 ? io_trouble(fd)
+             : append_to(fd, &status, append->work->packed, append->bytes, append->urgency);
+  descriptor_end(FILE_TRACE, fd);
+}
+
 /* Appends the `bytes` that the compressor has packed, and releases it. */
 static Trouble compressor_finish(Compressor *compressor, size_t bytes, Urgency urgency) {
-  Trouble trouble = {.cause = STOP_NO_MEMORY};
-  if (bytes) {
-    struct stat status = {0};
-    int fd = descriptor_begin(FILE_TRACE, &status);
-    trouble =
-        fd < 0 ? io_trouble(fd) : append_to(fd, &status, compressor->work->packed, bytes, urgency);
-    descriptor_end(FILE_TRACE, fd);
-  }
+  Append append = {compressor->work, bytes, urgency, {.cause = STOP_NO_MEMORY}};
+  if (bytes) descriptors_run(FILE_TRACE, append_packed, &append);
   lock_release(&compressor->lock);
-  return trouble;
+  return append.trouble;
 }
 
 Trouble trace_write_header(const Header *header) {

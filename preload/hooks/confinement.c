@@ -6,12 +6,14 @@
 
 static void keep_access(void) {
   image_ensure_started();
-  if (live.recording) descriptors_pin();
+  if (live.recording) descriptors_expect_confinement();
 }
 
 static void before_becoming(uid_t user) {
   image_ensure_started();
-  if (user != (uid_t)-1 && user != geteuid()) keep_access();
+  if (user == (uid_t)-1 || user == geteuid()) return;
+  keep_access();
+  if (live.recording && geteuid() == 0) descriptors_admit(user);
 }
 
 EXPORT int setuid(uid_t user) {

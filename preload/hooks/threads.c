@@ -11,7 +11,7 @@
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*body)(void *), void *argument) {
   image_ensure_started();
-  if (live.recording) descriptors_pin();
+  if (live.recording) descriptors_expect_threads();
   return real.pthread_create(thread, attributes, body, argument);
 }
 

@@ -28,7 +28,7 @@ static uint64_t figure(const char *status, const char *name) {
   return kib * 1024;
 }
 
-static Resident read_status(void) {
+static void read_figures(void *result) {
   static char status[4 * PAGE_BYTES]; /* Guarded by the file lock. */
   int fd = descriptor_begin(FILE_STATUS, NULL);
   sys_read_text(fd, status, sizeof status);
@@ -38,6 +38,12 @@ static Resident read_status(void) {
                   .peak = figure(status, "\nVmHWM:"),
                   .swapped = figure(status, "\nVmSwap:")};
   descriptor_end(FILE_STATUS, fd);
+  *(Resident *)result = now;
+}
+
+static Resident read_status(void) {
+  Resident now = {0};
+  descriptors_run(FILE_STATUS, read_figures, &now);
   return now;
 }
 

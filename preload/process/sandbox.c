@@ -17,7 +17,7 @@ static const int recording_calls[] = {
     __NR_madvise,       __NR_mkdirat,  __NR_mmap,       __NR_munmap,         __NR_nanosleep,
     __NR_newfstatat,    __NR_openat,   __NR_pipe2,      __NR_prctl,          __NR_pread64,
     __NR_prlimit64,     __NR_pwrite64, __NR_readlinkat, __NR_rt_sigprocmask, __NR_rt_sigtimedwait,
-    __NR_tgkill,        __NR_unlinkat, __NR_write};
+    __NR_tgkill,        __NR_unlinkat, __NR_write,      __NR_fchownat,       __NR_mprotect};
 /* The scanner finds out by itself whether it may call ptrace. */
 static const int scanning_calls[] = {
     __NR_clock_nanosleep, __NR_clone, __NR_getdents64, __NR_mincore, __NR_read,
@@ -108,4 +108,4 @@ void sandbox_expect(const struct sock_fprog *filter) {
 }
 
 bool sandbox_forbids_recording(void) { return no_recording; }
-bool sandbox_forbids_scans(void) { return no_scans; }
+bool sandbox_forbids_helpers(void) { return no_scans; }

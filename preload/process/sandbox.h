@@ -12,6 +12,7 @@ void sandbox_expect(const struct sock_fprog *filter);
 
 /* Whether the recorder must make no system call of its own any more, here or after an exec. */
 bool sandbox_forbids_recording(void);
-bool sandbox_forbids_scans(void);
+/* Whether it must start no task of its own, and so make no scan. */
+bool sandbox_forbids_helpers(void);
 
 #endif

@@ -66,10 +66,13 @@ static Trouble create_files(void) {
   return trouble;
 }
 
+static void create_files_into(void *trouble) { *(Trouble *)trouble = create_files(); }
+
 static Trouble open_recording(void) {
   clock_find_coarse();
   header_identify(&header);
-  Trouble trouble = create_files();
+  Trouble trouble = {0};
+  descriptors_run(FILE_TRACE, create_files_into, &trouble);
   if (trouble.cause) return trouble;
   if (!rules_start()) return (Trouble){.cause = STOP_NO_MEMORY};
   resident_start(header.start_ns);
@@ -116,7 +119,7 @@ static void describe_program(void) {
 static void start_program(void) {
   inspected = true;
   host_inspect();
-  if (!host.obstacle) operators_start();
+  operators_start();
   clock_find_vdso();
   host_clear_loader_error();
   warning_note_stderr();

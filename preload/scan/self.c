@@ -150,7 +150,7 @@ static void take_turn(int pid) {
 
 void scan_self(ScanTrigger trigger) {
   static LZ4F_cctx *compressor;
-  if (sandbox_forbids_scans()) return;
+  if (sandbox_forbids_helpers()) return;
   Job job = {.caller = {.tid = (int)sys(gettid), .thread_pointer = (uint64_t)pthread_self()},
              .request = {.pid = (int)sys(getpid),
                          .trigger = trigger,

@@ -1,10 +1,10 @@
-/* A root process forks a worker that changes user and then forks again. The last child has no right
- * to create files in the recording: it is traced, or the recording says why not.
+/* A root process forks a worker that changes user, and then forks a helper that forks again. Those
+ * have no right to enter the recording's directory, and must be traced all the same.
  *
  * only: root
- * allow: incomplete
  * expect: live in_worker<main 111
  * expect: live in_helper<main 222
+ * expect: allocations 50000
  */
 #include "host.h"
 
@@ -18,8 +18,11 @@ int main(void) {
   if (worker) return wait_for(worker);
   CHECK(setuid(NOBODY) == 0);
   in_worker(111);
-  pid_t helper = fork();
-  if (helper) return wait_for(helper);
+  for (int generation = 0; generation < 2; generation++) {
+    pid_t helper = fork();
+    if (helper) return wait_for(helper);
+  }
+  churn_blocks(50000);
   in_helper(222);
   puts("helped");
 }
