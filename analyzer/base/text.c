@@ -121,3 +121,12 @@ const char *text_nearest(const char *typed, const char *const *candidates) {
   }
   return nearest;
 }
+
+char *text_dot_label(const char *text) {
+  g_autofree char *safe = text_safe(text);
+  GString *label = g_string_new(safe);
+  g_string_replace(label, "\\", "\\\\", 0);
+  g_string_replace(label, "\"", "\\\"", 0);
+  g_string_replace(label, "&", "&amp;", 0);
+  return g_string_free(label, FALSE);
+}

@@ -14,6 +14,9 @@ char *text_fit(const char *text, size_t columns);
 /* One word of a suggested shell command, quoted only if it must be. */
 char *text_shell_word(const char *text);
 
+/* text_safe(), escaped to stand between the quotes of a Graphviz label. */
+char *text_dot_label(const char *text);
+
 /* A C++ or Rust name without its parameters, and with "<>" for its template arguments. */
 char *text_short_function(const char *function);
 

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "reports/accounting_view.h"
 #include "reports/retainers.h"
 
 enum { DEFAULT_LIMIT = 30 };
@@ -33,25 +34,66 @@ static bool show_retainers(Request *request, GraphFormat format, GError **error)
   return true;
 }
 
+/* The snapshot of the largest process that has one. */
+static const MemorySnapshot *largest_snapshot(const MemorySnapshots *snapshots,
+                                              Analysis *analysis) {
+  g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
+  const MemorySnapshot *snapshot = NULL;
+  for (guint i = 0; i < processes->len && !snapshot; i++)
+    snapshot = memory_snapshots_find(snapshots, processes->pdata[i]);
+  return snapshot;
+}
+
+static bool show_accounting(Request *request, GraphFormat format, GError **error) {
+  Moment at = request->at_given ? request->at : (Moment){.kind = MOMENT_PEAK};
+  /* Every process has a peak and an end, so only one needs a graph. */
+  if (view_has_many_processes(request->view) && (at.kind == MOMENT_PEAK || at.kind == MOMENT_END)) {
+    replay_once(request->analysis);
+    g_autoptr(GPtrArray) processes = analysis_ranked(request->analysis);
+    at.upid = ((const Process *)processes->pdata[0])->upid;
+  }
+  g_autoptr(MemorySnapshots) snapshots =
+      memory_snapshots_new(request->analysis, &at, request->limit);
+  Observer observer = memory_snapshots_observer(snapshots);
+  if (!replay(request->analysis, &observer, 1, error)) return false;
+  const MemorySnapshot *snapshot = largest_snapshot(snapshots, request->analysis);
+  if (!snapshot) return fail(error, "that scan cannot be read");
+
+  if (format == GRAPH_TREE) accounting_print(snapshot, request->view);
+  if (format == GRAPH_DOT) accounting_print_dot(snapshot);
+  if (format == GRAPH_JSON) {
+    view_json_begin(request->view);
+    accounting_write_json(snapshot, request->view);
+    view_json_end(request->view);
+  }
+  return true;
+}
+
 static bool run(Request *request, GError **error) {
   GraphFormat format;
-  return choose_format(request, &format, error) && show_retainers(request, format, error);
+  if (!choose_format(request, &format, error)) return false;
+  return (wants_retainers ? show_retainers : show_accounting)(request, format, error);
 }
 
 static const GOptionEntry options[] = {
     {"retainers", 0, 0, G_OPTION_ARG_NONE, &wants_retainers,
      "Show who keeps what alive, from a scan", NULL},
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "tree (the default), json or dot",
-     "FORMAT"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "How to print it; by default a tree",
+     "tree|json|dot"},
     {0},
 };
 
 const Command graph_command = {
     .name = "graph",
     .summary = "A moment's graph of memory; with --retainers, who keeps what alive",
-    .description = "Example:\n"
-                   "  heapledger graph --retainers --function parse_row\n"
-                   "  heapledger graph --retainers --format dot | dot -Tsvg > retainers.svg\n",
+    .description =
+        "Shows how sites, categories, pools, heaps and mappings account for the memory of\n"
+        "the largest process, by default at its peak. --retainers shows what points to\n"
+        "what instead, by default at the last scan.\n\n"
+        "Example:\n"
+        "  heapledger graph --at snapshot:1\n"
+        "  heapledger graph --retainers --function parse_row\n"
+        "  heapledger graph --retainers --format dot | dot -Tsvg > retainers.svg\n",
     .flags = TAKES_REPORT | TAKES_AT,
     .default_limit = DEFAULT_LIMIT,
     .default_at = MOMENT_END,

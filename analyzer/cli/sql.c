@@ -56,10 +56,12 @@ static char *take_query(GStrv arguments) {
   return NULL;
 }
 
-static bool run_script(View *view, const char *script, RowFormat format, GError **error) {
-  g_autoptr(Database) database = database_open(view->analysis, error);
+static bool run_script(const Request *request, const char *script, RowFormat format,
+                       GError **error) {
+  g_autoptr(Database) database =
+      database_open(request->analysis, request->at_given ? &request->at : NULL, error);
   if (!database) return false;
-  RowSink sink = format(view);
+  RowSink sink = format(request->view);
   bool done = database_run(database, script, &sink, error);
   g_free(sink.self);
   return done;
@@ -72,7 +74,7 @@ static bool run_sql(Request *request, GError **error) {
   bool needs_recording = script || request->arguments[0];
   if (needs_recording && !request_open(request, (const char *const *)request->arguments, error))
     return false;
-  if (script) return run_script(request->view, script, format, error);
+  if (script) return run_script(request, script, format, error);
   (format == rows_as_json ? schema_print_json : schema_print_text)();
   return true;
 }
@@ -81,13 +83,14 @@ const Command sql_command = {
     .name = "sql",
     .summary = "Query the recording with SQLite",
     .arguments = "[RECORDING...] [QUERY]",
-    .description = "With no QUERY it lists the tables, columns and functions. With no filter,\n"
-                   "`allocation` has the blocks of every heap.\n\n"
-                   "Example:\n"
-                   "  heapledger sql 'SELECT sum(size), callsite_text(alloc_callsite_id, 3)\n"
-                   "    FROM allocation WHERE heap_id = 1 AND end_ts IS NULL\n"
-                   "    GROUP BY alloc_callsite_id ORDER BY 1 DESC LIMIT 10'\n",
-    .flags = TAKES_JSON | TAKES_FILTER | TAKES_RECORDING | OPENS_ITSELF,
+    .description =
+        "With no QUERY it lists the tables, columns and functions. With no filter,\n"
+        "`allocation` has the blocks of every heap. --at is for memory_snapshot* alone.\n\n"
+        "Example:\n"
+        "  heapledger sql 'SELECT sum(size), callsite_text(alloc_callsite_id, 3)\n"
+        "    FROM allocation WHERE heap_id = 1 AND end_ts IS NULL\n"
+        "    GROUP BY alloc_callsite_id ORDER BY 1 DESC LIMIT 10'\n",
+    .flags = TAKES_JSON | TAKES_AT | TAKES_FILTER | TAKES_RECORDING | OPENS_ITSELF,
     .options = OPTIONS,
     .run = run_sql,
 };

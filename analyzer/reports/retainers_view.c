@@ -117,10 +117,8 @@ void retainers_print(const Retainers *retainers, View *view) {
 
 static void print_dot_node(View *view, HolderId id, const Holder *holder) {
   g_autofree char *name = holder_describe(view, holder, DOT_LABEL_COLUMNS);
-  g_autoptr(GString) label = g_string_new(name);
-  g_string_replace(label, "\\", "\\\\", 0);
-  g_string_replace(label, "\"", "\\\"", 0);
-  g_string_replace(label, "&", "&amp;", 0);
+  g_autofree char *escaped = text_dot_label(name);
+  g_autoptr(GString) label = g_string_new(escaped);
   if (holder->own.blocks) g_string_append_printf(label, "\\n%s", format_amount(holder->own).text);
   printf("  n%" PRIu32 " [shape=%s, label=\"%s\\nretains %s\"];\n", id,
          holder->kind == HOLDER_SITE ? "box" : "ellipse", label->str,

@@ -1,18 +1,41 @@
 #include "sql/catalog.h"
 
 #include "graphs/retention_tables.h"
+#include "graphs/snapshot_tables.h"
 #include "storage/allocations.h"
 #include "storage/args.h"
 #include "storage/tables.h"
 
 /* Those that need a replay of their own come before those that any replay serves. */
 const TableSpec *const sql_tables[] = {
-    &allocation_table, &category_table,       &heap_profile_table,   &slice_table,
-    &counter_table,    &track_table,          &counter_track_table,  &process_counter_track_table,
-    &scan_table,       &retention_node_table, &retention_edge_table, &retention_root_table,
-    &process_table,    &thread_table,         &thread_track_table,   &heap_table,
-    &metadata_table,   &callsite_table,       &frame_table,          &symbol_table,
-    &mapping_table,    &args_table,           &stats_table,          NULL,
+    &allocation_table,
+    &category_table,
+    &heap_profile_table,
+    &slice_table,
+    &counter_table,
+    &track_table,
+    &counter_track_table,
+    &process_counter_track_table,
+    &scan_table,
+    &retention_node_table,
+    &retention_edge_table,
+    &retention_root_table,
+    &memory_snapshot_table,
+    &process_memory_snapshot_table,
+    &memory_snapshot_node_table,
+    &memory_snapshot_edge_table,
+    &process_table,
+    &thread_table,
+    &thread_track_table,
+    &heap_table,
+    &metadata_table,
+    &callsite_table,
+    &frame_table,
+    &symbol_table,
+    &mapping_table,
+    &args_table,
+    &stats_table,
+    NULL,
 };
 
 static const char *type_name(ColumnKind kind) {

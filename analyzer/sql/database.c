@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "graphs/snapshot_tables.h"
 #include "sql/catalog.h"
 #include "sql/functions.h"
 #include "sql/virtual_tables.h"
@@ -55,9 +56,10 @@ static bool set_up(Database *database) {
          sql_functions_create(database->sqlite, database->storage, database->moments) == SQLITE_OK;
 }
 
-Database *database_open(Analysis *analysis, GError **error) {
+Database *database_open(Analysis *analysis, const Moment *at, GError **error) {
   g_autoptr(Database) database = g_new0(Database, 1);
   database->storage = storage_new(analysis, sql_tables);
+  database->storage->at = at;
   database->moments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   if (!set_up(database)) {
     fail(error, "cannot start SQLite: %s", sqlite3_errmsg(database->sqlite));
@@ -128,6 +130,12 @@ static int run_statement(sqlite3_stmt *statement, const RowSink *sink) {
   return status;
 }
 
+static void warn_of_unused_moment(const Storage *storage) {
+  if (storage->at && !storage_table(storage, &memory_snapshot_table)->rows)
+    warnings_add(storage->analysis->warnings,
+                 "--at had no effect: it applies only to the memory_snapshot tables.");
+}
+
 bool database_run(Database *database, const char *script, const RowSink *sink, GError **error) {
   int status = SQLITE_DONE;
   unsigned number = 0;
@@ -143,5 +151,6 @@ bool database_run(Database *database, const char *script, const RowSink *sink, G
     sqlite3_finalize(statement);
   }
   if (!number) return fail(error, "the query is empty");
+  warn_of_unused_moment(database->storage);
   return status == SQLITE_DONE || status == SQLITE_ROW;
 }

@@ -4,12 +4,14 @@
 #define HEAPLEDGER_SQL_DATABASE_H
 
 #include "model/analysis.h"
+#include "model/moment.h"
 
 #include <sqlite3.h>
 
 typedef struct Database Database;
 
-Database *database_open(Analysis *analysis, GError **error);
+/* `at` is as in Storage. */
+Database *database_open(Analysis *analysis, const Moment *at, GError **error);
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 

@@ -3,12 +3,14 @@
 #define HEAPLEDGER_STORAGE_STORAGE_H
 
 #include "model/analysis.h"
+#include "model/moment.h"
 #include "storage/table.h"
 
 typedef struct Callsites Callsites;
 
 struct Storage {
   Analysis *analysis;
+  const Moment *at;  /* The one moment of the memory snapshots, or NULL for the usual ones. */
   GPtrArray *tables; /* Table *, in the order of their specs. */
   StringPool *strings;
   GError *failure; /* Once a table could not be built or stored, nothing more can be. */
