@@ -33,6 +33,7 @@ typedef struct {
 /* X(name) stands for `const ExportFormat name_format`. */
 // clang-format off
 #define EXPORT_FORMATS(X) \
+  X(perfetto) \
   X(pprof) \
   X(massif) \
   X(folded) \
