@@ -9,7 +9,7 @@ static bool run(Request *request, GError **error) {
   Observer observers[SUMMARY_OBSERVERS];
   summary_observers(summary, observers);
   if (!replay(request->analysis, observers, SUMMARY_OBSERVERS, error)) return false;
-  summary_finish(summary);
+  summary_finish(summary, request->view);
   if (!request->json) {
     summary_print(summary, request->view);
     return true;

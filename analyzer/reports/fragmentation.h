@@ -57,6 +57,10 @@ char *fragmentation_advice_text(const Advice *advice, View *view);
 
 void fragmentation_print(const Fragmentation *report, View *view);
 
+/* Writes a member "KEY_bytes" for each of the first `count` rows that the ledger has. */
+void fragmentation_write_rows(const Ledger *ledger, const uint64_t *rows, size_t count,
+                              JsonOut *out);
+
 /* Writes the members of the report's object. */
 void fragmentation_write_json(const Fragmentation *report, View *view);
 

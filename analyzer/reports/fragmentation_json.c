@@ -137,6 +137,14 @@ static void write_threads(const Analysis *analysis, const GArray *threads, JsonO
   json_out_close(out);
 }
 
+void fragmentation_write_rows(const Ledger *ledger, const uint64_t *rows, size_t count,
+                              JsonOut *out) {
+  for (LedgerRow row = 0; row < count; row++) {
+    g_autofree char *key = g_strconcat(ledger_row_key(row), "_bytes", NULL);
+    if (ledger_has_row(ledger, row)) json_out_unsigned(out, key, rows[row]);
+  }
+}
+
 static void write_arenas(const Fragmentation *report, JsonOut *out) {
   const Census *census = report->census;
   json_out_array(out, "arenas");
@@ -144,10 +152,7 @@ static void write_arenas(const Fragmentation *report, JsonOut *out) {
     const CensusArena *arena = &g_array_index(census->arenas, CensusArena, i);
     json_out_object(out, NULL);
     json_out_unsigned(out, "arena", i);
-    for (LedgerRow row = 0; row < (LedgerRow)LEDGER_HEAP_ROWS; row++) {
-      g_autofree char *key = g_strconcat(ledger_row_key(row), "_bytes", NULL);
-      if (ledger_has_row(&census->ledger, row)) json_out_unsigned(out, key, arena->rows[row]);
-    }
+    fragmentation_write_rows(&census->ledger, arena->rows, LEDGER_HEAP_ROWS, out);
     write_threads(report->analysis, arena->threads, out);
     json_out_close(out);
   }

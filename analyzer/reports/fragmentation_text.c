@@ -98,25 +98,20 @@ static const GapPoint *far_wider_gap(const Fragmentation *report) {
 }
 
 static void print_next_steps(const Fragmentation *report, View *view) {
-  const ProcessSurvey *subject = report->subject;
-  g_autofree char *process = view_has_many_processes(view)
-                                 ? g_strdup_printf("--pid %u ", subject->process->pid)
-                                 : g_strdup("");
+  const Process *process = report->subject->process;
   const GapPoint *wider = far_wider_gap(report);
-  putchar('\n');
+  print_heading("Next");
   if (wider) {
     uint64_t time = analysis_elapsed(report->analysis, wider->time / 2 + wider->until / 2);
-    g_autofree char *options =
-        g_strdup_printf("%s--at %.4fs", process, (double)time / NS_PER_SECOND);
-    view_print_command(view, "fragmentation", options, "the gap is far wider then");
+    g_autofree char *at = g_strdup_printf("--at %.4fs", (double)time / NS_PER_SECOND);
+    view_print_process_command(view, process, "fragmentation", at, "the gap is far wider then");
   }
-  g_autofree char *at_peak = g_strconcat(process, "--at peak", NULL);
-  if (subject->choice == CHOSEN_LATE_GAP)
-    view_print_command(view, "fragmentation", at_peak, "the heap while it was in use");
-  g_autofree char *by_peak = g_strconcat(process, "--by peak", NULL);
-  view_print_command(view, "top", by_peak, "what the live memory is");
+  if (report->subject->choice == CHOSEN_LATE_GAP)
+    view_print_process_command(view, process, "fragmentation", "--at peak",
+                               "the heap while it was in use");
+  view_print_process_command(view, process, "top", "--by peak", "what the live memory is");
   if (!report->census->ledger.measured)
-    print_paragraph(STYLE_PLAIN, "For measured figures, run `heapledger snapshot PID` while the "
+    print_paragraph(STYLE_PLAIN, "  For measured figures, run `heapledger snapshot PID` while the "
                                  "program is in this state.");
 }
 

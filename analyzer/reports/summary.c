@@ -17,6 +17,7 @@ Summary *summary_new(Analysis *analysis, size_t limit) {
   *summary =
       (Summary){.analysis = analysis,
                 .limit = limit,
+                .overview = overview_new(analysis),
                 .heap.tally = site_tally_new(visit_site, &summary->heap),
                 .mappings.tally = site_tally_new_for_mappings(visit_site, &summary->mappings)};
   return summary;
@@ -28,12 +29,14 @@ void summary_free(Summary *summary) {
   site_list_clear(&summary->heap.sites);
   site_list_clear(&summary->mappings.sites);
   g_clear_pointer(&summary->processes, g_ptr_array_unref);
+  overview_free(summary->overview);
   g_free(summary);
 }
 
 void summary_observers(Summary *summary, Observer observers[static SUMMARY_OBSERVERS]) {
   observers[0] = site_tally_observer(summary->heap.tally);
   observers[1] = site_tally_observer(summary->mappings.tally);
+  overview_observers(summary->overview, observers + SUMMARY_TALLIES);
 }
 
 bool summary_mappings_matter(const Process *process) {
@@ -41,7 +44,7 @@ bool summary_mappings_matter(const Process *process) {
   return mapped >= NOTABLE_MAPPED_BYTES && mapped >= process->peak_resident_bytes / NOTABLE_SHARE;
 }
 
-void summary_finish(Summary *summary) {
+void summary_finish(Summary *summary, View *view) {
   Analysis *analysis = summary->analysis;
   summary->processes = analysis_ranked(analysis);
   const Process *largest = summary_largest(summary);
@@ -51,6 +54,7 @@ void summary_finish(Summary *summary) {
     site_list_clear(&summary->mappings.sites);
   site_list_rank(&summary->heap.sites, analysis->code, summary->limit);
   site_list_rank(&summary->mappings.sites, analysis->code, MAPPING_SITES);
+  overview_finish(summary->overview, largest, view);
 }
 
 static void write_totals(JsonOut *out, const Analysis *analysis, const Totals *totals) {
@@ -106,6 +110,7 @@ void summary_write_processes(const GPtrArray *processes, View *view) {
 }
 
 void summary_write_json(const Summary *summary, View *view) {
+  overview_write_json(summary->overview, view);
   summary_write_processes(summary->processes, view);
   view_json_sites(view, "peak_sites", &summary->heap.sites);
   view_json_sites(view, "peak_mmap_sites", &summary->mappings.sites);

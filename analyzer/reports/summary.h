@@ -3,7 +3,7 @@
 #define HEAPLEDGER_REPORTS_SUMMARY_H
 
 #include "model/site_tally.h"
-#include "reports/view.h"
+#include "reports/overview.h"
 
 /* The sites at the peak of the process with the highest peak RSS. */
 typedef struct {
@@ -17,9 +17,10 @@ typedef struct {
   size_t limit;
   GPtrArray *processes; /* Process *, by peak RSS. */
   PeakSites heap, mappings;
+  Overview *overview;
 } Summary;
 
-enum { SUMMARY_OBSERVERS = 2 };
+enum { SUMMARY_TALLIES = 2, SUMMARY_OBSERVERS = SUMMARY_TALLIES + OVERVIEW_OBSERVERS };
 
 Summary *summary_new(Analysis *analysis, size_t limit);
 void summary_free(Summary *summary);
@@ -27,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
 /* Replay with these, and then finish it. */
 void summary_observers(Summary *summary, Observer observers[static SUMMARY_OBSERVERS]);
-void summary_finish(Summary *summary);
+void summary_finish(Summary *summary, View *view);
 
 static inline const Process *summary_largest(const Summary *summary) {
   return summary->processes->pdata[0];

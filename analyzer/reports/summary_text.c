@@ -80,30 +80,42 @@ static void print_processes(const Summary *summary) {
     printf("  and %s more (--limit 0)\n", format_count(processes->len - shown).text);
 }
 
+static void print_findings(const Overview *overview) {
+  for (const Finding *finding = overview->findings; finding < overview->findings + FINDINGS;
+       finding++)
+    print_paragraph(finding->trouble_bytes ? STYLE_BAD : STYLE_PLAIN, "%s", finding->text);
+}
+
+static void suggest(const Finding *finding, View *view) {
+  view_print_process_command(view, finding->process, finding->command, "", finding->purpose);
+}
+
 static void print_next(const Summary *summary, View *view) {
   const Process *process = summary_largest(summary);
   const Totals *totals = &process->totals;
-  g_autofree char *pid =
-      summary->processes->len > 1 ? g_strdup_printf("--pid %u ", process->pid) : g_strdup("");
-  g_autofree char *peak =
-      g_strconcat(pid, summary->mappings.sites.count ? "--heap mmap" : "--by peak", NULL);
-  g_autofree char *temporary = g_strconcat(pid, "--by temporary", NULL);
+  const Finding *findings = summary->overview->findings;
+  const Finding *worst = overview_worst(summary->overview);
   printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
-  view_print_command(view, "top", peak, "who holds the peak");
+  if (worst) suggest(worst, view);
+  for (const Finding *finding = findings; finding < findings + FINDINGS; finding++)
+    if (finding->trouble_bytes && finding != worst) suggest(finding, view);
+  view_print_process_command(view, process, "top",
+                             summary->mappings.sites.count ? "--heap mmap" : "--by peak",
+                             "who holds the peak");
   if (totals->temporary >= NOTABLE_CHURN &&
       totals->temporary >= totals->allocated.blocks / CHURN_SHARE)
-    view_print_command(view, "top", temporary, "who frees what it has just allocated");
-  view_print_command(view, "leaks", "", "what is lost");
-  view_print_command(view, "fragmentation", "", "why RSS exceeds live memory");
+    view_print_process_command(view, process, "top", "--by temporary",
+                               "who frees what it has just allocated");
 }
 
 void summary_print(const Summary *summary, View *view) {
   print_opening(summary);
   view_print_caveats(view);
   if (summary_largest(summary)->image->end.how == ENDING_UNTRACED) return;
+  print_findings(summary->overview);
+  print_next(summary, view);
   print_figures(summary);
   print_sites(view, "At the peak", &summary->heap.sites);
   print_sites(view, "At the peak of its own mappings", &summary->mappings.sites);
   print_processes(summary);
-  print_next(summary, view);
 }

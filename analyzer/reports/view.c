@@ -86,6 +86,14 @@ void view_print_command(View *view, const char *command, const char *options, co
   putchar('\n');
 }
 
+void view_print_process_command(View *view, const Process *process, const char *command,
+                                const char *options, const char *purpose) {
+  bool needs_pid = process && view_has_many_processes(view);
+  g_autofree char *all =
+      needs_pid ? g_strdup_printf("--pid %u %s", process->pid, options) : g_strdup(options);
+  view_print_command(view, command, g_strchomp(all), purpose);
+}
+
 void view_print_caveats(View *view) {
   const Analysis *analysis = view->analysis;
   if (!filter_is_default(analysis->filter)) {

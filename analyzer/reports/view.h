@@ -55,6 +55,10 @@ char *view_recording_words(const View *view);
 /* Prints a suggestion: "  heapledger COMMAND RECORDING OPTIONS   # PURPOSE". */
 void view_print_command(View *view, const char *command, const char *options, const char *purpose);
 
+/* The same, with --pid before the options if `process` is set and is one of several. */
+void view_print_process_command(View *view, const Process *process, const char *command,
+                                const char *options, const char *purpose);
+
 /* Prints a line each if a filter is set, if figures are estimates, and if events may be missing. */
 void view_print_caveats(View *view);
 
