@@ -40,6 +40,8 @@ set_source_files_properties(cli/record_preload.c PROPERTIES
 # Vector moves of fields that were just stored one by one stall the replay's inner loop.
 target_compile_options(heapledger_analyzer PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 
+include(html/page.cmake)
+
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # With sanitizers, gcc gives false warnings about bounds.

@@ -2,8 +2,8 @@
 # What the scripts share. Progress goes to stderr, so that stdout holds only results.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck disable=SC2034 # The scripts use it.
 build=$root/build
+node_tools=$build/node
 
 # Prints the calling script's first comment for --help.
 show_usage_if_asked() {
@@ -37,6 +37,16 @@ install_packages() {
   "${as_root[@]}" apt-get -qq update >&2 </dev/null || true # One stale source must not stop us.
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq install --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
+}
+
+# Installs what scripts/node pins into $node_tools, and Node.js itself unless it is on the PATH.
+install_node_tools() {
+  command -v npm >/dev/null || install_packages node
+  mkdir -p "$node_tools"
+  cp "$root"/scripts/node/* "$node_tools"
+  cmp --silent "$node_tools/package-lock.json" "$node_tools/node_modules/installed.json" && return
+  npm ci --prefix "$node_tools" --ignore-scripts --no-audit --no-fund >&2 </dev/null
+  cp "$node_tools/package-lock.json" "$node_tools/node_modules/installed.json"
 }
 
 # configure DIRECTORY [OPTION...]: a new build tree gets Ninja; an existing one keeps its generator.

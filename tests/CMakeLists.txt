@@ -8,6 +8,7 @@ endif()
 
 enable_language(CXX)
 include(programs.cmake)
+add_subdirectory(page)
 add_subdirectory(verify)
 pkg_check_modules(HARNESS REQUIRED IMPORTED_TARGET criterion glib-2.0 jansson)
 

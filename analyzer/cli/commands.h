@@ -25,6 +25,7 @@
   \
   /* Other tools */ \
   X(export) \
+  X(html) \
   X(pack) \
   X(sql) \
   \

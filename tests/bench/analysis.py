@@ -1,6 +1,8 @@
 """What the reports cost."""
+import os
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -118,4 +120,32 @@ def retention(bench: Bench) -> None:
         print_row(shape, *cells)
 
 
-SECTIONS = [commands, memory, billion, leaks, retention]
+def open_in_chromium(path: Path) -> float:
+    """Starts the browser, loads the page and paints it."""
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+    return run(Workload(["chromium", "--headless", "--disable-gpu", "--disable-quic", *as_root,
+                         "--no-first-run", "--disable-background-networking", "--disable-sync",
+                         "--disable-component-update", "--user-data-dir=browser",
+                         "--screenshot=page.png", path.resolve().as_uri()]))
+
+
+def page(bench: Bench) -> None:
+    """The HTML report's size, and how long Chromium takes to start and show it."""
+    if not shutil.which("chromium"):
+        print("This needs `chromium` on the PATH.")
+        return
+    print_head("Workload", ["`summary`", "`html`", "Size", "Opening it", "Opening a blank page"])
+    report, blank = Path("report.html"), Path("blank.html")
+    blank.touch()
+    workloads = {"clang": programs.clang(), "python": programs.python(),
+                 "2000-processes": programs.short_processes(bench.scaled(2000))}
+    for name, workload in programs.chosen(bench, workloads).items():
+        bench.record(workload)
+        writing = bench.best(lambda: run(bench.heapledger("summary", RECORDING)),
+                             lambda: run(bench.heapledger("html", RECORDING, "-o", report)))
+        opening = bench.best(lambda: open_in_chromium(report), lambda: open_in_chromium(blank))
+        print_row(name, *map(duration, writing), megabytes(report.stat().st_size),
+                  *map(duration, opening))
+
+
+SECTIONS = [commands, memory, billion, leaks, retention, page]

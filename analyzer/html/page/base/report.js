@@ -1,0 +1,75 @@
+// The data that `heapledger html` put in the page.
+
+/** @type {PageData} */
+export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+const processesByUpid = new Map(report.processes.map((process) => [process.upid, process]));
+
+/**
+ * The process of that id, or else the largest.
+ * @param {number} upid
+ */
+export function processOf(upid) {
+  return processesByUpid.get(upid) ?? report.processes[0];
+}
+
+export function hasManyProcesses() {
+  return processesByUpid.size > 1;
+}
+
+/** @param {ProcessSummary} process */
+export function processTitle(process) {
+  return `${process.name} (pid ${process.pid})`;
+}
+
+/**
+ * The element of a per-process list that is about `process`, if the page has room for it.
+ * @template {{upid: number}} Part
+ * @param {Part[]} parts
+ * @param {ProcessSummary} process
+ */
+export function partFor(parts, process) {
+  return parts.find((part) => part.upid === process.upid);
+}
+
+/** @type {Call[][]} */
+const unpackedFrames = [];
+
+/**
+ * The calls at a frame, innermost first. They are shared, so they must not be changed.
+ * @param {number} index
+ * @returns {Call[]}
+ */
+export function callsAt(index) {
+  const { strings, frames } = report;
+  const { module, calls } = frames[index];
+  unpackedFrames[index] ??= calls.map(([name, fullName, file, line, runtime]) => ({
+    identity: `${module} ${fullName}`,
+    name: strings[name],
+    fullName: strings[fullName],
+    file: strings[file],
+    line,
+    module: strings[module],
+    runtime: runtime || strings[name] === "_start", // It is linked into the program.
+  }));
+  return unpackedFrames[index];
+}
+
+/**
+ * "parse.c:88", or else the module, unless the call is named after that.
+ * @param {Call} call
+ */
+export function callPlace({ name, file, line, module }) {
+  if (!file) return name.startsWith(`${module}+0x`) ? "" : module;
+  return file.slice(file.lastIndexOf("/") + 1) + (line ? `:${line}` : "");
+}
+
+/**
+ * A stack's calls, from the first that is not the runtime's.
+ * @param {Stack} stack
+ */
+export function ownCalls(stack) {
+  const calls = stack.flatMap(callsAt);
+  const first = calls.findIndex((call) => !call.runtime);
+  return calls.slice(Math.max(first, 0));
+}

@@ -1,0 +1,51 @@
+import { placeValue, remember } from "../base/place.js";
+import { partFor, report } from "../base/report.js";
+import { formatBytes, formatPlural } from "../base/units.js";
+import { FlamePanel } from "../flame/panel.js";
+import { choice } from "../widgets/choice.js";
+import { card, lead, leftOut } from "../widgets/parts.js";
+
+/** @type {Record<Measure, {label: string, title: string, noun?: string}>} */
+const MEASURES = {
+  peak: { label: "Peak", title: "What was live at the peak of the heap" },
+  lost: { label: "Lost", title: "What the scan found lost, directly or indirectly" },
+  live: { label: "Live", title: "What was still allocated at the end" },
+  bytes: { label: "Allocated", title: "Every byte that was allocated, freed or not" },
+  count: { label: "Count", title: "Every allocation, freed or not", noun: "allocation" },
+  temporary: {
+    label: "Temporary",
+    title: "Allocations freed before their thread made another",
+    noun: "allocation",
+  },
+};
+
+/**
+ * @param {Measure} measure
+ * @returns {import("../flame/panel.js").FlameValues}
+ */
+function measureValues(measure) {
+  const { noun } = MEASURES[measure];
+  return {
+    sums: (data) => [data.measures[measure]],
+    format: (value) => (noun ? formatPlural(value, noun) : formatBytes(value)),
+  };
+}
+
+/** @param {ProcessSummary} process */
+export function flameView(process) {
+  const profile = partFor(report.profiles, process);
+  if (!profile) return [leftOut(process)];
+  const measures = /** @type {Measure[]} */ (Object.keys(MEASURES));
+  const first = measures.find((measure) => measure === placeValue("measure")) ?? "peak";
+  const title = lead(MEASURES[first].title);
+
+  /** @type {[Measure, string][]} */
+  const options = measures.map((measure) => [measure, MEASURES[measure].label]);
+  const control = choice("Measure", options, first, (measure) => {
+    remember({ measure });
+    title.textContent = MEASURES[measure].title;
+    panel.show(measureValues(measure));
+  });
+  const panel = new FlamePanel(profile, measureValues(first), control);
+  return [title, card(null, panel.element)];
+}

@@ -1,0 +1,90 @@
+import { button, element, fill } from "../base/dom.js";
+import { placeValue, remember } from "../base/place.js";
+import { partFor, report } from "../base/report.js";
+import { formatAmount, formatBytes, formatPlural, formatTime } from "../base/units.js";
+import { FlamePanel } from "../flame/panel.js";
+import { TimeChart } from "../timeline/chart.js";
+import { TimeLegend } from "../timeline/legend.js";
+import { momentName, peakMoment } from "../timeline/series.js";
+import { card, commandLine, leftOut, note } from "../widgets/parts.js";
+
+/**
+ * @param {number} index Of a moment.
+ * @returns {import("../flame/panel.js").FlameValues}
+ */
+function liveValues(index) {
+  return { sums: (data) => data.changes.slice(0, index + 1), format: formatBytes };
+}
+
+/** @param {PageMoment} moment */
+function momentTitle(moment) {
+  const name = momentName(moment);
+  return `The heap at ${formatTime(moment.time)}${name && ` (${name})`}: ${formatAmount(moment)}`;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {TimeChart} chart
+ */
+function momentMenu({ moments }, chart) {
+  const options = moments.map((moment, value) => {
+    const name = momentName(moment);
+    return name && element("option", { value }, `${name}, ${formatTime(moment.time)}`);
+  });
+  const prompt = element("option", { value: -1, hidden: true }, "Go to a moment…");
+  const menu = element("select", { "aria-label": "Go to a moment" }, prompt, options);
+  menu.addEventListener("change", () => chart.pick(Number(menu.value)));
+  return menu;
+}
+
+/**
+ * @param {TimeChart} chart
+ * @param {HTMLElement} menu
+ */
+function timeToolbar(chart, menu) {
+  return element("div", "toolbar", [
+    menu,
+    button({ "aria-label": "Zoom in" }, "+", () => chart.zoomBy(1 / 2)),
+    button({ "aria-label": "Zoom out" }, "−", () => chart.zoomBy(2)),
+    button("", "Whole run", () => chart.showRange(chart.whole)),
+    element("span", "dim", "Click to pick a moment, drag to zoom."),
+  ]);
+}
+
+/** @param {Profile} profile */
+function omissions({ omitted_moments: moments, omitted_scopes: scopes }) {
+  return [
+    moments > 0 && note(`Too close to others to show: ${formatPlural(moments, "mark")}.`),
+    scopes > 0 && note(`Too short to show: ${formatPlural(scopes, "scope")}.`),
+  ];
+}
+
+/** @param {PageMoment[]} moments */
+function firstMoment(moments) {
+  const asked = Number(placeValue("moment") ?? NaN);
+  return moments[asked] ? asked : peakMoment(moments);
+}
+
+/** @param {ProcessSummary} process */
+export function timelineView(process) {
+  const profile = partFor(report.profiles, process);
+  if (!profile) return [leftOut(process)];
+  const first = firstMoment(profile.moments);
+  const [title, command] = [element("span"), element("div")];
+  const flame = new FlamePanel(profile, liveValues(first));
+  const chart = new TimeChart(profile, (index) => {
+    const moment = profile.moments[index];
+    remember({ moment: index });
+    menu.value = String(momentName(moment) ? index : -1);
+    legend.show(moment);
+    title.textContent = momentTitle(moment);
+    flame.show(liveValues(index));
+    fill(command, commandLine(`top --by live --at ${moment.at}`, process));
+  });
+  const [legend, menu] = [new TimeLegend(chart), momentMenu(profile, chart)];
+  chart.pick(first);
+  return [
+    card(null, timeToolbar(chart, menu), chart.element, legend.element, omissions(profile)),
+    card(title, flame.element, command),
+  ];
+}

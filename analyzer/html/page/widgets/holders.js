@@ -1,0 +1,75 @@
+// Who keeps what alive: the dominator tree, and the path from a root to a site.
+import { element } from "../base/dom.js";
+import { callsAt } from "../base/report.js";
+import { formatBytes, formatCount } from "../base/units.js";
+import { meter } from "./parts.js";
+import { stackLine } from "./sites.js";
+import { treeTable } from "./tree_table.js";
+
+/** @import { TreeRow } from "./tree_table.js" */
+
+/** A branch starts unfolded if it retains this much of the heap. */
+const UNFOLDED_SHARE = 0.1;
+
+const HOLDER_LABELS = {
+  shared: "Held from several roots",
+  lost: "Lost",
+  unseen: "No holder was seen",
+};
+
+/**
+ * @param {Retainers} retainers
+ * @param {number} id
+ */
+function holderOf({ nodes }, id) {
+  return /** @type {Holder} */ (nodes.find((node) => node.id === id));
+}
+
+/** @param {Holder} holder */
+function holderLabel({ kind, root, stack }) {
+  if (kind === "site") return stackLine(stack);
+  const text = kind === "root" ? root?.description : HOLDER_LABELS[kind];
+  return element("b", kind === "lost" ? "toned bad" : "", text);
+}
+
+/** @param {Stack} stack */
+function sourceKey(stack) {
+  return JSON.stringify(stack.flatMap(callsAt));
+}
+
+/**
+ * The shortest chain of pointers from a root to a block of the site, if the page has it.
+ * @param {Retainers} retainers
+ * @param {LeakSite} site
+ */
+export function holderPath(retainers, site) {
+  const key = sourceKey(site.stack);
+  const path = retainers.paths.find(
+    ({ node, verdict }) =>
+      verdict === site.verdict && sourceKey(holderOf(retainers, node).stack) === key,
+  );
+  const step = (/** @type {number} */ id) =>
+    element("li", {}, holderLabel(holderOf(retainers, id)));
+  return path && element("ol", "path", path.steps.map(step));
+}
+
+/** @param {Retainers} retainers */
+export function holderTree(retainers) {
+  /** @type {TreeRow[]} */
+  const roots = [];
+  /** @type {TreeRow[]} */
+  const rows = [];
+  for (const { node, parent, bytes, retained_bytes: retained, retained_blocks } of retainers.tree) {
+    const cells = [
+      holderLabel(holderOf(retainers, node)),
+      formatBytes(retained),
+      meter(retained, retainers.bytes),
+      formatCount(retained_blocks),
+      bytes > 0 && formatBytes(bytes),
+    ];
+    const row = { cells, children: [], open: retained >= UNFOLDED_SHARE * retainers.bytes };
+    rows.push(row);
+    (parent === null ? roots : rows[parent].children).push(row);
+  }
+  return treeTable("Holders", ["Holder", ">Retains", "", ">Blocks", ">Itself"], roots);
+}

@@ -1,0 +1,32 @@
+import { element, fill } from "../base/dom.js";
+import { choice } from "./choice.js";
+import { commandLine, lead, leftOut, sentences } from "./parts.js";
+
+/**
+ * A view of a report that the page holds for several moments. It opens on the peak.
+ * @template {{upid: number, finding: string, moment: string}} Result
+ * @param {string} command The one that prints the report.
+ * @param {Result[]} results For every process.
+ * @param {ProcessSummary} process
+ * @param {(result: Result) => HTMLElement[]} render
+ */
+export function momentSwitch(command, results, process, render) {
+  const own = results.filter(({ upid }) => upid === process.upid);
+  if (!own.length) return [leftOut(process)];
+  const [title, cards] = [lead(""), element("div", "cards")];
+  const show = (/** @type {string} */ index) => {
+    fill(title, sentences(own[Number(index)].finding));
+    fill(cards, render(own[Number(index)]));
+  };
+  /** @type {[string, string][]} */
+  const options = own.map(({ moment }, i) => [String(i), `At ${moment}`]);
+  const peak = String(
+    Math.max(
+      own.findIndex(({ moment }) => moment === "the peak"),
+      0,
+    ),
+  );
+  show(peak);
+  const toolbar = element("div", "toolbar", choice("Moment", options, peak, show));
+  return [title, toolbar, cards, commandLine(command, process)];
+}

@@ -1,0 +1,40 @@
+/* Far more than a page has room for. `crowd stacks` allocates 16 bytes from each of 65,536 stacks
+ * and 1 MiB from one more. `crowd N` forks N children, of which child I allocates I KiB. */
+#include "truth.h"
+
+#include <sys/wait.h>
+
+enum { DEPTH = 16 };
+
+static void *kept;
+
+/* NOLINTBEGIN(misc-no-recursion): each path through it is a stack. */
+SITE void branch(int depth) {
+  if (depth == 0) {
+    push(&kept, 16);
+    return;
+  }
+  branch(depth - 1);
+  branch(depth - 1);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+SITE void allocate_large(void) { push(&kept, MiB); }
+
+SITE void run_child(long number) {
+  push(&kept, number * KiB);
+  exit(0);
+}
+
+int main(int argc, char **argv) {
+  REQUIRE(argc == 2);
+  if (strcmp(argv[1], "stacks") == 0) {
+    branch(DEPTH);
+    allocate_large();
+  }
+  for (long number = 1; number <= strtol(argv[1], NULL, 10); number++) {
+    if (fork() == 0) run_child(number);
+    wait(NULL);
+  }
+  return 0;
+}
