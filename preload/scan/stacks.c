@@ -8,6 +8,7 @@
 
 enum { PERMISSIONS = MAPPING_READABLE | MAPPING_WRITABLE | MAPPING_EXECUTABLE };
 enum { PAGE_WORDS = SCAN_PAGE_BYTES / sizeof(uint64_t), JOINED_TID = -1 };
+enum { USUAL_STACK_BYTES = 8 << 20, UNLIMITED_STACK_BYTES = 2 << 20 }; /* By `ulimit -s`. */
 
 static bool is_guarded(const Mapping *below, const Mapping *mapping) {
   return below->end == mapping->start && !(below->flags & (PERMISSIONS | MAPPING_FILE)) &&
@@ -22,35 +23,42 @@ static bool owns_stack(const uint64_t *words, size_t count, const Mapping *guard
   return false;
 }
 
-static void emit_stack(Scanner *scan, const Mapping *mapping, uint64_t address,
-                       const uint64_t *descriptor) {
+static void emit_stack(Scanner *scan, Range stack, uint64_t address, const uint64_t *descriptor) {
   int32_t tid;
   memcpy(&tid, (const char *)descriptor + DESCRIPTOR_TID_OFFSET, sizeof tid);
   StackUse use = STACK_IN_USE;
   if (tid == 0) use = STACK_IDLE;
   if (tid == JOINED_TID) use = STACK_JOINED;
   scan_emit(scan, SCAN_RECORD_STACK,
-            FIELDS(NUMBER(mapping->start), NUMBER(mapping->end), NUMBER(address), NUMBER(use),
+            FIELDS(NUMBER(stack.start), NUMBER(stack.end), NUMBER(address), NUMBER(use),
                    NUMBER(tid > 0 ? tid : 0)));
 }
 
 /* The descriptor is in the stack's top page, and begins with its own address. */
-static void look_for_descriptor(Scanner *scan, const Mapping *guard, Mapping *mapping) {
-  uint64_t page = mapping->end - SCAN_PAGE_BYTES;
-  const uint64_t *words = memory_read_page(scan, mapping, page);
-  if (!words) return;
-  for (size_t i = 0; i < PAGE_WORDS - DESCRIPTOR_TID_OFFSET / sizeof *words; i++) {
+static bool try_stack_end(Scanner *scan, const Mapping *guard, const Mapping *mapping,
+                          uint64_t end) {
+  uint64_t page = end - SCAN_PAGE_BYTES;
+  const uint64_t *words = end <= mapping->end ? memory_read_page(scan, mapping, page) : NULL;
+  for (size_t i = 0; words && i < PAGE_WORDS - DESCRIPTOR_TID_OFFSET / sizeof *words; i++) {
     uint64_t address = page + i * sizeof *words;
     if (words[i] != address || words[i + DESCRIPTOR_SELF_WORD] != address) continue;
-    if (!owns_stack(words + i, PAGE_WORDS - i, guard, mapping->end)) continue;
-    mapping->descriptor = address;
-    emit_stack(scan, mapping, address, words + i);
-    return;
+    if (!owns_stack(words + i, PAGE_WORDS - i, guard, end)) continue;
+    emit_stack(scan, (Range){mapping->start, end}, address, words + i);
+    return true;
   }
+  return false;
+}
+
+/* Before Linux 6.7 a stack merges with the mapping above it, so the usual sizes are tried too. */
+static void look_for_stack(Scanner *scan, const Mapping *guard, const Mapping *mapping) {
+  const uint64_t sizes[] = {mapping->end - mapping->start, USUAL_STACK_BYTES,
+                            UNLIMITED_STACK_BYTES};
+  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+    if (try_stack_end(scan, guard, mapping, mapping->start + sizes[i])) return;
 }
 
 void stacks_emit(Scanner *scan) {
   for (uint32_t i = 1; i < scan->mapping_count; i++)
     if (is_guarded(&scan->mappings[i - 1], &scan->mappings[i]))
-      look_for_descriptor(scan, &scan->mappings[i - 1], &scan->mappings[i]);
+      look_for_stack(scan, &scan->mappings[i - 1], &scan->mappings[i]);
 }
