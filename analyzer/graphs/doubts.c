@@ -1,5 +1,9 @@
 #include "graphs/doubts.h"
 
+/* Waits for the kernel's locks, as a thread starts. One that slept more often takes work from
+ * others. */
+enum { MAX_INCIDENTAL_SLEEPS = 8 };
+
 const char *why_blocks_are_missing(const Process *process) {
   if (process_sampled(process)) return "only a sample of the blocks was recorded";
   for (; process; process = process->origin == ORIGIN_FORK ? process->parent : NULL) {
@@ -56,7 +60,7 @@ static const char *reason_to_doubt_all(const Linking *linking, const Marking *ma
   return NULL;
 }
 
-/* The last event of any sleeper, or UINT64_MAX if one of them has had none. */
+/* The last event of any sleeper, or UINT64_MAX if one of them has had none or keeps being woken. */
 static uint64_t last_sign_of_sleepers(const Linking *linking) {
   g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
   const GArray *utids = linking->process->threads;
@@ -69,7 +73,8 @@ static uint64_t last_sign_of_sleepers(const Linking *linking) {
     const ScanThread *seen = &g_array_index(linking->layout->threads, ScanThread, i);
     if (seen->view != THREAD_ASLEEP) continue;
     const Thread *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(seen->tid));
-    last = thread && seen->lowest_live ? MAX(last, thread->last_event) : UINT64_MAX;
+    bool is_quiet = thread && seen->lowest_live && seen->sleeps <= MAX_INCIDENTAL_SLEEPS;
+    last = is_quiet ? MAX(last, thread->last_event) : UINT64_MAX;
   }
   return last;
 }

@@ -84,6 +84,7 @@ static bool read_thread(ScanLayout *layout, Cursor *payload) {
   thread.thread_pointer = field_number(payload);
   thread.registers = new_array(sizeof(uint64_t), NULL);
   read_words(thread.registers, payload);
+  thread.sleeps = field_number(payload);
   g_array_append_val(layout->threads, thread);
   return true;
 }

@@ -25,6 +25,7 @@ typedef struct {
   ThreadView view;
   uint64_t lowest_live, thread_pointer; /* 0 if not known. */
   GArray *registers;                    /* uint64_t: the pointers among them. */
+  uint64_t sleeps;                      /* How often it has gone to sleep. */
 } ScanThread;
 
 /* The main stack, or one that glibc made, with the thread's descriptor and TLS at its top. */

@@ -45,6 +45,7 @@ typedef struct {
   bool job_stopped; /* By SIGSTOP or the like: it must not be let run. */
   bool asleep;
   uint64_t switches; /* How often it has left a CPU. */
+  uint64_t sleeps;   /* Of those, how often by choice. */
   long syscall;      /* What it sleeps in, or -1. */
   uint64_t arguments[SYSCALL_ARGUMENTS];
   uint64_t stack_pointer, thread_pointer;

@@ -25,7 +25,7 @@ static void parse_status(Thread *thread, const char *line) {
   } else if ((value = after_prefix(line, "NSpid:"))) {
     for (uint64_t tid; (tid = parse_number(&value, 10));) thread->inner_tid = (int)tid;
   } else if ((value = after_prefix(line, "voluntary_ctxt_switches:"))) {
-    thread->switches = parse_number(&value, 10);
+    thread->switches = thread->sleeps = parse_number(&value, 10);
   } else if ((value = after_prefix(line, "nonvoluntary_ctxt_switches:"))) {
     thread->switches += parse_number(&value, 10);
   }
@@ -145,7 +145,7 @@ void threads_emit(Scanner *scan) {
     scan_emit(scan, SCAN_RECORD_THREAD,
               FIELDS(NUMBER(thread->inner_tid), BYTES(thread->name, strlen(thread->name)),
                      NUMBER(seen), NUMBER(roots.lowest_live), NUMBER(roots.thread_pointer),
-                     BYTES(roots.words, pointers * sizeof(uint64_t))));
+                     BYTES(roots.words, pointers * sizeof(uint64_t)), NUMBER(thread->sleeps)));
     scan->outcome.threads++;
   }
 }

@@ -1,8 +1,8 @@
-/* Blocks that only the registers of sleeping threads hold: one that the thread allocated, and two
- * that were handed to threads, of which one had allocated before.
+/* Blocks that only the registers of sleeping threads hold: one that the thread allocated, and one
+ * that was handed to a worker which has allocated nothing since.
  *
  * expect: make_own       reachable|possible  304
- * expect: make_job       reachable|possible  800
+ * expect: make_job       reachable|possible  400
  * flags: -O1
  */
 #include "truth.h"
@@ -28,27 +28,20 @@ static void *allocate_and_sleep(void *settled) {
 }
 
 static void *take_and_sleep(void *settled) {
+  enum { IDLE_ROUNDS = 20 };
   void *block = NULL;
+  free(filled(16));
+  for (int i = 0; i < IDLE_ROUNDS; i++) usleep(100);
   sem_post(settled);
   while (!(block = atomic_exchange(&mailbox, NULL))) sched_yield();
   return sleep_holding(block);
 }
 
-static void *warm_up_then_take(void *settled) {
-  free(filled(16));
-  return take_and_sleep(settled);
-}
-
-static void hand_over(void *(*taker)(void *)) {
-  start_thread(taker);
-  make_job();
-  while (mailbox) sched_yield();
-}
-
 int main(void) {
   start_thread(allocate_and_sleep);
-  hand_over(take_and_sleep);
-  hand_over(warm_up_then_take);
+  start_thread(take_and_sleep);
+  make_job();
+  while (mailbox) sched_yield();
   scrub_stack();
   return 0;
 }
