@@ -32,8 +32,7 @@ void *allocate_slowly(Request *request, Caller caller) {
   return block;
 }
 
-void release_slowly(void *block, Caller caller) {
-  if (is_internal(block)) return;
+Stream *record_release(void *block, Caller caller) {
   image_ensure_started();
   if (span_has(host.loader, *caller.slot)) rules_note_loader_free(block);
   bool wanted = !is_allocators_own_call(caller) &&
@@ -41,6 +40,12 @@ void release_slowly(void *block, Caller caller) {
   Stream *stream = wanted ? stream_enter() : NULL;
   if (stream && stream_prepare(stream))
     put_free_event(stream, block, settings.free_stacks ? &caller : NULL);
+  return stream;
+}
+
+void release_slowly(void *block, Caller caller) {
+  if (is_internal(block)) return;
+  Stream *stream = record_release(block, caller);
   real.free(block);
   if (stream) stream_leave(stream);
 }

@@ -15,7 +15,7 @@ struct Request {
   size_t alignment;   /* 0 if the caller asked for none. */
   size_t count, each; /* calloc's. */
   int error;          /* posix_memalign's. */
-  void *block;        /* One that only remains to be recorded. */
+  void *block;        /* One to resize, or one that only remains to be recorded. */
 };
 
 void *call_malloc(Request *request);
@@ -23,6 +23,11 @@ void *call_malloc(Request *request);
 /* These handle every case. The `plainly` ones are shortcuts for the most common. */
 void *allocate_slowly(Request *request, Caller caller);
 void release_slowly(void *block, Caller caller);
+/* For a call that is like realloc of a block. */
+void *resize_slowly(Request *request, Caller caller);
+
+/* Records a free that is about to be made. Returns the stream to leave after it, or NULL. */
+Stream *record_release(void *block, Caller caller);
 
 /* Records a block that the real allocator has just returned, unless it is to be left out. */
 void record_allocation(Stream *stream, const void *block, const Request *request, Caller caller);

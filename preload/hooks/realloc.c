@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-static void *call_realloc_of_null(Request *request) { return real.realloc(NULL, request->size); }
+static void *call_realloc(Request *request) { return real.realloc(request->block, request->size); }
 
 /* The loader may grow a table that it first allocated on the recorder's behalf. */
 static void *move_from_internal(void *old, size_t size, Caller caller) {
@@ -14,30 +14,36 @@ static void *move_from_internal(void *old, size_t size, Caller caller) {
   return block ? memcpy(block, old, old_size < size ? old_size : size) : NULL;
 }
 
-static void *reallocate_in(Stream *stream, void *old, size_t size, bool skips_new, Caller caller) {
+ALWAYS_INLINE void *resize_in(Stream *stream, Request *request, bool skips_new, Caller caller) {
+  void *old = request->block;
   bool knows_old = !settings.sample_bytes || sampling_forget(old);
   bool prepared = stream_prepare(stream);
-  void *block = real.realloc(old, size);
-  bool failed = !block && size;
+  void *block = request->call(request);
+  bool failed = !block && request->size;
   if (knows_old && failed && settings.sample_bytes) sampling_remember(old);
   if (knows_old && !failed && prepared)
     put_free_event(stream, old, settings.free_stacks ? &caller : NULL);
-  if (block && !skips_new) record_allocation(stream, block, &(Request){.size = size}, caller);
+  if (block && !skips_new) record_allocation(stream, block, request, caller);
   return block;
 }
 
-ALWAYS_INLINE void *reallocate(void *old, size_t size, Caller caller) {
-  if (unlikely(is_internal(old))) return move_from_internal(old, size, caller);
-  bool skips_new = sampling_skips(size);
-  if (skips_new && (!old || sampling_skipped(old))) return real.realloc(old, size);
-  if (!old) return allocate_slowly(&(Request){.call = call_realloc_of_null, .size = size}, caller);
-
+ALWAYS_INLINE void *resize(Request *request, Caller caller) {
+  bool skips_new = sampling_skips(request->size);
+  if (skips_new && sampling_skipped(request->block)) return request->call(request);
   Stream *stream = stream_enter_quickly();
   if (!stream && !is_allocators_own_call(caller)) stream = stream_enter();
-  if (!stream) return real.realloc(old, size);
-  void *block = reallocate_in(stream, old, size, skips_new, caller);
+  if (!stream) return request->call(request);
+  void *block = resize_in(stream, request, skips_new, caller);
   stream_leave(stream);
   return block;
+}
+
+void *resize_slowly(Request *request, Caller caller) { return resize(request, caller); }
+
+ALWAYS_INLINE void *reallocate(void *old, size_t size, Caller caller) {
+  if (unlikely(is_internal(old))) return move_from_internal(old, size, caller);
+  Request request = {.call = call_realloc, .block = old, .size = size};
+  return old ? resize(&request, caller) : allocate(&request, caller);
 }
 
 EXPORT void *realloc(void *old, size_t size) { return reallocate(old, size, THIS_CALLER()); }

@@ -6,6 +6,7 @@
 #include "file/descriptors.h"
 #include "file/directory.h"
 #include "file/trace.h"
+#include "hooks/jemalloc.h"
 #include "hooks/operators.h"
 #include "os/memory.h"
 #include "os/sys.h"
@@ -120,6 +121,7 @@ static void start_program(void) {
   inspected = true;
   host_inspect();
   operators_start();
+  jemalloc_start();
   clock_find_vdso();
   host_clear_loader_error();
   warning_note_stderr();

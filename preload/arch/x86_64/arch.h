@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <linux/audit.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { ARCH_ELF_MACHINE = EM_X86_64, PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
@@ -11,6 +12,11 @@ enum { CACHE_LINE_BYTES = 64 };
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* As seccomp names the ABI. */
 #define ARCH_UNWIND_LIBRARY "libunwind-x86_64.so.8"
+
+/* Whether a relocation of this type leaves a symbol's address in a word. */
+static inline bool arch_relocation_is_address(uint32_t type) {
+  return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
 
 /* DWARF's register numbers, which are also libunwind's. */
 enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_IP = 16, REGISTER_COUNT = 17 };
