@@ -61,7 +61,6 @@ static void inherit(Run *run, const Run *parent) {
 }
 
 static void add_watchers(const Replay *replay, Run *run, uint64_t peak_position) {
-  run->watchers = g_new0(Watcher, replay->observer_count);
   bool *reached = replay->reached;
   for (size_t i = 0; i < replay->observer_count; i++) {
     const Observer *observer = &replay->observers[i];
@@ -107,6 +106,7 @@ static Run *run_begin(const Replay *replay, Process *process, const Run *parent)
   run_read_definitions(run);
   run->reader = event_reader_new(process->image, &run->frame_map);
   run->lanes = g_new0(LaneState, event_reader_lanes(run->reader));
+  run->watchers = g_new0(Watcher, replay->observer_count + 1); /* Never NULL: loops add to it. */
   if (process->selected) add_watchers(replay, run, peak_position);
   run_reach(run, MOMENT_POSITION, 0, NULL);
   return run;
