@@ -17,7 +17,7 @@ typedef struct {
   Leaks *leaks;
   Growth *growth;
   Survey *survey;
-} Overview;
+} FirstPass;
 
 static void add_suspects(GPtrArray *chosen, const SiteList *sites) {
   guint limit = chosen->len + SUSPECTS;
@@ -27,11 +27,11 @@ static void add_suspects(GPtrArray *chosen, const SiteList *sites) {
 }
 
 /* The processes that get detail. The caller frees the array. */
-static GPtrArray *choose_processes(const Analysis *analysis, const Overview *overview) {
+static GPtrArray *choose_processes(const Analysis *analysis, const FirstPass *first) {
   GPtrArray *chosen = analysis_ranked(analysis);
   g_ptr_array_set_size(chosen, MIN(chosen->len, LARGEST_PROCESSES));
-  add_suspects(chosen, &overview->leaks->sites[VERDICT_LOST]);
-  add_suspects(chosen, &overview->growth->sites);
+  add_suspects(chosen, &first->leaks->sites[VERDICT_LOST]);
+  add_suspects(chosen, &first->growth->sites);
   return chosen;
 }
 
@@ -47,12 +47,12 @@ static void write_context(View *view, const PageOptions *options) {
   summary_write_processes(ranked, view);
 }
 
-static void write_overview(View *view, const Overview *overview) {
+static void write_first_pass(View *view, const FirstPass *first) {
   json_out_object(&view->json, "leaks");
-  leaks_write_json(overview->leaks, view, (size_t)SITES * VERDICT_COUNT);
+  leaks_write_json(first->leaks, view, (size_t)SITES * VERDICT_COUNT);
   json_out_close(&view->json);
   json_out_object(&view->json, "growth");
-  growth_write_json(overview->growth, view);
+  growth_write_json(first->growth, view);
   json_out_close(&view->json);
 }
 
@@ -70,10 +70,10 @@ static void write_fragmentation(View *view, const Survey *survey) {
 
 static uint32_t number_frame(void *table, FrameId frame) { return frame_table_index(table, frame); }
 
-static void write_data(Analysis *analysis, const Overview *overview, const PageOptions *options,
+static void write_data(Analysis *analysis, const FirstPass *first, const PageOptions *options,
                        FILE *file) {
   g_autoptr(FrameTable) frames = frame_table_new(analysis->code);
-  g_autoptr(GPtrArray) chosen = choose_processes(analysis, overview);
+  g_autoptr(GPtrArray) chosen = choose_processes(analysis, first);
   g_autoptr(View) view = view_new(analysis);
   view->json.file = file;
   view->number_frame = number_frame;
@@ -81,19 +81,19 @@ static void write_data(Analysis *analysis, const Overview *overview, const PageO
 
   view_json_begin(view);
   write_context(view, options);
-  write_overview(view, overview);
-  write_fragmentation(view, overview->survey);
-  details_write(view, frames, chosen, overview->leaks);
+  write_first_pass(view, first);
+  write_fragmentation(view, first->survey);
+  details_write(view, frames, chosen, first->leaks);
   frame_table_write(frames, &view->json);
   view_json_end(view);
 }
 
-static void take_overview(Analysis *analysis, const Overview *overview) {
-  Observer observers[] = {leaks_observer(overview->leaks), growth_observer(overview->growth, NULL),
-                          survey_observer(overview->survey)};
+static void take_overview(Analysis *analysis, const FirstPass *first) {
+  Observer observers[] = {leaks_observer(first->leaks), growth_observer(first->growth, NULL),
+                          survey_observer(first->survey)};
   replay(analysis, observers, G_N_ELEMENTS(observers), NULL);
-  leaks_finish(overview->leaks, SITES);
-  growth_rank(overview->growth, SITES);
+  leaks_finish(first->leaks, SITES);
+  growth_rank(first->growth, SITES);
 }
 
 bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GError **error) {
@@ -102,11 +102,11 @@ bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GErr
   if (!leaks) return false;
   g_autoptr(Growth) growth = growth_new(analysis);
   g_autoptr(Survey) survey = survey_new(&(SurveyOptions){0});
-  Overview overview = {leaks, growth, survey};
-  take_overview(analysis, &overview);
+  FirstPass first = {leaks, growth, survey};
+  take_overview(analysis, &first);
 
   FILE *data = document_begin(file);
-  write_data(analysis, &overview, options, data);
+  write_data(analysis, &first, options, data);
   document_end(file, data);
   return true;
 }
