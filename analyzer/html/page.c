@@ -3,7 +3,6 @@
 #include "html/details.h"
 #include "html/document.h"
 #include "reports/fragmentation.h"
-#include "reports/growth.h"
 #include "reports/summary.h"
 
 enum {
@@ -11,13 +10,6 @@ enum {
   SUSPECTS = 2, /* How many more processes get detail for their leaks, and for their growth. */
   SITES = 30,
 };
-
-/* The reports that cover every process, from the first replay. */
-typedef struct {
-  Leaks *leaks;
-  Growth *growth;
-  Survey *survey;
-} FirstPass;
 
 static void add_suspects(GPtrArray *chosen, const SiteList *sites) {
   guint limit = chosen->len + SUSPECTS;
@@ -27,11 +19,11 @@ static void add_suspects(GPtrArray *chosen, const SiteList *sites) {
 }
 
 /* The processes that get detail. The caller frees the array. */
-static GPtrArray *choose_processes(const Analysis *analysis, const FirstPass *first) {
+static GPtrArray *choose_processes(const Analysis *analysis, const Overview *overview) {
   GPtrArray *chosen = analysis_ranked(analysis);
   g_ptr_array_set_size(chosen, MIN(chosen->len, LARGEST_PROCESSES));
-  add_suspects(chosen, &first->leaks->sites[VERDICT_LOST]);
-  add_suspects(chosen, &first->growth->sites);
+  add_suspects(chosen, &overview->leaks->sites[VERDICT_LOST]);
+  add_suspects(chosen, &overview->growth->sites);
   return chosen;
 }
 
@@ -47,12 +39,13 @@ static void write_context(View *view, const PageOptions *options) {
   summary_write_processes(ranked, view);
 }
 
-static void write_first_pass(View *view, const FirstPass *first) {
+static void write_overview(View *view, const Overview *overview) {
+  overview_write_json(overview, view);
   json_out_object(&view->json, "leaks");
-  leaks_write_json(first->leaks, view, (size_t)SITES * VERDICT_COUNT);
+  leaks_write_json(overview->leaks, view, (size_t)SITES * VERDICT_COUNT);
   json_out_close(&view->json);
   json_out_object(&view->json, "growth");
-  growth_write_json(first->growth, view);
+  growth_write_json(overview->growth, view);
   json_out_close(&view->json);
 }
 
@@ -70,43 +63,38 @@ static void write_fragmentation(View *view, const Survey *survey) {
 
 static uint32_t number_frame(void *table, FrameId frame) { return frame_table_index(table, frame); }
 
-static void write_data(Analysis *analysis, const FirstPass *first, const PageOptions *options,
-                       FILE *file) {
-  g_autoptr(FrameTable) frames = frame_table_new(analysis->code);
-  g_autoptr(GPtrArray) chosen = choose_processes(analysis, first);
-  g_autoptr(View) view = view_new(analysis);
-  view->json.file = file;
+static void take_overview(Overview *overview, View *view) {
+  Observer observers[OVERVIEW_OBSERVERS];
+  overview_observers(overview, observers);
+  replay(view->analysis, observers, OVERVIEW_OBSERVERS, NULL);
+  g_autoptr(GPtrArray) ranked = analysis_ranked(view->analysis);
+  overview_finish(overview, ranked->pdata[0], view);
+}
+
+static void write_data(View *view, const Overview *overview, const PageOptions *options) {
+  g_autoptr(FrameTable) frames = frame_table_new(view->analysis->code);
+  g_autoptr(GPtrArray) chosen = choose_processes(view->analysis, overview);
   view->number_frame = number_frame;
   view->numbering = frames;
 
   view_json_begin(view);
   write_context(view, options);
-  write_first_pass(view, first);
-  write_fragmentation(view, first->survey);
-  details_write(view, frames, chosen, first->leaks);
+  write_overview(view, overview);
+  write_fragmentation(view, overview->survey);
+  details_write(view, frames, chosen, overview->leaks);
   frame_table_write(frames, &view->json);
   view_json_end(view);
 }
 
-static void take_overview(Analysis *analysis, const FirstPass *first) {
-  Observer observers[] = {leaks_observer(first->leaks), growth_observer(first->growth, NULL),
-                          survey_observer(first->survey)};
-  replay(analysis, observers, G_N_ELEMENTS(observers), NULL);
-  leaks_finish(first->leaks, SITES);
-  growth_rank(first->growth, SITES);
-}
-
 bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GError **error) {
-  g_autoptr(Leaks) leaks =
-      leaks_new(analysis, &(LeakOptions){.suppressions = options->suppressions}, error);
+  Leaks *leaks = leaks_new(analysis, &(LeakOptions){.suppressions = options->suppressions}, error);
   if (!leaks) return false;
-  g_autoptr(Growth) growth = growth_new(analysis);
-  g_autoptr(Survey) survey = survey_new(&(SurveyOptions){0});
-  FirstPass first = {leaks, growth, survey};
-  take_overview(analysis, &first);
+  g_autoptr(Overview) overview = overview_new(leaks, SITES);
+  g_autoptr(View) view = view_new(analysis);
+  take_overview(overview, view);
 
-  FILE *data = document_begin(file);
-  write_data(analysis, &first, options, data);
-  document_end(file, data);
+  view->json.file = document_begin(file);
+  write_data(view, overview, options);
+  document_end(file, view->json.file);
   return true;
 }

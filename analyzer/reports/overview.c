@@ -7,11 +7,10 @@ enum { SITE_COLUMNS = 60 };
 /* A short job grows until it is done, and so does a server that is starting. */
 #define SHORTEST_RUN_THAT_GROWS NS_PER_SECOND
 
-Overview *overview_new(Analysis *analysis) {
+Overview *overview_new(Leaks *leaks, size_t limit) {
   Overview *overview = g_new(Overview, 1);
-  *overview =
-      (Overview){analysis, leaks_new(analysis, &(LeakOptions){.only_leaks = true}, NULL),
-                 survey_new(&(SurveyOptions){.measure = true}), .growth = growth_new(analysis)};
+  *overview = (Overview){leaks->analysis, leaks, survey_new(&(SurveyOptions){.measure = true}),
+                         growth_new(leaks->analysis), .limit = limit};
   return overview;
 }
 
@@ -38,14 +37,12 @@ static char *with_first_site(char *sentence, const SiteList *sites, View *view) 
 }
 
 static Finding find_leaks(Leaks *leaks, View *view) {
-  leaks_finish(leaks, 1);
   return (Finding){"leaks", "what is lost, and where it was allocated", NULL,
                    with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
                    leaks_leaked(leaks).bytes};
 }
 
 static Finding find_growth(Growth *growth, const Ledger *ledger, View *view) {
-  growth_rank(growth, 1);
   Finding finding = {"growth", .purpose = "what keeps growing"};
   uint64_t bytes = growth->sites.total.bytes;
   ShortText run = format_duration(growth->longest_run);
@@ -104,6 +101,8 @@ static Finding find_resident(const Overview *overview) {
 }
 
 void overview_finish(Overview *overview, const Process *largest, View *view) {
+  leaks_finish(overview->leaks, overview->limit);
+  growth_rank(overview->growth, overview->limit);
   overview->largest = survey_of(overview->survey, largest);
   overview->findings[FINDING_LEAKS] = find_leaks(overview->leaks, view);
   overview->findings[FINDING_RESIDENT] = find_resident(overview);

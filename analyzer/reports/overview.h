@@ -23,12 +23,15 @@ typedef struct {
   Leaks *leaks;
   Survey *survey;
   Growth *growth;
+  size_t limit;
   const ProcessSurvey *largest;
   Finding findings[FINDINGS];
 } Overview;
 
-Overview *overview_new(Analysis *analysis);
+/* Takes over `leaks`. Its lists, and that of `growth`, will have up to `limit` sites. */
+Overview *overview_new(Leaks *leaks, size_t limit);
 void overview_free(Overview *overview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overview, overview_free)
 
 /* Replay with these, and then finish it. */
 void overview_observers(Overview *overview, Observer observers[static OVERVIEW_OBSERVERS]);

@@ -14,12 +14,12 @@ static void visit_site(void *self, const Process *process, StackId stack,
 
 Summary *summary_new(Analysis *analysis, size_t limit) {
   Summary *summary = g_new(Summary, 1);
-  *summary =
-      (Summary){.analysis = analysis,
-                .limit = limit,
-                .overview = overview_new(analysis),
-                .heap.tally = site_tally_new(visit_site, &summary->heap),
-                .mappings.tally = site_tally_new_for_mappings(visit_site, &summary->mappings)};
+  *summary = (Summary){
+      .analysis = analysis,
+      .limit = limit,
+      .overview = overview_new(leaks_new(analysis, &(LeakOptions){.only_leaks = true}, NULL), 1),
+      .heap.tally = site_tally_new(visit_site, &summary->heap),
+      .mappings.tally = site_tally_new_for_mappings(visit_site, &summary->mappings)};
   return summary;
 }
 

@@ -9,8 +9,9 @@ interface PageData {
   estimated: boolean;
   warnings: string[];
   processes: ProcessSummary[]; // Highest peak RSS first.
+  findings: { command: string; text: string; trouble_bytes: number }[];
   leaks: Leaks;
-  growth: { finding: string; duration_ns: number; sites: GrowthSite[] };
+  growth: { finding: string; sites: GrowthSite[] };
   fragmentation: Fragmentation[];
   categories: Categories[];
   profiles: Profile[];

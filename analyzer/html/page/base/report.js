@@ -13,6 +13,14 @@ export function processOf(upid) {
   return processesByUpid.get(upid) ?? report.processes[0];
 }
 
+/**
+ * What `summary` says of the matter that a command tells more about.
+ * @param {string} command
+ */
+export function summaryFinding(command) {
+  return report.findings.filter((finding) => finding.command === command)[0];
+}
+
 export function hasManyProcesses() {
   return processesByUpid.size > 1;
 }

@@ -5,7 +5,7 @@
 /** @type {Unit[]} */
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"].map((name, i) => [name, 1024 ** i]);
 
-export const NS_PER_SECOND = 1e9;
+const NS_PER_SECOND = 1e9;
 
 /** @type {Unit[]} */
 const TIME_UNITS = [

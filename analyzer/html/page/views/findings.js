@@ -1,7 +1,7 @@
 // The first view: what looks wrong, worst first, each with a way to its evidence.
 import { element } from "../base/dom.js";
 import { goTo, placeLink } from "../base/place.js";
-import { hasManyProcesses, partFor, processTitle, report } from "../base/report.js";
+import { hasManyProcesses, partFor, processTitle, report, summaryFinding } from "../base/report.js";
 import {
   formatBytes,
   formatCount,
@@ -9,14 +9,12 @@ import {
   formatPlural,
   formatTime,
 } from "../base/units.js";
-import { NS_PER_SECOND } from "../base/units.js";
 import { TimeChart } from "../timeline/chart.js";
 import { TimeLegend } from "../timeline/legend.js";
 import { peakMoment } from "../timeline/series.js";
 import { ledgerBar, ledgerTable } from "../widgets/ledger.js";
 import { card, leftOut, sentences, tile } from "../widgets/parts.js";
 import { siteList, siteRow, stackLine } from "../widgets/sites.js";
-import { SHORT_RUN } from "./growth.js";
 import { ledgerTitle } from "./resident.js";
 
 /**
@@ -50,11 +48,11 @@ function leakFinding() {
 
 /** @returns {Finding} */
 function growthFinding() {
-  const { finding, sites, duration_ns: duration } = report.growth;
-  if (sites.length && duration < NS_PER_SECOND)
-    return { tone: "", text: `${finding} ${SHORT_RUN}`, link: ["growth", "Growth"] };
-  const tone = sites.length ? "warn" : "good";
-  return { tone, text: finding, link: ["growth", "Growth"], site: sites[0] };
+  const { text, trouble_bytes: trouble } = summaryFinding("growth");
+  const { finding, sites } = report.growth;
+  const tone = trouble ? "warn" : sites.length ? "" : "good";
+  const evidence = trouble ? { text: finding, site: sites[0] } : { text };
+  return { tone, ...evidence, link: ["growth", "Growth"] };
 }
 
 /**

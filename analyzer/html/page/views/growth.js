@@ -1,10 +1,8 @@
 import { element } from "../base/dom.js";
-import { report } from "../base/report.js";
-import { formatBytes, formatPlural, formatTime, NS_PER_SECOND } from "../base/units.js";
+import { report, summaryFinding } from "../base/report.js";
+import { formatBytes, formatPlural, formatTime } from "../base/units.js";
 import { card, commandLine, lead, note } from "../widgets/parts.js";
 import { siteList, siteRow } from "../widgets/sites.js";
-
-export const SHORT_RUN = "In so short a run, growth is hard to tell from start-up.";
 
 const SPARK = { width: 180, height: 40 };
 
@@ -52,9 +50,9 @@ function growthRow(site, heaviest) {
 }
 
 export function growthView() {
-  const { finding, sites, duration_ns: duration } = report.growth;
+  const { sites } = report.growth;
   return [
-    lead(duration < NS_PER_SECOND ? `${finding} ${SHORT_RUN}` : finding),
+    lead(summaryFinding("growth").text),
     note("A site grows if the least that it holds keeps rising, whether or not it is reachable."),
     sites.length > 0 &&
       card(
