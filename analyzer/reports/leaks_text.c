@@ -169,7 +169,7 @@ void leaks_print(const Leaks *leaks, View *view, bool all_sites) {
   if (leaks->at_snapshot && !leaks->options.at)
     print_paragraph(STYLE_PLAIN, "This is as of the last snapshot.");
   view_print_caveats(view);
-  putchar('\n');
+  if (leaks->rows->len || leaks->suppressed.blocks) putchar('\n');
   print_totals(leaks);
 
   size_t harmless = all_sites ? SIZE_MAX : HARMLESS_SITES_SHOWN;
@@ -178,7 +178,8 @@ void leaks_print(const Leaks *leaks, View *view, bool all_sites) {
     print_sites(leaks, view, VERDICT_INDIRECT, SIZE_MAX, "Lost indirectly");
   print_sites(leaks, view, VERDICT_POSSIBLE, leaks->unseen.blocks ? SIZE_MAX : harmless,
               "Possible");
-  print_sites(leaks, view, VERDICT_UNCHECKED, SIZE_MAX, "Unchecked");
+  bool some_scanned = leaks->unscanned && leaks->unscanned < leaks->processes;
+  print_sites(leaks, view, VERDICT_UNCHECKED, some_scanned ? harmless : SIZE_MAX, "Unchecked");
   print_sites(leaks, view, VERDICT_REACHABLE, harmless, "Reachable");
   print_rules(suppressions_all(leaks->suppressions), true);
   print_rules(suppressions_all(leaks->suppressions), false);

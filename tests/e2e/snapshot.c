@@ -58,6 +58,20 @@ Test(snapshot, cuts_no_system_call_short) {
   assert_ok(child_finish(child));
 }
 
+Test(snapshot, loses_no_signal_and_no_block_of_a_restless_process) {
+  enum { SNAPSHOTS = 20 };
+  require_snapshots();
+  Child *child = child_start(RECORD_ARGS("--", program("scans/restless")));
+  long pid = child_await(child, "ready");
+  for (int i = 0; i < SNAPSHOTS; i++) assert_ok(snapshot(pid));
+  assert_ok(child_finish(child));
+  for (int number = 1; number <= SNAPSHOTS + 1; number++) {
+    json_t *report = REPORT("leaks", RECORDING, "--at", formatted("snapshot:%d", number));
+    cr_expect_eq(integer_at(report, "totals.lost.blocks"), 0, "snapshot %d", number);
+    cr_expect_eq(integer_at(report, "totals.unchecked.blocks"), 0, "snapshot %d", number);
+  }
+}
+
 Test(snapshot, leaves_a_stopped_process_stopped) {
   long pid = 0;
   Child *child = start_server(&pid);
