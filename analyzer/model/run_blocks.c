@@ -123,17 +123,18 @@ void run_mark_backing(Run *run, Thread *thread, Block *block, HeapId pool) {
   finish_event(run);
 }
 
-/* A realloc is recorded after the real call. Another thread's fork can come between the two, and
- * the child then has the old block as free memory. */
-static bool was_moving_at_fork(const Run *run, const Block *block) {
-  return run->forked_among_threads && live_is_inherited(run->live, block);
+/* A realloc is recorded after the real call, and another thread's fork or the image's end can come
+ * between the two. The old block is then free memory, with no record of that. */
+static bool may_have_moved(const Run *run, const Block *block) {
+  return (run->forked_among_threads && live_is_inherited(run->live, block)) ||
+         image_was_moving(run->process->image, block->address);
 }
 
 HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
   uint32_t earlier = *live_link(run->live, HEAP_MALLOC, event->address);
   if (G_UNLIKELY(earlier)) {
     Block *block = live_block(run->live, earlier);
-    run->process->stats[STAT_OVERLAPS] += !was_moving_at_fork(run, block);
+    run->process->stats[STAT_OVERLAPS] += !may_have_moved(run, block);
     run_release(run, lane->thread, block, RELEASE_OVERLAP, NO_STACK);
   }
   allocate(run, lane->thread,

@@ -10,14 +10,16 @@ enum { MAX_ATTEMPTS = 1000 };
 
 typedef struct {
   uint32_t stream;
-  uint64_t base;
+  uint64_t base, moving;
   GBytes *data;
 } Copy;
 
 typedef struct {
   uint64_t base, published, key;
+  uint32_t tid, busy;
+  uint64_t moving;
 } Marks;
-static_assert(offsetof(Buffer, key) == offsetof(Marks, key), "the start of a Buffer");
+static_assert(offsetof(Buffer, moving) == offsetof(Marks, moving), "the start of a Buffer");
 
 static bool read_marks(TraceFile *file, uint32_t stream, Marks *marks) {
   return trace_file_read(file, buffer_file_offset(stream), marks, sizeof *marks) == sizeof *marks;
@@ -37,6 +39,7 @@ static bool try_copy(TraceFile *file, Copy *copy) {
       !read_marks(file, copy->stream, &after) || after.base != before.base)
     return false;
   copy->base = before.base;
+  copy->moving = before.moving;
   copy->data = g_bytes_new_take(g_steal_pointer(&data), bytes);
   return true;
 }
@@ -87,6 +90,7 @@ void buffers_free(Buffers *buffers) {
 }
 
 static void attach(const Copy *copy, Image *image) {
+  if (copy->moving) g_array_append_val(image->moving, copy->moving);
   StreamIndex *stream = chunk_index_stream(image, copy->stream);
   stream->broken |= copy->base > stream->bytes;
   image->damaged |= stream->broken;

@@ -109,6 +109,10 @@ static bool parse_end(ImageEnd *end, Cursor *fields) {
   return true;
 }
 
+static void parse_moving(Image *image, Cursor blocks) {
+  g_array_append_vals(image->moving, blocks.at, cursor_left(&blocks) / sizeof(uint64_t));
+}
+
 static bool read_end(Image *image, TraceFile *file, Chunk chunk) {
   g_autofree uint8_t *raw = g_malloc(chunk.raw_bytes + 1);
   bool inflated = trace_file_inflate(file, &chunk, raw);
@@ -116,6 +120,7 @@ static bool read_end(Image *image, TraceFile *file, Chunk chunk) {
   Record record;
   bool good = inflated && cursor_record(&bytes, &record) && record.type == RECORD_END &&
               parse_end(&image->end, &record.payload);
+  if (good) parse_moving(image, field_bytes(&record.payload));
   image->damaged |= !good;
   return good;
 }
@@ -184,6 +189,7 @@ Image *image_open(const char *path, GError **error) {
   image->file_bytes = (uint64_t)status.st_size;
   image->streams = chunk_index_new_streams();
   image->scans = g_array_new(false, false, sizeof(ScanInfo));
+  image->moving = g_array_new(false, false, sizeof(uint64_t));
 
   g_auto(TraceFile) file = TRACE_FILE(path);
   uint64_t position = 0;
@@ -194,6 +200,12 @@ Image *image_open(const char *path, GError **error) {
   return g_steal_pointer(&image);
 }
 
+bool image_was_moving(const Image *image, uint64_t address) {
+  for (guint i = 0; i < image->moving->len; i++)
+    if (g_array_index(image->moving, uint64_t, i) == address) return true;
+  return false;
+}
+
 void image_free(Image *image) {
   g_free(image->path);
   g_free(image->header.executable);
@@ -202,6 +214,7 @@ void image_free(Image *image) {
   g_free(image->end.next_program);
   g_tree_unref(image->streams);
   g_array_unref(image->scans);
+  g_array_unref(image->moving);
   g_clear_pointer(&image->buffers_head, g_bytes_unref);
   g_free(image);
 }

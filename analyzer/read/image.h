@@ -81,6 +81,7 @@ typedef struct {
   GTree *streams;       /* StreamIndex by number */
   GArray *scans;        /* ScanInfo, in the order of their cuts */
   uint32_t lost_scans;  /* Those whose start cannot be read. */
+  GArray *moving;       /* uint64_t: blocks in a realloc at the end, whose frees may be missing. */
   GBytes *buffers_head; /* A BuffersHead, or NULL. */
 } Image;
 
@@ -91,6 +92,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 
 /* NULL if the image has none of that number. */
 const StreamIndex *image_stream(const Image *image, uint32_t number);
+
+bool image_was_moving(const Image *image, uint64_t address);
 
 /* Negative, 0 or positive, as `a` lies before, at or after `b`. */
 int cut_compare(Cut a, Cut b);

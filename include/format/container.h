@@ -109,7 +109,8 @@ typedef struct {
   _Atomic uint64_t key;       /* The stream's latest order key. */
   _Atomic uint32_t tid;       /* The thread that writes to it now. */
   _Atomic uint32_t busy;      /* Not 0 while that thread is inside a hook. */
-  uint8_t reserved[32];
+  _Atomic uint64_t moving;    /* The block that it is resizing, until the free is published. */
+  uint8_t reserved[24];
   uint8_t data[BUFFER_DATA_BYTES];
 } Buffer;
 static_assert(sizeof(Buffer) == BUFFER_BYTES, "fixed by the format");

@@ -19,7 +19,8 @@ typedef enum {
    * or 0 if that had no event */
   RECORD_PROCESS = 1,
   /* In STREAM_END. EndReason, exit status or StopCause, errno, time, Cut (key, stream, offset),
-   * peak resident bytes, $program given to exec, its Obstacle, untraced children, their errno */
+   * peak resident bytes, $program given to exec, its Obstacle, untraced children, their errno,
+   * $the u64 addresses of the blocks that threads were resizing */
   RECORD_END = 2,
 
   /* In STREAM_DEFINITIONS. Modules and frames are numbered in order of appearance. */

@@ -45,11 +45,12 @@ size_t header_encode(uint8_t *out, const Header *header) {
 }
 
 size_t end_encode(uint8_t *out, const End *end) {
+  Field moving = BYTES(end->moving, end->moving_count * sizeof *end->moving);
   uint8_t *next = put_record(
       out, RECORD_END,
       FIELDS(NUMBER(end->reason), NUMBER(end->status), NUMBER(end->error), NUMBER(end->time_ns),
              NUMBER(end->cut.key), NUMBER(end->cut.stream), NUMBER(end->cut.offset),
              NUMBER(end->peak_resident_bytes), path_field(end->program), NUMBER(end->obstacle),
-             NUMBER(end->untraced_children), NUMBER(end->untraced_child_errno)));
+             NUMBER(end->untraced_children), NUMBER(end->untraced_child_errno), moving));
   return (size_t)(next - out);
 }

@@ -11,7 +11,8 @@
 enum {
   MAX_ARGUMENT_BYTES = 8192, /* A longer command line is cut. */
   HEADER_MAX_BYTES = 2 * MAX_ARGUMENT_BYTES + 2 * PATH_MAX + 256,
-  END_MAX_BYTES = PATH_MAX + 256,
+  MAX_MOVING_BLOCKS = 64,
+  END_MAX_BYTES = PATH_MAX + MAX_MOVING_BLOCKS * sizeof(uint64_t) + 256,
 };
 
 typedef struct {
@@ -37,6 +38,8 @@ typedef struct {
   const char *program; /* May be NULL. */
   Obstacle obstacle;
   uint32_t untraced_children, untraced_child_errno;
+  const uint64_t *moving; /* See Buffer.moving. */
+  size_t moving_count;
 } End;
 
 /* Sets the id, the pids and the start times, for the calling process and this moment. */

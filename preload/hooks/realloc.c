@@ -14,15 +14,23 @@ static void *move_from_internal(void *old, size_t size, Caller caller) {
   return block ? memcpy(block, old, old_size < size ? old_size : size) : NULL;
 }
 
+/* Another thread may get the old address, and the image end, before the free is published. The
+ * release pairs with the acquire in note_moving(), and with readers of the buffers file. */
+ALWAYS_INLINE void stream_set_moving(Stream *stream, const void *block) {
+  atomic_store_explicit(&stream->buffer->moving, (uintptr_t)block, memory_order_release);
+}
+
 ALWAYS_INLINE void *resize_in(Stream *stream, Request *request, bool skips_new, Caller caller) {
   void *old = request->block;
   bool knows_old = !settings.sample_bytes || sampling_forget(old);
   bool prepared = stream_prepare(stream);
+  stream_set_moving(stream, old);
   void *block = request->call(request);
   bool failed = !block && request->size;
   if (knows_old && failed && settings.sample_bytes) sampling_remember(old);
   if (knows_old && !failed && prepared)
     put_free_event(stream, old, settings.free_stacks ? &caller : NULL);
+  stream_set_moving(stream, NULL);
   if (block && !skips_new) record_allocation(stream, block, request, caller);
   return block;
 }

@@ -40,9 +40,21 @@ void warn_of_trouble(const char *what, Trouble trouble) {
   warn_once(what, reasons[trouble.cause], trouble.error);
 }
 
+/* Call it after taking the cut and before writing: a free that is not noted is then published. */
+static void note_moving(void) {
+  static uint64_t blocks[MAX_MOVING_BLOCKS];
+  end.moving = blocks;
+  end.moving_count = 0;
+  for (const Stream *stream = all_streams; stream; stream = stream->next) {
+    uint64_t block = atomic_load_explicit(&stream->buffer->moving, memory_order_acquire);
+    if (block && end.moving_count < MAX_MOVING_BLOCKS) blocks[end.moving_count++] = block;
+  }
+}
+
 /* Writes out every stream that it can. `cut` falls back to before anything that stays unwritten. */
 static Trouble write_streams(Cut *cut) {
   Trouble last = {0};
+  note_moving();
   for (Stream *stream = all_streams; stream; stream = stream->next) {
     Trouble trouble = stream_write_out(stream, WRITE_LAST);
     if (!trouble.cause) continue;
