@@ -75,7 +75,7 @@ static bool add_directory(Recording *recording, const char *path, Warnings *warn
     recording->unreadable++;
     if (!problem) problem = g_steal_pointer(&own);
   }
-  return recording->images->len > before || fail(error, "%s", problem->message);
+  return !problem || recording->images->len > before || fail(error, "%s", problem->message);
 }
 
 static bool add_path(Recording *recording, const char *path, Warnings *warnings, GError **error) {

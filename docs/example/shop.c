@@ -45,7 +45,7 @@ static char *format_reply(const Product *product) {
 
 static int serve_request(int number) {
   char *reply = format_reply(catalog[number % PRODUCTS]);
-  if (number % REJECT_EVERY == 0) return 0; /* NOLINT(clang-analyzer-unix.Malloc): the leak. */
+  if (number % REJECT_EVERY == 0) return 0; /* The leak. */
   free(reply);
   return 1;
 }

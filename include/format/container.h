@@ -51,6 +51,7 @@ enum { LABEL_BYTES = sizeof(ChunkLabel) - offsetof(ChunkLabel, stream) };
 static inline uint32_t label_check(const ChunkLabel *label) {
   const uint8_t *bytes = (const uint8_t *)label;
   uint32_t hash = 2166136261U;
+  /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every byte is set. */
   for (size_t i = 0; i < offsetof(ChunkLabel, check); i++) hash = (hash ^ bytes[i]) * 16777619U;
   return hash;
 }

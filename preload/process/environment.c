@@ -44,12 +44,12 @@ static bool needs_settings(const char *output) {
 EnvironmentPlan environment_plan(char *const *chosen, bool preload) {
   const char *list = variable_value(chosen, PRELOAD);
   const char *entry = find_recorder(list);
-  return (EnvironmentPlan){.chosen = chosen,
-                           .preload = preload,
-                           .needs_settings =
-                               preload && needs_settings(variable_value(chosen, VARIABLE_OUTPUT)),
-                           .needs_preload = preload ? !entry || entry != list || *entry != '/' : entry != NULL,
-                           .was_cleared = preload && !entry};
+  return (EnvironmentPlan){
+      .chosen = chosen,
+      .preload = preload,
+      .needs_settings = preload && needs_settings(variable_value(chosen, VARIABLE_OUTPUT)),
+      .needs_preload = preload ? !entry || entry != list || *entry != '/' : entry != NULL,
+      .was_cleared = preload && !entry};
 }
 
 static size_t count_variables(char *const *environment) {

@@ -20,7 +20,7 @@
 typedef struct {
   uint64_t sample_bytes; /* 0: record every block. */
   bool free_stacks, no_scan;
-  bool paused; /* Each program starts as after heapledger_stop(). */
+  bool paused;                 /* Each program starts as after heapledger_stop(). */
   uint64_t sample_seed;        /* 0: a new one each run. */
   uint64_t max_bytes;          /* 0: no cap. */
   char directory[PATH_MAX];    /* Absolute. */

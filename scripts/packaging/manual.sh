@@ -4,6 +4,7 @@
 set -euo pipefail
 export LC_ALL=C
 heapledger=$1
+output=$2
 
 # Help text becomes roff: a heading is bold, an option or command is a tagged paragraph, other
 # indented lines stay as they are, and the rest is prose.
@@ -36,4 +37,4 @@ to_roff() {
     echo ".SH ${command^^}"
     "$heapledger" "$command" --help | sed '/^Help Options:/,/^$/d' | to_roff
   done
-} >"$2"
+} >"$output"

@@ -28,7 +28,8 @@ static void print(const char *label, uint64_t number, unsigned base) {
 
 static const Word *next_frame(Comparison *comparison) {
   const Word *outermost = walker_outermost(comparison->walker);
-  while (comparison->word >= outermost && comparison->word->frame == NOT_A_FRAME) comparison->word--;
+  while (comparison->word >= outermost && comparison->word->frame == NOT_A_FRAME)
+    comparison->word--;
   return comparison->word >= outermost ? comparison->word : NULL;
 }
 
@@ -52,7 +53,8 @@ static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argume
 }
 
 void walker_verify(const Walker *walker, const uintptr_t *slot) {
-  Comparison comparison = {.walker = walker, .word = walker->innermost, .caller_sp = (uintptr_t)(slot + 1)};
+  Comparison comparison = {
+      .walker = walker, .word = walker->innermost, .caller_sp = (uintptr_t)(slot + 1)};
   _Unwind_Backtrace(compare, &comparison);
   const Word *extra = next_frame(&comparison);
   if (!comparison.differs && extra) print("our stack goes on, at 0x", extra->value, 16);

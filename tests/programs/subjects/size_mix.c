@@ -1,4 +1,5 @@
-/* Sites of known totals, from tiny blocks to ones far above the sampling interval, on two threads. */
+/* Sites of known totals, from tiny blocks to ones far above the sampling interval, on two threads.
+ */
 #include "host.h"
 
 SITE(tiny_blocks)
