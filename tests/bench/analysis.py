@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import programs
-from measure import (RECORDING, Bench, Failure, duration, megabytes, print_head,
+from measure import (RECORDING, Bench, Failure, Workload, duration, megabytes, print_head,
                      print_row, recording_bytes, run, run_for_memory)
 
 # The recording goes in place of {}. `pack` is last because it changes what the others read.
