@@ -33,7 +33,7 @@ void json_out_close(JsonOut *out) {
   if (--out->depth < DEPTH_WITH_LINES && out->needs_comma)
     fprintf(out->file, "\n%*s", (int)out->depth * 2, "");
   fputc_unlocked(out->closers[out->depth], out->file);
-  out->needs_comma = true;
+  out->needs_comma = out->depth > 0;
   if (out->depth == 0) fputc_unlocked('\n', out->file);
 }
 

@@ -1,5 +1,6 @@
 #include "reports/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,12 +49,11 @@ static void write_value(JsonOut *out, const char *key, sqlite3_stmt *statement, 
   int type = sqlite3_column_type(statement, column);
   if (type == SQLITE_INTEGER) {
     json_out_signed(out, key, sqlite3_column_int64(statement, column));
-  } else if (type == SQLITE_FLOAT) {
-    json_out_real(out, key, sqlite3_column_double(statement, column));
-  } else {
-    g_autofree char *text = row_value_text(statement, column);
-    json_out_string(out, key, text);
+    return;
   }
+  bool is_number = type == SQLITE_FLOAT && isfinite(sqlite3_column_double(statement, column));
+  g_autofree char *text = row_value_text(statement, column);
+  (is_number ? json_out_encoded : json_out_string)(out, key, text);
 }
 
 static bool row(void *self, sqlite3_stmt *statement) {

@@ -42,6 +42,20 @@ Test(sql_command, json_keeps_types_and_every_column) {
   cr_expect_str_eq(warnings_of(result), "");
 }
 
+Test(sql_command, json_keeps_every_digit_of_a_real) {
+  json_t *result = REPORT("sql", RECORDING, "SELECT 0.1 + 0.2 a, 1e20 b, -1e999 c");
+  cr_expect_eq(json_real_value(json_at(result, "rows.0.a")), 0.1 + 0.2);
+  cr_expect_eq(json_real_value(json_at(result, "rows.0.b")), 1e20);
+  cr_expect_str_eq(string_at(result, "rows.0.c"), "-Inf");
+}
+
+Test(sql_command, json_has_one_whole_object_for_each_statement) {
+  const char *first = assert_ok(SQL("SELECT 1", "--json")).out;
+  const char *second = assert_ok(SQL("SELECT 2", "--json")).out;
+  cr_expect_str_eq(assert_ok(SQL("SELECT 1; SELECT 2", "--json")).out,
+                   formatted("%s%s", first, second));
+}
+
 Test(sql_command, reads_a_script_as_people_save_it) {
   write_file("script",
              "\xef\xbb\xbf-- Sizes\r\n\r\ncreate VIEW big AS\r\n select * from Allocation "
