@@ -18,6 +18,7 @@ typedef enum {
   TAKES_REPORT = TAKES_JSON | TAKES_LIMIT | TAKES_FILTER | TAKES_RECORDING,
   /* Its arguments are not simply one recording: it calls request_open() itself. */
   OPENS_ITSELF = 32,
+  TAKES_QUERY = 64, /* An argument may be SQL, whose comments look like options. */
 } CommandFlags;
 
 /* What the user asked for. */

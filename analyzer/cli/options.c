@@ -116,6 +116,14 @@ static bool interpret(Request *request, GError **error) {
   return true;
 }
 
+/* No option's name has a line's end in it. */
+static void skip_opening_comments(char **words) {
+  for (; *words; words++) {
+    char *line_end = g_str_has_prefix(*words, "--") ? strchr(*words, '\n') : NULL;
+    if (line_end) *words = line_end;
+  }
+}
+
 bool options_parse(const Command *command, Request *request, int argc, char **argv,
                    GError **error) {
   g_autoptr(GOptionContext) context = g_option_context_new(command->arguments ?: "[RECORDING...]");
@@ -130,6 +138,7 @@ bool options_parse(const Command *command, Request *request, int argc, char **ar
   g_option_context_add_main_entries(context, rest, NULL);
 
   g_autofree char **words = g_memdup2(argv, ((size_t)argc + 1) * sizeof *argv);
+  if (command->flags & TAKES_QUERY) skip_opening_comments(words);
   char **left = words;
   bool parsed = g_option_context_parse(context, &argc, &left, error);
   if (!request->arguments) request->arguments = g_new0(char *, 1);

@@ -90,7 +90,7 @@ const Command sql_command = {
         "  heapledger sql 'SELECT sum(size), callsite_text(alloc_callsite_id, 3)\n"
         "    FROM allocation WHERE heap_id = 1 AND end_ts IS NULL\n"
         "    GROUP BY alloc_callsite_id ORDER BY 1 DESC LIMIT 10'\n",
-    .flags = TAKES_JSON | TAKES_AT | TAKES_FILTER | TAKES_RECORDING | OPENS_ITSELF,
+    .flags = TAKES_JSON | TAKES_AT | TAKES_FILTER | TAKES_RECORDING | OPENS_ITSELF | TAKES_QUERY,
     .options = OPTIONS,
     .run = run_sql,
 };

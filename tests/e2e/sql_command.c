@@ -63,6 +63,10 @@ Test(sql_command, reads_a_script_as_people_save_it) {
   EXPECT_ROWS("1001", "--file=script");
 }
 
+Test(sql_command, a_query_may_open_with_a_comment) {
+  EXPECT_ROWS("7", "-- Mine\n-- Too\nSELECT 7");
+}
+
 Test(sql_command, errors_name_the_cause) {
   expect_error("SELECT * FROM allocations", "Did you mean allocation?");
   expect_error("SELECT 1; SELECT a.sise FROM allocation a", "in statement 2: no such column");
