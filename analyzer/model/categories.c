@@ -78,7 +78,7 @@ static uint32_t judge_frame(const Analysis *analysis, FrameId id) {
 static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
   Rule *rule = &g_array_index(analysis->classifier->rules, Rule, number - FIRST_RULE);
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_rule, CategoryId, number);
-  if (!*category) *category = category_tree_add(analysis->categories, NO_CATEGORY, rule->category);
+  if (!*category) *category = category_tree_add(analysis->categories, rule->category);
   rule->used = true;
   return *category;
 }
@@ -92,7 +92,7 @@ static CategoryId default_category(const Analysis *analysis, const FrameId *fram
   }
   if (!owner || owner->loader) return owner ? CATEGORY_LOADER : CATEGORY_UNKNOWN;
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_module, CategoryId, owner->id);
-  if (!*category) *category = category_tree_add(analysis->categories, NO_CATEGORY, owner->name);
+  if (!*category) *category = category_tree_add(analysis->categories, owner->name);
   return *category;
 }
 
@@ -129,7 +129,7 @@ CategoryId categories_of(Analysis *analysis, const Block *block) {
 void categories_add_those_of_rules(Analysis *analysis) {
   const GArray *rules = analysis->classifier->rules;
   for (guint i = 0; i < rules->len; i++)
-    category_tree_add(analysis->categories, NO_CATEGORY, g_array_index(rules, Rule, i).category);
+    category_tree_add(analysis->categories, g_array_index(rules, Rule, i).category);
 }
 
 void categories_warn_of_unused_rules(Analysis *analysis) {

@@ -13,10 +13,8 @@ CategoryTree *category_tree_new(void) {
   tree->all = g_ptr_array_new_with_free_func(category_free);
   tree->by_path = g_hash_table_new(g_str_hash, g_str_equal);
   g_ptr_array_add(tree->all, NULL);
-  category_at(tree, category_tree_add(tree, NO_CATEGORY, "Unknown"))->code =
-      CATEGORY_FIRST_BUILT_IN_CODE;
-  category_at(tree, category_tree_add(tree, NO_CATEGORY, "Loader"))->code =
-      CATEGORY_FIRST_BUILT_IN_CODE + 1;
+  category_at(tree, category_tree_add(tree, "Unknown"))->code = CATEGORY_FIRST_BUILT_IN_CODE;
+  category_at(tree, category_tree_add(tree, "Loader"))->code = CATEGORY_FIRST_BUILT_IN_CODE + 1;
   return tree;
 }
 
@@ -31,7 +29,9 @@ CategoryId category_tree_find(const CategoryTree *tree, const char *path) {
   return category ? category->id : NO_CATEGORY;
 }
 
-static CategoryId add_child(CategoryTree *tree, CategoryId parent_id, const char *name) {
+static CategoryId add_child(CategoryTree *tree, CategoryId parent_id, const char *given) {
+  g_autofree char *name = g_utf8_make_valid(given, -1);
+  if (!*g_strstrip(name)) return parent_id;
   const Category *parent = category_at(tree, parent_id);
   g_autofree char *path = parent ? g_strconcat(parent->path, "/", name, NULL) : g_strdup(name);
   CategoryId known = category_tree_find(tree, path);
@@ -51,10 +51,13 @@ static CategoryId add_child(CategoryTree *tree, CategoryId parent_id, const char
   return category->id;
 }
 
-CategoryId category_tree_add(CategoryTree *tree, CategoryId parent, const char *path) {
-  g_autofree char *valid = g_utf8_make_valid(path, -1);
-  g_auto(GStrv) names = g_strsplit(valid, "/", 0);
-  for (char **name = names; *name; name++)
-    if (*g_strstrip(*name)) parent = add_child(tree, parent, *name);
-  return parent ?: CATEGORY_UNKNOWN;
+CategoryId category_tree_add_child(CategoryTree *tree, CategoryId parent, const char *name) {
+  return add_child(tree, parent, name) ?: CATEGORY_UNKNOWN;
+}
+
+CategoryId category_tree_add(CategoryTree *tree, const char *path) {
+  CategoryId id = NO_CATEGORY;
+  g_auto(GStrv) names = g_strsplit(path, "/", 0);
+  for (char **name = names; *name; name++) id = add_child(tree, id, *name);
+  return id ?: CATEGORY_UNKNOWN;
 }

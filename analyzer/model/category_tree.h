@@ -27,9 +27,12 @@ typedef struct {
 CategoryTree *category_tree_new(void);
 void category_tree_free(CategoryTree *tree);
 
-/* Finds or adds `path`, such as "Cache/Index", under `parent`. Past the limits above it gives the
- * nearest ancestor, or Unknown. */
-CategoryId category_tree_add(CategoryTree *tree, CategoryId parent, const char *path);
+/* Finds or adds `path`, such as "Cache/Index". Past the limits above it gives the nearest ancestor,
+ * or Unknown. */
+CategoryId category_tree_add(CategoryTree *tree, const char *path);
+
+/* The same for one level, whose name may have a slash in it, as "I/O" does. */
+CategoryId category_tree_add_child(CategoryTree *tree, CategoryId parent, const char *name);
 
 /* NO_CATEGORY if there is none. */
 CategoryId category_tree_find(const CategoryTree *tree, const char *path);

@@ -56,7 +56,7 @@ static void define_category(Run *run, Cursor *fields) {
   uint64_t code = field_number(fields);
   CategoryId parent = run_category(run, field_number(fields));
   g_autofree char *name = field_string(fields);
-  CategoryId id = category_tree_add(run->analysis->categories, parent, name);
+  CategoryId id = category_tree_add_child(run->analysis->categories, parent, name);
   if (id != parent && id > CATEGORY_LOADER)
     category_at(run->analysis->categories, id)->code = (uint32_t)code;
   g_hash_table_insert(run->categories, GSIZE_TO_POINTER(code), GUINT_TO_POINTER(id));

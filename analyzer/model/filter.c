@@ -75,9 +75,13 @@ static bool judge_thread(Filter *filter, Utid utid) {
 
 static bool judge_category(Filter *filter, uint32_t id) {
   const char *wanted = filter->options.category;
-  const char *path = category_at(filter->analysis->categories, (CategoryId)id)->path;
   size_t length = strlen(wanted) - g_str_has_suffix(wanted, "/");
-  return strncmp(path, wanted, length) == 0 && (!path[length] || path[length] == '/');
+  while (id != NO_CATEGORY) {
+    const Category *category = category_at(filter->analysis->categories, (CategoryId)id);
+    if (strncmp(category->path, wanted, length) == 0 && !category->path[length]) return true;
+    id = category->parent;
+  }
+  return false;
 }
 
 static bool judge_frame(Filter *filter, FrameId id) {

@@ -57,6 +57,18 @@ Test(categories, have_shallow_and_deep_totals_and_their_own_peaks) {
                integer_at(REPORT("summary", RECORDING), "processes.0.live_bytes"));
 }
 
+Test(categories, a_declared_name_may_hold_a_slash) {
+  Trace *trace = trace_begin((TraceHeader){.pid = 100});
+  trace_record(trace, RECORD_CATEGORY, FIELDS(NUMBER(1), NUMBER(0), BYTES("I/O", 3)));
+  trace_stack(trace, STACK(1));
+  allocate_in(trace, 1, 0x10, 500);
+  trace_end(trace);
+  json_t *report = REPORT("categories", RECORDING, "--category", "I/O");
+  cr_expect_eq(json_array_size(json_at(report, "categories")), 1);
+  cr_expect_str_eq(string_at(category(report, "I/O"), "name"), "I/O");
+  cr_expect_eq(integer_at(REPORT("categories", RECORDING, "--category", "I"), "live_bytes"), 0);
+}
+
 static json_t *report_with_rules(const char *rules) {
   write_file("my.rules", rules);
   return REPORT("categories", RECORDING, "--rules", "my.rules");
