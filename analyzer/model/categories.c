@@ -83,12 +83,14 @@ static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
   return *category;
 }
 
-/* The first module that is not the runtime, unless the loader allocated for its own use. */
+/* The first module that is not the runtime, or else the first of all. The search stops at the
+ * loader, which allocates for its own use and runs the runtime's constructors. */
 static CategoryId default_category(const Analysis *analysis, const FrameId *frames, size_t depth) {
   const Module *owner = NULL;
   for (size_t i = 0; i < depth && (!owner || (owner->runtime && !owner->loader)); i++) {
     const Module *module = code_frame(analysis->code, frames[i])->module;
-    if (module && (!owner || !module->runtime || module->loader)) owner = module;
+    if (module && owner && module->loader) break;
+    if (module && (!owner || !module->runtime)) owner = module;
   }
   if (!owner || owner->loader) return owner ? CATEGORY_LOADER : CATEGORY_UNKNOWN;
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_module, CategoryId, owner->id);

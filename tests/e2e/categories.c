@@ -101,6 +101,12 @@ Test(categories, bad_and_unused_rules_are_named_by_line) {
   assert_lacks(warnings, "my.rules:1");
 }
 
+Test(categories, the_loader_owns_nothing_of_the_constructors_that_it_runs) {
+  assert_ok(PRELOAD(program("api/plugin")));
+  json_t *report = REPORT("categories", RECORDING, "--min-size", "70000", "--max-size", "75000");
+  cr_expect_eq(figure(report, "libstdc++.so.6", "deep_bytes"), integer_at(report, "live_bytes"));
+}
+
 /* The share of the live bytes, in percent, that lies in subsystems below `root`. */
 static int64_t share_below(json_t *report, const char *root) {
   int64_t below = figure(report, root, "deep_bytes") - figure(report, root, "shallow_bytes");
