@@ -8,6 +8,7 @@
 
 enum { MAX_FILE_MIB = 16 };
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 GStrv lines_split(const char *text) {
   g_autoptr(GString) plain = g_string_new(NULL);
@@ -18,6 +19,7 @@ GStrv lines_split(const char *text) {
     else if (at[0] != '\r' || at[1] != '\n')
       g_string_append_c(plain, *at);
   }
+  g_string_replace(plain, NO_BREAK_SPACE, " ", 0); /* Text copied from a web page has them. */
   GStrv lines = g_strsplit_set(plain->str, "\r\n", -1);
   for (char **line = lines; *line; line++)
     if (*g_strstrip(*line) == '#') **line = '\0';

@@ -88,6 +88,8 @@ Test(categories, rules_may_be_typed_loosely) {
   write_recording();
   json_t *report = report_with_rules("\xef\xbb\xbf# Mine\r\n\r\n\t A / B=Module : up  # why\r\n");
   cr_expect_eq(figure(report, "A/B", "deep_bytes"), 34);
+  report = report_with_rules("A\u00a0=\u00a0module:up\u00a0\n");
+  cr_expect_eq(figure(report, "A", "deep_bytes"), 34);
 }
 
 Test(categories, bad_and_unused_rules_are_named_by_line) {
