@@ -21,7 +21,7 @@ static void show(const CategoryReport *report, const Request *request) {
     category_report_write_json(report, request->view);
     view_json_end(request->view);
   } else {
-    category_report_print(report, request->view, request->options.rules);
+    category_report_print(report, request->view, request->at_text, request->options.rules);
   }
 }
 

@@ -19,6 +19,7 @@ View *request_open(Request *request, const char *const *paths, GError **error) {
   if (!analysis) return NULL;
   View *view = view_new(analysis);
   view->full_stacks = request->full_stacks;
+  view->selection = request->selection;
   g_ptr_array_add(request->views, view);
   if (!request->view) {
     request->view = view;

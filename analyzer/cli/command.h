@@ -28,6 +28,7 @@ typedef struct {
   size_t limit; /* 0 is no limit. */
   Moment at;
   bool at_given;
+  const char *at_text; /* As typed, or NULL. */
   AnalysisOptions options;
 
   /* With TAKES_RECORDING and without OPENS_ITSELF, these are open when `run` is called. */
@@ -38,6 +39,7 @@ typedef struct {
 
   /* Private. */
   bool full_stacks;
+  GStrv selection;
   GPtrArray *views;
 } Request;
 

@@ -99,6 +99,30 @@ static bool parse_pid(const char *text, uint64_t *pid, GError **error) {
          fail(error, "'%s' is not a pid", text);
 }
 
+static void spell_value(GStrvBuilder *spelled, const GOptionEntry *entry, const char *value) {
+  if (!value) return;
+  g_autofree char *word = text_shell_word(value);
+  g_autofree char *option = g_strdup_printf("--%s %s", entry->long_name, word);
+  g_strv_builder_add(spelled, option);
+}
+
+/* Switches are left out: --debuginfod, which uses the network, is for the user to give. */
+static void spell_values(GStrvBuilder *spelled, const GOptionEntry *entries) {
+  for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
+    if (entry->arg == G_OPTION_ARG_FILENAME) spell_value(spelled, entry, *(char **)entry->arg_data);
+    if (entry->arg != G_OPTION_ARG_FILENAME_ARRAY) continue;
+    for (char **value = *(char ***)entry->arg_data; value && *value; value++)
+      spell_value(spelled, entry, *value);
+  }
+}
+
+static GStrv spell_selection(void) {
+  g_autoptr(GStrvBuilder) spelled = g_strv_builder_new();
+  spell_values(spelled, recording_options);
+  spell_values(spelled, filter_entries);
+  return g_strv_builder_end(spelled);
+}
+
 static bool interpret(Request *request, GError **error) {
   uint64_t pid = 0;
   uint64_t max_size = 0;
@@ -112,6 +136,8 @@ static bool interpret(Request *request, GError **error) {
   request->json = typed.json;
   request->full_stacks = typed.full_stacks;
   request->at_given = typed.at != NULL;
+  request->at_text = typed.at;
+  request->selection = spell_selection();
   request->options = (AnalysisOptions){(uint32_t)pid, typed.rules, typed.filter, typed.symbols};
   return true;
 }
@@ -164,4 +190,5 @@ void options_clear(const Command *command, Request *request) {
       clear_entry(entry);
   memset(&typed, 0, sizeof typed);
   g_strfreev(request->arguments);
+  g_strfreev(request->selection);
 }

@@ -42,8 +42,9 @@ void category_report_finish(CategoryReport *report, size_t limit);
 
 /* ---- Views (categories_view.c, first_rules.c) ----------------------------------------------- */
 
-/* `rules` is the path of the rules file, or NULL, for the commands that it suggests. */
-void category_report_print(const CategoryReport *report, View *view, const char *rules);
+/* The last two are for the commands that it suggests. `at` is the moment as typed, or NULL. */
+void category_report_print(const CategoryReport *report, View *view, const char *at,
+                           bool has_rules);
 
 /* Writes the members of the report's object. */
 void category_report_write_json(const CategoryReport *report, View *view);

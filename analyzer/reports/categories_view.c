@@ -69,19 +69,19 @@ static bool worth_sites(const CategoryReport *report, const CategoryRow *row, co
          (view->full_stacks || row->shallow.bytes >= report->total.bytes / SMALLEST_SHARE);
 }
 
-static void print_next_steps(const CategoryReport *report, View *view, const char *rules) {
+static void print_next_steps(const CategoryReport *report, View *view, const char *at,
+                             bool has_rules) {
   g_autofree char *path = text_shell_word(main_owner(report)->category->path);
-  g_autofree char *rules_word = text_shell_word(rules ?: "");
-  g_autofree char *options =
-      g_strdup_printf("--by %s --category %s%s%s", report->at.kind == MOMENT_END ? "live" : "peak",
-                      path, rules ? " --rules " : "", rules ? rules_word : "");
+  g_autofree char *moment = text_shell_word(at ?: "peak");
+  g_autofree char *options = g_strdup_printf("--at %s --category %s", moment, path);
   printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
   view_print_command(view, "top", options, "its call sites");
-  if (!rules)
+  if (!has_rules)
     view_print_command(view, "categories", "--suggest-rules > my.rules", "a finer tree to edit");
 }
 
-void category_report_print(const CategoryReport *report, View *view, const char *rules) {
+void category_report_print(const CategoryReport *report, View *view, const char *at,
+                           bool has_rules) {
   g_autofree char *sentence = finding(report);
   print_paragraph(STYLE_BOLD, "%s", sentence);
   if (report->processes > 1)
@@ -96,7 +96,7 @@ void category_report_print(const CategoryReport *report, View *view, const char 
   for (guint i = 0; i < report->rows->len; i++)
     if (worth_sites(report, report->rows->pdata[i], view))
       print_sites(report->rows->pdata[i], view);
-  if (report->total.blocks > 0) print_next_steps(report, view, rules);
+  if (report->total.blocks > 0) print_next_steps(report, view, at, has_rules);
 }
 
 static void write_row(const CategoryRow *row, View *view) {

@@ -74,10 +74,18 @@ char *view_recording_words(const View *view) {
   return g_string_free(words, false);
 }
 
+static void append_selection(GString *line, const View *view, const char *options) {
+  for (char **option = view->selection; option && *option; option++) {
+    g_autofree char *name = g_strndup(*option, strcspn(*option, " ") + 1);
+    if (!options || !strstr(options, name)) g_string_append_printf(line, " %s", *option);
+  }
+}
+
 void view_print_command(View *view, const char *command, const char *options, const char *purpose) {
   g_autofree char *recording = view_recording_words(view);
   g_autoptr(GString) line = g_string_new(NULL);
   g_string_printf(line, "heapledger %s%s", command, recording);
+  append_selection(line, view, options);
   if (options && *options) g_string_append_printf(line, " %s", options);
   bool fits = line->len + strlen(purpose) + strlen("     # ") <= VIEW_COLUMNS;
   if (!fits) printf("  %s# %s%s\n", style(STYLE_DIM), purpose, style(STYLE_PLAIN));

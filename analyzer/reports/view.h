@@ -10,6 +10,7 @@ enum { VIEW_COLUMNS = 100, VIEW_STACK_INDENT = 4 };
 typedef struct {
   Analysis *analysis;
   bool full_stacks; /* Text shows every frame, with whole names. */
+  GStrv selection;  /* Options such as "--pid 7" that suggested commands keep, or NULL. Borrowed. */
   JsonOut json;
 
   /* If set, JSON has each frame of a stack as this number, in place of its calls. */
@@ -52,7 +53,8 @@ char *view_stack_line(View *view, StackId stack, size_t columns);
 /* The recording's paths as words of a command, each after a space. The caller frees them. */
 char *view_recording_words(const View *view);
 
-/* Prints a suggestion: "  heapledger COMMAND RECORDING OPTIONS   # PURPOSE". */
+/* Prints a suggestion: "  heapledger COMMAND RECORDING OPTIONS   # PURPOSE". It keeps those of the
+ * user's own options that choose blocks or symbols, unless `options` sets them. */
 void view_print_command(View *view, const char *command, const char *options, const char *purpose);
 
 /* The same, with --pid before the options if `process` is set and is one of several. */

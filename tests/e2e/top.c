@@ -65,6 +65,14 @@ Test(top, filters_are_the_same_in_every_report) {
   expect_live("--rules=my.rules", "--category=Data", CACHE + CONFIG);
 }
 
+Test(top, suggested_commands_keep_the_moment_and_the_filters) {
+  assert_contains(
+      assert_ok(HEAPLEDGER("categories", RECORDING, "--at=worked", "--function=^main$")).out,
+      "top " RECORDING " --function '^main$' --at worked --category phases");
+  assert_contains(assert_ok(HEAPLEDGER("categories", RECORDING, "--category=phases")).out,
+                  "top " RECORDING " --at peak --category phases ");
+}
+
 Test(top, large_mappings_are_pointed_out) {
   assert_contains(assert_ok(HEAPLEDGER("top", RECORDING)).out, "40.0 KiB itself: see --heap mmap");
   assert_contains(assert_ok(HEAPLEDGER("categories", RECORDING)).out, "--heap mmap");
