@@ -79,6 +79,7 @@ void check_print_text(const Check *check, View *view) {
                     format_bytes(check->suppressed.bytes).text,
                     format_plural(check->suppressed.blocks, "block").text);
   view_print_caveats(view);
+  view_print_other_heaps(view);
   for (guint i = 0; i < check->limits->len; i++)
     if (limit_exceeded(check_limit(check, i))) print_sites(check_limit(check, i), view);
 }

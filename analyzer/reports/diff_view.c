@@ -59,6 +59,7 @@ static void print_sides(const Diff *diff) {
     print_paragraph(STYLE_PLAIN, "%s: %s", side == BEFORE ? "Before" : "After",
                     diff->sides[side].name);
     view_print_caveats(diff->sides[side].view);
+    view_print_other_heaps(diff->sides[side].view);
   }
 }
 

@@ -73,6 +73,7 @@ void growth_print(const Growth *growth, View *view) {
   if (growth->longest_run < NS_PER_SECOND)
     print_paragraph(STYLE_PLAIN, "In so short a run, growth is hard to tell from start-up.");
   view_print_caveats(view);
+  view_print_other_heaps(view);
   for (size_t i = 0; i < growth->sites.count; i++)
     print_site(view, growth, &growth->sites.sites[i], i + 1);
   puts("\nNext:");
