@@ -7,13 +7,14 @@
 #define GROWTH "AaBf"
 #define DECLINE "aAfB"
 
+/* A meaning has no capitals but those of its markers. */
 static const LifetimeRule rules[] = {
     {"aAf", "live", "live at A", 1},
     {"afA", "before", "freed by A", 1},
     {"Aaf", "after", "allocated from A on", 1},
     {DECLINE, "decline", "live at A, and freed by B", 2},
     {GROWTH, "growth", "allocated between A and B, and still live at B", 2},
-    {"aAfaBf", "growth-vs-decline", "growth, and decline as negative", 2},
+    {"aAfaBf", "growth-vs-decline", "growth from A to B, with decline as negative", 2},
     {"AfB", "frees", "freed between A and B", 2},
     {"AaB", "allocations", "allocated between A and B", 2},
     {"AafB", "short-lived", "allocated and freed between A and B", 2},

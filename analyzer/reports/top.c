@@ -90,9 +90,20 @@ void top_clear(Top *top) { site_list_clear(&top->sites); }
 
 /* ---- Views --------------------------------------------------------------------------------- */
 
+/* The rule's meaning, with the user's moments in place of A to D. */
+static char *describe_lifetime(const LifetimeQuery *query) {
+  GString *text = g_string_new(NULL);
+  for (const char *at = query->rule->meaning; *at; at++) {
+    g_autofree char *moment =
+        g_ascii_isupper(*at) ? moment_describe(&query->markers[*at - 'A']) : NULL;
+    g_string_append_len(text, moment ?: at, moment ? -1 : 1);
+  }
+  return g_string_free(text, false);
+}
+
 static char *describe_blocks(const Top *top, const View *view) {
   const TopQuery *query = &top->query;
-  if (query->lifetime.rule) return g_strdup(query->lifetime.rule->meaning);
+  if (query->lifetime.rule) return describe_lifetime(&query->lifetime);
   g_autofree char *moment = moment_describe(query->at ?: &(Moment){.kind = MOMENT_END});
   g_autofree char *until = query->at ? g_strconcat(" up to ", moment, NULL) : g_strdup("");
   if (query->by == MEASURE_LIVE) return g_strconcat("live at ", moment, NULL);

@@ -106,7 +106,7 @@ void view_print_caveats(View *view) {
   const Analysis *analysis = view->analysis;
   if (!filter_is_default(analysis->filter)) {
     g_autofree char *filter = filter_describe(analysis->filter);
-    print_paragraph(STYLE_DIM, "Counting only %s.", filter);
+    print_paragraph(STYLE_DIM, "Counting %s.", filter);
   }
   if (analysis->sampled)
     print_paragraph(STYLE_DIM, "The recording was sampled, so its figures are estimates.");

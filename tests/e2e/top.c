@@ -94,6 +94,9 @@ Test(top, filters_by_lifetime) {
   cr_expect_eq(bytes_of(BETWEEN_MARKS("short-lived"), "main"), CHURN * ROUNDS);
   cr_expect_eq(bytes_of(BETWEEN_MARKS("long-lived"), "main"), CONFIG);
   cr_expect_eq(bytes_of(BETWEEN_MARKS("growth-vs-decline"), "main"), CACHE - TABLE);
+  assert_contains(
+      assert_ok(HEAPLEDGER("top", RECORDING, "--lifetime=frees", "-A", "loaded", "-B", "end")).out,
+      "freed between mark 'loaded' and the end.");
   json_t *leaks = SITES("--lifetime", "leaks", "-A", "loaded", "-B", "worked", "-C", "end");
   cr_expect_eq(sum_of(leaks, "bytes"), CACHE);
   assert_status(HEAPLEDGER("top", RECORDING, "--lifetime", "growth", "-A", "done", "-B", "loaded"),
