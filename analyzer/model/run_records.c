@@ -2,6 +2,7 @@
 #include "model/completeness.h"
 #include "model/run.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_ALIGNMENT_LOG2 = 63 };
@@ -133,6 +134,7 @@ static void apply_named(Run *run, Thread *thread, StackId stack, Record record) 
     note.kind = NOTE_COUNTER;
     note.stack = NO_STACK;
     memcpy(&note.value, &(uint64_t){field_number(&record.payload)}, sizeof note.value);
+    run->process->stats[STAT_BAD_ARGUMENTS] += isnan(note.value) != 0;
   }
   run_note(run, note);
   if (note.kind == NOTE_MARK) run_reach(run, MOMENT_MARK, 0, name);

@@ -1,5 +1,6 @@
 /* What a program says through heapledger.h reaches the tables. */
 #include "harness/query.h"
+#include "harness/trace_builder.h"
 
 static void record_everything(void) { assert_ok(RECORD("--", program("api/everything"))); }
 
@@ -96,4 +97,12 @@ Test(api, threads_signals_and_forks_do_not_mix_up_pools_or_categories) {
               "count(DISTINCT heap_id) <= 5 FROM allocation JOIN category c ON c.id = category_id "
               "WHERE heap_id > 2 GROUP BY 1, 2");
   EXPECT_ROWS("", "SELECT name, value FROM stats WHERE value AND severity != 'info'");
+}
+
+Test(api, a_counter_that_is_no_number_is_counted) {
+  static const uint64_t NAN_BITS = 0x7ff8000000000000;
+  Trace *trace = trace_begin((TraceHeader){.pid = 100});
+  trace_record(trace, RECORD_COUNTER, FIELDS(BYTES("ratio", 5), NUMBER(NAN_BITS)));
+  trace_end(trace);
+  EXPECT_ROWS("bad_arguments,1", "SELECT name, value FROM stats WHERE value > 0");
 }
