@@ -53,6 +53,9 @@ struct heapledger_calls_1_ {
   void (*snapshot)(void);
 };
 
+/* C89 allows no empty argument, and g++ calls a cast of void to void useless. */
+#define HEAPLEDGER_NO_RESULT_
+
 #if defined(__GNUC__) && defined(__linux__) && !defined(HEAPLEDGER_DISABLE)
 
 /* One of each for a program or library, however many of its files include this one. */
@@ -105,24 +108,26 @@ __attribute__((constructor(101))) static void heapledger_find_recorder_(void) {
 /* Declare a parent before its children, and a code before it is used. Repeating one is harmless. */
 HEAPLEDGER_FUNCTION_ void heapledger_category_declare(unsigned code, unsigned parent,
                                                       const char *name) {
-  HEAPLEDGER_CALL_((void), category_declare(code, parent, name));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, category_declare(code, parent, name));
 }
 
 /* Until the matching pop, what this thread allocates belongs to the category. */
 HEAPLEDGER_FUNCTION_ void heapledger_category_push(unsigned code) {
-  HEAPLEDGER_CALL_((void), category_push(code));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, category_push(code));
 }
 
 HEAPLEDGER_FUNCTION_ void heapledger_category_pop(void) {
-  HEAPLEDGER_CALL_((void), category_pop());
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, category_pop());
 }
 
 /* Until the matching pop, what this thread allocates carries the label, below any outer ones. */
 HEAPLEDGER_FUNCTION_ void heapledger_label_push(const char *label) {
-  HEAPLEDGER_CALL_((void), label_push(label));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, label_push(label));
 }
 
-HEAPLEDGER_FUNCTION_ void heapledger_label_pop(void) { HEAPLEDGER_CALL_((void), label_pop()); }
+HEAPLEDGER_FUNCTION_ void heapledger_label_pop(void) {
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, label_pop());
+}
 
 /* ---- Pools and root heaps -------------------------------------------------------------------- */
 
@@ -138,60 +143,68 @@ HEAPLEDGER_FUNCTION_ heapledger_heap heapledger_heap_create(const char *name,
 
 /* Frees all its blocks. The heap must not be used again. */
 HEAPLEDGER_FUNCTION_ void heapledger_heap_destroy(heapledger_heap heap) {
-  HEAPLEDGER_CALL_((void), heap_destroy(heap));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, heap_destroy(heap));
 }
 
 /* Says that the pool carves up `block` of its parent, so that those bytes are not counted twice. */
 HEAPLEDGER_FUNCTION_ void heapledger_heap_backing(heapledger_heap heap, const void *block) {
-  HEAPLEDGER_CALL_((void), heap_backing(heap, block));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, heap_backing(heap, block));
 }
 
 /* Call it after the pool has handed out the block. NULL is ignored. */
 HEAPLEDGER_FUNCTION_ void heapledger_heap_allocate(heapledger_heap heap, const void *block,
                                                    size_t bytes) {
-  HEAPLEDGER_CALL_((void), heap_allocate(heap, block, bytes));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, heap_allocate(heap, block, bytes));
 }
 
 /* Call it before the pool can hand out the block again. NULL is ignored. */
 HEAPLEDGER_FUNCTION_ void heapledger_heap_free(heapledger_heap heap, const void *block) {
-  HEAPLEDGER_CALL_((void), heap_free(heap, block));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, heap_free(heap, block));
 }
 
 /* Frees all its blocks. */
 HEAPLEDGER_FUNCTION_ void heapledger_heap_reset(heapledger_heap heap) {
-  HEAPLEDGER_CALL_((void), heap_reset(heap));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, heap_reset(heap));
 }
 
 /* ---- The timeline ---------------------------------------------------------------------------- */
 
 /* A named moment, with its call stack. Reports take it as `--at NAME`. */
 HEAPLEDGER_FUNCTION_ void heapledger_mark(const char *name) {
-  HEAPLEDGER_CALL_((void), mark(name));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, mark(name));
 }
 
 /* The present value of one of the process's counters. */
 HEAPLEDGER_FUNCTION_ void heapledger_counter(const char *name, double value) {
-  HEAPLEDGER_CALL_((void), counter(name, value));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, counter(name, value));
 }
 
 /* A timed span on this thread, with its call stack. Scopes nest. */
 HEAPLEDGER_FUNCTION_ void heapledger_scope_begin(const char *name) {
-  HEAPLEDGER_CALL_((void), scope_begin(name));
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, scope_begin(name));
 }
 
-HEAPLEDGER_FUNCTION_ void heapledger_scope_end(void) { HEAPLEDGER_CALL_((void), scope_end()); }
+HEAPLEDGER_FUNCTION_ void heapledger_scope_end(void) {
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, scope_end());
+}
 
 /* ---- The recording --------------------------------------------------------------------------- */
 
 /* From a stop to the next start, no thread's allocations are recorded. Frees still are. */
-HEAPLEDGER_FUNCTION_ void heapledger_stop(void) { HEAPLEDGER_CALL_((void), stop()); }
-HEAPLEDGER_FUNCTION_ void heapledger_start(void) { HEAPLEDGER_CALL_((void), start()); }
+HEAPLEDGER_FUNCTION_ void heapledger_stop(void) { HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, stop()); }
+HEAPLEDGER_FUNCTION_ void heapledger_start(void) {
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, start());
+}
 
 /* Moves all events so far into the .lz4 file. No event needs this in order to survive a crash. */
-HEAPLEDGER_FUNCTION_ void heapledger_flush(void) { HEAPLEDGER_CALL_((void), flush()); }
+HEAPLEDGER_FUNCTION_ void heapledger_flush(void) {
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, flush());
+}
 
 /* Scans the process, as `heapledger snapshot` does. Other threads stand still meanwhile. */
-HEAPLEDGER_FUNCTION_ void heapledger_snapshot(void) { HEAPLEDGER_CALL_((void), snapshot()); }
+HEAPLEDGER_FUNCTION_ void heapledger_snapshot(void) {
+  HEAPLEDGER_CALL_(HEAPLEDGER_NO_RESULT_, snapshot());
+}
 
 #ifdef __cplusplus
 }
