@@ -25,13 +25,14 @@ unsigned api_heap_create(const char *name, unsigned parent, unsigned category) {
 }
 
 void api_heap_reset(unsigned heap) {
-  if (check_heap(heap)) call_record(RECORD_POOL_RESET, FIELDS(NUMBER(heap)));
+  if (check_heap(heap)) release(THIS_CALLER(), RECORD_POOL_RESET, FIELDS(NUMBER(heap)));
 }
 
 /* The reset comes first: once the heap is retired, another thread may be given its id. */
 void api_heap_destroy(unsigned heap) {
-  api_heap_reset(heap);
-  if (is_declared_heap(heap) && !retire_heap(heap)) call_misused(MISUSE_BAD_ARGUMENT);
+  if (!check_heap(heap)) return;
+  release(THIS_CALLER(), RECORD_POOL_RESET, FIELDS(NUMBER(heap)));
+  if (!retire_heap(heap)) call_misused(MISUSE_BAD_ARGUMENT);
 }
 
 void api_heap_backing(unsigned heap, const void *block) {

@@ -29,6 +29,14 @@ Test(api, pools_have_their_own_blocks, .init = record_everything) {
   EXPECT_ROWS("1", "SELECT count(*) FROM heap WHERE name = 'device'");
 }
 
+Test(api, a_reset_or_destroyed_pool_says_who_freed_its_blocks) {
+  assert_ok(RECORD("--free-stacks", "--", program("api/everything")));
+  EXPECT_ROWS(
+      "3002,1 3004,100",
+      "SELECT size, count(*) FROM allocation WHERE size IN (3002, 3004) AND "
+      "callsite_function(free_callsite_id) = callsite_function(alloc_callsite_id) GROUP BY 1");
+}
+
 Test(api, scopes_marks_and_counters, .init = record_everything) {
   EXPECT_ROWS("request,0,,1 parse,1,1,1 ready,1,1,0 fork,0,,1 unfinished,0,,-1",
               "SELECT name, depth, parent_id, sign(dur) FROM slice ORDER BY ts");
