@@ -1,5 +1,6 @@
 /* Functions of a call site. They see inlined calls too. */
 #include "base/text.h"
+#include "model/callers.h"
 #include "model/replay.h"
 #include "sql/functions.h"
 #include "storage/callsites.h"
@@ -40,16 +41,26 @@ static bool callsite_text(const SqlCall *call, G_GNUC_UNUSED GError **error) {
   return true;
 }
 
-static bool is_runtime(const Frame *frame) { return frame->module && frame->module->runtime; }
+/* NULL if the whole stack is the runtime's. */
+static char *first_own_function(const Frames *frames) {
+  for (const FrameId *id = frames->ids; id < frames->ids + frames->count; id++) {
+    const Frame *frame = code_frame(frames->code, *id);
+    if (call_is_runtime(frame, NULL)) continue; /* This spares reading its debug information. */
+    const SourceFrames *source = code_source(frames->code, *id);
+    for (const SourceFrame *call = source->frames; call < source->frames + source->count; call++)
+      if (!call_is_runtime(frame, call->function)) return code_call_name(frame, call);
+  }
+  return NULL;
+}
 
 static bool callsite_function(const SqlCall *call, G_GNUC_UNUSED GError **error) {
   Frames frames;
   find_frames(call, &frames);
   if (!frames.count) return true;
-  size_t own = 0;
-  while (own < frames.count && is_runtime(code_frame(frames.code, frames.ids[own]))) own++;
-  FrameId id = frames.ids[own < frames.count ? own : 0];
-  char *name = code_call_name(code_frame(frames.code, id), code_source(frames.code, id)->frames);
+  FrameId first = frames.ids[0];
+  char *name = first_own_function(&frames)
+                   ?: code_call_name(code_frame(frames.code, first),
+                                     code_source(frames.code, first)->frames);
   sqlite3_result_text(call->context, name, -1, g_free);
   return true;
 }

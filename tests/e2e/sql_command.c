@@ -87,6 +87,11 @@ Test(sql_command, a_query_writes_no_file) {
   cr_expect_eq(count_files("made*"), 0);
 }
 
+Test(sql_command, a_call_sites_function_is_never_an_inlined_standard_template) {
+  EXPECT_ROWS("work",
+              "SELECT callsite_function(alloc_callsite_id) FROM allocation WHERE size = 1002");
+}
+
 Test(sql_command, extracts_args) {
   EXPECT_ROWS("exited with status 0,", "SELECT extract_arg(arg_set_id, 'ending'), "
                                        "extract_arg(arg_set_id, 'absent') FROM process");

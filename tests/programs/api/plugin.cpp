@@ -4,6 +4,7 @@
 #include "heapledger.h"
 
 #include <dlfcn.h>
+#include <memory>
 
 #ifdef LIBRARY
 
@@ -17,7 +18,7 @@ extern "C" void work() {
     kept = new char[1001];
     throw 1;
   } catch (int) {
-    kept = new char[1002];
+    kept = std::allocator<char>().allocate(1002);
   }
 }
 
