@@ -1,12 +1,14 @@
 #include "model/lifetime_query.h"
 
 #include "base/error.h"
+#include "base/units.h"
 
 typedef struct {
   const LifetimeQuery *query;
   const LifetimeVisitor *visitor;
   uint64_t at[LIFETIME_MAX_MARKERS]; /* 0 where it was not reached. */
   bool usable;
+  bool out_of_order; /* It reaches them all, and is not usable. */
 } Markers;
 
 static void *find_markers(void *all, const Process *process, const Live *live G_GNUC_UNUSED) {
@@ -27,11 +29,15 @@ uint64_t lifetime_unreached(const Analysis *analysis, const Process *process,
 
 static void settle(Markers *markers, const Analysis *analysis, const Process *process) {
   const LifetimeQuery *query = markers->query;
-  markers->usable = process->selected;
+  bool reached = process->selected;
+  bool ascending = true;
   for (size_t i = 0; query->rule && i < query->rule->markers; i++) {
     if (!markers->at[i]) markers->at[i] = lifetime_unreached(analysis, process, &query->markers[i]);
-    markers->usable &= markers->at[i] && (i == 0 || markers->at[i - 1] <= markers->at[i]);
+    reached &= markers->at[i] != 0;
+    ascending &= i == 0 || markers->at[i - 1] <= markers->at[i];
   }
+  markers->usable = reached && ascending;
+  markers->out_of_order = reached && !ascending;
 }
 
 static void visit(const Markers *markers, const Process *process, const Block *block,
@@ -70,13 +76,18 @@ bool lifetime_visit(Analysis *analysis, const LifetimeQuery *query, const Lifeti
   if (query->rule && !replay(analysis, &finder, 1, error)) return false;
 
   bool any = false;
+  size_t left_out = 0;
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     all[upid].query = query;
     all[upid].visitor = visitor;
     settle(&all[upid], analysis, analysis_process(analysis, upid));
     any |= all[upid].usable;
+    left_out += all[upid].out_of_order;
   }
   if (!any) return fail(error, "no process reaches the moments in the order A, B, C, D");
+  if (left_out)
+    warnings_add(analysis->warnings, "The moments come in another order in %s, left out here.",
+                 format_plural(left_out, "process").text);
   return replay(analysis,
                 &(Observer){.self = all, .begin = on_begin, .release = on_release, .end = on_end},
                 1, error);

@@ -1,6 +1,6 @@
 /* `top` and `summary` on a program whose blocks are known: orders, moments, filters and lifetimes.
  */
-#include "harness/harness.h"
+#include "harness/trace_builder.h"
 
 enum { TABLE = 100000, CONFIG = 3000, CACHE = 50000, ASIDE = 7000, CHURN = 400, ROUNDS = 500 };
 
@@ -101,6 +101,18 @@ Test(top, filters_by_lifetime) {
   cr_expect_eq(sum_of(leaks, "bytes"), CACHE);
   assert_status(HEAPLEDGER("top", RECORDING, "--lifetime", "growth", "-A", "done", "-B", "loaded"),
                 2);
+}
+
+Test(top, a_process_whose_moments_are_out_of_order_is_not_dropped_in_silence) {
+  Trace *trace = trace_begin((TraceHeader){.pid = 100});
+  trace_stack(trace, STACK(1));
+  trace_mark(trace, "worked");
+  trace_allocate(trace, 0x10, 1);
+  trace_mark(trace, "loaded");
+  trace_end(trace);
+  json_t *report = REPORT("top", RECORDING, "--lifetime=growth", "-A", "loaded", "-B", "worked");
+  cr_expect_eq(integer_at(report, "total_bytes"), CACHE);
+  assert_contains(warnings_of(report), "another order in 1 process");
 }
 
 Test(top, says_who_freed_and_which_sizes) {
