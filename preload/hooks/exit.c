@@ -23,3 +23,19 @@ EXPORT void _exit(int status) {
 }
 
 EXPORT void _Exit(int status) { _exit(status); }
+
+EXPORT void quick_exit(int status) {
+  image_ensure_started();
+  ending_expect_quick_exit(status);
+  real.quick_exit(status);
+  __builtin_unreachable();
+}
+
+/* The parent leaves by the C library's own _exit, which no hook sees. */
+EXPORT int daemon(int keep_directory, int keep_streams) {
+  image_ensure_started();
+  ending_expect_exit_after_fork(true);
+  int result = real.daemon(keep_directory, keep_streams);
+  ending_expect_exit_after_fork(false);
+  return result;
+}

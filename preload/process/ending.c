@@ -21,6 +21,8 @@ enum {
 static Lock lock;
 static End end;
 static atomic_bool exiting;
+static int quick_exit_status;
+static THREAD_LOCAL bool exits_after_fork;
 
 void ending_start(void) {
   lock = (Lock){0};
@@ -182,7 +184,21 @@ static void on_orderly_exit(int status, void *unused) {
   image_exit(status, true);
 }
 
-static void on_quick_exit(void) { image_exit(0, false); }
+static void on_quick_exit(void) { image_exit(quick_exit_status, false); }
+
+void ending_expect_quick_exit(int status) { quick_exit_status = status; }
+
+static void on_fork_in_parent(void) {
+  if (exits_after_fork) image_exit(0, false);
+}
+
+void ending_expect_exit_after_fork(bool expected) {
+  exits_after_fork = expected;
+  bool fork_failed = !expected && live.recording && atomic_exchange(&exiting, false);
+  if (!fork_failed) return;
+  if (this_thread.stream) this_thread.stream->outlived_end = false;
+  image_after_failed_exec();
+}
 
 void ending_register(void) {
   static atomic_flag registered = ATOMIC_FLAG_INIT;
@@ -190,5 +206,6 @@ void ending_register(void) {
   internal_begin();
   real.on_exit(on_orderly_exit, NULL);
   (void)at_quick_exit(on_quick_exit);
+  pthread_atfork(NULL, on_fork_in_parent, NULL);
   internal_end();
 }

@@ -11,6 +11,10 @@ void ending_start(void);
 /* Registers the exit handler, once. Called before any other is registered, so that it runs last. */
 void ending_register(void);
 
+void ending_expect_quick_exit(int status);
+/* Brackets a call that forks and ends the parent, or else returns to say that it could not fork. */
+void ending_expect_exit_after_fork(bool expected);
+
 /* `orderly` is false for _exit and quick_exit. */
 void image_exit(int status, bool orderly);
 void image_before_exec(const char *program, Obstacle obstacle);

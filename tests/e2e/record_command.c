@@ -18,6 +18,24 @@ Test(record, dies_by_the_programs_signal) {
   assert_status(RECORD("--", "sh", "-c", "kill -TERM $$"), -SIGTERM);
 }
 
+static void expect_exits(Arguments command, int status) {
+  assert_status(run_command(joined(RECORD_ARGS("--"), command)), status);
+  json_t *processes = json_at(REPORT("summary", RECORDING), "processes");
+  for (size_t i = 0; i < json_array_size(processes); i++) {
+    json_t *process = json_array_get(processes, i);
+    cr_expect_str_eq(json_string_value(json_at(process, "ending")), "exit");
+    cr_expect_eq(json_integer_value(json_at(process, "exit_status")), status);
+  }
+}
+
+Test(record, knows_the_status_of_a_quick_exit) {
+  expect_exits(ARGS(program("hosts/sudden_end"), "quick_exit"), 4);
+}
+
+Test(record, knows_that_the_parent_of_a_daemon_exits) {
+  expect_exits(ARGS(program("hosts/library_daemon")), 0);
+}
+
 Test(record, options_after_the_program_are_the_programs) {
   cr_assert_str_eq(assert_ok(RECORD("echo", "--no-scan", "--", "-o")).out, "--no-scan -- -o\n");
 }
