@@ -125,3 +125,11 @@ Test(tangled_pools, charge_each_category_in_full_and_no_byte_twice) {
                      "GROUP BY process_snapshot_id");
   }
 }
+
+Test(mapped_files, count_once_though_the_ledger_has_them_under_files) {
+  assert_ok(RECORD("--", program("graphs/shared_memory")));
+  json_t *graph = REPORT("graph", RECORDING, "--at", "end");
+  expect_node(graph, "resident/files/mapped by the program", 1 << 20, 0);
+  expect_node(graph, "categories/*/[mmap]", 4 << 20, 4 << 20);
+  cr_expect_eq(sum_of_top_level(graph), integer_at(node_at(graph, "resident"), "size") + (3 << 20));
+}
