@@ -51,7 +51,8 @@ typedef enum {
 
 typedef struct {
   uint64_t event, time;
-  StackId stack; /* NO_STACK unless it was recorded. */
+  uint64_t kept_bytes; /* Of a split: what its remainders hold. */
+  StackId stack;       /* NO_STACK unless it was recorded. */
   Utid thread;
   ReleaseKind kind;
   bool temporary; /* Its thread freed it before allocating anything else. */

@@ -14,7 +14,8 @@ typedef struct {
   void *self;
   void (*begin)(void *self, const Process *process); /* These two nest, as in a replay. */
   void (*end)(void *self, const Process *process);
-  /* `release` is NULL for a block that is never freed. `sign` is as lifetime_match() gives it. */
+  /* `release` is NULL for a block that is never freed. `sign` is as lifetime_match() gives it.
+   * A remainder is as old as its mapping, and a split ends only the bytes that it does not keep. */
   void (*block)(void *self, const Process *process, const Block *block, const Release *release,
                 int sign);
 } LifetimeVisitor;

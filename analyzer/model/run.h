@@ -56,6 +56,7 @@ typedef struct {
   const Thread *forker;      /* The ancestor's thread that its first one continues, or NULL. */
   guint next_scan, next_fork;
   Block last_unmapped;
+  uint64_t kept_bytes; /* Of that mapping. */
 } Run;
 
 /* ---- definitions.c ---- */

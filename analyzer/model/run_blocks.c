@@ -73,6 +73,7 @@ HOT void announce_release(Run *run, Thread *thread, const Block *block, ReleaseK
   Process *process = run->process;
   Release release = {.event = thread->last_event = ++process->position,
                      .time = process->time,
+                     .kept_bytes = kind == RELEASE_SPLIT ? run->kept_bytes : 0,
                      .stack = stack,
                      .thread = thread->utid,
                      .kind = kind,

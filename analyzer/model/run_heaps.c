@@ -33,11 +33,11 @@ static void cut_mapping(Run *run, Thread *thread, Block *block, Range range, Sta
   Block was = run->last_unmapped = *block;
   bool inherited = live_is_inherited(run->live, block);
   uint64_t end = was.address + was.size;
-  bool whole = range.start <= was.address && range.end >= end;
+  run->kept_bytes = was.size - (MIN(end, range.end) - MAX(was.address, range.start));
   if (was.heap == NO_HEAP)
     live_remove(run->live, block);
   else
-    run_release(run, thread, block, whole ? RELEASE_FREE : RELEASE_SPLIT, stack);
+    run_release(run, thread, block, run->kept_bytes ? RELEASE_SPLIT : RELEASE_FREE, stack);
   add_remainder(run, thread, was, inherited, (Range){was.address, range.start});
   add_remainder(run, thread, was, inherited, (Range){range.end, end});
 }

@@ -42,12 +42,14 @@ static void count_block(void *self, const Process *process, const Block *block,
                         const Release *release, int sign) {
   Choice *choice = self;
   const TopQuery *query = &choice->top->query;
-  bool freed = release && release->kind == RELEASE_FREE;
+  bool freed = release && (release->kind == RELEASE_FREE || release->kind == RELEASE_SPLIT);
   if ((query->freed_by && !freed) ||
       (query->by == MEASURE_TEMPORARY && !(freed && release->temporary)))
     return;
   Amount *amounts = stack_rows_get(&choice->rows, query->freed_by ? release->stack : block->stack);
-  amount_add(&amounts[sign < 0 ? TOP_DECLINE : TOP_ORDINARY], block_amount(process, block));
+  Amount amount = block_amount(process, block);
+  if (release) amount.bytes -= release->kept_bytes;
+  amount_add(&amounts[sign < 0 ? TOP_DECLINE : TOP_ORDINARY], amount);
 }
 
 static void end_process(void *self, const Process *process) {

@@ -115,6 +115,27 @@ Test(top, a_process_whose_moments_are_out_of_order_is_not_dropped_in_silence) {
   assert_contains(warnings_of(report), "another order in 1 process");
 }
 
+#define MAPPED_BYTES(rule)                                                                         \
+  integer_at(REPORT("top", RECORDING, "--pid=100", "--heap=mmap", "--lifetime", rule, "-A", "a",   \
+                    "-B", "b"),                                                                    \
+             "total_bytes")
+
+Test(top, a_partial_unmap_frees_its_pages_and_allocates_none) {
+  enum { PAGE = 4096 };
+  Trace *trace = trace_begin((TraceHeader){.pid = 100});
+  trace_stack(trace, STACK(1));
+  trace_record(trace, RECORD_MAP, FIELDS(NUMBER(PAGE), NUMBER(10 * PAGE), NUMBER(1), NUMBER(0)));
+  trace_mark(trace, "a");
+  trace_record(trace, RECORD_UNMAP, FIELDS(NUMBER(2 * PAGE), NUMBER(PAGE)));
+  trace_record(trace, RECORD_UNMAP, FIELDS(NUMBER(9 * PAGE), NUMBER(5 * PAGE)));
+  trace_mark(trace, "b");
+  trace_end(trace);
+  cr_expect_eq(MAPPED_BYTES("allocations"), 0);
+  cr_expect_eq(MAPPED_BYTES("growth"), 0);
+  cr_expect_eq(MAPPED_BYTES("decline"), 3 * PAGE);
+  cr_expect_eq(MAPPED_BYTES("long-lived"), 7 * PAGE);
+}
+
 Test(top, says_who_freed_and_which_sizes) {
   cr_expect_eq(bytes_of(SITES("--freed-by"), "drop_table"), TABLE);
   json_t *sizes = json_at(REPORT("top", RECORDING, "--sizes", "--function", "churn"), "sizes");
