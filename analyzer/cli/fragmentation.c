@@ -5,8 +5,8 @@
 enum { DEFAULT_SITES = 5 };
 
 static bool run(Request *request, GError **error) {
-  g_autoptr(Survey) survey =
-      survey_new(&(SurveyOptions){.at = request->at_given ? &request->at : NULL});
+  g_autoptr(Survey) survey = survey_new(
+      request->analysis, &(SurveyOptions){.at = request->at_given ? &request->at : NULL});
   Observer observer = survey_observer(survey);
   if (!replay(request->analysis, &observer, 1, error)) return false;
   g_autoptr(GPtrArray) reports = fragmentation_find(request->analysis, survey, 1, request->limit);

@@ -196,13 +196,12 @@ static void take_censuses(Analysis *analysis, const GPtrArray *reports, size_t l
 
 GPtrArray *fragmentation_find(Analysis *analysis, const Survey *survey, size_t processes,
                               size_t limit) {
-  g_autoptr(GPtrArray) subjects = survey_ranked(survey, analysis);
+  g_autoptr(GPtrArray) subjects = survey_ranked(survey);
   GPtrArray *reports = g_ptr_array_new_with_free_func(free_report);
   for (guint i = 0; i < MIN(subjects->len, processes); i++) {
     Fragmentation *report = g_new(Fragmentation, 1);
-    *report =
-        (Fragmentation){analysis, subjects->pdata[i],
-                        .moment = survey_describe_moment(survey, analysis, subjects->pdata[i])};
+    *report = (Fragmentation){analysis, subjects->pdata[i],
+                              .moment = survey_describe_moment(survey, subjects->pdata[i])};
     g_ptr_array_add(reports, report);
   }
   take_censuses(analysis, reports, limit);

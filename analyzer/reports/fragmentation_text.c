@@ -49,11 +49,10 @@ static void print_lifetimes(const Fragmentation *report, View *view, const Site 
   }
   g_autofree char *neighbour =
       fragmentation_site_is_own_neighbour(report, site)
-          ? g_strdup("this same site, so only compacting them would help")
+          ? g_strdup("this same site, so only compacting them would help.")
           : view_stack_line(view, facts->neighbour.stack, NEIGHBOUR_COLUMNS);
-  print_paragraph(STYLE_PLAIN,
-                  "      Mean age %s. The freed neighbours lived %s, and came from %s.", age.text,
-                  format_duration(census_site_neighbour_lifetime(facts)).text, neighbour);
+  print_paragraph(STYLE_PLAIN, "      Mean age %s. The freed neighbours lived %s, and came from %s",
+                  age.text, format_duration(census_site_neighbour_lifetime(facts)).text, neighbour);
 }
 
 static void print_pinner(const Fragmentation *report, View *view, size_t index) {

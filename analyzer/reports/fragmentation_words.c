@@ -26,8 +26,12 @@ static void append_culprit(GString *text, const Fragmentation *report, View *vie
   uint64_t cache = census->cached_bytes + census->beneath_cache_bytes;
   if (site && ledger_matters(&census->ledger, report->pinning.weight)) {
     g_autofree char *place = view_stack_line(view, site->stack, SITE_COLUMNS);
-    g_string_append_printf(text, " %s of that is pinned by %s from %s.",
-                           format_bytes(site->weight).text,
+    if (site->weight < report->pinning.weight / 2)
+      g_string_append_printf(text, " Many sites pin %s of that, and the worst",
+                             format_bytes(report->pinning.weight).text);
+    else
+      g_string_append(text, " One site");
+    g_string_append_printf(text, " pins %s with %s: %s", format_bytes(site->weight).text,
                            format_plural(site->amount.blocks, "live block").text, place);
   } else if (!filter_is_default(report->analysis->filter)) {
     g_string_append(text, " The selected blocks pin little of it.");
@@ -79,7 +83,6 @@ char *fragmentation_advice_text(const Advice *advice, View *view) {
                                "0, 0, 0). They make pages resident that hold only zeros."};
   if (advice->kind != ADVICE_POOL) return g_strdup(remedies[advice->kind]);
   g_autofree char *place = view_stack_line(view, advice->site->stack, SITE_COLUMNS);
-  return g_strdup_printf(
-      "Give the blocks from %s a pool of their own, away from short-lived ones%s.", place,
-      advice->needs_trim ? ", and call malloc_trim(0)" : "");
+  return g_strdup_printf("Give this site's blocks a pool of their own%s: %s",
+                         advice->needs_trim ? ", and call malloc_trim(0)" : "", place);
 }

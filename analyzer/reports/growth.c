@@ -36,7 +36,10 @@ static void add_finding(Growth *growth, const Process *process, const GrowthFind
 static void judge(Watch *watch, const Process *process, bool exited) {
   Growth *growth = watch->growth;
   const ImageHeader *header = &process->image->header;
-  GrowthRules rules = {MAX(MIN_BYTES, MIN_SAMPLES * header->sample_interval), exited};
+  GrowthRules rules = {MAX(MIN_BYTES, MIN_SAMPLES * header->sample_interval), exited, 0};
+  if (growth->only_if_whole_heap_grows)
+    rules.min_total_bytes =
+        MAX(rules.min_bytes, process->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART);
   g_autoptr(GArray) findings = growth_search(&watch->history, growth->analysis->code, rules);
   for (guint i = 0; i < findings->len; i++) {
     const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);

@@ -11,7 +11,7 @@
 #include "model/stack_rows.h"
 #include "reports/view.h"
 
-enum { GROWTH_CURVE_POINTS = 32 };
+enum { GROWTH_CURVE_POINTS = 32, GROWTH_WHOLE_HEAP_PART = 100 };
 
 /* More about a site, whose `amount` is what it grew by. */
 typedef struct {
@@ -29,6 +29,10 @@ typedef struct {
   SiteList sites;
   double bytes_per_second; /* Of all sites, shown or not. */
   uint64_t longest_run;    /* The nanoseconds that the longest process was watched for. */
+
+  /* Set it before the replay to skip the search, which is most of the cost, in a process whose heap
+   * as a whole does not grow by its peak RSS over GROWTH_WHOLE_HEAP_PART. */
+  bool only_if_whole_heap_grows;
 
   /* Private. */
   Analysis *analysis;

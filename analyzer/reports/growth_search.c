@@ -67,17 +67,7 @@ static void prefetch_changes(const Member *member, const Member *end) {
   __builtin_prefetch(member[PREFETCH_DISTANCE].changes->next);
 }
 
-/* Adds up the members that are not reported yet. */
-static void add_levels(const Search *search, Group group, Levels *levels) {
-  LevelShift shifts[MAX_WINDOWS] = {0};
-  for (const Member *member = group.first; member < group.end; member++) {
-    prefetch_changes(member, group.end);
-    if (member->reported) continue;
-    for (const LevelChange *change = member->changes; change; change = change->next) {
-      amount_add(&shifts[change->window].net, change->shift.net);
-      amount_add(&shifts[change->window].dip, change->shift.dip);
-    }
-  }
+static void accumulate(const Search *search, const LevelShift *shifts, Levels *levels) {
   *levels = (Levels){.series = {.count = search->history->count,
                                 .progress = search->progress,
                                 .may_tear_down = search->rules.exited}};
@@ -88,6 +78,36 @@ static void add_levels(const Search *search, Group group, Levels *levels) {
     amount_add(&level, shifts[i].net);
   }
   levels->last_bytes = level.bytes;
+}
+
+static void add_change(LevelShift *shifts, const LevelChange *change) {
+  amount_add(&shifts[change->window].net, change->shift.net);
+  amount_add(&shifts[change->window].dip, change->shift.dip);
+}
+
+static bool whole_heap_grows(const Search *search) {
+  LevelShift shifts[MAX_WINDOWS] = {0};
+  for (size_t window = 0; window < search->history->count; window++) {
+    const GArray *changes = search->history->windows[window].changes;
+    for (guint i = 0; i < changes->len; i++)
+      add_change(shifts, &g_array_index(changes, LevelChange, i));
+  }
+  Levels levels;
+  Trend trend;
+  accumulate(search, shifts, &levels);
+  return trend_find(&levels.series, search->rules.min_total_bytes, &trend);
+}
+
+/* Adds up the members that are not reported yet. */
+static void add_levels(const Search *search, Group group, Levels *levels) {
+  LevelShift shifts[MAX_WINDOWS] = {0};
+  for (const Member *member = group.first; member < group.end; member++) {
+    prefetch_changes(member, group.end);
+    if (member->reported) continue;
+    for (const LevelChange *change = member->changes; change; change = change->next)
+      add_change(shifts, change);
+  }
+  accumulate(search, shifts, levels);
 }
 
 static void draw_curve(const FloorSeries *series, uint64_t *curve) {
@@ -196,6 +216,7 @@ GArray *growth_search(LevelHistory *history, const Code *code, GrowthRules rules
   Search search = {history, rules, .findings = g_array_new(FALSE, FALSE, sizeof(GrowthFinding))};
   if (!heads->len) return search.findings;
   level_history_progress(history, search.progress);
+  if (rules.min_total_bytes && !whole_heap_grows(&search)) return search.findings;
 
   g_autofree Member *members = g_new(Member, heads->len);
   for (guint i = 0; i < heads->len; i++) members[i] = make_member(code, heads->pdata[i]);

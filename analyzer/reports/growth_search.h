@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   uint64_t min_bytes;
   bool exited;
+  uint64_t min_total_bytes; /* Unless 0, nothing is found if all stacks together grow by less. */
 } GrowthRules;
 
 /* Finishes the history. Returns GrowthFinding, with each stack in at most one. */

@@ -9,7 +9,8 @@ enum { SITE_COLUMNS = 60 };
 
 Overview *overview_new(Leaks *leaks, size_t limit) {
   Overview *overview = g_new(Overview, 1);
-  *overview = (Overview){leaks->analysis, leaks, survey_new(&(SurveyOptions){.measure = true}),
+  *overview = (Overview){leaks->analysis, leaks,
+                         survey_new(leaks->analysis, &(SurveyOptions){.measure = true}),
                          growth_new(leaks->analysis), .limit = limit};
   return overview;
 }
@@ -33,7 +34,7 @@ static char *with_first_site(char *sentence, const SiteList *sites, View *view) 
   if (!sites->count) return sentence;
   g_autofree char *taken = sentence;
   g_autofree char *place = view_stack_line(view, sites->sites[0].stack, SITE_COLUMNS);
-  return g_strdup_printf("%s The largest site is %s.", taken, place);
+  return g_strdup_printf("%s The largest site is %s", taken, place);
 }
 
 static Finding find_leaks(Leaks *leaks, View *view) {
@@ -42,19 +43,21 @@ static Finding find_leaks(Leaks *leaks, View *view) {
                    leaks_leaked(leaks).bytes};
 }
 
-static Finding find_growth(Growth *growth, const Ledger *ledger, View *view) {
+static Finding find_growth(Growth *growth, const Process *largest, View *view) {
   Finding finding = {"growth", .purpose = "what keeps growing"};
   uint64_t bytes = growth->sites.total.bytes;
   ShortText run = format_duration(growth->longest_run);
   if (!bytes) {
-    finding.text = growth_finding(growth);
+    finding.text =
+        g_strdup_printf("The heap as a whole does not keep growing in this run of %s.", run.text);
   } else if (growth->longest_run < SHORTEST_RUN_THAT_GROWS) {
     finding.text = g_strdup_printf("Memory grew by %s, but %s is too short a run to tell that from "
                                    "start-up.",
                                    format_bytes(bytes).text, run.text);
   } else {
     finding.text = with_first_site(growth_finding(growth), &growth->sites, view);
-    finding.trouble_bytes = ledger_matters(ledger, bytes) ? bytes : 0;
+    finding.trouble_bytes =
+        bytes >= largest->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART ? bytes : 0;
   }
   return finding;
 }
@@ -94,7 +97,7 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
 static Finding find_resident(const Overview *overview) {
   const ProcessSurvey *subject = overview->largest;
   const Ledger *ledger = &subject->point.ledger;
-  g_autofree char *moment = survey_describe_moment(overview->survey, overview->analysis, subject);
+  g_autofree char *moment = survey_describe_moment(overview->survey, subject);
   return (Finding){"fragmentation", "why RSS exceeds live memory, and who is to blame",
                    subject->process, describe_resident(ledger, moment),
                    ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger)};
@@ -106,8 +109,7 @@ void overview_finish(Overview *overview, const Process *largest, View *view) {
   overview->largest = survey_of(overview->survey, largest);
   overview->findings[FINDING_LEAKS] = find_leaks(overview->leaks, view);
   overview->findings[FINDING_RESIDENT] = find_resident(overview);
-  overview->findings[FINDING_GROWTH] =
-      find_growth(overview->growth, &overview->largest->point.ledger, view);
+  overview->findings[FINDING_GROWTH] = find_growth(overview->growth, largest, view);
 }
 
 const Finding *overview_worst(const Overview *overview) {

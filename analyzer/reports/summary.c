@@ -20,6 +20,7 @@ Summary *summary_new(Analysis *analysis, size_t limit) {
       .overview = overview_new(leaks_new(analysis, &(LeakOptions){.only_leaks = true}, NULL), 1),
       .heap.tally = site_tally_new(visit_site, &summary->heap),
       .mappings.tally = site_tally_new_for_mappings(visit_site, &summary->mappings)};
+  summary->overview->growth->only_if_whole_heap_grows = true;
   return summary;
 }
 

@@ -5,6 +5,9 @@
 
 enum { FIRST_STEP_NS = 1000000 };
 
+/* One frame of the runtime's may be strdup's, on behalf of the program. */
+enum { RUNTIME_OWN_FRAMES = 2 };
+
 /* A gap that opens only at the end counts for this much of one that lasts. */
 static const double late_gap_weight = 0.1;
 /* A gap below this share of the highest RSS is no reason to look away from that. */
@@ -15,6 +18,7 @@ static const double nearly = 0.9;
 typedef struct Follower Follower;
 
 struct Survey {
+  const Analysis *analysis;
   SurveyOptions options;
   GHashTable *results; /* From Process * to ProcessSurvey * */
   Follower *current;
@@ -26,6 +30,7 @@ struct Follower {
   Follower *outer;
   ProcessSurvey *result;
   PageTally *tally;
+  const Live *live;
   Budget budget; /* As of the last sample. */
   uint64_t step, due;
   Capture regular, asked;
@@ -38,8 +43,9 @@ static void free_result(void *result) {
   g_free(result);
 }
 
-Survey *survey_new(const SurveyOptions *options) {
+Survey *survey_new(const Analysis *analysis, const SurveyOptions *options) {
   Survey *survey = g_new0(Survey, 1);
+  survey->analysis = analysis;
   survey->options = *options;
   survey->results = g_hash_table_new_full(NULL, NULL, NULL, free_result);
   return survey;
@@ -130,6 +136,22 @@ static bool ends_at_its_highest(const Follower *follower, const GapPoint *end) {
          (double)excess(highest->live_bytes, end->ledger.live_bytes) <= slack;
 }
 
+/* Whether all that is left is what the runtime allocated for itself, such as stdio's buffers. */
+static bool has_freed_everything(const Follower *follower) {
+  const Code *code = follower->survey->analysis->code;
+  FrameId frames[STACK_CAPACITY];
+  LiveIterator blocks = live_blocks(follower->live, LIVE_EVERYTHING);
+  for (const Block *block; (block = live_next(&blocks));) {
+    if (block->heap != HEAP_MALLOC) continue;
+    size_t depth = stack_frames(code->stacks, block->stack, frames);
+    for (size_t i = 0; i < MIN(depth, RUNTIME_OWN_FRAMES); i++) {
+      const Module *module = code_frame(code, frames[i])->module;
+      if (!module || !module->runtime) return false;
+    }
+  }
+  return true;
+}
+
 /* The end has a scan, so it is preferred to any moment that is like it. */
 static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit_scan) {
   double score;
@@ -143,7 +165,8 @@ static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit
   }
   if (score > 0 && gaps_are_alike(best, end))
     settle_on(follower, CHOSEN_END, end, exit_scan);
-  else if (late_gap_weight * gap_that_matters(follower, end) > score)
+  else if (late_gap_weight * gap_that_matters(follower, end) > score &&
+           !has_freed_everything(follower))
     settle_on(follower, CHOSEN_LATE_GAP, end, exit_scan);
   else if (score > 0)
     settle_on(follower, choice, best, 0);
@@ -184,9 +207,9 @@ static void *on_begin(void *self, const Process *process, const Live *live) {
   *result = (ProcessSurvey){process, .timeline = g_array_new(FALSE, FALSE, sizeof(GapPoint))};
   g_hash_table_insert(survey->results, (void *)process, result);
   survey->current = g_new(Follower, 1);
-  *survey->current =
-      (Follower){survey, outer, result, page_tally_new(process, live, outer ? outer->tally : NULL),
-                 .step = FIRST_STEP_NS};
+  *survey->current = (Follower){survey, outer,
+                                result, page_tally_new(process, live, outer ? outer->tally : NULL),
+                                live,   .step = FIRST_STEP_NS};
   return survey->current;
 }
 
@@ -267,8 +290,8 @@ const ProcessSurvey *survey_of(const Survey *survey, const Process *process) {
   return g_hash_table_lookup(survey->results, process);
 }
 
-GPtrArray *survey_ranked(const Survey *survey, const Analysis *analysis) {
-  g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
+GPtrArray *survey_ranked(const Survey *survey) {
+  g_autoptr(GPtrArray) processes = analysis_ranked(survey->analysis);
   GPtrArray *ranked = g_ptr_array_new();
   int with_snapshots = 0;
   for (guint i = 0; i < processes->len; i++) {
@@ -280,8 +303,7 @@ GPtrArray *survey_ranked(const Survey *survey, const Analysis *analysis) {
   return ranked;
 }
 
-char *survey_describe_moment(const Survey *survey, const Analysis *analysis,
-                             const ProcessSurvey *subject) {
+char *survey_describe_moment(const Survey *survey, const ProcessSurvey *subject) {
   static const char *const reasons[] = {[CHOSEN_LASTING_GAP] = "when the gap mattered most",
                                         [CHOSEN_BEFORE_TRIM] = "just before a malloc_trim",
                                         [CHOSEN_HIGHEST_RSS] = "when RSS was highest"};
@@ -294,8 +316,8 @@ char *survey_describe_moment(const Survey *survey, const Analysis *analysis,
   case CHOSEN_END:
   case CHOSEN_LATE_GAP: return g_strdup("at the end");
   default:
-    return g_strdup_printf("at %s (%s)",
-                           format_duration(analysis_elapsed(analysis, subject->point.time)).text,
-                           reasons[subject->choice]);
+    return g_strdup_printf(
+        "at %s (%s)", format_duration(analysis_elapsed(survey->analysis, subject->point.time)).text,
+        reasons[subject->choice]);
   }
 }

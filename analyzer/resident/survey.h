@@ -1,7 +1,7 @@
 /* Follows every process's gap through one replay, and picks the moment at which it matters most.
  * Its memory follows the heap's address space, not the number of events.
  *
- *   g_autoptr(Survey) survey = survey_new(&(SurveyOptions){0});
+ *   g_autoptr(Survey) survey = survey_new(analysis, &(SurveyOptions){0});
  *   Observer observer = survey_observer(survey);     // beside any others
  *   replay(analysis, &observer, 1, error); */
 #ifndef HEAPLEDGER_RESIDENT_SURVEY_H
@@ -16,7 +16,7 @@ typedef enum {
   CHOSEN_LASTING_GAP, /* The widest gap, weighed by how long it lasted. */
   CHOSEN_BEFORE_TRIM, /* The program called malloc_trim next. */
   CHOSEN_END,         /* It is like the moment that would have been chosen. */
-  CHOSEN_LATE_GAP,    /* The end, since no gap that matters lasted. */
+  CHOSEN_LATE_GAP,    /* The end, where the program leaves blocks and a gap. */
   CHOSEN_HIGHEST_RSS, /* No gap ever mattered. */
 } Choice;
 
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct Survey Survey;
 
-Survey *survey_new(const SurveyOptions *options);
+Survey *survey_new(const Analysis *analysis, const SurveyOptions *options);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
@@ -47,10 +47,9 @@ const ProcessSurvey *survey_of(const Survey *survey, const Process *process);
 
 /* The processes (ProcessSurvey *) that reached their moment: first those with a snapshot, then by
  * peak RSS. The caller frees the array. */
-GPtrArray *survey_ranked(const Survey *survey, const Analysis *analysis);
+GPtrArray *survey_ranked(const Survey *survey);
 
 /* "at 1.20 s (when RSS was highest)", "at snapshot 2". The caller frees it. */
-char *survey_describe_moment(const Survey *survey, const Analysis *analysis,
-                             const ProcessSurvey *subject);
+char *survey_describe_moment(const Survey *survey, const ProcessSurvey *subject);
 
 #endif

@@ -198,6 +198,12 @@ Test(moment, a_gap_that_lasts_is_chosen_over_the_end) {
   expect_healthy(REPORT("fragmentation", RECORDING, "--at", "peak"));
 }
 
+Test(moment, a_gap_left_at_exit_counts_only_if_the_program_left_blocks) {
+  expect_culprit(estimate_with("A=1", ARGS("top_survivor", "leave")), "survive");
+  json_t *report = estimate_with("A=1", ARGS("dense_then_output", "leave"));
+  cr_expect_lt(sum_of(json_at(report, "pinning"), "pinned_bytes"), MIB);
+}
+
 Test(moment, the_summary_opens_with_the_same_ledger) {
   json_t *report = MEASURE("pinned_pages").report;
   json_t *summary = REPORT("summary", RECORDING);

@@ -5,6 +5,7 @@
  *   fork     let a forked child be the one that waits
  *   pool     give the survivors a pool of their own
  *   no-huge  turn transparent huge pages off in the scene that wants them
+ *   leave    exit at once
  *   linger   hold the state for a while with no trim, then free everything and exit
  *
  * flags: -O1 */
@@ -91,6 +92,14 @@ static void untouched(void) {
   build_index(256, 64 * KiB);
 }
 
+/* The buffer of stdout lands on top, and outlives all the rest. */
+static void dense_then_output(void) {
+  build_index(2000, 30000);
+  puts("done");
+  usleep(200000);
+  free_list(&dense);
+}
+
 static void raise_thresholds(void) { free(filled(12 * MiB)); }
 
 static void run_batch(void) {
@@ -155,7 +164,7 @@ static const struct {
               SCENE(untouched),    SCENE(arena_tops),
               SCENE(large_blocks), SCENE(cached_top),
               SCENE(thinned),      SCENE(own_mapping),
-              SCENE(huge_pages)};
+              SCENE(huge_pages),   SCENE(dense_then_output)};
 
 static void play(void) {
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
@@ -182,6 +191,7 @@ int main(int argc, char **argv) {
   else
     play();
   if (has("fork") && fork() != 0) return wait(NULL) < 0;
+  if (has("leave")) return 0;
   if (has("linger")) {
     linger();
     return 0;
