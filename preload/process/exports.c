@@ -84,7 +84,7 @@ static void rebind(const struct link_map *module, int table_tag, int size_tag, u
   uintptr_t table = dynamic_value(module, table_tag);
   /* The loader adds the load bias, unless the dynamic section is read-only. */
   const ElfW(Rela) *first = (const void *)(table < module->l_addr ? table + module->l_addr : table);
-  size_t count = dynamic_value(module, size_tag) / sizeof *first;
+  size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
   for (size_t i = 0; i < count; i++) {
     uintptr_t *slot = (uintptr_t *)(module->l_addr + first[i].r_offset);
     if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)) && *slot == function)
