@@ -8,11 +8,20 @@
 
 #include <stdarg.h>
 
-EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*body)(void *), void *argument) {
+static void expect_thread(void) {
   image_ensure_started();
   if (live.recording) descriptors_expect_threads();
+}
+
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*body)(void *), void *argument) {
+  expect_thread();
   return real.pthread_create(thread, attributes, body, argument);
+}
+
+EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument) {
+  expect_thread();
+  return real.thrd_create(thread, body, argument);
 }
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name) {

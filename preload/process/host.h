@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <threads.h>
 #include <unistd.h>
 
 /* The C++ ABI's, which atexit() calls. */
@@ -25,8 +26,8 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
   X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(_exit)     \
   X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3) X(setuid)        \
   X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)              \
-  X(pthread_setname_np) X(malloc_trim) X(quick_exit) X(daemon) X(prctl) X(syscall) X(dlopen)       \
-  X(dlmopen)
+  X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(quick_exit) X(daemon) X(prctl) X(syscall)  \
+  X(dlopen) X(dlmopen)
 // clang-format on
 
 /* The next definition of each, after the recorder's. */
