@@ -10,12 +10,13 @@ static uint64_t bytes_above_ceiling(const Zone *zone) {
   return MIN(excess(zone->high_water, zone->ceiling), free_pages) * PAGE;
 }
 
-/* glibc returns a top once it passes twice the mmap threshold, and any later heap that is empty. */
+/* glibc returns a top once it passes twice the mmap threshold, and any later heap that is empty. If
+ * such a top is still there, a chunk in tcache lies above it, and a trim would return it. */
 static Claim top_claim(const PageTally *tally, const Zone *zone, const ArenaState *arena) {
   bool raised = tally->mmap_threshold > GLIBC_FIRST_THRESHOLD;
   bool sure = arena->top_bytes <= (raised ? 2 * tally->mmap_threshold : GLIBC_FIRST_THRESHOLD);
-  if (zone->arena == 0) return sure ? CLAIM_TRIMMABLE : CLAIM_DOUBTFUL_TRIMMABLE;
-  return sure ? CLAIM_KEPT : CLAIM_DOUBTFUL_KEPT;
+  if (!sure) return CLAIM_DOUBTFUL_TRIMMABLE;
+  return zone->arena == 0 ? CLAIM_TRIMMABLE : CLAIM_KEPT;
 }
 
 ZoneClaims *claims_by_zone(PageTally *tally) {

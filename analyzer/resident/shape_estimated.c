@@ -65,11 +65,11 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
     Segment segment = {.range = {zone->base + (uint64_t)zone->low_water * PAGE,
                                  zone->base + (uint64_t)zone->high_water * PAGE},
                        .arena = zone->arena,
-                       .age = ages[zone->arena]};
+                       .age = ages[zone->arena]++};
     if (segment.age == 0)
       g_array_append_val(shape->users, ((ArenaUser){zone->arena, zone->thread}));
-    /* glibc unmaps an empty heap at the top, which makes the next one the newest. */
-    if (zone->occupied || !zone->arena || segment.age) ages[zone->arena]++;
+    /* Something lies above free pages that a trim would return, so they are not the top. */
+    if (zone->arena && claims[i].above != CLAIM_KEPT) segment.age = ages[zone->arena]++;
     g_array_append_val(shape->segments, segment);
   }
   join_segments(shape->segments);

@@ -136,18 +136,36 @@ static bool ends_at_its_highest(const Follower *follower, const GapPoint *end) {
          (double)excess(highest->live_bytes, end->ledger.live_bytes) <= slack;
 }
 
-/* Whether all that is left is what the runtime allocated for itself, such as stdio's buffers. */
-static bool has_freed_everything(const Follower *follower) {
-  const Code *code = follower->survey->analysis->code;
+static bool is_runtimes_own(const Code *code, StackId stack) {
   FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(code->stacks, stack, frames);
+  for (size_t i = 0; i < MIN(depth, RUNTIME_OWN_FRAMES); i++) {
+    const Module *module = code_frame(code, frames[i])->module;
+    if (!module || !module->runtime) return false;
+  }
+  return true;
+}
+
+/* The position up to which the heap was still far smaller than `bytes`. */
+static uint64_t end_of_start_up(const GArray *timeline, double bytes) {
+  uint64_t position = 0;
+  for (guint i = 0; i < timeline->len; i++) {
+    const GapPoint *point = &g_array_index(timeline, GapPoint, i);
+    if ((double)point->ledger.live_bytes > (1 - nearly) * bytes) break;
+    position = point->position;
+  }
+  return position;
+}
+
+/* Whether no block is left that could pin the gap, but such as stdio's buffers. */
+static bool has_cleaned_up(const Follower *follower, double gap) {
+  uint64_t started = end_of_start_up(follower->result->timeline, gap);
   LiveIterator blocks = live_blocks(follower->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
-    if (block->heap != HEAP_MALLOC) continue;
-    size_t depth = stack_frames(code->stacks, block->stack, frames);
-    for (size_t i = 0; i < MIN(depth, RUNTIME_OWN_FRAMES); i++) {
-      const Module *module = code_frame(code, frames[i])->module;
-      if (!module || !module->runtime) return false;
-    }
+    bool late = block->event > started || live_is_inherited(follower->live, block);
+    if (block->heap == HEAP_MALLOC && late &&
+        !is_runtimes_own(follower->survey->analysis->code, block->stack))
+      return false;
   }
   return true;
 }
@@ -163,10 +181,10 @@ static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit
     score = gap_that_matters(follower, best);
     choice = CHOSEN_BEFORE_TRIM;
   }
+  double late_gap = gap_that_matters(follower, end);
   if (score > 0 && gaps_are_alike(best, end))
     settle_on(follower, CHOSEN_END, end, exit_scan);
-  else if (late_gap_weight * gap_that_matters(follower, end) > score &&
-           !has_freed_everything(follower))
+  else if (late_gap_weight * late_gap > score && !has_cleaned_up(follower, late_gap))
     settle_on(follower, CHOSEN_LATE_GAP, end, exit_scan);
   else if (score > 0)
     settle_on(follower, choice, best, 0);

@@ -137,6 +137,8 @@ Test(ledger, tcache_alone_can_hold_the_top) {
   json_t *report = check_scene(ARGS("cached_top", "thread"), NULL);
   expect_near("beneath tcache", integer_at(report, "beneath_tcache_bytes"), 20000L * 2016);
   assert_contains(string_at(report, "finding"), "tcache");
+  json_t *estimated = REPORT("fragmentation", RECORDING);
+  expect_near("the estimate", integer_at(estimated, "trimmable_bytes"), 20000L * 2016);
 }
 
 Test(ledger, a_packed_heap_is_healthy) { expect_healthy(check_scene(ARGS("healthy"), NULL)); }
@@ -286,4 +288,26 @@ Test(advice, a_pool_for_the_block_at_the_top) { check_pool("top_survivor"); }
 Test(advice, none_where_none_would_help) {
   json_t *report = check_scene(ARGS("thinned"), "thinned");
   cr_expect_eq(json_array_size(json_at(report, "advice")), 0);
+}
+
+/* ---- A real program ------------------------------------------------------------------------- */
+
+Test(real, python_after_dropping_most_of_a_structure) {
+  require_snapshots();
+  require_command("/usr/bin/python3");
+  Child *child = child_start(RECORD_ARGS(
+      "--", "env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
+      "import ctypes, os, sys\n"
+      "trim = ctypes.CDLL(None).malloc_trim\n"
+      "def resident(): return int(open('/proc/self/statm').read().split()[1]) * 4096\n"
+      "kept = [[str(i), 'x' * 99 + str(i)] for i in range(150000)][::50]\n"
+      "print('ready', os.getpid(), flush=True); sys.stdin.readline()\n"
+      "before = resident(); trim(0); print('trimmed', before - resident(), flush=True)"));
+  snapshot_when_ready(child);
+  long trimmed = child_await(child, "trimmed");
+  assert_ok(child_finish(child));
+  json_t *report = REPORT("fragmentation", RECORDING);
+  cr_expect_lt(integer_at(report, "unexplained_bytes"), integer_at(report, "resident_bytes") / 50);
+  cr_expect_gt(trimmed, 10 * MIB);
+  expect_near("trimmable", integer_at(report, "trimmable_bytes"), trimmed);
 }
