@@ -1,6 +1,6 @@
 #include "model/live_table.h"
 
-enum { FIRST_BUCKETS = 1024, BUCKETS_PER_SLOT = 2 };
+enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 21, SPARSE_BUCKETS_PER_SLOT = 16 };
 
 static int compare_addresses(const void *a, const void *b) { return (a > b) - (a < b); }
 
@@ -49,9 +49,14 @@ static void grow_buckets(Live *live) {
   }
 }
 
+/* A collision costs a mispredicted branch, so a table is kept sparse for as long as it is small. */
+static bool is_crowded(const Live *live) {
+  uint32_t per_slot = live->bucket_mask < SPARSE_BUCKETS ? SPARSE_BUCKETS_PER_SLOT : 1;
+  return live->slot_limit > live->bucket_mask / per_slot && live->bucket_mask < UINT32_MAX;
+}
+
 uint32_t live_new_slot(Live *live) {
-  if (live->slot_limit > live->bucket_mask / BUCKETS_PER_SLOT && live->bucket_mask < UINT32_MAX)
-    grow_buckets(live);
+  if (is_crowded(live)) grow_buckets(live);
   vector_item(&live->blocks, live->slot_limit, sizeof(Block));
   return live->slot_limit++;
 }

@@ -37,12 +37,14 @@ static inline Block *live_block(const Live *live, uint32_t slot) {
   return (Block *)live->blocks.items + slot;
 }
 
-/* Neighbouring blocks get neighbouring buckets, so a program's locality becomes the table's. */
+/* Neighbouring blocks get neighbouring buckets, so a program's locality becomes the table's. Only
+ * blocks that lie further apart than the table is long can collide. */
 static inline uint32_t *live_bucket(const Live *live, uint64_t address) {
-  enum { GRANULE_BITS = 4, REGION_BITS = 16 };
-  uint32_t region = (uint32_t)((address >> REGION_BITS) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+  enum { GRANULE_BITS = 4 };
+  uint64_t granule = address >> GRANULE_BITS;
+  uint64_t shift = (granule & ~(uint64_t)live->bucket_mask) * UINT64_C(0x9e3779b97f4a7c15);
   return (uint32_t *)live->buckets.items +
-         (((uint32_t)(address >> GRANULE_BITS) + region) & live->bucket_mask);
+         ((granule + __builtin_bswap64(shift)) & live->bucket_mask);
 }
 
 /* The link that leads to the block, or else the empty one at the end of its chain. */
@@ -66,6 +68,7 @@ static inline Block *live_add(Live *live, Block added) {
     live->level.free_slot = live_block(live, slot)->next;
   else
     slot = live_new_slot(live);
+  __builtin_prefetch(live_block(live, live->level.free_slot), 1);
   Block *block = live_block(live, slot);
   *block = added;
   if (G_LIKELY(added.heap == HEAP_MALLOC)) {

@@ -17,12 +17,20 @@ static char *join_command(const ImageHeader *header) {
   return g_string_free(command, false);
 }
 
+/* One file can be several programs, as redis-server and busybox are. A process may also rewrite or
+ * lack its first argument. */
+static char *name_of(const ImageHeader *header) {
+  const char *called = text_base_name(header->arguments[0] ?: "");
+  bool usable = *called && !strpbrk(called, " :") && *called != '-';
+  return g_utf8_make_valid(usable ? called : text_base_name(header->executable), -1);
+}
+
 Process *process_new(Upid upid, const Image *image) {
   Process *process = g_new(Process, 1);
   *process = (Process){.upid = upid,
                        .pid = image->header.pid,
                        .image = image,
-                       .name = g_utf8_make_valid(text_base_name(image->header.executable), -1),
+                       .name = name_of(&image->header),
                        .command = join_command(&image->header),
                        .modules = g_array_new(false, false, sizeof(LoadedModule)),
                        .suppressions = g_string_new(NULL),

@@ -60,7 +60,7 @@ struct Process {
   Upid upid;
   uint32_t pid;
   const Image *image;
-  char *name;    /* The last part of the program's path. */
+  char *name;    /* The last part of the path that it was called by. */
   char *command; /* Its arguments as a shell would take them. Safe for a terminal. */
   Origin origin;
   Process *parent; /* The image that forked, became or spawned it, or NULL. */

@@ -162,11 +162,16 @@ HOT void apply_free(Run *run, const LaneState *lane, const Event *event) {
   }
 }
 
+/* A bucket first, and by the time that it has come, the block that it leads to. */
+HOT void prefetch(const Live *live, const Event *event) {
+  __builtin_prefetch(live_bucket(live, event[2 * PREFETCH_DISTANCE].address));
+  __builtin_prefetch(live_block(live, *live_bucket(live, event[PREFETCH_DISTANCE].address)));
+}
+
 void run_apply_batch(Run *run, const Batch *batch) {
   const Event *end = batch->events + batch->count;
   for (const Event *event = batch->events; event < end; event++) {
-    if (event + PREFETCH_DISTANCE < end)
-      __builtin_prefetch(live_bucket(run->live, event[PREFETCH_DISTANCE].address));
+    if (event + 2 * PREFETCH_DISTANCE < end) prefetch(run->live, event);
     LaneState *lane = &run->lanes[event->lane];
     if (G_UNLIKELY(!lane->thread) && event->kind <= EVENT_FREE)
       lane->thread = run_start_thread(run, 0, "");
