@@ -128,6 +128,7 @@ interface Leaks {
 interface LeakSite extends Site {
   verdict: Verdict;
   runtime: boolean;
+  reason?: "unseen_roots" | "interior_pointer";
   root?: { description: string };
   held_bytes?: number;
   held_blocks?: number;

@@ -41,7 +41,10 @@ const ENDINGS = {
 function leakFinding() {
   const { finding, totals, sites } = report.leaks;
   const leaks = totals.lost.blocks + totals.indirect.blocks > 0;
-  const unsure = totals.unchecked.blocks + totals.possible.blocks > 0 || report.incomplete;
+  const unsure =
+    report.incomplete ||
+    totals.unchecked.blocks > 0 ||
+    sites.some(({ reason }) => reason === "unseen_roots");
   const tone = leaks ? "bad" : unsure ? "" : "good";
   return { tone, text: finding, link: ["leaks", "Leaks"], site: leaks ? sites[0] : undefined };
 }
@@ -51,7 +54,7 @@ function growthFinding() {
   const { text, trouble_bytes: trouble } = summaryFinding("growth");
   const { finding, sites } = report.growth;
   const tone = trouble ? "warn" : sites.length ? "" : "good";
-  const evidence = trouble ? { text: finding, site: sites[0] } : { text };
+  const evidence = text.startsWith(finding) ? { text: finding, site: sites[0] } : { text };
   return { tone, ...evidence, link: ["growth", "Growth"] };
 }
 

@@ -69,9 +69,9 @@ export function residentView(process) {
   const map = fragmentation.page_map;
   return [
     lead(fragmentation.finding),
-    element("div", "columns", ledgerCard(fragmentation), adviceCard(fragmentation)),
+    adviceCard(fragmentation),
+    element("div", "columns", ledgerCard(fragmentation), pinningCard(fragmentation)),
     map.strips.length > 0 && card("The heap's pages", pageMap(map)),
-    pinningCard(fragmentation),
     commandLine("fragmentation", process),
   ];
 }

@@ -2,6 +2,9 @@ import { element, fill } from "../base/dom.js";
 import { choice } from "./choice.js";
 import { commandLine, lead, leftOut, sentences } from "./parts.js";
 
+/** @type {Record<string, string | undefined>} What `--at` takes for the moments that all have. */
+const MOMENT_OPTIONS = { "the peak": "peak", "the end": "end" };
+
 /**
  * A view of a report that the page holds for several moments. It opens on the peak.
  * @template {{upid: number, finding: string, moment: string}} Result
@@ -15,8 +18,10 @@ export function momentSwitch(command, results, process, render) {
   if (!own.length) return [leftOut(process)];
   const [title, cards] = [lead(""), element("div", "cards")];
   const show = (/** @type {string} */ index) => {
-    fill(title, sentences(own[Number(index)].finding));
-    fill(cards, render(own[Number(index)]));
+    const result = own[Number(index)];
+    const at = MOMENT_OPTIONS[result.moment];
+    fill(title, sentences(result.finding));
+    fill(cards, render(result), at && commandLine(`${command} --at ${at}`, process));
   };
   /** @type {[string, string][]} */
   const options = own.map(({ moment }, i) => [String(i), `At ${moment}`]);
@@ -28,5 +33,5 @@ export function momentSwitch(command, results, process, render) {
   );
   show(peak);
   const toolbar = element("div", "toolbar", choice("Moment", options, peak, show));
-  return [title, toolbar, cards, commandLine(command, process)];
+  return [title, toolbar, cards];
 }
