@@ -6,7 +6,7 @@
 #include "reports/categories.h"
 #include "reports/retainers.h"
 
-enum { HOLDERS = 60, GRAPH_SITES = 60, CATEGORY_SITES = 5, EARLY_GRAPHS = 10 };
+enum { HOLDERS = 60, GRAPH_SITES = 60, CATEGORY_SITES = 5, EARLY_GRAPHS = 6 };
 
 static const MomentKind CATEGORY_MOMENTS[] = {MOMENT_PEAK, MOMENT_END};
 
@@ -40,12 +40,14 @@ static bool is_at(const MemorySnapshot *snapshot, MomentKind kind) {
   return g_str_equal(snapshot->moment, moment);
 }
 
-/* Of each process: its first few graphs, and those of its peak and its end. */
+/* Of each process: the graphs of its first few marks and scans, and of its peak and its end. */
 static void write_snapshots(View *view, const GPtrArray *all) {
-  g_autofree unsigned *seen = g_new0(unsigned, view->analysis->processes->len);
+  g_autofree unsigned *marks = g_new0(unsigned, view->analysis->processes->len);
+  g_autofree unsigned *scans = g_new0(unsigned, view->analysis->processes->len);
   json_out_array(&view->json, "snapshots");
   for (guint i = 0; i < all->len; i++) {
     const MemorySnapshot *snapshot = all->pdata[i];
+    unsigned *seen = snapshot->scanned ? scans : marks;
     bool early = seen[snapshot->process->upid]++ < EARLY_GRAPHS;
     if (!early && !is_at(snapshot, MOMENT_PEAK) && !is_at(snapshot, MOMENT_END)) continue;
     json_out_object(&view->json, NULL);

@@ -8,7 +8,7 @@
 enum {
   TIMELINE_SAMPLES = 1000,
   TIMED_MOMENTS = 100,
-  UNTHINNED_NAMED_MOMENTS = 64, /* Later ones must lie as far apart as the timed ones. */
+  UNTHINNED_NAMED_MOMENTS = 32, /* Later ones must lie as far apart as the timed ones. */
   CLOCK_TICK_NS = 4000000,      /* Events happen within about this long of their recorded time. */
 };
 
@@ -49,14 +49,14 @@ static void add_moment(History *history, ProfileMoment moment, uint64_t time, co
   g_array_append_val(history->profile->moments, moment);
 }
 
-static void add_named_moment(History *history, ProfileMoment moment, const char *at) {
+static bool admit(History *history, Quota *quota) {
   uint64_t time = history->process->time;
-  if (++history->named_moments > UNTHINNED_NAMED_MOMENTS && time < history->next_named) {
+  if (++quota->seen > UNTHINNED_NAMED_MOMENTS && time < quota->next_time) {
     history->omitted_moments++;
-    return;
+    return false;
   }
-  history->next_named = time + history->moment_interval;
-  add_moment(history, moment, time, at);
+  quota->next_time = time + history->moment_interval;
+  return true;
 }
 
 static void sample_if_due(History *history, uint64_t time) {
@@ -90,8 +90,10 @@ static void add_mark(History *history, const char *text) {
   const char *name = analysis_intern_name(history->analysis, text);
   unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(history->mark_counts, name)) + 1;
   g_hash_table_insert(history->mark_counts, (void *)name, GUINT_TO_POINTER(number));
+  if (!admit(history, number == 1 ? &history->new_marks : &history->repeated_marks)) return;
   g_autofree char *at = g_strdup_printf("mark:%s#%u", name, number);
-  add_named_moment(history, (ProfileMoment){.kind = "mark", .name = name, .number = number}, at);
+  add_moment(history, (ProfileMoment){.kind = "mark", .name = name, .number = number},
+             history->process->time, at);
 }
 
 static void on_note(void *state, G_GNUC_UNUSED const Process *process, const Note *note) {
@@ -99,11 +101,13 @@ static void on_note(void *state, G_GNUC_UNUSED const Process *process, const Not
   if (note->kind == NOTE_MARK) add_mark(state, note->name);
 }
 
-static void on_scan(void *state, G_GNUC_UNUSED const Process *process,
-                    G_GNUC_UNUSED const Live *live, const Scan *scan) {
-  if (scan->info->trigger == SCAN_AT_EXIT) return;
+static void on_scan(void *state, const Process *process, G_GNUC_UNUSED const Live *live,
+                    const Scan *scan) {
+  History *history = state;
+  if (scan->info->trigger == SCAN_AT_EXIT || !admit(history, &history->snapshots)) return;
   g_autofree char *at = g_strdup_printf("snapshot:%u", scan->number);
-  add_named_moment(state, (ProfileMoment){.kind = "snapshot", .number = scan->number}, at);
+  add_moment(history, (ProfileMoment){.kind = "snapshot", .number = scan->number}, process->time,
+             at);
 }
 
 static void change(History *history, const Block *block, int64_t sign) {

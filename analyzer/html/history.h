@@ -13,6 +13,11 @@ typedef struct {
   uint64_t end_time, peak_position;
 } Foresight;
 
+/* Lets the first moments of one kind through, and thins the rest. */
+typedef struct {
+  uint64_t seen, next_time;
+} Quota;
+
 typedef struct {
   Profile *profile;
   Timeline timeline;
@@ -25,8 +30,8 @@ typedef struct {
   StackRows *rows;
   Vector pending;          /* int64_t by stack index: the change since the last moment. */
   GHashTable *mark_counts; /* By name. */
-  uint64_t sample_interval, moment_interval, next_sample, next_moment, next_named;
-  unsigned named_moments;
+  uint64_t sample_interval, moment_interval, next_sample, next_moment;
+  Quota new_marks, repeated_marks, snapshots; /* Apart, so that none crowds out another. */
 } History;
 
 /* All histories of a replay share one StackRows, made by this. */

@@ -69,9 +69,9 @@ static GArray *highest_live(const Profile *profile) {
 
 /* A stack weighs the sum of its shares, so a few lost bytes are kept beside a huge peak. */
 static WeightedStack *weigh_stacks(const Profile *profile) {
-  WeightedStack *weighted = g_new(WeightedStack, profile->stacks->len);
+  WeightedStack *weighted = g_new0(WeightedStack, profile->stacks->len);
   for (guint i = 0; i < profile->stacks->len; i++)
-    weighted[i] = (WeightedStack){.stack = g_array_index(profile->stacks, StackId, i)};
+    weighted[i].stack = g_array_index(profile->stacks, StackId, i);
   for (int measure = 0; measure < PROFILE_MEASURES; measure++)
     add_shares(weighted, profile->measures[measure], 1);
   g_autoptr(GArray) highest = highest_live(profile);

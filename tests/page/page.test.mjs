@@ -222,6 +222,17 @@ test("what is too small to keep is in 'other', and totals stay exact", async (t)
   await shows(page, ".flame-detail", "1.00 MiB (50%)");
 });
 
+test("a frequent mark hides neither a rare one nor a snapshot", async (t) => {
+  const page = await open(t, recordPage("marks", "--", program("page/crowd"), "marks"));
+  await press(page, "2");
+  await shows(page, ".note", /Left out: 9,\d{3} of the marks/);
+  await shows(page, "option", "once");
+  await shows(page, "option", "Snapshot 1");
+  await press(page, "8");
+  await page.getByLabel("At snapshot 1").check();
+  await shows(page, ".flow text", "resident");
+});
+
 test("any of many processes can be picked", async (t) => {
   const page = await open(t, recordPage("family", "--", program("page/crowd"), "120"));
   const { processes } = json("summary", "family");

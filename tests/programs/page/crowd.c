@@ -1,5 +1,7 @@
 /* Far more than a page has room for. `crowd stacks` allocates 16 bytes from each of 65,536 stacks
- * and 1 MiB from one more. `crowd N` forks N children, of which child I allocates I KiB. */
+ * and 1 MiB from one more. `crowd N` forks N children, of which child I allocates I KiB.
+ * `crowd marks` sets one mark 10,000 times, then another, and takes a snapshot. */
+#include "heapledger.h"
 #include "truth.h"
 
 #include <sys/wait.h>
@@ -26,12 +28,20 @@ SITE void run_child(long number) {
   exit(0);
 }
 
+static void mark_often(void) {
+  for (int i = 0; i < 10000; i++) heapledger_mark("often");
+  allocate_large();
+  heapledger_mark("once");
+  heapledger_snapshot();
+}
+
 int main(int argc, char **argv) {
   REQUIRE(argc == 2);
   if (strcmp(argv[1], "stacks") == 0) {
     branch(DEPTH);
     allocate_large();
   }
+  if (strcmp(argv[1], "marks") == 0) mark_often();
   for (long number = 1; number <= strtol(argv[1], NULL, 10); number++) {
     if (fork() == 0) run_child(number);
     wait(NULL);

@@ -10,6 +10,7 @@ import { momentName } from "./series.js";
 const PX_PER_TIME_TICK = 130;
 const BYTE_TICKS = 5;
 const LONGEST_FLAG_PX = 160;
+const MOST_LONG_FLAGS = 16; // More would hide the chart, so they stop above it.
 const LANE_PX = 18;
 const MOST_LANES = 16;
 
@@ -100,7 +101,9 @@ export function drawFlags(group, moments, x, [top, bottom]) {
     const label = fitLabel(momentName(moment), Math.min(room, LONGEST_FLAG_PX));
     const overhang = Math.max(left + label.length * PX_PER_LETTER - x.range()[1], 0);
     const flag = group.append("g").attr("class", `flag ${moment.kind}`);
-    flag.append("line").attr({ x1: left, x2: left, y1: top, y2: bottom });
+    flag
+      .append("line")
+      .attr({ x1: left, x2: left, y1: top, y2: shown.length > MOST_LONG_FLAGS ? 0 : bottom });
     flag
       .append("text")
       .attr({ x: left - overhang, y: top, dy: "-0.3em" })

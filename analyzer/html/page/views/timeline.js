@@ -1,7 +1,7 @@
 import { button, element, fill } from "../base/dom.js";
 import { placeValue, remember } from "../base/place.js";
 import { partFor, report } from "../base/report.js";
-import { formatAmount, formatBytes, formatPlural, formatTime } from "../base/units.js";
+import { formatAmount, formatBytes, formatCount, formatPlural, formatTime } from "../base/units.js";
 import { FlamePanel } from "../flame/panel.js";
 import { TimeChart } from "../timeline/chart.js";
 import { TimeLegend } from "../timeline/legend.js";
@@ -53,10 +53,11 @@ function timeToolbar(chart, menu) {
 
 /** @param {Profile} profile */
 function omissions({ omitted_moments: moments, omitted_scopes: scopes }) {
-  return [
-    moments > 0 && note(`Too close to others to show: ${formatPlural(moments, "mark")}.`),
-    scopes > 0 && note(`Too short to show: ${formatPlural(scopes, "scope")}.`),
-  ];
+  const parts = [
+    moments > 0 && `${formatCount(moments)} of the marks and snapshots, for lying too close`,
+    scopes > 0 && `the shortest ${formatPlural(scopes, "scope")}`,
+  ].filter(Boolean);
+  return parts.length > 0 && note(`Left out: ${parts.join("; ")}.`);
 }
 
 /** @param {PageMoment[]} moments */

@@ -10,21 +10,30 @@ const FLOW = { bars: 240, gap: 20, top: 26, barWidth: 12, lastLabel: 190, labelG
 /** @typedef {{x: number, y: number, height: number, color: string}} FlowPlace */
 
 /**
+ * Nodes follow the order of those to their left, so that few bands cross.
  * @param {FlowColumn[]} columns
+ * @param {FlowLink[]} links
  * @param {number} pitch
  */
-function placeNodes(columns, pitch) {
+function placeNodes(columns, links, pitch) {
   const largest = d3.max(columns, ({ nodes }) => d3.sum(nodes, (node) => node.size)) || 1;
   /** @type {Map<FlowNode, FlowPlace>} */
   const places = new Map();
+  const pull = (/** @type {FlowNode} */ node) =>
+    d3.min(
+      links,
+      ({ left, right }) => (right === node ? places.get(left)?.y : undefined) ?? Number.MAX_VALUE,
+    ) ?? 0;
   columns.forEach(({ nodes }, column) => {
     let y = FLOW.top + FLOW.gap / 2;
-    nodes.forEach((node, i) => {
-      const height = Math.max((FLOW.bars * node.size) / largest, 1);
-      const color = column ? "var(--rest)" : seriesColor(i);
-      places.set(node, { x: column * pitch, y, height, color });
-      y += height + FLOW.gap;
-    });
+    nodes
+      .toSorted((a, b) => pull(a) - pull(b))
+      .forEach((node, i) => {
+        const height = Math.max((FLOW.bars * node.size) / largest, 1);
+        const color = column ? "var(--rest)" : seriesColor(i);
+        places.set(node, { x: column * pitch, y, height, color });
+        y += height + FLOW.gap;
+      });
   });
   return places;
 }
@@ -85,7 +94,7 @@ function drawFlowNode(svg, { name, size }, { x, y, height, color }, room) {
  */
 function drawFlow(holder, columns, links) {
   const pitch = (holder.clientWidth - FLOW.lastLabel) / Math.max(columns.length - 1, 1);
-  const places = placeNodes(columns, pitch);
+  const places = placeNodes(columns, links, pitch);
   const placeOf = (/** @type {FlowNode} */ node) => /** @type {FlowPlace} */ (places.get(node));
   const sorted = links.toSorted(
     (a, b) => placeOf(a.left).y - placeOf(b.left).y || placeOf(a.right).y - placeOf(b.right).y,

@@ -6,7 +6,8 @@ import { commandLine, lead, leftOut, sentences } from "./parts.js";
 const MOMENT_OPTIONS = { "the peak": "peak", "the end": "end" };
 
 /**
- * A view of a report that the page holds for several moments. It opens on the peak.
+ * A view of a report that the page holds for several moments. It opens on the peak, and has a
+ * repeated mark once.
  * @template {{upid: number, finding: string, moment: string}} Result
  * @param {string} command The one that prints the report.
  * @param {Result[]} results For every process.
@@ -14,7 +15,8 @@ const MOMENT_OPTIONS = { "the peak": "peak", "the end": "end" };
  * @param {(result: Result) => HTMLElement[]} render
  */
 export function momentSwitch(command, results, process, render) {
-  const own = results.filter(({ upid }) => upid === process.upid);
+  const all = results.filter(({ upid }) => upid === process.upid);
+  const own = all.filter((result) => result === all.find(({ moment }) => moment === result.moment));
   if (!own.length) return [leftOut(process)];
   const [title, cards] = [lead(""), element("div", "cards")];
   const show = (/** @type {string} */ index) => {
