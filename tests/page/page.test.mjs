@@ -24,8 +24,7 @@ test("it opens on the findings, worst first", async (t) => {
   const page = await open(t, showcase);
   const findings = await page.locator(".finding p").allTextContents();
   assert.equal(findings[0], json("leaks", "showcase").finding);
-  const growth = json("summary", "showcase").findings.find(({ command }) => command === "growth");
-  assert.ok(findings.some((text) => growth.text.startsWith(text)));
+  await shows(page, ".finding", /by 1\.\d+ MiB.*Growth →/);
   assert.ok(findings.includes(json("fragmentation", "showcase").finding));
   assert.equal(await page.locator(".caveats").count(), 0);
   await page.getByRole("link", { name: "Leaks →" }).click();
