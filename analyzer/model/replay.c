@@ -64,7 +64,9 @@ static void add_watchers(const Replay *replay, Run *run, uint64_t peak_position)
   bool *reached = replay->reached;
   for (size_t i = 0; i < replay->observer_count; i++) {
     const Observer *observer = &replay->observers[i];
-    if (observer->only && observer->only != run->process) {
+    bool selected = run->process->selected;
+    if ((observer->only && observer->only != run->process) ||
+        !(selected || observer->with_ancestors)) {
       reached += observer->moment_count;
       continue;
     }
@@ -77,7 +79,8 @@ static void add_watchers(const Replay *replay, Run *run, uint64_t peak_position)
       Moment moment = observer->moments[index];
       if (moment.kind == MOMENT_PEAK)
         moment = (Moment){.kind = MOMENT_POSITION, .value = peak_position, .upid = moment.upid};
-      run_expect_moment(run, (Pending){moment, watcher, index, reached++});
+      if (selected) run_expect_moment(run, (Pending){moment, watcher, index, reached});
+      reached++;
     }
   }
 }
@@ -107,7 +110,7 @@ static Run *run_begin(const Replay *replay, Process *process, const Run *parent)
   run->reader = event_reader_new(process->image, &run->frame_map);
   run->lanes = g_new0(LaneState, event_reader_lanes(run->reader));
   run->watchers = g_new0(Watcher, replay->observer_count + 1); /* Never NULL: loops add to it. */
-  if (process->selected) add_watchers(replay, run, peak_position);
+  add_watchers(replay, run, peak_position);
   run_reach(run, MOMENT_POSITION, 0, NULL);
   return run;
 }

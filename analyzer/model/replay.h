@@ -54,6 +54,10 @@ typedef struct {
   /* It sees no process but this one, unless it is NULL. */
   const Process *only;
 
+  /* It also sees the processes, though not selected, from which selected ones were forked. They
+   * reach no moment. */
+  bool with_ancestors;
+
   /* Without it, `allocate` and `release` see only the blocks that pass the filter. With it they
    * see every heap, and no RELEASE_BACKING. */
   bool unfiltered;

@@ -88,7 +88,7 @@ static void *on_begin(void *self, const Process *process, const Live *live) {
   Visit *visit = self;
   Visitor *outer = visit->current;
   Visitor *visitor = visit->current = g_new(Visitor, 1);
-  *visitor = (Visitor){visit, outer, page_tally_new(process, live, outer ? outer->tally : NULL),
+  *visitor = (Visitor){visit, outer, page_tally_new(process, outer ? outer->tally : NULL),
                        .report = g_hash_table_lookup(visit->reports, process)};
   if (visitor->report)
     visitor->options = (CensusOptions){visitor->report->analysis, neighbours_new(),
@@ -180,6 +180,7 @@ static void take_censuses(Analysis *analysis, const GPtrArray *reports, size_t l
           (Moment){MOMENT_POSITION, subject->point.position, .upid = subject->process->upid};
   }
   Observer observer = {.self = &(Visit){by_process, .limit = limit},
+                       .with_ancestors = true,
                        .unfiltered = true,
                        .begin = on_begin,
                        .end = on_end,

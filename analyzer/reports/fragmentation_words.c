@@ -47,6 +47,8 @@ static void append_culprit(GString *text, const Fragmentation *report, View *vie
 char *fragmentation_finding(const Fragmentation *report, View *view) {
   const Ledger *ledger = &report->census->ledger;
   ShortText title = process_title(report->subject->process);
+  if (!ledger->resident_bytes && !report->subject->process->position)
+    return g_strdup_printf("No allocation of %s was recorded, and so no RSS.", title.text);
   if (!ledger->resident_bytes)
     return g_strdup_printf("The RSS of %s was not recorded, so it cannot be explained.",
                            title.text);

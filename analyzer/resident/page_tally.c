@@ -1,7 +1,5 @@
 #include "resident/page_tally.h"
 
-#include "model/block_index.h"
-
 /* The main heap lies many terabytes from the libraries, and all other mappings close to them. */
 #define MAPPED_AREA_REACH (UINT64_C(1) << 41)
 /* No heap holds a larger block in practice, and each page of one would cost a step. */
@@ -153,34 +151,17 @@ static void inherit(PageTally *tally, const PageTally *parent) {
     g_hash_table_add(tally->direct, address);
 }
 
-/* glibc's heaps have no holes, so whatever lies between inherited blocks was once in use. */
-static void fill_holes(Zone *zone) {
-  for (uint32_t page = zone->low_water; page < zone->high_water; page++)
-    if (zone->pages[page] == PAGE_UNUSED) touch_page(zone, page);
-}
-
-static void start_from_blocks(PageTally *tally, const Live *live) {
-  g_autoptr(BlockIndex) index = block_index_new(live);
-  for (uint32_t i = 0; i < index->count; i++) page_tally_add(tally, index->blocks[i]);
-  LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
-  for (const Block *block; (block = live_next(&blocks));)
-    tally->mapping_bytes += counted_mapping_bytes(block);
-  for (guint i = 0; tally->glibc && i < tally->zones.all->len; i++)
-    fill_holes(tally->zones.all->pdata[i]);
-}
-
 static uint64_t find_c_library(const Process *process) {
-  for (; process; process = process->origin == ORIGIN_FORK ? process->parent : NULL)
-    for (guint i = 0; process->modules && i < process->modules->len; i++) {
-      const LoadedModule *loaded = &g_array_index(process->modules, LoadedModule, i);
-      if (loaded->module->runtime) return loaded->start;
-    }
+  for (guint i = 0; i < process->modules->len; i++) {
+    const LoadedModule *loaded = &g_array_index(process->modules, LoadedModule, i);
+    if (loaded->module->runtime) return loaded->start;
+  }
   return 0;
 }
 
-PageTally *page_tally_new(const Process *process, const Live *live, const PageTally *outer) {
+PageTally *page_tally_new(const Process *process, const PageTally *outer) {
   PageTally *tally = g_new(PageTally, 1);
-  if (outer && process->origin == ORIGIN_FORK && process->parent && process->parent->selected) {
+  if (outer && process->origin == ORIGIN_FORK) {
     inherit(tally, outer);
     return tally;
   }
@@ -190,7 +171,6 @@ PageTally *page_tally_new(const Process *process, const Live *live, const PageTa
                        .mmap_threshold = GLIBC_FIRST_THRESHOLD,
                        .c_library = find_c_library(process)};
   zone_table_init(&tally->zones);
-  start_from_blocks(tally, live);
   return tally;
 }
 

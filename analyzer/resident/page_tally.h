@@ -3,7 +3,6 @@
 #ifndef HEAPLEDGER_RESIDENT_PAGE_TALLY_H
 #define HEAPLEDGER_RESIDENT_PAGE_TALLY_H
 
-#include "model/live.h"
 #include "resident/footprint.h"
 #include "resident/zone_table.h"
 
@@ -37,8 +36,9 @@ typedef struct {
   uint64_t c_library;      /* An address in it, and so in the area where mappings go. */
 } PageTally;
 
-/* `outer` is the tally of the process whose replay this one interrupts, or NULL. */
-PageTally *page_tally_new(const Process *process, const Live *live, const PageTally *outer);
+/* `outer` is the tally of the process whose replay this one interrupts, or NULL. A forked child
+ * starts from it, so its observer must be `with_ancestors`. */
+PageTally *page_tally_new(const Process *process, const PageTally *outer);
 void page_tally_free(PageTally *tally);
 
 /* They take the blocks of every heap. */

@@ -63,13 +63,16 @@ static Capture capture(Follower *follower) {
   return capture_now(follower->tally, follower->result->process, follower->budget.outside_bytes);
 }
 
+/* Of equal RSS, a healthy heap is best seen full. One whose gap cannot be known is best seen where
+ * live blocks explain least. */
+static uint64_t height_of(const Ledger *ledger) {
+  return ledger->resident_bytes + ledger->rows[ledger->blind ? LEDGER_UNEXPLAINED : LEDGER_LIVE];
+}
+
 static void keep(Follower *follower, const GapPoint *point) {
   if (!point->ledger.resident_bytes) return;
   timeline_add(follower->result->timeline, point, &follower->step);
-  const Ledger *highest = &follower->highest.ledger;
-  if (point->ledger.resident_bytes + point->ledger.rows[LEDGER_LIVE] >
-      highest->resident_bytes + highest->rows[LEDGER_LIVE])
-    follower->highest = *point;
+  if (height_of(&point->ledger) > height_of(&follower->highest.ledger)) follower->highest = *point;
 }
 
 static void resolve_regular(Follower *follower, bool sampled) {
@@ -182,14 +185,12 @@ static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit
     choice = CHOSEN_BEFORE_TRIM;
   }
   double late_gap = gap_that_matters(follower, end);
-  if (score > 0 && gaps_are_alike(best, end))
-    settle_on(follower, CHOSEN_END, end, exit_scan);
-  else if (late_gap_weight * late_gap > score && !has_cleaned_up(follower, late_gap))
-    settle_on(follower, CHOSEN_LATE_GAP, end, exit_scan);
+  bool is_like_end = score > 0 ? gaps_are_alike(best, end) : ends_at_its_highest(follower, end);
+  bool end_is_worse = late_gap_weight * late_gap > score && !has_cleaned_up(follower, late_gap);
+  if (is_like_end || end_is_worse)
+    settle_on(follower, is_like_end ? CHOSEN_END : CHOSEN_LATE_GAP, end, exit_scan);
   else if (score > 0)
     settle_on(follower, choice, best, 0);
-  else if (ends_at_its_highest(follower, end))
-    settle_on(follower, CHOSEN_END, end, exit_scan);
   else
     settle_on(follower, CHOSEN_HIGHEST_RSS, &follower->highest, 0);
 }
@@ -226,7 +227,7 @@ static void *on_begin(void *self, const Process *process, const Live *live) {
   g_hash_table_insert(survey->results, (void *)process, result);
   survey->current = g_new(Follower, 1);
   *survey->current = (Follower){survey, outer,
-                                result, page_tally_new(process, live, outer ? outer->tally : NULL),
+                                result, page_tally_new(process, outer ? outer->tally : NULL),
                                 live,   .step = FIRST_STEP_NS};
   return survey->current;
 }
@@ -236,7 +237,8 @@ static void on_end(void *state, const Process *process, const Live *live) {
   Follower *follower = state;
   finish(follower, 0);
   Survey *survey = follower->survey;
-  survey->highest_peak = MAX(survey->highest_peak, process->peak_resident_bytes);
+  if (process->selected)
+    survey->highest_peak = MAX(survey->highest_peak, process->peak_resident_bytes);
   survey->current = follower->outer;
   page_tally_free(follower->tally);
   g_free(follower);
@@ -268,6 +270,7 @@ static void on_scan(void *state, const Process *process, const Live *live, const
   Follower *follower = state;
   const Survey *survey = follower->survey;
   ProcessSurvey *result = follower->result;
+  if (!process->selected) return;
   if (survey->options.at) {
     if (is_asked_for(survey->options.at, process, scan)) result->scan = scan->number;
   } else if (scan->info->trigger == SCAN_AT_EXIT) {
@@ -289,6 +292,7 @@ static void on_moment(void *state, const Process *process, const Live *live, siz
 
 Observer survey_observer(Survey *survey) {
   return (Observer){.self = survey,
+                    .with_ancestors = true,
                     .unfiltered = true,
                     .begin = on_begin,
                     .end = on_end,

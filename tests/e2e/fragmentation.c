@@ -164,6 +164,16 @@ Test(ledger, a_forked_child_is_pinned_by_its_parents_blocks) {
   cr_expect_neq(integer_at(report, "pinning.0.pid"), integer_at(report, "pid"));
 }
 
+Test(ledger, a_child_picked_by_pid_still_knows_what_its_parent_freed) {
+  estimate_with("A=1", ARGS("top_survivor", "fork"));
+  json_t *processes = json_at(REPORT("summary", RECORDING), "processes");
+  bool first = strcmp(string_at(processes, "0.origin"), "fork") == 0;
+  const char *pid = formatted("%ld", integer_at(processes, first ? "0.pid" : "1.pid"));
+  json_t *estimated = REPORT("fragmentation", RECORDING, "--pid", pid);
+  expect_culprit(estimated, "survive");
+  expect_near("pinned", integer_at(estimated, "pinning.0.pinned_bytes"), 25000L * 3008);
+}
+
 Test(ledger, a_filter_narrows_the_sites_but_not_the_rows) {
   json_t *whole = MEASURE("pinned_pages").report;
   json_t *narrow = REPORT("fragmentation", RECORDING, "--function", "build_index");
