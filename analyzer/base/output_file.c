@@ -31,11 +31,12 @@ bool is_same_file(const char *path, const char *other) {
          a.st_ino == b.st_ino;
 }
 
-/* `earlier` is the file that it will replace, whose permissions it takes, or NULL. */
+/* `earlier` is the file that it will replace, whose permissions it takes, or NULL. A new file is as
+ * private as the recording, since it holds the same command lines. */
 static FILE *open_temporary(OutputFile *output, const struct stat *earlier) {
   g_autofree char *directory = g_path_get_dirname(output->path);
   g_autofree char *path = g_build_filename(directory, ".heapledger-XXXXXX", NULL);
-  int mode = earlier ? (int)(earlier->st_mode & ACCESSPERMS) : DEFFILEMODE;
+  int mode = earlier ? (int)(earlier->st_mode & ACCESSPERMS) : S_IRUSR | S_IWUSR;
   int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, mode);
   if (descriptor < 0) return NULL;
   output->temporary = g_steal_pointer(&path);

@@ -1,5 +1,6 @@
 /* A file that appears whole or not at all. It is written beside its place and renamed, so a
  * failure or an interrupt leaves an earlier file as it was. One may be open at a time.
+ * A new file is for its owner only.
  *
  * A pipe, a device and stdout (the path "-") are written directly. */
 #ifndef HEAPLEDGER_BASE_OUTPUT_FILE_H

@@ -29,6 +29,17 @@ Test(privacy, modes_under_the_bare_preload) {
   assert_recorded_privately(PRELOAD_ARGS(program("subjects/server")));
 }
 
+Test(privacy, exports_and_the_page_are_as_private_as_the_recording) {
+  umask(0);
+  assert_ok(RECORD("--", program("workflow/shop")));
+  for (Arguments name = ARGS("perfetto", "pprof", "massif", "folded", "sqlite"); *name; name++) {
+    assert_ok(HEAPLEDGER("export", RECORDING, "--format", *name, "-o", *name));
+    assert_private(*name);
+  }
+  assert_ok(HEAPLEDGER("html", RECORDING, "-o", "page"));
+  assert_private("page");
+}
+
 /* The shell knows the pid that the program will have, as someone who guesses it would. */
 static void run_after_planting(const char *script) {
   write_file("precious", "untouched");
