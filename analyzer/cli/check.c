@@ -68,7 +68,8 @@ const Command check_command = {
     .summary = "A gate for CI: exit with 1 if a limit is exceeded",
     .description = "It never passes if events may be missing, or on --max-lost with no scan.\n\n"
                    "Example:\n"
-                   "  heapledger check --max-lost 0 --max-peak 256MiB --budget Cache=64MiB\n",
+                   "  heapledger check --max-lost 0 --max-peak 256MiB\n"
+                   "  heapledger check --rules my.rules --budget Cache=64MiB\n",
     .flags = TAKES_REPORT,
     .default_limit = DEFAULT_SITES,
     .options = OPTIONS,

@@ -116,15 +116,18 @@ static bool any_passes(Filter *filter, const GPtrArray *table, bool (*judge)(Fil
   return false;
 }
 
-void filter_warn_of_unknown_names(Filter *filter) {
+bool filter_warn_of_unknown_names(Filter *filter) {
   const Analysis *analysis = filter->analysis;
   const FilterOptions *options = &filter->options;
-  if (!any_passes(filter, analysis->heaps, judge_heap))
-    warnings_add(analysis->warnings, "No heap is called '%s'.", options->heap);
-  if (options->category && !any_passes(filter, analysis->categories->all, judge_category))
+  bool no_heap = !any_passes(filter, analysis->heaps, judge_heap);
+  bool no_category =
+      options->category && !any_passes(filter, analysis->categories->all, judge_category);
+  bool no_thread = options->thread && !any_passes(filter, analysis->threads, judge_thread);
+  if (no_heap) warnings_add(analysis->warnings, "No heap is called '%s'.", options->heap);
+  if (no_category)
     warnings_add(analysis->warnings, "No block is in a category '%s'.", options->category);
-  if (options->thread && !any_passes(filter, analysis->threads, judge_thread))
-    warnings_add(analysis->warnings, "No thread matches '%s'.", options->thread);
+  if (no_thread) warnings_add(analysis->warnings, "No thread matches '%s'.", options->thread);
+  return no_heap || no_category || no_thread;
 }
 
 char *filter_describe(const Filter *filter) {

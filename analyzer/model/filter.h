@@ -33,8 +33,9 @@ bool filter_narrows(const Filter *filter);
 bool filter_selects_heap(Filter *filter, HeapId heap);
 bool filter_selects(Filter *filter, const Block *block);
 
-/* Warns if the heap or the category is none of the recording's. Call it after a replay. */
-void filter_warn_of_unknown_names(Filter *filter);
+/* Warns, and returns true, if the heap, category or thread is none of the recording's. Call it
+ * after a replay. */
+bool filter_warn_of_unknown_names(Filter *filter);
 
 /* "the malloc heap", "the mmap heap, thread 'io', sizes from 1.00 KiB". The caller frees it. */
 char *filter_describe(const Filter *filter);

@@ -15,6 +15,7 @@ Check *check_new(Analysis *analysis) {
 void check_free(Check *check) {
   for (guint i = 0; i < check->limits->len; i++) {
     g_free(check_limit(check, i)->category);
+    g_free(check_limit(check, i)->doubt);
     site_list_clear(&check_limit(check, i)->sites);
   }
   g_array_unref(check->limits);
@@ -53,27 +54,39 @@ static bool was_scanned_at_exit(const Image *image) {
   return false;
 }
 
-/* What an image holds when it calls exec goes with it, so a shell or make needs no scan there. */
-static const char *doubt_of_lost(const Limit *limit, const Leaks *leaks,
-                                 const GPtrArray *processes) {
-  uint64_t replaced_blocks = 0;
-  guint scanned = 0;
+/* The recorder makes no scan of a process that never had a heap. */
+static bool was_judged_at_exit(const Process *process) {
+  return was_scanned_at_exit(process->image) ||
+         (process->image->end.how == ENDING_EXIT && process->totals.allocated.blocks == 0);
+}
+
+/* Why no limit on lost bytes can hold, however high; or NULL. */
+static const char *why_nothing_is_judged(const Leaks *leaks, const GPtrArray *processes) {
+  bool judged = false;
   for (guint i = 0; i < processes->len; i++) {
     const Process *process = processes->pdata[i];
     if (process_sampled(process)) return "a sampled recording cannot show that nothing is lost";
-    if (process->image->end.how == ENDING_EXEC)
-      replaced_blocks += process->totals.live.blocks;
-    else if (was_scanned_at_exit(process->image))
-      scanned++;
-    else if (process->image->header.flags & PROCESS_NO_EXIT_SCAN)
+    if (process->image->header.flags & PROCESS_NO_EXIT_SCAN)
       return "it was recorded with --no-scan";
-    else
-      return "a process has no scan from its exit";
+    judged |= was_judged_at_exit(process);
   }
-  if (scanned == 0) return "there is no scan";
-  bool unchecked = leaks->totals[VERDICT_UNCHECKED].blocks > replaced_blocks;
-  if (!unchecked && limit->actual + leaks->unseen.bytes <= limit->allowed) return NULL;
-  return leaks->doubt ? leaks->doubt : "the scan could not judge every block";
+  if (leaks->at_snapshot) return "a process has only a snapshot, and no scan from its exit";
+  return judged ? NULL : "no process was scanned at its exit";
+}
+
+/* A limit holds only if it would with every block that has no verdict counted as lost. What an
+ * image holds when it calls exec goes with it, so a shell or make needs no scan there. */
+static char *doubt_of_lost(const Limit *limit, const Leaks *leaks, const GPtrArray *processes) {
+  const char *reason = why_nothing_is_judged(leaks, processes);
+  if (reason) return g_strdup(reason);
+  if (limit->actual + leaks->abandoned.bytes + leaks->unseen.bytes <= limit->allowed) return NULL;
+  const Process *holder = leaks->abandoner;
+  if (holder && !was_scanned_at_exit(holder->image))
+    return g_strdup_printf("%s had no scan, such as the blocks of %s, which %s",
+                           format_bytes(leaks->abandoned.bytes).text, process_title(holder).text,
+                           process_ending(holder).text);
+  if (!holder && leaks->unseen.blocks == 0) return NULL;
+  return g_strdup(leaks->doubt ? leaks->doubt : "the scan could not judge every block");
 }
 
 static void add_lost_sites(Limit *limit, const Leaks *leaks) {
@@ -189,9 +202,13 @@ static void measure(Limit *limit, const Leaks *leaks, const GPtrArray *processes
     if (limit->kind == LIMIT_PEAK)
       note_peak(limit, process, totals->peak.bytes, totals->peak_position);
   }
-  if (limit->kind != LIMIT_LOST) return;
-  limit->actual = leaks_leaked(leaks).bytes;
-  limit->doubt = doubt_of_lost(limit, leaks, processes);
+  if (limit->kind == LIMIT_LOST) limit->actual = leaks_leaked(leaks).bytes;
+  if (leaks->analysis->incomplete)
+    limit->doubt = g_strdup("events may be missing");
+  else if (filter_warn_of_unknown_names(leaks->analysis->filter))
+    limit->doubt = g_strdup("a filter names something that is not in the recording");
+  else if (limit->kind == LIMIT_LOST)
+    limit->doubt = doubt_of_lost(limit, leaks, processes);
 }
 
 static void find_sites(Limit *limit, const Leaks *leaks, size_t count) {
@@ -214,9 +231,8 @@ static void observe(Check *check, Leaks *leaks) {
                                     .release = on_release};
   replay(check->analysis, observers, count, NULL);
   check->suppressed = leaks->suppressed;
-  if (!has_limit(check, LIMIT_BUDGET)) return;
   categories_add_those_of_rules(check->analysis);
-  categories_warn_of_unused_rules(check->analysis);
+  if (has_limit(check, LIMIT_BUDGET)) categories_warn_of_unused_rules(check->analysis);
 }
 
 bool check_run(Check *check, const char *const *suppressions, size_t site_count, GError **error) {
@@ -231,7 +247,6 @@ bool check_run(Check *check, const char *const *suppressions, size_t site_count,
     if (limit->category && !require_category(analysis->categories, limit->category, error))
       return false;
     measure(limit, leaks, processes);
-    if (analysis->incomplete) limit->doubt = "events may be missing";
     if (limit_exceeded(limit)) find_sites(limit, leaks, site_count);
   }
   return true;

@@ -50,6 +50,10 @@ static void count(Inquiry *inquiry, const LeakRow *key, const Block *block, Supp
   amount_add(&leaks->totals[key->verdict], amount);
   if (key->runtime) amount_add(&leaks->runtime, amount);
   if (key->unseen) amount_add(&leaks->unseen, amount);
+  if (key->verdict == VERDICT_UNCHECKED && inquiry->process->image->end.how != ENDING_EXEC) {
+    amount_add(&leaks->abandoned, amount);
+    leaks->abandoner = inquiry->process;
+  }
   if (leaks->options.only_leaks && key->verdict > VERDICT_INDIRECT) return;
   LeakRow *row = find_row(inquiry, key);
   amount_add(&row->amount, amount);

@@ -41,6 +41,7 @@ typedef struct {
   Amount totals[VERDICT_COUNT];
   Amount runtime;    /* Part of the reachable and possible totals. */
   Amount unseen;     /* Part of the possible total. */
+  Amount abandoned;  /* Part of the unchecked total: all but what exec took with it. */
   Amount suppressed; /* In no total. */
   const char *doubt; /* Why some blocks are unseen or unchecked, as a clause; or NULL. */
 
@@ -49,6 +50,8 @@ typedef struct {
   unsigned at_snapshot; /* Processes that were judged by another scan than that at exit. */
   const Process *worst; /* The one that lost most, or else the first. */
   unsigned leaking;     /* How many lost anything. */
+
+  const Process *abandoner; /* One that holds some of `abandoned`, or NULL. */
 
   SiteList sites[VERDICT_COUNT]; /* Lost sites are ranked with all that they hold. */
   GPtrArray *rows;               /* LeakRow * */

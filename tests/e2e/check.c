@@ -30,6 +30,14 @@ Test(check, an_unused_category_of_the_rules_is_within_budget) {
   assert_contains(CHECK(0, "--budget", "Refunds=0", "--rules", "rules").err, "matched nothing");
 }
 
+Test(check, a_mistyped_filter_never_passes) {
+  record_shop();
+  for (Arguments option = ARGS("--heap", "--thread", "--category"); *option; option++)
+    assert_contains(CHECK(1, "--max-peak", "1G", *option, "shpo").out, "a filter names");
+  write_file("rules", "Refunds = function:refund\n");
+  CHECK(0, "--max-allocations", "0", "--category", "Refunds", "--rules", "rules");
+}
+
 Test(check, suppressions_apply) {
   record_shop();
   write_file("known", "leak:lose_receipt\n");
@@ -46,6 +54,28 @@ Test(check, a_wrapper_that_calls_exec_needs_no_scan) {
   assert_ok(RECORD("--", "sh", "-c", "exec \"$0\"", program("workflow/shop")));
   CHECK(0, "--max-lost", "300");
   CHECK(1, "--max-lost", "299");
+}
+
+Test(check, a_program_that_never_allocates_loses_nothing) {
+  assert_ok(RECORD("--", "true"));
+  CHECK(0, "--max-lost", "0");
+}
+
+/* `yes` dies of SIGPIPE, with its output buffer allocated. */
+Test(check, what_a_killed_helper_held_must_fit_or_be_suppressed) {
+  assert_ok(RECORD("--", "env", "--default-signal", "sh", "-c", "yes | \"$0\"",
+                   program("workflow/shop")));
+  json_t *report = parse_json(CHECK(1, "--max-lost", "300", "--json").out);
+  assert_contains(json_string_value(json_at(report, "limits.0.doubt")), "yes (pid");
+  CHECK(0, "--max-lost", "1M");
+  write_file("known", "leak:bin/yes\n");
+  CHECK(0, "--max-lost", "300", "--suppressions", "known");
+  CHECK(1, "--max-lost", "299", "--suppressions", "known");
+}
+
+Test(check, a_crash_with_no_scan_at_all_never_passes) {
+  RECORD("--", "sh", "-c", "kill -KILL $$");
+  assert_contains(CHECK(1, "--max-lost", "1G").out, "no process was scanned");
 }
 
 Test(check, an_incomplete_recording_never_passes) {
