@@ -277,6 +277,14 @@ test("a program that allocates nothing has every view", async (t) => {
   await assertInEveryView(await open(t, writePage("empty", "--min-size", "1k")), "sizes from 1.00");
 });
 
+test("a program that could not be traced gets no figures and no clean bill", async (t) => {
+  const record = () => heapledger("record", "-o", "untraced", "--", program("subjects/static"));
+  assert.throws(record, { status: 3 });
+  const page = await open(t, writePage("untraced"));
+  await shows(page, "main", "nothing is known of its memory");
+  assert.equal(await page.locator(".tiles, .finding.good").count(), 0);
+});
+
 test("a failure leaves an earlier report as it was", () => {
   const before = readFileSync(showcase);
   assert.throws(() => writePage("showcase", "--suppressions", "missing.supp"), /missing\.supp/);

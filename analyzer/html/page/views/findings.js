@@ -53,7 +53,7 @@ function leakFinding() {
 function growthFinding() {
   const { text, trouble_bytes: trouble } = summaryFinding("growth");
   const { finding, sites } = report.growth;
-  const tone = trouble ? "warn" : sites.length ? "" : "good";
+  const tone = trouble ? "warn" : sites.length || report.incomplete ? "" : "good";
   const evidence = text.startsWith(finding) ? { text: finding, site: sites[0] } : { text };
   return { tone, ...evidence, link: ["growth", "Growth"] };
 }
@@ -135,8 +135,18 @@ function peakCard({ peak_sites: sites, moments }) {
   return sites.length > 0 && card("Largest at the peak", siteList(sites, row));
 }
 
+/**
+ * Its figures are all zero, which would pass for measurements.
+ * @param {ProcessSummary} process
+ */
+function untracedView(process) {
+  const text = `${processTitle(process)} could not be recorded, so nothing is known of its memory.`;
+  return [card(null, element("p", {}, text)), hasManyProcesses() && findingsCard(undefined)];
+}
+
 /** @param {ProcessSummary} process */
 export function findingsView(process) {
+  if (process.ending === "untraced") return untracedView(process);
   const profile = partFor(report.profiles, process);
   const fragmentation = partFor(report.fragmentation, process);
   const ledger =
