@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
   Linking *linking;
   bool glibc;
-  uint32_t block;      /* The first whose usable bytes end above the latest source. */
-  uint64_t usable_end; /* Of that block. */
+  uint32_t block;       /* The first whose usable bytes end above the latest source. */
+  uint64_t usable_end;  /* Of that block. */
+  uint64_t alive_until; /* No dead frame lies between the latest source and this. */
   EdgeList of_blocks, of_roots;
   GArray *root_firsts; /* uint32_t */
 } Linker;
@@ -82,16 +83,22 @@ static bool is_arena_pointer(const Linker *linker, const Root *root, AddressRang
          address - block.start == glibc_chunk_bytes(block.end - block.start) - GRANULE_BYTES;
 }
 
+static void note_trace(Linking *linking, Pointer pointer) {
+  uint32_t target = linking->traced ? block_index_find(linking->index, pointer.target) : NO_BLOCK;
+  if (target != NO_BLOCK) linking->traced[target] = true;
+}
+
 static void link_from_outside(Linker *linker, Pointer pointer) {
   Linking *linking = linker->linking;
   const Root *root = root_map_find(linking->root_map, pointer);
-  if (root->kind == ROOT_NONE && !linking->traced) return;
+  if (root->kind == ROOT_NONE) {
+    note_trace(linking, pointer);
+    return;
+  }
   uint32_t target = block_index_find(linking->index, pointer.target);
   if (target == NO_BLOCK) return;
   bool interior = is_interior(linking->index, target, pointer.target);
-  if (root->kind == ROOT_NONE)
-    linking->traced[target] = true;
-  else if (!is_arena_pointer(linker, root, linking->index->ranges[target], pointer.target))
+  if (!is_arena_pointer(linker, root, linking->index->ranges[target], pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));
 }
 
@@ -100,6 +107,14 @@ static inline void pass_blocks_below(Linker *linker, uint64_t address) {
     linker->linking->graph.first_edge[++linker->block] = (uint32_t)linker->of_blocks.count;
     linker->usable_end = usable_end(linker, linker->block);
   }
+}
+
+static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
+  if (address < linker->alive_until) return false;
+  uint64_t until = UINT64_MAX;
+  if (ranges_find(linker->linking->layout->dead_frames, address, &until)) return true;
+  linker->alive_until = until;
+  return false;
 }
 
 static void link_pointers(void *self, const Pointer *pointers, size_t count) {
@@ -112,7 +127,9 @@ static void link_pointers(void *self, const Pointer *pointers, size_t count) {
       block_index_prefetch_block(index, pointer[LOOKAHEAD].target);
     }
     pass_blocks_below(linker, pointer->source);
-    if (pointer->source >= index->ranges[linker->block].start)
+    if (is_in_dead_frame(linker, pointer->source))
+      note_trace(linker->linking, *pointer);
+    else if (pointer->source >= index->ranges[linker->block].start)
       link_from_block(linker, *pointer);
     else
       link_from_outside(linker, *pointer);

@@ -43,7 +43,9 @@ static void add_zone(RootMap *map, Layer layer, uint64_t start, uint64_t end, Ro
   if (start < end) g_array_append_val(map->layers[layer], zone);
 }
 
+/* A thread with a `stack_start` has its dead frames listed, and may have live ones below them. */
 static uint64_t lowest_live_address(const ScanStack *stack) {
+  if (stack->thread && stack->thread->stack_start) return stack->range.start;
   if (stack->thread) return stack->thread->lowest_live;
   if (stack->use == STACK_JOINED) return stack->range.end;
   return stack->use == STACK_IDLE ? stack->descriptor : stack->range.start;

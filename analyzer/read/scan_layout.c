@@ -85,6 +85,9 @@ static bool read_thread(ScanLayout *layout, Cursor *payload) {
   thread.registers = new_array(sizeof(uint64_t), NULL);
   read_words(thread.registers, payload);
   thread.sleeps = field_number(payload);
+  thread.stack_start = field_number(payload);
+  AddressRange dead = {thread.stack_start, thread.lowest_live};
+  if (dead.start && dead.start < dead.end) g_array_append_val(layout->dead_frames, dead);
   g_array_append_val(layout->threads, thread);
   return true;
 }
@@ -177,6 +180,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->pages = new_array(sizeof(PageRun), NULL);
   layout->own_regions = new_array(sizeof(AddressRange), NULL);
   layout->stacks = new_array(sizeof(ScanStack), NULL);
+  layout->dead_frames = new_array(sizeof(AddressRange), NULL);
   layout->unread = new_array(sizeof(AddressRange), NULL);
   layout->threads = new_array(sizeof(ScanThread), clear_thread);
   layout->epoll_pointers = new_array(sizeof(uint64_t), NULL);
@@ -186,6 +190,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
     return NULL;
   }
   ranges_sort(layout->own_regions);
+  ranges_sort(layout->dead_frames);
   settle_shared_pages(layout);
   add_main_stack(layout, image->header.pid);
   match_threads_to_stacks(layout);
@@ -194,8 +199,9 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
 
 void scan_layout_free(ScanLayout *layout) {
   if (!layout) return;
-  GArray *arrays[] = {layout->mappings, layout->pages,   layout->own_regions,   layout->stacks,
-                      layout->unread,   layout->threads, layout->epoll_pointers};
+  GArray *arrays[] = {layout->mappings,       layout->pages,      layout->own_regions,
+                      layout->stacks,         layout->unread,     layout->threads,
+                      layout->epoll_pointers, layout->dead_frames};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
   g_free(layout);
 }

@@ -24,8 +24,9 @@ typedef struct {
   char *name;
   ThreadView view;
   uint64_t lowest_live, thread_pointer; /* 0 if not known. */
-  GArray *registers;                    /* uint64_t: the pointers among them. */
-  uint64_t sleeps;                      /* How often it has gone to sleep. */
+  uint64_t stack_start; /* From here to `lowest_live` are frames that have returned. Or 0. */
+  GArray *registers;    /* uint64_t: the pointers among them. */
+  uint64_t sleeps;      /* How often it has gone to sleep. */
 } ScanThread;
 
 /* The main stack, or one that glibc made, with the thread's descriptor and TLS at its top. */
@@ -43,6 +44,7 @@ typedef struct {
   GArray *pages;       /* PageRun, for the mappings that are written to or shared and writable. */
   GArray *own_regions; /* AddressRange: the recorder's. So are mappings with MAPPING_BUFFERS. */
   GArray *stacks;      /* ScanStack */
+  GArray *dead_frames; /* AddressRange: of threads with a `stack_start`, wherever that lies. */
   GArray *unread;      /* AddressRange */
   GArray *threads;     /* ScanThread */
   GArray *epoll_pointers; /* uint64_t */

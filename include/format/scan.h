@@ -15,7 +15,7 @@ typedef enum {
   SCAN_RECORD_POINTERS,   /* address, $groups. In order of address. */
   SCAN_RECORD_UNREAD,     /* start, bytes: memory that has contents, which could not be read */
   /* tid, $name, ThreadView, lowest live stack address or 0, thread pointer or 0, $the pointers in
-   * its registers, a u64 each, how often it has gone to sleep */
+   * its registers, a u64 each, how often it has gone to sleep, where its dead frames start or 0 */
   SCAN_RECORD_THREAD,
   SCAN_RECORD_EPOLL, /* $pointers that the kernel keeps in epoll sets, a u64 each */
   /* What glibc's own structures say. trim threshold, top pad, mmap threshold, whether the

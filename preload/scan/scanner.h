@@ -21,7 +21,8 @@ typedef bool ScanSink(void *context, const void *chunk, size_t bytes);
 typedef struct {
   int tid;
   uint64_t thread_pointer, signal_stack;
-  Registers registers; /* Those that are not preserved are 0. */
+  uint64_t stack_start; /* Of the signal stack or coroutine that it is on, as far as is known. */
+  Registers registers;  /* Those that are not preserved are 0. */
 } ScanCaller;
 
 typedef struct {

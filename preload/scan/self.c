@@ -25,6 +25,7 @@ enum {
   EXIT_FRAMES = 2,       /* exit(), and the function with which it runs the handlers. */
   SPARE_DESCRIPTORS = 8, /* More than a scan has open at once. */
   LINKS_WITH_ONE_THREAD = 3,
+  MOST_FRAMES = 256, /* How far the start of a coroutine is looked for. */
 };
 
 /* Both share memory but not descriptors, and suspend the caller, whose TLS they borrow. Only
@@ -56,6 +57,26 @@ static bool pass_frame(void *context, const Registers *registers) {
   if (span_has(host.recorder, ip)) return job->library_frames == 0;
   return job->request.trigger == SCAN_AT_EXIT && in_c_library(ip) &&
          job->library_frames++ < EXIT_FRAMES;
+}
+
+typedef struct {
+  uintptr_t coroutine_return;
+  int frames;
+  bool found;
+} CoroutineSearch;
+
+static bool seek_coroutine(void *context, const Registers *registers) {
+  CoroutineSearch *search = context;
+  search->found = registers->value[REGISTER_IP] == search->coroutine_return;
+  return !search->found && ++search->frames < MOST_FRAMES;
+}
+
+/* Such a stack may be an array on the thread's own, with suspended frames below it. */
+static uint64_t find_stack_start(const Registers *registers, const stack_t *signal_stack) {
+  if (signal_stack->ss_flags & SS_ONSTACK) return (uint64_t)signal_stack->ss_sp;
+  CoroutineSearch search = {.coroutine_return = cpu_coroutine_return()};
+  unwinder_walk(registers, seek_coroutine, &search);
+  return search.found ? registers->value[REGISTER_SP] : 0;
 }
 
 static const Buffer *find_buffer(void *context, uint32_t id) {
@@ -166,6 +187,7 @@ void scan_self(ScanTrigger trigger) {
   Registers here = {0};
   arch_get_registers(&here);
   unwinder_walk(&here, pass_frame, &job);
+  job.caller.stack_start = find_stack_start(&here, &signal_stack);
 
   take_turn(job.request.pid);
   if (!compressor) LZ4F_createCompressionContext(&compressor, LZ4F_VERSION);

@@ -2,6 +2,7 @@
 
 #include "scan/memory.h"
 #include "scan/output.h"
+#include "scan/peek.h"
 #include "scan_cpu.h"
 
 #include <string.h>
@@ -23,11 +24,16 @@ static bool owns_stack(const uint64_t *words, size_t count, const Mapping *guard
   return false;
 }
 
+/* glibc marks a stack that it has taken back, as it does when a detached thread ends. */
+static bool is_given_back(const uint64_t *descriptor) {
+  return descriptor[DESCRIPTOR_STATE_OFFSET / sizeof *descriptor] & DESCRIPTOR_TERMINATED;
+}
+
 static void emit_stack(Scanner *scan, Range stack, uint64_t address, const uint64_t *descriptor) {
   int32_t tid;
   memcpy(&tid, (const char *)descriptor + DESCRIPTOR_TID_OFFSET, sizeof tid);
   StackUse use = STACK_IN_USE;
-  if (tid == 0) use = STACK_IDLE;
+  if (tid == 0) use = is_given_back(descriptor) ? STACK_JOINED : STACK_IDLE;
   if (tid == JOINED_TID) use = STACK_JOINED;
   scan_emit(scan, SCAN_RECORD_STACK,
             FIELDS(NUMBER(stack.start), NUMBER(stack.end), NUMBER(address), NUMBER(use),
@@ -39,7 +45,7 @@ static bool try_stack_end(Scanner *scan, const Mapping *guard, const Mapping *ma
                           uint64_t end) {
   uint64_t page = end - SCAN_PAGE_BYTES;
   const uint64_t *words = end <= mapping->end ? memory_read_page(scan, mapping, page) : NULL;
-  for (size_t i = 0; words && i < PAGE_WORDS - DESCRIPTOR_TID_OFFSET / sizeof *words; i++) {
+  for (size_t i = 0; words && i < PAGE_WORDS - DESCRIPTOR_STATE_OFFSET / sizeof *words; i++) {
     uint64_t address = page + i * sizeof *words;
     if (words[i] != address || words[i + DESCRIPTOR_SELF_WORD] != address) continue;
     if (!owns_stack(words + i, PAGE_WORDS - i, guard, end)) continue;
@@ -61,4 +67,17 @@ void stacks_emit(Scanner *scan) {
   for (uint32_t i = 1; i < scan->mapping_count; i++)
     if (is_guarded(&scan->mappings[i - 1], &scan->mappings[i]))
       look_for_stack(scan, &scan->mappings[i - 1], &scan->mappings[i]);
+}
+
+uint64_t stack_start_of(Scanner *scan, uint64_t descriptor, uint64_t stack_pointer) {
+  Peek memory = {.scan = scan};
+  if (peek(&memory, descriptor) != descriptor) return 0;
+  for (uint64_t at = descriptor; at < descriptor + SCAN_PAGE_BYTES; at += sizeof at) {
+    Range stack = {.start = peek(&memory, at)};
+    stack.end = stack.start + peek(&memory, at + sizeof at);
+    bool ends_with_descriptor = at < stack.end && stack.end <= descriptor + SCAN_PAGE_BYTES;
+    if (ends_with_descriptor && range_holds(stack, stack_pointer) && mapping_at(scan, stack.start))
+      return stack.start;
+  }
+  return 0;
 }

@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/sys.h"
 #include "scan/scanner.h"
+#include "scan_cpu.h"
 
 enum {
   MAX_MAPPINGS = 1 << 18,
@@ -70,6 +71,7 @@ struct Scanner {
 
   char text[TEXT_BYTES];
   char mapping_name[TEXT_BYTES];
+  uint64_t registers[REGISTER_FILE_BYTES / sizeof(uint64_t)];
   uint8_t page_states[PAGE_BATCH];
   uint64_t page_entries[PAGE_BATCH];
   _Alignas(SCAN_PAGE_BYTES) uint64_t piece[PIECE_BYTES / sizeof(uint64_t)];

@@ -4,6 +4,7 @@
 #include "scan/output.h"
 #include "scan/pointers.h"
 #include "scan/proc.h"
+#include "scan/stacks.h"
 #include "scan_cpu.h"
 
 #include <errno.h>
@@ -135,17 +136,25 @@ static ThreadView view(Scanner *scan, Thread *thread, ThreadRoots *roots) {
   return cpu_read_roots(thread->tid, roots) ? THREAD_STOPPED : THREAD_RUNNING;
 }
 
+static uint64_t find_stack_start(Scanner *scan, const Thread *thread, const ThreadRoots *roots) {
+  const ScanCaller *caller = scan->request->caller;
+  if (thread_is_caller(scan, thread) && caller->stack_start) return caller->stack_start;
+  return stack_start_of(scan, roots->thread_pointer, roots->lowest_live);
+}
+
 void threads_emit(Scanner *scan) {
   for (Thread *thread = scan->threads; thread < threads_end(scan); thread++) {
     if (thread->hold == HOLD_GONE) continue;
-    ThreadRoots roots = {.words = scan->piece};
+    ThreadRoots roots = {.words = scan->registers};
     ThreadView seen = view(scan, thread, &roots);
     thread->thread_pointer = roots.thread_pointer;
+    uint64_t stack_start = find_stack_start(scan, thread, &roots);
     size_t pointers = pointers_keep(scan, roots.words, roots.count);
     scan_emit(scan, SCAN_RECORD_THREAD,
               FIELDS(NUMBER(thread->inner_tid), BYTES(thread->name, strlen(thread->name)),
                      NUMBER(seen), NUMBER(roots.lowest_live), NUMBER(roots.thread_pointer),
-                     BYTES(roots.words, pointers * sizeof(uint64_t)), NUMBER(thread->sleeps)));
+                     BYTES(roots.words, pointers * sizeof(uint64_t)), NUMBER(thread->sleeps),
+                     NUMBER(stack_start)));
     scan->outcome.threads++;
   }
 }

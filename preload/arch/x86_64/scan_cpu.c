@@ -8,6 +8,7 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <ucontext.h>
 
 enum {
   /* The kernel's own code for "restart, unless a signal handler runs first". */
@@ -72,4 +73,12 @@ long cpu_clone(unsigned long flags, void *stack_top, void (*body)(void *), void 
                      "r"(saved_argument), [exit] "i"(SYS_exit)
                    : "rcx", "r11", "memory");
   return result;
+}
+
+uintptr_t cpu_coroutine_return(void) {
+  enum { STACK_WORDS = 8 };
+  uintptr_t stack[STACK_WORDS] = {0};
+  ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+  makecontext(&context, NULL, 0);
+  return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }

@@ -12,6 +12,8 @@ enum {
   /* glibc's thread descriptor has its own address in its first word and in this one. */
   DESCRIPTOR_SELF_WORD = 2,
   DESCRIPTOR_TID_OFFSET = 0x2d0,
+  DESCRIPTOR_STATE_OFFSET = 0x308, /* `cancelhandling`, and one of its bits. */
+  DESCRIPTOR_TERMINATED = 0x20,
 };
 
 typedef struct {
@@ -26,6 +28,9 @@ bool cpu_read_roots(int tid, ThreadRoots *roots);
 
 /* Makes a stopped thread repeat the system call that the stop failed with EINTR, if any. */
 void cpu_restart_interrupted_call(int tid);
+
+/* The return address of the outermost frame of every coroutine that makecontext() has made. */
+uintptr_t cpu_coroutine_return(void);
 
 /* Starts a task with clone's `flags` that runs `body` on `stack_top`, or on a copy of this stack if
  * that is NULL, and then exits with 0. Returns its id, or a negative errno. */
