@@ -81,13 +81,21 @@ static bool is_long_pause(const Steps *steps, size_t pause, size_t usual_part,
   return pause > MAX(steps->count / usual_part, earned);
 }
 
+/* Steps that double are known by their sizes too, however unevenly a busy machine spaces them. */
+static bool doubles_again(const Steps *steps, const Streak *streak, size_t segment) {
+  return steps->count == MAX_SEGMENTS && streak->steps > 1 &&
+         segment <= (PAUSE_GROWTH + 1) * streak->last &&
+         steps->gain[streak->last] >= streak->gain / 2 && steps->gain[segment] >= streak->gain;
+}
+
 /* The last run of gains that no unusual pause breaks. It has no steps if it stopped too early. */
 static Streak last_streak(const Steps *steps) {
   Streak streak = {0};
   for (size_t i = 1; i < steps->count; i++) {
     if (!steps->gain[i]) continue;
     size_t pause = i - streak.last - 1;
-    if (!streak.steps || is_long_pause(steps, pause, USUAL_PAUSE_PART, &streak))
+    if (!streak.steps || (is_long_pause(steps, pause, USUAL_PAUSE_PART, &streak) &&
+                          !doubles_again(steps, &streak, i)))
       streak = (Streak){.first = i};
     else
       streak.longest_pause = MAX(streak.longest_pause, pause);
@@ -96,7 +104,9 @@ static Streak last_streak(const Steps *steps) {
     streak.gain += steps->gain[i];
   }
   size_t tail = steps->count - streak.last - 1;
-  return is_long_pause(steps, tail, USUAL_TAIL_PART, &streak) ? (Streak){0} : streak;
+  bool missed_doubling = tail > streak.last + steps->count / USUAL_TAIL_PART;
+  return missed_doubling || is_long_pause(steps, tail, USUAL_TAIL_PART, &streak) ? (Streak){0}
+                                                                                 : streak;
 }
 
 static void drop_loading(const Steps *steps, Streak *streak) {
