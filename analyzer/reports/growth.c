@@ -4,7 +4,8 @@
 
 enum {
   MIN_BYTES = 4096,
-  MIN_SAMPLES = 12,   /* Fewer can rise by chance. */
+  MIN_SAMPLES = 12, /* Fewer can rise by chance. */
+  SLIGHT_BYTES = 256 * 1024,
   START_UP_PART = 10, /* See is_start_up(). */
 };
 static const uint64_t LONGEST_START_UP = 5 * NS_PER_SECOND;
@@ -47,6 +48,7 @@ static void judge(Watch *watch, const Process *process, bool exited) {
   }
   if (process->time > header->start_time)
     growth->longest_run = MAX(growth->longest_run, process->time - header->start_time);
+  growth->largest_peak = MAX(growth->largest_peak, process->totals.peak.bytes);
   level_history_clear(&watch->history);
   watch->judged = true;
 }
@@ -111,6 +113,11 @@ Observer growth_observer(Growth *growth, const Moment *until) {
 
 void growth_rank(Growth *growth, size_t limit) {
   site_list_rank(&growth->sites, growth->analysis->code, limit);
+}
+
+bool growth_is_slight(const Growth *growth) {
+  uint64_t bytes = growth->sites.total.bytes;
+  return bytes && bytes < MIN(SLIGHT_BYTES, growth->largest_peak / GROWTH_WHOLE_HEAP_PART);
 }
 
 GrowthDetail growth_detail(const Growth *growth, const Site *site) {

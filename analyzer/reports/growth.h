@@ -33,6 +33,7 @@ typedef struct {
   /* Set it before the replay to skip the search, which is most of the cost, in a process whose heap
    * as a whole does not grow by its peak RSS over GROWTH_WHOLE_HEAP_PART. */
   bool only_if_whole_heap_grows;
+  uint64_t largest_peak; /* The most bytes that one process had live. */
 
   /* Private. */
   Analysis *analysis;
@@ -51,6 +52,9 @@ Observer growth_observer(Growth *growth, const Moment *until);
 void growth_rank(Growth *growth, size_t limit);
 
 GrowthDetail growth_detail(const Growth *growth, const Site *site);
+
+/* Whether some site grows, but all of them together by next to nothing beside the heap. */
+bool growth_is_slight(const Growth *growth);
 
 /* ---- Views (growth_view.c) ------------------------------------------------------------------ */
 

@@ -60,6 +60,10 @@ char *growth_finding(const Growth *growth) {
   ShortText run = format_duration(growth->longest_run);
   if (!growth->sites.count)
     return g_strdup_printf("Nothing keeps growing in this run of %s.", run.text);
+  if (growth_is_slight(growth))
+    return g_strdup_printf("Memory hardly grows: by %s in this run of %s, beside a peak of %s.",
+                           format_bytes(growth->sites.total.bytes).text, run.text,
+                           format_bytes(growth->largest_peak).text);
   bool timed = growth->bytes_per_second > 0;
   return g_strdup_printf("Memory keeps growing: by %s in this run of %s%s%s.",
                          format_bytes(growth->sites.total.bytes).text, run.text,
@@ -69,7 +73,8 @@ char *growth_finding(const Growth *growth) {
 
 void growth_print(const Growth *growth, View *view) {
   g_autofree char *finding = growth_finding(growth);
-  print_paragraph(growth->sites.count ? STYLE_BAD : STYLE_GOOD, "%s", finding);
+  print_paragraph(growth->sites.count && !growth_is_slight(growth) ? STYLE_BAD : STYLE_GOOD, "%s",
+                  finding);
   if (growth->longest_run < NS_PER_SECOND)
     print_paragraph(STYLE_PLAIN, "In so short a run, growth is hard to tell from start-up.");
   view_print_caveats(view);

@@ -40,13 +40,14 @@ static char *with_first_site(char *sentence, const SiteList *sites, View *view) 
 static Finding find_leaks(Leaks *leaks, View *view) {
   return (Finding){"leaks", "what is lost, and where it was allocated", NULL,
                    with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
-                   leaks_leaked(leaks).bytes};
+                   .trouble_bytes = leaks_leaked(leaks).bytes};
 }
 
 static Finding find_growth(Growth *growth, const Process *largest, View *view) {
   Finding finding = {"growth", .purpose = "what keeps growing"};
   uint64_t bytes = growth->sites.total.bytes;
   ShortText run = format_duration(growth->longest_run);
+  bool is_large = bytes >= largest->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART;
   if (!bytes) {
     finding.text =
         g_strdup_printf("The heap as a whole does not keep growing in this run of %s.", run.text);
@@ -56,9 +57,9 @@ static Finding find_growth(Growth *growth, const Process *largest, View *view) {
                                    format_bytes(bytes).text, run.text);
   } else {
     finding.text = with_first_site(growth_finding(growth), &growth->sites, view);
-    finding.trouble_bytes =
-        bytes >= largest->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART ? bytes : 0;
+    finding.trouble_bytes = is_large ? bytes : 0;
   }
+  finding.is_minor = !bytes || !is_large;
   return finding;
 }
 
@@ -100,7 +101,7 @@ static Finding find_resident(const Overview *overview) {
   g_autofree char *moment = survey_describe_moment(overview->survey, subject);
   return (Finding){"fragmentation", "why RSS exceeds live memory, and who is to blame",
                    subject->process, describe_resident(ledger, moment),
-                   ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger)};
+                   .trouble_bytes = ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger)};
 }
 
 void overview_finish(Overview *overview, const Process *largest, View *view) {

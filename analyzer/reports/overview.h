@@ -13,6 +13,7 @@ typedef struct {
   const Process *process; /* The one to run it on, or NULL for all. */
   char *text;             /* Whole sentences, which hold users' text. */
   uint64_t trouble_bytes; /* How much memory is at stake, or 0 if nothing looks wrong. */
+  bool is_minor;          /* Not worth a line of the summary. */
 } Finding;
 
 enum { FINDING_LEAKS, FINDING_RESIDENT, FINDING_GROWTH, FINDINGS };

@@ -83,7 +83,8 @@ static void print_processes(const Summary *summary) {
 static void print_findings(const Overview *overview) {
   for (const Finding *finding = overview->findings; finding < overview->findings + FINDINGS;
        finding++)
-    print_paragraph(finding->trouble_bytes ? STYLE_BAD : STYLE_PLAIN, "%s", finding->text);
+    if (!finding->is_minor)
+      print_paragraph(finding->trouble_bytes ? STYLE_BAD : STYLE_PLAIN, "%s", finding->text);
 }
 
 static void suggest(const Finding *finding, View *view) {

@@ -46,6 +46,13 @@ Test(growth, a_teardown_that_allocates_hides_nothing) {
   assert_most_of(assert_grows("unbounded"), CACHE_BYTES);
 }
 
+Test(growth, slight_growth_is_listed_but_raises_no_alarm) {
+  SERVE("trickle");
+  assert_grows("trickle");
+  assert_contains(assert_ok(HEAPLEDGER("growth", RECORDING)).out, "Memory hardly grows");
+  cr_assert_null(strstr(assert_ok(HEAPLEDGER("summary", RECORDING)).out, " growing in this run"));
+}
+
 Test(growth, a_steady_server_is_called_steady) {
   SERVE("steady");
   assert_nothing_grows(REPORT("growth", RECORDING));

@@ -32,6 +32,10 @@ SITE void unbounded(int request) {
   keep(200);
 }
 
+SITE void trickle(int request) {
+  if (request % REQUESTS == 0) keep(48);
+}
+
 SITE void late(int request) {
   if (request >= ROUNDS * REQUESTS * 55 / 100) keep(200);
 }
@@ -139,9 +143,9 @@ static int is(const char *wanted, int argc, char **argv) {
 static const struct {
   const char *name;
   void (*extra)(int);
-} choices[] = {CHOICE(unbounded),        CHOICE(late),           CHOICE(plateau), CHOICE(burst),
-               CHOICE(under_sawtooth),   CHOICE(by_realloc),     CHOICE(by_copy), CHOICE(spread),
-               CHOICE(spread_container), CHOICE(spread_bounded), CHOICE(mappings)};
+} choices[] = {CHOICE(unbounded),        CHOICE(late),           CHOICE(plateau),  CHOICE(burst),
+               CHOICE(under_sawtooth),   CHOICE(by_realloc),     CHOICE(by_copy),  CHOICE(spread),
+               CHOICE(spread_container), CHOICE(spread_bounded), CHOICE(mappings), CHOICE(trickle)};
 
 int main(int argc, char **argv) {
   void (*extra)(int) = steady;
