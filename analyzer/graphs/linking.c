@@ -62,6 +62,7 @@ static void link_from_block(Linker *linker, Pointer pointer) {
   uint32_t target = block_index_find(index, pointer.target);
   if (target == NO_BLOCK || target == linker->block) return;
   bool past_request = pointer.source + WORD_BYTES > index->ranges[linker->block].end;
+  if (past_request && linker->glibc && !linker->linking->process->uses_slack) return;
   add_edge(&linker->of_blocks,
            edge_to(target, past_request || is_interior(index, target, pointer.target)));
 }

@@ -76,6 +76,7 @@ struct Process {
   Totals totals; /* Of the blocks that pass the filter. */
   Totals malloc_totals, mmap_totals, pool_totals;        /* Whatever the filter. */
   uint64_t inherited_malloc_bytes, inherited_mmap_bytes; /* Still live. */
+  bool uses_slack;     /* It may keep data in a block past the size that it asked for. */
   bool heap_unknown;   /* It was forked, and what it inherited is not in the recording. */
   RssSample rss;       /* The latest, or zeros. */
   GArray *rss_samples; /* RssSample: at most 1,024, evenly spread, each the highest of its span. */

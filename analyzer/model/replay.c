@@ -50,6 +50,7 @@ static void inherit(Run *run, const Run *parent) {
   run->forked_among_threads = parent->thread_count > 1 || parent->forked_among_threads;
   run->live = parent->live;
   run->parents_level = live_enter_child(run->live);
+  process->uses_slack = from->uses_slack;
   process->heap_unknown =
       from->heap_unknown || !has_reached(parent, process->image->header.fork_cut);
   process->inherited_malloc_bytes = from->inherited_malloc_bytes + from->malloc_totals.live.bytes;

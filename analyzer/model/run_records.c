@@ -169,6 +169,7 @@ void run_apply_record(Run *run, LaneState *lane, const Event *event, const Batch
   case RECORD_PAUSE: apply_pause(run, thread); break;
   case RECORD_RESUME: run_note(run, (Note){.kind = NOTE_RESUME, .thread = thread->utid}); break;
   case RECORD_TRIM: run_note(run, (Note){.kind = NOTE_TRIM, .thread = thread->utid}); break;
+  case RECORD_USABLE_SIZE: run->process->uses_slack = true; break;
   case RECORD_MISUSE: apply_misuse(run, field_number(fields)); break;
   default: run->process->stats[STAT_UNKNOWN_RECORDS]++;
   }

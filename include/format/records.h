@@ -56,6 +56,7 @@ typedef enum {
   RECORD_MISUSE = 37,        /* MisuseKind */
   RECORD_THREAD_NESTED = 38, /* tid: as RECORD_THREAD, for a known thread's signal handlers */
   RECORD_TRIM = 39,          /* The program is about to call malloc_trim(). */
+  RECORD_USABLE_SIZE = 40,   /* It has called malloc_usable_size() or pvalloc(). */
 
   /* The first record of a scan's stream. Cut (key, stream, offset), time, ScanTrigger */
   RECORD_SCAN = 64,

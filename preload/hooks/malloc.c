@@ -62,9 +62,23 @@ EXPORT void *valloc(size_t size) {
   return allocate(&request, THIS_CALLER());
 }
 
+/* Until this is called, a scan takes the words past a block's requested size for leftovers. */
+static void note_use_of_slack(void) {
+  static _Atomic bool noted;
+  if (likely(atomic_load_explicit(&noted, memory_order_relaxed))) return;
+  record_fact(RECORD_USABLE_SIZE, NULL, 0);
+  noted = true;
+}
+
+EXPORT size_t malloc_usable_size(void *block) {
+  note_use_of_slack();
+  return real.malloc_usable_size(block);
+}
+
 static void *call_pvalloc(Request *request) { return real.pvalloc(request->size); }
 
 EXPORT void *pvalloc(size_t size) {
+  note_use_of_slack();
   Request request = {.call = call_pvalloc, .size = size, .alignment = PAGE_BYTES};
   return allocate(&request, THIS_CALLER());
 }

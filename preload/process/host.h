@@ -27,7 +27,7 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
   X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3) X(setuid)        \
   X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)              \
   X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(quick_exit) X(daemon) X(prctl) X(syscall)  \
-  X(dlopen) X(dlmopen)
+  X(dlopen) X(dlmopen) X(malloc_usable_size)
 // clang-format on
 
 /* The next definition of each, after the recorder's. */
