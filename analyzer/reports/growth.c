@@ -7,6 +7,7 @@ enum {
   MIN_SAMPLES = 12, /* Fewer can rise by chance. */
   SLIGHT_BYTES = 256 * 1024,
   START_UP_PART = 10, /* See is_start_up(). */
+  BRIEF_PART = 4,     /* See is_passing(). */
 };
 static const uint64_t LONGEST_START_UP = 5 * NS_PER_SECOND;
 
@@ -22,6 +23,26 @@ static bool is_start_up(const Process *process, const GrowthDetail *detail) {
   uint64_t start = MIN(process->image->header.start_time, detail->end_time);
   uint64_t took = detail->end_time - start;
   return took < LONGEST_START_UP && took < (process->time - start) / START_UP_PART;
+}
+
+/* What a script starts and ends in passing is all start-up, and leaves nothing behind. */
+static bool is_passing(const Growth *growth, const Process *process) {
+  const Image *image = process->image;
+  uint64_t brief = MIN(NS_PER_SECOND, growth->longest_life / BRIEF_PART);
+  return image->end.time && image->end.time < image->header.start_time + brief;
+}
+
+/* Known before the replay. A process with no end lived at least until the last one started. */
+static uint64_t find_longest_life(const Analysis *analysis) {
+  const Image *last = analysis_process(analysis, analysis->processes->len - 1)->image;
+  uint64_t longest = 0;
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    const Process *process = analysis_process(analysis, upid);
+    uint64_t start = process->image->header.start_time;
+    uint64_t end = process->image->end.time ?: last->header.start_time;
+    if (process->selected && end > start) longest = MAX(longest, end - start);
+  }
+  return longest;
 }
 
 static void add_finding(Growth *growth, const Process *process, const GrowthFinding *finding) {
@@ -42,7 +63,7 @@ static void judge(Watch *watch, const Process *process, bool exited) {
     rules.min_total_bytes =
         MAX(rules.min_bytes, process->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART);
   g_autoptr(GArray) findings = growth_search(&watch->history, growth->analysis->code, rules);
-  for (guint i = 0; i < findings->len; i++) {
+  for (guint i = 0; i < findings->len && !is_passing(growth, process); i++) {
     const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
     if (!is_start_up(process, &finding->detail)) add_finding(growth, process, finding);
   }
@@ -88,6 +109,7 @@ static void on_end(void *state, const Process *process, const Live *live G_GNUC_
 Growth *growth_new(Analysis *analysis) {
   Growth *growth = g_new0(Growth, 1);
   growth->analysis = analysis;
+  growth->longest_life = find_longest_life(analysis);
   growth->details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail));
   stack_rows_init(&growth->shifts, sizeof(LevelShift));
   return growth;

@@ -37,6 +37,7 @@ typedef struct {
 
   /* Private. */
   Analysis *analysis;
+  uint64_t longest_life;
   GArray *details;
   StackRows shifts;
 } Growth;

@@ -53,6 +53,11 @@ Test(growth, slight_growth_is_listed_but_raises_no_alarm) {
   cr_assert_null(strstr(assert_ok(HEAPLEDGER("summary", RECORDING)).out, " growing in this run"));
 }
 
+Test(growth, the_commands_of_a_script_do_not_add_up_to_growth) {
+  assert_ok(RECORD("--no-scan", "--", "sh", "-c", "bash -c :; bash -c :; sleep 2"));
+  assert_nothing_grows(REPORT("growth", RECORDING));
+}
+
 Test(growth, a_steady_server_is_called_steady) {
   SERVE("steady");
   assert_nothing_grows(REPORT("growth", RECORDING));
