@@ -17,10 +17,12 @@ enum { START_UP_PART = 4, SHORTEST_TREND_PART = 5, USUAL_PAUSE_PART = 5, USUAL_T
 static const double EARLIEST_TEARDOWN = 0.75;
 
 enum {
-  PAUSE_GROWTH = 3,    /* A container that doubles waits twice as long before each step. */
-  NOISE_FACTOR = 2,    /* Growth is at least this many times the deepest fall. */
-  LEAST_LATE_PART = 5, /* At a coarse scale, the second half has this fraction of the gain. */
-  LOADING_FACTOR = 4,  /* An early step this many times the later ones is loading. */
+  PAUSE_GROWTH = 3,        /* A container that doubles waits twice as long before each step. */
+  NOISE_FACTOR = 2,        /* Growth is at least this many times the deepest fall. */
+  LEAST_LATE_PART = 5,     /* At a coarse scale, the second half has this fraction of the gain. */
+  LOADING_FACTOR = 4,      /* An early step this many times the later ones is loading. */
+  BURST_FACTOR = 8,        /* Last steps this many times those since start-up are a burst. */
+  LEAST_TEARDOWN_PART = 8, /* A fall that nothing interrupts need be only this fraction. */
 };
 static const double LEVELLING_RATIO = 0.4;
 
@@ -37,13 +39,20 @@ typedef struct {
   uint64_t gain;
 } Streak;
 
+static bool only_falls_from(const FloorSeries *series, size_t window) {
+  while (window + 1 < series->count && series->floor[window + 1] <= series->floor[window]) window++;
+  return window + 1 == series->count;
+}
+
 /* How many windows come before the process frees the site on its way out. */
 static size_t windows_before_teardown(const FloorSeries *series) {
   size_t highest = 0;
   for (size_t i = 0; i < series->count; i++)
     if (series->floor[i] >= series->floor[highest]) highest = i;
   bool late = series->progress[highest + 1] >= EARLIEST_TEARDOWN;
-  bool fell = series->floor[series->count - 1] < series->floor[highest] / 2;
+  uint64_t part = only_falls_from(series, highest) ? LEAST_TEARDOWN_PART : 2;
+  bool fell =
+      series->floor[highest] - series->floor[series->count - 1] > series->floor[highest] / part;
   return series->may_tear_down && late && fell ? highest + 1 : series->count;
 }
 
@@ -72,6 +81,21 @@ static Steps find_steps(const FloorSeries *series, size_t windows, size_t segmen
     steps.gain[i] = kept[i] > highest_before ? kept[i] - highest_before : 0;
   }
   return steps;
+}
+
+static uint64_t gain_between(const Steps *steps, size_t first, size_t end) {
+  uint64_t gain = 0;
+  for (size_t i = first; i < end; i++) gain += steps->gain[i];
+  return gain;
+}
+
+/* Nothing shows that the last steps are kept. Large ones may be a tooth, and would lend their
+ * weight to the chance steps before them. */
+static void drop_last_burst(Steps *steps) {
+  size_t tail = steps->count - MAX(steps->count / USUAL_TAIL_PART, 1);
+  uint64_t earlier = gain_between(steps, steps->count / START_UP_PART + 1, tail);
+  if (gain_between(steps, tail, steps->count) / BURST_FACTOR <= earlier) return;
+  for (size_t i = tail; i < steps->count; i++) steps->gain[i] = 0;
 }
 
 /* Only at the finest scale is there room to tell ever longer pauses from a plateau. */
@@ -141,9 +165,7 @@ static bool levels_off(const Steps *steps, const Streak *streak) {
 }
 
 static uint64_t gain_of_second_half(const Steps *steps) {
-  uint64_t gain = 0;
-  for (size_t i = steps->count / 2 + 1; i < steps->count; i++) gain += steps->gain[i];
-  return gain;
+  return gain_between(steps, steps->count / 2 + 1, steps->count);
 }
 
 /* Whether the gains of the second half stand out from the falls since start-up. */
@@ -178,6 +200,7 @@ static size_t last_rising_window(const FloorSeries *series, Trend trend) {
 static bool find_at_scale(const FloorSeries *series, size_t windows, Scale scale,
                           uint64_t min_bytes, Trend *trend) {
   Steps steps = find_steps(series, windows, scale.segments);
+  drop_last_burst(&steps);
   Streak streak = last_streak(&steps);
   drop_loading(&steps, &streak);
   if (streak.steps < scale.min_steps || streak.gain < min_bytes) return false;
@@ -201,7 +224,5 @@ bool trend_find(const FloorSeries *series, uint64_t min_bytes, Trend *trend) {
 
 uint64_t trend_lasting_gain(const FloorSeries *series) {
   Steps steps = find_steps(series, windows_before_teardown(series), GAIN_SEGMENTS);
-  uint64_t gain = 0;
-  for (size_t i = GAIN_SEGMENTS / START_UP_PART; i < GAIN_SEGMENTS; i++) gain += steps.gain[i];
-  return gain;
+  return gain_between(&steps, GAIN_SEGMENTS / START_UP_PART, GAIN_SEGMENTS);
 }

@@ -40,6 +40,7 @@ static double capacity(double needed) {
 static double linear(double x) { return x; }
 static double late_start(double x) { return ramp(x, 0.7, 1); }
 static double freed_at_exit(double x) { return ramp(x, 0, 0.85) - ramp(x, 0.85, 0.95); }
+static double partly_freed(double x) { return ramp(x, 0, 0.95) - 0.4 * ramp(x, 0.95, 0.98); }
 static double in_batches(double x) { return x - teeth(x, 7) / 7; }
 static double just_doubled(double x) { return capacity(x * 0.55); }
 static double about_to_double(double x) { return capacity(x * 1.04); }
@@ -47,13 +48,14 @@ static double doubles_unevenly(double x) { return capacity(x < 0.1 ? 1.6 * x : 0
 static double leak_under_sawtooth(double x) { return teeth(x, 12) + x / 5; }
 static double leak_after_loading(double x) { return ramp(x, 0, 0.1) + x / 50; }
 static double leak_after_spike(double x) { return (x < 0.15) + x / 50; }
+static double leak_and_tooth(double x) { return x / 50 + ramp(x, 0.9, 1); }
 static double leak_with_burst(double x) { return ramp(x, 0.5, 0.52) + x / 50; }
 
 Test(trend, growth) {
-  const Shape shapes[] = {linear,           late_start,          freed_at_exit,
-                          in_batches,       just_doubled,        about_to_double,
-                          leak_with_burst,  leak_under_sawtooth, leak_after_loading,
-                          leak_after_spike, doubles_unevenly};
+  const Shape shapes[] = {
+      linear,           late_start,      freed_at_exit,       in_batches,         just_doubled,
+      about_to_double,  leak_with_burst, leak_under_sawtooth, leak_after_loading, leak_after_spike,
+      doubles_unevenly, partly_freed,    leak_and_tooth};
   for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) cr_expect(grows(shapes[i]), "shape %zu", i);
 }
 
@@ -66,13 +68,14 @@ static double two_teeth(double x) { return teeth(x, 2); }
 static double last_burst(double x) { return ramp(x, 0.88, 1); }
 static double loading_and_burst(double x) { return ramp(x, 0, 0.1) + ramp(x, 0.9, 0.92); }
 static double loaded_twice(double x) { return ramp(x, 0, 0.12) + ramp(x, 0.33, 0.34); }
+static double creep_and_tooth(double x) { return x / 1000 + ramp(x, 0.9, 1); }
 static double one_phase(double x) { return x < 0.6 ? x : 0; }
 static double tiny(double x) { return x * MIN_BYTES / FULL; }
 
 Test(trend, no_growth) {
-  const Shape shapes[] = {loading,    plateau,   nearly_full, doubling_plateau,
-                          many_teeth, two_teeth, last_burst,  loading_and_burst,
-                          one_phase,  tiny,      loaded_twice};
+  const Shape shapes[] = {loading,    plateau,   nearly_full,  doubling_plateau,
+                          many_teeth, two_teeth, last_burst,   loading_and_burst,
+                          one_phase,  tiny,      loaded_twice, creep_and_tooth};
   for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) cr_expect_not(grows(shapes[i]), "shape %zu", i);
 }
 
