@@ -41,3 +41,8 @@ endforeach()
 # These exercise the recorder, which no sanitizer can be linked into.
 set_tests_properties(e2e_hosts e2e_linkage e2e_privacy e2e_real_programs e2e_stacks e2e_untraceable
   PROPERTIES LABELS "e2e;recorder")
+
+# Only so that the golden recordings' program is still compiled and linted.
+add_library(golden_program OBJECT golden/golden.c)
+target_include_directories(golden_program PRIVATE programs)
+target_compile_definitions(golden_program PRIVATE BUILD_DIR="")
