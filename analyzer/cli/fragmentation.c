@@ -23,8 +23,8 @@ const Command fragmentation_command = {
     .name = "fragmentation",
     .summary = "Why resident memory exceeds live memory, and who is to blame",
     .description =
-        "It explains the largest process, or the one that has a snapshot. With no --at, it\n"
-        "picks a snapshot, or else the moment at which the gap matters most.\n\n"
+        "It explains the process that has a snapshot, or else the most fragmented one. With\n"
+        "no --at, it picks a snapshot, or else the moment at which the gap matters most.\n\n"
         "Example:\n"
         "  heapledger snapshot 1234 && heapledger fragmentation\n"
         "  heapledger fragmentation --at 90s --pid 1235\n",

@@ -12,6 +12,8 @@ enum { RUNTIME_OWN_FRAMES = 2 };
 static const double late_gap_weight = 0.1;
 /* A gap below this share of the highest RSS is no reason to look away from that. */
 static const double least_share_of_highest = 0.02;
+/* Nor is one below this share of the largest process a reason to look at another. */
+static const double least_share_of_largest = 0.1;
 /* Figures within this share of each other tell the same story. */
 static const double nearly = 0.9;
 
@@ -123,7 +125,7 @@ static void note_trim(Follower *follower) {
 
 static void settle_on(Follower *follower, Choice choice, const GapPoint *point, unsigned scan) {
   ProcessSurvey *result = follower->result;
-  *result = (ProcessSurvey){result->process, result->timeline, true, choice, *point, scan};
+  *result = (ProcessSurvey){result->process, result->timeline, true, choice, *point, .scan = scan};
 }
 
 static double gap_that_matters(const Follower *follower, const GapPoint *point) {
@@ -278,8 +280,9 @@ static void on_scan(void *state, const Process *process, const Live *live, const
   } else {
     consider_snapshot(follower, scan);
   }
-  if (result->scan == scan->number && survey->options.measure &&
-      process->peak_resident_bytes >= survey->highest_peak)
+  if (result->scan != scan->number) return;
+  result->has_snapshot = scan->info->trigger != SCAN_AT_EXIT;
+  if (survey->options.measure && process->peak_resident_bytes >= survey->highest_peak)
     census_measure_ledger(process, live, scan, &result->point.ledger);
 }
 
@@ -312,16 +315,28 @@ const ProcessSurvey *survey_of(const Survey *survey, const Process *process) {
   return g_hash_table_lookup(survey->results, process);
 }
 
+static uint64_t urgency(const Survey *survey, const ProcessSurvey *subject) {
+  if (subject->has_snapshot) return UINT64_MAX;
+  const Ledger *ledger = &subject->point.ledger;
+  uint64_t gap = ledger_gap(ledger);
+  bool stands_out = (double)gap >= least_share_of_largest * (double)survey->highest_peak;
+  return stands_out && ledger_matters(ledger, gap) ? gap : 0;
+}
+
+static int more_urgent_first(const void *a, const void *b, void *survey) {
+  uint64_t first = urgency(survey, *(const ProcessSurvey *const *)a);
+  uint64_t second = urgency(survey, *(const ProcessSurvey *const *)b);
+  return (first < second) - (first > second);
+}
+
 GPtrArray *survey_ranked(const Survey *survey) {
   g_autoptr(GPtrArray) processes = analysis_ranked(survey->analysis);
   GPtrArray *ranked = g_ptr_array_new();
-  int with_snapshots = 0;
   for (guint i = 0; i < processes->len; i++) {
     const ProcessSurvey *subject = survey_of(survey, processes->pdata[i]);
-    if (!subject || !subject->reached) continue;
-    int place = subject->choice == CHOSEN_SNAPSHOT ? with_snapshots++ : -1;
-    g_ptr_array_insert(ranked, place, (void *)subject);
+    if (subject && subject->reached) g_ptr_array_add(ranked, (void *)subject);
   }
+  g_ptr_array_sort_with_data(ranked, more_urgent_first, (void *)survey); /* It is stable. */
   return ranked;
 }
 

@@ -25,8 +25,9 @@ typedef struct {
   GArray *timeline; /* GapPoint: at most a few hundred, in order. All are estimates. */
   bool reached;     /* False if it never got to the moment that was asked for. */
   Choice choice;
-  GapPoint point; /* The chosen moment. */
-  unsigned scan;  /* The number of the scan that was made then, or 0. */
+  GapPoint point;    /* The chosen moment. */
+  unsigned scan;     /* The number of the scan that was made then, or 0. */
+  bool has_snapshot; /* That scan is not the one at exit. */
 } ProcessSurvey;
 
 typedef struct {
@@ -45,8 +46,8 @@ Observer survey_observer(Survey *survey);
 /* NULL if the process was not replayed. */
 const ProcessSurvey *survey_of(const Survey *survey, const Process *process);
 
-/* The processes (ProcessSurvey *) that reached their moment: first those with a snapshot, then by
- * peak RSS. The caller frees the array. */
+/* The processes (ProcessSurvey *) that reached their moment: first those with a snapshot, then
+ * those with a wide gap, widest first, then by peak RSS. The caller frees the array. */
 GPtrArray *survey_ranked(const Survey *survey);
 
 /* "at 1.20 s (when RSS was highest)", "at snapshot 2". The caller frees it. */

@@ -174,6 +174,14 @@ Test(ledger, a_child_picked_by_pid_still_knows_what_its_parent_freed) {
   expect_near("pinned", integer_at(estimated, "pinning.0.pinned_bytes"), 25000L * 3008);
 }
 
+Test(ledger, a_fragmented_worker_comes_before_its_larger_parent) {
+  json_t *report = MEASURE("pinned_pages", "worker").report;
+  json_t *asked = REPORT("fragmentation", RECORDING, "--at", "snapshot:1");
+  cr_expect_eq(integer_at(asked, "pid"), integer_at(report, "pid"));
+  expect_culprit(asked, "survive");
+  expect_culprit(estimate_with("A=1", ARGS("pinned_pages", "worker")), "survive");
+}
+
 Test(ledger, a_filter_narrows_the_sites_but_not_the_rows) {
   json_t *whole = MEASURE("pinned_pages").report;
   json_t *narrow = REPORT("fragmentation", RECORDING, "--function", "build_index");

@@ -3,6 +3,7 @@
  *
  *   thread   run the scene on a second thread, and so in an arena of its own
  *   fork     let a forked child be the one that waits
+ *   worker   run the scene in a forked child, whose parent grows larger and stays healthy
  *   pool     give the survivors a pool of their own
  *   no-huge  turn transparent huge pages off in the scene that wants them
  *   leave    exit at once
@@ -186,6 +187,10 @@ int main(int argc, char **argv) {
   (void)argc;
   words = argv + 1;
   if (!has("huge_pages") || has("no-huge")) disable_huge_pages();
+  if (has("worker") && fork() != 0) {
+    build_index(1000, 64 * KiB);
+    return wait(NULL) < 0;
+  }
   if (has("thread"))
     start_thread(play_and_stay);
   else
