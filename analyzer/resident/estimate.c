@@ -61,6 +61,9 @@ Claims claims_now(PageTally *tally, const Process *process) {
     claims.bytes[by_zone[i].above] += above;
     claims.bytes[by_zone[i].below] += (uint64_t)(zone->touched - zone->occupied) * PAGE - above;
   }
+  claims.occupied_unproven = MIN(tally->occupied_unproven, tally->occupied) * PAGE;
+  claims.free_unproven =
+      MIN(excess(tally->unproven, tally->occupied_unproven) * PAGE, claims.bytes[CLAIM_TRIMMABLE]);
   return claims;
 }
 
@@ -76,12 +79,24 @@ void budget_learn(Budget *budget, const Claims *claims) {
   if (unclaimed > budget->outside_bytes || (unclaimed && sure)) budget->outside_bytes = unclaimed;
 }
 
+/* If the heap alone claims more than there is, the insides of its large blocks were not touched. */
+static void drop_unproven(Claims *claims, uint64_t resident) {
+  uint64_t *bytes = claims->bytes;
+  uint64_t unproven = claims->occupied_unproven + claims->free_unproven;
+  uint64_t missing =
+      excess(bytes[CLAIM_OCCUPIED] + bytes[CLAIM_TRIMMABLE] + bytes[CLAIM_KEPT], resident);
+  double share = (double)MIN(missing, unproven) / (double)MAX(unproven, 1);
+  bytes[CLAIM_OCCUPIED] -= (uint64_t)(share * (double)claims->occupied_unproven);
+  bytes[CLAIM_TRIMMABLE] -= (uint64_t)(share * (double)claims->free_unproven);
+}
+
 Claims claims_grant(const Claims *claims, Budget budget) {
   Claims granted = *claims;
   uint64_t left = anonymous_bytes(budget);
+  drop_unproven(&granted, left);
   for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
     if (claim == CLAIM_DOUBTFUL_TRIMMABLE) left = excess(left, budget.outside_bytes);
-    granted.bytes[claim] = MIN(claims->bytes[claim], left);
+    granted.bytes[claim] = MIN(granted.bytes[claim], left);
     left -= granted.bytes[claim];
   }
   return granted;
@@ -89,12 +104,14 @@ Claims claims_grant(const Claims *claims, Budget budget) {
 
 static void split_occupied_pages(Ledger *ledger, const Claims *claims, uint64_t resident) {
   uint64_t pages = claims->bytes[CLAIM_OCCUPIED];
-  double share = pages ? (double)resident / (double)pages : 0;
-  uint64_t used = (uint64_t)((double)MIN(claims->footprint, pages) * share);
-  uint64_t live = (uint64_t)((double)MIN(claims->requested, pages) * share);
-  ledger->rows[LEDGER_LIVE] += live;
-  ledger->rows[LEDGER_OVERHEAD] = excess(used, live);
-  ledger->rows[LEDGER_PINNED] = excess(resident, used);
+  uint64_t proven = pages - claims->occupied_unproven;
+  double share = resident < proven ? (double)resident / (double)proven : 1;
+  uint64_t used = MIN(claims->footprint, pages);
+  uint64_t pinned = (uint64_t)((double)(pages - used) * share);
+  uint64_t overhead = (uint64_t)((double)excess(used, claims->requested) * share);
+  ledger->rows[LEDGER_LIVE] += excess(resident, pinned + overhead);
+  ledger->rows[LEDGER_OVERHEAD] = overhead;
+  ledger->rows[LEDGER_PINNED] = pinned;
 }
 
 Ledger estimate_ledger(const Claims *claims, Budget budget) {

@@ -19,7 +19,8 @@ typedef enum {
 
 typedef struct {
   uint64_t bytes[CLAIM_COUNT];
-  uint64_t requested, footprint; /* Of the blocks on the occupied pages. */
+  uint64_t occupied_unproven, free_unproven; /* Of those bytes: see Zone. */
+  uint64_t requested, footprint;             /* Of the blocks on the occupied pages. */
   bool glibc, blind;
 } Claims;
 

@@ -39,11 +39,25 @@ static void touch_page(Zone *zone, uint32_t page) {
   zone->high_water = MAX(zone->high_water, page + 1);
 }
 
+static void set_unproven(PageTally *tally, Zone *zone, uint32_t page, bool unproven) {
+  tally->unproven = tally->unproven - zone->unproven[page] + unproven;
+  zone->unproven[page] = unproven;
+}
+
+/* glibc writes a header at each end of a block. */
+static void enter_doubtful_page(PageTally *tally, Zone *zone, uint32_t page, AddressRange range) {
+  uint64_t start = zone->base + (uint64_t)page * PAGE;
+  if (zone->pages[page] == PAGE_UNUSED) touch_page(zone, page);
+  set_unproven(tally, zone, page, range.start < start && start + PAGE <= range.end);
+  tally->occupied_unproven += zone->unproven[page];
+}
+
 static void occupy(PageTally *tally, const Block *block, AddressRange range) {
   for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
     Zone *zone = zone_table_find(&tally->zones, address) ?: add_zone(tally, address, block);
     uint32_t page = address % ZONE_BYTES / PAGE;
-    if (G_UNLIKELY(zone->pages[page] == PAGE_UNUSED)) touch_page(zone, page);
+    if (G_UNLIKELY(zone->pages[page] == PAGE_UNUSED || zone->unproven[page]))
+      enter_doubtful_page(tally, zone, page, range);
     bool first = zone->pages[page]++ == PAGE_VACATED;
     zone->occupied += first;
     tally->occupied += first;
@@ -57,7 +71,9 @@ static void vacate(PageTally *tally, AddressRange range) {
   for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
     Zone *zone = zone_table_find(&tally->zones, address);
     if (G_UNLIKELY(!zone)) return;
-    bool last = --zone->pages[address % ZONE_BYTES / PAGE] == PAGE_VACATED;
+    uint32_t page = address % ZONE_BYTES / PAGE;
+    bool last = --zone->pages[page] == PAGE_VACATED;
+    tally->occupied_unproven -= zone->unproven[page];
     zone->occupied -= last;
     tally->occupied -= last;
   }
@@ -117,11 +133,12 @@ uint32_t zone_settle_ceiling(Zone *zone) {
   return zone->ceiling;
 }
 
-static void forget_free_pages(Zone *zone, uint32_t end) {
+static void forget_free_pages(PageTally *tally, Zone *zone, uint32_t end) {
   for (uint32_t page = zone->low_water; page < end && zone->touched > zone->occupied; page++) {
     if (zone->pages[page] != PAGE_VACATED) continue;
     zone->pages[page] = PAGE_UNUSED;
     zone->touched--;
+    set_unproven(tally, zone, page, false);
   }
   if (end == zone->high_water) zone->high_water = zone_settle_ceiling(zone);
 }
@@ -133,7 +150,8 @@ void page_tally_trim(PageTally *tally) {
   past_top[0] = true;
   for (guint i = tally->zones.all->len; i-- > 0;) {
     Zone *zone = tally->zones.all->pdata[i];
-    forget_free_pages(zone, past_top[zone->arena] ? zone->high_water : zone_settle_ceiling(zone));
+    forget_free_pages(tally, zone,
+                      past_top[zone->arena] ? zone->high_water : zone_settle_ceiling(zone));
     past_top[zone->arena] = true;
   }
 }

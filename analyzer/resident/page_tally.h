@@ -1,5 +1,5 @@
 /* Which pages of a process's heap hold a live block, and which once did, from the events alone.
- * It takes two bytes for each page of the heap, and a few nanoseconds for each event. */
+ * It takes three bytes for each page of the heap, and a few nanoseconds for each event. */
 #ifndef HEAPLEDGER_RESIDENT_PAGE_TALLY_H
 #define HEAPLEDGER_RESIDENT_PAGE_TALLY_H
 
@@ -19,6 +19,8 @@ typedef struct {
   uint32_t ceiling;               /* No page from here on is occupied. */
   uint32_t low_water, high_water; /* All that were ever touched lie between these. */
   uint16_t pages[ZONE_PAGES];
+  /* The page has only ever lain inside a block, so nothing may have written to it. */
+  bool unproven[ZONE_PAGES];
 } Zone;
 
 typedef struct {
@@ -26,8 +28,9 @@ typedef struct {
   ZoneTable zones;
   uint32_t arenas;
   uint32_t trims;
-  uint64_t occupied, most_occupied; /* Pages. */
-  uint64_t requested, footprint;    /* Of the blocks in the zones. */
+  uint64_t occupied, most_occupied;     /* Pages. */
+  uint64_t unproven, occupied_unproven; /* Pages. */
+  uint64_t requested, footprint;        /* Of the blocks in the zones. */
 
   GHashTable *direct; /* The addresses of the blocks that have a mapping of their own. */
   uint64_t direct_bytes, most_direct_bytes;

@@ -1,28 +1,54 @@
-/* The heap's shape with no scan. Where a claim is only partly granted, its resident pages are
- * spread evenly, since nothing says which they are. */
+/* The heap's shape with no scan. Where a claim is only partly granted, the pages that had a header
+ * come first. The rest are spread evenly, since nothing says which they are. */
 #include "resident/heap_shape.h"
+
+/* Pages that are equally likely to be resident. */
+typedef struct {
+  uint64_t claimed, granted;
+  uint64_t owed; /* Grows by `granted` with each page, and a resident one costs `claimed`. */
+} Lot;
 
 typedef struct {
   HeapShape *shape;
-  double shares[CLAIM_COUNT];
-  double owed[CLAIM_COUNT]; /* The part of a page that is carried over to the next. */
+  Claims claims, granted;
+  Lot proven[CLAIM_COUNT], unproven[CLAIM_COUNT];
 } Spreader;
+
+static Lot *lot_of(Spreader *spreader, const Zone *zone, uint32_t page, ZoneClaims claims) {
+  Claim claim = page < zone->ceiling ? claims.below : claims.above;
+  if (zone->pages[page] > PAGE_VACATED) claim = CLAIM_OCCUPIED;
+  return zone->unproven[page] ? &spreader->unproven[claim] : &spreader->proven[claim];
+}
+
+static void share_out(Spreader *spreader, const GPtrArray *zones, const ZoneClaims *claims) {
+  for (guint i = 0; i < zones->len; i++) {
+    const Zone *zone = zones->pdata[i];
+    for (uint32_t page = zone->low_water; page < zone->high_water; page++)
+      lot_of(spreader, zone, page, claims[i])->claimed += zone->pages[page] != PAGE_UNUSED;
+  }
+  for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
+    uint64_t pages = spreader->granted.bytes[claim] / PAGE;
+    spreader->proven[claim].granted = MIN(pages, spreader->proven[claim].claimed);
+    spreader->unproven[claim].granted = pages - spreader->proven[claim].granted;
+  }
+}
 
 static void spread_zone(Spreader *spreader, const Zone *zone, ZoneClaims claims) {
   for (uint32_t page = zone->low_water; page < zone->high_water; page++) {
     if (zone->pages[page] == PAGE_UNUSED) continue;
-    Claim claim = page < zone->ceiling ? claims.below : claims.above;
-    if (zone->pages[page] > PAGE_VACATED) claim = CLAIM_OCCUPIED;
-    spreader->owed[claim] += spreader->shares[claim];
-    if (spreader->owed[claim] < 1) continue;
-    spreader->owed[claim]--;
+    Lot *lot = lot_of(spreader, zone, page, claims);
+    lot->owed += lot->granted;
+    if (lot->owed < lot->claimed) continue;
+    lot->owed -= lot->claimed;
     uint64_t start = zone->base + (uint64_t)page * PAGE;
     range_set_add(spreader->shape->resident, (AddressRange){start, start + PAGE});
   }
 }
 
 static void spread_block(Spreader *spreader, const Block *block, Claim claim) {
-  uint64_t bytes = (uint64_t)((double)MIN(block->size, INT64_MAX) * spreader->shares[claim]);
+  double share =
+      (double)spreader->granted.bytes[claim] / (double)MAX(spreader->claims.bytes[claim], 1);
+  uint64_t bytes = (uint64_t)((double)MIN(block->size, INT64_MAX) * share);
   range_set_add(spreader->shape->resident, (AddressRange){block->address, block->address + bytes});
 }
 
@@ -58,6 +84,7 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
   g_autofree ZoneClaims *claims = claims_by_zone(tally);
   g_autofree uint32_t *ages = g_new0(uint32_t, tally->arenas);
   shape->arenas = tally->arenas;
+  share_out(spreader, tally->zones.all, claims);
   for (guint i = tally->zones.all->len; i-- > 0;) {
     const Zone *zone = tally->zones.all->pdata[i];
     if (zone->low_water >= zone->high_water) continue;
@@ -77,13 +104,9 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
 
 HeapShape *heap_shape_estimate(const Process *process, const Live *live, PageTally *tally,
                                Budget budget, uint64_t time) {
-  Spreader spreader = {.shape = heap_shape_new(process, live, time)};
-  HeapShape *shape = spreader.shape;
+  HeapShape *shape = heap_shape_new(process, live, time);
   Claims claims = claims_now(tally, process);
-  Claims granted = claims_grant(&claims, budget);
-  for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
-    spreader.shares[claim] = (double)granted.bytes[claim] / (double)MAX(claims.bytes[claim], 1);
-
+  Spreader spreader = {shape, claims, .granted = claims_grant(&claims, budget)};
   shape->ledger = estimate_ledger(&claims, budget);
   if (tally->glibc && tally->mmap_threshold > GLIBC_FIRST_THRESHOLD)
     shape->mmap_threshold = tally->mmap_threshold;

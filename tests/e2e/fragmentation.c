@@ -151,6 +151,10 @@ Test(ledger, untouched_blocks_are_not_resident) {
                integer_at(report, "live_bytes"));
 }
 
+Test(ledger, untouched_blocks_in_the_heap_do_not_hide_the_survivor) {
+  check_scene(ARGS("survivor_under_reserves"), "survive");
+}
+
 Test(ledger, own_mappings_and_globals_have_their_rows) {
   json_t *report = check_scene(ARGS("own_mapping"), NULL);
   expect_healthy(report);

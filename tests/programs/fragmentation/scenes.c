@@ -93,6 +93,16 @@ static void untouched(void) {
   build_index(256, 64 * KiB);
 }
 
+/* Untouched blocks inside the heap, both live and freed, lie above the survivor. */
+static void survivor_under_reserves(void) {
+  static void *reserved[2000];
+  load_rows(10000, 3000);
+  survive(3000);
+  for (int i = 0; i < 2000; i++) reserved[i] = used(malloc(120 * KiB));
+  for (int i = 1000; i < 1999; i++) free(reserved[i]);
+  free_list(&temporary);
+}
+
 /* The buffer of stdout lands on top, and outlives all the rest. */
 static void dense_then_output(void) {
   build_index(2000, 30000);
@@ -160,12 +170,19 @@ static void huge_pages(void) {
 static const struct {
   const char *name;
   void (*play)(void);
-} scenes[] = {SCENE(pinned_pages), SCENE(scattered_under_index),
-              SCENE(top_survivor), SCENE(healthy),
-              SCENE(untouched),    SCENE(arena_tops),
-              SCENE(large_blocks), SCENE(cached_top),
-              SCENE(thinned),      SCENE(own_mapping),
-              SCENE(huge_pages),   SCENE(dense_then_output)};
+} scenes[] = {SCENE(pinned_pages),
+              SCENE(scattered_under_index),
+              SCENE(top_survivor),
+              SCENE(healthy),
+              SCENE(untouched),
+              SCENE(arena_tops),
+              SCENE(large_blocks),
+              SCENE(cached_top),
+              SCENE(thinned),
+              SCENE(own_mapping),
+              SCENE(huge_pages),
+              SCENE(dense_then_output),
+              SCENE(survivor_under_reserves)};
 
 static void play(void) {
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
