@@ -9,8 +9,8 @@ enum { BINS = 64, COUNT_BITS = 16, COUNTS_PER_WORD = 4, HEADS_OFFSET = BINS * si
 enum { CHUNK_FLAGS = 7, LINK_SHIFT = 12, WORD = sizeof(uint64_t) };
 
 enum {
-  TLS_SEARCH_BYTES =
-      1 << 20,         /* libc's variables lie below those of the program and the preloads. */
+  /* libc's variables lie below the program's, which must fit in a thread's usual stack. */
+  TLS_SEARCH_BYTES = 8 << 20,
   NEIGHBOUR_WORDS = 2, /* Its pointers to the cache and to the arena are this close. */
   SEARCHES = 4,        /* A thread that has not allocated yet has neither. */
   MOST_CHUNKS = 1 << 20,
