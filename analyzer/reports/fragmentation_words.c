@@ -61,8 +61,11 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
     g_string_append(text, " Not every block was recorded, so how much of the heap is free, and who "
                           "pins it, cannot be known.");
   } else if (ledger_is_healthy(ledger)) {
-    g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",
-                           about(ledger), gap.text);
+    if (ledger_gap(ledger))
+      g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",
+                             about(ledger), gap.text);
+    else
+      g_string_append(text, " Its heap is healthy.");
     append_largest_row(text, ledger);
   } else {
     g_string_append_printf(text, " Its heap holds %s%s that is free but resident (%s of RSS).",

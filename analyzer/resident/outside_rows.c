@@ -115,7 +115,31 @@ static GArray *zeroed_data(const Counter *counter, bool of_recorder) {
   return ranges;
 }
 
-void measure_outside_rows(HeapShape *shape, const ScanLayout *layout) {
+static bool holds_tls(const ScanLayout *layout, AddressRange range) {
+  for (guint i = 0; i < layout->threads->len; i++)
+    if (address_in(range, g_array_index(layout->threads, ScanThread, i).thread_pointer))
+      return true;
+  return false;
+}
+
+/* No event tells of a raw system call, or of the mapping for the main thread's TLS. */
+static GArray *unrecorded_mappings(const Counter *counter, bool heap_is_known) {
+  enum { SMALLEST_BYTES = 1 << 20 };
+  GArray *ranges = range_set_new();
+  for (guint i = 0; i < counter->layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(counter->layout->mappings, ScanMapping, i);
+    g_autoptr(GArray) pieces = range_set_holes(counter->counted, mapping->range);
+    for (guint j = 0; j < pieces->len; j++) {
+      AddressRange piece = g_array_index(pieces, AddressRange, j);
+      if (range_bytes(piece) >= SMALLEST_BYTES &&
+          (heap_is_known || holds_tls(counter->layout, piece)))
+        range_set_add(ranges, piece);
+    }
+  }
+  return ranges;
+}
+
+void measure_outside_rows(HeapShape *shape, const ScanLayout *layout, bool heap_is_known) {
   g_autoptr(GArray) counted = range_set_new();
   Counter counter = {shape, layout, counted};
   leave_out_heap(&counter);
@@ -126,6 +150,7 @@ void measure_outside_rows(HeapShape *shape, const ScanLayout *layout) {
   count_ranges(&counter, LEDGER_STACKS, stacks(layout));
   count_ranges(&counter, LEDGER_RECORDER, zeroed_data(&counter, true));
   count_ranges(&counter, LEDGER_GLOBALS, zeroed_data(&counter, false));
+  count_ranges(&counter, LEDGER_MAPPINGS, unrecorded_mappings(&counter, heap_is_known));
   uint64_t *recorder = &shape->ledger.rows[LEDGER_RECORDER];
   *recorder = excess(*recorder, late_pages(&counter));
 }

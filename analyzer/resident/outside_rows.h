@@ -5,7 +5,8 @@
 #include "read/scan_layout.h"
 #include "resident/heap_shape.h"
 
-/* The shape's segments and pages must be complete. No byte is counted twice. */
-void measure_outside_rows(HeapShape *shape, const ScanLayout *layout);
+/* The shape's segments and pages must be complete. No byte is counted twice.
+ * `heap_is_known` says that no memory of malloc's can lie outside the shape. */
+void measure_outside_rows(HeapShape *shape, const ScanLayout *layout, bool heap_is_known);
 
 #endif

@@ -184,6 +184,7 @@ HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, 
   add_segments(&(Surveyor){shape, layout, facts, taken});
   if (shape->ledger.glibc) add_caches(shape, facts);
   if (shape->ledger.glibc && analysis) add_users(shape, analysis, facts);
-  measure_outside_rows(shape, layout);
+  measure_outside_rows(shape, layout,
+                       shape->ledger.glibc && !shape->ledger.blind && facts->arenas->len);
   return shape;
 }

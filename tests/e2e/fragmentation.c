@@ -158,9 +158,19 @@ Test(ledger, untouched_blocks_in_the_heap_do_not_hide_the_survivor) {
 Test(ledger, own_mappings_and_globals_have_their_rows) {
   json_t *report = check_scene(ARGS("own_mapping"), NULL);
   expect_healthy(report);
-  cr_expect_eq(row(report, "mappings"), 32 * MIB);
+  expect_near("mappings, with the TLS", row(report, "mappings"), 35 * MIB);
   expect_near("globals", row(report, "globals"), 8 * MIB);
   cr_expect(site_matches(json_at(report, "resident_sites.0"), "own_mapping"));
+}
+
+Test(ledger, a_raw_mapping_is_the_programs_own) {
+  expect_near("mappings", row(MEASURE("raw_mapping").report, "mappings"), 35 * MIB);
+}
+
+Test(ledger, large_tls_is_explained_and_does_not_hide_tcache) {
+  Measured measured = MEASURE("large_tls", "cached_top");
+  expect_explained(measured);
+  expect_near("beneath tcache", integer_at(measured.report, "beneath_tcache_bytes"), 20000L * 2016);
 }
 
 Test(ledger, a_forked_child_is_pinned_by_its_parents_blocks) {

@@ -14,6 +14,7 @@
 
 #include <stdbool.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { WORKERS = 3, HUGE_PAGE = 2 << 20 };
@@ -159,6 +160,19 @@ SITE void own_mapping(void) {
   used(memset(map(256 * MiB), 1, 32 * MiB));
 }
 
+static void raw_mapping(void) {
+  build_index(1, KiB);
+  long start =
+      syscall(SYS_mmap, NULL, 32 * MiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(start != -1);
+  used(memset((void *)start, 1, 32 * MiB));
+}
+
+static void large_tls(void) {
+  static __thread char scratch[3 * MiB];
+  used(memset(scratch, 1, sizeof scratch));
+}
+
 static void huge_pages(void) {
   char *start = map(64 * MiB);
   madvise(start, 64 * MiB, MADV_HUGEPAGE);
@@ -182,7 +196,9 @@ static const struct {
               SCENE(own_mapping),
               SCENE(huge_pages),
               SCENE(dense_then_output),
-              SCENE(survivor_under_reserves)};
+              SCENE(survivor_under_reserves),
+              SCENE(raw_mapping),
+              SCENE(large_tls)};
 
 static void play(void) {
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
