@@ -175,6 +175,11 @@ static bool has_cleaned_up(const Follower *follower, double gap) {
   return true;
 }
 
+/* One that was killed, or runs on, may have been in its last state for any length of time. */
+static bool has_wound_down(const Process *process) {
+  return process->image->end.how == ENDING_EXIT || process->image->end.how == ENDING_EXEC;
+}
+
 /* The end has a scan, so it is preferred to any moment that is like it. */
 static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit_scan) {
   double score;
@@ -188,7 +193,10 @@ static void choose_at_end(Follower *follower, const GapPoint *end, unsigned exit
   }
   double late_gap = gap_that_matters(follower, end);
   bool is_like_end = score > 0 ? gaps_are_alike(best, end) : ends_at_its_highest(follower, end);
-  bool end_is_worse = late_gap_weight * late_gap > score && !has_cleaned_up(follower, late_gap);
+  bool end_is_worse =
+      has_wound_down(follower->result->process)
+          ? late_gap_weight * late_gap > score && !has_cleaned_up(follower, late_gap)
+          : late_gap > score;
   if (is_like_end || end_is_worse)
     settle_on(follower, is_like_end ? CHOSEN_END : CHOSEN_LATE_GAP, end, exit_scan);
   else if (score > 0)

@@ -238,6 +238,11 @@ Test(moment, a_gap_left_at_exit_counts_only_if_the_program_left_blocks) {
   cr_expect_lt(sum_of(json_at(report, "pinning"), "pinned_bytes"), MIB);
 }
 
+Test(moment, the_last_gap_of_a_killed_process_counts_in_full) {
+  run_command(RECORD_ARGS("--", SCENES, "killed_in_second_phase"));
+  expect_culprit(REPORT("fragmentation", RECORDING), "build_index");
+}
+
 Test(moment, the_summary_opens_with_the_same_ledger) {
   json_t *report = MEASURE("pinned_pages").report;
   json_t *summary = REPORT("summary", RECORDING);

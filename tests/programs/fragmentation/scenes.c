@@ -12,6 +12,7 @@
  * flags: -O1 */
 #include "truth.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -112,6 +113,15 @@ static void dense_then_output(void) {
   free_list(&dense);
 }
 
+static void killed_in_second_phase(void) {
+  pinned_pages();
+  usleep(200000);
+  load_rows(16000, 5000);
+  build_index(1, 5000);
+  free_list(&temporary);
+  raise(SIGKILL);
+}
+
 static void raise_thresholds(void) { free(filled(12 * MiB)); }
 
 static void run_batch(void) {
@@ -198,7 +208,8 @@ static const struct {
               SCENE(dense_then_output),
               SCENE(survivor_under_reserves),
               SCENE(raw_mapping),
-              SCENE(large_tls)};
+              SCENE(large_tls),
+              SCENE(killed_in_second_phase)};
 
 static void play(void) {
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
