@@ -95,13 +95,33 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
   return g_string_free(text, FALSE);
 }
 
+static uint64_t unhealthy_gap(const Ledger *ledger) {
+  return ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger);
+}
+
+/* The largest process may be sound while one of its workers is not. */
+static void point_to_worse_process(Finding *finding, const Survey *survey) {
+  g_autoptr(GPtrArray) ranked = survey_ranked(survey);
+  const ProcessSurvey *first = ranked->len ? ranked->pdata[0] : NULL;
+  uint64_t gap = first ? unhealthy_gap(&first->point.ledger) : 0;
+  if (gap <= finding->trouble_bytes) return;
+  g_autofree char *opening = finding->text;
+  finding->text =
+      g_strdup_printf("%s The heap of %s holds about %s that is free but resident.", opening,
+                      process_title(first->process).text, format_bytes(gap).text);
+  finding->process = first->process;
+  finding->trouble_bytes = gap;
+}
+
 static Finding find_resident(const Overview *overview) {
   const ProcessSurvey *subject = overview->largest;
   const Ledger *ledger = &subject->point.ledger;
   g_autofree char *moment = survey_describe_moment(overview->survey, subject);
-  return (Finding){"fragmentation", "why RSS exceeds live memory, and who is to blame",
-                   subject->process, describe_resident(ledger, moment),
-                   .trouble_bytes = ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger)};
+  Finding finding = {"fragmentation", "why RSS exceeds live memory, and who is to blame",
+                     subject->process, describe_resident(ledger, moment),
+                     .trouble_bytes = unhealthy_gap(ledger)};
+  point_to_worse_process(&finding, overview->survey);
+  return finding;
 }
 
 void overview_finish(Overview *overview, const Process *largest, View *view) {

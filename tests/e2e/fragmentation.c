@@ -194,6 +194,8 @@ Test(ledger, a_fragmented_worker_comes_before_its_larger_parent) {
   cr_expect_eq(integer_at(asked, "pid"), integer_at(report, "pid"));
   expect_culprit(asked, "survive");
   expect_culprit(estimate_with("A=1", ARGS("pinned_pages", "worker")), "survive");
+  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out,
+                  "Next\n  heapledger fragmentation");
 }
 
 Test(ledger, a_filter_narrows_the_sites_but_not_the_rows) {
