@@ -74,8 +74,7 @@ static void add_watchers(const Replay *replay, Run *run, uint64_t peak_position)
     Watcher *watcher = &run->watchers[run->watcher_count++];
     void *state =
         observer->begin ? observer->begin(observer->self, run->process, run->live) : observer->self;
-    *watcher =
-        (Watcher){observer, state, observer->allocate, observer->release, observer->unfiltered};
+    *watcher = (Watcher){observer, state};
     for (size_t index = 0; index < observer->moment_count; index++) {
       Moment moment = observer->moments[index];
       if (moment.kind == MOMENT_PEAK)
@@ -112,6 +111,7 @@ static Run *run_begin(const Replay *replay, Process *process, const Run *parent)
   run->lanes = g_new0(LaneState, event_reader_lanes(run->reader));
   run->watchers = g_new0(Watcher, replay->observer_count + 1); /* Never NULL: loops add to it. */
   add_watchers(replay, run, peak_position);
+  run_gather_audiences(run);
   run_reach(run, MOMENT_POSITION, 0, NULL);
   return run;
 }
@@ -127,6 +127,7 @@ static void run_free(Run *run) {
   g_hash_table_unref(run->categories);
   g_hash_table_unref(run->heaps);
   g_hash_table_unref(run->threads);
+  run_free_audiences(run);
   g_free(run->watchers);
   g_free(run->lanes);
   g_free(run);

@@ -61,6 +61,8 @@ typedef struct {
   /* Without it, `allocate` and `release` see only the blocks that pass the filter. With it they
    * see every heap, and no RELEASE_BACKING. */
   bool unfiltered;
+  /* It has no use for the malloc heap's blocks, so `allocate` and `release` may be spared them. */
+  bool ignores_malloc;
 
   /* Returns the `state` for this process's other callbacks. Without `begin` that is `self`. `live`
    * stays valid, and up to date, until `end` returns. */

@@ -10,10 +10,23 @@
 typedef struct {
   const Observer *observer;
   void *state;
-  void (*allocate)(void *, const Process *, const Block *);
-  void (*release)(void *, const Process *, const Block *, const Release *);
-  bool unfiltered;
 } Watcher;
+
+/* The observers that are told of one kind of block, with no test for each event. Each list ends
+ * with a NULL function. */
+typedef struct {
+  struct AllocateCall {
+    void (*function)(void *, const Process *, const Block *);
+    void *state;
+  } * allocates;
+  struct ReleaseCall {
+    void (*function)(void *, const Process *, const Block *, const Release *);
+    void *state;
+  } * releases;
+} Audience;
+
+/* Bits of an index into Run.audiences. */
+enum { FOR_SELECTED = 1, FOR_UNFILTERED = 2, FOR_MALLOC = 4, AUDIENCES = 8 };
 
 /* A moment that the process has not reached yet. A peak has become its position. */
 typedef struct {
@@ -42,6 +55,7 @@ typedef struct {
 
   Watcher *watchers;
   size_t watcher_count;
+  Audience audiences[AUDIENCES];
   GArray *pending;
   uint64_t next_position, next_time; /* The lowest that a pending moment has. */
 
@@ -66,6 +80,9 @@ CategoryId run_category(Run *run, uint64_t code);
 HeapId run_heap(Run *run, uint64_t declared_id);
 
 /* ---- run_blocks.c ---- */
+/* Call these once the watchers are known, and at the end. */
+void run_gather_audiences(Run *run);
+void run_free_audiences(Run *run);
 void run_apply_batch(Run *run, const Batch *batch);
 /* Sets the block's event, time, thread and label. Its address must not be live. */
 Block *run_allocate(Run *run, Thread *thread, Block block);

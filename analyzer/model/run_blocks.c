@@ -5,6 +5,45 @@
 
 enum { PREFETCH_DISTANCE = 8 };
 
+static bool belongs(const Observer *observer, unsigned audience) {
+  if (observer->ignores_malloc && audience & FOR_MALLOC) return false;
+  return audience & (observer->unfiltered ? FOR_UNFILTERED : FOR_SELECTED);
+}
+
+void run_gather_audiences(Run *run) {
+  for (unsigned i = 0; i < AUDIENCES; i++) {
+    struct AllocateCall *allocate = g_new0(struct AllocateCall, run->watcher_count + 1);
+    struct ReleaseCall *release = g_new0(struct ReleaseCall, run->watcher_count + 1);
+    run->audiences[i] = (Audience){allocate, release};
+    for (const Watcher *watcher = run->watchers; watcher < run->watchers + run->watcher_count;
+         watcher++) {
+      const Observer *observer = watcher->observer;
+      if (!belongs(observer, i)) continue;
+      if (observer->allocate)
+        *allocate++ = (struct AllocateCall){observer->allocate, watcher->state};
+      if (observer->release) *release++ = (struct ReleaseCall){observer->release, watcher->state};
+    }
+  }
+}
+
+void run_free_audiences(Run *run) {
+  for (unsigned i = 0; i < AUDIENCES; i++) {
+    g_free(run->audiences[i].allocates);
+    g_free(run->audiences[i].releases);
+  }
+}
+
+HOT const Audience *audience_of(const Run *run, const Block *block, bool selected,
+                                bool unfiltered) {
+  return &run->audiences[selected * FOR_SELECTED | unfiltered * FOR_UNFILTERED |
+                         (block->heap == HEAP_MALLOC) * FOR_MALLOC];
+}
+
+/* Unrolled, each of the first few observers has a call instruction that only ever goes to it. */
+#define TELL(calls, ...)                                                                           \
+  _Pragma("GCC unroll 4") for (__auto_type call = (calls); call->function; call++)                 \
+      call->function(call->state, __VA_ARGS__)
+
 HOT Totals *totals_of_heap(Process *process, HeapId heap) {
   if (G_LIKELY(heap == HEAP_MALLOC)) return &process->malloc_totals;
   return heap == HEAP_MMAP ? &process->mmap_totals : &process->pool_totals;
@@ -55,10 +94,7 @@ HOT Block *allocate(Run *run, Thread *thread, Block added) {
   Totals *heap_totals = totals_of_heap(process, added.heap);
   count_allocation(heap_totals, block, amount);
   if (selected) count_allocation(&process->totals, block, amount);
-  for (const Watcher *watcher = run->watchers; watcher < run->watchers + run->watcher_count;
-       watcher++)
-    if (watcher->allocate && (selected || watcher->unfiltered))
-      watcher->allocate(watcher->state, process, block);
+  TELL(audience_of(run, block, selected, true)->allocates, process, block);
   raise_peak(heap_totals, process);
   raise_peak(&process->totals, process);
   finish_event(run);
@@ -83,10 +119,7 @@ HOT void announce_release(Run *run, Thread *thread, const Block *block, ReleaseK
   Amount amount = block_amount(process, block);
   if (gone) count_release(totals_of_heap(process, block->heap), &release, amount);
   if (selected) count_release(&process->totals, &release, amount);
-  for (const Watcher *watcher = run->watchers; watcher < run->watchers + run->watcher_count;
-       watcher++)
-    if (watcher->release && (watcher->unfiltered ? gone : selected))
-      watcher->release(watcher->state, process, block, &release);
+  TELL(audience_of(run, block, selected, gone)->releases, process, block, &release);
 }
 
 static void announce_inherited_release(Run *run, Thread *thread, const Block *block) {

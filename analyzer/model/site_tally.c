@@ -84,6 +84,7 @@ static void on_end(void *state, const Process *process, const Live *live G_GNUC_
 Observer site_tally_observer(SiteTally *tally) {
   return (Observer){.self = tally,
                     .unfiltered = tally->for_mappings,
+                    .ignores_malloc = tally->for_mappings,
                     .begin = on_begin,
                     .end = on_end,
                     .allocate = tally->for_mappings ? on_map : on_allocate,
