@@ -88,10 +88,8 @@ void view_print_command(View *view, const char *command, const char *options, co
   append_selection(line, view, options);
   if (options && *options) g_string_append_printf(line, " %s", options);
   bool fits = line->len + strlen(purpose) + strlen("     # ") <= VIEW_COLUMNS;
-  if (!fits) printf("  %s# %s%s\n", style(STYLE_DIM), purpose, style(STYLE_PLAIN));
-  printf("  %s%s%s", style(STYLE_COMMAND), line->str, style(STYLE_PLAIN));
-  if (fits) printf("   %s# %s%s", style(STYLE_DIM), purpose, style(STYLE_PLAIN));
-  putchar('\n');
+  printf("  %s%s%s%s%s# %s%s\n", style(STYLE_COMMAND), line->str, style(STYLE_PLAIN),
+         fits ? "   " : "\n      ", style(STYLE_DIM), purpose, style(STYLE_PLAIN));
 }
 
 void view_print_process_command(View *view, const Process *process, const char *command,

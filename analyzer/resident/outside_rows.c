@@ -122,16 +122,17 @@ static bool holds_tls(const ScanLayout *layout, AddressRange range) {
   return false;
 }
 
-/* No event tells of a raw system call, or of the mapping for the main thread's TLS. */
+/* No event tells of a raw system call, or of the mapping for the main thread's TLS. Small
+ * pieces are as likely the loader's or libunwind's, so they stay unexplained. */
 static GArray *unrecorded_mappings(const Counter *counter, bool heap_is_known) {
-  enum { SMALLEST_BYTES = 1 << 20 };
+  enum { SMALLEST_BYTES = 512 << 10 };
   GArray *ranges = range_set_new();
   for (guint i = 0; i < counter->layout->mappings->len; i++) {
     const ScanMapping *mapping = &g_array_index(counter->layout->mappings, ScanMapping, i);
     g_autoptr(GArray) pieces = range_set_holes(counter->counted, mapping->range);
     for (guint j = 0; j < pieces->len; j++) {
       AddressRange piece = g_array_index(pieces, AddressRange, j);
-      if (range_bytes(piece) >= SMALLEST_BYTES &&
+      if (range_set_bytes_in(counter->shape->resident, piece) >= SMALLEST_BYTES &&
           (heap_is_known || holds_tls(counter->layout, piece)))
         range_set_add(ranges, piece);
     }
