@@ -17,8 +17,7 @@ static int64_t number_after(const char *text, const char *word) {
 
 static Measured measure_with(const char *setting, Arguments words) {
   require_snapshots();
-  Child *child =
-      child_start(joined(ARGS("env", setting), joined(RECORD_ARGS("--", SCENES), words)));
+  Child *child = child_start(joined(RECORD_ARGS("--", "env", setting, SCENES), words));
   Measured measured = {.resident = child_await(child, "resident")};
   snapshot_when_ready(child);
   measured.trimmed = child_await(child, "trimmed");
@@ -33,8 +32,7 @@ static Measured measure_with(const char *setting, Arguments words) {
 /* The same scene with no snapshot, and no exit scan. */
 static json_t *estimate_with(const char *setting, Arguments words) {
   assert_ok(RUN("rm", "-rf", RECORDING));
-  assert_ok(run_command(
-      joined(ARGS("env", setting), joined(RECORD_ARGS("--no-scan", "--", SCENES), words))));
+  assert_ok(run_command(joined(RECORD_ARGS("--no-scan", "--", "env", setting, SCENES), words)));
   json_t *report = REPORT("fragmentation", RECORDING);
   cr_expect(json_is_false(json_at(report, "measured")));
   return report;
