@@ -1,6 +1,6 @@
 #include "model/live_table.h"
 
-enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 21, SPARSE_BUCKETS_PER_SLOT = 16 };
+enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8 };
 
 static int compare_addresses(const void *a, const void *b) { return (a > b) - (a < b); }
 
@@ -21,6 +21,7 @@ Live *live_new(void) {
 void live_free(Live *live) {
   vector_clear(&live->blocks);
   vector_clear(&live->buckets);
+  vector_clear(&live->free_slots);
   g_tree_unref(live->mappings);
   g_hash_table_unref(live->pools);
   g_array_unref(live->undo);
@@ -92,17 +93,16 @@ static void unindex(Live *live, Block *block) {
 void live_remove(Live *live, Block *block) {
   uint32_t slot = live_slot(live, block);
   unindex(live, block);
-  if (slot < live->level.first_own) {
+  if (slot < live->level.first_own)
     g_array_append_val(live->undo, slot);
-    return;
-  }
-  block->next = live->level.free_slot;
-  live->level.free_slot = slot;
+  else
+    live_free_slot(live, slot);
 }
 
 LiveLevel live_enter_child(Live *live) {
   LiveLevel parents = live->level;
-  live->level = (LiveLevel){.first_own = live->slot_limit, .first_undo = live->undo->len};
+  live->level = (LiveLevel){
+      .first_own = live->slot_limit, .first_free = live->free_count, .first_undo = live->undo->len};
   return parents;
 }
 
@@ -117,6 +117,7 @@ void live_leave_child(Live *live, LiveLevel parents) {
     live_index_other(live, slot);
   }
   g_array_set_size(live->undo, live->level.first_undo);
+  live->free_count = live->level.first_free;
   live->level = parents;
 }
 

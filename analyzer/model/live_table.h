@@ -11,14 +11,16 @@
 
 /* What a fork sets aside. */
 typedef struct {
-  uint32_t first_own; /* Slots below it are inherited. Slot 0 is never used. */
-  uint32_t free_slot; /* The first of a list of the process's own, or 0. */
+  uint32_t first_own;  /* Slots below it are inherited. Slot 0 is never used. */
+  uint32_t first_free; /* In Live.free_slots: those before it are its ancestors'. */
   guint first_undo;
 } LiveLevel;
 
 struct Live {
   Vector blocks;
   uint32_t slot_limit;
+  Vector free_slots; /* uint32_t: a stack, so that the next few can be fetched ahead. */
+  uint32_t free_count;
   LiveLevel level;
   Vector buckets; /* uint32_t: chains of the blocks that are no mappings. */
   uint32_t bucket_mask;
@@ -35,6 +37,16 @@ void live_leave_child(Live *live, LiveLevel parents);
 
 static inline Block *live_block(const Live *live, uint32_t slot) {
   return (Block *)live->blocks.items + slot;
+}
+
+/* A block may lie across two cache lines. */
+static inline void live_prefetch(const Live *live, uint32_t slot) {
+  __builtin_prefetch(live_block(live, slot));
+  __builtin_prefetch(&live_block(live, slot)->next);
+}
+
+static inline void live_free_slot(Live *live, uint32_t slot) {
+  *VECTOR_AT(&live->free_slots, uint32_t, live->free_count++) = slot;
 }
 
 /* Neighbouring blocks get neighbouring buckets, so a program's locality becomes the table's. Only
@@ -63,12 +75,12 @@ void live_index_other(Live *live, uint32_t slot);
 
 /* Adds a block whose address is not live. Other blocks may move. */
 static inline Block *live_add(Live *live, Block added) {
-  uint32_t slot = live->level.free_slot;
-  if (G_LIKELY(slot))
-    live->level.free_slot = live_block(live, slot)->next;
-  else
-    slot = live_new_slot(live);
-  __builtin_prefetch(live_block(live, live->level.free_slot), 1);
+  enum { AHEAD = 8 };
+  const uint32_t *free_slots = live->free_slots.items;
+  uint32_t slot = G_LIKELY(live->free_count > live->level.first_free)
+                      ? free_slots[--live->free_count]
+                      : live_new_slot(live);
+  if (live->free_count >= AHEAD) live_prefetch(live, free_slots[live->free_count - AHEAD]);
   Block *block = live_block(live, slot);
   *block = added;
   if (G_LIKELY(added.heap == HEAP_MALLOC)) {
@@ -89,8 +101,7 @@ static inline void live_remove_linked(Live *live, uint32_t *link) {
   Block *block = live_block(live, slot);
   *link = block->next;
   block->flags |= BLOCK_RELEASED;
-  block->next = live->level.free_slot;
-  live->level.free_slot = slot;
+  live_free_slot(live, slot);
 }
 
 /* The lowest mapping that has a byte from `start` up to `end`, or NULL. */

@@ -3,7 +3,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-enum { PREFETCH_DISTANCE = 8 };
+enum { PREFETCH_DISTANCE = 12 };
 
 static bool belongs(const Observer *observer, unsigned audience) {
   if (observer->ignores_malloc && audience & FOR_MALLOC) return false;
@@ -198,7 +198,7 @@ HOT void apply_free(Run *run, const LaneState *lane, const Event *event) {
 /* A bucket first, and by the time that it has come, the block that it leads to. */
 HOT void prefetch(const Live *live, const Event *event) {
   __builtin_prefetch(live_bucket(live, event[2 * PREFETCH_DISTANCE].address));
-  __builtin_prefetch(live_block(live, *live_bucket(live, event[PREFETCH_DISTANCE].address)));
+  live_prefetch(live, *live_bucket(live, event[PREFETCH_DISTANCE].address));
 }
 
 void run_apply_batch(Run *run, const Batch *batch) {

@@ -48,10 +48,15 @@ ALWAYS_INLINE void *resize(Request *request, Caller caller) {
 
 void *resize_slowly(Request *request, Caller caller) { return resize(request, caller); }
 
-ALWAYS_INLINE void *reallocate(void *old, size_t size, Caller caller) {
+static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) {
   if (unlikely(is_internal(old))) return move_from_internal(old, size, caller);
   Request request = {.call = call_realloc, .block = old, .size = size};
   return old ? resize(&request, caller) : allocate(&request, caller);
+}
+
+ALWAYS_INLINE void *reallocate(void *old, size_t size, Caller caller) {
+  bool unsampled = sampling_skipped(old) && !is_internal(old) && sampling_skips(size);
+  return unsampled ? real.realloc(old, size) : reallocate_plainly(old, size, caller);
 }
 
 EXPORT void *realloc(void *old, size_t size) { return reallocate(old, size, THIS_CALLER()); }

@@ -9,12 +9,14 @@ enum { FIRST_SLOTS = 512 };
 
 _Atomic uint8_t sample_filter[SAMPLE_FILTER_SLOTS];
 
-/* The sampled blocks that are live: linear probing, at most half full. It holds each address
- * inverted, so that a scan sees no pointers in it, and a forked child inherits it. */
+/* The sampled blocks that are live: linear probing, at most half full. Changes take the lock. It
+ * holds each address inverted, so that a scan sees no pointers in it, and a forked child inherits
+ * it. */
 static struct {
   Lock lock;
   uintptr_t *slots;
   size_t capacity, count;
+  _Atomic uint64_t version; /* Odd during a change. */
 } set;
 
 static uint64_t next_random(void) { /* splitmix64 */
@@ -63,6 +65,28 @@ static size_t find_in(const uintptr_t *slots, size_t capacity, uintptr_t key) {
 
 static size_t find(uintptr_t key) { return find_in(set.slots, set.capacity, key); }
 
+static void begin_change(void) {
+  lock_take(&set.lock);
+  set.version++;
+}
+
+static void end_change(void) {
+  set.version++;
+  lock_release(&set.lock);
+}
+
+/* With a large heap the filter lets many through, and they must not each wait for the lock. A table
+ * that is replaced meanwhile stays mapped. */
+static bool is_surely_absent(uintptr_t key) {
+  uint64_t version = set.version;
+  size_t capacity = set.capacity;
+  atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in grow(). */
+  const uintptr_t *slots = set.slots;
+  bool absent = !slots[find_in(slots, capacity, key)];
+  atomic_thread_fence(memory_order_acquire);
+  return absent && version % 2 == 0 && version == set.version;
+}
+
 static bool grow(void) {
   uintptr_t *old = set.slots;
   size_t old_capacity = set.capacity;
@@ -71,11 +95,11 @@ static bool grow(void) {
   if (!slots) return false;
   for (size_t i = 0; old && i < old_capacity; i++)
     if (old[i]) slots[find_in(slots, capacity, old[i])] = old[i];
-  /* In this order, a child forked in between finds no slot that is not there. */
+  /* In this order, a reader or a child forked in between finds no slot that is not there. */
   set.slots = slots;
-  atomic_signal_fence(memory_order_seq_cst);
+  atomic_thread_fence(memory_order_release);
   set.capacity = capacity;
-  if (old) sys(munmap, old, old_capacity * sizeof *old);
+  if (old) sys(madvise, old, old_capacity * sizeof *old, MADV_DONTNEED);
   return true;
 }
 
@@ -85,7 +109,7 @@ static void count_in_filter(const void *block, int change) {
 }
 
 bool sampling_remember(const void *block) {
-  lock_take(&set.lock);
+  begin_change();
   bool has_room = set.count < set.capacity / 2 || grow();
   uintptr_t *slot = has_room ? &set.slots[find(~(uintptr_t)block)] : NULL;
   if (slot && !*slot) {
@@ -93,7 +117,7 @@ bool sampling_remember(const void *block) {
     set.count++;
     count_in_filter(block, 1);
   }
-  lock_release(&set.lock);
+  end_change();
   if (!has_room) image_stop((Trouble){.cause = STOP_NO_MEMORY});
   return has_room;
 }
@@ -112,14 +136,15 @@ static void remove_at(size_t gap) {
 
 bool sampling_forget(const void *block) {
   if (sampling_skipped(block)) return false;
-  lock_take(&set.lock);
+  if (is_surely_absent(~(uintptr_t)block)) return false;
+  begin_change();
   size_t i = find(~(uintptr_t)block);
   bool sampled = set.slots[i] != 0;
   if (sampled) {
     remove_at(i);
     count_in_filter(block, -1);
   }
-  lock_release(&set.lock);
+  end_change();
   return sampled;
 }
 
@@ -134,6 +159,7 @@ bool sampling_take(const void *block, size_t size) {
 
 void sampling_after_fork(void) {
   set.lock = (Lock){0};
+  set.version = 0;
   /* Siblings must not all sample the same blocks. */
   if (this_thread.random) this_thread.random = next_random() + (uint64_t)sys(getpid);
 }

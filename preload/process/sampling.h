@@ -8,13 +8,14 @@
 
 #include <stddef.h>
 
-enum { SAMPLE_FILTER_SLOTS = 1 << 16 };
+enum { SAMPLE_FILTER_BITS = 13, SAMPLE_FILTER_SLOTS = 1 << SAMPLE_FILTER_BITS };
 
-/* For each hash of an address, how many sampled blocks have it. A count that fills up stays so. */
+/* For each hash of an address, how many sampled blocks have it. A count that fills up stays so.
+ * Every free reads it, so it is small enough to stay in the first-level cache. */
 extern HIDDEN _Atomic uint8_t sample_filter[SAMPLE_FILTER_SLOTS];
 
 ALWAYS_INLINE size_t sample_filter_slot(const void *block) {
-  return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+  return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLE_FILTER_BITS);
 }
 
 /* True if an allocation is certainly not to be recorded. Always false without sampling. */

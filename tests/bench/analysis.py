@@ -79,7 +79,7 @@ def memory(bench: Bench) -> None:
 
 
 def billion(bench: Bench) -> None:
-    """A billion allocations, counted exactly. It needs some 8 GB in TMPDIR."""
+    """A billion allocations, counted exactly. It needs some 10 GB in TMPDIR."""
     print_summary_costs(bench, 1_000_000_000)
 
 
