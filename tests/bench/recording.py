@@ -1,13 +1,12 @@
 """What recording costs the traced program."""
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
 import programs
 from measure import (RECORDING, Bench, Workload, duration, megabytes, output_of, print_head,
-                     print_row, recording_bytes, run, run_for_memory)
+                     print_row, recording_bytes, run)
 
 NOISE = 0.01  # An overhead below this share of the run cannot be measured, and counts as this.
 SAME_WORK = 0.05  # Tracers whose counts differ by more did not trace the same thing.
@@ -82,17 +81,16 @@ def real(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    """The same work split over more threads, and what the recorder adds to peak RSS."""
-    print_head("Threads", ["Added per allocation", "Added memory", "Per thread"])
+    """The same work split over more threads, and the recorder's resident memory at the end."""
+    print_head("Threads", ["Added per allocation", "Its memory", "Per thread"])
     for count in 1, 2, 64, 1000:
         workload = programs.churn(bench, count, 4 * programs.USUAL_PAIRS)
         untraced, traced = bench.best(lambda: run(workload),
                                       lambda: bench.record(workload, "--no-scan"))
         added = (traced - untraced) / bench.total("allocations")
-        shutil.rmtree(RECORDING)
-        preload = ["env", f"HEAPLEDGER_OUTPUT={RECORDING}",
-                   f"LD_LIBRARY_PATH={bench.build}", "LD_PRELOAD=libheapledger.so"]
-        memory = run_for_memory(workload, preload)[1] - run_for_memory(workload, ["env"])[1]
+        bench.record(workload)
+        ledger = bench.report("fragmentation", "--at", "end")["ledger"]
+        memory = sum(row["bytes"] for row in ledger if row["key"] == "recorder")
         print_row(f"{count:,}", f"{added * 1e9:.0f} ns", megabytes(memory),
                   f"{memory / count / 1e3:,.0f} kB")
 
