@@ -1,4 +1,4 @@
-/* Changes which functions the loader binds calls to. Both of these call the loader, with no lookup
+/* Changes which functions the loader binds calls to. All of these call the loader, with no lookup
  * that fails, and are for the start of a program, while it has one thread. */
 #ifndef HEAPLEDGER_PROCESS_EXPORTS_H
 #define HEAPLEDGER_PROCESS_EXPORTS_H
@@ -12,5 +12,8 @@ void exports_withdraw(const char *const *names, size_t count);
 /* Sends every reference to another library's `function`, bound already or not, to `hook`. Unlike an
  * exported hook, this does not make the function seem to exist in programs that lack it. */
 void exports_divert(const void *function, const void *hook);
+
+/* Makes calls of the C library's `name` return -1, in a library that only the recorder uses. */
+void exports_refuse_in(void *handle, const char *name);
 
 #endif

@@ -10,14 +10,14 @@
 #include <string.h>
 
 static const int recording_calls[] = {
-    __NR_clock_gettime, __NR_close,    __NR_faccessat,  __NR_fallocate,      __NR_fchmod,
-    __NR_fcntl,         __NR_flock,    __NR_fstat,      __NR_fstatfs,        __NR_ftruncate,
-    __NR_futex,         __NR_getcwd,   __NR_geteuid,    __NR_getgid,         __NR_getpid,
-    __NR_getppid,       __NR_gettid,   __NR_getuid,     __NR_getxattr,       __NR_lseek,
-    __NR_madvise,       __NR_mkdirat,  __NR_mmap,       __NR_munmap,         __NR_nanosleep,
-    __NR_newfstatat,    __NR_openat,   __NR_pipe2,      __NR_prctl,          __NR_pread64,
-    __NR_prlimit64,     __NR_pwrite64, __NR_readlinkat, __NR_rt_sigprocmask, __NR_rt_sigtimedwait,
-    __NR_tgkill,        __NR_unlinkat, __NR_write,      __NR_fchownat,       __NR_mprotect};
+    __NR_clock_gettime, __NR_close,      __NR_faccessat,      __NR_fallocate,       __NR_fchmod,
+    __NR_fcntl,         __NR_flock,      __NR_fstat,          __NR_fstatfs,         __NR_ftruncate,
+    __NR_futex,         __NR_getcwd,     __NR_geteuid,        __NR_getgid,          __NR_getpid,
+    __NR_getppid,       __NR_gettid,     __NR_getuid,         __NR_getxattr,        __NR_lseek,
+    __NR_madvise,       __NR_mkdirat,    __NR_mmap,           __NR_munmap,          __NR_nanosleep,
+    __NR_newfstatat,    __NR_openat,     __NR_prctl,          __NR_pread64,         __NR_prlimit64,
+    __NR_pwrite64,      __NR_readlinkat, __NR_rt_sigprocmask, __NR_rt_sigtimedwait, __NR_tgkill,
+    __NR_unlinkat,      __NR_write,      __NR_fchownat,       __NR_mprotect};
 /* The scanner finds out by itself whether it may call ptrace. */
 static const int scanning_calls[] = {
     __NR_clock_nanosleep, __NR_clone, __NR_getdents64, __NR_mincore, __NR_read,

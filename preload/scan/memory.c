@@ -52,6 +52,7 @@ static bool ask_pagemap(Scanner *scan, const Mapping *mapping, uint64_t address,
 
 /* It cannot tell a swapped page from an absent one, so where there are any, both are read. */
 static bool ask_mincore(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  if (!mincore_is_survivable()) return false;
   if (sys(mincore, address, pages * SCAN_PAGE_BYTES, scan->page_states) != 0) return false;
   for (size_t i = 0; i < pages; i++) {
     bool present = scan->page_states[i] & 1;

@@ -58,6 +58,8 @@ typedef struct {
 
 /* Whether ptrace can be called without a seccomp filter killing the caller. Block signals first. */
 bool ptrace_is_survivable(void);
+/* The same for mincore, which systemd's usual filter forbids too. */
+bool mincore_is_survivable(void);
 
 typedef struct Scanner Scanner;
 

@@ -2,6 +2,7 @@
 
 #include "os/lock.h"
 #include "os/sys.h"
+#include "process/exports.h"
 #include "process/host.h"
 #include "process/internal.h"
 #include "stack/unwind_table.h"
@@ -99,11 +100,6 @@ static bool find_functions(void *handle) {
   return library.init && library.step && library.get_register && library.search;
 }
 
-static void close_pipe(const int ends[2]) {
-  for (int i = 0; i < 2; i++)
-    if (sys(fcntl, ends[i], F_GETPIPE_SZ) > 0) sys(close, ends[i]);
-}
-
 static unw_addr_space_t create_space(void *handle) {
   static unw_accessors_t accessors = {.find_proc_info = find_procedure,
                                       .put_unwind_info = put_information,
@@ -116,12 +112,11 @@ static unw_addr_space_t create_space(void *handle) {
   unw_addr_space_t space = create && set_policy ? create(&accessors, 0) : NULL;
   if (!space) return NULL;
 
-  /* As it starts, libunwind opens a pipe, for a check that its remote interface never makes. */
-  int ends[2] = {-1, -1};
-  sys(pipe2, ends, O_CLOEXEC);
-  close_pipe(ends);
+  /* As it starts, libunwind prepares a check that its remote interface never makes. It would keep a
+   * pipe open, and systemd's @system-service filter kills a program that calls mincore. */
+  exports_refuse_in(handle, "pipe2");
+  exports_refuse_in(handle, "mincore");
   set_policy(space, UNW_CACHE_NONE);
-  close_pipe(ends);
   return space;
 }
 

@@ -1,5 +1,5 @@
 /* `without_ptrace deny|kill PROGRAM [ARG...]` runs a program under a seccomp filter that fails
- * ptrace and process_vm_readv, or kills whoever calls them. */
+ * ptrace, process_vm_readv and mincore, or kills whoever calls them, as systemd's does. */
 #include "truth.h"
 
 #include <linux/filter.h>
@@ -13,6 +13,7 @@ int main(int argc, char **argv) {
       strcmp(argv[1], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM;
   struct sock_filter steps[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 3, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 2, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 1, 0),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
