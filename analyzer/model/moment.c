@@ -15,11 +15,13 @@ static bool parse_ordinal(const char *text, uint64_t *number) {
 }
 
 static Moment mark_called(const char *text) {
+  static GStringChunk *names; /* Not g_intern_string(), which leaks its table as that grows. */
   Moment mark = {.kind = MOMENT_MARK, .value = 1};
   g_autofree char *name = g_strdup(text);
   char *hash = strrchr(name, '#');
   if (hash && parse_ordinal(hash + 1, &mark.value)) *hash = '\0';
-  mark.name = g_intern_string(name);
+  if (!names) names = g_string_chunk_new(strlen(name) + 1);
+  mark.name = g_string_chunk_insert_const(names, name);
   return mark;
 }
 
