@@ -1,5 +1,7 @@
 #include "base/address_ranges.h"
 
+#include "base/order.h"
+
 static const AddressRange *range_at(const GArray *ranges, guint index) {
   return (const void *)(ranges->data + (size_t)index * g_array_get_element_size((GArray *)ranges));
 }
@@ -7,7 +9,7 @@ static const AddressRange *range_at(const GArray *ranges, guint index) {
 static int compare_starts(const void *a, const void *b) {
   const AddressRange *first = a;
   const AddressRange *second = b;
-  return (first->start > second->start) - (first->start < second->start);
+  return ORDER_OF(first->start, second->start);
 }
 
 void ranges_sort(GArray *ranges) { g_array_sort(ranges, compare_starts); }

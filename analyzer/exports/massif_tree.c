@@ -1,5 +1,6 @@
 #include "exports/massif_tree.h"
 
+#include "base/order.h"
 #include "base/text.h"
 #include "model/call_tree.h"
 #include "model/frame_labels.h"
@@ -71,7 +72,7 @@ void massif_tree_free(MassifTree *tree) {
 
 static int compare_frames(const void *left, const void *right) {
   const StackBytes *a = left, *b = right;
-  return (a->frame > b->frame) - (a->frame < b->frame);
+  return ORDER_OF(a->frame, b->frame);
 }
 
 static int compare_largest_first(const void *left, const void *right) {

@@ -1,5 +1,6 @@
 #include "exports/perfetto_stacks.h"
 
+#include "base/order.h"
 #include "base/vector.h"
 
 #include <string.h>
@@ -159,7 +160,7 @@ static void write_module_symbols(PerfettoStacks *stacks, const Frame *const *fra
 static int compare_modules(const void *a, const void *b) {
   const Module *left = (*(const Frame *const *)a)->module,
                *right = (*(const Frame *const *)b)->module;
-  return (left->id > right->id) - (left->id < right->id);
+  return ORDER_OF(left->id, right->id);
 }
 
 void perfetto_stacks_write_symbols(PerfettoStacks *stacks) {

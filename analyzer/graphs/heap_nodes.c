@@ -1,5 +1,7 @@
 #include "graphs/heap_nodes.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 struct HeapNodes {
@@ -19,13 +21,13 @@ typedef struct {
 static int compare_extents(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
   const Extent *left = a, *right = b;
   if (left->pool != right->pool) return left->pool < right->pool ? -1 : 1;
-  return (left->end > right->end) - (left->end < right->end);
+  return ORDER_OF(left->end, right->end);
 }
 
 static int compare_blocks_by_size(const void *a, const void *b) {
   const Block *left = *(const Block *const *)a, *right = *(const Block *const *)b;
   if (left->size != right->size) return left->size > right->size ? -1 : 1;
-  return (left->event > right->event) - (left->event < right->event);
+  return ORDER_OF(left->event, right->event);
 }
 
 char *holder_name(const MemoryNode *holder) {

@@ -1,5 +1,7 @@
 #include "graphs/ownership.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 /* A node with the working of the arithmetic. */
@@ -135,7 +137,7 @@ static int compare_owners(const void *a, const void *b) {
   const Work *left = *(Work *const *)a, *right = *(Work *const *)b;
   if (left->node.importance != right->node.importance)
     return left->node.importance > right->node.importance ? -1 : 1;
-  return (left->not_owning > right->not_owning) - (left->not_owning < right->not_owning);
+  return ORDER_OF(left->not_owning, right->not_owning);
 }
 
 /* Owners of equal importance split the bytes past `done` that they have in common. */

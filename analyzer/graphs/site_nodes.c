@@ -1,6 +1,7 @@
 #include "graphs/site_nodes.h"
 
 #include "base/hash.h"
+#include "base/order.h"
 #include "base/text.h"
 #include "graphs/heap_nodes.h"
 #include "model/callers.h"
@@ -118,7 +119,7 @@ static int compare_sites(const void *a, const void *b) {
   const FoldedSite *left = *(FoldedSite *const *)a, *right = *(FoldedSite *const *)b;
   if (left->amount.bytes != right->amount.bytes)
     return left->amount.bytes > right->amount.bytes ? -1 : 1;
-  return (left->stack > right->stack) - (left->stack < right->stack);
+  return ORDER_OF(left->stack, right->stack);
 }
 
 void site_nodes_finish(SiteNodes *sites, size_t limit) {

@@ -1,5 +1,7 @@
 #include "html/long_scopes.h"
 
+#include "base/order.h"
+
 void long_scopes_init(LongScopes *scopes, size_t limit) {
   *scopes = (LongScopes){.kept = g_array_new(false, false, sizeof(Slice)), .limit = limit};
 }
@@ -9,7 +11,7 @@ void long_scopes_clear(LongScopes *scopes) { g_array_unref(scopes->kept); }
 static int compare_lengths(const void *left, const void *right) {
   const Slice *a = left, *b = right;
   if (a->duration != b->duration) return a->duration > b->duration ? -1 : 1;
-  return (a->id > b->id) - (a->id < b->id);
+  return ORDER_OF(a->id, b->id);
 }
 
 static void keep_longest(LongScopes *scopes) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/order.h"
 #include "model/categories.h"
 #include "model/family.h"
 
@@ -137,7 +138,7 @@ void analysis_free(Analysis *analysis) {
 int process_compare_rank(const Process *a, const Process *b) {
   if (a->peak_resident_bytes != b->peak_resident_bytes)
     return a->peak_resident_bytes > b->peak_resident_bytes ? -1 : 1;
-  return (a->upid > b->upid) - (a->upid < b->upid);
+  return ORDER_OF(a->upid, b->upid);
 }
 
 static int by_rank(const void *a, const void *b) {

@@ -1,8 +1,10 @@
 #include "model/live_table.h"
 
+#include "base/order.h"
+
 enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8 };
 
-static int compare_addresses(const void *a, const void *b) { return (a > b) - (a < b); }
+static int compare_addresses(const void *a, const void *b) { return ORDER_OF(a, b); }
 
 Live *live_new(void) {
   Live *live = g_new(Live, 1);

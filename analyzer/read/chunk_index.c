@@ -1,11 +1,13 @@
 #include "read/chunk_index.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 enum { SEARCH_BYTES = 16384, MAX_FRAME_BYTES = 2 * CHUNK_MAX_BYTES, LZ4_MAX_RATIO = 256 };
 
 static int compare_numbers(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
-  return (a > b) - (a < b);
+  return ORDER_OF(a, b);
 }
 
 static void stream_free(void *data) {

@@ -1,6 +1,7 @@
 #include "read/image.h"
 
 #include "base/error.h"
+#include "base/order.h"
 #include "read/buffers.h"
 #include "read/chunk_index.h"
 #include "read/records.h"
@@ -15,10 +16,8 @@ enum { HEADER_BYTES = 64 * 1024, MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 1 << 20 }
 
 static const Cut no_cut = {UINT64_MAX, UINT32_MAX, UINT64_MAX};
 
-static int order(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
-
 int cut_compare(Cut a, Cut b) {
-  return order(a.key, b.key) ?: order(a.stream, b.stream) ?: order(a.offset, b.offset);
+  return ORDER_OF(a.key, b.key) ?: ORDER_OF(a.stream, b.stream) ?: ORDER_OF(a.offset, b.offset);
 }
 
 const StreamIndex *image_stream(const Image *image, uint32_t number) {

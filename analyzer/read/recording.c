@@ -1,6 +1,7 @@
 #include "read/recording.h"
 
 #include "base/error.h"
+#include "base/order.h"
 
 static int by_name(const void *a, const void *b) {
   return g_strcmp0(*(char *const *)a, *(char *const *)b);
@@ -90,7 +91,7 @@ static int by_start(const void *left, const void *right) {
   const ImageHeader *a = &(*(Image *const *)left)->header;
   const ImageHeader *b = &(*(Image *const *)right)->header;
   if (a->start_time != b->start_time) return a->start_time < b->start_time ? -1 : 1;
-  return (a->image_id > b->image_id) - (a->image_id < b->image_id);
+  return ORDER_OF(a->image_id, b->image_id);
 }
 
 /* An image that was named twice must not count twice. */

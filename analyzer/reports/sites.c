@@ -1,6 +1,7 @@
 #include "reports/sites.h"
 
 #include "base/hash.h"
+#include "base/order.h"
 
 #include <stdlib.h>
 
@@ -36,8 +37,6 @@ void site_list_clear(SiteList *list) {
   *list = (SiteList){0};
 }
 
-static int order(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
-
 static uint64_t function_key(Code *code, FrameId id) {
   const Frame *frame = code_frame(code, id);
   const char *function =
@@ -60,7 +59,7 @@ static uint64_t family_key(Code *code, Vector *frame_keys, const SitePart *part)
 static int by_key_then_weight(const void *left, const void *right) {
   const KeyedPart *a = left;
   const KeyedPart *b = right;
-  return order(a->key, b->key) ?: order(b->part.weight, a->part.weight) ?: order(a->part.stack, b->part.stack);
+  return ORDER_OF(a->key, b->key) ?: ORDER_OF(b->part.weight, a->part.weight) ?: ORDER_OF(a->part.stack, b->part.stack);
 }
 
 /* Sorts `parts` by the keys in `keyed`, and appends each run of one key to `families`. */
@@ -79,8 +78,8 @@ static void split_by_key(SitePart *parts, KeyedPart *keyed, size_t count, GArray
 static int heavier_family(const void *left, const void *right) {
   const Family *a = left;
   const Family *b = right;
-  return order(b->weight, a->weight) ?: order(a->parts->process->upid, b->parts->process->upid)
-             ?: order(a->parts->stack, b->parts->stack) ?: order(a->parts->kind, b->parts->kind);
+  return ORDER_OF(b->weight, a->weight) ?: ORDER_OF(a->parts->process->upid, b->parts->process->upid)
+             ?: ORDER_OF(a->parts->stack, b->parts->stack) ?: ORDER_OF(a->parts->kind, b->parts->kind);
 }
 
 static GArray *find_families(SiteList *list, Code *code) {

@@ -1,5 +1,7 @@
 #include "reports/trend.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 
 /* The run is cut into equal segments, each with its lowest level. A sawtooth vanishes at a scale
@@ -145,7 +147,7 @@ static void drop_loading(const Steps *steps, Streak *streak) {
 
 static int compare_gains(const void *a, const void *b) {
   uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-  return (left > right) - (left < right);
+  return ORDER_OF(left, right);
 }
 
 /* Whether the last third gains much less than the one before, as a cache does that is nearly full.

@@ -2,6 +2,8 @@
  * always the last one met. */
 #include "resident/heap_walk.h"
 
+#include "base/order.h"
+
 /* A trim leaves the page with a free chunk's links, which reach this far into the gap. */
 enum { FREE_CHUNK_LINK_BYTES = 40, PREFETCH_BLOCKS = 16 };
 
@@ -246,7 +248,7 @@ static int by_arena_and_age(const void *a, const void *b) {
   const Segment *first = a;
   const Segment *second = b;
   if (first->arena != second->arena) return first->arena < second->arena ? -1 : 1;
-  return (first->age > second->age) - (first->age < second->age);
+  return ORDER_OF(first->age, second->age);
 }
 
 static void walk_arenas(Walk *walk) {

@@ -1,5 +1,6 @@
 #include "storage/counters.h"
 
+#include "base/order.h"
 #include "model/categories.h"
 
 #include <math.h>
@@ -145,7 +146,7 @@ static int compare_gauges(const void *first, const void *second) {
   const CounterTrack *a = &(*(Gauge *const *)first)->track;
   const CounterTrack *b = &(*(Gauge *const *)second)->track;
   if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
-  return (a->subject > b->subject) - (a->subject < b->subject);
+  return ORDER_OF(a->subject, b->subject);
 }
 
 static void on_end(void *state, const Process *process, G_GNUC_UNUSED const Live *live) {

@@ -1,5 +1,6 @@
 #include "symbols/pack_reader.h"
 
+#include "base/order.h"
 #include "symbols/identity.h"
 
 #include <libdeflate.h>
@@ -74,7 +75,7 @@ const PackedModule *pack_find_module(const Pack *pack, const ModuleIdentity *ide
 
 static int compare_offset(const void *key, const void *row) {
   uint64_t wanted = *(const uint64_t *)key, found = ((const PackFrame *)row)->return_offset;
-  return (wanted > found) - (wanted < found);
+  return ORDER_OF(wanted, found);
 }
 
 const PackFrame *packed_module_frames(const PackedModule *module, uint64_t return_offset,

@@ -1,3 +1,4 @@
+#include "base/order.h"
 #include "symbols/identity.h"
 #include "symbols/module.h"
 #include "symbols/symbol_table.h"
@@ -35,7 +36,7 @@ static void add_address(PackWriter *writer, ModuleSymbols *module, uint64_t retu
   }
 }
 
-static int compare_offsets(const void *a, const void *b) { return (a > b) - (a < b); }
+static int compare_offsets(const void *a, const void *b) { return ORDER_OF(a, b); }
 
 static uint32_t add_frames(PackWriter *writer, ModuleSymbols *module) {
   guint before = writer->frames->len;

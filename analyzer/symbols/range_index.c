@@ -1,5 +1,7 @@
 #include "symbols/range_index.h"
 
+#include "base/order.h"
+
 GArray *range_index_new(void) { return g_array_new(FALSE, FALSE, sizeof(Range)); }
 
 void range_index_add(GArray *index, uint64_t start, uint64_t end, uint64_t value) {
@@ -9,7 +11,7 @@ void range_index_add(GArray *index, uint64_t start, uint64_t end, uint64_t value
 
 static int compare_starts(const void *left, const void *right) {
   const Range *a = left, *b = right;
-  return (a->start > b->start) - (a->start < b->start);
+  return ORDER_OF(a->start, b->start);
 }
 
 /* The last range up to `range` that ends after `address`, or NULL. */

@@ -1,5 +1,6 @@
 #include "symbols/scopes.h"
 
+#include "base/order.h"
 #include "symbols/range_index.h"
 
 #include <dwarf.h>
@@ -118,7 +119,7 @@ bool unit_scopes_at(const UnitScopes *scopes, uint64_t address, Dwarf_Die *scope
 
 static int compare_entries(const void *left, const void *right) {
   const Scope *a = left, *b = right;
-  return (a->entry > b->entry) - (a->entry < b->entry);
+  return ORDER_OF(a->entry, b->entry);
 }
 
 bool unit_scopes_leave(const UnitScopes *scopes, Dwarf_Die *scope) {
