@@ -21,13 +21,14 @@ enum {
 static Lock lock;
 static End end;
 static atomic_bool exiting;
+static atomic_bool folding; /* From before the first stream is written out until the end is. */
 static int quick_exit_status;
 static THREAD_LOCAL bool exits_after_fork;
 
 void ending_start(void) {
   lock = (Lock){0};
   end = (End){0};
-  exiting = false;
+  exiting = folding = false;
 }
 
 void warn_of_trouble(const char *what, Trouble trouble) {
@@ -97,6 +98,7 @@ void image_stop(Trouble trouble) {
 /* Puts all events so far in the trace, and then `end`. */
 static void fold(void) {
   lock_take(&lock);
+  folding = true;
   if (buffers_head->state != RECORDER_STOPPED) {
     end.cut = order_present();
     Trouble trouble = write_streams(&end.cut);
@@ -108,14 +110,15 @@ static void fold(void) {
     /* An exec may yet fail, so there it is the next image that removes the file. */
     if (!trouble.cause && end.reason != END_EXEC) buffers_remove();
   }
+  folding = false;
   lock_release(&lock);
 }
 
 void image_end_again(void) { fold(); }
 
-static bool is_folded(void) { return buffers_head->state == RECORDER_FOLDED; }
+bool image_is_ending(void) { return folding || buffers_head->state == RECORDER_FOLDED; }
 
-void image_await_end(void) { wait_while(is_folded, END_WAIT_MS); }
+void image_await_end(void) { wait_while(image_is_ending, END_WAIT_MS); }
 
 void image_end_untraced(void) {
   end = (End){.reason = END_UNTRACED};

@@ -29,5 +29,7 @@ void warn_of_trouble(const char *what, Trouble trouble);
 void image_end_again(void);
 /* For other threads: if the image is ending, waits a while, so as not to be killed in mid-write. */
 void image_await_end(void);
+/* If this is false under a stream's lock, what is written under that lock precedes the end. */
+bool image_is_ending(void);
 
 #endif

@@ -91,8 +91,13 @@ bool stream_reserve(Stream *stream, size_t bytes) {
   if (has_room(stream, bytes)) return true;
   /* A fork in a signal handler can return into a hook that still has the parent's stream. */
   if (!live.started || stream->inherited) return false;
-  if (!stream->outlived_end) image_await_end();
   lock_take(&stream->lock);
+  /* A chunk after the end record would take it back. */
+  if (!stream->outlived_end && image_is_ending()) {
+    lock_release(&stream->lock);
+    image_await_end();
+    lock_take(&stream->lock);
+  }
   Trouble trouble = empty_buffer(stream);
   lock_release(&stream->lock);
   return succeeded(trouble);
