@@ -1,25 +1,20 @@
-if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/arch/${CMAKE_SYSTEM_PROCESSOR})
+if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/common/arch/${CMAKE_SYSTEM_PROCESSOR})
   message(FATAL_ERROR "The recorder has no port to ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 find_path(UNWIND_INCLUDE_DIR libunwind.h REQUIRED)
 # Linked in and hidden, so that the host neither shares our lz4 nor is made to use it.
 find_library(LZ4_ARCHIVE liblz4.a REQUIRED)
+# From Debian 13 on, that archive leaves its checksum to xxHash.
+find_library(XXHASH_ARCHIVE libxxhash.a)
 
-# The stateless parts, which `heapledger record` and `heapledger snapshot` use too.
-set(common_sources file/bookends.c file/chunk.c file/directory.c os/clock.c os/text.c
-                   process/obstacle.c process/settings.c)
-file(GLOB scanner_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     scan/*.c arch/${CMAKE_SYSTEM_PROCESSOR}/scan_*.c)
-list(REMOVE_ITEM scanner_sources scan/self.c)
-add_library(heapledger_common STATIC ${common_sources} ${scanner_sources})
+# What the recorder and the command both use.
+file(GLOB common_sources CONFIGURE_DEPENDS common/*/*.c common/arch/${CMAKE_SYSTEM_PROCESSOR}/*.c)
+add_library(heapledger_common STATIC ${common_sources})
 set_target_properties(heapledger_common PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                    C_VISIBILITY_PRESET hidden)
-target_include_directories(heapledger_common PUBLIC . arch/${CMAKE_SYSTEM_PROCESSOR})
+target_include_directories(heapledger_common PUBLIC . common/arch/${CMAKE_SYSTEM_PROCESSOR})
 
-file(GLOB recorder_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     api/*.c file/*.c hooks/*.c os/*.c process/*.c scan/self.c stack/*.c stream/*.c)
-list(REMOVE_ITEM recorder_sources ${common_sources})
-list(TRANSFORM recorder_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+file(GLOB recorder_sources CONFIGURE_DEPENDS */*.c)
 set_property(GLOBAL PROPERTY recorder_sources ${recorder_sources})
 
 # With verify_stacks = 1, one of the extra sources must define walker_verify().
@@ -38,7 +33,8 @@ function(add_recorder target verify_stacks)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,now
                       LINKER:-z,defs LINKER:-z,nodelete LINKER:--gc-sections
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
-  target_link_libraries(${target} PRIVATE heapledger_common ${LZ4_ARCHIVE})
+  target_link_libraries(${target} PRIVATE heapledger_common ${LZ4_ARCHIVE}
+                        $<$<BOOL:${XXHASH_ARCHIVE}>:${XXHASH_ARCHIVE}>)
 endfunction()
 
 add_recorder(heapledger_preload 0)

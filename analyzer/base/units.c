@@ -1,7 +1,7 @@
 #include "base/units.h"
 
 #include "base/error.h"
-#include "units/size.h"
+#include "common/settings/size.h"
 
 #include <inttypes.h>
 #include <stdio.h>

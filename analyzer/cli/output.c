@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "base/error.h"
-#include "format/pack.h"
+#include "common/format/pack.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "format/pack.h"
+#include "common/format/pack.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "model/replay.h"

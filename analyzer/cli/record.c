@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "cli/record_directory.h"
 #include "cli/record_preload.h"
+#include "common/settings/obstacle.h"
+#include "common/settings/settings.h"
 #include "model/completeness.h"
-#include "process/obstacle.h"
-#include "process/settings.h"
 
 #include <errno.h>
 #include <unistd.h>

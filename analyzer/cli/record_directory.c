@@ -1,8 +1,8 @@
 #include "cli/record_directory.h"
 
-#include "file/bookends.h"
-#include "file/chunk.h"
-#include "process/settings.h"
+#include "common/file/bookends.h"
+#include "common/file/chunk.h"
+#include "common/settings/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

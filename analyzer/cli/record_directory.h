@@ -4,8 +4,8 @@
 #define HEAPLEDGER_CLI_RECORD_DIRECTORY_H
 
 #include "base/error.h"
-#include "file/directory.h"
-#include "format/records.h"
+#include "common/file/directory.h"
+#include "common/format/records.h"
 
 typedef struct {
   int fd; /* -1 at first. It closes on exec. */

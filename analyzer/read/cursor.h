@@ -3,8 +3,8 @@
 #ifndef HEAPLEDGER_READ_CURSOR_H
 #define HEAPLEDGER_READ_CURSOR_H
 
-#include "format/container.h"
-#include "format/records.h"
+#include "common/format/container.h"
+#include "common/format/records.h"
 
 #include <stdbool.h>
 

@@ -3,7 +3,7 @@
 #define HEAPLEDGER_READ_SCAN_LAYOUT_H
 
 #include "base/address_ranges.h"
-#include "format/scan.h"
+#include "common/format/scan.h"
 #include "read/image.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "read/scan_malloc.h"
 
-#include "format/glibc.h"
-#include "format/scan.h"
+#include "common/format/glibc.h"
+#include "common/format/scan.h"
 #include "read/records.h"
 
 static void read_settings(ScanMalloc *facts, Cursor *payload) {

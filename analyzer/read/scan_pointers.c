@@ -1,6 +1,6 @@
 #include "read/scan_pointers.h"
 
-#include "format/scan.h"
+#include "common/format/scan.h"
 #include "read/records.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #ifndef HEAPLEDGER_READ_STACKS_H
 #define HEAPLEDGER_READ_STACKS_H
 
-#include "format/records.h"
+#include "common/format/records.h"
 
 #include <glib.h>
 

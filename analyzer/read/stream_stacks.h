@@ -3,7 +3,7 @@
 #define HEAPLEDGER_READ_STREAM_STACKS_H
 
 #include "base/vector.h"
-#include "format/packed.h"
+#include "common/format/packed.h"
 #include "read/cursor.h"
 #include "read/stacks.h"
 

@@ -1,6 +1,6 @@
 #include "read/trace_file.h"
 
-#include "format/packed.h"
+#include "common/format/packed.h"
 
 #include <fcntl.h>
 #include <string.h>

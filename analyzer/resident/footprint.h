@@ -3,8 +3,8 @@
 #define HEAPLEDGER_RESIDENT_FOOTPRINT_H
 
 #include "base/address_ranges.h"
-#include "format/glibc.h"
-#include "format/scan.h"
+#include "common/format/glibc.h"
+#include "common/format/scan.h"
 #include "model/process.h"
 
 enum { PAGE = SCAN_PAGE_BYTES };

@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_RESIDENT_ZONE_TABLE_H
 #define HEAPLEDGER_RESIDENT_ZONE_TABLE_H
 
-#include "format/glibc.h"
+#include "common/format/glibc.h"
 
 #include <glib.h>
 

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SNAPSHOT_SNAPSHOT_H
 #define HEAPLEDGER_SNAPSHOT_SNAPSHOT_H
 
-#include "scan/scanner.h"
+#include "common/scan/scanner.h"
 #include "snapshot/target.h"
 
 /* The process runs on afterwards, whatever happens here. A signal that ends or suspends this

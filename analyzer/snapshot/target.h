@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SNAPSHOT_TARGET_H
 #define HEAPLEDGER_SNAPSHOT_TARGET_H
 
-#include "format/container.h"
+#include "common/format/container.h"
 
 #include <glib.h>
 #include <stdbool.h>

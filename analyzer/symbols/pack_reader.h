@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SYMBOLS_PACK_READER_H
 #define HEAPLEDGER_SYMBOLS_PACK_READER_H
 
-#include "format/pack.h"
+#include "common/format/pack.h"
 #include "symbols/symbolizer.h"
 
 typedef struct Pack Pack;

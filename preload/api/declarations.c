@@ -1,6 +1,6 @@
 #include "api/declarations.h"
 
-#include "os/sys.h"
+#include "common/os/sys.h"
 #include "process/ending.h"
 #include "process/start.h"
 #include "stream/stream.h"

@@ -1,7 +1,7 @@
 #include "api/pause.h"
 
 #include "api/calls.h"
-#include "process/settings.h"
+#include "common/settings/settings.h"
 #include "process/start.h"
 #include "stream/events.h"
 

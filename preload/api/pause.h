@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_API_PAUSE_H
 #define HEAPLEDGER_API_PAUSE_H
 
-#include "os/compiler.h"
+#include "common/os/compiler.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

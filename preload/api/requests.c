@@ -3,8 +3,8 @@
 #include "api/calls.h"
 #include "file/buffers.h"
 #include "process/resident.h"
+#include "process/self_scan.h"
 #include "process/start.h"
-#include "scan/self.h"
 
 void api_flush(void) {
   image_ensure_started();

@@ -1,7 +1,7 @@
 /* The one symbol through which programs reach the API. */
 #include "api/calls.h"
-#include "format/records.h"
-#include "os/compiler.h"
+#include "common/format/records.h"
+#include "common/os/compiler.h"
 
 #define HEAPLEDGER_DISABLE /* Only the table's type is wanted. */
 #include "heapledger.h"

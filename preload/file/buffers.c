@@ -1,9 +1,9 @@
 #include "file/buffers.h"
 
+#include "common/file/directory.h"
+#include "common/os/sys.h"
 #include "file/descriptors.h"
-#include "file/directory.h"
 #include "os/memory.h"
-#include "os/sys.h"
 
 #include <sys/file.h>
 

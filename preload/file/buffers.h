@@ -3,9 +3,9 @@
 #ifndef HEAPLEDGER_FILE_BUFFERS_H
 #define HEAPLEDGER_FILE_BUFFERS_H
 
+#include "common/format/container.h"
+#include "common/os/compiler.h"
 #include "file/space.h"
-#include "format/container.h"
-#include "os/compiler.h"
 
 extern HIDDEN BuffersHead *buffers_head;
 

@@ -1,12 +1,12 @@
 #include "file/descriptors.h"
 
-#include "file/directory.h"
+#include "common/file/directory.h"
+#include "common/os/sys.h"
+#include "common/os/text.h"
+#include "common/settings/settings.h"
 #include "os/helper.h"
 #include "os/lock.h"
-#include "os/sys.h"
-#include "os/text.h"
 #include "process/sandbox.h"
-#include "process/settings.h"
 
 #include <sys/resource.h>
 #include <sys/single_threaded.h>

@@ -1,7 +1,7 @@
 #include "file/space.h"
 
-#include "os/sys.h"
-#include "process/settings.h"
+#include "common/os/sys.h"
+#include "common/settings/settings.h"
 
 #include <stdatomic.h>
 #include <sys/resource.h>

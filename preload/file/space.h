@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_FILE_SPACE_H
 #define HEAPLEDGER_FILE_SPACE_H
 
-#include "format/records.h"
+#include "common/format/records.h"
 
 #include <stdbool.h>
 

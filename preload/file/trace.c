@@ -1,10 +1,10 @@
 #include "file/trace.h"
 
+#include "common/file/directory.h"
+#include "common/os/sys.h"
 #include "file/descriptors.h"
-#include "file/directory.h"
 #include "os/lock.h"
 #include "os/memory.h"
-#include "os/sys.h"
 
 /* Threads compress side by side, up to this many, so that none needs the memory for itself. */
 enum { COMPRESSORS = 8 };

@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_FILE_TRACE_H
 #define HEAPLEDGER_FILE_TRACE_H
 
-#include "file/bookends.h"
-#include "file/chunk.h"
+#include "common/file/bookends.h"
+#include "common/file/chunk.h"
 #include "file/space.h"
 
 enum { TRACE_MAX_CHUNK_BYTES = BUFFER_BYTES };

@@ -1,6 +1,6 @@
 /* Calls after which the process may no longer be able to open the recording by name. */
+#include "common/os/clock.h"
 #include "file/descriptors.h"
-#include "os/clock.h"
 #include "process/host.h"
 #include "process/start.h"
 

@@ -2,7 +2,7 @@
  * have their numbers. */
 #include "file/descriptors.h"
 
-#include "os/sys.h"
+#include "common/os/sys.h"
 #include "process/host.h"
 #include "process/start.h"
 

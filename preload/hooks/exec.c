@@ -1,6 +1,6 @@
 /* The exec family. glibc's variants call each other directly, so each needs a hook. */
+#include "common/os/sys.h"
 #include "hooks/launch.h"
-#include "os/sys.h"
 #include "process/ending.h"
 #include "process/host.h"
 #include "process/start.h"

@@ -1,10 +1,10 @@
 #include "hooks/launch.h"
 
-#include "os/sys.h"
+#include "common/os/sys.h"
+#include "common/settings/obstacle.h"
+#include "common/settings/settings.h"
 #include "process/host.h"
-#include "process/obstacle.h"
 #include "process/sandbox.h"
-#include "process/settings.h"
 #include "process/start.h"
 #include "stream/events.h"
 

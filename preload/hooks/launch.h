@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_HOOKS_LAUNCH_H
 #define HEAPLEDGER_HOOKS_LAUNCH_H
 
-#include "format/records.h"
+#include "common/format/records.h"
 #include "process/environment.h"
 
 /* Kept short of PATH_MAX for small stacks. A longer path is launched without a look at its file. */

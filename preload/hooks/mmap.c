@@ -1,6 +1,6 @@
 /* Memory that the program takes from the kernel itself. glibc's own calls do not come here. */
 #include "api/pause.h"
-#include "os/sys.h"
+#include "common/os/sys.h"
 #include "process/host.h"
 #include "process/start.h"
 #include "stream/events.h"

@@ -7,8 +7,8 @@
  * the hooks are withdrawn, and again the blocks are seen at malloc. */
 #include "hooks/operators.h"
 
+#include "common/os/text.h"
 #include "hooks/allocate.h"
-#include "os/text.h"
 #include "process/exports.h"
 #include "process/start.h"
 

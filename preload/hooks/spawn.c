@@ -1,9 +1,9 @@
 /* Starting children. glibc runs its own exec for these, which no hook sees. */
+#include "common/os/sys.h"
+#include "common/settings/settings.h"
 #include "hooks/launch.h"
-#include "os/sys.h"
 #include "process/host.h"
 #include "process/sandbox.h"
-#include "process/settings.h"
 #include "process/start.h"
 
 /* The child starts its own trace. Noting it here shows when it could not. */

@@ -1,7 +1,7 @@
 /* Threads' creation and names. */
+#include "common/os/sys.h"
 #include "file/descriptors.h"
 #include "hooks/seccomp.h"
-#include "os/sys.h"
 #include "process/host.h"
 #include "process/start.h"
 #include "stream/events.h"

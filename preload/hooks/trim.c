@@ -1,5 +1,5 @@
 /* malloc_trim() lowers RSS with no event, so RSS is sampled on both sides of it. */
-#include "os/clock.h"
+#include "common/os/clock.h"
 #include "process/host.h"
 #include "process/resident.h"
 #include "process/start.h"

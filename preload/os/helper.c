@@ -1,7 +1,7 @@
 #include "os/helper.h"
 
+#include "common/os/sys.h"
 #include "os/lock.h"
-#include "os/sys.h"
 #include "scan_cpu.h"
 
 #include <sched.h>

@@ -1,7 +1,7 @@
 #include "os/lock.h"
 
-#include "os/compiler.h"
-#include "os/sys.h"
+#include "common/os/compiler.h"
+#include "common/os/sys.h"
 
 #include <linux/futex.h>
 #include <signal.h>

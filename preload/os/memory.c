@@ -1,7 +1,7 @@
 #include "os/memory.h"
 
+#include "common/os/sys.h"
 #include "os/lock.h"
-#include "os/sys.h"
 
 /* Regions grow, so that the list stays short; but slowly, since they count against ulimit -v. */
 enum { FIRST_REGION_BYTES = 2 << 20, REGIONS_PER_DOUBLING = 6 };

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_OS_MEMORY_H
 #define HEAPLEDGER_OS_MEMORY_H
 
-#include "format/container.h"
+#include "common/format/container.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "os/warning.h"
 
+#include "common/os/sys.h"
+#include "common/os/text.h"
 #include "os/lock.h"
-#include "os/sys.h"
-#include "os/text.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 #include "process/ending.h"
 
+#include "common/settings/settings.h"
 #include "file/buffers.h"
 #include "file/trace.h"
 #include "os/warning.h"
 #include "process/host.h"
 #include "process/internal.h"
 #include "process/resident.h"
-#include "process/settings.h"
+#include "process/self_scan.h"
 #include "process/start.h"
-#include "scan/self.h"
 #include "stream/events.h"
 #include "stream/owners.h"
 

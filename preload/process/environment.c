@@ -1,7 +1,7 @@
 #include "process/environment.h"
 
+#include "common/settings/settings.h"
 #include "process/host.h"
-#include "process/settings.h"
 
 #include <string.h>
 

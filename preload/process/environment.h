@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_PROCESS_ENVIRONMENT_H
 #define HEAPLEDGER_PROCESS_ENVIRONMENT_H
 
-#include "os/text.h"
+#include "common/os/text.h"
 
 /* What to do about the environment that the program has chosen for its child. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "process/exports.h"
 
-#include "os/sys.h"
+#include "common/os/sys.h"
 #include "process/host.h"
 
 #include <link.h>

@@ -1,6 +1,6 @@
 #include "process/host.h"
 
-#include "os/text.h"
+#include "common/os/text.h"
 
 #include <gnu/libc-version.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_PROCESS_HOST_H
 #define HEAPLEDGER_PROCESS_HOST_H
 
-#include "format/records.h"
+#include "common/format/records.h"
 #include "process/state.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "process/private_symbol.h"
 
-#include "os/sys.h"
+#include "common/os/sys.h"
 
 #include <link.h>
 #include <string.h>

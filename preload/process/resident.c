@@ -1,8 +1,8 @@
 #include "process/resident.h"
 
+#include "common/os/clock.h"
+#include "common/os/sys.h"
 #include "file/descriptors.h"
-#include "os/clock.h"
-#include "os/sys.h"
 #include "stream/stream.h"
 
 #include <string.h>

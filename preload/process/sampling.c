@@ -1,8 +1,8 @@
 #include "process/sampling.h"
 
-#include "os/clock.h"
+#include "common/os/clock.h"
+#include "common/os/sys.h"
 #include "os/lock.h"
-#include "os/sys.h"
 #include "process/ending.h"
 
 enum { FIRST_SLOTS = 512 };

@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_PROCESS_SAMPLING_H
 #define HEAPLEDGER_PROCESS_SAMPLING_H
 
-#include "process/settings.h"
+#include "common/settings/settings.h"
 #include "process/state.h"
 
 #include <stddef.h>

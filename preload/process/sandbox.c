@@ -1,8 +1,8 @@
 #include "process/sandbox.h"
 
+#include "common/os/sys.h"
 #include "file/descriptors.h"
 #include "os/lock.h"
-#include "os/sys.h"
 #include "process/ending.h"
 #include "process/state.h"
 

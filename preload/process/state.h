@@ -3,7 +3,7 @@
 #define HEAPLEDGER_PROCESS_STATE_H
 
 #include "arch.h"
-#include "os/compiler.h"
+#include "common/os/compiler.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_STACK_DICTIONARY_H
 #define HEAPLEDGER_STACK_DICTIONARY_H
 
-#include "format/packed.h"
+#include "common/format/packed.h"
 #include "stack/walk.h"
 
 /* Eight times as many would save a tenth of the bytes at most, and miss the CPU's caches. */

@@ -1,8 +1,8 @@
 #include "stack/modules.h"
 
-#include "os/clock.h"
+#include "common/os/clock.h"
+#include "common/os/sys.h"
 #include "os/memory.h"
-#include "os/sys.h"
 #include "stream/stream.h"
 
 #include <limits.h>

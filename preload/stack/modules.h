@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_STACK_MODULES_H
 #define HEAPLEDGER_STACK_MODULES_H
 
-#include "os/text.h"
+#include "common/os/text.h"
 #include "process/state.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "stack/readable.h"
 
-#include "os/sys.h"
+#include "common/os/sys.h"
 
 /* A larger frame always takes the careful step. */
 enum { MAX_FRAME_BYTES = KNOWN_PAGES / 2 * PAGE_BYTES };

@@ -1,7 +1,7 @@
 #include "stack/unwinder.h"
 
+#include "common/os/sys.h"
 #include "os/lock.h"
-#include "os/sys.h"
 #include "process/exports.h"
 #include "process/host.h"
 #include "process/internal.h"

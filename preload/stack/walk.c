@@ -1,6 +1,6 @@
 #include "stack/walk.h"
 
-#include "format/packed.h"
+#include "common/format/packed.h"
 #include "stack/careful.h"
 
 /* Far from every frame number, which is mixed into it. */

@@ -7,7 +7,7 @@
 #ifndef HEAPLEDGER_STACK_WALK_H
 #define HEAPLEDGER_STACK_WALK_H
 
-#include "format/records.h"
+#include "common/format/records.h"
 #include "stack/readable.h"
 #include "stack/rules.h"
 

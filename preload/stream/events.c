@@ -1,7 +1,7 @@
 #include "stream/events.h"
 
+#include "common/settings/settings.h"
 #include "process/resident.h"
-#include "process/settings.h"
 #include "stream/owners.h"
 
 /* A busy thread reads the real time about every two hundred events. */

@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_STREAM_EVENTS_H
 #define HEAPLEDGER_STREAM_EVENTS_H
 
-#include "os/clock.h"
+#include "common/os/clock.h"
 #include "stream/order.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "stream/order.h"
 
-#include "os/clock.h"
+#include "common/os/clock.h"
 
 enum {
   BATON_OPEN = 1,

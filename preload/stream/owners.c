@@ -1,7 +1,7 @@
 #include "stream/owners.h"
 
+#include "common/os/sys.h"
 #include "file/buffers.h"
-#include "os/sys.h"
 #include "process/internal.h"
 #include "process/start.h"
 #include "stream/events.h"

@@ -6,9 +6,9 @@
 #ifndef HEAPLEDGER_STREAM_STREAM_H
 #define HEAPLEDGER_STREAM_STREAM_H
 
+#include "common/format/container.h"
+#include "common/format/packed.h"
 #include "file/space.h"
-#include "format/container.h"
-#include "format/packed.h"
 #include "os/lock.h"
 #include "process/state.h"
 #include "stack/dictionary.h"

@@ -1,5 +1,5 @@
 /* The columns of `allocation`, on recordings made by hand. */
-#include "format/scan.h"
+#include "common/format/scan.h"
 #include "harness/query.h"
 #include "harness/trace_builder.h"
 

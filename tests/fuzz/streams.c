@@ -1,5 +1,5 @@
 /* The input is records, scans and buffers of a few processes, which this wraps in valid files. */
-#include "file/chunk.h"
+#include "common/file/chunk.h"
 #include "support/fuzz.h"
 #include "support/pieces.h"
 

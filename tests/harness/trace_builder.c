@@ -1,7 +1,7 @@
 #include "harness/trace_builder.h"
 
-#include "file/chunk.h"
-#include "format/packed.h"
+#include "common/file/chunk.h"
+#include "common/format/packed.h"
 
 enum { PAGE_BYTES = 4096, ROOM = PACKED_SLACK + MAX_STACK_FRAMES * sizeof(uint32_t) };
 

@@ -10,7 +10,7 @@
 #ifndef HEAPLEDGER_TESTS_TRACE_BUILDER_H
 #define HEAPLEDGER_TESTS_TRACE_BUILDER_H
 
-#include "format/records.h"
+#include "common/format/records.h"
 #include "harness/harness.h"
 
 typedef struct Trace Trace;

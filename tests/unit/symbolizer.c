@@ -1,7 +1,7 @@
 /* Builds one small library in every way that matters, calls it to get a real return address, and
  * asks what that address is. */
 #include "symbols/symbolizer.h"
-#include "format/pack.h"
+#include "common/format/pack.h"
 #include "harness/harness.h"
 #include "symbols/elf_file.h"
 

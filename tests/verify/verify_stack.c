@@ -1,7 +1,7 @@
 /* Linked into a test build of the recorder: compares every stack with libgcc's unwinder, which
  * shares no code with libunwind, and aborts on the first difference. */
-#include "os/sys.h"
-#include "os/text.h"
+#include "common/os/sys.h"
+#include "common/os/text.h"
 #include "stack/walk.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* usage: make_seed TRACE... >SEED
  * Turns intact traces, with their buffers files, into an input for the `streams` target. */
-#include "format/container.h"
+#include "common/format/container.h"
 #include "pieces.h"
 
 #include <glib.h>

@@ -1,0 +1,84 @@
+#include "scan_cpu.h"
+
+#include "common/os/sys.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <ucontext.h>
+
+enum {
+  /* The kernel's own code for "restart, unless a signal handler runs first". */
+  RESTART_WITHOUT_HANDLER = 514,
+  GENERAL_REGISTERS = offsetof(struct user_regs_struct, orig_rax) / sizeof(uint64_t),
+  VECTOR_STATE_BYTES = 2688, /* XSAVE's layout, up to the last AVX-512 register. */
+};
+
+static bool read_registers(int tid, struct user_regs_struct *registers) {
+  return sys(ptrace, PTRACE_GETREGS, tid, 0, registers) == 0;
+}
+
+static bool is_in_syscall(const struct user_regs_struct *registers) {
+  return (long)registers->orig_rax >= 0;
+}
+
+static void add_vector_registers(int tid, ThreadRoots *roots) {
+  struct iovec state = {roots->words + roots->count, VECTOR_STATE_BYTES};
+  if (sys(ptrace, PTRACE_GETREGSET, tid, NT_X86_XSTATE, &state) == 0 ||
+      sys(ptrace, PTRACE_GETREGSET, tid, NT_PRFPREG, &state) == 0)
+    roots->count += state.iov_len / sizeof(uint64_t);
+}
+
+bool cpu_read_roots(int tid, ThreadRoots *roots) {
+  struct user_regs_struct registers = {0};
+  if (!read_registers(tid, &registers)) return false;
+  roots->lowest_live = registers.rsp - RED_ZONE_BYTES;
+  roots->thread_pointer = registers.fs_base;
+  roots->count = GENERAL_REGISTERS;
+  memcpy(roots->words, &registers, GENERAL_REGISTERS * sizeof(uint64_t));
+  /* No vector register survives a call into libc, so what they hold there is stale. */
+  if (!is_in_syscall(&registers)) add_vector_registers(tid, roots);
+  return true;
+}
+
+/* epoll_wait, sigtimedwait, semop and sockets with timeouts fail after a mere stop. close is the
+ * one call that has done its work when it says EINTR. */
+void cpu_restart_interrupted_call(int tid) {
+  struct user_regs_struct registers = {0};
+  if (!read_registers(tid, &registers) || !is_in_syscall(&registers)) return;
+  if ((long)registers.rax != -EINTR || registers.orig_rax == SYS_close) return;
+  sys(ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
+      -RESTART_WITHOUT_HANDLER);
+}
+
+long cpu_clone(unsigned long flags, void *stack_top, void (*body)(void *), void *argument) {
+  register void (*saved_body)(void *) __asm__("r12") = body;
+  register void *saved_argument __asm__("r13") = argument;
+  long result = SYS_clone;
+  __asm__ volatile("syscall\n"
+                   "test %%rax, %%rax\n"
+                   "jnz 1f\n"
+                   "and $-16, %%rsp\n"
+                   "mov %%r13, %%rdi\n"
+                   "call *%%r12\n"
+                   "xor %%edi, %%edi\n"
+                   "mov %[exit], %%eax\n"
+                   "syscall\n"
+                   "1:"
+                   : "+a"(result)
+                   : "D"(flags), "S"(stack_top), "r"(saved_body),
+                     "r"(saved_argument), [exit] "i"(SYS_exit)
+                   : "rcx", "r11", "memory");
+  return result;
+}
+
+uintptr_t cpu_coroutine_return(void) {
+  enum { STACK_WORDS = 8 };
+  uintptr_t stack[STACK_WORDS] = {0};
+  ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+  makecontext(&context, NULL, 0);
+  return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+}

@@ -1,0 +1,25 @@
+/* Turns records into the frames of a trace. It keeps no state, so the analyzer links it too. */
+#ifndef HEAPLEDGER_FILE_CHUNK_H
+#define HEAPLEDGER_FILE_CHUNK_H
+
+#include "common/format/container.h"
+
+#include <lz4frame.h>
+
+/* Room for the label and the frame of `raw` bytes, however badly they compress. */
+#define CHUNK_BOUND(raw) ((raw) + (raw) / 128 + 256)
+
+/* Bytes `offset` to `offset + bytes` of a stream. */
+typedef struct {
+  uint32_t stream;
+  uint64_t offset;
+  const void *records;
+  size_t bytes;
+} Chunk;
+
+/* Each writes to `out`, which has CHUNK_BOUND(bytes), and returns the size, or 0 on failure. A
+ * context allocates on its first use only. */
+size_t frame_pack(LZ4F_cctx *context, uint8_t *out, const void *raw, size_t bytes);
+size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk);
+
+#endif

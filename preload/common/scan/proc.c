@@ -1,0 +1,94 @@
+#include "common/scan/proc.h"
+
+#include "common/os/sys.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+void proc_task_directory(const Scanner *scan, int tid, char path[PROC_PATH_BYTES]) {
+  Text text = text_in(path, PROC_PATH_BYTES);
+  text_add(&text, "/proc/");
+  /* `self` is right even where /proc belongs to another pid namespace. */
+  if (scan->request->caller && sys(getpid) == scan->request->pid)
+    text_add(&text, "self");
+  else
+    text_add_number(&text, (uint64_t)scan->request->pid, 10);
+  text_add(&text, "/task/");
+  if (!tid) return;
+  text_add_number(&text, (uint64_t)tid, 10);
+  text_add(&text, "/");
+}
+
+int proc_open(const char *directory, const char *name) {
+  char path[PROC_PATH_BYTES];
+  Text text = TEXT_IN(path);
+  text_add(&text, directory);
+  text_add(&text, name);
+  return sys_open(AT_FDCWD, path, O_RDONLY);
+}
+
+int lines_open(Lines *lines, Scanner *scan, const char *directory, const char *name) {
+  *lines = (Lines){proc_open(directory, name), scan->text, scan->text, scan->text};
+  return lines->fd < 0 ? lines->fd : 0;
+}
+
+/* Keeps the unfinished line. One that fills the buffer loses its second half. */
+static bool refill(Lines *lines) {
+  size_t kept = (size_t)(lines->end - lines->next);
+  if (kept == TEXT_BYTES) kept /= 2;
+  memmove(lines->buffer, lines->next, kept);
+  long got = sys(read, lines->fd, lines->buffer + kept, TEXT_BYTES - kept);
+  lines->next = lines->buffer;
+  lines->end = lines->buffer + kept + (got > 0 ? got : 0);
+  return got > 0;
+}
+
+const char *lines_next(Lines *lines) {
+  char *newline;
+  while (!(newline = memchr(lines->next, '\n', (size_t)(lines->end - lines->next))))
+    if (!refill(lines)) return NULL;
+  const char *line = lines->next;
+  *newline = '\0';
+  lines->next = newline + 1;
+  return line;
+}
+
+void lines_close(Lines *lines) { sys(close, lines->fd); }
+
+int listing_open(Listing *listing, Scanner *scan, const char *directory, const char *name) {
+  char *buffer = (char *)scan->piece;
+  *listing = (Listing){proc_open(directory, name), buffer, buffer, buffer};
+  return listing->fd < 0 ? listing->fd : 0;
+}
+
+const char *listing_next(Listing *listing) {
+  for (;;) {
+    if (listing->next == listing->end) {
+      long got = sys(getdents64, listing->fd, listing->buffer, PIECE_BYTES);
+      if (got <= 0) return NULL;
+      listing->next = listing->buffer;
+      listing->end = listing->buffer + got;
+    }
+    const struct dirent64 *entry = (const void *)listing->next;
+    listing->next += entry->d_reclen;
+    if (entry->d_name[0] != '.') return entry->d_name;
+  }
+}
+
+void listing_close(Listing *listing) { sys(close, listing->fd); }
+
+static unsigned digit_value(char digit) {
+  if (digit >= '0' && digit <= '9') return (unsigned)(digit - '0');
+  return digit >= 'a' && digit <= 'f' ? (unsigned)(digit - 'a' + 10) : UINT32_MAX;
+}
+
+uint64_t parse_number(const char **text, unsigned base) {
+  const char *next = *text;
+  while (*next == ' ' || *next == '\t') next++;
+  if (next[0] == '0' && next[1] == 'x') next += 2;
+  uint64_t number = 0;
+  for (; digit_value(*next) < base; next++) number = number * base + digit_value(*next);
+  *text = next;
+  return number;
+}

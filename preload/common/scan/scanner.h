@@ -1,0 +1,76 @@
+/* The scanner: writes a process's mappings, residency, threads and pointers as one stream.
+ *
+ * It uses only raw system calls and small frames, and allocates nothing but its own mapping, so it
+ * can run inside the traced program as well as in `heapledger snapshot`. It sends no signal, makes
+ * no untouched page resident, and stores no word but those that point where blocks can be. If it is
+ * killed, the kernel lets the stopped threads go. */
+#ifndef HEAPLEDGER_SCAN_SCANNER_H
+#define HEAPLEDGER_SCAN_SCANNER_H
+
+#include "arch.h"
+#include "common/format/container.h"
+#include "common/format/scan.h"
+
+#include <lz4frame.h>
+
+/* Appends a packed chunk to the trace. False abandons the scan. The program's threads are stopped
+ * meanwhile, so it must take no lock that one of them could hold. */
+typedef bool ScanSink(void *context, const void *chunk, size_t bytes);
+
+/* The thread that asked for a scan of its own process, as of its innermost frame that is a root. */
+typedef struct {
+  int tid;
+  uint64_t thread_pointer, signal_stack;
+  uint64_t stack_start; /* Of the signal stack or coroutine that it is on, as far as is known. */
+  Registers registers;  /* Those that are not preserved are 0. */
+} ScanCaller;
+
+typedef struct {
+  int pid;
+  ScanTrigger trigger;
+  const ScanCaller *caller; /* Set if and only if the scanner shares the process's memory. */
+  bool may_trace;           /* ptrace may be called. */
+  bool must_trace;          /* Write nothing if ptrace is denied. */
+  BuffersHead *head;
+  /* Streams are asked for from the highest down. NULL if the buffer cannot be reached. */
+  const Buffer *(*buffer_of)(void *context, uint32_t stream);
+  LZ4F_cctx *compressor;
+  ScanSink *sink;
+  void *context;
+} ScanRequest;
+
+typedef enum {
+  SCAN_DONE,
+  SCAN_PTRACE_DENIED, /* Only with `must_trace`. */
+  SCAN_UNREADABLE,    /* /proc does not show the process. */
+  SCAN_SINK_FAILED,
+} ScanStatus;
+
+typedef struct {
+  ScanStatus status;
+  int error; /* The errno behind SCAN_PTRACE_DENIED or SCAN_UNREADABLE. */
+  uint32_t stream;
+  uint32_t threads;
+  Hindrance hindrance;
+  uint64_t bytes_read;
+  uint64_t nanoseconds;
+} ScanOutcome;
+
+/* Whether ptrace can be called without a seccomp filter killing the caller. Block signals first. */
+bool ptrace_is_survivable(void);
+/* The same for mincore, which systemd's usual filter forbids too. */
+bool mincore_is_survivable(void);
+
+typedef struct Scanner Scanner;
+
+/* Maps the working memory for one scan at a time, or returns NULL. */
+Scanner *scanner_create(void);
+void scanner_destroy(Scanner *scan);
+
+/* The top of a stack inside the working memory, for a task that is to call scanner_run(). */
+void *scanner_spare_stack(Scanner *scan);
+
+/* Scans. The calling task should end soon after: a thread that never stopped stays traced by it. */
+ScanOutcome scanner_run(Scanner *scan, const ScanRequest *request);
+
+#endif

@@ -1,0 +1,94 @@
+#include "common/scan/sweep.h"
+
+#include "common/scan/memory.h"
+#include "common/scan/output.h"
+#include "common/scan/pointers.h"
+
+#include <string.h>
+
+/* Above this size, a sweep ends once it has met all the pages that smaps counted. */
+#define SPARSE_MAPPING_BYTES (UINT64_C(1) << 30)
+
+/* Returns the bytes that surely count in smaps. */
+static uint64_t emit_page_states(Scanner *scan, uint64_t address, size_t pages) {
+  const uint8_t *states = scan->page_states;
+  uint8_t *out = scan->encoded;
+  uint64_t counted = 0;
+  for (size_t start = 0, end = 0; start < pages; start = end) {
+    while (end < pages && states[end] == states[start]) end++;
+    if (end == pages && states[start] == PAGE_ABSENT) break;
+    if (states[start] == PAGE_RESIDENT || states[start] == PAGE_SWAPPED) counted += end - start;
+    out = put_varint(out, (end - start) << PAGE_STATE_BITS | states[start]);
+  }
+  if (out != scan->encoded)
+    scan_emit(scan, SCAN_RECORD_PAGES,
+              FIELDS(NUMBER(address), BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
+  return counted * SCAN_PAGE_BYTES;
+}
+
+static void pass_over_own_regions(Scanner *scan, Range batch) {
+  for (const Range *own = scan->own; own < scan->own + scan->own_count; own++) {
+    uint64_t end = smaller(own->end, batch.end);
+    for (uint64_t page = larger(own->start, batch.start); page < end; page += SCAN_PAGE_BYTES)
+      scan->page_entries[(page - batch.start) / SCAN_PAGE_BYTES] = 0;
+  }
+}
+
+static void emit_unread(Scanner *scan, uint64_t start, uint64_t end) {
+  if (start < end) scan_emit(scan, SCAN_RECORD_UNREAD, FIELDS(NUMBER(start), NUMBER(end - start)));
+}
+
+/* A huge page makes the untouched pages around a touched one resident. They hold only zeros. */
+static uint64_t count_blank_bytes(const uint64_t *words, size_t bytes) {
+  uint64_t blank = 0;
+  for (const char *page = (const char *)words; page < (const char *)words + bytes;
+       page += SCAN_PAGE_BYTES)
+    if (!*page && memcmp(page, page + 1, SCAN_PAGE_BYTES - 1) == 0) blank += SCAN_PAGE_BYTES;
+  return blank;
+}
+
+static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
+  uint64_t unread = run.start;
+  for (uint64_t address = run.start; address < run.end && !scan_failed(scan);) {
+    size_t bytes = smaller(run.end - address, PIECE_BYTES);
+    const uint64_t *words = memory_read(scan, mapping, address, &bytes);
+    if (bytes == 0) {
+      address += SCAN_PAGE_BYTES;
+      continue;
+    }
+    emit_unread(scan, unread, address);
+    if (mapping->huge) scan->blank_bytes += count_blank_bytes(words, bytes);
+    pointers_emit(scan, address, words, bytes);
+    scan->outcome.bytes_read += bytes;
+    unread = address += bytes;
+  }
+  emit_unread(scan, unread, run.end);
+}
+
+static void read_batch(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  const uint64_t *wanted = scan->page_entries;
+  pass_over_own_regions(scan, (Range){address, address + pages * SCAN_PAGE_BYTES});
+  for (size_t start = 0, end = 0; start < pages; start = end) {
+    while (end < pages && wanted[end] == wanted[start]) end++;
+    Range run = {address + start * SCAN_PAGE_BYTES, address + end * SCAN_PAGE_BYTES};
+    if (wanted[start]) read_run(scan, mapping, run);
+  }
+}
+
+void sweep_mapping(Scanner *scan, const Mapping *mapping) {
+  if (!mapping->written || !mapping->occupied) return;
+  if (mapping->flags & (MAPPING_DEVICE | MAPPING_BUFFERS)) return;
+  bool sparse = mapping->end - mapping->start > SPARSE_MAPPING_BYTES;
+  uint64_t met = 0;
+  scan->blank_bytes = 0;
+  for (uint64_t address = mapping->start; address < mapping->end && !scan_failed(scan);) {
+    size_t pages = smaller((mapping->end - address) / SCAN_PAGE_BYTES, PAGE_BATCH);
+    memory_page_states(scan, mapping, address, pages);
+    met += emit_page_states(scan, address, pages);
+    read_batch(scan, mapping, address, pages);
+    address += pages * SCAN_PAGE_BYTES;
+    if (sparse && met == mapping->occupied) break;
+  }
+  if (scan->blank_bytes)
+    scan_emit(scan, SCAN_RECORD_BLANK, FIELDS(NUMBER(mapping->start), NUMBER(scan->blank_bytes)));
+}

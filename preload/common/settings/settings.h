@@ -1,0 +1,37 @@
+/* The recorder's options, which all come from HEAPLEDGER_* variables. */
+#ifndef HEAPLEDGER_PROCESS_SETTINGS_H
+#define HEAPLEDGER_PROCESS_SETTINGS_H
+
+#include "common/os/compiler.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define VARIABLE_PREFIX "HEAPLEDGER_"
+#define VARIABLE_OUTPUT VARIABLE_PREFIX "OUTPUT"
+#define VARIABLE_NO_SCAN VARIABLE_PREFIX "NO_SCAN"
+#define VARIABLE_FREE_STACKS VARIABLE_PREFIX "FREE_STACKS"
+#define VARIABLE_PAUSED VARIABLE_PREFIX "PAUSED"
+#define VARIABLE_SAMPLE VARIABLE_PREFIX "SAMPLE"
+#define VARIABLE_SAMPLE_SEED VARIABLE_PREFIX "SAMPLE_SEED"
+#define VARIABLE_MAX_SIZE VARIABLE_PREFIX "MAX_SIZE"
+
+typedef struct {
+  uint64_t sample_bytes; /* 0: record every block. */
+  bool free_stacks, no_scan;
+  bool paused;                 /* Each program starts as after heapledger_stop(). */
+  uint64_t sample_seed;        /* 0: a new one each run. */
+  uint64_t max_bytes;          /* 0: no cap. */
+  char directory[PATH_MAX];    /* Absolute. */
+  const char *given_directory; /* As the user wrote it, at the end of `directory`; or NULL. */
+} Settings;
+extern HIDDEN Settings settings;
+
+/* Returns the name of a variable that cannot be understood, or NULL. */
+const char *settings_read(char *const *environment, const char *program);
+
+/* The value of a variable, or NULL. `environment` may be NULL. */
+const char *variable_value(char *const *environment, const char *name);
+
+#endif
