@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "base/order.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 static int by_name(const void *a, const void *b) {
   return g_strcmp0(*(char *const *)a, *(char *const *)b);
 }
@@ -102,6 +105,46 @@ static void sort_uniquely(GPtrArray *images) {
       g_ptr_array_remove_index(images, i);
 }
 
+/* ---- Traces that are absent ---------------------------------------------------------------- */
+
+/* PID.N is taken only if PID.(N-1) exists. Returns that path if it exists no more. */
+static char *absent_predecessor(const Image *image) {
+  g_autofree char *name = g_path_get_basename(image->path);
+  g_autofree char *prefix = g_strdup_printf("%u.", image->header.pid);
+  if (!g_str_has_prefix(name, prefix)) return NULL;
+  char *suffix = NULL;
+  uint64_t number = g_ascii_strtoull(name + strlen(prefix), &suffix, 10);
+  if (number < 2 || strcmp(suffix, TRACE_SUFFIX) != 0) return NULL;
+  g_autofree char *directory = g_path_get_dirname(image->path);
+  g_autofree char *path =
+      g_strdup_printf("%s/%s%" PRIu64 TRACE_SUFFIX, directory, prefix, number - 1);
+  return g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : g_steal_pointer(&path);
+}
+
+/* A child names its parent, and a later image follows an earlier one. So a recording that was
+ * copied in part shows it, and does not pass for a whole one. */
+static void note_absent_traces(Recording *recording, Warnings *warnings) {
+  g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < recording->images->len; i++) {
+    const Image *image = recording->images->pdata[i];
+    const ImageHeader *header = &image->header;
+    bool lacks_parent =
+        header->forked_from
+            ? !g_hash_table_contains(ids, GSIZE_TO_POINTER(header->forked_from))
+            : header->flags & PROCESS_PARENT_TRACED &&
+                  !g_hash_table_contains(pids, GUINT_TO_POINTER(header->parent_pid));
+    if (lacks_parent)
+      warnings_add(warnings, "The trace of pid %u, a parent of other processes, is missing.",
+                   header->parent_pid);
+    g_autofree char *predecessor = absent_predecessor(image);
+    if (predecessor) warnings_add(warnings, "The trace '%s' is missing.", predecessor);
+    recording->unreadable += lacks_parent + (predecessor != NULL);
+    g_hash_table_add(ids, GSIZE_TO_POINTER(header->image_id));
+    g_hash_table_add(pids, GUINT_TO_POINTER(header->pid));
+  }
+}
+
 Recording *recording_open(const char *const *paths, Warnings *warnings, GError **error) {
   g_autoptr(Recording) recording = g_new0(Recording, 1);
   recording->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
@@ -110,6 +153,7 @@ Recording *recording_open(const char *const *paths, Warnings *warnings, GError *
   for (char **path = recording->paths; *path; path++)
     if (!add_path(recording, *path, warnings, error)) return NULL;
   sort_uniquely(recording->images);
+  if (!recording->single_files) note_absent_traces(recording, warnings);
   return g_steal_pointer(&recording);
 }
 

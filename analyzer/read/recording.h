@@ -8,7 +8,7 @@
 typedef struct {
   GStrv paths;         /* As given, or the one that was found. Never empty. */
   GPtrArray *images;   /* Image *, by start time. Never empty. */
-  unsigned unreadable; /* Traces that were left out, each with a warning. */
+  unsigned unreadable; /* Traces that were left out or are absent, each with a warning. */
   bool single_files;   /* Some were named one by one, so their relatives may be absent. */
 } Recording;
 

@@ -121,6 +121,15 @@ Trouble trace_create(int pid, unsigned *number) {
   return trouble;
 }
 
+bool trace_exists_of(int pid) {
+  char name[IMAGE_NAME_BYTES];
+  image_file_name(name, pid, 1, TRACE_SUFFIX);
+  int directory = descriptor_begin(FILE_DIRECTORY, NULL);
+  bool exists = directory >= 0 && sys(faccessat, directory, name, F_OK) == 0;
+  descriptor_end(FILE_DIRECTORY, directory);
+  return exists;
+}
+
 void trace_after_fork(void) {
   for (Compressor *compressor = compressors; compressor < compressors + COMPRESSORS; compressor++) {
     bool interrupted = lock_is_held(&compressor->lock);

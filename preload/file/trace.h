@@ -11,6 +11,9 @@ enum { TRACE_MAX_CHUNK_BYTES = BUFFER_BYTES };
 /* Creates the file, still empty, and sets its `number`. */
 Trouble trace_create(int pid, unsigned *number);
 
+/* Whether the recording has a trace of a process with that pid. */
+bool trace_exists_of(int pid);
+
 Trouble trace_write_header(const Header *header);
 /* The chunk has at most TRACE_MAX_CHUNK_BYTES. */
 Trouble trace_write_chunk(const Chunk *chunk, Urgency urgency);

@@ -50,7 +50,8 @@ static uint32_t process_flags(void) {
   return (settings.free_stacks ? PROCESS_FREE_STACKS : 0) |
          (settings.no_scan ? PROCESS_NO_EXIT_SCAN : 0) |
          (host.allocator.bytes ? 0 : PROCESS_GLIBC_MALLOC) |
-         (buffers_are_shared() ? 0 : PROCESS_PRIVATE_BUFFERS);
+         (buffers_are_shared() ? 0 : PROCESS_PRIVATE_BUFFERS) |
+         (trace_exists_of(header.parent_pid) ? PROCESS_PARENT_TRACED : 0);
 }
 
 static Trouble create_files(void) {

@@ -84,6 +84,27 @@ Test(check, an_incomplete_recording_never_passes) {
   assert_contains(CHECK(1, "--max-peak", "1G").out, "events may be missing");
 }
 
+/* `script` prints the pid whose first trace is then taken away. */
+static void assert_trace_is_missed(const char *script) {
+  long pid = strtol(assert_ok(RECORD("--", "sh", "-c", script)).out, NULL, 10);
+  CHECK(0, "--max-peak", "1G");
+  assert_ok(RUN("rm", formatted(RECORDING "/%ld.1.lz4", pid)));
+  assert_contains(CHECK(1, "--max-peak", "1G").err, "is missing");
+  CHECK(1, "--max-lost", "1G");
+}
+
+Test(check, never_passes_without_the_parent_of_a_fork) {
+  assert_trace_is_missed("echo $$; (:); :");
+}
+
+Test(check, never_passes_without_the_parent_of_a_spawned_program) {
+  assert_trace_is_missed("echo $$; env true; :");
+}
+
+Test(check, never_passes_without_the_image_before_an_exec) {
+  assert_trace_is_missed("echo $$; exec true");
+}
+
 Test(check, mistakes_never_pass) {
   record_shop();
   CHECK(2, "--json");
