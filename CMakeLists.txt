@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.18)
 project(heapledger VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A heap tracer that explains leaks, resident memory and who owns it")
 
@@ -10,12 +10,13 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(HEAPLEDGER_SANITIZE "Build the analyzer with ASan and UBSan" OFF)
+option(HEAPLEDGER_WERROR "Make warnings errors, as CI does" OFF)
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 
-add_compile_options(-Wall -Wextra -Werror)
+add_compile_options(-Wall -Wextra $<$<BOOL:${HEAPLEDGER_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 include_directories(include)
 

@@ -1,5 +1,5 @@
 # Sources are found by glob: a new file in any folder needs no line here.
-pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0 jansson libdw libelf
+pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf
   libprotobuf-c sqlite3 zlib)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
@@ -9,8 +9,10 @@ add_library(heapledger_analyzer STATIC ${sources})
 target_include_directories(heapledger_analyzer PUBLIC .)
 target_compile_definitions(heapledger_analyzer PUBLIC
   HEAPLEDGER_VERSION="${PROJECT_VERSION}"
-  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72
-  GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72)
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_66
+  GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_66)
+target_compile_options(heapledger_analyzer PUBLIC
+  "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/base/glib_backports.h\"")
 target_link_libraries(heapledger_analyzer PUBLIC
   heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${IBERTY_LIBRARY} ${DEFLATE_LIBRARY}
   ${CMAKE_DL_LIBS} m)

@@ -12,30 +12,41 @@ show_usage_if_asked() {
   exit
 }
 
+can_become_root() { ((EUID == 0)) || command -v sudo >/dev/null; }
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+# Prints the packages of those groups that are not installed. One that is marked "?" counts only
+# if this release has it.
+missing_packages() {
+  local installed name
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
+    sed -n 's/^installed //p')
+  awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+    "$root/scripts/packages.txt" | while read -r name; do
+    if grep -qxF "${name%\?}" <<<"$installed"; then continue; fi
+    if [[ $name != *\? || $(apt-cache madison "${name%\?}") ]]; then echo "${name%\?}"; fi
+  done
+}
+
 # install_packages GROUP...: installs what is missing of those groups in packages.txt.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    echo "No apt-get here: assuming that what scripts/packages.txt lists is installed." >&2
+    echo "No apt-get here: assuming that what docs/installing.md lists is installed." >&2
     return
   fi
-  local wanted installed missing as_root=()
-  wanted=$(awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
-    "$root/scripts/packages.txt")
-  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
-    sed -n 's/^installed //p')
-  mapfile -t missing < <(grep -vxF "$installed" <<<"$wanted")
+  local missing
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
 
   echo "Installing ${missing[*]}" >&2
-  if ((EUID != 0)); then
-    as_root=(sudo)
-    if ! command -v sudo >/dev/null; then
-      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
-      return 1
-    fi
+  if ! can_become_root; then
+    echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+    return 1
   fi
-  "${as_root[@]}" apt-get -qq update >&2 </dev/null || true # One stale source must not stop us.
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get -qq update >&2 </dev/null || true # One stale source must not stop us.
+  mapfile -t missing < <(missing_packages "$@")
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq install --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
 }
 

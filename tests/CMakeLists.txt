@@ -26,7 +26,7 @@ target_link_libraries(harness PUBLIC
 foreach(kind unit e2e)
   file(GLOB sources CONFIGURE_DEPENDS ${kind}/*.c)
   foreach(source ${sources})
-    cmake_path(GET source STEM name)
+    get_filename_component(name ${source} NAME_WE)
     read_header_words(${source} sources extra_sources)
     list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/)
     add_executable(${kind}_${name} ${source} ${extra_sources})

@@ -99,15 +99,14 @@ static bool parse_pid(const char *text, uint64_t *pid, GError **error) {
          fail(error, "'%s' is not a pid", text);
 }
 
-static void spell_value(GStrvBuilder *spelled, const GOptionEntry *entry, const char *value) {
+static void spell_value(GPtrArray *spelled, const GOptionEntry *entry, const char *value) {
   if (!value) return;
   g_autofree char *word = text_shell_word(value);
-  g_autofree char *option = g_strdup_printf("--%s %s", entry->long_name, word);
-  g_strv_builder_add(spelled, option);
+  g_ptr_array_add(spelled, g_strdup_printf("--%s %s", entry->long_name, word));
 }
 
 /* Switches are left out: --debuginfod, which uses the network, is for the user to give. */
-static void spell_values(GStrvBuilder *spelled, const GOptionEntry *entries) {
+static void spell_values(GPtrArray *spelled, const GOptionEntry *entries) {
   for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
     if (entry->arg == G_OPTION_ARG_FILENAME) spell_value(spelled, entry, *(char **)entry->arg_data);
     if (entry->arg != G_OPTION_ARG_FILENAME_ARRAY) continue;
@@ -117,10 +116,11 @@ static void spell_values(GStrvBuilder *spelled, const GOptionEntry *entries) {
 }
 
 static GStrv spell_selection(void) {
-  g_autoptr(GStrvBuilder) spelled = g_strv_builder_new();
+  GPtrArray *spelled = g_ptr_array_new();
   spell_values(spelled, recording_options);
   spell_values(spelled, filter_entries);
-  return g_strv_builder_end(spelled);
+  g_ptr_array_add(spelled, NULL);
+  return (GStrv)g_ptr_array_free(spelled, FALSE);
 }
 
 static bool interpret(Request *request, GError **error) {

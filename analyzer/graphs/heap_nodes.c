@@ -1,6 +1,7 @@
 #include "graphs/heap_nodes.h"
 
 #include "base/order.h"
+#include "base/tree.h"
 
 #include <string.h>
 
@@ -53,10 +54,9 @@ MemoryNode *heap_nodes_heap(HeapNodes *heaps, HeapId heap) {
 MemoryNode *heap_nodes_holder(HeapNodes *heaps, const Block *block) {
   if (block->heap < HEAP_FIRST_DECLARED) return heap_nodes_heap(heaps, block->heap);
   Extent before = {.pool = block->heap, .end = block->address};
-  GTreeNode *next = g_tree_upper_bound(heaps->extents, &before);
-  const Extent *extent = next ? g_tree_node_key(next) : NULL;
+  const Extent *extent = tree_keys_around(heaps->extents, compare_extents, &before).above;
   bool inside = extent && extent->pool == block->heap && extent->start <= block->address;
-  return inside ? g_tree_node_value(next) : heap_nodes_heap(heaps, block->heap);
+  return inside ? g_tree_lookup(heaps->extents, extent) : heap_nodes_heap(heaps, block->heap);
 }
 
 static void add_backing(HeapNodes *heaps, const Block *block, Amount amount, HeapId pool) {

@@ -1,7 +1,7 @@
 # usage: cmake -DSOURCE=DIRECTORY -DOUTPUT=DIRECTORY -P bundle.cmake
 # Joins the page's style sheets into page.css and its modules into page.js. The modules then share
 # one scope, so their top-level names must differ, and only main.js may use another's on loading.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.18)
 
 function(join_files result)
   set(joined "")

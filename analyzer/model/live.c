@@ -1,10 +1,13 @@
 #include "model/live_table.h"
 
 #include "base/order.h"
+#include "base/tree.h"
 
 enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8 };
 
-static int compare_addresses(const void *a, const void *b) { return ORDER_OF(a, b); }
+static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+  return ORDER_OF(a, b);
+}
 
 Live *live_new(void) {
   Live *live = g_new(Live, 1);
@@ -12,7 +15,7 @@ Live *live_new(void) {
       (Live){.slot_limit = 1,
              .level = {.first_own = 1},
              .bucket_mask = FIRST_BUCKETS - 1,
-             .mappings = g_tree_new(compare_addresses),
+             .mappings = g_tree_new_with_data(compare_addresses, NULL),
              .pools = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
              .undo = g_array_new(false, false, sizeof(uint32_t))};
   VECTOR_AT(&live->blocks, Block, 0)->flags = BLOCK_RELEASED;
@@ -123,17 +126,16 @@ void live_leave_child(Live *live, LiveLevel parents) {
   live->level = parents;
 }
 
-static Block *block_of_node(const Live *live, GTreeNode *node) {
-  return node ? live_block(live, GPOINTER_TO_UINT(g_tree_node_value(node))) : NULL;
+static Block *mapping_at(const Live *live, const void *key) {
+  return key ? live_block(live, GPOINTER_TO_UINT(g_tree_lookup(live->mappings, key))) : NULL;
 }
 
 Block *live_first_mapping(const Live *live, uint64_t start, uint64_t end) {
   if (start >= end) return NULL;
-  GTreeNode *above = g_tree_upper_bound(live->mappings, GSIZE_TO_POINTER(start));
-  Block *block =
-      block_of_node(live, above ? g_tree_node_previous(above) : g_tree_node_last(live->mappings));
+  TreeKeys keys = tree_keys_around(live->mappings, compare_addresses, GSIZE_TO_POINTER(start));
+  Block *block = mapping_at(live, keys.floor);
   if (block && start - block->address < block->size) return block;
-  block = block_of_node(live, above);
+  block = mapping_at(live, keys.above);
   return block && block->address < end ? block : NULL;
 }
 

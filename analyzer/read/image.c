@@ -25,14 +25,15 @@ const StreamIndex *image_stream(const Image *image, uint32_t number) {
 }
 
 static GStrv split_arguments(Cursor joined) {
-  g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+  GPtrArray *arguments = g_ptr_array_new();
   while (cursor_left(&joined)) {
-    g_autofree char *argument =
+    char *argument =
         g_strndup((const char *)joined.at, strnlen((const char *)joined.at, cursor_left(&joined)));
-    g_strv_builder_add(arguments, argument);
+    g_ptr_array_add(arguments, argument);
     cursor_take(&joined, MIN(strlen(argument) + 1, cursor_left(&joined)));
   }
-  return g_strv_builder_end(arguments);
+  g_ptr_array_add(arguments, NULL);
+  return (GStrv)g_ptr_array_free(arguments, FALSE);
 }
 
 static bool parse_header(ImageHeader *header, Cursor *fields) {

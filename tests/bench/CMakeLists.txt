@@ -2,7 +2,7 @@
 add_custom_target(bench_programs)
 file(GLOB sources CONFIGURE_DEPENDS workloads/*.c)
 foreach(source ${sources})
-  cmake_path(GET source STEM name)
+  get_filename_component(name ${source} NAME_WE)
   add_executable(bench_${name} ${source})
   target_compile_options(bench_${name} PRIVATE -O2 -g)
   target_link_options(bench_${name} PRIVATE -pthread)

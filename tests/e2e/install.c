@@ -18,7 +18,7 @@ Test(install, finds_its_own_recorder) {
 }
 
 Test(install, cmake_and_pkg_config_find_it) {
-  write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.22)\n"
+  write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\n"
                                "project(user C)\n"
                                "find_package(heapledger 0.1 REQUIRED)\n"
                                "find_package(PkgConfig REQUIRED)\n"

@@ -4,7 +4,7 @@ target_link_libraries(fuzz_support PUBLIC heapledger_analyzer)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source ${sources})
-  cmake_path(GET source STEM name)
+  get_filename_component(name ${source} NAME_WE)
   add_executable(fuzz_${name} ${source})
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support heapledger_common)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
