@@ -20,8 +20,8 @@ as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 # if this release has it.
 missing_packages() {
   local installed name
-  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
-    sed -n 's/^installed //p')
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}, ${Provides}\n' |
+    sed -n 's/^installed //p' | tr -s ', ' '\n')
   awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
     "$root/scripts/packages.txt" | while read -r name; do
     if grep -qxF "${name%\?}" <<<"$installed"; then continue; fi
