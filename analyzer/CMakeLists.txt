@@ -17,9 +17,9 @@ target_link_libraries(heapledger_analyzer PUBLIC
   heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${IBERTY_LIBRARY} ${DEFLATE_LIBRARY}
   ${CMAKE_DL_LIBS} m)
 
-# exports/NAME.proto becomes "exports/NAME.pb-c.h" and its code.
+# export/NAME.proto becomes "export/NAME.pb-c.h" and its code.
 find_program(PROTOC_C protoc-c REQUIRED)
-file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} exports/*.proto)
+file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} export/*.proto)
 set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_dir})
 foreach(schema ${schemas})

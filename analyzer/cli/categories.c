@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
-#include "model/categories.h"
-#include "reports/categories.h"
+#include "analysis/classifier.h"
+#include "categories/categories.h"
 
 enum { SITES_IN_A_CATEGORY = 3 };
 

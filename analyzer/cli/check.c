@@ -1,4 +1,4 @@
-#include "reports/check.h"
+#include "compare/check.h"
 #include "cli/commands.h"
 
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef HEAPLEDGER_CLI_COMMAND_H
 #define HEAPLEDGER_CLI_COMMAND_H
 
+#include "analysis/moment.h"
 #include "base/error.h"
-#include "model/moment.h"
-#include "reports/view.h"
+#include "view/view.h"
 
 typedef enum { STATUS_DONE = 0, STATUS_CHECK_FAILED = 1, STATUS_BAD_INPUT = 2 } Status;
 

@@ -1,4 +1,4 @@
-#include "reports/diff.h"
+#include "compare/diff.h"
 #include "cli/commands.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "exports/export.h"
+#include "export/export.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"

@@ -1,4 +1,4 @@
-#include "reports/fragmentation.h"
+#include "resident/fragmentation.h"
 
 #include "cli/commands.h"
 

@@ -1,6 +1,6 @@
+#include "accounting/accounting_view.h"
 #include "cli/commands.h"
-#include "reports/accounting_view.h"
-#include "reports/retainers.h"
+#include "leaks/retainers.h"
 
 enum { DEFAULT_LIMIT = 30 };
 

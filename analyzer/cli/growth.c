@@ -1,4 +1,4 @@
-#include "reports/growth.h"
+#include "growth/growth.h"
 #include "cli/commands.h"
 
 static bool run(Request *request, GError **error) {

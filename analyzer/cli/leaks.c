@@ -1,4 +1,4 @@
-#include "reports/leaks.h"
+#include "leaks/leaks.h"
 #include "cli/commands.h"
 
 enum { DEFAULT_LIMIT = 20 };

@@ -1,7 +1,7 @@
 #include "common/format/pack.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "model/replay.h"
+#include "replay/replay.h"
 
 #include <sys/stat.h>
 

@@ -1,5 +1,6 @@
 /* `heapledger record`. It ends by becoming the program, so signals, streams and the exit status
  * need no forwarding. */
+#include "analysis/completeness.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -7,7 +8,6 @@
 #include "cli/record_preload.h"
 #include "common/settings/obstacle.h"
 #include "common/settings/settings.h"
-#include "model/completeness.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
-#include "snapshot/snapshot.h"
+#include "control/snapshot.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "graphs/doubts.h"
+#include "leaks/doubts.h"
 
 #include <stdio.h>
 

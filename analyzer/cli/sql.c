@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "reports/rows.h"
-#include "reports/schema.h"
+#include "sql/rows.h"
+#include "sql/schema.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "reports/summary.h"
+#include "summary/summary.h"
 
 #include "cli/commands.h"
 

@@ -1,7 +1,7 @@
-#include "reports/top.h"
+#include "top/top.h"
 
 #include "cli/commands.h"
-#include "reports/sizes.h"
+#include "top/sizes.h"
 
 enum { DEFAULT_SITES = 10 };
 

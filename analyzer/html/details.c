@@ -1,10 +1,10 @@
 #include "html/details.h"
 
-#include "graphs/snapshots.h"
+#include "accounting/accounting_view.h"
+#include "accounting/snapshots.h"
+#include "categories/categories.h"
 #include "html/profiler.h"
-#include "reports/accounting_view.h"
-#include "reports/categories.h"
-#include "reports/retainers.h"
+#include "leaks/retainers.h"
 
 enum { HOLDERS = 60, GRAPH_SITES = 60, CATEGORY_SITES = 5, EARLY_GRAPHS = 6 };
 

@@ -4,7 +4,7 @@
 #define HEAPLEDGER_HTML_DETAILS_H
 
 #include "html/frame_table.h"
-#include "reports/leaks.h"
+#include "leaks/leaks.h"
 
 /* Writes the members "profiles", "categories", "retainers" and "snapshots". `chosen` has Process *,
  * with the one that deserves most room first. `leaks` is of an earlier replay. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/vector.h"
-#include "model/callers.h"
+#include "code/callers.h"
 
 struct FrameTable {
   Code *code;

@@ -3,7 +3,7 @@
 #define HEAPLEDGER_HTML_FRAME_TABLE_H
 
 #include "base/json_out.h"
-#include "model/code.h"
+#include "code/code.h"
 
 typedef struct FrameTable FrameTable;
 

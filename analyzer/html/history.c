@@ -1,7 +1,7 @@
 #include "html/history.h"
 
+#include "analysis/classifier.h"
 #include "base/text.h"
-#include "model/categories.h"
 
 #include <inttypes.h>
 

@@ -5,8 +5,8 @@
 
 #include "html/profile.h"
 #include "html/timeline.h"
-#include "model/replay.h"
-#include "model/stack_rows.h"
+#include "replay/replay.h"
+#include "replay/stack_rows.h"
 
 /* What an earlier replay found out about the process. */
 typedef struct {

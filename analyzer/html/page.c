@@ -2,8 +2,8 @@
 
 #include "html/details.h"
 #include "html/document.h"
-#include "reports/fragmentation.h"
-#include "reports/summary.h"
+#include "resident/fragmentation.h"
+#include "summary/summary.h"
 
 enum {
   LARGEST_PROCESSES = 12,

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_HTML_PAGE_H
 #define HEAPLEDGER_HTML_PAGE_H
 
-#include "reports/view.h"
+#include "view/view.h"
 
 typedef struct {
   const char *const *suppressions; /* Paths, ended by NULL; or NULL. */

@@ -4,7 +4,7 @@
 #define HEAPLEDGER_HTML_PROFILE_H
 
 #include "html/frame_table.h"
-#include "model/measure.h"
+#include "index/measure.h"
 
 /* A profile has every Measure, and then the bytes that were lost. */
 enum { PROFILE_LOST = MEASURE_TEMPORARY + 1, PROFILE_MEASURES };

@@ -4,7 +4,7 @@
 #define HEAPLEDGER_HTML_PROFILER_H
 
 #include "html/frame_table.h"
-#include "reports/leaks.h"
+#include "leaks/leaks.h"
 
 typedef struct Profiler Profiler;
 

@@ -3,8 +3,8 @@
 #ifndef HEAPLEDGER_HTML_TIMELINE_H
 #define HEAPLEDGER_HTML_TIMELINE_H
 
+#include "analysis/analysis.h"
 #include "base/json_out.h"
-#include "model/analysis.h"
 
 typedef struct {
   GArray *samples;  /* TimelineSample */

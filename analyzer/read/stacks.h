@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-/* A return address, by module and offset (see model/code.h), or FRAME_CUT or FRAME_UNKNOWN_CODE. */
+/* A return address, by module and offset (see code/code.h), or FRAME_CUT or FRAME_UNKNOWN_CODE. */
 typedef uint32_t FrameId;
 
 typedef uint32_t StackId;

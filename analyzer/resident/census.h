@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_RESIDENT_CENSUS_H
 #define HEAPLEDGER_RESIDENT_CENSUS_H
 
+#include "pages/neighbours.h"
 #include "resident/heap_shape.h"
-#include "resident/neighbours.h"
 #include "resident/page_map.h"
 
 /* The live blocks of one stack on one heap. */

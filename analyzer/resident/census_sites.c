@@ -1,6 +1,6 @@
 #include "resident/census_sites.h"
 
-#include "model/categories.h"
+#include "analysis/classifier.h"
 
 struct CensusSites {
   Census *census;

@@ -3,9 +3,9 @@
 #ifndef HEAPLEDGER_RESIDENT_HEAP_SHAPE_H
 #define HEAPLEDGER_RESIDENT_HEAP_SHAPE_H
 
-#include "model/block_index.h"
-#include "model/replay.h"
-#include "resident/estimate.h"
+#include "pages/estimate.h"
+#include "replay/block_index.h"
+#include "replay/replay.h"
 #include "resident/range_set.h"
 
 /* Addresses that the allocator carves into blocks. A block outside all has a mapping of its own. */

@@ -1,6 +1,6 @@
 #include "resident/survey.h"
 
-#include "resident/capture.h"
+#include "pages/capture.h"
 #include "resident/census.h"
 
 enum { FIRST_STEP_NS = 1000000 };

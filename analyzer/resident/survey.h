@@ -7,8 +7,8 @@
 #ifndef HEAPLEDGER_RESIDENT_SURVEY_H
 #define HEAPLEDGER_RESIDENT_SURVEY_H
 
-#include "model/replay.h"
-#include "resident/timeline.h"
+#include "pages/timeline.h"
+#include "replay/replay.h"
 
 typedef enum {
   CHOSEN_BY_USER,

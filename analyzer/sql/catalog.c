@@ -1,10 +1,10 @@
 #include "sql/catalog.h"
 
-#include "graphs/retention_tables.h"
-#include "graphs/snapshot_tables.h"
-#include "storage/allocations.h"
-#include "storage/args.h"
-#include "storage/tables.h"
+#include "tables/allocations.h"
+#include "tables/args.h"
+#include "tables/retention_tables.h"
+#include "tables/snapshot_tables.h"
+#include "tables/tables.h"
 
 /* Those that need a replay of their own come before those that any replay serves. */
 const TableSpec *const sql_tables[] = {

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SQL_CATALOG_H
 #define HEAPLEDGER_SQL_CATALOG_H
 
-#include "storage/table.h"
+#include "tables/table.h"
 
 /* Ends with NULL. */
 extern const TableSpec *const sql_tables[];

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "graphs/snapshot_tables.h"
 #include "sql/catalog.h"
 #include "sql/functions.h"
 #include "sql/virtual_tables.h"
+#include "tables/snapshot_tables.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #ifndef HEAPLEDGER_SQL_DATABASE_H
 #define HEAPLEDGER_SQL_DATABASE_H
 
-#include "model/analysis.h"
-#include "model/moment.h"
+#include "analysis/analysis.h"
+#include "analysis/moment.h"
 
 #include <sqlite3.h>
 

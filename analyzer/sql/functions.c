@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "sql/virtual_tables.h"
-#include "storage/args.h"
+#include "tables/args.h"
 
 const SqlFunction *const sql_functions[] = {stack_functions, moment_functions, value_functions,
                                             NULL};

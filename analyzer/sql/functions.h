@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SQL_FUNCTIONS_H
 #define HEAPLEDGER_SQL_FUNCTIONS_H
 
-#include "storage/storage.h"
+#include "tables/storage.h"
 
 #include <sqlite3.h>
 

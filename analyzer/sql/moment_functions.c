@@ -1,8 +1,8 @@
 /* Moments and lifetimes. Each distinct moment costs one replay, which finds it in every process. */
 #include "base/error.h"
-#include "model/lifetime_query.h"
 #include "sql/functions.h"
-#include "storage/allocations.h"
+#include "tables/allocations.h"
+#include "top/lifetime_query.h"
 
 /* Where a process reaches a moment. */
 typedef struct {

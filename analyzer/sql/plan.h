@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_SQL_PLAN_H
 #define HEAPLEDGER_SQL_PLAN_H
 
-#include "storage/search.h"
+#include "tables/search.h"
 
 #include <sqlite3.h>
 

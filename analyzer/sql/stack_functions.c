@@ -1,9 +1,9 @@
 /* Functions of a call site. They see inlined calls too. */
 #include "base/text.h"
-#include "model/callers.h"
-#include "model/replay.h"
+#include "code/callers.h"
+#include "replay/replay.h"
 #include "sql/functions.h"
-#include "storage/callsites.h"
+#include "tables/callsites.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SQL_VIRTUAL_TABLES_H
 #define HEAPLEDGER_SQL_VIRTUAL_TABLES_H
 
-#include "storage/storage.h"
+#include "tables/storage.h"
 
 #include <sqlite3.h>
 

@@ -1,5 +1,5 @@
 /* The Perfetto export, decoded and held to the rules that Perfetto enforces in silence. */
-#include "exports/perfetto_writer.h"
+#include "export/perfetto_writer.h"
 #include "harness/harness.h"
 
 static Perfetto__Trace *trace;

@@ -1,6 +1,6 @@
 /* The input is something that a person typed: rules, suppressions, a moment or a size. */
+#include "analysis/moment.h"
 #include "base/units.h"
-#include "model/moment.h"
 #include "support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,11 +1,11 @@
 /* Patterns, units, text and typed files. */
+#include "analysis/moment.h"
 #include "base/lines.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/warnings.h"
 #include "harness/harness.h"
-#include "model/moment.h"
 
 static void assert_text(char *got, const char *wanted) {
   cr_assert_str_eq(until_test_ends(got), wanted);

@@ -1,5 +1,5 @@
 /* Every lifetime rule against its definition, written out as comparisons. */
-#include "model/lifetime.h"
+#include "top/lifetime.h"
 #include "harness/harness.h"
 
 static int by_definition(const char *name, uint64_t a, uint64_t f, const uint64_t *markers) {

@@ -1,5 +1,5 @@
 /* Every expected value here is what Perfetto's trace processor computes. */
-#include "graphs/ownership.h"
+#include "accounting/ownership.h"
 
 #include <criterion/criterion.h>
 

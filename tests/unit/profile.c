@@ -1,4 +1,4 @@
-#include "model/profile.h"
+#include "index/profile.h"
 #include "harness/trace_builder.h"
 
 /* Two threads share a stack. The peak, of 300 bytes, comes before the mark. */

@@ -1,7 +1,7 @@
 /* The model on recordings made by hand: totals, forks, mappings, pools, samples and moments. */
-#include "model/replay.h"
+#include "replay/replay.h"
 #include "harness/trace_builder.h"
-#include "model/site_tally.h"
+#include "index/site_tally.h"
 
 #include <math.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Verdicts and dominators of random graphs, against their definitions. */
-#include "graphs/dominators.h"
 #include "harness/harness.h"
+#include "leaks/dominators.h"
 
 enum { GRAPHS = 3000, MAX_BLOCKS = 24, ROOTS = 2, ROOM = MAX_BLOCKS + ROOTS, MAX_DEGREE = 4 };
 

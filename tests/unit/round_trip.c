@@ -1,6 +1,6 @@
 /* Random events go through the format's writer and the real reader, whole and damaged. */
 #include "harness/trace_builder.h"
-#include "model/replay.h"
+#include "replay/replay.h"
 
 enum { MAX_DEPTH = 6 };
 

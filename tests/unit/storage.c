@@ -1,7 +1,7 @@
 /* Columns, searches and series, against plain arrays. */
 #include "harness/harness.h"
-#include "storage/search.h"
-#include "storage/series.h"
+#include "index/series.h"
+#include "tables/search.h"
 
 #include <signal.h>
 #include <sys/resource.h>

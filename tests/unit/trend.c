@@ -1,5 +1,5 @@
 /* Which shapes of a level are growth, with and without noise. */
-#include "reports/trend.h"
+#include "growth/trend.h"
 
 #include <criterion/criterion.h>
 

@@ -1,0 +1,35 @@
+#include "accounting/residence.h"
+
+#include "read/scan_layout.h"
+#include "resident/census.h"
+
+/* The kernel counts by mapping, and may have joined several blocks into one. */
+static uint64_t file_bytes_in(const GArray *mappings, AddressRange block) {
+  uint64_t bytes = 0;
+  for (guint i = ranges_first_above(mappings, block.start); i < mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(mappings, ScanMapping, i);
+    AddressRange range = mapping->range;
+    if (range.start >= block.end) break;
+    if (mapping->resident_bytes <= mapping->anonymous_bytes || range.end <= range.start) continue;
+    __uint128_t overlap = MIN(range.end, block.end) - MAX(range.start, block.start);
+    bytes +=
+        overlap * (mapping->resident_bytes - mapping->anonymous_bytes) / (range.end - range.start);
+  }
+  return bytes;
+}
+
+bool residence_measure(const Process *process, const Live *live, const Scan *scan,
+                       Residence *residence) {
+  if (!census_measure_ledger(process, live, scan, &residence->ledger)) return false;
+  g_autoptr(ScanLayout) layout = NULL;
+  uint64_t bytes = 0;
+  LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
+  for (const Block *block; (block = live_next(&blocks));) {
+    if (!(block->flags & (BLOCK_FILE | BLOCK_SHARED))) continue;
+    if (!layout && !(layout = scan_layout_read(process->image, scan->info))) return false;
+    AddressRange range = {block->address, block->address + block->size};
+    bytes += file_bytes_in(layout->mappings, range);
+  }
+  residence->program_file_bytes = MIN(bytes, residence->ledger.rows[LEDGER_FILES]);
+  return true;
+}

@@ -1,0 +1,188 @@
+#include "analysis/analysis.h"
+
+#include "analysis/classifier.h"
+#include "analysis/family.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/order.h"
+
+#include <stdio.h>
+
+static guint hash_heap(const void *data) {
+  const Heap *heap = data;
+  return (guint)(hash_step(hash_step((uintptr_t)heap->name, heap->parent), heap->declared_id) >>
+                 32);
+}
+
+static gboolean same_heap(const void *left, const void *right) {
+  const Heap *a = left;
+  const Heap *b = right;
+  return a->name == b->name && a->parent == b->parent && a->declared_id == b->declared_id &&
+         a->category == b->category;
+}
+
+static guint hash_label(const void *data) {
+  const Label *label = data;
+  return (guint)(hash_step((uintptr_t)label->name, label->parent) >> 32);
+}
+
+static gboolean same_label(const void *left, const void *right) {
+  const Label *a = left;
+  const Label *b = right;
+  return a->name == b->name && a->parent == b->parent;
+}
+
+static GPtrArray *table_by_id(guint first_id, GDestroyNotify free_item) {
+  GPtrArray *table = g_ptr_array_new_with_free_func(free_item);
+  g_ptr_array_set_size(table, (int)first_id);
+  return table;
+}
+
+static void add_built_in_heap(Analysis *analysis, HeapId id, const char *name) {
+  Heap heap = {.id = id, .declared_id = id, .name = name};
+  analysis->heaps->pdata[id] = g_memdup2(&heap, sizeof heap);
+}
+
+static Analysis *analysis_new(const AnalysisOptions *options) {
+  Analysis *analysis = g_new(Analysis, 1);
+  *analysis = (Analysis){.warnings = warnings_new(),
+                         .code = code_new(&options->symbols),
+                         .categories = category_tree_new(),
+                         .filter = filter_new(analysis, &options->filter),
+                         .processes = table_by_id(1, (GDestroyNotify)process_free),
+                         .threads = table_by_id(1, g_free),
+                         .heaps = table_by_id(HEAP_FIRST_DECLARED, g_free),
+                         .labels = table_by_id(1, g_free),
+                         .images_by_pid = g_hash_table_new(NULL, NULL),
+                         .names = g_string_chunk_new(BUFSIZ),
+                         .heap_set = g_hash_table_new(hash_heap, same_heap),
+                         .label_set = g_hash_table_new(hash_label, same_label)};
+  add_built_in_heap(analysis, HEAP_MALLOC, "malloc");
+  add_built_in_heap(analysis, HEAP_MMAP, "mmap");
+  return analysis;
+}
+
+static void add_processes(Analysis *analysis) {
+  const GPtrArray *images = analysis->recording->images;
+  for (guint i = 0; i < images->len; i++) {
+    const Image *image = images->pdata[i];
+    g_autofree char *directory = g_path_get_dirname(image->path);
+    symbolizer_use_pack(analysis->code->symbolizer, directory);
+    g_ptr_array_add(analysis->processes, process_new(analysis->processes->len, image));
+  }
+  analysis->start_time = analysis_process(analysis, 1)->image->header.start_time;
+  family_link(analysis);
+}
+
+void analysis_select(Analysis *analysis, const GPtrArray *processes) {
+  for (Upid upid = 1; upid < analysis->processes->len; upid++)
+    analysis_process(analysis, upid)->selected = analysis_process(analysis, upid)->needed = false;
+  for (guint i = 0; i < processes->len; i++) {
+    Process *process = processes->pdata[i];
+    process->selected = true;
+    while (process && !process->needed) {
+      process->needed = true;
+      process = process->origin == ORIGIN_FORK ? process->parent : NULL;
+    }
+  }
+}
+
+static bool select_processes(Analysis *analysis, uint32_t pid, GError **error) {
+  g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    Process *process = analysis_process(analysis, upid);
+    if (pid && process->pid != pid) continue;
+    g_ptr_array_add(wanted, process);
+    analysis->sampled |= process_sampled(process);
+  }
+  analysis_select(analysis, wanted);
+  if (analysis->sampled)
+    warnings_add(analysis->warnings,
+                 "The recording was sampled, so the malloc heap's figures are estimates.");
+  return !pid || g_hash_table_contains(analysis->images_by_pid, GUINT_TO_POINTER(pid)) ||
+         fail(error, "the recording has no process with pid %u; `heapledger summary` lists them",
+              pid);
+}
+
+Analysis *analysis_open(const char *const *paths, const AnalysisOptions *options, GError **error) {
+  static const AnalysisOptions defaults = {0};
+  if (!options) options = &defaults;
+  g_autoptr(Analysis) analysis = analysis_new(options);
+  analysis->classifier = classifier_new(options->rules, error);
+  if (analysis->classifier) analysis->recording = recording_open(paths, analysis->warnings, error);
+  if (!analysis->recording) return NULL;
+  add_processes(analysis);
+  analysis->needs_thread_names =
+      options->filter.thread || classifier_uses_thread_names(analysis->classifier);
+  return select_processes(analysis, options->pid, error) ? g_steal_pointer(&analysis) : NULL;
+}
+
+void analysis_free(Analysis *analysis) {
+  g_hash_table_unref(analysis->heap_set);
+  g_hash_table_unref(analysis->label_set);
+  g_hash_table_unref(analysis->images_by_pid);
+  g_string_chunk_free(analysis->names);
+  g_ptr_array_unref(analysis->processes);
+  g_ptr_array_unref(analysis->threads);
+  g_ptr_array_unref(analysis->heaps);
+  g_ptr_array_unref(analysis->labels);
+  filter_free(analysis->filter);
+  category_tree_free(analysis->categories);
+  code_free(analysis->code);
+  g_clear_pointer(&analysis->classifier, classifier_free);
+  g_clear_pointer(&analysis->recording, recording_free);
+  warnings_free(analysis->warnings);
+  g_free(analysis);
+}
+
+int process_compare_rank(const Process *a, const Process *b) {
+  if (a->peak_resident_bytes != b->peak_resident_bytes)
+    return a->peak_resident_bytes > b->peak_resident_bytes ? -1 : 1;
+  return ORDER_OF(a->upid, b->upid);
+}
+
+static int by_rank(const void *a, const void *b) {
+  return process_compare_rank(*(Process *const *)a, *(Process *const *)b);
+}
+
+GPtrArray *analysis_ranked(const Analysis *analysis) {
+  GPtrArray *ranked = g_ptr_array_new();
+  for (Upid upid = 1; upid < analysis->processes->len; upid++)
+    if (analysis_process(analysis, upid)->selected)
+      g_ptr_array_add(ranked, analysis_process(analysis, upid));
+  g_ptr_array_sort(ranked, by_rank);
+  return ranked;
+}
+
+GStrv analysis_warnings(Analysis *analysis) {
+  if (analysis->replayed) filter_warn_of_unknown_names(analysis->filter);
+  const GPtrArray *about_symbols = symbolizer_warnings(analysis->code->symbolizer);
+  for (guint i = 0; i < about_symbols->len; i++)
+    warnings_add(analysis->warnings, "%s", (char *)about_symbols->pdata[i]);
+  return warnings_list(analysis->warnings);
+}
+
+const char *analysis_intern_name(Analysis *analysis, const char *name) {
+  return g_string_chunk_insert_const(analysis->names, name);
+}
+
+/* `item` already has the id that it gets if it is new. */
+static const void *intern(GPtrArray *table, GHashTable *set, const void *item, size_t bytes) {
+  void *known = g_hash_table_lookup(set, item);
+  if (known) return known;
+  known = g_memdup2(item, bytes);
+  g_ptr_array_add(table, known);
+  g_hash_table_add(set, known);
+  return known;
+}
+
+HeapId analysis_intern_heap(Analysis *analysis, Heap heap) {
+  heap.id = analysis->heaps->len;
+  heap.name = analysis_intern_name(analysis, heap.name);
+  return ((const Heap *)intern(analysis->heaps, analysis->heap_set, &heap, sizeof heap))->id;
+}
+
+LabelId analysis_intern_label(Analysis *analysis, LabelId parent, const char *name) {
+  Label label = {analysis->labels->len, parent, analysis_intern_name(analysis, name)};
+  return ((const Label *)intern(analysis->labels, analysis->label_set, &label, sizeof label))->id;
+}

@@ -1,0 +1,102 @@
+/* A recording and all that is known about it. Start here, then see replay/replay.h.
+ *
+ * Ids (upid, utid, stacks, frames, heaps, labels, categories) are handed out by the first replay
+ * and mean the same in every later one. */
+#ifndef HEAPLEDGER_ANALYSIS_ANALYSIS_H
+#define HEAPLEDGER_ANALYSIS_ANALYSIS_H
+
+#include "analysis/category_tree.h"
+#include "analysis/process.h"
+#include "read/recording.h"
+#include "replay/filter.h"
+
+/* All zeros is the default. */
+typedef struct {
+  uint32_t pid;      /* Only the images of this process, or 0. */
+  const char *rules; /* The path of a rules file, or NULL. */
+  FilterOptions filter;
+  SymbolOptions symbols;
+} AnalysisOptions;
+
+typedef struct {
+  HeapId id, parent;
+  uint32_t declared_id; /* What the program called it. */
+  CategoryId category;
+  const char *name;
+} Heap;
+
+/* One label, pushed on top of its parent. */
+typedef struct {
+  LabelId id, parent;
+  const char *name;
+} Label;
+
+typedef struct Classifier Classifier;
+
+struct Analysis {
+  Recording *recording;
+  Warnings *warnings;  /* Reports add their own. */
+  uint64_t start_time; /* Of the first process. Times that users see and type count from here. */
+  Code *code;
+  CategoryTree *categories;
+  Filter *filter;
+
+  /* By id. Element 0 is NULL, as are the heaps between HEAP_MMAP and HEAP_FIRST_DECLARED. */
+  GPtrArray *processes; /* Process *, by start time. Only the `selected` ones are reported. */
+  GPtrArray *threads;   /* Thread * */
+  GPtrArray *heaps;     /* Heap * */
+  GPtrArray *labels;    /* Label * */
+
+  bool replayed;   /* The figures of the selected processes are final. */
+  bool incomplete; /* Anything at all may be missing, untraced children too. Set by a replay. */
+  bool sampled;    /* Some selected process was sampled, so figures are estimates. */
+
+  /* Private. */
+  Classifier *classifier;
+  GHashTable *images_by_pid; /* The latest Process with each pid. */
+  GStringChunk *names;
+  GHashTable *heap_set, *label_set;
+  bool needs_thread_names, threads_named;
+};
+
+/* `paths` is as for recording_open(), and `options` may be NULL. It reads no events yet. */
+Analysis *analysis_open(const char *const *paths, const AnalysisOptions *options, GError **error);
+void analysis_free(Analysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
+
+static inline Process *analysis_process(const Analysis *analysis, Upid upid) {
+  return analysis->processes->pdata[upid];
+}
+
+static inline Thread *analysis_thread(const Analysis *analysis, Utid utid) {
+  return analysis->threads->pdata[utid];
+}
+
+static inline const Heap *analysis_heap(const Analysis *analysis, HeapId heap) {
+  return analysis->heaps->pdata[heap];
+}
+
+/* Nanoseconds from the start of the recording to `time`, which is on CLOCK_BOOTTIME. */
+static inline uint64_t analysis_elapsed(const Analysis *analysis, uint64_t time) {
+  return time > analysis->start_time ? time - analysis->start_time : 0;
+}
+
+/* The selected processes (Process *), highest peak RSS first. Call it after a replay. The caller
+ * frees the array. */
+GPtrArray *analysis_ranked(const Analysis *analysis);
+
+/* Negative if `a` comes before `b` in that order. */
+int process_compare_rank(const Process *a, const Process *b);
+
+/* Every warning so far, those about symbols too: call it last. The caller frees them. */
+GStrv analysis_warnings(Analysis *analysis);
+
+/* For the replay. Selects `processes` (Process *), and no others. */
+void analysis_select(Analysis *analysis, const GPtrArray *processes);
+
+/* For the replay. Equal arguments give equal results, which live as long as the analysis. */
+const char *analysis_intern_name(Analysis *analysis, const char *name);
+HeapId analysis_intern_heap(Analysis *analysis, Heap heap);
+LabelId analysis_intern_label(Analysis *analysis, LabelId parent, const char *name);
+
+#endif

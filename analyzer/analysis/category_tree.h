@@ -1,0 +1,44 @@
+/* The names of all categories: the program's own, those of the rules, and the default ones. */
+#ifndef HEAPLEDGER_ANALYSIS_CATEGORY_TREE_H
+#define HEAPLEDGER_ANALYSIS_CATEGORY_TREE_H
+
+#include "replay/block.h"
+
+enum { NO_CATEGORY = 0, CATEGORY_UNKNOWN = 1, CATEGORY_LOADER = 2 };
+enum { MAX_CATEGORIES = UINT16_MAX, MAX_CATEGORY_DEPTH = 32 };
+
+/* Codes from here up are ours; the rest are the program's. */
+#define CATEGORY_FIRST_BUILT_IN_CODE 0x80000000U
+
+typedef struct {
+  CategoryId id;
+  CategoryId parent; /* A lower id, or NO_CATEGORY for a root. */
+  uint32_t code;     /* The program's, or one of ours that depends only on the path. */
+  unsigned depth;    /* 0 for a root. */
+  char *path;        /* "Cache/Index". Unique. */
+  const char *name;  /* "Index" */
+} Category;
+
+typedef struct {
+  GPtrArray *all; /* Category *, by id. Element 0 is NULL. It grows during a replay. */
+  GHashTable *by_path;
+} CategoryTree;
+
+CategoryTree *category_tree_new(void);
+void category_tree_free(CategoryTree *tree);
+
+/* Finds or adds `path`, such as "Cache/Index". Past the limits above it gives the nearest ancestor,
+ * or Unknown. */
+CategoryId category_tree_add(CategoryTree *tree, const char *path);
+
+/* The same for one level, whose name may have a slash in it, as "I/O" does. */
+CategoryId category_tree_add_child(CategoryTree *tree, CategoryId parent, const char *name);
+
+/* NO_CATEGORY if there is none. */
+CategoryId category_tree_find(const CategoryTree *tree, const char *path);
+
+static inline Category *category_at(const CategoryTree *tree, CategoryId id) {
+  return tree->all->pdata[id];
+}
+
+#endif

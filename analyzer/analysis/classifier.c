@@ -1,0 +1,148 @@
+#include "analysis/classifier.h"
+
+#include "analysis/rules.h"
+#include "base/pattern.h"
+
+/* What is known of a frame or a thread: 0 until it is judged, then NO_RULE or a rule's index plus
+ * FIRST_RULE. */
+enum { NO_RULE = 1, FIRST_RULE = 2 };
+
+typedef struct {
+  CategoryId category; /* 0 until it is judged. */
+  bool by_rule;
+} Judgement;
+
+struct Classifier {
+  char *path;
+  GArray *rules;
+  unsigned kinds; /* A bit for each RuleKind in use. */
+  Vector of_stack, rule_of_frame, rule_of_thread, of_rule, of_module;
+};
+
+Classifier *classifier_new(const char *rules_path, GError **error) {
+  GArray *rules =
+      rules_path ? rules_read(rules_path, error) : g_array_new(false, false, sizeof(Rule));
+  if (!rules) return NULL;
+  Classifier *classifier = g_new(Classifier, 1);
+  *classifier = (Classifier){.path = g_strdup(rules_path), .rules = rules};
+  for (guint i = 0; i < rules->len; i++)
+    classifier->kinds |= 1U << g_array_index(rules, Rule, i).kind;
+  return classifier;
+}
+
+void classifier_free(Classifier *classifier) {
+  g_free(classifier->path);
+  g_array_unref(classifier->rules);
+  vector_clear(&classifier->of_stack);
+  vector_clear(&classifier->rule_of_frame);
+  vector_clear(&classifier->rule_of_thread);
+  vector_clear(&classifier->of_rule);
+  vector_clear(&classifier->of_module);
+  g_free(classifier);
+}
+
+bool classifier_uses_thread_names(const Classifier *classifier) {
+  return classifier->kinds & 1U << RULE_THREAD;
+}
+
+/* `subjects` is indexed by RuleKind. Modules match by path or by name, so that ^ is of use. */
+static uint32_t first_rule(const Classifier *classifier, const char *const *subjects,
+                           const char *module_name) {
+  for (guint i = 0; i < classifier->rules->len; i++) {
+    const Rule *rule = &g_array_index(classifier->rules, Rule, i);
+    if (pattern_matches(rule->pattern, subjects[rule->kind]) ||
+        (rule->kind == RULE_MODULE && pattern_matches(rule->pattern, module_name)))
+      return i + FIRST_RULE;
+  }
+  return NO_RULE;
+}
+
+static uint32_t judge_frame(const Analysis *analysis, FrameId id) {
+  const Classifier *classifier = analysis->classifier;
+  const Module *module = code_frame(analysis->code, id)->module;
+  if (!module) return NO_RULE;
+  const char *subjects[RULE_THREAD + 1] = {[RULE_MODULE] = module->identity.path};
+  if (!(classifier->kinds & (1U << RULE_FUNCTION | 1U << RULE_FILE)))
+    return first_rule(classifier, subjects, module->name);
+
+  const SourceFrames *source = code_source(analysis->code, id);
+  uint32_t rule = NO_RULE;
+  for (size_t i = 0; i < source->count && rule == NO_RULE; i++) {
+    subjects[RULE_FUNCTION] = source->frames[i].function;
+    subjects[RULE_FILE] = source->frames[i].file;
+    rule = first_rule(classifier, subjects, module->name);
+  }
+  return rule;
+}
+
+static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
+  Rule *rule = &g_array_index(analysis->classifier->rules, Rule, number - FIRST_RULE);
+  CategoryId *category = VECTOR_AT(&analysis->classifier->of_rule, CategoryId, number);
+  if (!*category) *category = category_tree_add(analysis->categories, rule->category);
+  rule->used = true;
+  return *category;
+}
+
+/* The first module that is not the runtime, or else the first of all. The search stops at the
+ * loader, which allocates for its own use and runs the runtime's constructors. */
+static CategoryId default_category(const Analysis *analysis, const FrameId *frames, size_t depth) {
+  const Module *owner = NULL;
+  for (size_t i = 0; i < depth && (!owner || (owner->runtime && !owner->loader)); i++) {
+    const Module *module = code_frame(analysis->code, frames[i])->module;
+    if (module && owner && module->loader) break;
+    if (module && (!owner || !module->runtime)) owner = module;
+  }
+  if (!owner || owner->loader) return owner ? CATEGORY_LOADER : CATEGORY_UNKNOWN;
+  CategoryId *category = VECTOR_AT(&analysis->classifier->of_module, CategoryId, owner->id);
+  if (!*category) *category = category_tree_add(analysis->categories, owner->name);
+  return *category;
+}
+
+static Judgement judge_stack(const Analysis *analysis, StackId stack) {
+  Classifier *classifier = analysis->classifier;
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(analysis->code->stacks, stack, frames);
+  for (size_t i = 0; classifier->kinds && i < depth; i++) {
+    uint32_t *rule = VECTOR_AT(&classifier->rule_of_frame, uint32_t, frames[i]);
+    if (!*rule) *rule = judge_frame(analysis, frames[i]);
+    if (*rule != NO_RULE) return (Judgement){category_of_rule(analysis, *rule), true};
+  }
+  return (Judgement){default_category(analysis, frames, depth), false};
+}
+
+static uint32_t rule_of_thread(const Analysis *analysis, Utid utid) {
+  uint32_t *rule = VECTOR_AT(&analysis->classifier->rule_of_thread, uint32_t, utid);
+  const char *subjects[] = {[RULE_THREAD] = analysis_thread(analysis, utid)->name};
+  if (!*rule) *rule = first_rule(analysis->classifier, subjects, NULL);
+  return *rule;
+}
+
+CategoryId categories_of(Analysis *analysis, const Block *block) {
+  if (block->declared_category) return block->declared_category;
+  Classifier *classifier = analysis->classifier;
+  Judgement *judgement = VECTOR_AT(&classifier->of_stack, Judgement, block->stack);
+  if (G_UNLIKELY(!judgement->category)) *judgement = judge_stack(analysis, block->stack);
+  if (G_LIKELY(judgement->by_rule || !classifier_uses_thread_names(classifier)))
+    return judgement->category;
+  uint32_t rule = rule_of_thread(analysis, block->thread);
+  return rule == NO_RULE ? judgement->category : category_of_rule(analysis, rule);
+}
+
+void categories_add_those_of_rules(Analysis *analysis) {
+  const GArray *rules = analysis->classifier->rules;
+  for (guint i = 0; i < rules->len; i++)
+    category_tree_add(analysis->categories, g_array_index(rules, Rule, i).category);
+}
+
+void categories_warn_of_unused_rules(Analysis *analysis) {
+  const Classifier *classifier = analysis->classifier;
+  if (classifier->path && classifier->rules->len == 0)
+    warnings_add(analysis->warnings, "%s has no rules.", classifier->path);
+  for (guint i = 0; i < classifier->rules->len; i++) {
+    const Rule *rule = &g_array_index(classifier->rules, Rule, i);
+    if (!rule->used)
+      warnings_add(analysis->warnings,
+                   "%s:%u: the rule for '%s' matched nothing, or lost to other rules.",
+                   classifier->path, rule->line, rule->pattern);
+  }
+}

@@ -1,0 +1,142 @@
+#include "analysis/completeness.h"
+
+/* A process that is replayed only for its children's sake is not reported on. */
+#define WARN(process, format, ...)                                                                 \
+  ((process)->selected                                                                             \
+       ? warnings_add(analysis->warnings, "%s" format, process_title(process).text, ##__VA_ARGS__) \
+       : (void)0)
+
+const char *obstacle_text(Obstacle obstacle) {
+  switch (obstacle) {
+  case OBSTACLE_STATIC: return "is statically linked";
+  case OBSTACLE_PRIVILEGED: return "is setuid, setgid or has file capabilities";
+  case OBSTACLE_FOREIGN: return "is 32-bit, or for another CPU or C library";
+  case OBSTACLE_SANITIZER: return "is built with a sanitizer such as AddressSanitizer";
+  case OBSTACLE_OWN_MALLOC:
+    return "has its own malloc (an allocator or sanitizer that is linked in, or is before ours in "
+           "LD_PRELOAD)";
+  default: return "left no trace";
+  }
+}
+
+void completeness_note_gap(Analysis *analysis, Process *process, GapKind kind, const char *detail) {
+  if (kind == GAP_NO_UNWINDER) {
+    WARN(process,
+         " could not use libunwind, so its stacks are cut short. Is libunwind8 installed?");
+    return;
+  }
+  process->missing |= MISSING_UNSEEN;
+  if (kind == GAP_DEEPBIND)
+    WARN(process,
+         " loaded %s with RTLD_DEEPBIND or dlmopen, so that library's allocations and frees are "
+         "missing.",
+         detail);
+  else
+    WARN(process, " dropped some events.");
+}
+
+void completeness_note_second_allocator(Analysis *analysis, Process *process, const char *name) {
+  process->missing |= MISSING_UNSEEN;
+  WARN(process,
+       " uses %s beside the C library's malloc, so the blocks that it serves are missing. To "
+       "record them, put it in LD_PRELOAD.",
+       name);
+}
+
+/* Where only some files were named, a relative's may just not be among them. */
+static void note_untraced(Analysis *analysis, Process *process, const char *verb,
+                          const char *program, Obstacle obstacle) {
+  if (!obstacle && analysis->recording->single_files) return;
+  process->missing |= MISSING_UNSEEN;
+  WARN(process, " %s %s, which %s: its allocations are missing.", verb, program,
+       obstacle_text(obstacle));
+}
+
+/* A child in a new pid namespace knows itself by another number, and has no parent there. */
+static bool has_renumbered_child(const Process *process) {
+  for (guint i = 0; i < process->forks->len; i++)
+    if (((const Process *)process->forks->pdata[i])->image->header.parent_pid == 0) return true;
+  return false;
+}
+
+void completeness_note_spawn(Analysis *analysis, Process *process, uint32_t pid,
+                             const char *program, Obstacle obstacle) {
+  const Process *child = g_hash_table_lookup(analysis->images_by_pid, GUINT_TO_POINTER(pid));
+  bool traced = child && child->upid > process->upid;
+  bool may_be_starting = process->image->end.how == ENDING_RUNNING;
+  if (obstacle || !(traced || may_be_starting || has_renumbered_child(process)))
+    note_untraced(analysis, process, "started", *program ? program : "a child by fork", obstacle);
+}
+
+static const char *stop_text(const ImageEnd *end) {
+  switch (end->status) {
+  case STOP_DISK_NEARLY_FULL: return "the disk was nearly full";
+  case STOP_FILE_SIZE_LIMIT: return "the file-size limit (ulimit -f) was reached";
+  case STOP_MAX_SIZE: return "it reached its --max-size";
+  case STOP_SANDBOXED: return "its seccomp filter forbids the recorder's system calls";
+  case STOP_NO_MEMORY: return "the recorder ran out of memory";
+  default: return g_strerror((int)end->error_number);
+  }
+}
+
+static void judge_ending(Analysis *analysis, Process *process) {
+  const ImageEnd *end = &process->image->end;
+  if (end->how == ENDING_STOPPED || end->how == ENDING_RUNNING || end->how == ENDING_UNKNOWN)
+    process->missing |= MISSING_END;
+  if (end->how == ENDING_STOPPED)
+    WARN(process, " is incomplete: recording stopped after %s (%s).",
+         format_duration(process->time - process->image->header.start_time).text, stop_text(end));
+  else if (end->how == ENDING_RUNNING)
+    WARN(process, " is still running, so this is only what has happened so far.");
+  else if (end->how == ENDING_UNKNOWN)
+    WARN(process,
+         " is incomplete: %s has no end, and no " BUFFERS_SUFFIX
+         " file beside it. It is cut, or was copied alone.",
+         process->image->path);
+  else if (end->how == ENDING_EXEC && !process->successor)
+    note_untraced(analysis, process, "became", end->next_program, end->next_obstacle);
+}
+
+static void judge_obstacles(Analysis *analysis, Process *process) {
+  const Image *image = process->image;
+  if (image->header.obstacle || image->end.how == ENDING_UNTRACED) {
+    process->missing |= MISSING_UNSEEN;
+    WARN(process, " %s, so none of its allocations were recorded.",
+         obstacle_text(image->header.obstacle));
+  }
+  if (image->end.untraced_children) {
+    process->missing |= MISSING_UNSEEN;
+    WARN(process, " forked %s that could not write to the recording (%s).",
+         format_plural(image->end.untraced_children, "process").text,
+         g_strerror((int)image->end.untraced_child_errno));
+  }
+}
+
+static void judge_anomalies(Analysis *analysis, Process *process) {
+  const uint64_t *stats = process->stats;
+  if (process->heap_unknown)
+    WARN(process, " was forked from a process whose heap is not in the recording, so what it "
+                  "inherited is unknown.");
+  if (stats[STAT_UNREAD_SCANS])
+    WARN(process, " has %s that cannot be used, because of damage or missing events.",
+         format_plural(stats[STAT_UNREAD_SCANS], "scan").text);
+  if (stats[STAT_UNMATCHED_FREES] || stats[STAT_OVERLAPS])
+    WARN(process,
+         " has %s of no live block and %s at a live address. Either it frees twice, or some calls "
+         "bypass the hooks.",
+         format_plural(stats[STAT_UNMATCHED_FREES], "free").text,
+         format_plural(stats[STAT_OVERLAPS], "allocation").text);
+}
+
+void completeness_judge(Analysis *analysis, Process *process) {
+  if (process->image->damaged) process->missing |= MISSING_DAMAGED;
+  if (process->missing & MISSING_DAMAGED)
+    WARN(process, " is incomplete: %s is damaged or cut. Only its intact part is reported.",
+         process->image->path);
+  if (process->missing & MISSING_PAUSED)
+    WARN(process, " paused its recording, so the allocations of that time are missing.");
+  judge_ending(analysis, process);
+  judge_obstacles(analysis, process);
+  judge_anomalies(analysis, process);
+  analysis->incomplete |= process->selected && process->missing;
+}

@@ -1,0 +1,47 @@
+#include "analysis/family.h"
+
+static Process *latest_with_pid(const Analysis *analysis, uint32_t pid) {
+  return g_hash_table_lookup(analysis->images_by_pid, GUINT_TO_POINTER(pid));
+}
+
+/* An exec by a raw system call, or from a program that we could not see into, leaves no record. */
+static bool became(const Process *earlier, const Process *process) {
+  Ending how = earlier->image->end.how;
+  bool same_parent = earlier->image->header.parent_pid == process->image->header.parent_pid;
+  return how == ENDING_EXEC || (how == ENDING_UNTRACED && same_parent);
+}
+
+/* Only earlier images are known yet, so no process can be its own ancestor. */
+static void link_process(Analysis *analysis, GHashTable *by_id, Process *process) {
+  const ImageHeader *header = &process->image->header;
+  Process *earlier = latest_with_pid(analysis, process->pid);
+  if (header->forked_from) {
+    process->origin = ORIGIN_FORK;
+    process->parent = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(header->forked_from));
+    if (process->parent) g_ptr_array_add(process->parent->forks, process);
+  } else if (earlier && became(earlier, process)) {
+    process->origin = ORIGIN_EXEC;
+    process->parent = earlier;
+    earlier->successor = process;
+  } else {
+    process->parent = latest_with_pid(analysis, header->parent_pid);
+    process->origin = process->parent ? ORIGIN_SPAWN : ORIGIN_ROOT;
+  }
+}
+
+static int earlier_fork(const void *a, const void *b) {
+  return cut_compare((*(Process *const *)a)->image->header.fork_cut,
+                     (*(Process *const *)b)->image->header.fork_cut);
+}
+
+void family_link(Analysis *analysis) {
+  g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    Process *process = analysis_process(analysis, upid);
+    link_process(analysis, by_id, process);
+    g_hash_table_insert(by_id, GSIZE_TO_POINTER(process->image->header.image_id), process);
+    g_hash_table_insert(analysis->images_by_pid, GUINT_TO_POINTER(process->pid), process);
+  }
+  for (Upid upid = 1; upid < analysis->processes->len; upid++)
+    g_ptr_array_sort(analysis_process(analysis, upid)->forks, earlier_fork);
+}

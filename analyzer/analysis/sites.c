@@ -1,0 +1,145 @@
+#include "analysis/sites.h"
+
+#include "base/hash.h"
+#include "base/order.h"
+
+#include <stdlib.h>
+
+/* Parts that may be one site, since their frames lie in the same functions. Finding that out needs
+ * only symbol tables, and a family's weight bounds that of every site in it. */
+typedef struct {
+  SitePart *parts;
+  size_t count;
+  uint64_t weight;
+} Family;
+
+typedef struct {
+  uint64_t key;
+  SitePart part;
+} KeyedPart;
+
+void site_list_add(SiteList *list, SitePart part) {
+  *VECTOR_AT(&list->parts, SitePart, list->part_count++) = part;
+  amount_add(&list->total, part.amount);
+  list->weight += part.weight;
+}
+
+void site_list_add_amount(SiteList *list, const Process *process, StackId stack, Amount amount) {
+  if (!amount.blocks) return;
+  site_list_add(
+      list,
+      (SitePart){.process = process, .stack = stack, .amount = amount, .weight = amount.bytes});
+}
+
+void site_list_clear(SiteList *list) {
+  g_free(list->sites);
+  vector_clear(&list->parts);
+  *list = (SiteList){0};
+}
+
+static uint64_t function_key(Code *code, FrameId id) {
+  const Frame *frame = code_frame(code, id);
+  const char *function =
+      frame->module ? module_symbols_function(frame->module->symbols, frame->offset) : NULL;
+  return hash_step(function ? (uintptr_t)function : id, 0) | 1;
+}
+
+static uint64_t family_key(Code *code, Vector *frame_keys, const SitePart *part) {
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(code->stacks, part->stack, frames);
+  uint64_t key = hash_step(part->process->upid, (uint64_t)part->kind << 32);
+  for (size_t i = 0; i < depth; i++) {
+    uint64_t *known = VECTOR_AT(frame_keys, uint64_t, frames[i]);
+    if (!*known) *known = function_key(code, frames[i]);
+    key = hash_step(key, *known);
+  }
+  return key;
+}
+
+static int by_key_then_weight(const void *left, const void *right) {
+  const KeyedPart *a = left;
+  const KeyedPart *b = right;
+  return ORDER_OF(a->key, b->key) ?: ORDER_OF(b->part.weight, a->part.weight) ?: ORDER_OF(a->part.stack, b->part.stack);
+}
+
+/* Sorts `parts` by the keys in `keyed`, and appends each run of one key to `families`. */
+static void split_by_key(SitePart *parts, KeyedPart *keyed, size_t count, GArray *families) {
+  qsort(keyed, count, sizeof *keyed, by_key_then_weight);
+  for (size_t i = 0; i < count; i++) {
+    parts[i] = keyed[i].part;
+    if (i == 0 || keyed[i].key != keyed[i - 1].key)
+      g_array_append_val(families, ((Family){.parts = &parts[i]}));
+    Family *family = &g_array_index(families, Family, families->len - 1);
+    family->count++;
+    family->weight += parts[i].weight;
+  }
+}
+
+static int heavier_family(const void *left, const void *right) {
+  const Family *a = left;
+  const Family *b = right;
+  return ORDER_OF(b->weight, a->weight) ?: ORDER_OF(a->parts->process->upid, b->parts->process->upid)
+             ?: ORDER_OF(a->parts->stack, b->parts->stack) ?: ORDER_OF(a->parts->kind, b->parts->kind);
+}
+
+static GArray *find_families(SiteList *list, Code *code) {
+  SitePart *parts = list->parts.items;
+  g_auto(Vector) frame_keys = {0};
+  g_autofree KeyedPart *keyed = g_new(KeyedPart, list->part_count);
+  for (size_t i = 0; i < list->part_count; i++)
+    keyed[i] = (KeyedPart){family_key(code, &frame_keys, &parts[i]), parts[i]};
+  GArray *families = g_array_new(false, false, sizeof(Family));
+  split_by_key(parts, keyed, list->part_count, families);
+  g_array_sort(families, heavier_family);
+  return families;
+}
+
+static void split_into_sites(const Family *family, Code *code, GArray *sites) {
+  g_autofree KeyedPart *keyed = g_new(KeyedPart, family->count);
+  for (size_t i = 0; i < family->count; i++) {
+    StackId stack = family->parts[i].stack;
+    keyed[i] =
+        (KeyedPart){family->count > 1 ? code_same_source(code, stack) : stack, family->parts[i]};
+  }
+  split_by_key(family->parts, keyed, family->count, sites);
+}
+
+static Site site_of(const Family *family) {
+  const SitePart *first = family->parts;
+  Site site = {.process = first->process,
+               .stack = first->stack,
+               .kind = first->kind,
+               .weight = family->weight,
+               .parts = first,
+               .part_count = family->count};
+  for (size_t i = 0; i < family->count; i++) amount_add(&site.amount, first[i].amount);
+  return site;
+}
+
+/* Whether `limit` of the sites so far weigh at least `weight`. It sorts them. */
+static bool outweigh(GArray *sites, size_t limit, uint64_t weight) {
+  g_array_sort(sites, heavier_family);
+  return g_array_index(sites, Family, limit - 1).weight >= weight;
+}
+
+void site_list_rank(SiteList *list, Code *code, size_t limit) {
+  if (!list->part_count) return;
+  g_autoptr(GArray) families = find_families(list, code);
+  g_autoptr(GArray) sites = g_array_new(false, false, sizeof(Family));
+  guint done = 0;
+  for (size_t next_check = limit ?: SIZE_MAX; done < families->len; done++) {
+    const Family *family = &g_array_index(families, Family, done);
+    if (sites->len >= next_check) {
+      if (outweigh(sites, limit, family->weight)) break;
+      next_check = sites->len + sites->len / 2;
+    }
+    split_into_sites(family, code, sites);
+  }
+  g_array_sort(sites, heavier_family);
+
+  list->count = limit ? MIN(limit, sites->len) : sites->len;
+  list->cut = done < families->len || list->count < sites->len;
+  list->sites = g_renew(Site, list->sites, list->count);
+  for (size_t i = 0; i < list->count; i++)
+    list->sites[i] = site_of(&g_array_index(sites, Family, i));
+}

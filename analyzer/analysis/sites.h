@@ -1,0 +1,49 @@
+/* Ranks call sites. Stacks of one process that read the same once symbolized are one site. */
+#ifndef HEAPLEDGER_ANALYSIS_SITES_H
+#define HEAPLEDGER_ANALYSIS_SITES_H
+
+#include "analysis/analysis.h"
+
+typedef struct {
+  const Process *process;
+  StackId stack;
+  uint32_t kind; /* The caller's, such as a verdict. Sites of different kinds stay apart. */
+  Amount amount;
+  uint64_t weight; /* What it is ranked by: its bytes, its blocks, or any other sum. */
+  size_t row;      /* The caller's, to find more about it. */
+} SitePart;
+
+typedef struct {
+  const Process *process;
+  StackId stack; /* That of its heaviest part. */
+  uint32_t kind;
+  Amount amount;
+  uint64_t weight;
+  const SitePart *parts; /* What was added up. */
+  size_t part_count;
+} Site;
+
+typedef struct {
+  Site *sites; /* Heaviest first. Set by site_list_rank(). */
+  size_t count;
+  Amount total;    /* Of all that was added, shown or not. */
+  uint64_t weight; /* Likewise. */
+  bool cut;        /* The limit left some out. */
+  Vector parts;    /* Private. */
+  size_t part_count;
+} SiteList;
+
+/* Start with zeros. Add each stack once or a few times, not once a block: see replay/stack_rows.h.
+ */
+void site_list_add(SiteList *list, SitePart part);
+
+/* Adds a part that is ranked by its bytes, unless it has no blocks. */
+void site_list_add_amount(SiteList *list, const Process *process, StackId stack, Amount amount);
+
+/* Finds the heaviest `limit` sites, or all for 0. It looks up only the symbols that it must. */
+void site_list_rank(SiteList *list, Code *code, size_t limit);
+
+void site_list_clear(SiteList *list);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SiteList, site_list_clear)
+
+#endif

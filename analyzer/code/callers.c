@@ -1,0 +1,30 @@
+#include "code/callers.h"
+
+#include <string.h>
+
+/* The C++ library's templates are compiled into the program, so only their names give them away. */
+bool call_is_runtime(const Frame *frame, const char *function) {
+  static const char *const prefixes[] = {
+      "std::", "__gnu_cxx::", "alloc::", "<alloc::", "core::", "<core::", "__rust_", "__rdl_"};
+  if (frame->module && frame->module->runtime) return true;
+  for (size_t i = 0; function && i < G_N_ELEMENTS(prefixes); i++)
+    if (g_str_has_prefix(function, prefixes[i])) return true;
+  return false;
+}
+
+static bool is_runtime(const Frame *frame, RuntimeTest test) {
+  bool by_name = test == RUNTIME_BY_NAME && frame->module && !frame->module->runtime;
+  return call_is_runtime(
+      frame, by_name ? module_symbols_function(frame->module->symbols, frame->offset) : NULL);
+}
+
+size_t stack_callers(const Code *code, StackId stack, RuntimeTest test, FrameId *callers,
+                     size_t capacity) {
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(code->stacks, stack, frames), first = 0;
+  while (first < depth && is_runtime(code_frame(code, frames[first]), test)) first++;
+  if (first == depth) first = 0;
+  size_t count = MIN(depth - first, capacity);
+  memcpy(callers, frames + first, count * sizeof *frames);
+  return count;
+}

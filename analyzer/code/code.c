@@ -1,0 +1,162 @@
+#include "code/code.h"
+
+#include "base/hash.h"
+#include "base/pattern.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void module_free(void *data) {
+  Module *module = data;
+  g_free((char *)module->identity.path);
+  g_free((uint8_t *)module->identity.build_id);
+  g_free(module);
+}
+
+static guint hash_frame(const void *data) {
+  const Frame *frame = data;
+  return (guint)(hash_step(frame->offset, (uint64_t)frame->module->id << 40) >> 32);
+}
+
+static gboolean same_frame(const void *left, const void *right) {
+  const Frame *a = left;
+  const Frame *b = right;
+  return a->module == b->module && a->offset == b->offset;
+}
+
+static void add_marker(Code *code, const char *name) {
+  SourceFrames *source = g_malloc0(sizeof *source + sizeof(SourceFrame));
+  source->count = 1;
+  source->frames[0].function = name;
+  g_ptr_array_add(code->own_sources, source);
+  Frame *frame = g_new(Frame, 1);
+  *frame = (Frame){.id = code->frames->len, .source = source};
+  g_ptr_array_add(code->frames, frame);
+}
+
+Code *code_new(const SymbolOptions *options) {
+  Code *code = g_new(Code, 1);
+  *code = (Code){.symbolizer = symbolizer_new(options),
+                 .stacks = stacks_new(),
+                 .modules = g_ptr_array_new_with_free_func(module_free),
+                 .frames = g_ptr_array_new_with_free_func(g_free),
+                 .own_sources = g_ptr_array_new_with_free_func(g_free),
+                 .module_set = g_hash_table_new(NULL, NULL),
+                 .frame_set = g_hash_table_new(hash_frame, same_frame),
+                 .stack_by_source = g_hash_table_new(NULL, NULL)};
+  add_marker(code, "[stack cut]");
+  add_marker(code, "[unknown code]");
+  return code;
+}
+
+void code_free(Code *code) {
+  g_hash_table_unref(code->module_set);
+  g_hash_table_unref(code->frame_set);
+  g_hash_table_unref(code->stack_by_source);
+  g_ptr_array_unref(code->frames);
+  g_ptr_array_unref(code->own_sources);
+  g_ptr_array_unref(code->modules);
+  stacks_free(code->stacks);
+  symbolizer_free(code->symbolizer);
+  g_free(code);
+}
+
+static bool starts_with_any(const char *name, const char *const *prefixes) {
+  while (*prefixes && !g_str_has_prefix(name, *prefixes)) prefixes++;
+  return *prefixes != NULL;
+}
+
+static void classify(Module *module) {
+  static const char *const c_runtimes[] = {"libc.so", "libm.so", "libgcc_s.so", NULL};
+  static const char *const cxx_runtimes[] = {"libstdc++.so", "libc++", NULL};
+  static const char *const allocators[] = {"libjemalloc.so", "libmimalloc", "libtcmalloc", NULL};
+  module->loader = g_str_has_prefix(module->name, "ld-linux");
+  module->cxx_runtime = starts_with_any(module->name, cxx_runtimes);
+  module->allocator = starts_with_any(module->name, allocators);
+  module->runtime = module->loader || module->cxx_runtime || module->allocator ||
+                    starts_with_any(module->name, c_runtimes);
+}
+
+const Module *code_intern_module(Code *code, const ModuleIdentity *identity) {
+  ModuleSymbols *symbols = symbolizer_module(code->symbolizer, identity);
+  Module *module = g_hash_table_lookup(code->module_set, symbols);
+  if (module) return module;
+  module = g_new(Module, 1);
+  *module = (Module){.id = code->modules->len, .identity = *identity, .symbols = symbols};
+  module->identity.path = g_strdup(identity->path);
+  module->identity.build_id = g_memdup2(identity->build_id, identity->build_id_bytes);
+  module->name = text_base_name(module->identity.path);
+  classify(module);
+  g_ptr_array_add(code->modules, module);
+  g_hash_table_insert(code->module_set, symbols, module);
+  return module;
+}
+
+FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
+  Frame wanted = {.module = module, .offset = offset, .id = code->frames->len};
+  Frame *frame = g_hash_table_lookup(code->frame_set, &wanted);
+  if (frame) return frame->id;
+  frame = g_memdup2(&wanted, sizeof wanted);
+  g_ptr_array_add(code->frames, frame);
+  g_hash_table_add(code->frame_set, frame);
+  return frame->id;
+}
+
+/* The functions of heapledger.h are always inlined into their callers, and are of no interest. */
+static const SourceFrames *without_api_calls(Code *code, const SourceFrames *source) {
+  size_t hidden = 0;
+  while (hidden + 1 < source->count &&
+         g_str_has_suffix(source->frames[hidden].file ?: "", "/heapledger.h"))
+    hidden++;
+  if (!hidden) return source;
+  size_t bytes = (source->count - hidden) * sizeof(SourceFrame);
+  SourceFrames *rest = g_malloc(sizeof *rest + bytes);
+  rest->count = source->count - hidden;
+  memcpy(rest->frames, source->frames + hidden, bytes);
+  g_ptr_array_add(code->own_sources, rest);
+  return rest;
+}
+
+const SourceFrames *code_source(Code *code, FrameId id) {
+  Frame *frame = code->frames->pdata[id];
+  if (!frame->source)
+    frame->source =
+        without_api_calls(code, module_symbols_frames(frame->module->symbols, frame->offset));
+  return frame->source;
+}
+
+bool code_calls_match(Code *code, FrameId id, const char *pattern) {
+  const SourceFrames *source = code_source(code, id);
+  for (size_t i = 0; i < source->count; i++)
+    if (pattern_matches(pattern, source->frames[i].function)) return true;
+  return false;
+}
+
+char *code_call_name(const Frame *frame, const SourceFrame *call) {
+  if (call->function) return g_strdup(call->function);
+  return g_strdup_printf("%s+0x%" PRIx64, frame->module->name, frame->offset);
+}
+
+/* The symbolizer interns its strings, so their addresses stand for them. */
+static uint64_t hash_source(uint64_t hash, Code *code, FrameId id) {
+  const SourceFrames *source = code_source(code, id);
+  for (const SourceFrame *call = source->frames; call < source->frames + source->count; call++) {
+    hash = hash_step(hash, call->function ? (uintptr_t)call->function : id);
+    hash = hash_step(hash_step(hash, (uintptr_t)call->file), call->line);
+  }
+  return hash_step(hash, (uintptr_t)code_frame(code, id)->module);
+}
+
+StackId code_same_source(Code *code, StackId stack) {
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(code->stacks, stack, frames);
+  if (!depth) return stack;
+  uint64_t hash = 0;
+  for (size_t i = 0; i < depth; i++) hash = hash_source(hash, code, frames[i]);
+  StackId first =
+      GPOINTER_TO_UINT(g_hash_table_lookup(code->stack_by_source, GSIZE_TO_POINTER(hash)));
+  if (!first)
+    g_hash_table_insert(code->stack_by_source, GSIZE_TO_POINTER(hash), GUINT_TO_POINTER(stack));
+  return first ?: stack;
+}

@@ -1,0 +1,60 @@
+/* The modules and return addresses of an analysis. Both are interned by what they are and not by
+ * where they were loaded, so thousands of processes look up each symbol once. */
+#ifndef HEAPLEDGER_CODE_CODE_H
+#define HEAPLEDGER_CODE_CODE_H
+
+#include "read/stacks.h"
+#include "symbols/symbolizer.h"
+
+typedef struct {
+  uint32_t id; /* Its index in Code.modules. */
+  ModuleIdentity identity;
+  const char *name; /* The last part of the path. */
+  bool runtime;     /* The C or C++ runtime, which allocates on behalf of its callers. */
+  bool cxx_runtime; /* The C++ standard library. */
+  bool allocator;   /* jemalloc, mimalloc or tcmalloc, which count as runtime too. */
+  bool loader;      /* The dynamic loader, which is part of the runtime. */
+  ModuleSymbols *symbols;
+} Module;
+
+typedef struct {
+  const Module *module; /* NULL for FRAME_CUT and FRAME_UNKNOWN_CODE. */
+  uint64_t offset;      /* The return address less the load bias. */
+  FrameId id;
+  const SourceFrames *source; /* Private: use code_source(). */
+} Frame;
+
+typedef struct {
+  Symbolizer *symbolizer;
+  Stacks *stacks;
+  GPtrArray *modules; /* Module * */
+  GPtrArray *frames;  /* Frame *, by FrameId */
+  GHashTable *module_set, *frame_set, *stack_by_source;
+  GPtrArray *own_sources; /* The SourceFrames that are not the symbolizer's. */
+} Code;
+
+Code *code_new(const SymbolOptions *options);
+void code_free(Code *code);
+
+const Module *code_intern_module(Code *code, const ModuleIdentity *identity);
+FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset);
+
+static inline const Frame *code_frame(const Code *code, FrameId id) {
+  return code->frames->pdata[id];
+}
+
+/* The calls at a frame, innermost first. Never empty. The two frames outside every module are
+ * functions named "[stack cut]" and "[unknown code]". */
+const SourceFrames *code_source(Code *code, FrameId id);
+
+/* Whether the function of any of those calls matches. See base/pattern.h. */
+bool code_calls_match(Code *code, FrameId id, const char *pattern);
+
+/* A call's function, or else "libfoo.so+0x1a2b". The caller frees it. */
+char *code_call_name(const Frame *frame, const SourceFrame *call);
+
+/* The first stack that was asked about whose functions, files and lines are those of `stack`, as
+ * for the copies of a call in an unrolled loop. It looks up every frame. */
+StackId code_same_source(Code *code, StackId stack);
+
+#endif

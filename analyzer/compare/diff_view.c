@@ -1,0 +1,197 @@
+#include "base/text.h"
+#include "compare/diff.h"
+
+#include <inttypes.h>
+
+enum { NAME_COLUMNS = 44, FIGURE_COLUMNS = 15, STACK_INDENT = 6, MOST_CATEGORIES = 15 };
+
+static const char *const SIDE_KEYS[] = {"before", "after"};
+static const char *const MEASURE_TITLES[] = {
+    [MEASURE_PEAK] = "Peak memory",
+    [MEASURE_LIVE] = "Live memory",
+    [MEASURE_BYTES] = "Bytes allocated",
+    [MEASURE_COUNT] = "Allocations",
+    [MEASURE_TEMPORARY] = "Temporary allocations",
+};
+
+static size_t shown(const GPtrArray *changes, size_t limit) {
+  return limit ? MIN(limit, changes->len) : changes->len;
+}
+
+/* ---- Text ---------------------------------------------------------------------------------- */
+
+static ShortText format_weight(Measure measure, uint64_t weight) {
+  return measure_counts_blocks(measure) ? format_count(weight) : format_bytes(weight);
+}
+
+static ShortText format_measured(Measure measure, Amount amount) {
+  return format_weight(measure, measure_weight(measure, amount));
+}
+
+static ShortText format_change(Measure measure, const Amount amounts[SIDES]) {
+  uint64_t before = measure_weight(measure, amounts[BEFORE]);
+  uint64_t after = measure_weight(measure, amounts[AFTER]);
+  ShortText change = {"0"};
+  if (before != after)
+    g_snprintf(change.text, sizeof change.text, "%c%s", after > before ? '+' : '-',
+               format_weight(measure, after > before ? after - before : before - after).text);
+  return change;
+}
+
+static void print_finding(const Diff *diff) {
+  Measure by = diff->by;
+  uint64_t before = measure_weight(by, diff_total(diff, BEFORE, by));
+  uint64_t after = measure_weight(by, diff_total(diff, AFTER, by));
+  if (before == after) {
+    print_paragraph(STYLE_BOLD, "%s did not change: %s, and %s.", MEASURE_TITLES[by],
+                    format_weight(by, after).text,
+                    diff->sites->len ? "yet some sites differ" : "no site differs");
+    return;
+  }
+  print_paragraph(STYLE_BOLD, "%s %s by %s, from %s to %s.", MEASURE_TITLES[by],
+                  after > before ? "rose" : "fell",
+                  format_weight(by, after > before ? after - before : before - after).text,
+                  format_weight(by, before).text, format_weight(by, after).text);
+}
+
+static void print_sides(const Diff *diff) {
+  for (int side = BEFORE; side < SIDES; side++) {
+    print_paragraph(STYLE_PLAIN, "%s: %s", side == BEFORE ? "Before" : "After",
+                    diff->sides[side].name);
+    view_print_caveats(diff->sides[side].view);
+    view_print_other_heaps(diff->sides[side].view);
+  }
+}
+
+static void print_heading(const char *title) {
+  printf("\n%s  %-*s %*s %*s %*s%s\n", style(STYLE_DIM), NAME_COLUMNS, title, FIGURE_COLUMNS,
+         "before", FIGURE_COLUMNS, "after", FIGURE_COLUMNS, "change", style(STYLE_PLAIN));
+}
+
+static void print_row(const char *name, Measure measure, const Amount amounts[SIDES]) {
+  g_autofree char *fitted = text_fit(name, NAME_COLUMNS);
+  printf("  %s%*s %*s %*s %*s\n", fitted, (int)(NAME_COLUMNS - g_utf8_strlen(fitted, -1)), "",
+         FIGURE_COLUMNS, format_measured(measure, amounts[BEFORE]).text, FIGURE_COLUMNS,
+         format_measured(measure, amounts[AFTER]).text, FIGURE_COLUMNS,
+         format_change(measure, amounts).text);
+}
+
+static void print_totals(const Diff *diff) {
+  print_heading("Total (and its --by)");
+  for (Measure measure = 0; measure < G_N_ELEMENTS(MEASURE_TITLES); measure++) {
+    g_autofree char *name =
+        g_strdup_printf("%s (%s)", MEASURE_TITLES[measure], measure_name(measure));
+    print_row(name, measure,
+              (Amount[]){diff_total(diff, BEFORE, measure), diff_total(diff, AFTER, measure)});
+  }
+}
+
+static void print_rest(const GPtrArray *changes, size_t count) {
+  if (count < changes->len)
+    print_paragraph(STYLE_DIM, "  and %s more; --limit 0 shows all",
+                    format_count(changes->len - count).text);
+}
+
+static void print_categories(const Diff *diff, size_t limit) {
+  size_t count = shown(diff->categories, limit ? MAX(limit, MOST_CATEGORIES) : 0);
+  if (count) print_heading("Category");
+  for (size_t i = 0; i < count; i++) {
+    const Change *change = diff->categories->pdata[i];
+    print_row(change->category, diff->by, change->amounts);
+  }
+  print_rest(diff->categories, count);
+}
+
+static void print_site(const Diff *diff, const Change *site, size_t rank) {
+  Amount before = site->amounts[BEFORE], after = site->amounts[AFTER];
+  const char *note = before.blocks == 0 ? " (new)" : after.blocks == 0 ? " (gone)" : "";
+  printf("\n#%zu  %s%s%s%s: from %s in %s to %s in %s\n", rank,
+         style(site->weight > 0 ? STYLE_BAD : STYLE_GOOD),
+         format_change(diff->by, site->amounts).text, style(STYLE_PLAIN), note,
+         format_bytes(before.bytes).text, format_plural(before.blocks, "block").text,
+         format_bytes(after.bytes).text, format_plural(after.blocks, "block").text);
+  view_print_stack(diff->sides[site->side].view, site->stack, STACK_INDENT);
+}
+
+void diff_print_text(const Diff *diff, size_t limit) {
+  print_finding(diff);
+  print_sides(diff);
+  print_totals(diff);
+  print_categories(diff, limit);
+  size_t count = shown(diff->sites, limit);
+  for (size_t i = 0; i < count; i++) print_site(diff, diff->sites->pdata[i], i + 1);
+  print_rest(diff->sites, count);
+}
+
+/* ---- JSON ---------------------------------------------------------------------------------- */
+
+static void write_amounts(JsonOut *out, const Amount amounts[SIDES]) {
+  json_out_signed(out, "bytes", (int64_t)(amounts[AFTER].bytes - amounts[BEFORE].bytes));
+  json_out_signed(out, "blocks", (int64_t)(amounts[AFTER].blocks - amounts[BEFORE].blocks));
+  json_out_unsigned(out, "before_bytes", amounts[BEFORE].bytes);
+  json_out_unsigned(out, "before_blocks", amounts[BEFORE].blocks);
+  json_out_unsigned(out, "after_bytes", amounts[AFTER].bytes);
+  json_out_unsigned(out, "after_blocks", amounts[AFTER].blocks);
+}
+
+static void write_side(JsonOut *out, const Diff *diff, int side) {
+  const SiteTotals *totals = &diff->totals[side];
+  json_out_object(out, SIDE_KEYS[side]);
+  json_out_string(out, "name", diff->sides[side].name);
+  json_out_unsigned(out, "peak_bytes", totals->peak.bytes);
+  json_out_unsigned(out, "live_bytes", totals->live.bytes);
+  json_out_unsigned(out, "live_blocks", totals->live.blocks);
+  json_out_unsigned(out, "allocated_bytes", totals->allocated.bytes);
+  json_out_unsigned(out, "allocations", totals->allocated.blocks);
+  json_out_unsigned(out, "temporary_allocations", totals->temporary.blocks);
+  json_out_close(out);
+}
+
+static void write_site(JsonOut *out, const Diff *diff, const Change *site) {
+  View *view = diff->sides[site->side].view;
+  json_out_object(out, NULL);
+  json_out_unsigned(out, "pid", analysis_process(view->analysis, site->upid)->pid);
+  write_amounts(out, site->amounts);
+  view->json = *out; /* Either side's view writes its own stacks into the one document. */
+  view_json_stack(view, "stack", site->stack);
+  *out = view->json;
+  json_out_close(out);
+}
+
+static void write_category(JsonOut *out, const Change *category) {
+  json_out_object(out, NULL);
+  json_out_string(out, "path", category->category);
+  write_amounts(out, category->amounts);
+  json_out_close(out);
+}
+
+static void write_caveats(JsonOut *out, const Diff *diff) {
+  const Analysis *before = diff->sides[BEFORE].view->analysis,
+                 *after = diff->sides[AFTER].view->analysis;
+  json_out_bool(out, "estimated", before->sampled || after->sampled);
+  json_out_bool(out, "incomplete", before->incomplete || after->incomplete);
+  json_out_array(out, "warnings");
+  for (int side = BEFORE; side < SIDES; side++) {
+    g_auto(GStrv) warnings = analysis_warnings(diff->sides[side].view->analysis);
+    for (char **warning = warnings; *warning; warning++) json_out_string(out, NULL, *warning);
+  }
+  json_out_close(out);
+}
+
+void diff_print_json(const Diff *diff, size_t limit) {
+  JsonOut *out = &(JsonOut){.file = stdout};
+  json_out_object(out, NULL);
+  json_out_string(out, "by", measure_name(diff->by));
+  write_amounts(out,
+                (Amount[]){diff_total(diff, BEFORE, diff->by), diff_total(diff, AFTER, diff->by)});
+  for (int side = BEFORE; side < SIDES; side++) write_side(out, diff, side);
+  json_out_array(out, "categories");
+  for (guint i = 0; i < diff->categories->len; i++) write_category(out, diff->categories->pdata[i]);
+  json_out_close(out);
+  json_out_array(out, "sites");
+  for (size_t i = 0; i < shown(diff->sites, limit); i++)
+    write_site(out, diff, diff->sites->pdata[i]);
+  json_out_close(out);
+  write_caveats(out, diff);
+  json_out_close(out);
+}

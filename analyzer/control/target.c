@@ -1,0 +1,137 @@
+#include "control/target.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The head of the buffers file, as the process has mapped it. */
+typedef struct {
+  char *thread; /* The directory in /proc of a thread that is alive. */
+  char *stem;   /* The path, without its suffix. */
+  uint64_t inode;
+  bool deleted;
+} Sighting;
+
+static void sighting_clear(Sighting *sighting) {
+  g_free(sighting->thread);
+  g_free(sighting->stem);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sighting, sighting_clear)
+
+static char *read_proc(int pid, const char *name) {
+  g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, pid, name);
+  char *text = NULL;
+  return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
+}
+
+static int look_through_record(int pid) {
+  g_autofree char *name = read_proc(pid, "comm");
+  g_autofree char *children = read_proc(pid, "children");
+  int64_t child = 0;
+  bool wraps = g_str_equal(name, "heapledger") &&
+               g_ascii_string_to_signed(children, 10, 1, INT32_MAX, &child, NULL);
+  return wraps ? (int)child : pid;
+}
+
+static void search_maps(const char *maps, Sighting *sighting) {
+  g_autoptr(GRegex) pattern = g_regex_new(
+      "^\\S+ rw-s 0+ \\S+ (\\d+) +(/.*/\\d+\\.\\d+)\\" BUFFERS_SUFFIX "( \\(deleted\\))?$",
+      G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  if (!g_regex_match(pattern, maps, 0, &match)) return;
+  g_autofree char *inode = g_match_info_fetch(match, 1);
+  sighting->inode = g_ascii_strtoull(inode, NULL, 10);
+  sighting->stem = g_match_info_fetch(match, 2);
+  sighting->deleted = g_match_info_get_match_count(match) > 3;
+}
+
+/* A main thread that has ended shows no mappings, so each thread is tried. */
+static bool find_buffers(int pid, Sighting *sighting, GError **error) {
+  g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
+  g_autoptr(GDir) directory = g_dir_open(tasks, 0, NULL);
+  for (const char *tid; directory && (tid = g_dir_read_name(directory));) {
+    g_autofree char *path = g_build_filename(tasks, tid, "maps", NULL);
+    g_autofree char *maps = NULL;
+    g_autoptr(GError) cause = NULL;
+    g_file_get_contents(path, &maps, NULL, &cause);
+    if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_ACCES))
+      return fail(error, "not allowed to look into process %d: try again as root", pid);
+    if (!maps || !*maps) continue;
+    sighting->thread = g_path_get_dirname(path);
+    search_maps(maps, sighting);
+    if (sighting->deleted) return fail(error, "the recording of process %d has been deleted", pid);
+    return sighting->stem ||
+           fail(error, "process %d is not being recorded: start it with `heapledger record`", pid);
+  }
+  return fail(error, "no process %d is running", pid);
+}
+
+/* The process's owner controls these names, and root may be the one who opens them. */
+static int open_plain(const char *stem, const char *suffix, int flags, struct stat *status) {
+  g_autofree char *path = g_strconcat(stem, suffix, NULL);
+  int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0 || (fstat(fd, status) == 0 && S_ISREG(status->st_mode))) return fd;
+  close(fd);
+  errno = EINVAL;
+  return -1;
+}
+
+/* Returns 0 or an errno. */
+static int open_files(Target *target, const char *stem, uint64_t inode) {
+  struct stat buffers = {0};
+  struct stat trace = {0};
+  int buffers_fd = open_plain(stem, BUFFERS_SUFFIX, O_RDWR, &buffers);
+  if (buffers_fd < 0) return errno;
+  if (buffers.st_ino != inode || buffers.st_size < BUFFERS_HEAD_BYTES) {
+    close(buffers_fd);
+    return ESTALE;
+  }
+  target->buffers_fd = buffers_fd;
+  target->trace_path = g_strconcat(stem, TRACE_SUFFIX, NULL);
+  target->trace_fd = open_plain(stem, TRACE_SUFFIX, O_WRONLY | O_APPEND, &trace);
+  if (target->trace_fd < 0) return errno;
+  return trace.st_uid == buffers.st_uid ? 0 : EPERM;
+}
+
+static int map_head(Target *target) {
+  void *head =
+      mmap(NULL, BUFFERS_HEAD_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, target->buffers_fd, 0);
+  if (head == MAP_FAILED) return errno;
+  target->head = head;
+  return target->head->magic == BUFFERS_MAGIC ? 0 : EINVAL;
+}
+
+static bool attach(Target *target, const Sighting *sighting, GError **error) {
+  int cause = open_files(target, sighting->stem, sighting->inode);
+  if (target->buffers_fd < 0 && cause != EACCES) {
+    g_autofree char *in_container = g_strconcat(sighting->thread, "/root", sighting->stem, NULL);
+    cause = open_files(target, in_container, sighting->inode);
+  }
+  if (!cause) cause = map_head(target);
+  if (cause || !target->head)
+    return fail(error, "cannot add to %s" TRACE_SUFFIX ": %s", sighting->stem, g_strerror(cause));
+  return target->head->state == RECORDER_RECORDING ||
+         fail(error, "the recording of process %d has stopped", target->pid);
+}
+
+Target *target_open(int pid, GError **error) {
+  Target *target = g_new(Target, 1);
+  *target = (Target){.pid = look_through_record(pid), .trace_fd = -1, .buffers_fd = -1};
+  g_auto(Sighting) sighting = {0};
+  if (find_buffers(target->pid, &sighting, error) && attach(target, &sighting, error))
+    return target;
+  target_free(target);
+  return NULL;
+}
+
+void target_free(Target *target) {
+  if (target->head) munmap(target->head, BUFFERS_HEAD_BYTES);
+  if (target->trace_fd >= 0) close(target->trace_fd);
+  if (target->buffers_fd >= 0) close(target->buffers_fd);
+  g_free(target->trace_path);
+  g_free(target);
+}

@@ -1,0 +1,25 @@
+#include "index/measure.h"
+
+#include "base/error.h"
+
+static const char *const NAMES[] = {"peak", "live", "bytes", "count", "temporary"};
+
+bool measure_parse(const char *text, Measure *measure, GError **error) {
+  for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
+    if (g_ascii_strcasecmp(text, NAMES[i]) != 0) continue;
+    *measure = (Measure)i;
+    return true;
+  }
+  return fail(error, "--by takes peak, live, bytes, count or temporary, not '%s'", text);
+}
+
+const char *measure_name(Measure measure) { return NAMES[measure]; }
+
+Amount measure_amount(Measure measure, const SiteTotals *totals) {
+  switch (measure) {
+  case MEASURE_PEAK: return totals->peak;
+  case MEASURE_LIVE: return totals->live;
+  case MEASURE_TEMPORARY: return totals->temporary;
+  default: return totals->allocated;
+  }
+}

@@ -1,0 +1,123 @@
+#include "leaks/doubts.h"
+
+/* Waits for the kernel's locks, as a thread starts. One that slept more often takes work from
+ * others. */
+enum { MAX_INCIDENTAL_SLEEPS = 8 };
+
+const char *why_blocks_are_missing(const Process *process) {
+  if (process_sampled(process)) return "only a sample of the blocks was recorded";
+  for (; process; process = process->origin == ORIGIN_FORK ? process->parent : NULL) {
+    if (process->missing & MISSING_PAUSED) return "recording was paused for a while";
+    if (process->missing & (MISSING_DAMAGED | MISSING_UNSEEN)) return "some events are missing";
+    if (process->stats[STAT_UNMATCHED_FREES] || process->stats[STAT_OVERLAPS])
+      return "some calls of the allocator were missed";
+    if (process->heap_unknown) return "the heap that it inherited is not in the recording";
+  }
+  return NULL;
+}
+
+static bool has_thread_in_view(const ScanLayout *layout, ThreadView view) {
+  for (guint i = 0; i < layout->threads->len; i++)
+    if (g_array_index(layout->threads, ScanThread, i).view == view) return true;
+  return false;
+}
+
+bool doubts_need_traces(const ScanLayout *layout) {
+  return has_thread_in_view(layout, THREAD_ASLEEP) || layout->doubts & DOUBT_BUSY_THREAD;
+}
+
+const char *why_not_stopped(Hindrance hindrance) {
+  switch (hindrance) {
+  case HINDRANCE_NO_PTRACE: return "ptrace is denied, so other threads' registers were not seen";
+  case HINDRANCE_TRANSFER:
+    return "a thread was left undisturbed in the middle of a write or receive";
+  default: return "a thread did not stop in time, so its registers were not seen";
+  }
+}
+
+static bool could_hide_pointers(const Linking *linking, const Marking *marking,
+                                AddressRange range) {
+  const BlockIndex *index = linking->index;
+  uint32_t block = block_index_first_above(index, range.start);
+  if (!address_in(index->ranges[block], range.start) &&
+      root_map_is_root(linking->root_map, range.start))
+    return true;
+  for (; index->ranges[block].start < range.end; block++)
+    if (marking->marks[block] != MARK_NONE) return true;
+  return false;
+}
+
+static const char *reason_to_doubt_all(const Linking *linking, const Marking *marking) {
+  const ScanLayout *layout = linking->layout;
+  const char *missing = why_blocks_are_missing(linking->process);
+  if (missing) return missing;
+  if (has_thread_in_view(layout, THREAD_RUNNING)) return why_not_stopped(layout->hindrance);
+  if (layout->doubts & ~DOUBT_BUSY_THREAD)
+    return "the process has more mappings or threads than a scan holds";
+  for (guint i = 0; i < layout->unread->len; i++)
+    if (could_hide_pointers(linking, marking, g_array_index(layout->unread, AddressRange, i)))
+      return "some memory in use could not be read";
+  return NULL;
+}
+
+/* The last event of any sleeper, or UINT64_MAX if one of them has had none or keeps being woken. */
+static uint64_t last_sign_of_sleepers(const Linking *linking) {
+  g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+  const GArray *utids = linking->process->threads;
+  for (guint i = 0; i < utids->len; i++) {
+    Thread *thread = analysis_thread(linking->analysis, g_array_index(utids, Utid, i));
+    if (thread->last_event) g_hash_table_insert(by_tid, GUINT_TO_POINTER(thread->tid), thread);
+  }
+  uint64_t last = 0;
+  for (guint i = 0; i < linking->layout->threads->len; i++) {
+    const ScanThread *seen = &g_array_index(linking->layout->threads, ScanThread, i);
+    if (seen->view != THREAD_ASLEEP) continue;
+    const Thread *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(seen->tid));
+    bool is_quiet = thread && seen->lowest_live && seen->sleeps <= MAX_INCIDENTAL_SLEEPS;
+    last = is_quiet ? MAX(last, thread->last_event) : UINT64_MAX;
+  }
+  return last;
+}
+
+/* A sleeper's registers may hold any block that existed while it was known to be active, and any
+ * whose address was being passed around. A block that realloc is moving looks like freed memory. */
+static void doubt_what_threads_may_hold(const Linking *linking, Marking *marking) {
+  uint64_t last_sign = last_sign_of_sleepers(linking);
+  for (Node block = 0; block < linking->index->count; block++)
+    if (linking->traced[block] || linking->index->blocks[block]->event <= last_sign)
+      marking_doubt(marking, block);
+}
+
+/* No pointer into such memory was stored. */
+static bool doubt_blocks_outside_targets(const Linking *linking, Marking *marking) {
+  bool any = false;
+  uint64_t fine_until = 0;
+  for (Node block = 0; block < linking->index->count; block++) {
+    uint64_t address = linking->index->ranges[block].start;
+    if (address < fine_until || marking->marks[block] != MARK_NONE) continue;
+    const ScanMapping *mapping = ranges_find(linking->layout->mappings, address, NULL);
+    if (mapping && mapping->flags & MAPPING_TARGET) {
+      fine_until = mapping->range.end;
+    } else {
+      marking_doubt(marking, block);
+      any = true;
+    }
+  }
+  return any;
+}
+
+const char *cast_doubts(const Linking *linking, Marking *marking) {
+  const char *reason = NULL;
+  if (doubt_blocks_outside_targets(linking, marking))
+    reason = "some blocks lie in memory that the scan took for a file's";
+  if (linking->traced) {
+    doubt_what_threads_may_hold(linking, marking);
+    reason = has_thread_in_view(linking->layout, THREAD_ASLEEP)
+                 ? why_not_stopped(linking->layout->hindrance)
+                 : "a thread stayed inside the allocator";
+  }
+  const char *general = reason_to_doubt_all(linking, marking);
+  for (Node block = 0; general && block < linking->index->count; block++)
+    marking_doubt(marking, block);
+  return general ? general : reason;
+}

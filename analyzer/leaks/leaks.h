@@ -1,0 +1,95 @@
+/* What is lost and what is only still allocated, by verdict and site.
+ *
+ *   g_autoptr(Leaks) leaks = leaks_new(analysis, &(LeakOptions){0}, error);
+ *   Observer observer = leaks_observer(leaks);     // beside any others
+ *   replay(analysis, &observer, 1, error);
+ *   leaks_finish(leaks, limit);
+ *
+ * It costs nothing for each event, and finds no dominators. */
+#ifndef HEAPLEDGER_LEAKS_LEAKS_H
+#define HEAPLEDGER_LEAKS_LEAKS_H
+
+#include "leaks/retention.h"
+#include "leaks/suppressions.h"
+#include "view/view.h"
+
+typedef struct {
+  const Moment *at;                /* Or NULL: see scan_is_wanted(). It must outlive the replay. */
+  const char *const *suppressions; /* Paths, ended by NULL; or NULL. The program's own apply too. */
+  bool only_leaks; /* Lists no site but the lost and indirect ones. The totals are all there. */
+} LeakOptions;
+
+/* Blocks of one stack that share a verdict. A site's parts have the index of one as their `row`. */
+typedef struct LeakRow LeakRow;
+struct LeakRow {
+  const Process *process;
+  StackId stack;
+  StackId head; /* Of the lost blocks that hold these indirect ones. */
+  Verdict verdict;
+  bool runtime; /* The C or C++ runtime allocated them, and holds them itself. */
+  bool unseen;  /* Possible because roots went unseen, and not because of interior pointers. */
+  Amount amount;
+
+  Root root;          /* Where the shortest path to the first of them starts, or ROOT_NONE. */
+  bool several_roots; /* Those of the others start elsewhere. */
+  Amount held;        /* By lost blocks: all the indirect ones under them. */
+  LeakRow *next_held; /* From a lost row, through the indirect rows that it holds. */
+};
+
+typedef struct {
+  Analysis *analysis;
+  Amount totals[VERDICT_COUNT];
+  Amount runtime;    /* Part of the reachable and possible totals. */
+  Amount unseen;     /* Part of the possible total. */
+  Amount abandoned;  /* Part of the unchecked total: all but what exec took with it. */
+  Amount suppressed; /* In no total. */
+  const char *doubt; /* Why some blocks are unseen or unchecked, as a clause; or NULL. */
+
+  unsigned processes;
+  unsigned unscanned;   /* Processes with blocks but no usable scan. */
+  unsigned at_snapshot; /* Processes that were judged by another scan than that at exit. */
+  const Process *worst; /* The one that lost most, or else the first. */
+  unsigned leaking;     /* How many lost anything. */
+
+  const Process *abandoner; /* One that holds some of `abandoned`, or NULL. */
+
+  SiteList sites[VERDICT_COUNT]; /* Lost sites are ranked with all that they hold. */
+  GPtrArray *rows;               /* LeakRow * */
+  Suppressions *suppressions;
+
+  /* Private. */
+  LeakOptions options;
+  uint64_t worst_bytes;
+} Leaks;
+
+/* Fails only on a bad file of suppressions. */
+Leaks *leaks_new(Analysis *analysis, const LeakOptions *options, GError **error);
+void leaks_free(Leaks *leaks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)
+
+Observer leaks_observer(Leaks *leaks);
+
+/* Ranks the sites of each verdict, keeping `limit` of them or all for 0. */
+void leaks_finish(Leaks *leaks, size_t limit);
+
+/* Lost and indirect together. */
+Amount leaks_leaked(const Leaks *leaks);
+
+/* A site's rows added up. Its `root` is that of the heaviest. */
+LeakRow leaks_site_facts(const Leaks *leaks, const Site *site);
+
+/* Ranks the sites of the blocks that a lost site holds into `held`, which starts as zeros. */
+void leaks_site_holdings(const Leaks *leaks, const Site *site, size_t limit, SiteList *held);
+
+/* ---- Views (leaks_text.c, leaks_json.c) ----------------------------------------------------- */
+
+/* One sentence: does it leak, and how much? It holds users' text. The caller frees it. */
+char *leaks_finding(const Leaks *leaks);
+
+/* Without `all_sites`, it shows only a few of the sites that are no leak. */
+void leaks_print(const Leaks *leaks, View *view, bool all_sites);
+
+/* Writes the members of the report's object, with at most `limit` sites unless that is 0. */
+void leaks_write_json(const Leaks *leaks, View *view, size_t limit);
+
+#endif

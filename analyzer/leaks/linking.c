@@ -1,0 +1,228 @@
+#include "leaks/linking.h"
+
+#include <string.h>
+
+enum {
+  WORD_BYTES = sizeof(uint64_t),
+  GRANULE_BYTES = 16,
+  GLIBC_MIN_CHUNK_BYTES = 32,
+  CLASSES_PER_DOUBLING_LOG2 = 2,
+  CACHED_BLOCKS = 100000, /* With more, a search is a few cache misses, which are started early. */
+  LOOKAHEAD = 12,
+};
+
+typedef struct {
+  Vector edges;
+  uint64_t count;
+} EdgeList;
+
+typedef struct {
+  Linking *linking;
+  bool glibc;
+  uint32_t block;       /* The first whose usable bytes end above the latest source. */
+  uint64_t usable_end;  /* Of that block. */
+  uint64_t alive_until; /* No dead frame lies between the latest source and this. */
+  EdgeList of_blocks, of_roots;
+  GArray *root_firsts; /* uint32_t */
+} Linker;
+
+static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) & -step; }
+
+static uint64_t glibc_chunk_bytes(uint64_t size) {
+  return MAX(round_up(size + WORD_BYTES, GRANULE_BYTES), GLIBC_MIN_CHUNK_BYTES);
+}
+
+/* A program may use all that malloc_usable_size() reports. glibc adds a remainder that is too small
+ * for a chunk; other allocators round up to a quarter of a power of two. */
+static uint64_t usable_end(const Linker *linker, uint32_t block) {
+  const AddressRange *range = &linker->linking->index->ranges[block];
+  if (block == linker->linking->index->count) return UINT64_MAX;
+  uint64_t size = range->end - range->start;
+  uint64_t room = range[1].start - range->start;
+  if (linker->glibc) {
+    uint64_t chunk = glibc_chunk_bytes(size);
+    if (room < chunk + GLIBC_MIN_CHUNK_BYTES) chunk = room;
+    return MAX(range->start + chunk - WORD_BYTES, range->end);
+  }
+  uint64_t step = (UINT64_C(1) << g_bit_storage(size - 1)) >> (CLASSES_PER_DOUBLING_LOG2 + 1);
+  return range->start + MIN(round_up(size, MAX(step, GRANULE_BYTES)), room);
+}
+
+static inline void add_edge(EdgeList *list, Edge edge) {
+  *VECTOR_AT(&list->edges, Edge, list->count++) = edge;
+}
+
+/* A pool hands out the inside of its backing block, so any pointer there holds it. */
+static inline bool is_interior(const BlockIndex *index, uint32_t target, uint64_t address) {
+  return address != index->ranges[target].start && !(index->blocks[target]->flags & BLOCK_BACKING);
+}
+
+static void link_from_block(Linker *linker, Pointer pointer) {
+  const BlockIndex *index = linker->linking->index;
+  uint32_t target = block_index_find(index, pointer.target);
+  if (target == NO_BLOCK || target == linker->block) return;
+  bool past_request = pointer.source + WORD_BYTES > index->ranges[linker->block].end;
+  if (past_request && linker->glibc && !linker->linking->process->uses_slack) return;
+  add_edge(&linker->of_blocks,
+           edge_to(target, past_request || is_interior(index, target, pointer.target)));
+}
+
+static void add_root_edge(Linker *linker, const Root *root, Edge edge) {
+  GArray *roots = linker->linking->roots;
+  if (!roots->len || !same_root(&g_array_index(roots, Root, roots->len - 1), root)) {
+    uint32_t first = (uint32_t)linker->of_roots.count;
+    g_array_append_val(roots, *root);
+    g_array_append_val(linker->root_firsts, first);
+  }
+  add_edge(&linker->of_roots, edge);
+}
+
+/* glibc's main arena points at free chunks' headers, which overlap the end of the block before. */
+static bool is_arena_pointer(const Linker *linker, const Root *root, AddressRange block,
+                             uint64_t address) {
+  return linker->glibc && root->kind == ROOT_GLOBAL && root->module->runtime &&
+         address - block.start == glibc_chunk_bytes(block.end - block.start) - GRANULE_BYTES;
+}
+
+static void note_trace(Linking *linking, Pointer pointer) {
+  uint32_t target = linking->traced ? block_index_find(linking->index, pointer.target) : NO_BLOCK;
+  if (target != NO_BLOCK) linking->traced[target] = true;
+}
+
+static void link_from_outside(Linker *linker, Pointer pointer) {
+  Linking *linking = linker->linking;
+  const Root *root = root_map_find(linking->root_map, pointer);
+  if (root->kind == ROOT_NONE) {
+    note_trace(linking, pointer);
+    return;
+  }
+  uint32_t target = block_index_find(linking->index, pointer.target);
+  if (target == NO_BLOCK) return;
+  bool interior = is_interior(linking->index, target, pointer.target);
+  if (!is_arena_pointer(linker, root, linking->index->ranges[target], pointer.target))
+    add_root_edge(linker, root, edge_to(target, interior));
+}
+
+static inline void pass_blocks_below(Linker *linker, uint64_t address) {
+  while (linker->usable_end <= address && linker->block < linker->linking->index->count) {
+    linker->linking->graph.first_edge[++linker->block] = (uint32_t)linker->of_blocks.count;
+    linker->usable_end = usable_end(linker, linker->block);
+  }
+}
+
+static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
+  if (address < linker->alive_until) return false;
+  uint64_t until = UINT64_MAX;
+  if (ranges_find(linker->linking->layout->dead_frames, address, &until)) return true;
+  linker->alive_until = until;
+  return false;
+}
+
+static void link_pointers(void *self, const Pointer *pointers, size_t count) {
+  Linker *linker = self;
+  const BlockIndex *index = linker->linking->index;
+  const Pointer *end = pointers + count;
+  for (const Pointer *pointer = pointers; pointer < end; pointer++) {
+    if (index->count > CACHED_BLOCKS && end - pointer > 2 * LOOKAHEAD) {
+      block_index_prefetch_bucket(index, pointer[2 * LOOKAHEAD].target);
+      block_index_prefetch_block(index, pointer[LOOKAHEAD].target);
+    }
+    pass_blocks_below(linker, pointer->source);
+    if (is_in_dead_frame(linker, pointer->source))
+      note_trace(linker->linking, *pointer);
+    else if (pointer->source >= index->ranges[linker->block].start)
+      link_from_block(linker, *pointer);
+    else
+      link_from_outside(linker, *pointer);
+  }
+}
+
+static void link_word(Linker *linker, const Root *root, uint64_t value, bool holds_firmly) {
+  const BlockIndex *index = linker->linking->index;
+  uint32_t target = block_index_find(index, value);
+  if (target == NO_BLOCK) return;
+  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(index, target, value)));
+}
+
+static void link_words(Linker *linker, const Root *root, const GArray *words) {
+  for (guint i = 0; i < words->len; i++)
+    link_word(linker, root, g_array_index(words, uint64_t, i), false);
+}
+
+/* A thread may run on a block, as a coroutine does. */
+static void link_registers(Linker *linker, const ScanThread *thread) {
+  Root root = {.kind = ROOT_REGISTERS,
+               .tid = thread->tid,
+               .name = analysis_intern_name(linker->linking->analysis, thread->name)};
+  link_word(linker, &root, thread->lowest_live, true);
+  link_word(linker, &root, thread->thread_pointer, true);
+  link_words(linker, &root, thread->registers);
+}
+
+const Module *allocating_module(const Code *code, StackId stack) {
+  FrameId frames[STACK_CAPACITY];
+  return stack_frames(code->stacks, stack, frames) ? code_frame(code, frames[0])->module : NULL;
+}
+
+static bool is_loader_stack(const Code *code, GHashTable *known, StackId stack) {
+  void *module = NULL;
+  if (!g_hash_table_lookup_extended(known, GUINT_TO_POINTER(stack), NULL, &module)) {
+    module = (void *)allocating_module(code, stack);
+    g_hash_table_insert(known, GUINT_TO_POINTER(stack), module);
+  }
+  return module && ((const Module *)module)->loader;
+}
+
+/* The loader holds thread vectors by interior pointers, some from stacks that are cached. */
+static void link_loader_blocks(Linker *linker) {
+  const BlockIndex *index = linker->linking->index;
+  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+  bool by_loader = false;
+  for (uint32_t i = 0; i < index->count; i++) {
+    StackId stack = index->blocks[i]->stack;
+    if (i == 0 || stack != index->blocks[i - 1]->stack)
+      by_loader = is_loader_stack(linker->linking->analysis->code, known, stack);
+    if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false));
+  }
+}
+
+static void join_lists(Linker *linker) {
+  PointerGraph *graph = &linker->linking->graph;
+  uint32_t block_edges = (uint32_t)linker->of_blocks.count;
+  guint roots = linker->root_firsts->len;
+  graph->node_count = graph->block_count + roots;
+  graph->first_edge = g_renew(uint32_t, graph->first_edge, (size_t)graph->node_count + 1);
+  for (guint i = 0; i < roots; i++)
+    graph->first_edge[graph->block_count + i] =
+        block_edges + g_array_index(linker->root_firsts, uint32_t, i);
+  for (uint64_t i = 0; i < linker->of_roots.count; i++)
+    add_edge(&linker->of_blocks, ((const Edge *)linker->of_roots.edges.items)[i]);
+  graph->first_edge[graph->node_count] = (uint32_t)linker->of_blocks.count;
+  graph->edges = HUGE_ARRAY(Edge, linker->of_blocks.count + 1);
+  if (linker->of_blocks.count)
+    memcpy(graph->edges, linker->of_blocks.edges.items, linker->of_blocks.count * sizeof(Edge));
+}
+
+bool link_blocks(Linking *linking, const ScanInfo *info) {
+  const Image *image = linking->process->image;
+  g_autoptr(GArray) root_firsts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+  Linker linker = {linking, image->header.flags & PROCESS_GLIBC_MALLOC, .root_firsts = root_firsts};
+  linker.usable_end = usable_end(&linker, 0);
+  linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
+  linking->graph =
+      (PointerGraph){.block_count = linking->index->count,
+                     .first_edge = HUGE_ARRAY(uint32_t, (size_t)linking->index->count + 1)};
+
+  bool whole = scan_pointers_visit(image, info, link_pointers, &linker);
+  pass_blocks_below(&linker, UINT64_MAX);
+  for (guint i = 0; i < linking->layout->threads->len; i++)
+    link_registers(&linker, &g_array_index(linking->layout->threads, ScanThread, i));
+  link_words(&linker, &(Root){.kind = ROOT_EPOLL}, linking->layout->epoll_pointers);
+  link_loader_blocks(&linker);
+  whole = whole && (uint64_t)linking->index->count + root_firsts->len <= MAX_NODES &&
+          linker.of_blocks.count + linker.of_roots.count <= UINT32_MAX;
+  if (whole) join_lists(&linker);
+  vector_clear(&linker.of_blocks.edges);
+  vector_clear(&linker.of_roots.edges);
+  return whole;
+}

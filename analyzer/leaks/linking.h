@@ -1,0 +1,28 @@
+/* Turns a scan's pointers into the edges between live blocks and roots. */
+#ifndef HEAPLEDGER_LEAKS_LINKING_H
+#define HEAPLEDGER_LEAKS_LINKING_H
+
+#include "leaks/pointer_graph.h"
+#include "leaks/roots.h"
+
+typedef struct {
+  /* Given. */
+  Analysis *analysis;
+  const Process *process;
+  const ScanLayout *layout;
+  const BlockIndex *index;
+  RootMap *root_map;
+  bool *traced; /* Unless NULL, set for each block that dead memory points at. */
+
+  /* Results, which the caller frees. */
+  PointerGraph graph;
+  GArray *roots; /* Root, in the order of their nodes. */
+} Linking;
+
+/* False if the pointers are damaged, or more than a graph holds. */
+bool link_blocks(Linking *linking, const ScanInfo *info);
+
+/* The module whose code called the allocator, or NULL. */
+const Module *allocating_module(const Code *code, StackId stack);
+
+#endif

@@ -1,0 +1,185 @@
+#include "leaks/retainer_parts.h"
+
+#include "analysis/classifier.h"
+#include "base/error.h"
+
+Amount selected_amount(const Retention *retention, Node node) {
+  if (!retention_selects(retention, node)) return (Amount){0};
+  return block_amount(retention->process, retention->blocks[node]);
+}
+
+HolderId holder_above(const Folding *folding, Node block) {
+  Mark mark = folding->retention->marking.marks[block];
+  if (mark >= MARK_INDIRECT) return HOLDER_LOST;
+  return mark == MARK_UNSEEN ? HOLDER_UNSEEN : folding->holder_of[folding->origins[block]] + 1;
+}
+
+static HolderId add_holder(Retainers *retainers, Holder holder) {
+  g_array_append_val(retainers->holders, holder);
+  return retainers->holders->len - 1;
+}
+
+static HolderId site_holder(Retainers *retainers, Code *code, Vector *by_stack, StackId stack) {
+  if (*VECTOR_AT(by_stack, HolderId, stack)) return *VECTOR_AT(by_stack, HolderId, stack);
+  StackId first = code_same_source(code, stack);
+  HolderId id = *VECTOR_AT(by_stack, HolderId, first);
+  if (!id) id = add_holder(retainers, (Holder){.kind = HOLDER_SITE, .stack = first});
+  *VECTOR_AT(by_stack, HolderId, first) = id;
+  return *VECTOR_AT(by_stack, HolderId, stack) = id;
+}
+
+static HolderId *assign_holders(Retainers *retainers, Code *code, const Retention *retention) {
+  for (HolderKind kind = 0; kind < HOLDER_SHARED; kind++)
+    add_holder(retainers, (Holder){.kind = kind});
+  g_auto(Vector) by_stack = {0};
+  HolderId *holder_of = HUGE_ARRAY(HolderId, (size_t)retention->graph.node_count + 1);
+  for (Node node = 0; node < retention->graph.node_count; node++) {
+    const Root *root = retention_root(retention, node);
+    holder_of[node] = root
+                          ? add_holder(retainers, (Holder){.kind = HOLDER_ROOT, .root = *root})
+                          : site_holder(retainers, code, &by_stack, retention->blocks[node]->stack);
+    if (root) add_holder(retainers, (Holder){.kind = HOLDER_SHARED, .root = *root});
+    amount_add(&retainers_holder(retainers, holder_of[node])->own,
+               selected_amount(retention, node));
+    amount_add(&retainers->total, selected_amount(retention, node));
+  }
+  return holder_of;
+}
+
+static int heavier_category_first(const void *a, const void *b) {
+  uint64_t first = ((const RetainingCategory *)a)->retained_bytes;
+  uint64_t second = ((const RetainingCategory *)b)->retained_bytes;
+  return (first < second) - (first > second);
+}
+
+static void weigh_categories(Retainers *retainers, Analysis *analysis, const Retention *retention,
+                             const Dominators *dominators, const uint64_t *retained) {
+  g_autofree uint32_t *category_of = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
+  g_auto(Vector) own = {0};
+  for (Node node = 0; node < retention->graph.block_count; node++) {
+    category_of[node] = categories_of(analysis, retention->blocks[node]);
+    *VECTOR_AT(&own, uint64_t, category_of[node]) += selected_amount(retention, node).bytes;
+  }
+  guint count = analysis->categories->all->len;
+  g_autofree uint64_t *totals = HUGE_ARRAY(uint64_t, count);
+  dominators_sum_groups(dominators, retained, category_of, count, totals);
+  for (guint id = NO_CATEGORY + 1; id < count; id++) {
+    RetainingCategory category = {(CategoryId)id, *VECTOR_AT(&own, uint64_t, id), totals[id]};
+    if (totals[id]) g_array_append_val(retainers->categories, category);
+  }
+  g_array_sort(retainers->categories, heavier_category_first);
+}
+
+static void weigh(const Folding *folding, Analysis *analysis, const Dominators *dominators) {
+  Retainers *retainers = folding->retainers;
+  const Retention *retention = folding->retention;
+  g_autofree uint64_t *retained = HUGE_ARRAY(uint64_t, (size_t)dominators->count + 1);
+  for (Node node = 0; node < dominators->count; node++)
+    retained[node] = selected_amount(retention, node).bytes;
+  dominators_accumulate(dominators, retained);
+
+  g_autofree uint64_t *totals = g_new0(uint64_t, retainers->holders->len);
+  dominators_sum_groups(dominators, retained, folding->holder_of, retainers->holders->len, totals);
+  for (Node node = 0; node < retention->graph.block_count; node++)
+    if (dominators->parents[node] == NO_NODE) totals[holder_above(folding, node)] += retained[node];
+  for (HolderId id = 0; id < retainers->holders->len; id++)
+    retainers_holder(retainers, id)->retained_bytes = totals[id];
+  weigh_categories(retainers, analysis, retention, dominators, retained);
+}
+
+/* `places` maps a pair of holders to one more than the index of its edge. */
+static void count_edge(Retainers *retainers, GHashTable *places, HolderId source, HolderId target) {
+  if (!retainers_holder(retainers, source)->shown || !retainers_holder(retainers, target)->shown)
+    return;
+  void *pair = GSIZE_TO_POINTER((size_t)source * retainers->holders->len + target);
+  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, pair));
+  if (!place) {
+    g_array_append_vals(retainers->edges, &(HolderEdge){source, target, 0}, 1);
+    g_hash_table_insert(places, pair, GUINT_TO_POINTER(place = retainers->edges->len));
+  }
+  g_array_index(retainers->edges, HolderEdge, place - 1).pointers++;
+}
+
+static void fold_edges(const Folding *folding) {
+  Retainers *retainers = folding->retainers;
+  const Retention *retention = folding->retention;
+  const HolderId *holder_of = folding->holder_of;
+  const PointerGraph *graph = &retention->graph;
+  g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+  for (Node node = 0; node < graph->node_count; node++) {
+    if (node < graph->block_count && retention->marking.holders[node] == NO_NODE)
+      count_edge(retainers, places, holder_above(folding, node), holder_of[node]);
+    for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++)
+      count_edge(retainers, places, holder_of[node], holder_of[edge_target(*edge)]);
+  }
+}
+
+static void clear_path(void *path) { g_array_unref(((HolderPath *)path)->steps); }
+
+Retainers *retainers_new(Analysis *analysis, const Retention *retention, const Scan *scan,
+                         size_t limit) {
+  Retainers *retainers = g_new(Retainers, 1);
+  *retainers = (Retainers){.process = retention->process,
+                           .scan_number = scan->number,
+                           .at_exit = scan->info->trigger == SCAN_AT_EXIT,
+                           .holders = g_array_new(FALSE, FALSE, sizeof(Holder)),
+                           .tree = g_array_new(FALSE, FALSE, sizeof(Branch)),
+                           .paths = g_array_new(FALSE, FALSE, sizeof(HolderPath)),
+                           .edges = g_array_new(FALSE, FALSE, sizeof(HolderEdge)),
+                           .categories = g_array_new(FALSE, FALSE, sizeof(RetainingCategory))};
+  g_array_set_clear_func(retainers->paths, clear_path);
+
+  Dominators dominators = dominators_find(&retention->marking);
+  g_autofree HolderId *holder_of = assign_holders(retainers, analysis->code, retention);
+  g_autofree uint32_t *distances = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
+  g_autofree Node *origins = marking_origins(&retention->marking, distances);
+  Folding folding = {retainers, retention, limit ? limit : SIZE_MAX, holder_of, origins, distances};
+  weigh(&folding, analysis, &dominators);
+  retainers_fold_tree(&folding, &dominators);
+  dominators_clear(&dominators);
+  retainers_trace_paths(&folding);
+  fold_edges(&folding);
+  if (retainers_holder(retainers, HOLDER_UNSEEN)->retained_bytes)
+    warnings_add(analysis->warnings, "In %s, not every holder is known: %s.",
+                 process_title(retention->process).text, retention->doubt);
+  return retainers;
+}
+
+void retainers_free(Retainers *retainers) {
+  if (!retainers) return;
+  g_array_unref(retainers->holders);
+  g_array_unref(retainers->tree);
+  g_array_unref(retainers->paths);
+  g_array_unref(retainers->edges);
+  g_array_unref(retainers->categories);
+  g_free(retainers);
+}
+
+typedef struct {
+  Analysis *analysis;
+  const Moment *at;
+  size_t limit;
+  Retainers *best;
+} Search;
+
+static void on_scan(void *state, const Process *process, const Live *live, const Scan *scan) {
+  Search *search = state;
+  if (!scan_is_wanted(process, scan, search->at)) return;
+  if (search->best && process->totals.live.bytes <= search->best->total.bytes) return;
+  g_autoptr(Retention) retention = retention_new(search->analysis, process, live, scan, true);
+  if (!retention) return;
+  retainers_free(search->best);
+  search->best = retainers_new(search->analysis, retention, scan, search->limit);
+}
+
+Retainers *retainers_find(Analysis *analysis, const Moment *at, size_t limit, GError **error) {
+  Search search = {analysis, at, limit, NULL};
+  replay(analysis, &(Observer){.self = &search, .scan = on_scan}, 1, NULL);
+  if (search.best) return search.best;
+  g_autofree char *moment = moment_describe(at ? at : &(Moment){.kind = MOMENT_END});
+  fail(error,
+       "there is no whole scan at %s. A process is scanned when it exits, and by "
+       "`heapledger snapshot PID`; choose a snapshot with --at snapshot:N",
+       moment);
+  return NULL;
+}

@@ -1,0 +1,80 @@
+#include "leaks/retention.h"
+
+#include "base/radix_sort.h"
+#include "leaks/doubts.h"
+
+const char *verdict_name(Verdict verdict) {
+  static const char *const names[] = {"lost", "indirect", "possible", "unchecked", "reachable"};
+  return names[verdict];
+}
+
+/* Oldest first, so that a cycle's head does not depend on addresses. What an ancestor lost is its
+ * own to report, and heads nothing here. */
+static void lose_the_rest(Retention *retention) {
+  Marking *marking = &retention->marking;
+  g_auto(Vector) keyed = {0};
+  size_t count = 0;
+  for (Node node = 0; node < retention->graph.block_count; node++) {
+    const Block *block = retention->blocks[node];
+    if (marking->marks[node] != MARK_NONE) continue;
+    if (live_is_inherited(retention->live, block))
+      marking_set_aside(marking, node);
+    else
+      *VECTOR_AT(&keyed, Keyed, count++) = (Keyed){block->event, node};
+  }
+  radix_sort(keyed.items, count);
+  g_autofree Node *oldest_first = HUGE_ARRAY(Node, count + 1);
+  for (size_t i = 0; i < count; i++) oldest_first[i] = ((const Keyed *)keyed.items)[i].value;
+  marking_lose(marking, oldest_first, count);
+}
+
+static bool build(Retention *retention, Analysis *analysis, const ScanLayout *layout,
+                  const Scan *scan, bool name_globals) {
+  const Process *process = retention->process;
+  g_autoptr(BlockIndex) index = block_index_new(retention->live);
+  g_autoptr(RootMap) root_map =
+      root_map_new(analysis, process, retention->live, layout, index, name_globals);
+  g_autofree bool *traced =
+      doubts_need_traces(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
+  Linking linking = {analysis, process, layout, index, root_map, .traced = traced};
+  bool linked = link_blocks(&linking, scan->info);
+  retention->graph = linking.graph;
+  retention->roots = linking.roots;
+  if (!linked) return false;
+
+  retention->marking = marking_from_roots(&retention->graph);
+  retention->doubt = cast_doubts(&linking, &retention->marking);
+  retention->blocks = g_steal_pointer(&index->blocks);
+  return true;
+}
+
+Retention *retention_new(Analysis *analysis, const Process *process, const Live *live,
+                         const Scan *scan, bool name_globals) {
+  g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
+  Retention *retention = g_new(Retention, 1);
+  *retention = (Retention){process, live, .blind = why_blocks_are_missing(process) != NULL};
+  if (!layout || !build(retention, analysis, layout, scan, name_globals)) {
+    warnings_add(analysis->warnings, "Scan %u of %s is cut short or damaged, and was not used.",
+                 scan->number, process_title(process).text);
+    retention_free(retention);
+    return NULL;
+  }
+  lose_the_rest(retention);
+  return retention;
+}
+
+void retention_free(Retention *retention) {
+  marking_clear(&retention->marking);
+  g_free(retention->graph.first_edge);
+  g_free(retention->graph.edges);
+  g_free(retention->blocks);
+  if (retention->roots) g_array_unref(retention->roots);
+  g_free(retention);
+}
+
+bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at) {
+  if (at && at->kind == MOMENT_SNAPSHOT) return scan->number == at->value;
+  if (at && at->kind != MOMENT_END) return false;
+  if (scan->info->trigger == SCAN_AT_EXIT) return true;
+  return !at && scan->last && process->image->end.how != ENDING_EXIT;
+}

@@ -1,0 +1,66 @@
+/* The retention graph of one scan: which roots and blocks point at which blocks, and each block's
+ * verdict. For dominators and retained sizes, pass its `marking` to leaks/dominators.h. */
+#ifndef HEAPLEDGER_LEAKS_RETENTION_H
+#define HEAPLEDGER_LEAKS_RETENTION_H
+
+#include "leaks/marking.h"
+#include "leaks/roots.h"
+#include "replay/replay.h"
+
+/* From the worst. */
+typedef enum {
+  VERDICT_LOST,
+  VERDICT_INDIRECT,
+  VERDICT_POSSIBLE,
+  VERDICT_UNCHECKED,
+  VERDICT_REACHABLE,
+  VERDICT_COUNT,
+} Verdict;
+
+const char *verdict_name(Verdict verdict);
+
+/* It may be used until the observer's `scan` callback returns. */
+typedef struct {
+  const Process *process;
+  const Live *live;
+  PointerGraph graph;
+  const Block **blocks; /* By node: the whole malloc heap, whatever the filter, inherited or not. */
+  GArray *roots;        /* Root: see retention_root(). */
+  Marking marking;      /* Its `holders` give the shortest path from a root, or from a head. */
+  const char *doubt;    /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
+  bool blind; /* Live blocks may be missing, so those that are not reached are unchecked. */
+} Retention;
+
+/* NULL, with a warning, if the scan is not whole. `name_globals` is as for root_map_new(). */
+Retention *retention_new(Analysis *analysis, const Process *process, const Live *live,
+                         const Scan *scan, bool name_globals);
+void retention_free(Retention *retention);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retention, retention_free)
+
+/* NULL if the node is a block. */
+static inline const Root *retention_root(const Retention *retention, Node node) {
+  Node blocks = retention->graph.block_count;
+  return node < blocks ? NULL : &g_array_index(retention->roots, Root, node - blocks);
+}
+
+/* Whether the node is a block that reports list: it passes the filter, and is not inherited. */
+static inline bool retention_selects(const Retention *retention, Node node) {
+  return node < retention->graph.block_count && retention->blocks[node]->flags & BLOCK_SELECTED &&
+         !live_is_inherited(retention->live, retention->blocks[node]);
+}
+
+static inline Verdict retention_verdict(const Retention *retention, Node node) {
+  switch (retention->marking.marks[node]) {
+  case MARK_REACHABLE: return VERDICT_REACHABLE;
+  case MARK_INDIRECT: return VERDICT_INDIRECT;
+  case MARK_LOST: return VERDICT_LOST;
+  case MARK_UNSEEN: return retention->blind ? VERDICT_UNCHECKED : VERDICT_POSSIBLE;
+  default: return VERDICT_POSSIBLE;
+  }
+}
+
+/* Whether a report about the moment `at` uses this scan. With no moment, that is the exit scan or,
+ * for a process that did not get to exit, its last snapshot. */
+bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at);
+
+#endif

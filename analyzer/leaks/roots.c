@@ -1,0 +1,214 @@
+#include "leaks/roots.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A heap of a thread's arena is aligned to its largest size, and starts with a pointer to the
+ * arena, which lies just after the header of its own first heap. */
+#define ARENA_HEAP_BYTES (UINT64_C(64) << 20)
+enum { MAX_ARENA_OFFSET = 64 };
+
+typedef struct {
+  AddressRange range;
+  Root root;
+  uint64_t bias; /* Of a module. */
+} Zone;
+
+/* Where they overlap, the earlier layer decides. */
+typedef enum {
+  LAYER_STACKS,
+  LAYER_MODULES,
+  LAYER_MAPPED,
+  LAYER_ARENAS,
+  LAYER_ALL,
+  LAYER_COUNT
+} Layer;
+
+struct RootMap {
+  Analysis *analysis;
+  const Process *process;
+  bool name_globals;
+  GArray *layers[LAYER_COUNT]; /* Zone */
+  Zone current;                /* Cut to where nothing else overlaps it. */
+  Root variable;
+};
+
+static const Root no_root = {.kind = ROOT_NONE};
+
+static void add_zone(RootMap *map, Layer layer, uint64_t start, uint64_t end, Root root) {
+  Zone zone = {.range = {start, end}, .root = root};
+  zone.root.address = start;
+  if (start < end) g_array_append_val(map->layers[layer], zone);
+}
+
+/* A thread with a `stack_start` has its dead frames listed, and may have live ones below them. */
+static uint64_t lowest_live_address(const ScanStack *stack) {
+  if (stack->thread && stack->thread->stack_start) return stack->range.start;
+  if (stack->thread) return stack->thread->lowest_live;
+  if (stack->use == STACK_JOINED) return stack->range.end;
+  return stack->use == STACK_IDLE ? stack->descriptor : stack->range.start;
+}
+
+static void add_stack(RootMap *map, const ScanStack *stack) {
+  Root root = {.kind = ROOT_STACK, .tid = stack->tid};
+  if (stack->thread) root.name = analysis_intern_name(map->analysis, stack->thread->name);
+  uint64_t live = lowest_live_address(stack);
+  add_zone(map, LAYER_STACKS, stack->range.start, live, no_root);
+  add_zone(map, LAYER_STACKS, live, stack->range.end, root);
+}
+
+/* jemalloc and the like point from their globals at the starts of their spans, where blocks lie. */
+static bool is_only_an_allocator(const Process *process, const Module *module) {
+  const ImageHeader *header = &process->image->header;
+  return !module->runtime && strcmp(module->identity.path, header->allocator) == 0 &&
+         g_str_has_prefix(module->name, "lib") &&
+         (strstr(module->name, "jemalloc") || strstr(module->name, "mimalloc") ||
+          strstr(module->name, "tcmalloc"));
+}
+
+/* The list has modules that were unloaded, or loaded after the scan. */
+static bool was_loaded(const ScanLayout *layout, const LoadedModule *loaded) {
+  const ScanMapping *first = ranges_find(layout->mappings, loaded->start, NULL);
+  return first && first->flags & MAPPING_FILE && first->file_offset == 0 &&
+         loaded->start - first->range.start < SCAN_PAGE_BYTES && loaded->start < loaded->end;
+}
+
+static void add_modules(RootMap *map, const ScanLayout *layout) {
+  GArray *zones = map->layers[LAYER_MODULES];
+  for (guint i = map->process->modules->len; i-- > 0;) {
+    const LoadedModule *loaded = &g_array_index(map->process->modules, LoadedModule, i);
+    uint64_t free_until = UINT64_MAX;
+    if (!was_loaded(layout, loaded) || ranges_find(zones, loaded->start, &free_until)) continue;
+    Zone zone = {{loaded->start, MIN(loaded->end, free_until)},
+                 {.kind = ROOT_GLOBAL, .address = loaded->start, .module = loaded->module},
+                 loaded->bias};
+    if (is_only_an_allocator(map->process, loaded->module)) zone.root = no_root;
+    g_array_insert_val(zones, ranges_first_above(zones, loaded->start), zone);
+  }
+}
+
+/* An allocator may map its memory from a constructor, where that looks like the program's doing. */
+static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) {
+  LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
+  for (const Block *block; (block = live_next(&blocks));) {
+    if (block->heap != HEAP_MMAP) continue;
+    uint64_t end = block->address + block->size;
+    bool has_blocks = index->ranges[block_index_first_above(index, block->address)].start < end &&
+                      !(map->process->image->header.flags & PROCESS_GLIBC_MALLOC);
+    Root root = {.kind = ROOT_MAPPING, .stack = block->stack};
+    add_zone(map, LAYER_MAPPED, block->address, end, has_blocks ? no_root : root);
+  }
+  blocks = live_blocks(live, LIVE_ALLOCATOR);
+  for (const Block *block; (block = live_next(&blocks));)
+    add_zone(map, LAYER_MAPPED, block->address, block->address + block->size, no_root);
+  ranges_sort(map->layers[LAYER_MAPPED]);
+}
+
+static void add_mapping(RootMap *map, const ScanMapping *mapping) {
+  Root root = {.kind = ROOT_MAPPING};
+  if (strcmp(mapping->name, "[heap]") == 0 &&
+      map->process->image->header.flags & PROCESS_GLIBC_MALLOC)
+    root = no_root;
+  else if (*mapping->name)
+    root.name = analysis_intern_name(map->analysis, mapping->name);
+  add_zone(map, LAYER_ALL, mapping->range.start, mapping->range.end, root);
+}
+
+RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *live,
+                      const ScanLayout *layout, const BlockIndex *index, bool name_globals) {
+  RootMap *map = g_new(RootMap, 1);
+  *map = (RootMap){.analysis = analysis, .process = process, .name_globals = name_globals};
+  for (Layer layer = 0; layer < LAYER_COUNT; layer++)
+    map->layers[layer] = g_array_new(FALSE, FALSE, sizeof(Zone));
+  for (guint i = 0; i < layout->stacks->len; i++)
+    add_stack(map, &g_array_index(layout->stacks, ScanStack, i));
+  add_modules(map, layout);
+  add_mapped(map, live, index);
+  for (guint i = 0; i < layout->mappings->len; i++)
+    add_mapping(map, &g_array_index(layout->mappings, ScanMapping, i));
+  return map;
+}
+
+void root_map_free(RootMap *map) {
+  for (Layer layer = 0; layer < LAYER_COUNT; layer++) g_array_unref(map->layers[layer]);
+  g_free(map);
+}
+
+static void move_to(RootMap *map, uint64_t address) {
+  uint64_t until = UINT64_MAX;
+  const Zone *zone = NULL;
+  for (Layer layer = 0; layer < LAYER_COUNT && !zone; layer++)
+    zone = ranges_find(map->layers[layer], address, &until);
+  map->current = zone ? *zone : (Zone){.root = {.kind = ROOT_MAPPING, .address = address}};
+  map->current.range = (AddressRange){address, until};
+}
+
+static bool starts_arena_heap(const RootMap *map, Pointer pointer) {
+  uint64_t arena_offset = pointer.target % ARENA_HEAP_BYTES;
+  return pointer.source % ARENA_HEAP_BYTES == 0 && arena_offset > 0 &&
+         arena_offset <= MAX_ARENA_OFFSET &&
+         map->process->image->header.flags & PROCESS_GLIBC_MALLOC;
+}
+
+static const Root *find_variable(RootMap *map, uint64_t address) {
+  uint64_t within = 0;
+  map->variable = map->current.root;
+  map->variable.name =
+      module_symbols_variable(map->variable.module->symbols, address - map->current.bias, &within);
+  if (map->variable.name) map->variable.address = address - within;
+  return &map->variable;
+}
+
+const Root *root_map_find(RootMap *map, Pointer pointer) {
+  if (starts_arena_heap(map, pointer)) {
+    add_zone(map, LAYER_ARENAS, pointer.source, pointer.source + ARENA_HEAP_BYTES, no_root);
+    map->current.range.end = 0;
+  }
+  if (!address_in(map->current.range, pointer.source)) move_to(map, pointer.source);
+  bool named = map->current.root.kind == ROOT_GLOBAL && map->name_globals;
+  return named ? find_variable(map, pointer.source) : &map->current.root;
+}
+
+bool root_map_is_root(RootMap *map, uint64_t address) {
+  move_to(map, address);
+  return map->current.root.kind != ROOT_NONE;
+}
+
+const char *root_kind_name(RootKind kind) {
+  static const char *const names[] = {"global", "stack",  "registers", "mapping",
+                                      "epoll",  "loader", "none"};
+  return names[kind];
+}
+
+static char *describe_thread(const char *part, const Root *root) {
+  if (!root->tid) return g_strdup("the argument or result of a thread that has ended");
+  if (!root->name) return g_strdup_printf("the %s of thread %" PRIu32, part, root->tid);
+  return g_strdup_printf("the %s of thread %" PRIu32 " (%s)", part, root->tid, root->name);
+}
+
+static char *describe_mapping(Analysis *analysis, const Root *root) {
+  FrameId frames[STACK_CAPACITY];
+  if (stack_frames(analysis->code->stacks, root->stack, frames)) {
+    const SourceFrames *calls = code_source(analysis->code, frames[0]);
+    g_autofree char *name = code_call_name(code_frame(analysis->code, frames[0]), calls->frames);
+    g_autofree char *function = text_short_function(name);
+    return g_strdup_printf("memory mapped by %s", function);
+  }
+  if (root->name) return g_strdup_printf("a mapping of %s", text_base_name(root->name));
+  return g_strdup_printf("the mapping at %#" PRIx64, root->address);
+}
+
+char *root_describe(Analysis *analysis, const Root *root) {
+  switch (root->kind) {
+  case ROOT_GLOBAL:
+    return root->name ? g_strdup_printf("the global `%s` in %s", root->name, root->module->name)
+                      : g_strdup_printf("the globals of %s", root->module->name);
+  case ROOT_STACK: return describe_thread("stack", root);
+  case ROOT_REGISTERS: return describe_thread("registers", root);
+  case ROOT_MAPPING: return describe_mapping(analysis, root);
+  case ROOT_EPOLL: return g_strdup("an epoll set");
+  default: return g_strdup("the dynamic loader");
+  }
+}

@@ -1,0 +1,55 @@
+/* Where the program can hold a pointer outside the heap, and where one is only left over. */
+#ifndef HEAPLEDGER_LEAKS_ROOTS_H
+#define HEAPLEDGER_LEAKS_ROOTS_H
+
+#include "analysis/analysis.h"
+#include "read/scan_layout.h"
+#include "read/scan_pointers.h"
+#include "replay/block_index.h"
+
+typedef enum {
+  ROOT_GLOBAL,
+  ROOT_STACK, /* With the thread's static TLS and its descriptor. */
+  ROOT_REGISTERS,
+  ROOT_MAPPING, /* The program's own memory, or memory of unknown origin. */
+  ROOT_EPOLL,
+  ROOT_LOADER, /* Holds whatever the dynamic loader allocated, such as plugins' TLS. */
+  ROOT_NONE,   /* Freed memory, dead frames and the allocator's own structures. */
+} RootKind;
+
+/* It lives as long as the analysis. */
+typedef struct {
+  RootKind kind;
+  uint32_t tid;         /* Of a stack or of registers; 0 for an ended thread. */
+  uint64_t address;     /* Where the module's first pointer, the variable or the mapping is. */
+  const Module *module; /* Of a global. */
+  const char *name;     /* Of the variable, the thread or the mapped file. May be NULL. */
+  StackId stack;        /* Where the program made the mapping, or NO_STACK. */
+} Root;
+
+static inline bool same_root(const Root *a, const Root *b) {
+  return a->kind == b->kind && a->address == b->address && a->tid == b->tid && a->name == b->name;
+}
+
+const char *root_kind_name(RootKind kind);
+
+/* "the global `cache` in server", "the stack of thread 12 (io)". The caller frees it. */
+char *root_describe(Analysis *analysis, const Root *root);
+
+typedef struct RootMap RootMap;
+
+/* With `name_globals`, each variable is a root of its own, which needs the modules' symbol tables.
+ * Without it, each module is one. */
+RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *live,
+                      const ScanLayout *layout, const BlockIndex *index, bool name_globals);
+void root_map_free(RootMap *map);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RootMap, root_map_free)
+
+/* The root that holds a pointer which lies in no block. Valid until the next call. Ask about every
+ * such pointer, in order of address: glibc's heaps are known by their first word. */
+const Root *root_map_find(RootMap *map, Pointer pointer);
+
+/* Whether memory at `address` would be a root. It may be asked in any order, after the above. */
+bool root_map_is_root(RootMap *map, uint64_t address);
+
+#endif

@@ -1,0 +1,65 @@
+/* How much room an allocator gives a block. */
+#ifndef HEAPLEDGER_PAGES_FOOTPRINT_H
+#define HEAPLEDGER_PAGES_FOOTPRINT_H
+
+#include "analysis/process.h"
+#include "base/address_ranges.h"
+#include "common/format/glibc.h"
+#include "common/format/scan.h"
+
+enum { PAGE = SCAN_PAGE_BYTES };
+
+static inline uint64_t page_floor(uint64_t address) { return address & -(uint64_t)PAGE; }
+static inline uint64_t page_ceiling(uint64_t address) { return page_floor(address + PAGE - 1); }
+static inline uint64_t range_bytes(AddressRange range) { return range.end - range.start; }
+
+/* What `a` has over `b`, or 0. */
+static inline uint64_t excess(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
+
+static inline bool uses_glibc(const Process *process) {
+  return process->image->header.flags & PROCESS_GLIBC_MALLOC;
+}
+
+static inline uint64_t live_malloc_bytes(const Process *process) {
+  return process->malloc_totals.live.bytes + process->inherited_malloc_bytes;
+}
+
+/* Whether some of its live blocks are not known, so that a hole need not be free. */
+static inline bool is_blind(const Process *process) {
+  return process_sampled(process) || process->heap_unknown ||
+         process->missing & (MISSING_PAUSED | MISSING_UNSEEN);
+}
+
+/* jemalloc and mimalloc have four size classes between powers of two, and tcmalloc's are finer.
+ * None of them touches the pages that it adds to a large block. */
+static inline uint64_t size_class_bytes(uint64_t size) {
+  enum { CLASS_BITS = 2, QUANTUM = 16, TINY = 8 };
+  if (size <= TINY) return TINY;
+  uint64_t step = UINT64_C(1) << (g_bit_storage(size - 1) - 1 - CLASS_BITS);
+  step = CLAMP(step, QUANTUM, PAGE);
+  return (size + step - 1) & -step;
+}
+
+static inline AddressRange block_range(const Block *block) {
+  return (AddressRange){block->address, block->address + block->size};
+}
+
+/* The whole pages of a block that has a mapping of its own. */
+static inline AddressRange direct_footprint(AddressRange block) {
+  return (AddressRange){page_floor(block.start), page_ceiling(block.end)};
+}
+
+/* With its header and rounding. */
+static inline AddressRange block_footprint(const Block *block, bool glibc) {
+  if (!glibc) return (AddressRange){block->address, block->address + size_class_bytes(block->size)};
+  uint64_t start = block->address - GLIBC_SIZE_FIELD_BYTES;
+  return (AddressRange){start, start + glibc_chunk_bytes(block->size)};
+}
+
+/* Whether it starts where glibc would put a block that has a mapping of its own. */
+static inline bool starts_like_a_mapping(const Block *block) {
+  uint64_t alignment = UINT64_C(1) << MIN(block->alignment_log2, g_bit_storage(PAGE - 1));
+  return block->address % PAGE == MAX(alignment, GLIBC_ALIGNMENT) % PAGE && block->size >= PAGE;
+}
+
+#endif

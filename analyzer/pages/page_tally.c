@@ -1,0 +1,199 @@
+#include "pages/page_tally.h"
+
+/* The main heap lies many terabytes from the libraries, and all other mappings close to them. */
+#define MAPPED_AREA_REACH (UINT64_C(1) << 41)
+/* No heap holds a larger block in practice, and each page of one would cost a step. */
+#define LARGEST_TALLIED_BLOCK (UINT64_C(1) << 30)
+
+/* An arena's first heap starts with the arena itself, and the later ones with a short header. */
+enum { LATER_HEAP_FIRST_BLOCK = 1024 };
+
+static bool in_mapped_area(const PageTally *tally, uint64_t address) {
+  return address - (tally->c_library - MAPPED_AREA_REACH) < 2 * MAPPED_AREA_REACH;
+}
+
+/* The arena that a new heap continues is that in which its thread allocated last. */
+static uint32_t guess_arena(PageTally *tally, const Block *first) {
+  if (!tally->glibc || !in_mapped_area(tally, first->address)) return 0;
+  bool continues = first->address % ZONE_BYTES < LATER_HEAP_FIRST_BLOCK;
+  for (guint i = tally->zones.all->len; continues && i-- > 0;) {
+    const Zone *zone = tally->zones.all->pdata[i];
+    if (zone->arena && zone->thread == first->thread) return zone->arena;
+  }
+  return tally->arenas++;
+}
+
+G_GNUC_NO_INLINE static Zone *add_zone(PageTally *tally, uint64_t address, const Block *first) {
+  Zone *zone = g_new0(Zone, 1);
+  zone->base = zone_base(address);
+  zone->arena = guess_arena(tally, first);
+  zone->low_water = ZONE_PAGES;
+  zone_table_add(&tally->zones, zone);
+  return zone;
+}
+
+static void touch_page(Zone *zone, uint32_t page) {
+  zone->pages[page] = PAGE_VACATED;
+  zone->touched++;
+  zone->low_water = MIN(zone->low_water, page);
+  zone->high_water = MAX(zone->high_water, page + 1);
+}
+
+static void set_unproven(PageTally *tally, Zone *zone, uint32_t page, bool unproven) {
+  tally->unproven = tally->unproven - zone->unproven[page] + unproven;
+  zone->unproven[page] = unproven;
+}
+
+/* glibc writes a header at each end of a block. */
+static void enter_doubtful_page(PageTally *tally, Zone *zone, uint32_t page, AddressRange range) {
+  uint64_t start = zone->base + (uint64_t)page * PAGE;
+  if (zone->pages[page] == PAGE_UNUSED) touch_page(zone, page);
+  set_unproven(tally, zone, page, range.start < start && start + PAGE <= range.end);
+  tally->occupied_unproven += zone->unproven[page];
+}
+
+static void occupy(PageTally *tally, const Block *block, AddressRange range) {
+  for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
+    Zone *zone = zone_table_find(&tally->zones, address) ?: add_zone(tally, address, block);
+    uint32_t page = address % ZONE_BYTES / PAGE;
+    if (G_UNLIKELY(zone->pages[page] == PAGE_UNUSED || zone->unproven[page]))
+      enter_doubtful_page(tally, zone, page, range);
+    bool first = zone->pages[page]++ == PAGE_VACATED;
+    zone->occupied += first;
+    tally->occupied += first;
+    zone->ceiling = MAX(zone->ceiling, page + 1);
+    zone->thread = block->thread;
+  }
+  tally->most_occupied = MAX(tally->most_occupied, tally->occupied);
+}
+
+static void vacate(PageTally *tally, AddressRange range) {
+  for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
+    Zone *zone = zone_table_find(&tally->zones, address);
+    if (G_UNLIKELY(!zone)) return;
+    uint32_t page = address % ZONE_BYTES / PAGE;
+    bool last = --zone->pages[page] == PAGE_VACATED;
+    tally->occupied_unproven -= zone->unproven[page];
+    zone->occupied -= last;
+    tally->occupied -= last;
+  }
+}
+
+/* Only these can be direct, so the set is seldom searched. */
+static bool may_be_direct(const PageTally *tally, const Block *block) {
+  if (block->size > LARGEST_TALLIED_BLOCK) return true;
+  return tally->glibc ? starts_like_a_mapping(block) : block->size >= GLIBC_HIGHEST_MMAP_THRESHOLD;
+}
+
+static bool is_direct(PageTally *tally, const Block *block) {
+  if (!tally->glibc || block->size > LARGEST_TALLIED_BLOCK) return true;
+  const Zone *zone = zone_table_find(&tally->zones, block->address);
+  bool in_a_heap = zone && (zone->occupied || block->size < tally->mmap_threshold);
+  return in_mapped_area(tally, block->address) && !in_a_heap;
+}
+
+static uint64_t counted_mapping_bytes(const Block *block) {
+  return is_private_mapping(block) ? block->size : 0;
+}
+
+void page_tally_add(PageTally *tally, const Block *block) {
+  if (block->heap != HEAP_MALLOC) {
+    tally->mapping_bytes += counted_mapping_bytes(block);
+  } else if (G_UNLIKELY(may_be_direct(tally, block)) && is_direct(tally, block)) {
+    g_hash_table_add(tally->direct, GSIZE_TO_POINTER(block->address));
+    tally->direct_bytes += block->size;
+    tally->most_direct_bytes = MAX(tally->most_direct_bytes, tally->direct_bytes);
+  } else if (block->address < INT64_MAX) {
+    AddressRange range = block_footprint(block, tally->glibc);
+    occupy(tally, block, range);
+    tally->requested += block->size;
+    tally->footprint += range_bytes(range);
+  }
+}
+
+void page_tally_remove(PageTally *tally, const Block *block) {
+  if (block->heap != HEAP_MALLOC) {
+    tally->mapping_bytes -= counted_mapping_bytes(block);
+  } else if (G_UNLIKELY(may_be_direct(tally, block)) &&
+             g_hash_table_remove(tally->direct, GSIZE_TO_POINTER(block->address))) {
+    tally->direct_bytes -= block->size;
+    if (block->size < GLIBC_HIGHEST_MMAP_THRESHOLD)
+      tally->mmap_threshold = MAX(tally->mmap_threshold, block->size);
+  } else if (block->address < INT64_MAX) {
+    AddressRange range = block_footprint(block, tally->glibc);
+    vacate(tally, range);
+    tally->requested -= block->size;
+    tally->footprint -= range_bytes(range);
+  }
+}
+
+uint32_t zone_settle_ceiling(Zone *zone) {
+  if (!zone->occupied) zone->ceiling = 0;
+  while (zone->ceiling && zone->pages[zone->ceiling - 1] <= PAGE_VACATED) zone->ceiling--;
+  return zone->ceiling;
+}
+
+static void forget_free_pages(PageTally *tally, Zone *zone, uint32_t end) {
+  for (uint32_t page = zone->low_water; page < end && zone->touched > zone->occupied; page++) {
+    if (zone->pages[page] != PAGE_VACATED) continue;
+    zone->pages[page] = PAGE_UNUSED;
+    zone->touched--;
+    set_unproven(tally, zone, page, false);
+  }
+  if (end == zone->high_water) zone->high_water = zone_settle_ceiling(zone);
+}
+
+void page_tally_trim(PageTally *tally) {
+  tally->trims++;
+  if (!tally->glibc) return;
+  g_autofree bool *past_top = g_new0(bool, tally->arenas);
+  past_top[0] = true;
+  for (guint i = tally->zones.all->len; i-- > 0;) {
+    Zone *zone = tally->zones.all->pdata[i];
+    forget_free_pages(tally, zone,
+                      past_top[zone->arena] ? zone->high_water : zone_settle_ceiling(zone));
+    past_top[zone->arena] = true;
+  }
+}
+
+static void inherit(PageTally *tally, const PageTally *parent) {
+  *tally = *parent;
+  tally->trims = 0;
+  zone_table_init(&tally->zones);
+  for (guint i = 0; i < parent->zones.all->len; i++)
+    zone_table_add(&tally->zones, g_memdup2(parent->zones.all->pdata[i], sizeof(Zone)));
+  tally->direct = g_hash_table_new(NULL, NULL);
+  GHashTableIter direct;
+  g_hash_table_iter_init(&direct, parent->direct);
+  for (void *address; g_hash_table_iter_next(&direct, &address, NULL);)
+    g_hash_table_add(tally->direct, address);
+}
+
+static uint64_t find_c_library(const Process *process) {
+  for (guint i = 0; i < process->modules->len; i++) {
+    const LoadedModule *loaded = &g_array_index(process->modules, LoadedModule, i);
+    if (loaded->module->runtime) return loaded->start;
+  }
+  return 0;
+}
+
+PageTally *page_tally_new(const Process *process, const PageTally *outer) {
+  PageTally *tally = g_new(PageTally, 1);
+  if (outer && process->origin == ORIGIN_FORK) {
+    inherit(tally, outer);
+    return tally;
+  }
+  *tally = (PageTally){.glibc = uses_glibc(process),
+                       .arenas = 1,
+                       .direct = g_hash_table_new(NULL, NULL),
+                       .mmap_threshold = GLIBC_FIRST_THRESHOLD,
+                       .c_library = find_c_library(process)};
+  zone_table_init(&tally->zones);
+  return tally;
+}
+
+void page_tally_free(PageTally *tally) {
+  zone_table_clear(&tally->zones);
+  g_hash_table_unref(tally->direct);
+  g_free(tally);
+}

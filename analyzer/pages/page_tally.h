@@ -1,0 +1,66 @@
+/* Which pages of a process's heap hold a live block, and which once did, from the events alone.
+ * It takes three bytes for each page of the heap, and a few nanoseconds for each event. */
+#ifndef HEAPLEDGER_PAGES_PAGE_TALLY_H
+#define HEAPLEDGER_PAGES_PAGE_TALLY_H
+
+#include "pages/footprint.h"
+#include "pages/zone_table.h"
+
+enum { ZONE_PAGES = ZONE_BYTES / PAGE };
+
+/* A page's entry is 0 until a block has been on it, and then one more than its live blocks. */
+enum { PAGE_UNUSED, PAGE_VACATED };
+
+typedef struct {
+  uint64_t base;
+  uint32_t arena;                 /* 0 is the main one. An arena's zones come oldest first. */
+  Utid thread;                    /* The last that allocated in it. */
+  uint32_t occupied, touched;     /* Pages with a live block; pages that are not PAGE_UNUSED. */
+  uint32_t ceiling;               /* No page from here on is occupied. */
+  uint32_t low_water, high_water; /* All that were ever touched lie between these. */
+  uint16_t pages[ZONE_PAGES];
+  /* The page has only ever lain inside a block, so nothing may have written to it. */
+  bool unproven[ZONE_PAGES];
+} Zone;
+
+typedef struct {
+  bool glibc;
+  ZoneTable zones;
+  uint32_t arenas;
+  uint32_t trims;
+  uint64_t occupied, most_occupied;     /* Pages. */
+  uint64_t unproven, occupied_unproven; /* Pages. */
+  uint64_t requested, footprint;        /* Of the blocks in the zones. */
+
+  GHashTable *direct; /* The addresses of the blocks that have a mapping of their own. */
+  uint64_t direct_bytes, most_direct_bytes;
+  uint64_t mmap_threshold; /* As glibc would have raised it. */
+  uint64_t mapping_bytes;  /* The program's own private anonymous mappings. */
+  uint64_t c_library;      /* An address in it, and so in the area where mappings go. */
+} PageTally;
+
+/* `outer` is the tally of the process whose replay this one interrupts, or NULL. A forked child
+ * starts from it, so its observer must be `with_ancestors`. */
+PageTally *page_tally_new(const Process *process, const PageTally *outer);
+void page_tally_free(PageTally *tally);
+
+/* They take the blocks of every heap. */
+void page_tally_add(PageTally *tally, const Block *block);
+void page_tally_remove(PageTally *tally, const Block *block);
+
+/* Forgets the free pages that malloc_trim() returns. */
+void page_tally_trim(PageTally *tally);
+
+/* Lowers the zone's ceiling to its highest occupied page, and returns it. */
+uint32_t zone_settle_ceiling(Zone *zone);
+
+static inline bool page_tally_is_direct(const PageTally *tally, const Block *block) {
+  return block->size >= PAGE &&
+         g_hash_table_contains(tally->direct, GSIZE_TO_POINTER(block->address));
+}
+
+static inline bool is_private_mapping(const Block *block) {
+  return block->heap == HEAP_MMAP && !(block->flags & (BLOCK_FILE | BLOCK_SHARED));
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Which blocks the reports are about. The replay applies it, so it is the same in every report:
+ * totals and peaks are those of the blocks that pass. */
+#ifndef HEAPLEDGER_REPLAY_FILTER_H
+#define HEAPLEDGER_REPLAY_FILTER_H
+
+#include "replay/block.h"
+
+/* All zeros selects the whole malloc heap. A block must pass every part that is set. */
+typedef struct {
+  char *heap;     /* "malloc", "mmap", a declared heap's name (with those below it), or "all". */
+  char *thread;   /* A tid, or a pattern for the allocating thread's name. */
+  char *category; /* A path, with everything below it. */
+  char *function; /* A pattern for any function on the allocating stack. */
+  uint64_t min_size;
+  uint64_t size_limit; /* One more than the largest size, or 0. */
+} FilterOptions;
+
+typedef struct Analysis Analysis;
+typedef struct Filter Filter;
+
+/* Copies `options`. */
+Filter *filter_new(Analysis *analysis, const FilterOptions *options);
+void filter_free(Filter *filter);
+
+const FilterOptions *filter_options(const Filter *filter);
+
+/* Whether it selects the whole malloc heap and nothing else. */
+bool filter_is_default(const Filter *filter);
+
+/* Whether it leaves out any block of the heaps that it selects. */
+bool filter_narrows(const Filter *filter);
+
+bool filter_selects_heap(Filter *filter, HeapId heap);
+bool filter_selects(Filter *filter, const Block *block);
+
+/* Warns, and returns true, if the heap, category or thread is none of the recording's. Call it
+ * after a replay. */
+bool filter_warn_of_unknown_names(Filter *filter);
+
+/* "the malloc heap", "the mmap heap, thread 'io', sizes from 1.00 KiB". The caller frees it. */
+char *filter_describe(const Filter *filter);
+
+#endif

@@ -1,0 +1,179 @@
+#include "replay/live_table.h"
+
+#include "base/order.h"
+#include "base/tree.h"
+
+enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8 };
+
+static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+  return ORDER_OF(a, b);
+}
+
+Live *live_new(void) {
+  Live *live = g_new(Live, 1);
+  *live =
+      (Live){.slot_limit = 1,
+             .level = {.first_own = 1},
+             .bucket_mask = FIRST_BUCKETS - 1,
+             .mappings = g_tree_new_with_data(compare_addresses, NULL),
+             .pools = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+             .undo = g_array_new(false, false, sizeof(uint32_t))};
+  VECTOR_AT(&live->blocks, Block, 0)->flags = BLOCK_RELEASED;
+  vector_reserve(&live->buckets, FIRST_BUCKETS, sizeof(uint32_t));
+  return live;
+}
+
+void live_free(Live *live) {
+  vector_clear(&live->blocks);
+  vector_clear(&live->buckets);
+  vector_clear(&live->free_slots);
+  g_tree_unref(live->mappings);
+  g_hash_table_unref(live->pools);
+  g_array_unref(live->undo);
+  g_free(live);
+}
+
+static bool is_mapping(const Block *block) {
+  return block->heap == HEAP_MMAP || block->heap == NO_HEAP;
+}
+
+static void chain(Live *live, uint32_t slot) {
+  Block *block = live_block(live, slot);
+  uint32_t *bucket = live_bucket(live, block->address);
+  block->next = *bucket;
+  *bucket = slot;
+}
+
+static void grow_buckets(Live *live) {
+  size_t count = 4 * ((size_t)live->bucket_mask + 1);
+  vector_clear(&live->buckets);
+  vector_reserve(&live->buckets, count, sizeof(uint32_t));
+  live->bucket_mask = (uint32_t)(count - 1);
+  for (uint32_t slot = 1; slot < live->slot_limit; slot++) {
+    const Block *block = live_block(live, slot);
+    if (!(block->flags & BLOCK_RELEASED) && !is_mapping(block)) chain(live, slot);
+  }
+}
+
+/* A collision costs a mispredicted branch, so a table is kept sparse for as long as it is small. */
+static bool is_crowded(const Live *live) {
+  uint32_t per_slot = live->bucket_mask < SPARSE_BUCKETS ? SPARSE_BUCKETS_PER_SLOT : 1;
+  return live->slot_limit > live->bucket_mask / per_slot && live->bucket_mask < UINT32_MAX;
+}
+
+uint32_t live_new_slot(Live *live) {
+  if (is_crowded(live)) grow_buckets(live);
+  vector_item(&live->blocks, live->slot_limit, sizeof(Block));
+  return live->slot_limit++;
+}
+
+static GHashTable *pool_of(Live *live, HeapId heap) {
+  GHashTable *slots = g_hash_table_lookup(live->pools, GUINT_TO_POINTER(heap));
+  if (slots) return slots;
+  slots = g_hash_table_new(NULL, NULL);
+  g_hash_table_insert(live->pools, GUINT_TO_POINTER(heap), slots);
+  return slots;
+}
+
+void live_index_other(Live *live, uint32_t slot) {
+  const Block *block = live_block(live, slot);
+  if (is_mapping(block))
+    g_tree_insert(live->mappings, GSIZE_TO_POINTER(block->address), GUINT_TO_POINTER(slot));
+  else
+    chain(live, slot);
+  if (block->heap >= HEAP_FIRST_DECLARED)
+    g_hash_table_add(pool_of(live, block->heap), GUINT_TO_POINTER(slot));
+}
+
+static void unindex(Live *live, Block *block) {
+  if (is_mapping(block))
+    g_tree_remove(live->mappings, GSIZE_TO_POINTER(block->address));
+  else
+    *live_link(live, block->heap, block->address) = block->next;
+  if (block->heap >= HEAP_FIRST_DECLARED)
+    g_hash_table_remove(pool_of(live, block->heap), GUINT_TO_POINTER(live_slot(live, block)));
+  block->flags |= BLOCK_RELEASED;
+}
+
+void live_remove(Live *live, Block *block) {
+  uint32_t slot = live_slot(live, block);
+  unindex(live, block);
+  if (slot < live->level.first_own)
+    g_array_append_val(live->undo, slot);
+  else
+    live_free_slot(live, slot);
+}
+
+LiveLevel live_enter_child(Live *live) {
+  LiveLevel parents = live->level;
+  live->level = (LiveLevel){
+      .first_own = live->slot_limit, .first_free = live->free_count, .first_undo = live->undo->len};
+  return parents;
+}
+
+void live_leave_child(Live *live, LiveLevel parents) {
+  while (live->slot_limit > live->level.first_own) {
+    Block *block = live_block(live, --live->slot_limit);
+    if (!(block->flags & BLOCK_RELEASED)) unindex(live, block);
+  }
+  for (guint i = live->level.first_undo; i < live->undo->len; i++) {
+    uint32_t slot = g_array_index(live->undo, uint32_t, i);
+    live_block(live, slot)->flags &= ~BLOCK_RELEASED;
+    live_index_other(live, slot);
+  }
+  g_array_set_size(live->undo, live->level.first_undo);
+  live->free_count = live->level.first_free;
+  live->level = parents;
+}
+
+static Block *mapping_at(const Live *live, const void *key) {
+  return key ? live_block(live, GPOINTER_TO_UINT(g_tree_lookup(live->mappings, key))) : NULL;
+}
+
+Block *live_first_mapping(const Live *live, uint64_t start, uint64_t end) {
+  if (start >= end) return NULL;
+  TreeKeys keys = tree_keys_around(live->mappings, compare_addresses, GSIZE_TO_POINTER(start));
+  Block *block = mapping_at(live, keys.floor);
+  if (block && start - block->address < block->size) return block;
+  block = mapping_at(live, keys.above);
+  return block && block->address < end ? block : NULL;
+}
+
+static int compare_slots(const void *a, const void *b) {
+  return (*(const uint32_t *)a > *(const uint32_t *)b) -
+         (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+GArray *live_pool_slots(const Live *live, HeapId heap) {
+  GArray *slots = g_array_new(false, false, sizeof(uint32_t));
+  GHashTable *set = g_hash_table_lookup(live->pools, GUINT_TO_POINTER(heap));
+  if (!set) return slots;
+  GHashTableIter members;
+  g_hash_table_iter_init(&members, set);
+  for (void *member; g_hash_table_iter_next(&members, &member, NULL);)
+    g_array_append_vals(slots, &(uint32_t){GPOINTER_TO_UINT(member)}, 1);
+  g_array_sort(slots, compare_slots);
+  return slots;
+}
+
+LiveIterator live_blocks(const Live *live, LiveScope scope) {
+  bool own = scope == LIVE_SELECTED || scope == LIVE_OWN;
+  return (LiveIterator){live_block(live, own ? live->level.first_own : 0),
+                        live_block(live, live->slot_limit), scope};
+}
+
+const Block *live_find(const Live *live, HeapId heap, uint64_t address) {
+  if (heap == HEAP_MMAP) return live_first_mapping(live, address, address + 1);
+  uint32_t slot = *live_link(live, heap, address);
+  return slot ? live_block(live, slot) : NULL;
+}
+
+bool live_is_inherited(const Live *live, const Block *block) {
+  return live_slot(live, block) < live->level.first_own || block->event == INHERITED_REMAINDER;
+}
+
+uint32_t live_slot(const Live *live, const Block *block) {
+  return (uint32_t)(block - live_block(live, 0));
+}
+uint32_t live_slot_limit(const Live *live) { return live->slot_limit; }
+const Block *live_at_slot(const Live *live, uint32_t slot) { return live_block(live, slot); }

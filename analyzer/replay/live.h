@@ -1,0 +1,56 @@
+/* The blocks that are live in a process, on every heap, with those that it inherited. Observers
+ * are handed it, and may use it and its blocks until their callback returns. */
+#ifndef HEAPLEDGER_REPLAY_LIVE_H
+#define HEAPLEDGER_REPLAY_LIVE_H
+
+#include "replay/block.h"
+
+typedef struct Live Live;
+
+typedef enum {
+  LIVE_SELECTED,   /* The process's own that pass the filter: what a report lists under it. */
+  LIVE_OWN,        /* The process's own, whatever the filter. */
+  LIVE_EVERYTHING, /* With those inherited through fork: all that is in its address space. */
+  LIVE_ALLOCATOR,  /* The mappings and brk ranges that malloc made. They are on no heap. */
+} LiveScope;
+
+typedef struct {
+  const Block *at, *end;
+  LiveScope scope;
+} LiveIterator;
+
+/* In no particular order:
+ *
+ *   LiveIterator blocks = live_blocks(live, LIVE_SELECTED);
+ *   for (const Block *block; (block = live_next(&blocks));) ... */
+LiveIterator live_blocks(const Live *live, LiveScope scope);
+
+enum { NO_HEAP = 0 };
+/* The `event` of what a child's partial unmap has left of an inherited mapping. */
+enum { INHERITED_REMAINDER = 0 };
+
+static inline const Block *live_next(LiveIterator *blocks) {
+  while (blocks->at < blocks->end) {
+    const Block *block = blocks->at++;
+    if (block->flags & BLOCK_RELEASED) continue;
+    if ((block->heap == NO_HEAP) != (blocks->scope == LIVE_ALLOCATOR)) continue;
+    if (blocks->scope == LIVE_OWN && block->event == INHERITED_REMAINDER) continue;
+    if (blocks->scope != LIVE_SELECTED || block->flags & BLOCK_SELECTED) return block;
+  }
+  return NULL;
+}
+
+/* The block of that heap that starts at `address`, or NULL. On HEAP_MMAP it may lie anywhere in the
+ * block, and the block may be the allocator's. */
+const Block *live_find(const Live *live, HeapId heap, uint64_t address);
+
+/* Whether an ancestor allocated it. Its `thread` tells which, and its `event` is that one's. */
+bool live_is_inherited(const Live *live, const Block *block);
+
+/* A small number that is the block's alone while it is live, and is then used again. Index a
+ * Vector by it to keep something for each live block. It is below live_slot_limit(). */
+uint32_t live_slot(const Live *live, const Block *block);
+uint32_t live_slot_limit(const Live *live);
+const Block *live_at_slot(const Live *live, uint32_t slot);
+
+#endif

@@ -1,0 +1,113 @@
+/* The replay's side of replay/live.h.
+ *
+ * A process and the children that it forks share one table, as only one is replayed at a time. A
+ * child's blocks go above its ancestors'. What it frees of theirs is put back when it ends, so a
+ * fork costs nothing for the size of the heap. */
+#ifndef HEAPLEDGER_REPLAY_LIVE_TABLE_H
+#define HEAPLEDGER_REPLAY_LIVE_TABLE_H
+
+#include "base/vector.h"
+#include "replay/live.h"
+
+/* What a fork sets aside. */
+typedef struct {
+  uint32_t first_own;  /* Slots below it are inherited. Slot 0 is never used. */
+  uint32_t first_free; /* In Live.free_slots: those before it are its ancestors'. */
+  guint first_undo;
+} LiveLevel;
+
+struct Live {
+  Vector blocks;
+  uint32_t slot_limit;
+  Vector free_slots; /* uint32_t: a stack, so that the next few can be fetched ahead. */
+  uint32_t free_count;
+  LiveLevel level;
+  Vector buckets; /* uint32_t: chains of the blocks that are no mappings. */
+  uint32_t bucket_mask;
+  GTree *mappings;   /* Slots by address. */
+  GHashTable *pools; /* For each declared heap, the set of its slots. */
+  GArray *undo;      /* The slots of inherited blocks that were removed. */
+};
+
+Live *live_new(void);
+void live_free(Live *live);
+
+LiveLevel live_enter_child(Live *live);
+void live_leave_child(Live *live, LiveLevel parents);
+
+static inline Block *live_block(const Live *live, uint32_t slot) {
+  return (Block *)live->blocks.items + slot;
+}
+
+/* A block may lie across two cache lines. */
+static inline void live_prefetch(const Live *live, uint32_t slot) {
+  __builtin_prefetch(live_block(live, slot));
+  __builtin_prefetch(&live_block(live, slot)->next);
+}
+
+static inline void live_free_slot(Live *live, uint32_t slot) {
+  *VECTOR_AT(&live->free_slots, uint32_t, live->free_count++) = slot;
+}
+
+/* Neighbouring blocks get neighbouring buckets, so a program's locality becomes the table's. Only
+ * blocks that lie further apart than the table is long can collide. */
+static inline uint32_t *live_bucket(const Live *live, uint64_t address) {
+  enum { GRANULE_BITS = 4 };
+  uint64_t granule = address >> GRANULE_BITS;
+  uint64_t shift = (granule & ~(uint64_t)live->bucket_mask) * UINT64_C(0x9e3779b97f4a7c15);
+  return (uint32_t *)live->buckets.items +
+         ((granule + __builtin_bswap64(shift)) & live->bucket_mask);
+}
+
+/* The link that leads to the block, or else the empty one at the end of its chain. */
+static inline uint32_t *live_link(const Live *live, HeapId heap, uint64_t address) {
+  uint32_t *link = live_bucket(live, address);
+  while (*link) {
+    Block *block = live_block(live, *link);
+    if (block->address == address && block->heap == heap) break;
+    link = &block->next;
+  }
+  return link;
+}
+
+uint32_t live_new_slot(Live *live);
+void live_index_other(Live *live, uint32_t slot);
+
+/* Adds a block whose address is not live. Other blocks may move. */
+static inline Block *live_add(Live *live, Block added) {
+  enum { AHEAD = 8 };
+  const uint32_t *free_slots = live->free_slots.items;
+  uint32_t slot = G_LIKELY(live->free_count > live->level.first_free)
+                      ? free_slots[--live->free_count]
+                      : live_new_slot(live);
+  if (live->free_count >= AHEAD) live_prefetch(live, free_slots[live->free_count - AHEAD]);
+  Block *block = live_block(live, slot);
+  *block = added;
+  if (G_LIKELY(added.heap == HEAP_MALLOC)) {
+    uint32_t *bucket = live_bucket(live, added.address);
+    block->next = *bucket;
+    *bucket = slot;
+  } else {
+    live_index_other(live, slot);
+  }
+  return block;
+}
+
+void live_remove(Live *live, Block *block);
+
+/* The same for the process's own block on the malloc heap that `link` leads to. */
+static inline void live_remove_linked(Live *live, uint32_t *link) {
+  uint32_t slot = *link;
+  Block *block = live_block(live, slot);
+  *link = block->next;
+  block->flags |= BLOCK_RELEASED;
+  live_free_slot(live, slot);
+}
+
+/* The lowest mapping that has a byte from `start` up to `end`, or NULL. */
+Block *live_first_mapping(const Live *live, uint64_t start, uint64_t end);
+
+/* The slots (uint32_t) of a declared heap's blocks, ascending. The caller frees them. */
+GArray *live_pool_slots(const Live *live, HeapId heap);
+
+#endif

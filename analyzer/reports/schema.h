@@ -1,8 +1,0 @@
-/* What `heapledger sql` has: its tables, columns, functions and lifetime rules. */
-#ifndef HEAPLEDGER_REPORTS_SCHEMA_H
-#define HEAPLEDGER_REPORTS_SCHEMA_H
-
-void schema_print_text(void);
-void schema_print_json(void);
-
-#endif

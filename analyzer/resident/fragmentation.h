@@ -1,0 +1,67 @@
+/* Why a process's resident memory exceeds its live memory, who is to blame, and what would help.
+ * It takes two replays: a survey picks the moment, and a census is taken there. See
+ * resident/survey.h for the first, and docs/fragmentation.md. */
+#ifndef HEAPLEDGER_RESIDENT_FRAGMENTATION_H
+#define HEAPLEDGER_RESIDENT_FRAGMENTATION_H
+
+#include "resident/census.h"
+#include "resident/survey.h"
+#include "view/view.h"
+
+typedef enum {
+  ADVICE_TRIM,
+  ADVICE_ARENA_MAX,
+  ADVICE_MMAP_THRESHOLD,
+  ADVICE_NO_HUGE_PAGES,
+  ADVICE_POOL,
+  ADVICE_KINDS,
+} AdviceKind;
+
+typedef struct {
+  AdviceKind kind;
+  uint64_t bytes;   /* By about how much RSS would fall. Remedies overlap: do not add them up. */
+  const Site *site; /* For ADVICE_POOL: one of `pinning`. */
+  bool needs_trim;  /* The pages that the pool frees go back only with malloc_trim. */
+} Advice;
+
+typedef struct {
+  Analysis *analysis;
+  const ProcessSurvey *subject; /* The process, its gap over time, and the moment. */
+  char *moment;                 /* As survey_describe_moment() has it. */
+  uint64_t time;                /* Of that moment, on CLOCK_BOOTTIME. */
+  Census *census;               /* The ledger, the page map, arenas, size classes and gaps. */
+
+  SiteList pinning;  /* A site's weight is its pinned bytes. */
+  SiteList resident; /* A site's weight is its resident bytes, and its kind is its HeapId. */
+  Advice advice[ADVICE_KINDS]; /* The most effective first. */
+  size_t advice_count;
+} Fragmentation;
+
+/* Replays the analysis again, for a report (Fragmentation *) on each of the first `processes` of
+ * survey_ranked(). Lists keep `limit` sites, or all for 0. Unreferencing the array frees the
+ * reports, which the survey must outlive. */
+GPtrArray *fragmentation_find(Analysis *analysis, const Survey *survey, size_t processes,
+                              size_t limit);
+
+/* A site's rows added up. Its neighbour is that of its heaviest part. */
+CensusSite fragmentation_site_facts(const Fragmentation *report, const Site *site);
+
+/* Whether the freed blocks around a site's live ones came from that same site. */
+bool fragmentation_site_is_own_neighbour(const Fragmentation *report, const Site *site);
+
+/* ---- Views (fragmentation_words.c, fragmentation_text.c, fragmentation_json.c) -------------- */
+
+/* Whole sentences, which hold users' text. The caller frees them. */
+char *fragmentation_finding(const Fragmentation *report, View *view);
+char *fragmentation_advice_text(const Advice *advice, View *view);
+
+void fragmentation_print(const Fragmentation *report, View *view);
+
+/* Writes a member "KEY_bytes" for each of the first `count` rows that the ledger has. */
+void fragmentation_write_rows(const Ledger *ledger, const uint64_t *rows, size_t count,
+                              JsonOut *out);
+
+/* Writes the members of the report's object. */
+void fragmentation_write_json(const Fragmentation *report, View *view);
+
+#endif

@@ -1,0 +1,10 @@
+/* The report's two pictures, in ASCII so that they survive any terminal or log. */
+#ifndef HEAPLEDGER_RESIDENT_FRAGMENTATION_PICTURES_H
+#define HEAPLEDGER_RESIDENT_FRAGMENTATION_PICTURES_H
+
+#include "resident/fragmentation.h"
+
+void fragmentation_print_page_map(const Census *census);
+void fragmentation_print_timeline(const Fragmentation *report);
+
+#endif

@@ -1,0 +1,93 @@
+/* The sentences that every view of the report shares. */
+#include "resident/fragmentation.h"
+
+enum { SITE_COLUMNS = 60 };
+
+static const char *about(const Ledger *ledger) { return ledger->measured ? "" : "about "; }
+
+static LedgerRow largest_row(const Ledger *ledger) {
+  LedgerRow largest = LEDGER_LIVE;
+  for (LedgerRow row = 0; row < LEDGER_ROWS; row++)
+    if (ledger->rows[row] > ledger->rows[largest]) largest = row;
+  return largest;
+}
+
+static void append_largest_row(GString *text, const Ledger *ledger) {
+  LedgerRow row = largest_row(ledger);
+  if (row == LEDGER_LIVE) return;
+  const char *title = ledger_row_title(ledger, row);
+  g_string_append_printf(text, " The largest part is %s: %c%s.",
+                         format_bytes(ledger->rows[row]).text, g_ascii_tolower(*title), title + 1);
+}
+
+static void append_culprit(GString *text, const Fragmentation *report, View *view) {
+  const Census *census = report->census;
+  const Site *site = report->pinning.count ? &report->pinning.sites[0] : NULL;
+  uint64_t cache = census->cached_bytes + census->beneath_cache_bytes;
+  if (site && ledger_matters(&census->ledger, report->pinning.weight)) {
+    g_autofree char *place = view_stack_line(view, site->stack, SITE_COLUMNS);
+    if (site->weight < report->pinning.weight / 2)
+      g_string_append_printf(text, " Many sites pin %s of that, and the worst",
+                             format_bytes(report->pinning.weight).text);
+    else
+      g_string_append(text, " One site");
+    g_string_append_printf(text, " pins %s with %s: %s", format_bytes(site->weight).text,
+                           format_plural(site->amount.blocks, "live block").text, place);
+  } else if (!filter_is_default(report->analysis->filter)) {
+    g_string_append(text, " The selected blocks pin little of it.");
+  } else if (!census->ledger.glibc) {
+    g_string_append(text, " No site is to blame: the allocator keeps those pages.");
+  } else if (cache > ledger_gap(&census->ledger) / 2) {
+    g_string_append(text, " No site is to blame: freed blocks in glibc's tcache hold it in place.");
+  } else {
+    g_string_append(text, " No site is to blame: glibc has not returned it.");
+  }
+}
+
+char *fragmentation_finding(const Fragmentation *report, View *view) {
+  const Ledger *ledger = &report->census->ledger;
+  ShortText title = process_title(report->subject->process);
+  if (!ledger->resident_bytes && !report->subject->process->position)
+    return g_strdup_printf("No allocation of %s was recorded, and so no RSS.", title.text);
+  if (!ledger->resident_bytes)
+    return g_strdup_printf("The RSS of %s was not recorded, so it cannot be explained.",
+                           title.text);
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "%s has %s resident and %s live %s.", title.text,
+                  format_bytes(ledger->resident_bytes).text, format_bytes(ledger->live_bytes).text,
+                  report->moment);
+  ShortText gap = format_bytes(ledger_gap(ledger));
+  if (ledger->blind) {
+    g_string_append(text, " Not every block was recorded, so how much of the heap is free, and who "
+                          "pins it, cannot be known.");
+  } else if (ledger_is_healthy(ledger)) {
+    if (ledger_gap(ledger))
+      g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",
+                             about(ledger), gap.text);
+    else
+      g_string_append(text, " Its heap is healthy.");
+    append_largest_row(text, ledger);
+  } else {
+    g_string_append_printf(text, " Its heap holds %s%s that is free but resident (%s of RSS).",
+                           about(ledger), gap.text,
+                           format_percent(ledger_gap(ledger), ledger->resident_bytes).text);
+    append_culprit(text, report, view);
+  }
+  return g_string_free(text, FALSE);
+}
+
+char *fragmentation_advice_text(const Advice *advice, View *view) {
+  static const char *const remedies[] = {
+      [ADVICE_TRIM] = "Call malloc_trim(0) after the program has freed much, or now and then.",
+      [ADVICE_ARENA_MAX] =
+          "Run with MALLOC_ARENA_MAX=1, so that each thread reuses what the others "
+          "freed. Threads will then contend for one lock.",
+      [ADVICE_MMAP_THRESHOLD] = "Run with MALLOC_MMAP_THRESHOLD_=131072. Freeing a large block has "
+                                "raised glibc's thresholds, so it keeps what it would return.",
+      [ADVICE_NO_HUGE_PAGES] = "Turn transparent huge pages off, with prctl(PR_SET_THP_DISABLE, 1, "
+                               "0, 0, 0). They make pages resident that hold only zeros."};
+  if (advice->kind != ADVICE_POOL) return g_strdup(remedies[advice->kind]);
+  g_autofree char *place = view_stack_line(view, advice->site->stack, SITE_COLUMNS);
+  return g_strdup_printf("Give this site's blocks a pool of their own%s: %s",
+                         advice->needs_trim ? ", and call malloc_trim(0)" : "", place);
+}

@@ -1,0 +1,122 @@
+#include "base/text.h"
+#include "summary/summary.h"
+
+#include <string.h>
+
+enum {
+  SHOWN_PROCESSES = 8,
+  SITE_PREFIX_COLUMNS = 20,
+  PROCESS_PREFIX_COLUMNS = 47,
+  CHURN_SHARE = 4,
+  NOTABLE_CHURN = 100000
+};
+
+static void print_opening(const Summary *summary) {
+  const Process *process = summary_largest(summary);
+  g_autofree char *among =
+      summary->processes->len > 1
+          ? g_strdup_printf(", the largest of %s,",
+                            format_plural(summary->processes->len, "process").text)
+          : g_strdup("");
+  if (process->image->end.how == ENDING_UNTRACED) {
+    print_paragraph(STYLE_BAD, "%s%s could not be recorded, so nothing is known of its memory.",
+                    process_title(process).text, among);
+    return;
+  }
+  print_paragraph(STYLE_BOLD, "%s%s peaked at %s resident and %s live, and %s after %s.",
+                  process_title(process).text, among,
+                  format_bytes(process->peak_resident_bytes).text,
+                  format_bytes(process->totals.peak.bytes).text, process_ending(process).text,
+                  format_duration(process->time - process->image->header.start_time).text);
+}
+
+static void print_figures(const Summary *summary) {
+  const Process *process = summary_largest(summary);
+  const Totals *totals = &process->totals;
+  g_autofree char *command = text_fit(process->command, VIEW_COLUMNS - strlen("  Command     "));
+  printf("\n  Command     %s\n", command);
+  printf("  Allocated   %s in %s, %s of them temporary\n",
+         format_bytes(totals->allocated.bytes).text,
+         format_plural(totals->allocated.blocks, "block").text,
+         format_percent(totals->temporary, totals->allocated.blocks).text);
+  printf("  Peak        %s in %s, at %s\n", format_bytes(totals->peak.bytes).text,
+         format_plural(totals->peak.blocks, "block").text,
+         format_duration(analysis_elapsed(summary->analysis, totals->peak_time)).text);
+  printf("  At the end  %s in %s\n", format_bytes(totals->live.bytes).text,
+         format_plural(totals->live.blocks, "block").text);
+  if (summary_mappings_matter(process))
+    printf("  Mapped      %s at most, by the program itself and beside malloc\n",
+           format_bytes(process->mmap_totals.peak.bytes).text);
+}
+
+static void print_sites(View *view, const char *title, const SiteList *list) {
+  if (!list->count) return;
+  putchar('\n');
+  print_paragraph(STYLE_BOLD, "%s", title);
+  for (const Site *site = list->sites; site < list->sites + list->count; site++) {
+    g_autofree char *stack = view_stack_line(view, site->stack, VIEW_COLUMNS - SITE_PREFIX_COLUMNS);
+    printf("  %9s  %5s  %s\n", format_bytes(site->amount.bytes).text,
+           format_percent(site->amount.bytes, list->total.bytes).text, stack);
+    if (view->full_stacks) view_print_stack(view, site->stack, VIEW_STACK_INDENT);
+  }
+}
+
+static void print_processes(const Summary *summary) {
+  const GPtrArray *processes = summary->processes;
+  if (processes->len < 2) return;
+  size_t shown =
+      summary->limit ? MIN(processes->len, MAX(summary->limit, SHOWN_PROCESSES)) : processes->len;
+  printf("\n%s%9s  %9s  %9s  %12s  %s%s\n", style(STYLE_BOLD), "pid", "peak RSS", "peak live",
+         "allocations", "command", style(STYLE_PLAIN));
+  for (size_t i = 0; i < shown; i++) {
+    const Process *process = processes->pdata[i];
+    g_autofree char *command = text_fit(process->command, VIEW_COLUMNS - PROCESS_PREFIX_COLUMNS);
+    printf("%9u  %9s  %9s  %12s  %s\n", process->pid,
+           format_bytes(process->peak_resident_bytes).text,
+           format_bytes(process->totals.peak.bytes).text,
+           format_count(process->totals.allocated.blocks).text, command);
+  }
+  if (shown < processes->len)
+    printf("  and %s more (--limit 0)\n", format_count(processes->len - shown).text);
+}
+
+static void print_findings(const Overview *overview) {
+  for (const Finding *finding = overview->findings; finding < overview->findings + FINDINGS;
+       finding++)
+    if (!finding->is_minor)
+      print_paragraph(finding->trouble_bytes ? STYLE_BAD : STYLE_PLAIN, "%s", finding->text);
+}
+
+static void suggest(const Finding *finding, View *view) {
+  view_print_process_command(view, finding->process, finding->command, "", finding->purpose);
+}
+
+static void print_next(const Summary *summary, View *view) {
+  const Process *process = summary_largest(summary);
+  const Totals *totals = &process->totals;
+  const Finding *findings = summary->overview->findings;
+  const Finding *worst = overview_worst(summary->overview);
+  printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
+  if (worst) suggest(worst, view);
+  for (const Finding *finding = findings; finding < findings + FINDINGS; finding++)
+    if (finding->trouble_bytes && finding != worst) suggest(finding, view);
+  view_print_process_command(view, process, "top",
+                             summary->mappings.sites.count ? "--heap mmap" : "--by peak",
+                             "who holds the peak");
+  if (totals->temporary >= NOTABLE_CHURN &&
+      totals->temporary >= totals->allocated.blocks / CHURN_SHARE)
+    view_print_process_command(view, process, "top", "--by temporary",
+                               "who frees what it has just allocated");
+}
+
+void summary_print(const Summary *summary, View *view) {
+  print_opening(summary);
+  view_print_caveats(view);
+  if (summary_largest(summary)->image->end.how == ENDING_UNTRACED) return;
+  print_findings(summary->overview);
+  print_next(summary, view);
+  print_figures(summary);
+  print_sites(view, "At the peak", &summary->heap.sites);
+  print_sites(view, "At the peak of its own mappings", &summary->mappings.sites);
+  print_processes(summary);
+}

@@ -1,0 +1,140 @@
+#include "tables/retention_tables.h"
+
+#include "leaks/dominators.h"
+#include "leaks/retention.h"
+#include "tables/numbering.h"
+#include "tables/storage.h"
+
+typedef struct {
+  Numbering numbering;
+  Storage *storage;
+
+  /* Of the scan being stored. */
+  const Retention *retention;
+  uint64_t scan_id, first_node_id;
+} Builder;
+
+static Cell node_id(const Builder *builder, Node node) {
+  return node == NO_NODE ? NO_VALUE : KEY(builder->first_node_id + node);
+}
+
+static uint64_t *retained_sizes(const Retention *retention, const Dominators *dominators) {
+  uint64_t *sizes = g_new0(uint64_t, retention->graph.node_count);
+  for (Node node = 0; node < retention->graph.block_count; node++)
+    sizes[node] = retention->blocks[node]->size;
+  dominators_accumulate(dominators, sizes);
+  return sizes;
+}
+
+static void add_blocks(Builder *builder, const Dominators *dominators, const uint64_t *retained) {
+  const Retention *retention = builder->retention;
+  Table *nodes = storage_table(builder->storage, &retention_node_table);
+  for (Node node = 0; node < retention->graph.block_count; node++) {
+    const Block *block = retention->blocks[node];
+    table_append(nodes, CELLS(KEY(builder->scan_id), INTEGER(retained[node]),
+                              KEY(numbering_find(&builder->numbering, block)),
+                              INTEGER(block->address), INTEGER(block->size), KEY(block->stack),
+                              TEXT(verdict_name(retention_verdict(retention, node))),
+                              node_id(builder, dominators->parents[node]),
+                              node_id(builder, retention->marking.holders[node]),
+                              INTEGER(live_is_inherited(retention->live, block))));
+  }
+}
+
+static void add_roots(Builder *builder, const uint64_t *retained) {
+  const PointerGraph *graph = &builder->retention->graph;
+  Table *nodes = storage_table(builder->storage, &retention_node_table);
+  for (Node node = graph->block_count; node < graph->node_count; node++) {
+    const Root *root = retention_root(builder->retention, node);
+    g_autofree char *description = root_describe(builder->storage->analysis, root);
+    uint64_t id = table_append(nodes, CELLS(KEY(builder->scan_id), INTEGER(retained[node])));
+    table_append(storage_table(builder->storage, &retention_root_table),
+                 CELLS(KEY(builder->scan_id), KEY(id), TEXT(root_kind_name(root->kind)),
+                       TEXT(root->name), TEXT(description), KEY(root->tid), KEY(root->address),
+                       KEY(root->module ? root->module->id + 1 : 0), KEY(root->stack)));
+  }
+}
+
+static void add_edges(Builder *builder) {
+  const PointerGraph *graph = &builder->retention->graph;
+  Table *edges = storage_table(builder->storage, &retention_edge_table);
+  for (Node node = 0; node < graph->node_count; node++)
+    for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++)
+      table_append(edges,
+                   CELLS(KEY(builder->scan_id), node_id(builder, node),
+                         node_id(builder, edge_target(*edge)), INTEGER(edge_is_weak(*edge))));
+}
+
+static void add_graph(Builder *builder) {
+  Dominators dominators = dominators_find(&builder->retention->marking);
+  g_autofree uint64_t *retained = retained_sizes(builder->retention, &dominators);
+  builder->first_node_id = storage_table(builder->storage, &retention_node_table)->rows + 1;
+  add_blocks(builder, &dominators, retained);
+  add_roots(builder, retained);
+  add_edges(builder);
+  dominators_clear(&dominators);
+}
+
+static const char *trigger_name(ScanTrigger trigger) {
+  if (trigger == SCAN_AT_EXIT) return "exit";
+  return trigger == SCAN_BY_PROGRAM ? "program" : "command";
+}
+
+static void on_scan(void *self, const Process *process, const Live *live, const Scan *scan) {
+  Builder *builder = self;
+  g_autoptr(Retention) retention =
+      retention_new(builder->storage->analysis, process, live, scan, true);
+  builder->retention = retention;
+  builder->scan_id = table_append(
+      storage_table(builder->storage, &scan_table),
+      CELLS(KEY(process->upid), INTEGER(scan->number), INTEGER(scan->info->time),
+            INTEGER(process->position), TEXT(trigger_name(scan->info->trigger)),
+            INTEGER(scan->last), TEXT(retention ? retention->doubt : "the scan is not whole")));
+  if (retention) add_graph(builder);
+}
+
+static void on_allocate(void *self, G_GNUC_UNUSED const Process *process, const Block *block) {
+  numbering_add(self, block);
+}
+
+static bool build_retention(Storage *storage, GError **error) {
+  Builder builder = {.storage = storage};
+  numbering_init(&builder.numbering, storage->analysis);
+  Observer observer = {.self = &builder,
+                       .unfiltered = true,
+                       .begin = numbering_begin,
+                       .allocate = on_allocate,
+                       .scan = on_scan};
+  bool built = replay(storage->analysis, &observer, 1, error);
+  numbering_clear(&builder.numbering);
+  return built;
+}
+
+const TableSpec scan_table = {
+    "scan", "Each scan of a process: its snapshots, and the one at its exit", build_retention,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"upid", COLUMN_KEY}, {"number", COLUMN_INTEGER},
+            {"ts", COLUMN_INTEGER}, {"event", COLUMN_INTEGER}, {"cause", COLUMN_TEXT},
+            {"is_last", COLUMN_INTEGER}, {"doubt", COLUMN_TEXT})};
+
+const TableSpec retention_node_table = {
+    "retention_node", "Each live malloc block and each root of a scan, with what it keeps alive",
+    build_retention,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"scan_id", COLUMN_KEY}, {"retained_size", COLUMN_INTEGER},
+            {"allocation_id", COLUMN_KEY}, {"address", COLUMN_INTEGER}, {"size", COLUMN_INTEGER},
+            {"callsite_id", COLUMN_KEY}, {"verdict", COLUMN_TEXT}, {"dominator_id", COLUMN_KEY},
+            {"holder_id", COLUMN_KEY}, {"is_inherited", COLUMN_INTEGER}),
+    TABLE_LARGE};
+
+const TableSpec retention_edge_table = {
+    "retention_edge", "Each pointer from a root or a block to a block", build_retention,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"scan_id", COLUMN_KEY}, {"source_node_id", COLUMN_KEY},
+            {"target_node_id", COLUMN_KEY}, {"is_weak", COLUMN_INTEGER}),
+    TABLE_LARGE};
+
+const TableSpec retention_root_table = {
+    "retention_root", "What each root node is: a global, a stack, registers or a mapping",
+    build_retention,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"scan_id", COLUMN_KEY}, {"node_id", COLUMN_KEY},
+            {"kind", COLUMN_TEXT}, {"name", COLUMN_TEXT}, {"description", COLUMN_TEXT},
+            {"tid", COLUMN_INTEGER}, {"address", COLUMN_INTEGER}, {"mapping_id", COLUMN_KEY},
+            {"callsite_id", COLUMN_KEY})};

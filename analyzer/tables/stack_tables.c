@@ -1,0 +1,122 @@
+/* Call stacks. Modules and frames are numbered from 0 in the model, and from 1 here. */
+#include "index/site_tally.h"
+#include "symbols/identity.h"
+#include "tables/callsites.h"
+#include "tables/tables.h"
+
+static void put_mapping(Table *table, const LoadedModule *loaded) {
+  const ModuleIdentity *identity = &loaded->module->identity;
+  g_autofree char *build_id = module_identity_build_id(identity);
+  table_put(table, loaded->module->id + 1,
+            CELLS(TEXT(build_id), INTEGER(0), INTEGER(0), INTEGER(loaded->start),
+                  INTEGER(loaded->end), INTEGER(loaded->bias), TEXT(identity->path)));
+}
+
+/* A module has one row, with its place in the first process that loaded it. */
+static bool build_mappings(Storage *storage, G_GNUC_UNUSED GError **error) {
+  Analysis *analysis = storage->analysis;
+  replay_once(analysis);
+  for (Upid upid = analysis->processes->len - 1; upid > 0; upid--) {
+    const GArray *modules = analysis_process(analysis, upid)->modules;
+    for (guint i = 0; modules && i < modules->len; i++)
+      put_mapping(storage_table(storage, &mapping_table), &g_array_index(modules, LoadedModule, i));
+  }
+  return true;
+}
+
+/* The symbol table is enough for this, and is far cheaper than the debug information. */
+static const char *outer_function(Code *code, const Frame *frame) {
+  if (!frame->module) return code_source(code, frame->id)->frames[0].function;
+  return module_symbols_function(frame->module->symbols, frame->offset);
+}
+
+static bool build_frames(Storage *storage, G_GNUC_UNUSED GError **error) {
+  Code *code = storage->analysis->code;
+  replay_once(storage->analysis);
+  for (FrameId id = 0; id < code->frames->len; id++) {
+    const Frame *frame = code_frame(code, id);
+    table_append(storage_table(storage, &frame_table),
+                 CELLS(TEXT(outer_function(code, frame)),
+                       KEY(frame->module ? frame->module->id + 1 : 0), INTEGER(frame->offset),
+                       KEY(id + 1)));
+  }
+  return true;
+}
+
+static bool build_symbols(Storage *storage, G_GNUC_UNUSED GError **error) {
+  Code *code = storage->analysis->code;
+  replay_once(storage->analysis);
+  for (FrameId id = 0; id < code->frames->len; id++) {
+    const SourceFrames *source = code_source(code, id);
+    for (size_t i = 0; i < source->count; i++) {
+      const SourceFrame *call = &source->frames[i];
+      table_append(storage_table(storage, &symbol_table),
+                   CELLS(KEY(id + 1), TEXT(call->function), TEXT(call->file), KEY(call->line),
+                         INTEGER(i + 1 < source->count)));
+    }
+  }
+  return true;
+}
+
+static bool build_callsites(Storage *storage, G_GNUC_UNUSED GError **error) {
+  replay_once(storage->analysis);
+  Table *table = storage_table(storage, &callsite_table);
+  for (uint32_t id = 1; id < callsites_limit(storage->callsites); id++) {
+    CallNode node = callsites_node(storage->callsites, id);
+    table_append(table, CELLS(INTEGER(node.depth), KEY(node.parent), KEY(node.frame + 1)));
+  }
+  return true;
+}
+
+static void add_site(void *self, const Process *process, StackId stack, const SiteTotals *totals) {
+  Storage *storage = self;
+  const char *heap = filter_options(storage->analysis->filter)->heap ?: "libc.malloc";
+  Amount freed = totals->live; /* Negative, as Perfetto has it. */
+  amount_subtract(&freed, totals->allocated);
+  Amount changes[] = {totals->allocated, freed};
+  for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+    if (!changes[i].blocks && !changes[i].bytes) continue;
+    table_append(storage_table(storage, &heap_profile_table),
+                 CELLS(INTEGER(process->time), KEY(process->upid), TEXT(heap), KEY(stack),
+                       INTEGER(changes[i].blocks), INTEGER(changes[i].bytes)));
+  }
+}
+
+static bool build_heap_profile(Storage *storage, GError **error) {
+  g_autoptr(SiteTally) tally = site_tally_new(add_site, storage);
+  Observer observer = site_tally_observer(tally);
+  return replay(storage->analysis, &observer, 1, error);
+}
+
+const TableSpec mapping_table = {
+    "stack_profile_mapping", "The programs and libraries in call stacks", build_mappings,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"build_id", COLUMN_TEXT}, {"exact_offset", COLUMN_INTEGER},
+            {"start_offset", COLUMN_INTEGER}, {"start", COLUMN_INTEGER}, {"end", COLUMN_INTEGER},
+            {"load_bias", COLUMN_INTEGER}, {"name", COLUMN_TEXT})};
+
+const TableSpec frame_table = {
+    "stack_profile_frame", "Return addresses, each with the function that holds it", build_frames,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"name", COLUMN_TEXT}, {"mapping", COLUMN_KEY},
+            {"rel_pc", COLUMN_INTEGER}, {"symbol_set_id", COLUMN_KEY},
+            {"deobfuscated_name", COLUMN_TEXT}, {"type", COLUMN_TEXT})};
+
+const TableSpec symbol_table = {
+    "stack_profile_symbol", "The calls at each frame, innermost first, with file and line",
+    build_symbols,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"symbol_set_id", COLUMN_KEY}, {"name", COLUMN_TEXT},
+            {"source_file", COLUMN_TEXT}, {"line_number", COLUMN_INTEGER},
+            {"inlined", COLUMN_INTEGER})};
+
+const TableSpec callsite_table = {"stack_profile_callsite",
+                                  "Call stacks as a tree. depth is 0 at the outermost frame",
+                                  build_callsites,
+                                  COLUMNS({"id", COLUMN_ROW_ID}, {"depth", COLUMN_INTEGER},
+                                          {"parent_id", COLUMN_KEY}, {"frame_id", COLUMN_KEY})};
+
+const TableSpec heap_profile_table = {
+    "heap_profile_allocation",
+    "For each call site, a row for all that it allocated and a negative one for what was freed",
+    build_heap_profile,
+    COLUMNS({"id", COLUMN_ROW_ID}, {"ts", COLUMN_INTEGER}, {"upid", COLUMN_KEY},
+            {"heap_name", COLUMN_TEXT}, {"callsite_id", COLUMN_KEY}, {"count", COLUMN_INTEGER},
+            {"size", COLUMN_INTEGER})};

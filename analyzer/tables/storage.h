@@ -1,0 +1,46 @@
+/* The tables of one analysis. Each is built when it is first needed, and lasts until the end. */
+#ifndef HEAPLEDGER_TABLES_STORAGE_H
+#define HEAPLEDGER_TABLES_STORAGE_H
+
+#include "analysis/analysis.h"
+#include "analysis/moment.h"
+#include "tables/table.h"
+
+typedef struct Callsites Callsites;
+
+struct Storage {
+  Analysis *analysis;
+  const Moment *at;  /* The one moment of the memory snapshots, or NULL for the usual ones. */
+  GPtrArray *tables; /* Table *, in the order of their specs. */
+  StringPool *strings;
+  GError *failure; /* Once a table could not be built or stored, nothing more can be. */
+
+  /* What builders share. */
+  Callsites *callsites;  /* See tables/callsites.h. */
+  Column arg_set_ends;   /* See tables/args.h. */
+  uint64_t arg_sets;     /* How many there are. */
+  bool knows_categories; /* Every block has been given its category. */
+};
+
+/* `specs` ends with NULL. Tables are built in that order, so those whose replay serves others
+ * should come first. */
+Storage *storage_new(Analysis *analysis, const TableSpec *const *specs);
+void storage_free(Storage *storage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Storage, storage_free)
+
+/* As it is, built or not. */
+Table *storage_table(const Storage *storage, const TableSpec *spec);
+
+/* Notes that the columns will be needed, so that one replay can serve a whole statement. */
+void table_want(Table *table, ColumnSet columns);
+
+/* Builds all that is wanted. */
+bool storage_build_wanted(Storage *storage, GError **error);
+
+/* Builds one table now. A builder may call it for a table that it depends on. */
+bool storage_build(Storage *storage, Table *table, ColumnSet columns, GError **error);
+
+/* False, with a copy of it, if there has been a failure. */
+bool storage_is_sound(const Storage *storage, GError **error);
+
+#endif

@@ -1,0 +1,82 @@
+/* What every report's JSON has in common. */
+#include "view/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+JsonOut *view_json_begin(View *view) {
+  json_out_object(&view->json, NULL);
+  return &view->json;
+}
+
+void view_json_end(View *view) {
+  JsonOut *out = &view->json;
+  json_out_bool(out, "estimated", view->analysis->sampled);
+  json_out_bool(out, "incomplete", view->analysis->incomplete);
+  g_auto(GStrv) warnings = analysis_warnings(view->analysis);
+  json_out_array(out, "warnings");
+  for (char **warning = warnings; *warning; warning++) json_out_string(out, NULL, *warning);
+  json_out_close(out);
+  json_out_close(out);
+}
+
+static json_t *call_json(const Frame *frame, const SourceFrame *call) {
+  g_autofree char *function = code_call_name(frame, call);
+  return json_pack("{so so so so}", "function", json_from_text(function), "file",
+                   json_from_text(call->file), "line",
+                   call->line ? json_integer(call->line) : json_null(), "module",
+                   json_from_text(frame->module ? frame->module->identity.path : NULL));
+}
+
+/* The frame's calls, with commas between. A frame is in many stacks, so it is encoded once. */
+static const char *encoded_frame(View *view, FrameId id) {
+  if (id >= view->encoded_frames->len) g_ptr_array_set_size(view->encoded_frames, (int)id + 1);
+  char **encoded = (char **)&view->encoded_frames->pdata[id];
+  if (*encoded) return *encoded;
+
+  Code *code = view->analysis->code;
+  const SourceFrames *source = code_source(code, id);
+  json_auto_t *calls = json_array();
+  for (size_t i = 0; i < source->count; i++)
+    json_array_append_new(calls, call_json(code_frame(code, id), &source->frames[i]));
+  char *array = json_dumps(calls, JSON_COMPACT);
+  *encoded = g_strndup(array + 1, strlen(array) - 2);
+  free(array);
+  return *encoded;
+}
+
+void view_json_stack(View *view, const char *key, StackId stack) {
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(view->analysis->code->stacks, stack, frames);
+  json_out_array(&view->json, key);
+  for (size_t i = 0; i < depth; i++) {
+    if (view->number_frame)
+      json_out_unsigned(&view->json, NULL, view->number_frame(view->numbering, frames[i]));
+    else
+      json_out_encoded(&view->json, NULL, encoded_frame(view, frames[i]));
+  }
+  json_out_close(&view->json);
+}
+
+void view_json_open_signed_site(View *view, const Site *site, int sign) {
+  JsonOut *out = &view->json;
+  json_out_object(out, NULL);
+  json_out_unsigned(out, "pid", site->process->pid);
+  json_out_unsigned(out, "upid", site->process->upid);
+  json_out_signed(out, "bytes", (int64_t)((uint64_t)sign * site->amount.bytes));
+  json_out_signed(out, "blocks", (int64_t)((uint64_t)sign * site->amount.blocks));
+  view_json_stack(view, "stack", site->stack);
+}
+
+void view_json_open_site(View *view, const Site *site) {
+  view_json_open_signed_site(view, site, 1);
+}
+
+void view_json_sites(View *view, const char *key, const SiteList *list) {
+  json_out_array(&view->json, key);
+  for (size_t i = 0; i < list->count; i++) {
+    view_json_open_site(view, &list->sites[i]);
+    json_out_close(&view->json);
+  }
+  json_out_close(&view->json);
+}
