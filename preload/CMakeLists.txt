@@ -1,18 +1,16 @@
 if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/common/arch/${CMAKE_SYSTEM_PROCESSOR})
   message(FATAL_ERROR "The recorder has no port to ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
-find_path(UNWIND_INCLUDE_DIR libunwind.h REQUIRED)
-# Linked in and hidden, so that the host neither shares our lz4 nor is made to use it.
-find_library(LZ4_ARCHIVE liblz4.a REQUIRED)
-# From Debian 13 on, that archive leaves its checksum to xxHash.
-find_library(XXHASH_ARCHIVE libxxhash.a)
+include(lz4.cmake)
 
 # What the recorder and the command both use.
 file(GLOB common_sources CONFIGURE_DEPENDS common/*/*.c common/arch/${CMAKE_SYSTEM_PROCESSOR}/*.c)
 add_library(heapledger_common STATIC ${common_sources})
 set_target_properties(heapledger_common PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                    C_VISIBILITY_PRESET hidden)
-target_include_directories(heapledger_common PUBLIC . common/arch/${CMAKE_SYSTEM_PROCESSOR})
+target_include_directories(heapledger_common PUBLIC . common/arch/${CMAKE_SYSTEM_PROCESSOR}
+                                                    ${LZ4_INCLUDE_DIRS})
+target_link_libraries(heapledger_common PUBLIC ${CMAKE_DL_LIBS})
 
 file(GLOB recorder_sources CONFIGURE_DEPENDS */*.c)
 set_property(GLOBAL PROPERTY recorder_sources ${recorder_sources})
@@ -23,7 +21,6 @@ function(add_recorder target verify_stacks)
   set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
   add_library(${target} SHARED ${sources} ${ARGN})
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
-  target_include_directories(${target} PRIVATE ${UNWIND_INCLUDE_DIR})
   target_compile_definitions(${target} PRIVATE VERIFY_STACKS=${verify_stacks})
   # The compiler must not take our malloc for the standard one.
   target_compile_options(${target} PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-plt
@@ -33,8 +30,7 @@ function(add_recorder target verify_stacks)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,now
                       LINKER:-z,defs LINKER:-z,nodelete LINKER:--gc-sections
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
-  target_link_libraries(${target} PRIVATE heapledger_common ${LZ4_ARCHIVE}
-                        $<$<BOOL:${XXHASH_ARCHIVE}>:${XXHASH_ARCHIVE}>)
+  target_link_libraries(${target} PRIVATE heapledger_common recorder_lz4 pthread) # Not in libc before 2.34.
 endfunction()
 
 add_recorder(heapledger_preload 0)

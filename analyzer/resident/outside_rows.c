@@ -123,7 +123,7 @@ static bool holds_tls(const ScanLayout *layout, AddressRange range) {
 }
 
 /* No event tells of a raw system call, or of the mapping for the main thread's TLS. Small
- * pieces are as likely the loader's or libunwind's, so they stay unexplained. */
+ * pieces are as likely the loader's, so they stay unexplained. */
 static GArray *unrecorded_mappings(const Counter *counter, bool heap_is_known) {
   enum { SMALLEST_BYTES = 512 << 10 };
   GArray *ranges = range_set_new();

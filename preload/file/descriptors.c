@@ -4,12 +4,12 @@
 #include "common/os/sys.h"
 #include "common/os/text.h"
 #include "common/settings/settings.h"
+#include "host/old_glibc.h"
 #include "os/helper.h"
 #include "os/lock.h"
 #include "process/sandbox.h"
 
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 
 enum {
   PINNED_BASE = 1024, /* Past what select() takes, without making the kernel's table large. */
@@ -138,7 +138,7 @@ int descriptor_begin(FileKind kind, struct stat *status) {
   if (fd) return fd;
 
   fd = open_checked(kind, status);
-  pinning |= !__libc_single_threaded;
+  pinning |= !is_single_threaded();
   if (fd < 0 || !pinning || !in_owner()) return fd;
   files[kind].pinned = copy_high(fd);
   if (!files[kind].pinned) return fd;
@@ -168,7 +168,7 @@ static bool is_crowded(struct rlimit limit) {
 static bool needs_own_table(FileKind kind) {
   if (files[kind].pinned || sandbox_forbids_helpers()) return false;
   struct rlimit limit = read_limit();
-  return is_crowded(limit) || !(__libc_single_threaded || confined || has_room_to_pin(limit));
+  return is_crowded(limit) || !(is_single_threaded() || confined || has_room_to_pin(limit));
 }
 
 void descriptors_run(FileKind kind, void (*job)(void *), void *context) {

@@ -5,6 +5,7 @@
 #include "file/descriptors.h"
 #include "os/lock.h"
 #include "os/memory.h"
+#include "process/internal.h"
 
 /* Threads compress side by side, up to this many, so that none needs the memory for itself. */
 enum { COMPRESSORS = 8 };
@@ -27,6 +28,7 @@ static Compressor *compressor_take(void) {
   while (lock_is_held(&compressor->lock) && compressor < compressors + COMPRESSORS - 1)
     compressor++;
   lock_take(&compressor->lock);
+  internal_begin(); /* A shared lz4 allocates through the hooks. */
   if (!compressor->context) LZ4F_createCompressionContext(&compressor->context, LZ4F_VERSION);
   if (!compressor->work && compressor->context) compressor->work = memory_take(sizeof(Workspace));
   return compressor;
@@ -63,6 +65,7 @@ static void append_packed(void *context) {
 static Trouble compressor_finish(Compressor *compressor, size_t bytes, Urgency urgency) {
   Append append = {compressor->work, bytes, urgency, {.cause = STOP_NO_MEMORY}};
   if (bytes) descriptors_run(FILE_TRACE, append_packed, &append);
+  internal_end();
   lock_release(&compressor->lock);
   return append.trouble;
 }

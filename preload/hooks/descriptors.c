@@ -11,24 +11,37 @@ EXPORT int close(int fd) {
   return real.close(descriptor_is_pinned(fd) ? -1 : fd);
 }
 
+/* A program that looks for a function finds our hook even where the C library has none. */
+static int forward_close_range(unsigned first, unsigned last, int flags) {
+  return real.close_range ? real.close_range(first, last, flags)
+                          : (int)real.syscall(SYS_close_range, first, last, flags);
+}
+
+static void close_between(int first, int end) {
+  if (end > first && sys(close_range, first, end - 1, 0) < 0)
+    for (int fd = first; fd < end; fd++) sys(close, fd);
+}
+
 EXPORT int close_range(unsigned first, unsigned last, int flags) {
   image_ensure_started();
   for (int pinned; (pinned = descriptors_next_pinned(first)) >= 0 && (unsigned)pinned <= last;) {
-    if ((unsigned)pinned > first && real.close_range(first, (unsigned)pinned - 1, flags) < 0)
+    if ((unsigned)pinned > first && forward_close_range(first, (unsigned)pinned - 1, flags) < 0)
       return -1;
     if ((unsigned)pinned == last) return 0;
     first = (unsigned)pinned + 1;
   }
-  return real.close_range(first, last, flags);
+  return forward_close_range(first, last, flags);
 }
 
 EXPORT void closefrom(int first) {
   image_ensure_started();
   if (first < 0) first = 0;
   for (int pinned; (pinned = descriptors_next_pinned((unsigned)first)) >= 0; first = pinned + 1)
-    if (pinned > first && sys(close_range, first, pinned - 1, 0) < 0)
-      for (int fd = first; fd < pinned; fd++) sys(close, fd);
-  real.closefrom(first);
+    close_between(first, pinned);
+  if (real.closefrom)
+    real.closefrom(first);
+  else
+    close_between(first, getdtablesize());
 }
 
 EXPORT int dup2(int from, int to) {

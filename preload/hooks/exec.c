@@ -23,7 +23,9 @@ static int call_real(const Exec *exec, char *const *environment) {
   case BY_PATH: return real.execve(exec->name, exec->arguments, environment);
   case BY_SEARCH: return real.execvpe(exec->name, exec->arguments, environment);
   case BY_DESCRIPTOR: return real.fexecve(exec->fd, exec->arguments, environment);
-  default: return real.execveat(exec->fd, exec->name, exec->arguments, environment, exec->flags);
+  default: /* The C library's execveat, where it has one, is this call and no more. */
+    return (int)real.syscall(SYS_execveat, exec->fd, exec->name, exec->arguments, environment,
+                             exec->flags);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/os/sys.h"
 #include "common/os/text.h"
+#include "host/old_glibc.h"
 #include "os/lock.h"
 
 #include <signal.h>
@@ -35,7 +36,9 @@ void warn_once(const char *what, const char *why, int error) {
   text_add(&text, why);
   if (error) {
     text_add(&text, " (");
-    text_add(&text, strerrordesc_np(error) ?: "unknown error");
+    const char *description = describe_error(error);
+    text_add(&text, description ?: "errno ");
+    if (!description) text_add_number(&text, (uint64_t)error, 10);
     text_add(&text, ")");
   }
   text_add(&text, "\n");

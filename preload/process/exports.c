@@ -80,7 +80,7 @@ static uintptr_t dynamic_value(const struct link_map *module, int tag) {
 }
 
 static void rebind(const struct link_map *module, int table_tag, int size_tag, uintptr_t function,
-                   uintptr_t hook, void (*store)(uintptr_t *, uintptr_t)) {
+                   uintptr_t hook) {
   uintptr_t table = dynamic_value(module, table_tag);
   /* The loader adds the load bias, unless the dynamic section is read-only. */
   const ElfW(Rela) *first = (const void *)(table < module->l_addr ? table + module->l_addr : table);
@@ -88,33 +88,16 @@ static void rebind(const struct link_map *module, int table_tag, int size_tag, u
   for (size_t i = 0; i < count; i++) {
     uintptr_t *slot = (uintptr_t *)(module->l_addr + first[i].r_offset);
     if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)) && *slot == function)
-      store(slot, hook);
+      overwrite(slot, hook);
   }
-}
-
-static void rebind_all(const struct link_map *module, const void *function, const void *hook,
-                       void (*store)(uintptr_t *, uintptr_t)) {
-  rebind(module, DT_JMPREL, DT_PLTRELSZ, (uintptr_t)function, (uintptr_t)hook, store);
-  rebind(module, DT_RELA, DT_RELASZ, (uintptr_t)function, (uintptr_t)hook, store);
-}
-
-/* dl_iterate_phdr() does not see into another namespace. The page is data, and stays writable. */
-static void overwrite_private(uintptr_t *word, uintptr_t value) {
-  if (sys(mprotect, page_of((uintptr_t)word), PAGE_BYTES, PROT_READ | PROT_WRITE) == 0)
-    *word = value;
-}
-
-static int refuse(void) { return -1; }
-
-void exports_refuse_in(void *handle, const char *name) {
-  const void *function = dlsym(handle, name);
-  if (function) rebind_all(handle, function, refuse, overwrite_private);
 }
 
 void exports_divert(const void *function, const void *hook) {
   ElfW(Sym) *symbol = symbol_of(function);
   if (!symbol) return;
   overwrite(&symbol->st_value, (uintptr_t)hook - module_at(function)->l_addr);
-  for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next)
-    rebind_all(module, function, hook, overwrite);
+  for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
+    rebind(module, DT_JMPREL, DT_PLTRELSZ, (uintptr_t)function, (uintptr_t)hook);
+    rebind(module, DT_RELA, DT_RELASZ, (uintptr_t)function, (uintptr_t)hook);
+  }
 }

@@ -13,7 +13,4 @@ void exports_withdraw(const char *const *names, size_t count);
  * exported hook, this does not make the function seem to exist in programs that lack it. */
 void exports_divert(const void *function, const void *hook);
 
-/* Makes calls of the C library's `name` return -1, in a library that only the recorder uses. */
-void exports_refuse_in(void *handle, const char *name);
-
 #endif

@@ -1,6 +1,7 @@
 #include "process/host.h"
 
 #include "common/os/text.h"
+#include "host/loader.h"
 
 #include <gnu/libc-version.h>
 #include <limits.h>
@@ -13,20 +14,14 @@ Host host;
 extern void *__libc_stack_end; // NOLINT
 
 struct link_map *module_at(const void *address) {
-  struct dl_find_object found;
-  return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+  return loader_module_at((uintptr_t)address).handle;
 }
 
 void host_clear_loader_error(void) {
   while (dlerror()) continue; /* The second call frees the text. */
 }
 
-static Span module_span(const void *address) {
-  struct dl_find_object found;
-  if (_dl_find_object((void *)address, &found) != 0) return (Span){0};
-  uintptr_t start = (uintptr_t)found.dlfo_map_start;
-  return (Span){start, (uintptr_t)found.dlfo_map_end - start};
-}
+static Span module_span(const void *address) { return loader_module_at((uintptr_t)address).span; }
 
 /* A position-dependent program that takes a function's address gets a stub that stands for it. */
 static bool is_stub(const void *function) {
@@ -60,13 +55,15 @@ static void find_modules(void) {
     host.allocator = module_span(real.malloc);
 }
 
-void host_inspect(void) {
+bool host_inspect(void) {
 #define RESOLVE(name) real.name = dlsym(RTLD_NEXT, #name);
   FORWARDED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
-  find_modules();
-  host.obstacle = find_obstacle();
   uintptr_t *initial_stack = __libc_stack_end;
   host.arguments = (char **)initial_stack + 1;
   host.first_environment = host.arguments + initial_stack[0] + 1;
+  if (!loader_inspect()) return false;
+  find_modules();
+  host.obstacle = find_obstacle();
+  return true;
 }

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_PROCESS_HOST_H
 
 #include "common/format/records.h"
+#include "host/old_glibc.h"
 #include "process/state.h"
 
 #include <dlfcn.h>
@@ -23,14 +24,14 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
 #define FORWARDED_FUNCTIONS(X)                                                                     \
   X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc)  \
   X(reallocarray) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(fork) X(execve)          \
-  X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(_exit)     \
+  X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(_exit)     \
   X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3) X(setuid)        \
   X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)              \
   X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(quick_exit) X(daemon) X(prctl) X(syscall)  \
   X(dlopen) X(dlmopen) X(malloc_usable_size)
 // clang-format on
 
-/* The next definition of each, after the recorder's. */
+/* The next definition of each, after the recorder's; NULL where the C library is too old. */
 typedef struct {
 #define AS_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
   FORWARDED_FUNCTIONS(AS_POINTER)
@@ -47,8 +48,9 @@ typedef struct {
 } Host;
 extern HIDDEN Host host;
 
-/* Fills in `real` and `host`. Calls the loader. */
-void host_inspect(void);
+/* Fills in `real` and `host`. Calls the loader. Returns false if that is not understood, and then
+ * the hooks can only forward. */
+bool host_inspect(void);
 
 /* Whether the program's calls of `symbol` come to the recorder. Calls the loader. */
 bool host_calls_our(const char *symbol);

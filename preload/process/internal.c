@@ -34,7 +34,7 @@ void *internal_allocate(size_t bytes, size_t alignment) {
 
 size_t internal_size(const void *block) { return ((const size_t *)block)[-1]; }
 
-/* The linker sends lz4's calls here. */
+/* The linker sends a static lz4's calls here. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 void *__wrap_malloc(size_t bytes) { return internal_allocate(bytes, 0); }
 void *__wrap_calloc(size_t count, size_t size) { return internal_allocate(count * size, 0); }

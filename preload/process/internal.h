@@ -1,4 +1,4 @@
-/* Memory for the libraries that the recorder calls: the loader, libunwind and lz4.
+/* Memory for the libraries that the recorder calls: the loader and lz4.
  *
  * It comes from a small arena that is never reused, so the host's heap is laid out as it would be
  * untraced, and the loader can be asked for the real allocator in the first place. */

@@ -10,6 +10,7 @@
 #include "file/trace.h"
 #include "hooks/jemalloc.h"
 #include "hooks/operators.h"
+#include "host/loader.h"
 #include "os/memory.h"
 #include "os/warning.h"
 #include "process/environment.h"
@@ -20,7 +21,6 @@
 #include "process/sampling.h"
 #include "process/sandbox.h"
 #include "stack/modules.h"
-#include "stack/unwinder.h"
 #include "stream/events.h"
 #include "stream/owners.h"
 
@@ -100,9 +100,6 @@ static void record_suppressions(void) {
 
 /* ---- A new program ------------------------------------------------------------------------- */
 
-/* The first allocation can be the loader's, in the middle of another library's dlopen. */
-static bool may_load_now(void) { return _r_debug.r_state == RT_CONSISTENT; }
-
 static Trouble open_directory(void) {
   int fd = directory_open(settings.directory, settings.given_directory != NULL);
   if (fd >= 0) descriptor_adopt(FILE_DIRECTORY, fd, "");
@@ -120,12 +117,15 @@ static void describe_program(void) {
 
 static void start_program(void) {
   inspected = true;
-  host_inspect();
+  warning_note_stderr();
+  if (!host_inspect()) {
+    warn_once("not recording", "this C library's list of modules is not understood", 0);
+    return;
+  }
   operators_start();
   jemalloc_start();
   clock_find_vdso();
   host_clear_loader_error();
-  warning_note_stderr();
   sys(madvise, &live, sizeof live, MADV_WIPEONFORK);
   describe_program();
 
@@ -141,7 +141,6 @@ static void start_program(void) {
   Trouble trouble = open_directory();
   if (!trouble.cause) trouble = open_recording();
   if (trouble.cause) warn_of_trouble("not recording", trouble);
-  if (live.recording && may_load_now()) unwinder_load();
 }
 
 /* ---- A forked child ------------------------------------------------------------------------ */
@@ -149,7 +148,7 @@ static void start_program(void) {
 static void leave_parent(void) {
   /* Only a fork in a signal handler leaves a hook to return into. */
   bool in_use = this_thread.stream && this_thread.stream->busy;
-  unwinder_after_fork_in_child();
+  loader_after_fork();
   sampling_after_fork();
   owners_after_fork(in_use);
   trace_after_fork();
@@ -169,7 +168,6 @@ static void start_child(void) {
 
   Trouble trouble = open_recording();
   if (trouble.cause) warn_of_trouble("not recording a forked child", trouble);
-  if (live.recording && !unwinder_is_ready()) record_gap(GAP_NO_UNWINDER, "");
   if (live.recording) record_suppressions();
   if (!parents) return;
   if (trouble.cause) {
@@ -206,14 +204,7 @@ __attribute__((constructor)) static void on_load(void) {
   environment_hide_injected();
   if (!live.recording) return;
   internal_begin();
-  bool had_unwinder = unwinder_is_ready();
-  if (unwinder_load()) {
-    if (!had_unwinder) rules_forget_all();
-  } else {
-    warn_once("call stacks will have one frame", ARCH_UNWIND_LIBRARY " cannot be loaded", 0);
-    record_gap(GAP_NO_UNWINDER, ARCH_UNWIND_LIBRARY);
-  }
-  pthread_atfork(unwinder_before_fork, unwinder_after_fork_in_parent, on_fork_in_child);
+  pthread_atfork(NULL, NULL, on_fork_in_child);
   ending_register();
   find_suppressions();
   record_suppressions();

@@ -1,15 +1,11 @@
 #include "stack/careful.h"
 
+#include "host/loader.h"
 #include "stack/unwinder.h"
-
-#include <dlfcn.h>
 
 const uintptr_t never_matches = 1;
 
-static bool is_code(uintptr_t ip) {
-  struct dl_find_object object;
-  return _dl_find_object((void *)(ip - 1), &object) == 0;
-}
+static bool is_code(uintptr_t ip) { return loader_module_at(ip - 1).handle != NULL; }
 
 Fresh *end_with(Fresh *next, uint32_t frame) {
   *next = (Fresh){.slot = &never_matches, .rule = {.kind = RULE_LAST, .frame = frame}};
@@ -75,9 +71,9 @@ static bool collect(void *context, const Registers *registers) {
   return collector->next[-1].rule.frame >= FRAME_FIRST_DEFINED;
 }
 
-/* Starts over and lets libunwind take every step, as for the loader's lazy-binding trampoline. */
+/* Starts over and lets the unwinder take every step, as for the loader's lazy-binding trampoline.
+ */
 static NOINLINE Fresh *walk_with_all_registers(Walker *walker, Fresh *so_far) {
-  if (!unwinder_is_ready()) return end_with(so_far, FRAME_CUT);
   Registers registers = {0};
   arch_get_registers(&registers);
   Collector collector = {.first = walker->fresh,

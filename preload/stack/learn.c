@@ -3,7 +3,7 @@
 #include "stack/unwinder.h"
 
 /* A made-up value is no valid address, and names its base in its high bits. Offsets move it around
- * the middle of the base's range. It is aligned, since libunwind reads whole words. */
+ * the middle of the base's range. It is aligned, since the unwinder reads whole words. */
 enum { BASE_SHIFT = 40, BASE_OTHER = 100, WORD = sizeof(uintptr_t) };
 #define MADE_UP (UINT64_C(1) << 63)
 
@@ -23,11 +23,6 @@ static Term term_of(uintptr_t value) {
 static bool same_term(Term a, Term b) { return a.base == b.base && a.offset == b.offset; }
 
 static bool read_made_up(void *context, uintptr_t address, uintptr_t *value) {
-  if (!(address & MADE_UP)) { /* Unwind information. */
-    if (address < PAGE_BYTES) return false;
-    *value = *(const uintptr_t *)address;
-    return true;
-  }
   StepProgram *program = context;
   Term term = term_of(address);
   int load = 0;

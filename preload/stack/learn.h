@@ -1,4 +1,5 @@
-/* Learns the rule for a return address, by letting libunwind step once over made-up registers. */
+/* Learns the rule for a return address, by letting the unwinder step once over made-up registers.
+ */
 #ifndef HEAPLEDGER_STACK_LEARN_H
 #define HEAPLEDGER_STACK_LEARN_H
 

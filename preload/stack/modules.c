@@ -32,10 +32,10 @@ static Segments program_segments(void) {
   return (Segments){first, first + getauxval(AT_PHNUM), _r_debug.r_map->l_addr};
 }
 
-static Segments module_segments(const struct dl_find_object *object) {
-  if (object->dlfo_link_map == _r_debug.r_map) return program_segments();
-  const ElfW(Ehdr) *header = object->dlfo_map_start;
-  Segments segments = {.bias = object->dlfo_link_map->l_addr};
+static Segments module_segments(const LoadedModule *loaded) {
+  if (loaded->handle == _r_debug.r_map) return program_segments();
+  const ElfW(Ehdr) *header = (const void *)loaded->span.start;
+  Segments segments = {.bias = loaded->handle->l_addr};
   if (!sys_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
       header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > PAGE_BYTES)
     return segments;
@@ -111,27 +111,26 @@ void modules_add_program_path(Text *path) {
   text_add_absolute(path, (const char *)getauxval(AT_EXECFN) ?: "");
 }
 
-static void add_path(Text *path, const struct dl_find_object *object, Segments segments) {
-  const char *name = object->dlfo_link_map->l_name;
-  if (object->dlfo_link_map == _r_debug.r_map)
+static void add_path(Text *path, const LoadedModule *loaded, Segments segments) {
+  const char *name = loaded->handle->l_name;
+  if (loaded->handle == _r_debug.r_map)
     modules_add_program_path(path);
-  else if (name[0] == '/' || (uintptr_t)object->dlfo_map_start == getauxval(AT_SYSINFO_EHDR))
+  else if (name[0] == '/' || loaded->span.start == getauxval(AT_SYSINFO_EHDR))
     text_add(path, name);
   else if (!add_mapped_path(path, segments))
     text_add_absolute(path, name);
 }
 
-static bool define(Module *module, const struct dl_find_object *object) {
+static bool define(Module *module, const LoadedModule *loaded) {
   static char path[PATH_MAX];
-  Segments segments = module_segments(object);
+  Segments segments = module_segments(loaded);
   Text text = TEXT_IN(path);
-  add_path(&text, object, segments);
+  add_path(&text, loaded, segments);
   struct stat file = {0};
   sys(newfstatat, AT_FDCWD, path, &file, 0);
 
-  uintptr_t start = (uintptr_t)object->dlfo_map_start;
-  Span span = loaded_span(segments, (Span){start, (uintptr_t)object->dlfo_map_end - start});
-  *module = (Module){object->dlfo_link_map, span, segments.bias, ++last_number};
+  Span span = loaded_span(segments, loaded->span);
+  *module = (Module){loaded->handle, span, segments.bias, ++last_number};
   return definitions_put(RECORD_MODULE, FIELDS(NUMBER(module->bias), NUMBER(span.start),
                                                NUMBER(span.start + span.bytes), text_field(path),
                                                find_build_id(segments), NUMBER(file.st_size),
@@ -144,11 +143,11 @@ static Module *find(const void *handle) {
   return NULL;
 }
 
-const Module *modules_get(const struct dl_find_object *object) {
-  const Module *known = find(object->dlfo_link_map);
+const Module *modules_get(const LoadedModule *loaded) {
+  const Module *known = find(loaded->handle);
   if (known) return known;
   if (!modules) modules = memory_take(MAX_MODULES * sizeof *modules);
-  if (!modules || count == MAX_MODULES || !define(&modules[count], object)) return NULL;
+  if (!modules || count == MAX_MODULES || !define(&modules[count], loaded)) return NULL;
   return &modules[count++];
 }
 

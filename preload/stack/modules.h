@@ -3,9 +3,7 @@
 #define HEAPLEDGER_STACK_MODULES_H
 
 #include "common/os/text.h"
-#include "process/state.h"
-
-#include <dlfcn.h>
+#include "host/loader.h"
 
 typedef struct {
   const struct link_map *handle;
@@ -17,7 +15,7 @@ typedef struct {
 void modules_start(void);
 
 /* Defines the module in the trace if it is new. Returns NULL if it cannot. */
-const Module *modules_get(const struct dl_find_object *object);
+const Module *modules_get(const LoadedModule *loaded);
 
 /* Forgets the module whose handle is `block`, and returns where it was; or an empty span. */
 Span modules_remove(const void *block);

@@ -80,8 +80,8 @@ static Rule number_program(const StepProgram *program) {
 
 const StepProgram *rules_program(Rule rule) { return &programs[rule.words]; }
 
-static Rule define(uintptr_t ip, Rule rule, const struct dl_find_object *object) {
-  const Module *module = modules_get(object);
+static Rule define(uintptr_t ip, Rule rule, const LoadedModule *loaded) {
+  const Module *module = modules_get(loaded);
   if (!module || !make_room() ||
       !definitions_put(RECORD_FRAME, FIELDS(NUMBER(module->number), NUMBER(ip - module->bias))))
     return (Rule){.kind = RULE_LAST, .frame = FRAME_CUT};
@@ -98,19 +98,16 @@ static Rule find(uintptr_t ip) {
 Rule rules_get(uintptr_t ip) {
   Rule rule = find(ip);
   if (rule.kind != RULE_UNKNOWN) return rule;
-  struct dl_find_object object;
-  if (_dl_find_object((void *)(ip - 1), &object) != 0)
-    return (Rule){.kind = RULE_LAST, .frame = FRAME_UNKNOWN_CODE};
+  LoadedModule loaded = loader_module_at(ip - 1);
+  if (!loaded.handle) return (Rule){.kind = RULE_LAST, .frame = FRAME_UNKNOWN_CODE};
 
   StepProgram program;
-  shield_begin();
   Rule learnt = learn_rule(ip, &program);
   lock_take(&lock);
   rule = find(ip);
   if (rule.kind == RULE_UNKNOWN)
-    rule = define(ip, learnt.kind == RULE_PROGRAM ? number_program(&program) : learnt, &object);
+    rule = define(ip, learnt.kind == RULE_PROGRAM ? number_program(&program) : learnt, &loaded);
   lock_release(&lock);
-  shield_end();
   return rule;
 }
 
@@ -121,13 +118,8 @@ static void forget(Span span) {
   live.unloads++;
 }
 
-void rules_forget_all(void) {
-  lock_take(&lock);
-  forget((Span){PAGE_BYTES, INTPTR_MAX});
-  lock_release(&lock);
-}
-
 void rules_note_loader_free(const void *block) {
+  loader_before_free();
   if (!live.recording) return;
   lock_take(&lock);
   Span span = modules_remove(block);
@@ -138,11 +130,10 @@ void rules_note_loader_free(const void *block) {
 void rules_define_modules(void) {
   lock_take(&lock);
   for (const struct link_map *map = _r_debug.r_map; map && live.recording; map = map->l_next) {
-    struct dl_find_object object;
+    LoadedModule loaded = loader_module_at((uintptr_t)map->l_ld);
     bool is_vdso = map->l_addr == getauxval(AT_SYSINFO_EHDR);
-    if (!is_vdso && !span_has(host.recorder, (uintptr_t)map->l_ld) &&
-        _dl_find_object(map->l_ld, &object) == 0)
-      modules_get(&object);
+    if (loaded.handle && !is_vdso && !span_has(host.recorder, (uintptr_t)map->l_ld))
+      modules_get(&loaded);
   }
   lock_release(&lock);
 }

@@ -83,9 +83,6 @@ const StepProgram *rules_program(Rule rule);
 /* The loader is freeing `block`. If that described a module, forgets all about its addresses. */
 void rules_note_loader_free(const void *block);
 
-/* For when the unwinder has arrived late. */
-void rules_forget_all(void);
-
 /* Defines every loaded module, so that its globals can be named even if it is in no stack. No other
  * thread may be able to unload one. */
 void rules_define_modules(void);

@@ -1,18 +1,22 @@
-/* Finds a module's index of unwind information (.eh_frame_hdr), with no lock. */
+/* Finds a function's unwind information in its module's .eh_frame, by the index .eh_frame_hdr. */
 #ifndef HEAPLEDGER_STACK_UNWIND_TABLE_H
 #define HEAPLEDGER_STACK_UNWIND_TABLE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "host/loader.h"
+#include "stack/dwarf_cursor.h"
 
-enum { UNWIND_ENTRY_BYTES = 8 };
-
+/* A function's own entry (FDE), with what it takes from the one that it shares (CIE). */
 typedef struct {
-  uintptr_t base;  /* What the entry's offsets are relative to. */
-  uintptr_t entry; /* The only one that can cover the address. */
-} UnwindTable;
+  uintptr_t start;
+  DwarfCursor shared_instructions, instructions;
+  uint64_t code_unit;
+  int64_t data_unit;
+  uint64_t return_register;
+  unsigned pointer_encoding;
+  bool has_augmentation;
+} UnwindEntry;
 
-/* libunwind could search the index itself, but makes a call for every byte that it reads. */
-bool unwind_table_find(uintptr_t ip, UnwindTable *table);
+/* Returns false if no entry covers `ip`. Nothing outside the module is read. */
+bool unwind_table_find(const LoadedModule *module, uintptr_t ip, UnwindEntry *entry);
 
 #endif

@@ -35,6 +35,4 @@ set(CPACK_PACKAGE_CONTACT "The heapledger project")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The recorder opens libunwind at run time, where dpkg-shlibdeps cannot see it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libunwind8)
 include(CPack)

@@ -16,10 +16,11 @@ static bool has_line(const char *lines, const char *line) {
 }
 
 /* A hook has the name of a function in libc or the C++ runtime. Any other name could take the place
- * of one of the program's own. */
+ * of one of the program's own. Those in the second line are not in libc.so.6 before 2.34. */
 Test(linkage, exports_only_hooks_and_the_api) {
   static const char others[] =
-      "^$|^heapledger_|^_Z(nw|na|dl|da)|^free_\\w*sized$|^__asan_default_options$";
+      "^$|^heapledger_|^_Z(nw|na|dl|da)|^free_\\w*sized$|^__asan_default_options$"
+      "|^(close_range|closefrom|execveat|dlm?open|(pthread|thrd)_create|pthread_setname_np)$";
   Dl_info libc;
   cr_assert(dladdr(gnu_get_libc_version(), &libc));
   const char *hookable = exports_of(libc.dli_fname);
@@ -38,9 +39,18 @@ Test(linkage, hooks_every_way_into_the_allocator) {
     cr_expect(has_line(names, *name), "%s is not hooked", *name);
 }
 
-/* As a plain dependency, libunwind would take over the program's C++ exceptions. */
+/* Whatever it needs, a container must have too. An unwinder's library would also take over the
+ * program's C++ exceptions. */
 Test(linkage, needs_only_libc) {
-  Outcome needed = RUN("sh", "-c", "objdump -p \"$0\" | awk '/NEEDED/ && !/ld-linux/ { print $2 }'",
-                       RECORDER_PATH);
-  cr_assert_str_eq(needed.out, "libc.so.6\n");
+  Outcome needed = RUN(
+      "sh", "-c", "objdump -p \"$0\" | awk '/NEEDED/ && !/ld-linux|libdl|libpthread/ { print $2 }'",
+      RECORDER_PATH);
+  cr_assert_str_eq(needed.out, RECORDER_HAS_OWN_LZ4 ? "libc.so.6\n" : "liblz4.so.1\nlibc.so.6\n");
+}
+
+Test(linkage, loads_no_other_library) {
+  static const char list[] = "grep -o '/.*\\.so.*' /proc/self/maps | "
+                             "grep -vE 'libheapledger|libdl|libpthread|liblz4' | sort | uniq -c";
+  Outcome traced = assert_ok(run_command(RECORD_ARGS("--", "sh", "-c", list)));
+  cr_assert_str_eq(traced.out, RUN("sh", "-c", list).out);
 }

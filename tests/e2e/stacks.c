@@ -38,10 +38,10 @@ Test(stacks, of_clang) {
 }
 
 Test(stacks, of_odd_frames) {
-  for (Arguments name =
-           ARGS("alternate_stack", "async_signals", "generated_code", "longjmp_recovery",
-                "migrating_coroutines", "odd_frames", "plugin_replaced", "same_leaf",
-                "signal_frame", "small_stacks", "throwing_plugin", "very_deep_recursion");
+  for (Arguments name = ARGS("alternate_stack", "async_signals", "generated_code",
+                             "longjmp_recovery", "migrating_coroutines", "odd_frames",
+                             "plugin_replaced", "same_leaf", "signal_frame", "small_stacks",
+                             "throwing_plugin", "unusual_unwind_info", "very_deep_recursion");
        *name; name++)
     assert_verified(3, ARGS(program(formatted("hosts/%s", *name))));
 }

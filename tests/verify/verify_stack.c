@@ -1,7 +1,8 @@
 /* Linked into a test build of the recorder: compares every stack with libgcc's unwinder, which
- * shares no code with libunwind, and aborts on the first difference. */
+ * shares no code with ours, and aborts on the first difference. */
 #include "common/os/sys.h"
 #include "common/os/text.h"
+#include "host/loader.h"
 #include "stack/walk.h"
 
 #include <stdlib.h>
@@ -14,6 +15,8 @@ typedef struct {
   uintptr_t caller_sp;
   bool reached_caller, differs;
 } Comparison;
+
+enum { MODULE_CHECK_PERIOD = 64 }; /* Each check makes system calls. */
 
 static _Atomic uint64_t verified;
 
@@ -33,6 +36,15 @@ static const Word *next_frame(Comparison *comparison) {
   return comparison->word >= outermost ? comparison->word : NULL;
 }
 
+/* So the search that only an old glibc needs is checked on a new one too. */
+static void compare_modules(uintptr_t address) {
+  LoadedModule usual = loader_module_at(address);
+  LoadedModule listed = loader_search_list(address);
+  if (usual.handle == listed.handle && usual.unwind_index == listed.unwind_index) return;
+  print("modules differ at 0x", address, 16);
+  abort();
+}
+
 static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argument) {
   Comparison *comparison = argument;
   comparison->reached_caller |= _Unwind_GetCFA(context) == comparison->caller_sp;
@@ -41,6 +53,7 @@ static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argume
   uintptr_t ip = _Unwind_GetIPInfo(context, &interrupted);
   if (!ip) return _URC_END_OF_STACK;
 
+  if (verified % MODULE_CHECK_PERIOD == 0) compare_modules(ip + interrupted - 1);
   const Word *ours = next_frame(comparison);
   /* A frame's number stands for its address, so this checks what the trace will say. */
   comparison->differs = !ours || ours->frame != rules_get(ip + interrupted).frame;

@@ -104,7 +104,7 @@ typedef enum {
 /* What the recorder knows that it missed. */
 typedef enum {
   GAP_DEEPBIND = 1, /* The library named in the detail calls the allocator directly. */
-  GAP_NO_UNWINDER,  /* Some stacks hold only the allocator's caller. No event is missing. */
+  GAP_NO_UNWINDER,  /* Version 1 only: some stacks hold just the allocator's caller. */
   GAP_DROPPED_EVENTS,
 } GapKind;
 

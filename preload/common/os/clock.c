@@ -15,9 +15,10 @@ int (*clock_read)(clockid_t, struct timespec *) = read_by_system_call;
 const volatile struct timespec *clock_coarse;
 
 void clock_find_vdso(void) {
-  struct dl_find_object vdso;
-  if (_dl_find_object((void *)getauxval(AT_SYSINFO_EHDR), &vdso) != 0) return;
-  void *function = dlsym(vdso.dlfo_link_map, ARCH_VDSO_CLOCK_GETTIME);
+  Dl_info info;
+  void *vdso = NULL;
+  if (!dladdr1((void *)getauxval(AT_SYSINFO_EHDR), &info, &vdso, RTLD_DL_LINKMAP)) return;
+  void *function = dlsym(vdso, ARCH_VDSO_CLOCK_GETTIME);
   if (function) clock_read = function;
 }
 

@@ -11,14 +11,13 @@ enum { ARCH_ELF_MACHINE = EM_X86_64, PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHI
 enum { CACHE_LINE_BYTES = 64 };
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* As seccomp names the ABI. */
-#define ARCH_UNWIND_LIBRARY "libunwind-x86_64.so.8"
 
 /* Whether a relocation of this type leaves a symbol's address in a word. */
 static inline bool arch_relocation_is_address(uint32_t type) {
   return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
-/* DWARF's register numbers, which are also libunwind's. */
+/* DWARF's register numbers. */
 enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_IP = 16, REGISTER_COUNT = 17 };
 /* rbx, rbp, rsp, r12 to r15 and rip: those that still have a meaning in a caller's frame. */
 enum { PRESERVED_REGISTERS = 0x1f0c8 };
@@ -67,6 +66,13 @@ static inline uint64_t arch_cycles(void) {
 static inline uintptr_t arch_zero_after(uint64_t value) {
   __asm__("and $0, %0" : "+r"(value) : : "cc");
   return value;
+}
+
+/* Before 2.32, glibc says only in each thread's control block that it has started a thread. */
+static inline bool arch_old_glibc_has_threads(void) {
+  int multiple_threads;
+  __asm__ volatile("mov %%fs:0x18, %0" : "=r"(multiple_threads));
+  return multiple_threads;
 }
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {
