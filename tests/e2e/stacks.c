@@ -43,7 +43,7 @@ Test(stacks, of_odd_frames) {
                              "plugin_replaced", "same_leaf", "signal_frame", "small_stacks",
                              "throwing_plugin", "unusual_unwind_info", "very_deep_recursion");
        *name; name++)
-    assert_verified(3, ARGS(program(formatted("hosts/%s", *name))));
+    assert_verified(3, ARGS("READABLE_CODE=1", program(formatted("hosts/%s", *name))));
 }
 
 Test(stacks, of_random_call_paths) {

@@ -11,6 +11,9 @@ SITE(afterwards)
 
 enum { PAGE = 4096 };
 
+/* With protection keys this cannot be read, which libgcc's unwinder tries. */
+static int code_protection = PROT_EXEC;
+
 FRAME static void callback(void) { under_generated(11); }
 
 FRAME static void generate_and_call(unsigned char *page, unsigned char frame) {
@@ -22,11 +25,12 @@ FRAME static void generate_and_call(unsigned char *page, unsigned char frame) {
   };
   CHECK(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
   memcpy(page, code, sizeof code);
-  CHECK(mprotect(page, PAGE, PROT_EXEC) == 0);
+  CHECK(mprotect(page, PAGE, code_protection) == 0);
   ((void (*)(void (*)(void)))page)(callback);
 }
 
 int main(void) {
+  if (getenv("READABLE_CODE")) code_protection |= PROT_READ;
   for (int i = 0; i < 100; i++) {
     unsigned char *page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     generate_and_call(page, 8);
