@@ -14,7 +14,7 @@ EXPORT int close(int fd) {
 /* A program that looks for a function finds our hook even where the C library has none. */
 static int forward_close_range(unsigned first, unsigned last, int flags) {
   return real.close_range ? real.close_range(first, last, flags)
-                          : (int)real.syscall(SYS_close_range, first, last, flags);
+                          : (int)real.syscall(__NR_close_range, first, last, flags);
 }
 
 static void close_between(int first, int end) {
