@@ -32,10 +32,11 @@ bool record_directory_make(RecordDirectory *directory, GError **error) {
 
 static GByteArray *untraced_trace(const Header *header) {
   g_autofree uint8_t *raw = g_malloc(HEADER_MAX_BYTES);
+  g_autofree Masking *masking = g_new(Masking, 1);
   GByteArray *trace = g_byte_array_sized_new(2 * CHUNK_BOUND(HEADER_MAX_BYTES));
   LZ4F_cctx *context = NULL;
   LZ4F_createCompressionContext(&context, LZ4F_VERSION);
-  size_t bytes = frame_pack(context, trace->data, raw, header_encode(raw, header));
+  size_t bytes = frame_pack(context, trace->data, raw, header_encode(raw, header, masking));
   End end = {.reason = END_UNTRACED, .time_ns = header->start_ns};
   Chunk chunk = {.stream = STREAM_END, .records = raw, .bytes = end_encode(raw, &end)};
   bytes += chunk_pack(context, trace->data + bytes, &chunk);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/order.h"
+#include "common/masking/masking.h"
 #include "read/buffers.h"
 #include "read/chunk_index.h"
 #include "read/records.h"
@@ -36,6 +37,13 @@ static GStrv split_arguments(Cursor joined) {
   return (GStrv)g_ptr_array_free(arguments, FALSE);
 }
 
+/* Earlier recorders masked less, or nothing. */
+static GStrv read_arguments(Cursor joined) {
+  g_auto(GStrv) written = split_arguments(joined);
+  g_autofree Masking *masking = g_new(Masking, 1);
+  return split_arguments(cursor_over(masking->masked, mask_arguments(masking, written)));
+}
+
 static bool parse_header(ImageHeader *header, Cursor *fields) {
   header->image_id = field_number(fields);
   header->pid = (uint32_t)field_number(fields);
@@ -48,7 +56,7 @@ static bool parse_header(ImageHeader *header, Cursor *fields) {
   header->forked_from = field_number(fields);
   header->fork_cut = field_cut(fields);
   header->executable = field_string(fields);
-  header->arguments = split_arguments(field_bytes(fields));
+  header->arguments = read_arguments(field_bytes(fields));
   header->allocator = field_string(fields);
   header->obstacle = (Obstacle)field_number(fields);
   header->forking_tid = (uint32_t)field_number(fields);

@@ -21,7 +21,7 @@ typedef struct {
   uint64_t forked_from; /* An image id, or 0. */
   Cut fork_cut;
   char *executable;
-  GStrv arguments;
+  GStrv arguments; /* With their secrets masked. */
   char *allocator; /* The path of the module that serves malloc. */
   Obstacle obstacle;
   uint32_t forking_tid;

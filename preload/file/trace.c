@@ -13,6 +13,7 @@ enum { COMPRESSORS = 8 };
 typedef struct {
   uint8_t packed[CHUNK_BOUND(TRACE_MAX_CHUNK_BYTES)];
   uint8_t raw[HEADER_MAX_BYTES];
+  Masking masking;
 } Workspace;
 
 typedef struct {
@@ -75,8 +76,8 @@ Trouble trace_write_header(const Header *header) {
   Workspace *work = compressor->work;
   size_t bytes = 0;
   if (work)
-    bytes =
-        frame_pack(compressor->context, work->packed, work->raw, header_encode(work->raw, header));
+    bytes = frame_pack(compressor->context, work->packed, work->raw,
+                       header_encode(work->raw, header, &work->masking));
   return compressor_finish(compressor, bytes, WRITE_LAST);
 }
 

@@ -1,5 +1,5 @@
 /* Recordings are private, follow no planted link, and hold none of the program's data. */
-#include "harness/harness.h"
+#include "harness/trace_builder.h"
 
 #include <sys/stat.h>
 
@@ -72,4 +72,41 @@ Test(privacy, no_environment_and_no_block_contents) {
   cr_assert(memmem(plain, size, "secretive", strlen("secretive")), "the search finds nothing");
   for (Arguments piece = ARGS("SECRET", "correct-", "battery"); *piece; piece++)
     cr_assert_null(memmem(plain, size, *piece, strlen(*piece)), "%s is recorded", *piece);
+}
+
+static void assert_file_lacks_secret(const char *path) {
+  size_t size = 0;
+  const char *bytes = read_file(path, &size);
+  cr_assert_null(memmem(bytes, size, SECRET, strlen(SECRET)), "the secret is in %s", path);
+}
+
+static void assert_traces_lack_secret(void) {
+  assert_ok(RUN("sh", "-c", "lz4 -dcm " RECORDING "/*.lz4 >plain && grep -qa -e --token plain"));
+  assert_file_lacks_secret("plain");
+}
+
+Test(privacy, secrets_in_commands_reach_the_programs_but_not_the_files) {
+  const char *script = "(PASSWORD=" SECRET " printenv PASSWORD); exec echo --token " SECRET " x";
+  cr_assert_str_eq(assert_ok(RECORD("--", "sh", "-c", script)).out,
+                   SECRET "\n--token " SECRET " x\n");
+  assert_traces_lack_secret();
+  assert_contains(HEAPLEDGER("summary", RECORDING, "--json").out, "echo --token '***' x");
+}
+
+Test(privacy, a_program_that_cannot_be_recorded_has_its_secrets_masked_too) {
+  RECORD("--", program("subjects/static"), "--token", SECRET);
+  assert_traces_lack_secret();
+}
+
+Test(privacy, secrets_in_an_older_recording_are_not_shown) {
+  Trace *trace = trace_begin((TraceHeader){.pid = 10, .command = "job --token " SECRET " orders"});
+  trace_allocate(trace, 0x1000, 64);
+  trace_end(trace);
+  assert_contains(HEAPLEDGER("summary", RECORDING).out, "job --token *** orders");
+  assert_ok(HEAPLEDGER("html", RECORDING, "-o", "page"));
+  assert_file_lacks_secret("page");
+  for (Arguments name = ARGS("perfetto", "massif", "sqlite"); *name; name++) {
+    assert_ok(HEAPLEDGER("export", RECORDING, "--format", *name, "-o", *name));
+    assert_file_lacks_secret(*name);
+  }
 }

@@ -80,6 +80,7 @@ static Cut present(const Trace *trace) {
 
 static void write_header(Trace *trace) {
   const TraceHeader *header = &trace->header;
+  const char *command = header->command ?: "up";
   uint32_t parent = header->forked_from ? header->forked_from->header.pid : 0;
   Cut cut = header->forked_from ? present(header->forked_from) : (Cut){0};
   uint8_t *end =
@@ -89,7 +90,7 @@ static void write_header(Trace *trace) {
                           NUMBER(header->pid), NUMBER(0), NUMBER(PAGE_BYTES),
                           NUMBER(PROCESS_NO_EXIT_SCAN), NUMBER(header->sample_interval),
                           NUMBER(parent), NUMBER(cut.key), NUMBER(cut.stream), NUMBER(cut.offset),
-                          text_field("/made/up"), BYTES("up", sizeof "up")));
+                          text_field("/made/up"), BYTES(command, strlen(command) + 1)));
   uint8_t frame[CHUNK_BOUND(ROOM)];
   size_t bytes = frame_pack(trace->compressor, frame, trace->scratch, end - trace->scratch);
   g_byte_array_append(trace->file, frame, bytes);

@@ -5,12 +5,12 @@
 
 #include "common/format/container.h"
 #include "common/format/records.h"
+#include "common/masking/masking.h"
 
 #include <limits.h>
 
 enum {
-  MAX_ARGUMENT_BYTES = 8192, /* A longer command line is cut. */
-  HEADER_MAX_BYTES = 2 * MAX_ARGUMENT_BYTES + 2 * PATH_MAX + 256,
+  HEADER_MAX_BYTES = MAX_ARGUMENT_BYTES + 2 * PATH_MAX + 256,
   MAX_MOVING_BLOCKS = 64,
   END_MAX_BYTES = PATH_MAX + MAX_MOVING_BLOCKS * sizeof(uint64_t) + 256,
 };
@@ -46,7 +46,7 @@ typedef struct {
 void header_identify(Header *header);
 
 /* Each fills `out`, which has its MAX_BYTES, and returns the size. */
-size_t header_encode(uint8_t *out, const Header *header);
+size_t header_encode(uint8_t *out, const Header *header, Masking *masking);
 size_t end_encode(uint8_t *out, const End *end);
 
 #endif
