@@ -1,5 +1,7 @@
 #include "leaks/doubts.h"
 
+#include "pages/footprint.h"
+
 /* Waits for the kernel's locks, as a thread starts. One that slept more often takes work from
  * others. */
 enum { MAX_INCIDENTAL_SLEEPS = 8 };
@@ -20,6 +22,14 @@ static bool has_thread_in_view(const ScanLayout *layout, ThreadView view) {
   for (guint i = 0; i < layout->threads->len; i++)
     if (g_array_index(layout->threads, ScanThread, i).view == view) return true;
   return false;
+}
+
+const char *why_glibc_is_unknown(const Process *process, const ScanLayout *layout) {
+  if (layout->unknown_stacks)
+    return "glibc's thread stacks were not found, so dead frames pass for live ones";
+  if (layout->unknown_heaps && uses_glibc(process) && has_used_malloc(process))
+    return "glibc's heaps were not all found, so freed blocks pass for memory in use";
+  return NULL;
 }
 
 bool doubts_need_traces(const ScanLayout *layout) {
@@ -107,7 +117,9 @@ static bool doubt_blocks_outside_targets(const Linking *linking, Marking *markin
 }
 
 const char *cast_doubts(const Linking *linking, Marking *marking) {
-  const char *reason = NULL;
+  const char *reason = why_glibc_is_unknown(linking->process, linking->layout);
+  for (Node block = 0; linking->maybe_held && block < linking->index->count; block++)
+    if (linking->maybe_held[block]) marking_doubt(marking, block);
   if (doubt_blocks_outside_targets(linking, marking))
     reason = "some blocks lie in memory that the scan took for a file's";
   if (linking->traced) {

@@ -1,11 +1,12 @@
 #include "leaks/linking.h"
 
+#include "common/format/glibc.h"
+
 #include <string.h>
 
 enum {
   WORD_BYTES = sizeof(uint64_t),
   GRANULE_BYTES = 16,
-  GLIBC_MIN_CHUNK_BYTES = 32,
   CLASSES_PER_DOUBLING_LOG2 = 2,
   CACHED_BLOCKS = 100000, /* With more, a search is a few cache misses, which are started early. */
   LOOKAHEAD = 12,
@@ -28,10 +29,6 @@ typedef struct {
 
 static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) & -step; }
 
-static uint64_t glibc_chunk_bytes(uint64_t size) {
-  return MAX(round_up(size + WORD_BYTES, GRANULE_BYTES), GLIBC_MIN_CHUNK_BYTES);
-}
-
 /* A program may use all that malloc_usable_size() reports. glibc adds a remainder that is too small
  * for a chunk; other allocators round up to a quarter of a power of two. */
 static uint64_t usable_end(const Linker *linker, uint32_t block) {
@@ -41,7 +38,7 @@ static uint64_t usable_end(const Linker *linker, uint32_t block) {
   uint64_t room = range[1].start - range->start;
   if (linker->glibc) {
     uint64_t chunk = glibc_chunk_bytes(size);
-    if (room < chunk + GLIBC_MIN_CHUNK_BYTES) chunk = room;
+    if (room < chunk + GLIBC_SMALLEST_CHUNK) chunk = room;
     return MAX(range->start + chunk - WORD_BYTES, range->end);
   }
   uint64_t step = (UINT64_C(1) << g_bit_storage(size - 1)) >> (CLASSES_PER_DOUBLING_LOG2 + 1);
@@ -98,6 +95,10 @@ static void link_from_outside(Linker *linker, Pointer pointer) {
   }
   uint32_t target = block_index_find(linking->index, pointer.target);
   if (target == NO_BLOCK) return;
+  if (linking->maybe_held && is_of_unknown_origin(root)) {
+    linking->maybe_held[target] = true;
+    return;
+  }
   bool interior = is_interior(linking->index, target, pointer.target);
   if (!is_arena_pointer(linker, root, linking->index->ranges[target], pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));

@@ -13,6 +13,8 @@ typedef struct {
   const BlockIndex *index;
   RootMap *root_map;
   bool *traced; /* Unless NULL, set for each block that dead memory points at. */
+  /* Unless NULL, memory of unknown origin is no root, and this is set for what it points at. */
+  bool *maybe_held;
 
   /* Results, which the caller frees. */
   PointerGraph graph;

@@ -36,7 +36,10 @@ static bool build(Retention *retention, Analysis *analysis, const ScanLayout *la
       root_map_new(analysis, process, retention->live, layout, index, name_globals);
   g_autofree bool *traced =
       doubts_need_traces(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
-  Linking linking = {analysis, process, layout, index, root_map, .traced = traced};
+  g_autofree bool *maybe_held =
+      why_glibc_is_unknown(process, layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
+  Linking linking = {
+      analysis, process, layout, index, root_map, .traced = traced, .maybe_held = maybe_held};
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
   retention->roots = linking.roots;

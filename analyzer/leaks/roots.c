@@ -1,14 +1,10 @@
 #include "leaks/roots.h"
 
 #include "base/text.h"
+#include "pages/footprint.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* A heap of a thread's arena is aligned to its largest size, and starts with a pointer to the
- * arena, which lies just after the header of its own first heap. */
-#define ARENA_HEAP_BYTES (UINT64_C(64) << 20)
-enum { MAX_ARENA_OFFSET = 64 };
 
 typedef struct {
   AddressRange range;
@@ -96,7 +92,7 @@ static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) 
     if (block->heap != HEAP_MMAP) continue;
     uint64_t end = block->address + block->size;
     bool has_blocks = index->ranges[block_index_first_above(index, block->address)].start < end &&
-                      !(map->process->image->header.flags & PROCESS_GLIBC_MALLOC);
+                      !uses_glibc(map->process);
     Root root = {.kind = ROOT_MAPPING, .stack = block->stack};
     add_zone(map, LAYER_MAPPED, block->address, end, has_blocks ? no_root : root);
   }
@@ -108,12 +104,18 @@ static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) 
 
 static void add_mapping(RootMap *map, const ScanMapping *mapping) {
   Root root = {.kind = ROOT_MAPPING};
-  if (strcmp(mapping->name, "[heap]") == 0 &&
-      map->process->image->header.flags & PROCESS_GLIBC_MALLOC)
+  if (strcmp(mapping->name, "[heap]") == 0 && uses_glibc(map->process))
     root = no_root;
   else if (*mapping->name)
     root.name = analysis_intern_name(map->analysis, mapping->name);
   add_zone(map, LAYER_ALL, mapping->range.start, mapping->range.end, root);
+}
+
+static void add_arena_heaps(RootMap *map, const ScanLayout *layout) {
+  for (guint i = 0; i < layout->arena_heaps->len; i++) {
+    AddressRange heap = g_array_index(layout->arena_heaps, AddressRange, i);
+    add_zone(map, LAYER_ARENAS, heap.start, heap.end, no_root);
+  }
 }
 
 RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *live,
@@ -126,6 +128,7 @@ RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *li
     add_stack(map, &g_array_index(layout->stacks, ScanStack, i));
   add_modules(map, layout);
   add_mapped(map, live, index);
+  if (uses_glibc(process)) add_arena_heaps(map, layout);
   for (guint i = 0; i < layout->mappings->len; i++)
     add_mapping(map, &g_array_index(layout->mappings, ScanMapping, i));
   return map;
@@ -145,13 +148,6 @@ static void move_to(RootMap *map, uint64_t address) {
   map->current.range = (AddressRange){address, until};
 }
 
-static bool starts_arena_heap(const RootMap *map, Pointer pointer) {
-  uint64_t arena_offset = pointer.target % ARENA_HEAP_BYTES;
-  return pointer.source % ARENA_HEAP_BYTES == 0 && arena_offset > 0 &&
-         arena_offset <= MAX_ARENA_OFFSET &&
-         map->process->image->header.flags & PROCESS_GLIBC_MALLOC;
-}
-
 static const Root *find_variable(RootMap *map, uint64_t address) {
   uint64_t within = 0;
   map->variable = map->current.root;
@@ -162,10 +158,6 @@ static const Root *find_variable(RootMap *map, uint64_t address) {
 }
 
 const Root *root_map_find(RootMap *map, Pointer pointer) {
-  if (starts_arena_heap(map, pointer)) {
-    add_zone(map, LAYER_ARENAS, pointer.source, pointer.source + ARENA_HEAP_BYTES, no_root);
-    map->current.range.end = 0;
-  }
   if (!address_in(map->current.range, pointer.source)) move_to(map, pointer.source);
   bool named = map->current.root.kind == ROOT_GLOBAL && map->name_globals;
   return named ? find_variable(map, pointer.source) : &map->current.root;

@@ -31,6 +31,12 @@ static inline bool same_root(const Root *a, const Root *b) {
   return a->kind == b->kind && a->address == b->address && a->tid == b->tid && a->name == b->name;
 }
 
+/* No event or file says what it is, so it could be one of glibc's stacks or heaps. */
+static inline bool is_of_unknown_origin(const Root *root) {
+  return root->kind == ROOT_MAPPING && root->stack == NO_STACK &&
+         (!root->name || *root->name == '[');
+}
+
 const char *root_kind_name(RootKind kind);
 
 /* "the global `cache` in server", "the stack of thread 12 (io)". The caller frees it. */
@@ -45,11 +51,10 @@ RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *li
 void root_map_free(RootMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RootMap, root_map_free)
 
-/* The root that holds a pointer which lies in no block. Valid until the next call. Ask about every
- * such pointer, in order of address: glibc's heaps are known by their first word. */
+/* The root that holds a pointer which lies in no block. Valid until the next call. */
 const Root *root_map_find(RootMap *map, Pointer pointer);
 
-/* Whether memory at `address` would be a root. It may be asked in any order, after the above. */
+/* Whether memory at `address` would be a root. */
 bool root_map_is_root(RootMap *map, uint64_t address);
 
 #endif

@@ -24,6 +24,11 @@ static inline uint64_t live_malloc_bytes(const Process *process) {
   return process->malloc_totals.live.bytes + process->inherited_malloc_bytes;
 }
 
+/* Until then, glibc before 2.42 has not set up its main arena. */
+static inline bool has_used_malloc(const Process *process) {
+  return process->malloc_totals.allocated.blocks || process->inherited_malloc_bytes;
+}
+
 /* Whether some of its live blocks are not known, so that a hole need not be free. */
 static inline bool is_blind(const Process *process) {
   return process_sampled(process) || process->heap_unknown ||

@@ -31,6 +31,7 @@ typedef struct {
   bool measured;              /* By a scan. Otherwise the rows are estimates. */
   bool glibc;                 /* Its malloc serves the process. */
   bool blind;                 /* Some live blocks are not known: see LEDGER_UNSPLIT. */
+  bool unknown_layout;        /* It is blind because the scan did not understand glibc's arenas. */
 
   /* Beside the rows. */
   uint64_t live_bytes;      /* Requested of malloc, resident or not, inherited blocks included. */

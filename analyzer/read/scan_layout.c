@@ -50,7 +50,24 @@ static bool read_stack(ScanLayout *layout, Cursor *payload) {
   stack.descriptor = field_number(payload);
   stack.use = (StackUse)field_number(payload);
   stack.tid = (uint32_t)field_number(payload);
-  return append_range(layout->stacks, &stack) && address_in(stack.range, stack.descriptor);
+  g_array_append_val(layout->stacks, stack);
+  return address_in(stack.range, stack.descriptor);
+}
+
+/* Where brk fails, the main arena maps memory that nothing lists. Only its top can be in "[heap]".
+ */
+static bool read_arena(ScanLayout *layout, Cursor *payload) {
+  field_number(payload); /* Its address. */
+  const ScanMapping *top = ranges_find(layout->mappings, field_number(payload), NULL);
+  bool is_empty = field_number(payload) == 0;
+  if (is_empty || (top && strcmp(top->name, "[heap]") == 0)) layout->unknown_heaps = false;
+  return true;
+}
+
+static bool read_arena_heap(ScanLayout *layout, Cursor *payload) {
+  AddressRange range = field_range(payload);
+  g_array_append_val(layout->arena_heaps, range);
+  return true;
 }
 
 static bool read_pages(ScanLayout *layout, Cursor *payload) {
@@ -120,6 +137,9 @@ static bool read_record(ScanLayout *layout, Record *record) {
   case SCAN_RECORD_UNREAD: return read_unread(layout, &record->payload);
   case SCAN_RECORD_THREAD: return read_thread(layout, &record->payload);
   case SCAN_RECORD_EPOLL: return read_words(layout->epoll_pointers, &record->payload);
+  case SCAN_RECORD_UNKNOWN_STACKS: layout->unknown_stacks = true; return true;
+  case SCAN_RECORD_ARENA: return read_arena(layout, &record->payload);
+  case SCAN_RECORD_ARENA_HEAP: return read_arena_heap(layout, &record->payload);
   case SCAN_RECORD_END: return read_end(layout, &record->payload);
   default: return true;
   }
@@ -151,7 +171,22 @@ static void add_main_stack(ScanLayout *layout, uint32_t pid) {
     ScanStack stack = {.range = mapping->range, .tid = pid};
     if (strcmp(mapping->name, "[stack]") == 0) g_array_append_val(layout->stacks, stack);
   }
-  ranges_sort(layout->stacks);
+}
+
+/* Sorts them. A thread's stack may be an array in a frame of another's, and is then part of that.
+ */
+static void drop_inner_ranges(GArray *ranges) {
+  ranges_sort(ranges);
+  guint bytes = g_array_get_element_size(ranges);
+  guint kept = 0;
+  uint64_t end = 0;
+  for (guint i = 0; i < ranges->len; i++) {
+    const AddressRange *range = (const void *)(ranges->data + (size_t)i * bytes);
+    if (range->start < end || range->end <= range->start) continue;
+    end = range->end;
+    memmove(ranges->data + (size_t)kept++ * bytes, range, bytes);
+  }
+  g_array_set_size(ranges, kept);
 }
 
 static void match_threads_to_stacks(ScanLayout *layout) {
@@ -181,6 +216,8 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->own_regions = new_array(sizeof(AddressRange), NULL);
   layout->stacks = new_array(sizeof(ScanStack), NULL);
   layout->dead_frames = new_array(sizeof(AddressRange), NULL);
+  layout->arena_heaps = new_array(sizeof(AddressRange), NULL);
+  layout->unknown_heaps = true;
   layout->unread = new_array(sizeof(AddressRange), NULL);
   layout->threads = new_array(sizeof(ScanThread), clear_thread);
   layout->epoll_pointers = new_array(sizeof(uint64_t), NULL);
@@ -193,15 +230,17 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   ranges_sort(layout->dead_frames);
   settle_shared_pages(layout);
   add_main_stack(layout, image->header.pid);
+  drop_inner_ranges(layout->stacks);
+  drop_inner_ranges(layout->arena_heaps);
   match_threads_to_stacks(layout);
   return layout;
 }
 
 void scan_layout_free(ScanLayout *layout) {
   if (!layout) return;
-  GArray *arrays[] = {layout->mappings,       layout->pages,      layout->own_regions,
-                      layout->stacks,         layout->unread,     layout->threads,
-                      layout->epoll_pointers, layout->dead_frames};
+  GArray *arrays[] = {layout->mappings,       layout->pages,       layout->own_regions,
+                      layout->stacks,         layout->unread,      layout->threads,
+                      layout->epoll_pointers, layout->dead_frames, layout->arena_heaps};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
   g_free(layout);
 }

@@ -45,11 +45,13 @@ typedef struct {
   GArray *own_regions; /* AddressRange: the recorder's. So are mappings with MAPPING_BUFFERS. */
   GArray *stacks;      /* ScanStack */
   GArray *dead_frames; /* AddressRange: of threads with a `stack_start`, wherever that lies. */
+  GArray *arena_heaps; /* AddressRange: those of glibc's arenas but the main one. */
   GArray *unread;      /* AddressRange */
   GArray *threads;     /* ScanThread */
   GArray *epoll_pointers; /* uint64_t */
   uint32_t doubts;        /* ScanDoubts */
   Hindrance hindrance;
+  bool unknown_stacks, unknown_heaps; /* Some of glibc's may pass for plain mappings. */
   uint64_t bytes_read, nanoseconds;
 } ScanLayout;
 

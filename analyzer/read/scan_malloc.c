@@ -4,6 +4,9 @@
 #include "common/format/scan.h"
 #include "read/records.h"
 
+/* For scans of release 0.1, which lack these fields. */
+enum { FORMER_ARENA_BYTES = 2200, FORMER_CACHE_BYTES = 656 };
+
 static void read_settings(ScanMalloc *facts, Cursor *payload) {
   field_number(payload); /* The trim threshold follows from the mmap threshold. */
   facts->top_pad = field_number(payload);
@@ -16,6 +19,9 @@ static void read_settings(ScanMalloc *facts, Cursor *payload) {
 static void read_arena(ScanMalloc *facts, Cursor *payload) {
   ScanArena arena = {.address = field_number(payload)};
   arena.top = field_number(payload);
+  arena.heap_bytes = field_number(payload);
+  field_number(payload); /* Its threads. */
+  arena.bytes = field_number(payload) ?: FORMER_ARENA_BYTES;
   g_array_append_val(facts->arenas, arena);
 }
 
@@ -30,6 +36,7 @@ static void read_cache(ScanMalloc *facts, Cursor *payload) {
   ScanCache cache = {.tid = (uint32_t)field_number(payload)};
   cache.arena = field_number(payload);
   cache.cache = field_number(payload);
+  cache.cache_bytes = field_number(payload) ?: FORMER_CACHE_BYTES;
   g_array_append_val(facts->caches, cache);
 }
 
@@ -46,6 +53,7 @@ static void read_blank(ScanMalloc *facts, Cursor *payload) {
 
 ScanMalloc *scan_malloc_read(const Image *image, const ScanInfo *info) {
   ScanMalloc *facts = g_new0(ScanMalloc, 1);
+  facts->top_pad = GLIBC_FIRST_THRESHOLD;
   facts->arenas = g_array_new(FALSE, FALSE, sizeof(ScanArena));
   facts->heaps = g_array_new(FALSE, FALSE, sizeof(ScanHeap));
   facts->caches = g_array_new(FALSE, FALSE, sizeof(ScanCache));

@@ -6,7 +6,8 @@
 #include "read/image.h"
 
 typedef struct {
-  uint64_t address, top;
+  uint64_t address, bytes; /* Of the structure itself. */
+  uint64_t top, heap_bytes;
 } ScanArena;
 
 typedef struct {
@@ -16,10 +17,11 @@ typedef struct {
 
 typedef struct {
   uint32_t tid;
-  uint64_t arena, cache; /* Their addresses. */
+  uint64_t arena, cache; /* Their addresses, or 0. */
+  uint64_t cache_bytes;
 } ScanCache;
 
-/* If glibc's structures were not found, the arrays are empty and the settings are 0. */
+/* If glibc's structures were not found, the arrays are empty and the thresholds are 0. */
 typedef struct {
   uint64_t top_pad, mmap_threshold, break_base;
   bool fixed_thresholds;

@@ -32,6 +32,7 @@ static Census *census_new(const HeapShape *shape) {
   census->categories = new_array(sizeof(CensusCategory));
   census->pools = new_array(sizeof(CensusPool));
   census->arenas = list_arenas(shape);
+  census->caches_known = shape->caches_known;
   census->mmap_threshold = shape->mmap_threshold;
   census->lazily_freed_bytes = shape->lazily_freed_bytes;
   census->huge_bytes = shape->huge_bytes;

@@ -92,8 +92,9 @@ typedef struct {
   uint64_t beneath_cache_bytes;          /* Those that lie beneath nothing but a chunk in tcache. */
   uint64_t lazily_freed_bytes;           /* Resident, but the kernel may take them at any time. */
   uint64_t huge_bytes, blank_huge_bytes; /* In transparent huge pages; of those, only zeros. */
-  uint64_t mmap_threshold;               /* glibc's, or 0 if it is fixed or not known. */
-  uint64_t threshold_bytes;              /* Free pages that its rise keeps resident. */
+  bool caches_known;
+  uint64_t mmap_threshold;  /* glibc's, or 0 if it is fixed or not known. */
+  uint64_t threshold_bytes; /* Free pages that its rise keeps resident. */
 } Census;
 
 /* With all zeros, a census has only its ledger and other totals. */

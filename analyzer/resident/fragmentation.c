@@ -61,10 +61,13 @@ static void rank_sites(Fragmentation *report, size_t limit) {
 static void warn_if_blind(const Fragmentation *report) {
   const Process *process = report->subject->process;
   if (!report->census->ledger.blind) return;
+  const char *reason =
+      process_sampled(process) ? "was sampled" : "has blocks that were not recorded";
+  if (report->census->ledger.unknown_layout)
+    reason = "has a glibc whose arenas were not understood";
   warnings_add(report->analysis->warnings,
                "%s %s, so its free memory and who pins it cannot be known.",
-               process_title(process).text,
-               process_sampled(process) ? "was sampled" : "has blocks that were not recorded");
+               process_title(process).text, reason);
 }
 
 static void make_report(Visitor *visitor, HeapShape *shape) {

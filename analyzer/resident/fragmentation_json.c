@@ -43,9 +43,9 @@ static void write_totals(const Census *census, JsonOut *out) {
   json_out_unsigned(out, "untouched_bytes", ledger->untouched_bytes);
   write_known(out, "swapped_bytes", ledger->swapped_bytes, ledger->measured);
   write_known(out, "arena_top_bytes", census->top_bytes, glibc_seen);
-  write_known(out, "tcache_bytes", census->cached_bytes, glibc_seen && ledger->measured);
+  write_known(out, "tcache_bytes", census->cached_bytes, glibc_seen && census->caches_known);
   write_known(out, "beneath_tcache_bytes", census->beneath_cache_bytes,
-              glibc_seen && ledger->measured);
+              glibc_seen && census->caches_known);
   write_known(out, "lazily_freed_bytes", census->lazily_freed_bytes, ledger->measured);
   write_known(out, "huge_page_bytes", census->huge_bytes, ledger->measured);
 }

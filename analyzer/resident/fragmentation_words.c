@@ -58,8 +58,10 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
                   report->moment);
   ShortText gap = format_bytes(ledger_gap(ledger));
   if (ledger->blind) {
-    g_string_append(text, " Not every block was recorded, so how much of the heap is free, and who "
-                          "pins it, cannot be known.");
+    g_string_append_printf(
+        text, " %s, so how much of the heap is free, and who pins it, cannot be known.",
+        ledger->unknown_layout ? "The arenas of its glibc were not understood"
+                               : "Not every block was recorded");
   } else if (ledger_is_healthy(ledger)) {
     if (ledger_gap(ledger))
       g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",

@@ -42,6 +42,7 @@ typedef struct {
   GArray *swapped;  /* AddressRange */
 
   uint32_t arenas;
+  bool caches_known;       /* Some thread's tcache was found. */
   GArray *users;           /* ArenaUser */
   uint64_t mmap_threshold; /* glibc's if it has risen, or else 0. */
   uint64_t top_pad;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { ARENA_BYTES = 2208, HEAP_HEADER_BYTES = 48 + GLIBC_SIZE_FIELD_BYTES };
+enum { HEAP_HEADER_BYTES = 48 + GLIBC_SIZE_FIELD_BYTES };
 
 typedef struct {
   HeapShape *shape;
@@ -77,9 +77,12 @@ static void add_glibc_heaps(Surveyor *surveyor) {
     uint32_t age = heap->arena == segment.arena ? segment.age + 1 : 0;
     segment = (Segment){heap->range, heap->arena, age, top_of(facts, heap->arena)};
     add_segment(surveyor, segment);
-    bool first =
-        address_in(heap->range, g_array_index(facts->arenas, ScanArena, heap->arena).address);
-    hold(surveyor->shape, heap->range.start, HEAP_HEADER_BYTES + (first ? ARENA_BYTES : 0), false);
+    const ScanArena *arena = &g_array_index(facts->arenas, ScanArena, heap->arena);
+    uint64_t header = HEAP_HEADER_BYTES;
+    if (address_in(heap->range, arena->address))
+      header = arena->address - heap->range.start + glibc_chunk_bytes(arena->bytes) +
+               GLIBC_SIZE_FIELD_BYTES;
+    hold(surveyor->shape, heap->range.start, header, false);
   }
   surveyor->shape->arenas = MAX(facts->arenas->len, 1);
 }
@@ -127,9 +130,11 @@ static void add_segments(Surveyor *surveyor) {
 }
 
 static void add_caches(HeapShape *shape, const ScanMalloc *facts) {
-  for (guint i = 0; i < facts->caches->len; i++)
-    hold(shape, g_array_index(facts->caches, ScanCache, i).cache - GLIBC_SIZE_FIELD_BYTES,
-         GLIBC_TCACHE_CHUNK_BYTES, false);
+  for (guint i = 0; i < facts->caches->len; i++) {
+    const ScanCache *cache = &g_array_index(facts->caches, ScanCache, i);
+    if (cache->cache) hold(shape, cache->cache - GLIBC_SIZE_FIELD_BYTES, cache->cache_bytes, false);
+    shape->caches_known |= cache->cache != 0;
+  }
   for (guint i = 0; i < facts->cached->len; i++) {
     AddressRange chunk = g_array_index(facts->cached, AddressRange, i);
     hold(shape, chunk.start, range_bytes(chunk), true);
@@ -167,6 +172,24 @@ static void add_figures(HeapShape *shape, const ScanLayout *layout, const ScanMa
     shape->mmap_threshold = facts->mmap_threshold;
 }
 
+/* A heap with no live block is known only through its arena. So the arenas must have been found,
+ * and all the memory that they say they have: the main arena maps its own where brk fails. */
+static bool has_whole_heap(const Surveyor *surveyor) {
+  const HeapShape *shape = surveyor->shape;
+  if (!surveyor->facts->arenas->len) return !has_used_malloc(shape->process);
+  uint64_t claimed = 0;
+  for (guint i = 0; i < surveyor->facts->arenas->len; i++)
+    claimed += g_array_index(surveyor->facts->arenas, ScanArena, i).heap_bytes;
+  /* The main arena also counts what the program took with sbrk() in between. */
+  AddressRange main_heap = find_break(surveyor);
+  uint64_t found = range_bytes(main_heap);
+  for (guint i = 0; i < shape->segments->len; i++) {
+    AddressRange range = g_array_index(shape->segments, Segment, i).range;
+    if (!address_in(main_heap, range.start)) found += range_bytes(range);
+  }
+  return claimed <= found + GLIBC_FIRST_THRESHOLD;
+}
+
 HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, const Live *live,
                               const Scan *scan) {
   g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
@@ -181,10 +204,12 @@ HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, 
   add_figures(shape, layout, facts);
 
   g_autoptr(GArray) taken = find_taken(layout, shape);
-  add_segments(&(Surveyor){shape, layout, facts, taken});
+  Surveyor surveyor = {shape, layout, facts, taken};
+  add_segments(&surveyor);
+  if (shape->ledger.glibc && !has_whole_heap(&surveyor))
+    shape->ledger.blind = shape->ledger.unknown_layout = true;
   if (shape->ledger.glibc) add_caches(shape, facts);
   if (shape->ledger.glibc && analysis) add_users(shape, analysis, facts);
-  measure_outside_rows(shape, layout,
-                       shape->ledger.glibc && !shape->ledger.blind && facts->arenas->len);
+  measure_outside_rows(shape, layout, shape->ledger.glibc && !shape->ledger.blind);
   return shape;
 }

@@ -6,12 +6,12 @@
 
 enum {
   GLIBC_SIZE_FIELD_BYTES = 8, /* A block's header, just before it. */
+  GLIBC_CHUNK_FLAGS = 7,      /* The low bits of that. */
   GLIBC_ALIGNMENT = 16,
   GLIBC_SMALLEST_CHUNK = 32,
   GLIBC_HEAP_BYTES = 64 << 20, /* The size and alignment of the heaps of all arenas but the main. */
   GLIBC_FIRST_THRESHOLD = 128 << 10, /* For both mmap and trim. */
   GLIBC_HIGHEST_MMAP_THRESHOLD = 32 << 20,
-  GLIBC_TCACHE_CHUNK_BYTES = 656, /* A thread's table of cached chunks. */
 };
 
 /* What a request takes up, header included. */

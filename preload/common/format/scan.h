@@ -21,11 +21,13 @@ typedef enum {
   /* What glibc's own structures say. trim threshold, top pad, mmap threshold, whether the
    * thresholds are fixed, most arenas or 0, start of the main heap */
   SCAN_RECORD_MALLOC_SETTINGS = 80,
-  SCAN_RECORD_ARENA,      /* address, top chunk, bytes of its heaps, threads. The main is first. */
-  SCAN_RECORD_ARENA_HEAP, /* start, usable bytes: of the last arena, from its newest heap on */
-  SCAN_RECORD_THREAD_CACHE, /* tid, its arena or 0, address of its tcache */
+  /* address, top chunk, bytes of its heaps, threads, its own bytes. The main one is first. */
+  SCAN_RECORD_ARENA,
+  SCAN_RECORD_ARENA_HEAP,   /* start, usable bytes: of the last arena, from its newest heap on */
+  SCAN_RECORD_THREAD_CACHE, /* tid, its arena or 0, its tcache or 0, bytes of that chunk */
   SCAN_RECORD_CACHED_CHUNK, /* address as malloc gave it, bytes of the chunk: in the last tcache */
   SCAN_RECORD_BLANK,        /* start of a mapping with huge pages, bytes of its pages of zeros */
+  SCAN_RECORD_UNKNOWN_STACKS = 94, /* glibc's lists of stacks were not found or not understood. */
   SCAN_RECORD_END = 95, /* ScanDoubts, Hindrance, bytes read, ns that it took. The scan is whole. */
 } ScanRecordType;
 

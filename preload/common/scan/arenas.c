@@ -1,123 +1,154 @@
 #include "common/scan/arenas.h"
 
 #include "common/format/glibc.h"
+#include "common/scan/malloc_settings.h"
 #include "common/scan/output.h"
 #include "common/scan/tcache.h"
 
-/* Offsets in struct malloc_state. */
+/* Offsets in struct malloc_state, from its field `top`. */
 enum {
-  ARENA_TOP = 96,
-  ARENA_LAST_BIN = 2128, /* No chunk is ever large enough for it, so it points at itself. */
-  ARENA_NEXT = 2160,
-  ARENA_THREADS = 2176,
-  ARENA_SYSTEM_BYTES = 2184,
-  ARENA_BYTES = 2200,
-  BIN_LINKS_OFFSET = 16,
+  ARENA_TOP = 0,
+  ARENA_LAST_BIN = 2032, /* No chunk is ever large enough for it, so it points at itself. */
+  ARENA_NEXT = 2064,
+  ARENA_THREADS = 2080,
+  ARENA_SYSTEM_BYTES = 2088,
+  ARENA_MOST_SYSTEM_BYTES = 2096,
+  ARENA_END = 2104,
+  MOST_TOP_OFFSET = 256, /* It is 96 with fastbins, and 8 from glibc 2.43. */
 };
+
+enum { CHUNK_HEADER_BYTES = 16 };
 
 /* In heap_info, which an arena's first heap follows with the arena itself. */
-enum { HEAP_ARENA = 0, HEAP_PREVIOUS = 8, HEAP_USABLE_BYTES = 24 };
+enum { HEAP_ARENA = 0, HEAP_PREVIOUS = 8, HEAP_BYTES = 16, HEAP_USABLE_BYTES = 24 };
 
-/* In struct malloc_par. */
-enum {
-  SETTING_TRIM_THRESHOLD = 0,
-  SETTING_TOP_PAD = 8,
-  SETTING_MMAP_THRESHOLD = 16,
-  SETTING_ARENA_TEST = 24,
-  SETTING_ARENA_MAX = 32,
-  SETTING_FIXED = 72,
-  SETTING_BREAK_BASE = 96,
-  SETTING_TCACHE_BINS = 104,
-  SETTING_TCACHE_LARGEST = 112,
-  SETTINGS_BYTES = 136,
-};
+/* Heaps are aligned to 64 MiB, or with the tunable glibc.malloc.hugetlb to four huge pages. */
+enum { LEAST_HEAP_ALIGNMENT_LOG2 = 20, MOST_HEAP_ALIGNMENT_LOG2 = 32 };
 
 /* These end the walk of a list that is corrupt. */
 enum { MOST_ARENAS = 1 << 16, MOST_HEAPS = 1 << 18 };
 
-static uint64_t heap_of(uint64_t address) { return address & -(uint64_t)GLIBC_HEAP_BYTES; }
-
-static bool has_last_bin(Peek *memory, uint64_t arena) {
-  uint64_t links = arena + ARENA_LAST_BIN;
-  return peek(memory, links) == links - BIN_LINKS_OFFSET &&
-         peek(memory, links + sizeof(uint64_t)) == links - BIN_LINKS_OFFSET;
+static uint64_t field(const Arenas *arenas, uint64_t arena, uint64_t offset) {
+  return peek(arenas->memory, arena + arenas->top_offset + offset);
 }
 
-static bool is_arena(Peek *memory, uint64_t main_arena, uint64_t address) {
-  if (address == main_arena) return true;
-  return address && address - heap_of(address) < SCAN_PAGE_BYTES &&
-         peek(memory, heap_of(address) + HEAP_ARENA) == address && has_last_bin(memory, address);
+static bool is_empty_bin(Peek *memory, uint64_t links) {
+  return peek(memory, links) == links - CHUNK_HEADER_BYTES &&
+         peek(memory, links + WORD_BYTES) == links - CHUNK_HEADER_BYTES;
 }
 
-static bool is_main_arena(Peek *memory, uint64_t address) {
-  return has_last_bin(memory, address) &&
-         is_arena(memory, address, peek(memory, address + ARENA_NEXT));
+bool is_arena(const Arenas *arenas, uint64_t address) {
+  if (address == arenas->main_arena) return true;
+  return address && peek(arenas->memory, address - address % SCAN_PAGE_BYTES) == address &&
+         is_empty_bin(arenas->memory, address + arenas->top_offset + ARENA_LAST_BIN);
 }
 
-static bool are_settings(Peek *memory, uint64_t address) {
-  uint64_t bins = peek(memory, address + SETTING_TCACHE_BINS);
-  uint64_t largest = glibc_chunk_bytes(peek(memory, address + SETTING_TCACHE_LARGEST));
-  if (bins != (largest - GLIBC_SMALLEST_CHUNK) / GLIBC_ALIGNMENT + 1) return false;
-  const Mapping *heap = mapping_at(memory->scan, peek(memory, address + SETTING_BREAK_BASE));
-  return heap && heap->is_break && peek(memory, address + SETTING_ARENA_TEST) &&
-         peek(memory, address + SETTING_FIXED) <= 1;
+static uint64_t end_of_top(const Arenas *arenas, uint64_t arena) {
+  uint64_t top = field(arenas, arena, ARENA_TOP);
+  return top + (peek(arenas->memory, top + GLIBC_SIZE_FIELD_BYTES) & ~(uint64_t)GLIBC_CHUNK_FLAGS);
 }
 
-/* The first structure of `bytes` in the mapping that passes the test, or 0. The field at `key`
- * rules most places out, and is read in order so that each page is loaded once. */
-static uint64_t find(Peek *memory, const Mapping *data, size_t bytes, size_t key,
-                     bool (*test)(Peek *, uint64_t)) {
-  for (uint64_t at = data->start; at + bytes <= data->end; at += sizeof(uint64_t))
-    if (peek(memory, at + key) && test(memory, at)) return at;
+/* The one that ends with the top chunk, or 0. */
+static uint64_t newest_heap(const Arenas *arenas, uint64_t arena) {
+  uint64_t end = end_of_top(arenas, arena);
+  for (int bits = MOST_HEAP_ALIGNMENT_LOG2; bits >= LEAST_HEAP_ALIGNMENT_LOG2; bits--) {
+    uint64_t heap = (end - 1) >> bits << bits;
+    if (peek(arenas->memory, heap + HEAP_ARENA) == arena &&
+        heap + peek(arenas->memory, heap + HEAP_BYTES) == end)
+      return heap;
+  }
   return 0;
 }
 
-static void emit_settings(Peek *memory, uint64_t at) {
-  scan_emit(memory->scan, SCAN_RECORD_MALLOC_SETTINGS,
-            FIELDS(NUMBER(peek(memory, at + SETTING_TRIM_THRESHOLD)),
-                   NUMBER(peek(memory, at + SETTING_TOP_PAD)),
-                   NUMBER(peek(memory, at + SETTING_MMAP_THRESHOLD)),
-                   NUMBER(peek(memory, at + SETTING_FIXED)),
-                   NUMBER(peek(memory, at + SETTING_ARENA_MAX)),
-                   NUMBER(peek(memory, at + SETTING_BREAK_BASE))));
-}
-
-static void emit_heaps(Peek *memory, uint64_t arena, uint32_t *heaps_left) {
-  uint64_t heap = heap_of(peek(memory, arena + ARENA_TOP));
-  for (; *heaps_left && peek(memory, heap + HEAP_ARENA) == arena; --*heaps_left) {
-    scan_emit(memory->scan, SCAN_RECORD_ARENA_HEAP,
-              FIELDS(NUMBER(heap), NUMBER(peek(memory, heap + HEAP_USABLE_BYTES))));
+/* Returns the bytes of the arena's heaps. */
+static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, bool emit) {
+  Peek *memory = arenas->memory;
+  uint64_t bytes = 0;
+  uint64_t heap = newest_heap(arenas, arena);
+  for (uint32_t count = 0; count < MOST_HEAPS && peek(memory, heap + HEAP_ARENA) == arena;
+       count++) {
+    bytes += peek(memory, heap + HEAP_BYTES);
+    if (emit)
+      scan_emit(memory->scan, SCAN_RECORD_ARENA_HEAP,
+                FIELDS(NUMBER(heap), NUMBER(peek(memory, heap + HEAP_USABLE_BYTES))));
     heap = peek(memory, heap + HEAP_PREVIOUS);
   }
+  return bytes;
 }
 
-static void emit_arenas(Peek *memory, uint64_t main_arena) {
-  uint32_t heaps_left = MOST_HEAPS;
-  uint64_t arena = main_arena;
+static bool describes_its_heaps(const Arenas *arenas, uint64_t arena) {
+  uint64_t bytes = field(arenas, arena, ARENA_SYSTEM_BYTES);
+  if (bytes > field(arenas, arena, ARENA_MOST_SYSTEM_BYTES)) return false;
+  if (arena != arenas->main_arena) return bytes && walk_heaps(arenas, arena, false) == bytes;
+  uint64_t top = field(arenas, arena, ARENA_TOP);
+  if (!bytes) return top == arena + arenas->top_offset; /* It has served no block yet. */
+  uint64_t end = end_of_top(arenas, arena);
+  return end % SCAN_PAGE_BYTES == 0 && end > top && end - top <= bytes &&
+         mapping_at(arenas->memory->scan, end - 1);
+}
+
+static bool is_sound_ring(const Arenas *arenas) {
+  uint64_t arena = arenas->main_arena;
   for (uint32_t count = 0; count < MOST_ARENAS; count++) {
-    scan_emit(memory->scan, SCAN_RECORD_ARENA,
-              FIELDS(NUMBER(arena), NUMBER(peek(memory, arena + ARENA_TOP)),
-                     NUMBER(peek(memory, arena + ARENA_SYSTEM_BYTES)),
-                     NUMBER(peek(memory, arena + ARENA_THREADS))));
-    if (arena != main_arena) emit_heaps(memory, arena, &heaps_left);
-    arena = peek(memory, arena + ARENA_NEXT);
-    if (arena == main_arena || !is_arena(memory, main_arena, arena)) return;
+    if (!is_arena(arenas, arena) || !describes_its_heaps(arenas, arena)) return false;
+    arena = field(arenas, arena, ARENA_NEXT);
+    if (arena == arenas->main_arena) return true;
+  }
+  return false;
+}
+
+/* The ring closes only if the main arena is taken to start at the right place. */
+static bool try_last_bin(Arenas *arenas, uint64_t links) {
+  if (!is_empty_bin(arenas->memory, links)) return false;
+  if (is_empty_bin(arenas->memory, links + CHUNK_HEADER_BYTES)) return false;
+  for (uint64_t offset = WORD_BYTES; offset <= MOST_TOP_OFFSET; offset += WORD_BYTES) {
+    arenas->top_offset = offset;
+    arenas->main_arena = links - ARENA_LAST_BIN - offset;
+    if (is_sound_ring(arenas)) return true;
+  }
+  return false;
+}
+
+static bool find_arenas(Arenas *arenas, const Mapping *data) {
+  for (uint64_t at = data->start + ARENA_LAST_BIN; at < data->end; at += WORD_BYTES)
+    if (try_last_bin(arenas, at)) return true;
+  return false;
+}
+
+static void emit_arenas(const Arenas *arenas) {
+  uint64_t arena = arenas->main_arena;
+  for (uint32_t count = 0; count < MOST_ARENAS && is_arena(arenas, arena); count++) {
+    scan_emit(arenas->memory->scan, SCAN_RECORD_ARENA,
+              FIELDS(NUMBER(arena), NUMBER(field(arenas, arena, ARENA_TOP)),
+                     NUMBER(field(arenas, arena, ARENA_SYSTEM_BYTES)),
+                     NUMBER(field(arenas, arena, ARENA_THREADS)),
+                     NUMBER(arenas->top_offset + ARENA_END)));
+    if (count) walk_heaps(arenas, arena, true);
+    arena = field(arenas, arena, ARENA_NEXT);
+    if (arena == arenas->main_arena) return;
   }
 }
 
-/* A copy of libc in another namespace cannot use brk, and so fails the test of the settings. */
-static bool emit_if_in(Peek *memory, const Mapping *data) {
-  uint64_t settings = find(memory, data, SETTINGS_BYTES, SETTING_BREAK_BASE, are_settings);
-  uint64_t arena = settings ? find(memory, data, ARENA_BYTES, ARENA_LAST_BIN, is_main_arena) : 0;
-  if (!arena) return false;
-  emit_settings(memory, settings);
-  emit_arenas(memory, arena);
-  tcaches_emit(memory, arena, is_arena);
-  return true;
+static bool uses_break(const Arenas *arenas) {
+  uint64_t top = field(arenas, arenas->main_arena, ARENA_TOP);
+  const Mapping *heap = mapping_at(arenas->memory->scan, top);
+  return heap && heap->is_break;
 }
 
+/* dlmopen loads further copies of libc, at lower addresses. None of those can use brk. */
 void arenas_emit(Scanner *scan) {
   Peek memory = {.scan = scan};
-  for (uint32_t i = 0; i < scan->mapping_count; i++)
-    if (scan->mappings[i].is_libc_data && emit_if_in(&memory, &scan->mappings[i])) return;
+  Arenas arenas = {0};
+  const Mapping *data = NULL;
+  for (const Mapping *next = scan->mappings + scan->mapping_count; next-- > scan->mappings;) {
+    Arenas found = {.memory = &memory};
+    if (!next->is_libc_data || !find_arenas(&found, next)) continue;
+    if (data && !uses_break(&found)) continue;
+    arenas = found;
+    data = next;
+  }
+  if (!data) return;
+  malloc_settings_emit(&memory, data);
+  emit_arenas(&arenas);
+  tcaches_emit(&arenas);
 }

@@ -1,11 +1,20 @@
 /* What glibc's malloc knows about itself: its settings, its arenas and each thread's cache.
  *
- * libc exports none of it, so each structure is found by its own invariants, as they are in glibc
- * 2.35 to 2.41. What does not fit them is left out. No lock is taken, and no block is stored. */
+ * libc exports none of it, and its layout changes, also within a distribution's one version. So
+ * each structure is found by its invariants, and checked against the heap that it describes. What
+ * does not fit is left out. No lock is taken, and no block is stored. */
 #ifndef HEAPLEDGER_SCAN_ARENAS_H
 #define HEAPLEDGER_SCAN_ARENAS_H
 
-#include "common/scan/state.h"
+#include "common/scan/peek.h"
+
+typedef struct {
+  Peek *memory;
+  uint64_t main_arena;
+  uint64_t top_offset; /* In struct malloc_state. Only the fields before this one have changed. */
+} Arenas;
+
+bool is_arena(const Arenas *arenas, uint64_t address);
 
 /* Call it after threads_emit(), which learns the thread pointers. */
 void arenas_emit(Scanner *scan);

@@ -77,6 +77,11 @@ static void add_target(Scanner *scan, const Entry *entry) {
     scan->targets[scan->target_count++] = (Range){entry->start, entry->end};
 }
 
+/* Before glibc 2.34 the file has the version in its name. */
+static bool is_libc(const char *path) {
+  return strstr(path, "/libc.so.6") || strstr(path, "/libc-2.");
+}
+
 static void keep(Scanner *scan, const Entry *entry) {
   const uint64_t *figures = entry->figures;
   uint64_t hugetlb = figures[FIGURE_PRIVATE_HUGETLB] + figures[FIGURE_SHARED_HUGETLB];
@@ -89,7 +94,7 @@ static void keep(Scanner *scan, const Entry *entry) {
       .written = shared_data || figures[FIGURE_ANONYMOUS] || figures[FIGURE_SWAPPED] || hugetlb,
       .swapped = figures[FIGURE_SWAPPED] != 0,
       .huge = figures[FIGURE_HUGE] != 0,
-      .is_libc_data = entry->flags & MAPPING_WRITABLE && strstr(scan->mapping_name, "/libc.so.6"),
+      .is_libc_data = entry->flags & MAPPING_WRITABLE && is_libc(scan->mapping_name),
       .is_break = after_prefix(scan->mapping_name, "[heap]") != NULL,
   };
   if (entry->flags & MAPPING_TARGET) add_target(scan, entry);

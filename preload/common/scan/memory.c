@@ -2,9 +2,11 @@
 
 #include "common/os/sys.h"
 #include "common/scan/proc.h"
+#include "common/scan/stripes.h"
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Bits of a pagemap entry. */
 #define ENTRY_PRESENT (UINT64_C(1) << 63)
@@ -31,6 +33,36 @@ void memory_close(Scanner *scan) {
     if (fds[i] >= 0) sys(close, fds[i]);
 }
 
+static bool mincore_sees_absent_pages(void) {
+  void *untouched = sys_map_anonymous(SCAN_PAGE_BYTES);
+  if (!untouched) return true;
+  uint8_t state = 0;
+  long error = sys(mincore, untouched, SCAN_PAGE_BYTES, &state);
+  sys(munmap, untouched, SCAN_PAGE_BYTES);
+  return error || !(state & 1);
+}
+
+void memory_survey(Scanner *scan) {
+  scan->uses_stripes =
+      scan->pagemap_fd < 0 && mincore_is_survivable() && !mincore_sees_absent_pages();
+  if (scan->uses_stripes) stripes_survey(scan);
+}
+
+/* Returns the bytes that it could copy, or a negative errno. */
+static long copy(Scanner *scan, void *to, uint64_t address, size_t bytes) {
+  if (scan->memory_fd >= 0) return sys(pread64, scan->memory_fd, to, bytes, address);
+  long written = sys(write, scan->pipe_fds[1], address, bytes);
+  return written > 0 ? sys(read, scan->pipe_fds[0], to, written) : written;
+}
+
+/* A program can put a guard (MADV_GUARD_INSTALL) on any page, and reading that faults. mincore()
+ * calls it resident, and the pagemap of Linux 6.13 and 6.14 swapped. */
+static bool is_guard(Scanner *scan, const Mapping *mapping, uint64_t page) {
+  char byte;
+  return (mapping->flags & (MAPPING_READABLE | MAPPING_KEYED)) == MAPPING_READABLE &&
+         copy(scan, &byte, page, sizeof byte) < 0;
+}
+
 static PageState state_of(uint64_t entry) {
   if (entry & ENTRY_PRESENT)
     return entry & (ENTRY_EXCLUSIVE | ENTRY_FILE) ? PAGE_RESIDENT : PAGE_SHARED;
@@ -44,8 +76,11 @@ static bool ask_pagemap(Scanner *scan, const Mapping *mapping, uint64_t address,
   if (sys(pread64, scan->pagemap_fd, entries, bytes, offset) != bytes) return false;
   uint64_t unchanged = mapping->flags & MAPPING_SHARED ? 0 : ENTRY_FILE;
   for (size_t i = 0; i < pages; i++) {
-    scan->page_states[i] = (uint8_t)state_of(entries[i]);
-    entries[i] = scan->page_states[i] != PAGE_ABSENT && !(entries[i] & unchanged);
+    PageState state = state_of(entries[i]);
+    if (state == PAGE_SWAPPED && is_guard(scan, mapping, address + i * SCAN_PAGE_BYTES))
+      state = PAGE_ABSENT;
+    scan->page_states[i] = (uint8_t)state;
+    entries[i] = state != PAGE_ABSENT && !(entries[i] & unchanged);
   }
   return true;
 }
@@ -56,18 +91,33 @@ static bool ask_mincore(Scanner *scan, const Mapping *mapping, uint64_t address,
   if (sys(mincore, address, pages * SCAN_PAGE_BYTES, scan->page_states) != 0) return false;
   for (size_t i = 0; i < pages; i++) {
     bool present = scan->page_states[i] & 1;
-    scan->page_states[i] = present ? PAGE_SHARED : PAGE_ABSENT;
-    scan->page_entries[i] = present || mapping->swapped;
+    bool wanted =
+        (present || mapping->swapped) && !is_guard(scan, mapping, address + i * SCAN_PAGE_BYTES);
+    scan->page_states[i] = present && wanted ? PAGE_SHARED : PAGE_ABSENT;
+    scan->page_entries[i] = wanted;
   }
   return true;
 }
 
+static bool ask_stripes(Scanner *scan, uint64_t address, size_t pages) {
+  for (size_t i = 0; i < pages; i++) {
+    scan->page_entries[i] = stripes_touched(scan, address + i * SCAN_PAGE_BYTES);
+    scan->page_states[i] = scan->page_entries[i] ? PAGE_RESIDENT : PAGE_ABSENT;
+  }
+  return true;
+}
+
+static bool ask_kernel(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  if (scan->pagemap_fd >= 0) return ask_pagemap(scan, mapping, address, pages);
+  if (scan->uses_stripes) return ask_stripes(scan, address, pages);
+  return ask_mincore(scan, mapping, address, pages);
+}
+
 void memory_page_states(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
-  if (scan->pagemap_fd >= 0 ? ask_pagemap(scan, mapping, address, pages)
-                            : ask_mincore(scan, mapping, address, pages))
-    return;
+  if (ask_kernel(scan, mapping, address, pages)) return;
   memset(scan->page_states, PAGE_ABSENT, pages);
-  for (size_t i = 0; i < pages; i++) scan->page_entries[i] = 1;
+  for (size_t i = 0; i < pages; i++)
+    scan->page_entries[i] = !is_guard(scan, mapping, address + i * SCAN_PAGE_BYTES);
 }
 
 /* Nobody can unmap it, another process cannot shrink it, and nothing forbids the access. */
@@ -78,16 +128,10 @@ static bool safe_in_place(const Scanner *scan, const Mapping *mapping) {
          (mapping->flags & relevant) == MAPPING_READABLE;
 }
 
-static long copy_through_pipe(Scanner *scan, uint64_t address, size_t bytes) {
-  long written = sys(write, scan->pipe_fds[1], address, bytes);
-  return written > 0 ? sys(read, scan->pipe_fds[0], scan->piece, written) : written;
-}
-
 const uint64_t *memory_read(Scanner *scan, const Mapping *mapping, uint64_t address,
                             size_t *bytes) {
   if (safe_in_place(scan, mapping)) return (const uint64_t *)address;
-  long got = scan->memory_fd >= 0 ? sys(pread64, scan->memory_fd, scan->piece, *bytes, address)
-                                  : copy_through_pipe(scan, address, *bytes);
+  long got = copy(scan, scan->piece, address, *bytes);
   *bytes = got > 0 ? (size_t)got / SCAN_PAGE_BYTES * SCAN_PAGE_BYTES : 0;
   return scan->piece;
 }

@@ -4,6 +4,8 @@
 
 #include "common/scan/state.h"
 
+enum { WORD_BYTES = sizeof(uint64_t) };
+
 /* Start with the scan alone. It is void after anything else has read the process's memory. */
 typedef struct {
   Scanner *scan;

@@ -13,12 +13,8 @@ static inline uint64_t as_stored(uint64_t word) {
   return untagged(word) | (word != untagged(word));
 }
 
-/* The last target that starts at or below `address`, or else the first. */
 static inline Range nearest_target(const Scanner *scan, uint64_t address) {
-  const Range *base = scan->targets;
-  for (size_t count = scan->target_count; count > 1; count -= count / 2)
-    base += base[count / 2].start <= address ? count / 2 : 0;
-  return *base;
+  return nearest_range(scan->targets, scan->target_count, address);
 }
 
 static inline bool all_zeros(const uint64_t *group) {

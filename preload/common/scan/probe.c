@@ -20,6 +20,13 @@ static void call_mincore(void *unused) {
   sys(mincore, NULL, 0, NULL);
 }
 
+static void call_mbind(void *unused) {
+  (void)unused;
+  sys(prctl, PR_SET_DUMPABLE, 0);
+  sys(get_mempolicy, NULL, NULL, 0, NULL, 0);
+  sys(mbind, NULL, 0, 0, NULL, 0, 0);
+}
+
 /* The probe has memory of its own, since before Linux 5.16 a filter's kill took along all that
  * shared it. It has no exit signal, so the program gets no SIGCHLD and wait() does not see it. */
 static bool is_survivable(void (*call)(void *)) {
@@ -31,6 +38,8 @@ static bool is_survivable(void (*call)(void *)) {
 }
 
 bool ptrace_is_survivable(void) { return is_survivable(call_ptrace); }
+
+bool mbind_is_survivable(void) { return is_survivable(call_mbind); }
 
 bool mincore_is_survivable(void) {
   static int answer; /* 0 until it is known. */

@@ -79,11 +79,12 @@ static int emit_everything(Scanner *scan) {
   lines_close(&smaps);
   if (scan->target_count == 0) return -ESRCH;
 
+  memory_survey(scan);
   list_own_regions(scan);
-  stacks_emit(scan);
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
   epoll_sets_emit(scan, living_tid(scan));
   threads_emit(scan);
+  stacks_emit(scan);
   arenas_emit(scan);
   return 0;
 }

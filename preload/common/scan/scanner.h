@@ -60,6 +60,7 @@ typedef struct {
 bool ptrace_is_survivable(void);
 /* The same for mincore, which systemd's usual filter forbids too. */
 bool mincore_is_survivable(void);
+bool mbind_is_survivable(void);
 
 typedef struct Scanner Scanner;
 

@@ -1,83 +1,110 @@
 #include "common/scan/stacks.h"
 
-#include "common/scan/memory.h"
 #include "common/scan/output.h"
 #include "common/scan/peek.h"
+#include "common/scan/threads.h"
 #include "scan_cpu.h"
 
-#include <string.h>
+enum {
+  JOINED_TID = -1,
+  MOST_STACKS = 1 << 20,        /* Ends the walk of a list that is corrupt. */
+  MOST_TLS_ALIGNMENT = 1 << 20, /* It can leave this much of a stack above the descriptor. */
+  ROBUST_FUTEX_OFFSET = -32,    /* The kernel's way from a mutex's link to its lock word. */
+  STATE_TERMINATED = 0x20,      /* glibc has taken the stack back. */
+};
 
-enum { PERMISSIONS = MAPPING_READABLE | MAPPING_WRITABLE | MAPPING_EXECUTABLE };
-enum { PAGE_WORDS = SCAN_PAGE_BYTES / sizeof(uint64_t), JOINED_TID = -1 };
-enum { USUAL_STACK_BYTES = 8 << 20, UNLIMITED_STACK_BYTES = 2 << 20 }; /* By `ulimit -s`. */
+/* The constant lies between the fields that are read, so it shows that none of them has moved. */
+static bool is_descriptor(Peek *memory, uint64_t address) {
+  return address && peek(memory, address) == address &&
+         peek(memory, address + DESCRIPTOR_SELF_OFFSET) == address &&
+         peek(memory, address + DESCRIPTOR_FUTEX_OFFSET) == (uint64_t)ROBUST_FUTEX_OFFSET;
+}
 
-static bool is_guarded(const Mapping *below, const Mapping *mapping) {
-  return below->end == mapping->start && !(below->flags & (PERMISSIONS | MAPPING_FILE)) &&
-         (mapping->flags & MAPPING_WRITABLE) && (mapping->flags & MAPPING_TARGET);
+static bool is_node(Peek *memory, uint64_t link) {
+  return is_descriptor(memory, link - DESCRIPTOR_LIST_OFFSET);
 }
 
 /* A descriptor holds its stack's start and, in the next word, its size. */
-static bool owns_stack(const uint64_t *words, size_t count, const Mapping *guard, uint64_t end) {
-  for (size_t i = 0; i + 1 < count; i++)
-    if (range_holds((Range){guard->start, guard->end}, words[i]) && words[i] + words[i + 1] == end)
-      return true;
-  return false;
+static Range stack_of(Peek *memory, uint64_t descriptor) {
+  for (uint64_t at = descriptor; at < descriptor + SCAN_PAGE_BYTES; at += WORD_BYTES) {
+    Range stack = {.start = peek(memory, at)};
+    stack.end = stack.start + peek(memory, at + WORD_BYTES);
+    bool whole_pages = (stack.start | stack.end) % SCAN_PAGE_BYTES == 0;
+    uint64_t slack = whole_pages ? MOST_TLS_ALIGNMENT : SCAN_PAGE_BYTES;
+    if (stack.start < descriptor && at < stack.end && stack.end <= descriptor + slack &&
+        mapping_at(memory->scan, stack.start))
+      return stack;
+  }
+  return (Range){0};
 }
 
-/* glibc marks a stack that it has taken back, as it does when a detached thread ends. */
-static bool is_given_back(const uint64_t *descriptor) {
-  return descriptor[DESCRIPTOR_STATE_OFFSET / sizeof *descriptor] & DESCRIPTOR_TERMINATED;
+static StackUse use_of(int32_t tid, uint64_t state) {
+  if (tid > 0) return STACK_IN_USE;
+  return tid == JOINED_TID || state & STATE_TERMINATED ? STACK_JOINED : STACK_IDLE;
 }
 
-static void emit_stack(Scanner *scan, Range stack, uint64_t address, const uint64_t *descriptor) {
-  int32_t tid;
-  memcpy(&tid, (const char *)descriptor + DESCRIPTOR_TID_OFFSET, sizeof tid);
-  StackUse use = STACK_IN_USE;
-  if (tid == 0) use = is_given_back(descriptor) ? STACK_JOINED : STACK_IDLE;
-  if (tid == JOINED_TID) use = STACK_JOINED;
-  scan_emit(scan, SCAN_RECORD_STACK,
-            FIELDS(NUMBER(stack.start), NUMBER(stack.end), NUMBER(address), NUMBER(use),
+/* The lists also have the main thread, and stacks that the program cut from other memory. */
+static void emit_stack(Peek *memory, uint64_t descriptor) {
+  Range stack = stack_of(memory, descriptor);
+  if (!stack.start || (stack.start | stack.end) % SCAN_PAGE_BYTES) return;
+  if (!(mapping_at(memory->scan, descriptor)->flags & MAPPING_TARGET)) return;
+  int32_t tid = (int32_t)peek(memory, descriptor + DESCRIPTOR_TID_OFFSET);
+  StackUse use = use_of(tid, peek(memory, descriptor + DESCRIPTOR_STATE_OFFSET));
+  scan_emit(memory->scan, SCAN_RECORD_STACK,
+            FIELDS(NUMBER(stack.start), NUMBER(stack.end), NUMBER(descriptor), NUMBER(use),
                    NUMBER(tid > 0 ? tid : 0)));
 }
 
-/* The descriptor is in the stack's top page, and begins with its own address. */
-static bool try_stack_end(Scanner *scan, const Mapping *guard, const Mapping *mapping,
-                          uint64_t end) {
-  uint64_t page = end - SCAN_PAGE_BYTES;
-  const uint64_t *words = end <= mapping->end ? memory_read_page(scan, mapping, page) : NULL;
-  for (size_t i = 0; words && i < PAGE_WORDS - DESCRIPTOR_STATE_OFFSET / sizeof *words; i++) {
-    uint64_t address = page + i * sizeof *words;
-    if (words[i] != address || words[i + DESCRIPTOR_SELF_WORD] != address) continue;
-    if (!owns_stack(words + i, PAGE_WORDS - i, guard, end)) continue;
-    emit_stack(scan, (Range){mapping->start, end}, address, words + i);
-    return true;
-  }
-  return false;
+/* Follows descriptors until a link leads to something else: in a sound list, to its head. glibc
+ * keeps the forward links sound at every moment, for the sake of fork. */
+static uint64_t end_of_list(Peek *memory, uint64_t link) {
+  for (uint32_t count = 0; count < MOST_STACKS && is_node(memory, link); count++)
+    link = peek(memory, link);
+  return link;
 }
 
-/* Before Linux 6.7 a stack merges with the mapping above it, so the usual sizes are tried too. */
-static void look_for_stack(Scanner *scan, const Mapping *guard, const Mapping *mapping) {
-  const uint64_t sizes[] = {mapping->end - mapping->start, USUAL_STACK_BYTES,
-                            UNLIMITED_STACK_BYTES};
-  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
-    if (try_stack_end(scan, guard, mapping, mapping->start + sizes[i])) return;
+static void emit_list_if_head(Peek *memory, uint64_t head, uint64_t link) {
+  if (!is_node(memory, link) || end_of_list(memory, link) != head) return;
+  for (uint32_t count = 0; count < MOST_STACKS && is_node(memory, link); count++) {
+    emit_stack(memory, link - DESCRIPTOR_LIST_OFFSET);
+    link = peek(memory, link);
+  }
+}
+
+/* The heads are globals of one module: the loader, or libpthread before glibc 2.34. Its zeroed data
+ * goes on in a second mapping, which may have been joined to any other. */
+static Range globals_around(const Scanner *scan, uint64_t head) {
+  const Mapping *mapping = mapping_at(scan, head);
+  if (mapping && mapping->flags & MAPPING_FILE) return (Range){mapping->start, mapping->end};
+  const Mapping *data = mapping ? mapping_at(scan, mapping->start - 1) : NULL;
+  if (!data || !(data->flags & MAPPING_FILE)) return (Range){0};
+  return (Range){data->start, smaller(mapping->end, head + SCAN_PAGE_BYTES)};
+}
+
+static Range globals_of_threads(Peek *memory) {
+  Scanner *scan = memory->scan;
+  for (const Thread *thread = scan->threads; thread < threads_end(scan); thread++) {
+    uint64_t descriptor = thread->thread_pointer;
+    if (!is_descriptor(memory, descriptor)) continue;
+    Range globals = globals_around(scan, end_of_list(memory, descriptor + DESCRIPTOR_LIST_OFFSET));
+    if (globals.end) return globals;
+  }
+  return (Range){0};
 }
 
 void stacks_emit(Scanner *scan) {
-  for (uint32_t i = 1; i < scan->mapping_count; i++)
-    if (is_guarded(&scan->mappings[i - 1], &scan->mappings[i]))
-      look_for_stack(scan, &scan->mappings[i - 1], &scan->mappings[i]);
+  Peek memory = {.scan = scan};
+  Range globals = globals_of_threads(&memory);
+  if (!globals.end) scan_emit(scan, SCAN_RECORD_UNKNOWN_STACKS, NULL, 0);
+  for (uint64_t at = globals.start; at < globals.end; at += WORD_BYTES) {
+    uint64_t link = peek(&memory, at);
+    if (link % SCAN_PAGE_BYTES && mapping_at(scan, link)) emit_list_if_head(&memory, at, link);
+  }
 }
 
 uint64_t stack_start_of(Scanner *scan, uint64_t descriptor, uint64_t stack_pointer) {
   Peek memory = {.scan = scan};
   if (peek(&memory, descriptor) != descriptor) return 0;
-  for (uint64_t at = descriptor; at < descriptor + SCAN_PAGE_BYTES; at += sizeof at) {
-    Range stack = {.start = peek(&memory, at)};
-    stack.end = stack.start + peek(&memory, at + sizeof at);
-    bool ends_with_descriptor = at < stack.end && stack.end <= descriptor + SCAN_PAGE_BYTES;
-    if (ends_with_descriptor && range_holds(stack, stack_pointer) && mapping_at(scan, stack.start))
-      return stack.start;
-  }
-  return 0;
+  Range stack = stack_of(&memory, descriptor);
+  return range_holds(stack, stack_pointer) ? stack.start : 0;
 }

@@ -1,10 +1,14 @@
-/* Finds the stacks that glibc made for threads, including those that it keeps for reuse. */
+/* Finds the stacks that glibc made for threads, including those that it keeps for reuse.
+ *
+ * Mappings do not show them: a guard may be missing, or inside the stack's mapping as from glibc
+ * 2.42, and then neighbouring stacks are one mapping. So glibc's own lists are followed. */
 #ifndef HEAPLEDGER_SCAN_STACKS_H
 #define HEAPLEDGER_SCAN_STACKS_H
 
 #include "common/scan/state.h"
 
-/* Emits those that it is sure of. A stack that it misses is taken for plain memory, all a root. */
+/* Emits them, or else that this glibc's threads are not understood. Call it after threads_emit(),
+ * which learns the thread pointers. */
 void stacks_emit(Scanner *scan);
 
 /* Where the stack begins that the thread with this descriptor was given, whoever made it. 0 for the

@@ -33,7 +33,8 @@ typedef struct {
   bool swapped;
   bool huge; /* Some of its pages are transparent huge pages. */
   bool is_libc_data, is_break;
-  uint64_t descriptor; /* Of the thread whose stack it is, or 0. */
+  bool striped;
+  bool opaque; /* Nothing tells its touched pages from the rest, so none may be read. */
 } Mapping;
 
 typedef enum { HOLD_NONE, HOLD_SEIZED, HOLD_STOPPING, HOLD_STOPPED, HOLD_GONE } Hold;
@@ -57,15 +58,16 @@ typedef struct {
 struct Scanner {
   const ScanRequest *request;
   ScanOutcome outcome;
-  uint32_t doubts; /* ScanDoubts */
-  bool frozen;     /* No thread of the process can run. */
+  uint32_t doubts;   /* ScanDoubts */
+  bool frozen;       /* No thread of the process can run. */
+  bool uses_stripes; /* `touched` stands in for pagemap. */
   int pagemap_fd, memory_fd, pipe_fds[2];
   char memory_directory[PROC_PATH_BYTES]; /* Where /proc shows the process's memory. */
 
   uint64_t stream_offset;
   size_t chunk_bytes;
   uint64_t blank_bytes; /* Of the mapping that is being swept. */
-  uint32_t thread_count, mapping_count, target_count, own_count;
+  uint32_t thread_count, mapping_count, target_count, touched_count, own_count;
   Range lanes[POINTER_LANES]; /* Together they cover all targets, and little else. */
   Range own[MAX_OWN_REGIONS + 1];
 
@@ -81,6 +83,7 @@ struct Scanner {
   Thread threads[MAX_THREADS];
   Mapping mappings[MAX_MAPPINGS];
   Range targets[MAX_MAPPINGS];
+  Range touched[MAX_MAPPINGS];
   _Alignas(SCAN_PAGE_BYTES) uint8_t spare_stack[SPARE_STACK_BYTES];
 };
 
@@ -95,6 +98,12 @@ static inline uint64_t scan_now(void) {
 
 static inline bool range_holds(Range range, uint64_t address) {
   return address - range.start < range.end - range.start;
+}
+
+/* The last of the sorted ranges that starts at or below `address`, or else the first. */
+static inline Range nearest_range(const Range *base, size_t count, uint64_t address) {
+  for (; count > 1; count -= count / 2) base += base[count / 2].start <= address ? count / 2 : 0;
+  return *base;
 }
 
 #endif

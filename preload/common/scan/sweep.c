@@ -78,6 +78,10 @@ static void read_batch(Scanner *scan, const Mapping *mapping, uint64_t address, 
 void sweep_mapping(Scanner *scan, const Mapping *mapping) {
   if (!mapping->written || !mapping->occupied) return;
   if (mapping->flags & (MAPPING_DEVICE | MAPPING_BUFFERS)) return;
+  if (mapping->opaque) {
+    emit_unread(scan, mapping->start, mapping->end);
+    return;
+  }
   bool sparse = mapping->end - mapping->start > SPARSE_MAPPING_BYTES;
   uint64_t met = 0;
   scan->blank_bytes = 0;

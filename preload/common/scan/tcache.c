@@ -4,99 +4,112 @@
 #include "common/scan/output.h"
 #include "common/scan/threads.h"
 
-/* tcache_perthread_struct has a 16-bit count for each bin, then the head of each. */
-enum { BINS = 64, COUNT_BITS = 16, COUNTS_PER_WORD = 4, HEADS_OFFSET = BINS * sizeof(uint16_t) };
-enum { CHUNK_FLAGS = 7, LINK_SHIFT = 12, WORD = sizeof(uint64_t) };
+/* tcache_perthread_struct has a 16-bit count for each bin, then the head of each. The counts are
+ * not read: from glibc 2.42 they count free slots. That release also added the large bins. */
+enum { SMALL_BINS = 64, LARGE_BINS = 12, COUNT_BYTES = 2, LINK_SHIFT = 12 };
 
 enum {
   /* libc's variables lie below the program's, which must fit in a thread's usual stack. */
   TLS_SEARCH_BYTES = 8 << 20,
-  NEIGHBOUR_WORDS = 2, /* Its pointers to the cache and to the arena are this close. */
+  NEIGHBOUR_WORDS = 3, /* Its pointers to the cache and to the arena are this close. */
   SEARCHES = 4,        /* A thread that has not allocated yet has neither. */
   MOST_CHUNKS = 1 << 20,
 };
 
 typedef struct {
+  const Arenas *arenas;
   Peek *memory;
-  uint64_t main_arena;
-  ArenaTest *is_arena;
-  uint64_t cache_depth, arena_depth; /* Below the thread pointer, once they are known. */
   uint32_t chunks_left;
 } Caches;
 
 static uint64_t chunk_bytes_at(Peek *memory, uint64_t block) {
-  return peek(memory, block - GLIBC_SIZE_FIELD_BYTES) & ~(uint64_t)CHUNK_FLAGS;
+  if (block % GLIBC_ALIGNMENT) return 0;
+  return peek(memory, block - GLIBC_SIZE_FIELD_BYTES) & ~(uint64_t)GLIBC_CHUNK_FLAGS;
 }
 
-/* A chunk may be one step too large, when the rest would have been too small to split off. */
-static bool is_chunk_of(Peek *memory, uint64_t block, uint64_t bytes) {
-  return block % GLIBC_ALIGNMENT == 0 && chunk_bytes_at(memory, block) - bytes <= GLIBC_ALIGNMENT;
+static bool belongs_in(Peek *memory, unsigned bin, uint64_t block) {
+  uint64_t bytes = chunk_bytes_at(memory, block);
+  uint64_t least = GLIBC_SMALLEST_CHUNK + smaller(bin, SMALL_BINS) * GLIBC_ALIGNMENT;
+  return bin < SMALL_BINS ? bytes == least : bytes >= least;
 }
 
-static bool locate_beside(Caches *caches, uint64_t thread_pointer, uint64_t arena_depth) {
+static uint64_t head_of(Peek *memory, uint64_t table, unsigned bins, unsigned bin) {
+  return peek(memory, table + (uint64_t)bins * COUNT_BYTES + (uint64_t)bin * WORD_BYTES);
+}
+
+/* A chunk is a step too large if the rest was too small to split off, and glibc 2.43 may round the
+ * table's size up twice. */
+static bool is_table(Peek *memory, uint64_t table, unsigned bins) {
+  uint64_t least = glibc_chunk_bytes((uint64_t)bins * (COUNT_BYTES + WORD_BYTES));
+  if (chunk_bytes_at(memory, table) - least > UINT64_C(2) * GLIBC_ALIGNMENT) return false;
+  for (unsigned bin = 0; bin < bins; bin++) {
+    uint64_t head = head_of(memory, table, bins, bin);
+    if (head && !belongs_in(memory, bin, head)) return false;
+  }
+  return true;
+}
+
+/* 0 if it is no table. */
+static unsigned count_bins(Peek *memory, uint64_t table) {
+  if (is_table(memory, table, SMALL_BINS)) return SMALL_BINS;
+  return is_table(memory, table, SMALL_BINS + LARGE_BINS) ? SMALL_BINS + LARGE_BINS : 0;
+}
+
+/* From glibc 2.32 each link is mixed with its own address. */
+static void emit_bin(Caches *caches, unsigned bin, uint64_t block) {
+  Peek *memory = caches->memory;
+  for (; caches->chunks_left && belongs_in(memory, bin, block); caches->chunks_left--) {
+    scan_emit(memory->scan, SCAN_RECORD_CACHED_CHUNK,
+              FIELDS(NUMBER(block), NUMBER(chunk_bytes_at(memory, block))));
+    uint64_t link = peek(memory, block);
+    uint64_t unmixed = link ^ block >> LINK_SHIFT;
+    block = belongs_in(memory, bin, link) ? link : unmixed;
+  }
+}
+
+/* From glibc 2.42 a thread may have an arena and no table yet. */
+static uint64_t table_beside(Peek *memory, uint64_t arena_variable) {
   for (int step = -NEIGHBOUR_WORDS; step <= NEIGHBOUR_WORDS; step++) {
-    uint64_t depth = arena_depth + (uint64_t)step * WORD;
-    uint64_t cache = peek(caches->memory, thread_pointer - depth);
-    if (!is_chunk_of(caches->memory, cache, GLIBC_TCACHE_CHUNK_BYTES)) continue;
-    caches->cache_depth = depth;
-    caches->arena_depth = arena_depth;
-    return true;
+    uint64_t table = peek(memory, arena_variable + (uint64_t)step * WORD_BYTES);
+    if (count_bins(memory, table)) return table;
   }
-  return false;
+  return 0;
 }
 
-static void locate_variables(Caches *caches, uint64_t thread_pointer) {
-  const Mapping *tls = mapping_at(caches->memory->scan, thread_pointer);
+static void emit_cache(Caches *caches, int tid, uint64_t arena_variable) {
+  Peek *memory = caches->memory;
+  uint64_t arena = peek(memory, arena_variable);
+  if (!is_arena(caches->arenas, arena)) arena = 0;
+  uint64_t table = table_beside(memory, arena_variable);
+  if (!arena && !table) return;
+  scan_emit(
+      memory->scan, SCAN_RECORD_THREAD_CACHE,
+      FIELDS(NUMBER(tid), NUMBER(arena), NUMBER(table), NUMBER(chunk_bytes_at(memory, table))));
+  unsigned bins = count_bins(memory, table);
+  for (unsigned bin = 0; bin < bins; bin++)
+    emit_bin(caches, bin, head_of(memory, table, bins, bin));
+}
+
+/* How far below the thread pointer libc keeps a thread's arena, or 0. */
+static uint64_t find_arena_depth(const Arenas *arenas, uint64_t thread_pointer) {
+  const Mapping *tls = mapping_at(arenas->memory->scan, thread_pointer);
   uint64_t deepest = tls ? smaller(thread_pointer - tls->start, TLS_SEARCH_BYTES) : 0;
-  for (uint64_t depth = WORD; depth <= deepest; depth += WORD) {
-    uint64_t word = peek(caches->memory, thread_pointer - depth);
-    if (caches->is_arena(caches->memory, caches->main_arena, word) &&
-        locate_beside(caches, thread_pointer, depth))
-      return;
-  }
+  for (uint64_t depth = WORD_BYTES; depth <= deepest; depth += WORD_BYTES)
+    if (is_arena(arenas, peek(arenas->memory, thread_pointer - depth)) &&
+        table_beside(arenas->memory, thread_pointer - depth))
+      return depth;
+  return 0;
 }
 
-/* Each link is mixed with its own address. */
-static void emit_bin(Caches *caches, uint64_t block, unsigned count, uint64_t bytes) {
-  Peek *memory = caches->memory;
-  for (; count && caches->chunks_left && chunk_bytes_at(memory, block) == bytes; count--) {
-    scan_emit(memory->scan, SCAN_RECORD_CACHED_CHUNK, FIELDS(NUMBER(block), NUMBER(bytes)));
-    caches->chunks_left--;
-    block = peek(memory, block) ^ block >> LINK_SHIFT;
-  }
-}
-
-static void emit_cache(Caches *caches, int tid, uint64_t thread_pointer) {
-  Peek *memory = caches->memory;
-  uint64_t arena = peek(memory, thread_pointer - caches->arena_depth);
-  uint64_t cache = peek(memory, thread_pointer - caches->cache_depth);
-  if (!caches->is_arena(memory, caches->main_arena, arena)) arena = 0;
-  if (!is_chunk_of(memory, cache, GLIBC_TCACHE_CHUNK_BYTES)) return;
-  scan_emit(memory->scan, SCAN_RECORD_THREAD_CACHE,
-            FIELDS(NUMBER(tid), NUMBER(arena), NUMBER(cache)));
-  for (unsigned bin = 0; bin < BINS; bin++) {
-    uint64_t counts = peek(memory, cache + bin / COUNTS_PER_WORD * WORD);
-    uint16_t count = (uint16_t)(counts >> bin % COUNTS_PER_WORD * COUNT_BITS);
-    if (count)
-      emit_bin(caches, peek(memory, cache + HEADS_OFFSET + bin * WORD), count,
-               GLIBC_SMALLEST_CHUNK + bin * GLIBC_ALIGNMENT);
-  }
-}
-
-/* That of a thread which could not be stopped is the descriptor on its stack. */
-static uint64_t thread_pointer_of(const Scanner *scan, const Thread *thread) {
-  if (thread->hold == HOLD_GONE) return 0;
-  const Mapping *stack = mapping_at(scan, thread->stack_pointer);
-  return thread->thread_pointer ?: stack ? stack->descriptor : 0;
-}
-
-void tcaches_emit(Peek *memory, uint64_t main_arena, ArenaTest *is_arena) {
-  Caches caches = {memory, main_arena, is_arena, .chunks_left = MOST_CHUNKS};
-  Scanner *scan = memory->scan;
+void tcaches_emit(const Arenas *arenas) {
+  Caches caches = {arenas, arenas->memory, MOST_CHUNKS};
+  Scanner *scan = arenas->memory->scan;
+  uint64_t depth = 0;
   unsigned searches = 0;
-  for (const Thread *thread = scan->threads; thread < threads_end(scan); thread++) {
-    uint64_t pointer = thread_pointer_of(scan, thread);
-    if (pointer && !caches.cache_depth && searches++ < SEARCHES) locate_variables(&caches, pointer);
-    if (pointer && caches.cache_depth) emit_cache(&caches, thread->inner_tid, pointer);
-  }
+  for (const Thread *thread = scan->threads; thread < threads_end(scan); thread++)
+    if (thread->thread_pointer && !depth && searches++ < SEARCHES)
+      depth = find_arena_depth(arenas, thread->thread_pointer);
+  for (const Thread *thread = scan->threads; depth && thread < threads_end(scan); thread++)
+    if (thread->thread_pointer)
+      emit_cache(&caches, thread->inner_tid, thread->thread_pointer - depth);
 }

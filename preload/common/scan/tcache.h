@@ -2,10 +2,8 @@
 #ifndef HEAPLEDGER_SCAN_TCACHE_H
 #define HEAPLEDGER_SCAN_TCACHE_H
 
-#include "common/scan/peek.h"
+#include "common/scan/arenas.h"
 
-typedef bool ArenaTest(Peek *memory, uint64_t main_arena, uint64_t address);
-
-void tcaches_emit(Peek *memory, uint64_t main_arena, ArenaTest *is_arena);
+void tcaches_emit(const Arenas *arenas);
 
 #endif

@@ -9,11 +9,12 @@
 enum {
   RED_ZONE_BYTES = 128, /* A leaf function keeps data this far below the stack pointer. */
   REGISTER_FILE_BYTES = 4096,
-  /* glibc's thread descriptor has its own address in its first word and in this one. */
-  DESCRIPTOR_SELF_WORD = 2,
+  /* glibc's thread descriptor is at the thread pointer, and begins with its own address. */
+  DESCRIPTOR_SELF_OFFSET = 0x10,
+  DESCRIPTOR_LIST_OFFSET = 0x2c0,
   DESCRIPTOR_TID_OFFSET = 0x2d0,
-  DESCRIPTOR_STATE_OFFSET = 0x308, /* `cancelhandling`, and one of its bits. */
-  DESCRIPTOR_TERMINATED = 0x20,
+  DESCRIPTOR_FUTEX_OFFSET = 0x2e8, /* `robust_head.futex_offset` */
+  DESCRIPTOR_STATE_OFFSET = 0x308, /* `cancelhandling` */
 };
 
 typedef struct {
