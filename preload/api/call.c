@@ -1,7 +1,7 @@
 #include "api/call.h"
 
 Stream *call_enter(void) {
-  Stream *stream = stream_enter_quickly() ?: stream_enter();
+  Stream *stream = stream_enter_quickly() ?: stream_start_and_enter();
   if (!stream || stream_prepare(stream)) return stream;
   stream_leave(stream);
   return NULL;

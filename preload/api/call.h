@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_API_CALL_H
 #define HEAPLEDGER_API_CALL_H
 
-#include "stream/events.h"
-#include "stream/owners.h"
+#include "events/events.h"
+#include "lifecycle/start.h"
 
 /* The thread's stream, entered and prepared for an event; or NULL if nothing is being recorded. */
 Stream *call_enter(void);

@@ -2,7 +2,7 @@
  * there is one, records it. */
 #include "api/call.h"
 #include "api/calls.h"
-#include "api/declarations.h"
+#include "events/declarations.h"
 
 #define HEAPLEDGER_DISABLE
 #include "heapledger.h"
@@ -22,6 +22,7 @@ static THREAD_LOCAL struct {
 } nesting;
 
 void api_category_declare(unsigned code, unsigned parent, const char *name) {
+  image_ensure_started();
   bool valid = code && code <= HEAPLEDGER_LAST_CATEGORY && code != parent && name && *name;
   if (!valid || !declare_category(code, parent, name)) call_misused(MISUSE_BAD_ARGUMENT);
 }

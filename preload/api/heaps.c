@@ -1,8 +1,8 @@
 /* Pools and root heaps. */
 #include "api/call.h"
 #include "api/calls.h"
-#include "api/declarations.h"
-#include "api/pause.h"
+#include "events/declarations.h"
+#include "events/pause.h"
 
 /* This also keeps a program's mistakes away from the malloc and mmap heaps. */
 static bool check_heap(unsigned heap) {
@@ -19,6 +19,7 @@ static void release(Caller caller, RecordType type, const Field *fields, size_t 
 }
 
 unsigned api_heap_create(const char *name, unsigned parent, unsigned category) {
+  image_ensure_started();
   if (!name) call_misused(MISUSE_BAD_ARGUMENT);
   if (parent > HEAP_MMAP && !check_heap(parent)) parent = 0;
   return declare_heap(name ?: "unnamed", parent, category);

@@ -16,10 +16,14 @@ void api_mark(const char *name) { record_named(RECORD_MARK, name, THIS_CALLER())
 
 void api_scope_begin(const char *name) { record_named(RECORD_SCOPE_BEGIN, name, THIS_CALLER()); }
 
-void api_scope_end(void) { record_fact(RECORD_SCOPE_END, NULL, 0); }
+void api_scope_end(void) {
+  image_ensure_started();
+  record_fact(RECORD_SCOPE_END, NULL, 0);
+}
 
 void api_counter(const char *name, double value) {
   uint64_t bits = 0;
   memcpy(&bits, &value, sizeof bits);
+  image_ensure_started();
   record_fact(RECORD_COUNTER, FIELDS(call_name(name), NUMBER(bits)));
 }

@@ -3,7 +3,7 @@
 #include "common/file/directory.h"
 #include "common/os/sys.h"
 #include "file/descriptors.h"
-#include "os/memory.h"
+#include "state/memory.h"
 
 #include <sys/file.h>
 

@@ -4,10 +4,10 @@
 #include "common/os/sys.h"
 #include "common/os/text.h"
 #include "common/settings/settings.h"
-#include "host/old_glibc.h"
-#include "os/helper.h"
-#include "os/lock.h"
-#include "process/sandbox.h"
+#include "state/helper.h"
+#include "state/lock.h"
+#include "state/old_glibc.h"
+#include "state/sandbox.h"
 
 #include <sys/resource.h>
 

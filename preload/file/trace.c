@@ -3,9 +3,9 @@
 #include "common/file/directory.h"
 #include "common/os/sys.h"
 #include "file/descriptors.h"
-#include "os/lock.h"
-#include "os/memory.h"
-#include "process/internal.h"
+#include "state/internal.h"
+#include "state/lock.h"
+#include "state/memory.h"
 
 /* Threads compress side by side, up to this many, so that none needs the memory for itself. */
 enum { COMPRESSORS = 8 };

@@ -1,9 +1,8 @@
 #include "hooks/allocate.h"
 
-#include "api/pause.h"
-#include "process/start.h"
+#include "events/pause.h"
 
-void *call_malloc(Request *request) { return real.malloc(request->size); }
+void *call_malloc(AllocatorCall *request) { return real.malloc(request->size); }
 
 bool is_allocators_own_call(Caller caller) {
   return thread_is_in_hook() &&
@@ -12,7 +11,8 @@ bool is_allocators_own_call(Caller caller) {
 
 static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_clzll(number - 1); }
 
-void record_allocation(Stream *stream, const void *block, const Request *request, Caller caller) {
+void record_allocation(Stream *stream, const void *block, const AllocatorCall *request,
+                       Caller caller) {
   if (settings.sample_bytes && !sampling_take(block, request->size)) return;
   if (is_paused() || !stream_prepare(stream)) return;
   if (request->alignment > 1 &&
@@ -21,10 +21,10 @@ void record_allocation(Stream *stream, const void *block, const Request *request
   put_allocation_event(stream, block, request->size, caller);
 }
 
-void *allocate_slowly(Request *request, Caller caller) {
+void *allocate_slowly(AllocatorCall *request, Caller caller) {
   if (this_thread.internal) return internal_allocate(request->size, request->alignment);
   Stream *stream = stream_enter_quickly();
-  if (!stream && !is_allocators_own_call(caller)) stream = stream_enter();
+  if (!stream && !is_allocators_own_call(caller)) stream = stream_start_and_enter();
   void *block = request->call(request);
   if (!stream) return block;
   if (block) record_allocation(stream, block, request, caller);
@@ -36,7 +36,7 @@ Stream *record_release(void *block, Caller caller) {
   image_ensure_started();
   if (span_has(host.loader, *caller.slot)) rules_note_loader_free(block);
   bool wanted = !is_allocators_own_call(caller) &&
-                (!settings.sample_bytes || (live.recording && sampling_forget(block)));
+                (!settings.sample_bytes || (this_process.recording && sampling_forget(block)));
   Stream *stream = wanted ? stream_enter() : NULL;
   if (stream && stream_prepare(stream))
     put_free_event(stream, block, settings.free_stacks ? &caller : NULL);
@@ -53,7 +53,7 @@ void release_slowly(void *block, Caller caller) {
 void *allocate_plainly(size_t size, Caller caller) {
   Stream *stream = likely(records_every_allocation()) ? stream_enter_quickly() : NULL;
   if (unlikely(!stream))
-    return allocate_slowly(&(Request){.call = call_malloc, .size = size}, caller);
+    return allocate_slowly(&(AllocatorCall){.call = call_malloc, .size = size}, caller);
   void *block = real.malloc(size);
   if (likely(block && stream_prepare(stream))) put_allocation_event(stream, block, size, caller);
   stream_leave(stream);

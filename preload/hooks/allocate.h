@@ -2,15 +2,15 @@
 #ifndef HEAPLEDGER_HOOKS_ALLOCATE_H
 #define HEAPLEDGER_HOOKS_ALLOCATE_H
 
-#include "process/host.h"
-#include "process/internal.h"
-#include "process/sampling.h"
-#include "stream/events.h"
-#include "stream/owners.h"
+#include "events/events.h"
+#include "events/sampling.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
+#include "state/internal.h"
 
-typedef struct Request Request;
-struct Request {
-  void *(*call)(Request *request); /* Asks the real allocator. */
+typedef struct AllocatorCall AllocatorCall;
+struct AllocatorCall {
+  void *(*call)(AllocatorCall *request); /* Asks the real allocator. */
   size_t size;
   size_t alignment;   /* 0 if the caller asked for none. */
   size_t count, each; /* calloc's. */
@@ -18,26 +18,27 @@ struct Request {
   void *block;        /* One to resize, or one that only remains to be recorded. */
 };
 
-void *call_malloc(Request *request);
+void *call_malloc(AllocatorCall *request);
 
 /* These handle every case. The `plainly` ones are shortcuts for the most common. */
-void *allocate_slowly(Request *request, Caller caller);
+void *allocate_slowly(AllocatorCall *request, Caller caller);
 void release_slowly(void *block, Caller caller);
 /* For a call that is like realloc of a block. */
-void *resize_slowly(Request *request, Caller caller);
+void *resize_slowly(AllocatorCall *request, Caller caller);
 
 /* Records a free that is about to be made. Returns the stream to leave after it, or NULL. */
 Stream *record_release(void *block, Caller caller);
 
 /* Records a block that the real allocator has just returned, unless it is to be left out. */
-void record_allocation(Stream *stream, const void *block, const Request *request, Caller caller);
+void record_allocation(Stream *stream, const void *block, const AllocatorCall *request,
+                       Caller caller);
 /* An allocator may implement one entry point with another. That block is counted by the first. */
 bool is_allocators_own_call(Caller caller);
 
 void *allocate_plainly(size_t size, Caller caller);
 void release_plainly(void *block, Caller caller);
 
-ALWAYS_INLINE void *allocate(Request *request, Caller caller) {
+ALWAYS_INLINE void *allocate(AllocatorCall *request, Caller caller) {
   return sampling_skips(request->size) ? request->call(request) : allocate_slowly(request, caller);
 }
 

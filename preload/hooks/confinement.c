@@ -1,19 +1,19 @@
 /* Calls after which the process may no longer be able to open the recording by name. */
 #include "common/os/clock.h"
 #include "file/descriptors.h"
-#include "process/host.h"
-#include "process/start.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
 
 static void keep_access(void) {
   image_ensure_started();
-  if (live.recording) descriptors_expect_confinement();
+  if (this_process.recording) descriptors_expect_confinement();
 }
 
 static void before_becoming(uid_t user) {
   image_ensure_started();
   if (user == (uid_t)-1 || user == geteuid()) return;
   keep_access();
-  if (live.recording && geteuid() == 0) descriptors_admit(user);
+  if (this_process.recording && geteuid() == 0) descriptors_admit(user);
 }
 
 EXPORT int setuid(uid_t user) {

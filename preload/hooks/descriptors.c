@@ -3,8 +3,8 @@
 #include "file/descriptors.h"
 
 #include "common/os/sys.h"
-#include "process/host.h"
-#include "process/start.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
 
 EXPORT int close(int fd) {
   image_ensure_started();

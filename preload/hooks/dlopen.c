@@ -1,9 +1,9 @@
 /* A library loaded with RTLD_DEEPBIND, or into a namespace of its own, calls the allocator without
  * passing our hooks. These hooks only note that. They jump to the real function, which searches the
  * RUNPATH of whoever it returns to. */
-#include "process/host.h"
-#include "process/start.h"
-#include "stream/events.h"
+#include "events/events.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
 
 __attribute__((used)) void *inspect_dlopen(const char *path, int mode) {
   image_ensure_started();

@@ -1,9 +1,10 @@
 /* The exec family. glibc's variants call each other directly, so each needs a hook. */
 #include "common/os/sys.h"
 #include "hooks/launch.h"
-#include "process/ending.h"
-#include "process/host.h"
-#include "process/start.h"
+#include "host/host.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/start.h"
+#include "state/image.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static int run_as(const Exec *exec, const char *program) {
   char *memory[environment_words(&launch.plan)];
   char *const *environment = environment_build(&launch.plan, memory);
 
-  bool noted = launch.expected && live.recording;
+  bool noted = launch.expected && this_process.recording;
   bool ends_image = noted && image_is_caller();
   if (ends_image)
     image_before_exec(launch.path, launch.obstacle);

@@ -1,17 +1,18 @@
 /* The ways out of a process that the recorder gets to see. */
-#include "process/ending.h"
-#include "process/host.h"
-#include "process/start.h"
+#include "host/host.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/exit_handlers.h"
+#include "lifecycle/start.h"
 
 EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *module) { // NOLINT
   image_ensure_started();
-  ending_register();
+  exit_handlers_register();
   return real.__cxa_atexit(function, argument, module);
 }
 
 EXPORT int on_exit(void (*function)(int, void *), void *argument) {
   image_ensure_started();
-  ending_register();
+  exit_handlers_register();
   return real.on_exit(function, argument);
 }
 
@@ -26,7 +27,7 @@ EXPORT void _Exit(int status) { _exit(status); }
 
 EXPORT void quick_exit(int status) {
   image_ensure_started();
-  ending_expect_quick_exit(status);
+  exit_handlers_expect_quick_exit(status);
   real.quick_exit(status);
   __builtin_unreachable();
 }
@@ -34,8 +35,8 @@ EXPORT void quick_exit(int status) {
 /* The parent leaves by the C library's own _exit, which no hook sees. */
 EXPORT int daemon(int keep_directory, int keep_streams) {
   image_ensure_started();
-  ending_expect_exit_after_fork(true);
+  exit_handlers_expect_exit_after_fork(true);
   int result = real.daemon(keep_directory, keep_streams);
-  ending_expect_exit_after_fork(false);
+  exit_handlers_expect_exit_after_fork(false);
   return result;
 }

@@ -2,7 +2,7 @@
 #include "hooks/jemalloc.h"
 
 #include "hooks/allocate.h"
-#include "process/exports.h"
+#include "host/exports.h"
 
 enum { LOG2_ALIGNMENT_MASK = 0x3f }; /* Of the flags. */
 
@@ -15,38 +15,39 @@ static struct {
 } jemalloc;
 
 typedef struct {
-  Request request; /* First, so that the calls below can find the rest. */
+  AllocatorCall request; /* First, so that the calls below can find the rest. */
   int flags;
   size_t extra, usable; /* xallocx's. */
-} Extended;
+} JemallocCall;
 
-static Extended extended(void *(*call)(Request *), void *block, size_t size, int flags) {
+static JemallocCall extended(void *(*call)(AllocatorCall *), void *block, size_t size, int flags) {
   size_t alignment = (size_t)1 << (flags & LOG2_ALIGNMENT_MASK);
-  return (Extended){.request = {.call = call, .block = block, .size = size, .alignment = alignment},
-                    .flags = flags};
+  return (JemallocCall){
+      .request = {.call = call, .block = block, .size = size, .alignment = alignment},
+      .flags = flags};
 }
 
-static void *call_mallocx(Request *request) {
-  return jemalloc.mallocx(request->size, ((Extended *)request)->flags);
+static void *call_mallocx(AllocatorCall *request) {
+  return jemalloc.mallocx(request->size, ((JemallocCall *)request)->flags);
 }
 
 static void *hook_mallocx(size_t size, int flags) {
-  Extended call = extended(call_mallocx, NULL, size, flags);
+  JemallocCall call = extended(call_mallocx, NULL, size, flags);
   return allocate(&call.request, THIS_CALLER());
 }
 
-static void *call_rallocx(Request *request) {
-  return jemalloc.rallocx(request->block, request->size, ((Extended *)request)->flags);
+static void *call_rallocx(AllocatorCall *request) {
+  return jemalloc.rallocx(request->block, request->size, ((JemallocCall *)request)->flags);
 }
 
 static void *hook_rallocx(void *block, size_t size, int flags) {
-  Extended call = extended(call_rallocx, block, size, flags);
+  JemallocCall call = extended(call_rallocx, block, size, flags);
   return resize_slowly(&call.request, THIS_CALLER());
 }
 
 /* It resizes in place, to between `size` and `extra` more, or else counts as having failed. */
-static void *call_xallocx(Request *request) {
-  Extended *call = (Extended *)request;
+static void *call_xallocx(AllocatorCall *request) {
+  JemallocCall *call = (JemallocCall *)request;
   call->usable = jemalloc.xallocx(request->block, request->size, call->extra, call->flags);
   if (call->usable < request->size) return NULL;
   size_t spare = call->usable - request->size;
@@ -55,7 +56,7 @@ static void *call_xallocx(Request *request) {
 }
 
 static size_t hook_xallocx(void *block, size_t size, size_t extra, int flags) {
-  Extended call = extended(call_xallocx, block, size, flags);
+  JemallocCall call = extended(call_xallocx, block, size, flags);
   call.extra = extra;
   resize_slowly(&call.request, THIS_CALLER());
   return call.usable;
@@ -79,7 +80,7 @@ static void *divert(const char *name, const void *hook) {
   return function;
 }
 
-void jemalloc_start(void) {
+void jemalloc_install(void) {
   if (host.obstacle || !host.allocator.bytes) return;
   jemalloc.mallocx = divert("mallocx", hook_mallocx);
   jemalloc.rallocx = divert("rallocx", hook_rallocx);

@@ -3,6 +3,6 @@
 #define HEAPLEDGER_HOOKS_JEMALLOC_H
 
 /* Hooks them if jemalloc serves malloc. Calls the loader. */
-void jemalloc_start(void);
+void jemalloc_install(void);
 
 #endif

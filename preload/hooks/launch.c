@@ -3,10 +3,10 @@
 #include "common/os/sys.h"
 #include "common/settings/obstacle.h"
 #include "common/settings/settings.h"
-#include "process/host.h"
-#include "process/sandbox.h"
-#include "process/start.h"
-#include "stream/events.h"
+#include "events/events.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
+#include "state/sandbox.h"
 
 void launch_prepare(Launch *launch, const char *name, bool search, char *const *environment) {
   image_ensure_started();

@@ -3,7 +3,7 @@
 #define HEAPLEDGER_HOOKS_LAUNCH_H
 
 #include "common/format/records.h"
-#include "process/environment.h"
+#include "host/environment.h"
 
 /* Kept short of PATH_MAX for small stacks. A longer path is launched without a look at its file. */
 enum { LAUNCH_PATH_BYTES = 512 };

@@ -16,49 +16,51 @@ EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size) {
   release(block, THIS_CALLER());
 }
 
-static void *call_calloc(Request *request) { return real.calloc(request->count, request->each); }
+static void *call_calloc(AllocatorCall *request) {
+  return real.calloc(request->count, request->each);
+}
 
 EXPORT void *calloc(size_t count, size_t size) {
-  Request request = {.call = call_calloc, .count = count, .each = size};
+  AllocatorCall request = {.call = call_calloc, .count = count, .each = size};
   if (__builtin_mul_overflow(count, size, &request.size)) request.size = SIZE_MAX;
   return allocate(&request, THIS_CALLER());
 }
 
-static void *call_posix_memalign(Request *request) {
+static void *call_posix_memalign(AllocatorCall *request) {
   void *block = NULL;
   request->error = real.posix_memalign(&block, request->alignment, request->size);
   return request->error ? NULL : block;
 }
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
-  Request request = {.call = call_posix_memalign, .size = size, .alignment = alignment};
+  AllocatorCall request = {.call = call_posix_memalign, .size = size, .alignment = alignment};
   void *block = allocate(&request, THIS_CALLER());
   if (!request.error) *result = block;
   return request.error;
 }
 
-static void *call_aligned_alloc(Request *request) {
+static void *call_aligned_alloc(AllocatorCall *request) {
   return real.aligned_alloc(request->alignment, request->size);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
-  Request request = {.call = call_aligned_alloc, .size = size, .alignment = alignment};
+  AllocatorCall request = {.call = call_aligned_alloc, .size = size, .alignment = alignment};
   return allocate(&request, THIS_CALLER());
 }
 
-static void *call_memalign(Request *request) {
+static void *call_memalign(AllocatorCall *request) {
   return real.memalign(request->alignment, request->size);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size) {
-  Request request = {.call = call_memalign, .size = size, .alignment = alignment};
+  AllocatorCall request = {.call = call_memalign, .size = size, .alignment = alignment};
   return allocate(&request, THIS_CALLER());
 }
 
-static void *call_valloc(Request *request) { return real.valloc(request->size); }
+static void *call_valloc(AllocatorCall *request) { return real.valloc(request->size); }
 
 EXPORT void *valloc(size_t size) {
-  Request request = {.call = call_valloc, .size = size, .alignment = PAGE_BYTES};
+  AllocatorCall request = {.call = call_valloc, .size = size, .alignment = PAGE_BYTES};
   return allocate(&request, THIS_CALLER());
 }
 
@@ -66,6 +68,7 @@ EXPORT void *valloc(size_t size) {
 static void note_use_of_slack(void) {
   static _Atomic bool noted;
   if (likely(atomic_load_explicit(&noted, memory_order_relaxed))) return;
+  image_ensure_started();
   record_fact(RECORD_USABLE_SIZE, NULL, 0);
   noted = true;
 }
@@ -75,10 +78,10 @@ EXPORT size_t malloc_usable_size(void *block) {
   return real.malloc_usable_size(block);
 }
 
-static void *call_pvalloc(Request *request) { return real.pvalloc(request->size); }
+static void *call_pvalloc(AllocatorCall *request) { return real.pvalloc(request->size); }
 
 EXPORT void *pvalloc(size_t size) {
   note_use_of_slack();
-  Request request = {.call = call_pvalloc, .size = size, .alignment = PAGE_BYTES};
+  AllocatorCall request = {.call = call_pvalloc, .size = size, .alignment = PAGE_BYTES};
   return allocate(&request, THIS_CALLER());
 }

@@ -1,10 +1,10 @@
 /* Memory that the program takes from the kernel itself. glibc's own calls do not come here. */
-#include "api/pause.h"
 #include "common/os/sys.h"
-#include "process/host.h"
-#include "process/start.h"
-#include "stream/events.h"
-#include "stream/owners.h"
+#include "events/events.h"
+#include "events/owners.h"
+#include "events/pause.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
 
 #include <stdarg.h>
 
@@ -12,7 +12,7 @@ static size_t whole_pages(size_t bytes) { return (bytes + PAGE_BYTES - 1) & -(si
 
 static Stream *enter(void) {
   if (this_thread.internal) return NULL;
-  return stream_enter_quickly() ?: stream_enter();
+  return stream_enter_quickly() ?: stream_start_and_enter();
 }
 
 /* Follows a stream_prepare() from before the real call, whose key it keeps. */

@@ -9,8 +9,8 @@
 
 #include "common/os/text.h"
 #include "hooks/allocate.h"
-#include "process/exports.h"
-#include "process/start.h"
+#include "host/exports.h"
+#include "lifecycle/start.h"
 
 #include <link.h>
 #include <string.h>
@@ -63,7 +63,7 @@ static void find_forwards(void) {
   direct = allocators_own || !replaced;
 }
 
-void operators_start(void) {
+void operators_install(void) {
   if (!host.obstacle) find_forwards();
   if (!forwards[0]) exports_withdraw(names, OPERATOR_COUNT);
 }
@@ -89,28 +89,28 @@ static Forward *forward_of(Operator which) {
   return forwards[which];
 }
 
-static void *call_aligned(Request *request) {
+static void *call_aligned(AllocatorCall *request) {
   void *block = NULL;
   size_t alignment = request->alignment < sizeof block ? sizeof block : request->alignment;
   return real.posix_memalign(&block, alignment, request->size ?: 1) == 0 ? block : NULL;
 }
 
-static void *already_allocated(Request *request) { return request->block; }
+static void *already_allocated(AllocatorCall *request) { return request->block; }
 
 static NOINLINE void *forward_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
                                   Caller caller) {
   void *block = forward_of(which)(size, second, third);
   if (!block || !direct || !allocators_own) return block;
-  Request request = {.call = already_allocated, .size = size, .block = block};
+  AllocatorCall request = {.call = already_allocated, .size = size, .block = block};
   return allocate_slowly(&request, caller);
 }
 
 static NOINLINE void *new_slowly(size_t size, uintptr_t second, uintptr_t third, Operator which,
                                  Caller caller) {
   image_ensure_started();
-  Request request = {.call = call_malloc, .size = size};
+  AllocatorCall request = {.call = call_malloc, .size = size};
   if (which >= FIRST_ALIGNED_NEW)
-    request = (Request){.call = call_aligned, .size = size, .alignment = second};
+    request = (AllocatorCall){.call = call_aligned, .size = size, .alignment = second};
   void *block = direct ? allocate(&request, caller) : NULL;
   return block ?: forward_new(size, second, third, which, caller);
 }

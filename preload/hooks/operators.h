@@ -3,6 +3,6 @@
 #define HEAPLEDGER_HOOKS_OPERATORS_H
 
 /* Works out whose operators the program would have used. Calls the loader. */
-void operators_start(void);
+void operators_install(void);
 
 #endif

@@ -1,15 +1,16 @@
 /* realloc: a free, ordered before the real call, and an allocation, ordered after it. */
 #include "hooks/allocate.h"
-#include "process/start.h"
 
 #include <errno.h>
 #include <string.h>
 
-static void *call_realloc(Request *request) { return real.realloc(request->block, request->size); }
+static void *call_realloc(AllocatorCall *request) {
+  return real.realloc(request->block, request->size);
+}
 
 /* The loader may grow a table that it first allocated on the recorder's behalf. */
 static void *move_from_internal(void *old, size_t size, Caller caller) {
-  void *block = allocate_slowly(&(Request){.call = call_malloc, .size = size}, caller);
+  void *block = allocate_slowly(&(AllocatorCall){.call = call_malloc, .size = size}, caller);
   size_t old_size = internal_size(old);
   return block ? memcpy(block, old, old_size < size ? old_size : size) : NULL;
 }
@@ -20,7 +21,8 @@ ALWAYS_INLINE void stream_set_moving(Stream *stream, const void *block) {
   atomic_store_explicit(&stream->buffer->moving, (uintptr_t)block, memory_order_release);
 }
 
-ALWAYS_INLINE void *resize_in(Stream *stream, Request *request, bool skips_new, Caller caller) {
+ALWAYS_INLINE void *resize_in(Stream *stream, AllocatorCall *request, bool skips_new,
+                              Caller caller) {
   void *old = request->block;
   bool knows_old = !settings.sample_bytes || sampling_forget(old);
   bool prepared = stream_prepare(stream);
@@ -35,22 +37,22 @@ ALWAYS_INLINE void *resize_in(Stream *stream, Request *request, bool skips_new, 
   return block;
 }
 
-ALWAYS_INLINE void *resize(Request *request, Caller caller) {
+ALWAYS_INLINE void *resize(AllocatorCall *request, Caller caller) {
   bool skips_new = sampling_skips(request->size);
   if (skips_new && sampling_skipped(request->block)) return request->call(request);
   Stream *stream = stream_enter_quickly();
-  if (!stream && !is_allocators_own_call(caller)) stream = stream_enter();
+  if (!stream && !is_allocators_own_call(caller)) stream = stream_start_and_enter();
   if (!stream) return request->call(request);
   void *block = resize_in(stream, request, skips_new, caller);
   stream_leave(stream);
   return block;
 }
 
-void *resize_slowly(Request *request, Caller caller) { return resize(request, caller); }
+void *resize_slowly(AllocatorCall *request, Caller caller) { return resize(request, caller); }
 
 static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) {
   if (unlikely(is_internal(old))) return move_from_internal(old, size, caller);
-  Request request = {.call = call_realloc, .block = old, .size = size};
+  AllocatorCall request = {.call = call_realloc, .block = old, .size = size};
   return old ? resize(&request, caller) : allocate(&request, caller);
 }
 

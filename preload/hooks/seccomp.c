@@ -1,16 +1,29 @@
 /* prctl and syscall, through which programs install seccomp filters, and some call exec. */
 #include "hooks/seccomp.h"
+#include "file/descriptors.h"
+#include "host/seccomp_filter.h"
+#include "stream/closing.h"
 
-#include "process/host.h"
-#include "process/sandbox.h"
-#include "process/start.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
 
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
 
+/* Call it before the filter is installed. */
+static void expect_filter(const struct sock_fprog *filter) {
+  if (sandbox_forbids_recording()) return;
+  SandboxBans bans = seccomp_filter_bans(filter);
+  sandbox_ban(bans & ~SANDBOX_NO_RECORDING);
+  if (!(bans & SANDBOX_NO_RECORDING)) return;
+  if (this_process.recording) image_stop((Trouble){.cause = STOP_SANDBOXED});
+  for (FileKind kind = 0; kind < FILE_KINDS; kind++) descriptor_drop(kind);
+  sandbox_ban(bans);
+}
+
 static void expect_mode(bool strict, bool filtered, uintptr_t filter) {
   image_ensure_started();
-  if (strict || (filtered && filter)) sandbox_expect(strict ? NULL : (const void *)filter);
+  if (strict || (filtered && filter)) expect_filter(strict ? NULL : (const void *)filter);
 }
 
 void seccomp_inspect_prctl(uintptr_t option, uintptr_t mode, uintptr_t filter) {

@@ -2,9 +2,9 @@
 #include "common/os/sys.h"
 #include "common/settings/settings.h"
 #include "hooks/launch.h"
-#include "process/host.h"
-#include "process/sandbox.h"
-#include "process/start.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
+#include "state/sandbox.h"
 
 /* The child starts its own trace. Noting it here shows when it could not. */
 EXPORT pid_t fork(void) {

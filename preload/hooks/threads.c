@@ -1,16 +1,17 @@
 /* Threads' creation and names. */
 #include "common/os/sys.h"
+#include "events/events.h"
 #include "file/descriptors.h"
 #include "hooks/seccomp.h"
-#include "process/host.h"
-#include "process/start.h"
-#include "stream/events.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
+#include "state/image.h"
 
 #include <stdarg.h>
 
 static void expect_thread(void) {
   image_ensure_started();
-  if (live.recording) descriptors_expect_threads();
+  if (this_process.recording) descriptors_expect_threads();
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
@@ -48,7 +49,7 @@ EXPORT int prctl(int option, ...) {
   image_ensure_started();
   seccomp_inspect_prctl((uintptr_t)option, arguments[0], arguments[1]);
   int result = real.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (option == PR_SET_NAME && result == 0 && live.recording && image_is_caller())
+  if (option == PR_SET_NAME && result == 0 && this_process.recording && image_is_caller())
     record_own_name();
   return result;
 }

@@ -1,10 +1,10 @@
 /* malloc_trim() lowers RSS with no event, so RSS is sampled on both sides of it. */
 #include "common/os/clock.h"
-#include "process/host.h"
-#include "process/resident.h"
-#include "process/start.h"
-#include "stream/events.h"
-#include "stream/owners.h"
+#include "events/events.h"
+#include "events/owners.h"
+#include "events/resident.h"
+#include "host/host.h"
+#include "lifecycle/start.h"
 
 /* Some programs trim after every request, which takes far less time than a sample. */
 enum { SHORTEST_GAP_NS = NS_PER_MS };

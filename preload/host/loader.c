@@ -1,7 +1,7 @@
 #include "host/loader.h"
 
-#include "host/old_glibc.h"
-#include "os/lock.h"
+#include "state/lock.h"
+#include "state/old_glibc.h"
 
 /* Two runs of private fields in glibc's struct link_map. */
 typedef struct {

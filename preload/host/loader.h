@@ -7,7 +7,7 @@
 #ifndef HEAPLEDGER_HOST_LOADER_H
 #define HEAPLEDGER_HOST_LOADER_H
 
-#include "process/state.h"
+#include "state/state.h"
 
 #include <link.h>
 

@@ -7,13 +7,13 @@ const uintptr_t never_matches = 1;
 
 static bool is_code(uintptr_t ip) { return loader_module_at(ip - 1).handle != NULL; }
 
-Fresh *end_with(Fresh *next, uint32_t frame) {
-  *next = (Fresh){.slot = &never_matches, .rule = {.kind = RULE_LAST, .frame = frame}};
+FreshWord *end_with(FreshWord *next, uint32_t frame) {
+  *next = (FreshWord){.slot = &never_matches, .rule = {.kind = RULE_LAST, .frame = frame}};
   return next + 1;
 }
 
 /* A frame that steps by a simple rule, in the form of the general one. */
-static StepProgram as_program(Rule rule) {
+static StepProgram as_program(StepRule rule) {
   Term sp = {rule.kind == RULE_FROM_SP ? BASE_SP : BASE_BP, (int32_t)rule.words * WORD};
   return (StepProgram){
       .load_count = 2,
@@ -23,7 +23,8 @@ static StepProgram as_program(Rule rule) {
 }
 
 /* Steps with every read guarded. Returns false if the stack ends here. */
-static bool run_program(Walker *walker, Position *at, const StepProgram *program, bool keep_loads) {
+static bool run_program(Walker *walker, WalkPosition *at, const StepProgram *program,
+                        bool keep_loads) {
   uintptr_t bases[BASE_FIRST_LOAD + MAX_STEP_LOADS] = {at->sp, at->bp};
   uintptr_t addresses[MAX_STEP_LOADS] = {0};
   for (int i = 0; i < program->load_count; i++) {
@@ -47,15 +48,15 @@ static bool run_program(Walker *walker, Position *at, const StepProgram *program
   for (int i = 0; i < program->load_count; i++) {
     readable_note(&walker->readable, addresses[i]);
     if (keep_loads && i != program->ip_load)
-      *at->next++ = (Fresh){.slot = (const uintptr_t *)addresses[i],
-                            .value = bases[BASE_FIRST_LOAD + i],
-                            .rule = {.kind = RULE_LAST, .frame = NOT_A_FRAME}};
+      *at->next++ = (FreshWord){.slot = (const uintptr_t *)addresses[i],
+                                .value = bases[BASE_FIRST_LOAD + i],
+                                .rule = {.kind = RULE_LAST, .frame = NOT_A_FRAME}};
   }
   return true;
 }
 
 typedef struct {
-  Fresh *first, *next;
+  FreshWord *first, *next;
   uintptr_t caller_sp;
   int skipped;
 } Collector;
@@ -73,7 +74,7 @@ static bool collect(void *context, const Registers *registers) {
 
 /* Starts over and lets the unwinder take every step, as for the loader's lazy-binding trampoline.
  */
-static NOINLINE Fresh *walk_with_all_registers(Walker *walker, Fresh *so_far) {
+static NOINLINE FreshWord *walk_with_all_registers(Walker *walker, FreshWord *so_far) {
   Registers registers = {0};
   arch_get_registers(&registers);
   Collector collector = {.first = walker->fresh,
@@ -85,7 +86,7 @@ static NOINLINE Fresh *walk_with_all_registers(Walker *walker, Fresh *so_far) {
   return whole || marked ? collector.next : end_with(collector.next, FRAME_CUT);
 }
 
-static bool step_simply(Walker *walker, Position *at, Rule rule) {
+static bool step_simply(Walker *walker, WalkPosition *at, StepRule rule) {
   uintptr_t return_slot = at->sp - WORD;
   StepProgram program = as_program(rule);
   if (!run_program(walker, at, &program, false)) return false;
@@ -93,10 +94,10 @@ static bool step_simply(Walker *walker, Position *at, Rule rule) {
   return true;
 }
 
-bool step_carefully(Walker *walker, Position *at) {
-  Rule rule = rules_get(at->ip);
+bool step_carefully(Walker *walker, WalkPosition *at) {
+  StepRule rule = rules_get(at->ip);
   if (!at->value) rule.frame = NOT_A_FRAME; /* Some coroutine libraries end their stacks so. */
-  *at->next++ = (Fresh){at->slot, at->value, at->bp, rule};
+  *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule};
   if (rule.kind & RULE_IS_SIMPLE) return step_simply(walker, at, rule);
   if (rule.kind == RULE_PROGRAM) return run_program(walker, at, rules_program(rule), true);
   if (rule.kind == RULE_ALL_REGISTERS) at->next = walk_with_all_registers(walker, at->next);

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_STACK_CAREFUL_H
 #define HEAPLEDGER_STACK_CAREFUL_H
 
-#include "stack/walk.h"
+#include "stack/walker.h"
 
 /* Where a walk stands: at the frame that `ip` returns into. */
 typedef struct {
@@ -10,16 +10,16 @@ typedef struct {
   uintptr_t value;
   uintptr_t ip; /* `value`, plus one if the frame was interrupted rather than calling. */
   uintptr_t sp, bp;
-  Fresh *next;
-} Position;
+  FreshWord *next;
+} WalkPosition;
 
 /* As a word's slot, with the value 0, it makes a check fail. */
 extern HIDDEN const uintptr_t never_matches;
 
 /* Ends a stack in a way that no later walk reuses. Returns the new end. */
-Fresh *end_with(Fresh *next, uint32_t frame);
+FreshWord *end_with(FreshWord *next, uint32_t frame);
 
 /* Adds the frame and steps to its caller. Returns false if the stack ends with what it added. */
-bool step_carefully(Walker *walker, Position *at);
+bool step_carefully(Walker *walker, WalkPosition *at);
 
 #endif

@@ -2,7 +2,7 @@
 
 uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
                            uint32_t slot) {
-  const Word *word = walker->untouched;
+  const KeptWord *word = walker->untouched;
   uint32_t kept = word->depth;
   for (word++; word <= walker->innermost; word++) {
     if (word->frame == NOT_A_FRAME) continue;

@@ -41,20 +41,20 @@ static int32_t depth_of(const StepProgram *program, Term value) {
   return below ? (int32_t)(((int64_t)program->sp.offset - address.offset) / WORD) : 0;
 }
 
-static Rule simplest_rule(const StepProgram *program) {
+static StepRule simplest_rule(const StepProgram *program) {
   int32_t words = program->sp.offset / WORD;
   bool keeps_bp = same_term(program->bp, (Term){.base = BASE_BP});
   int32_t bp_depth = keeps_bp ? BP_UNCHANGED : depth_of(program, program->bp);
   bool bp_is_simple = keeps_bp || (bp_depth > BP_UNCHANGED && bp_depth <= UINT8_MAX);
   if (program->sp.base >= BASE_FIRST_LOAD || words <= 0 || words > UINT16_MAX ||
       program->interrupted || !bp_is_simple)
-    return (Rule){.kind = RULE_PROGRAM};
-  return (Rule){.kind = program->sp.base == BASE_SP ? RULE_FROM_SP : RULE_FROM_BP,
-                .words = (uint16_t)words,
-                .bp_depth = (uint8_t)bp_depth};
+    return (StepRule){.kind = RULE_PROGRAM};
+  return (StepRule){.kind = program->sp.base == BASE_SP ? RULE_FROM_SP : RULE_FROM_BP,
+                    .words = (uint16_t)words,
+                    .bp_depth = (uint8_t)bp_depth};
 }
 
-Rule learn_rule(uintptr_t ip, StepProgram *program) {
+StepRule learn_rule(uintptr_t ip, StepProgram *program) {
   Registers registers;
   for (int i = 0; i < REGISTER_COUNT; i++) registers.value[i] = made_up(BASE_OTHER);
   registers.value[REGISTER_SP] = made_up(BASE_SP);
@@ -64,14 +64,14 @@ Rule learn_rule(uintptr_t ip, StepProgram *program) {
   *program = (StepProgram){0};
   uint32_t wanted = 1U << REGISTER_SP | 1U << REGISTER_BP | 1U << REGISTER_IP;
   StepResult result = unwinder_step(&registers, wanted, read_made_up, program);
-  if (result == STEP_NO_CALLER) return (Rule){.kind = RULE_LAST};
+  if (result == STEP_NO_CALLER) return (StepRule){.kind = RULE_LAST};
 
   Term next_ip = term_of(registers.value[REGISTER_IP]);
   program->sp = term_of(registers.value[REGISTER_SP]);
   program->bp = term_of(registers.value[REGISTER_BP]);
   if (result == STEP_FAILED || program->sp.base == BASE_OTHER || program->bp.base == BASE_OTHER ||
       next_ip.base == BASE_OTHER || next_ip.base < BASE_FIRST_LOAD || next_ip.offset)
-    return (Rule){.kind = RULE_ALL_REGISTERS};
+    return (StepRule){.kind = RULE_ALL_REGISTERS};
   program->ip_load = next_ip.base - BASE_FIRST_LOAD;
   program->interrupted = depth_of(program, next_ip) != 1;
   return simplest_rule(program);

@@ -3,10 +3,10 @@
 #ifndef HEAPLEDGER_STACK_LEARN_H
 #define HEAPLEDGER_STACK_LEARN_H
 
-#include "stack/rules.h"
+#include "stack/step_rule.h"
 
 /* The rule has no frame number yet. If it is a RULE_PROGRAM, `program` is set instead of `words`.
  */
-Rule learn_rule(uintptr_t ip, StepProgram *program);
+StepRule learn_rule(uintptr_t ip, StepProgram *program);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "common/os/clock.h"
 #include "common/os/sys.h"
-#include "os/memory.h"
-#include "stream/stream.h"
+#include "state/memory.h"
+#include "stream/put.h"
 
 #include <limits.h>
 #include <link.h>

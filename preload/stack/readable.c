@@ -5,18 +5,18 @@
 /* A larger frame always takes the careful step. */
 enum { MAX_FRAME_BYTES = KNOWN_PAGES / 2 * PAGE_BYTES };
 
-bool readable_word(const Readable *readable, uintptr_t address) {
+bool readable_word(const ReadablePages *readable, uintptr_t address) {
   uintptr_t page = address >> PAGE_SHIFT;
   return address % sizeof address == 0 &&
          (readable->pages[page % KNOWN_PAGES] == ~page || sys_is_readable(address));
 }
 
-void readable_note(Readable *readable, uintptr_t address) {
+void readable_note(ReadablePages *readable, uintptr_t address) {
   uintptr_t page = address >> PAGE_SHIFT;
   readable->pages[page % KNOWN_PAGES] = ~page;
 }
 
-void readable_note_frame(Readable *readable, uintptr_t low, uintptr_t high) {
+void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high) {
   low &= -(uintptr_t)PAGE_BYTES;
   high = (high + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES;
   if (high - low > MAX_FRAME_BYTES) return;

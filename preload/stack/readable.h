@@ -3,20 +3,20 @@
 #ifndef HEAPLEDGER_STACK_READABLE_H
 #define HEAPLEDGER_STACK_READABLE_H
 
-#include "process/state.h"
+#include "state/state.h"
 
 enum { KNOWN_PAGES = 256 };
 
 typedef struct {
   uintptr_t low, high;          /* An unbroken run of such pages, on the stack walked last. */
   uintptr_t pages[KNOWN_PAGES]; /* Others too, so that switching stacks needs no system call. */
-} Readable;
+} ReadablePages;
 
-bool readable_word(const Readable *readable, uintptr_t address);
+bool readable_word(const ReadablePages *readable, uintptr_t address);
 
 /* Notes that the word at `address` belongs to a real frame. */
-void readable_note(Readable *readable, uintptr_t address);
+void readable_note(ReadablePages *readable, uintptr_t address);
 /* Notes that one frame reaches from `low` up to `high`. */
-void readable_note_frame(Readable *readable, uintptr_t low, uintptr_t high);
+void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high);
 
 #endif

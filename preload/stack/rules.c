@@ -1,10 +1,10 @@
 #include "stack/rules.h"
 
-#include "os/memory.h"
-#include "process/host.h"
+#include "host/host.h"
 #include "stack/learn.h"
 #include "stack/modules.h"
-#include "stream/stream.h"
+#include "state/memory.h"
+#include "stream/put.h"
 
 #include <link.h>
 #include <string.h>
@@ -69,40 +69,40 @@ static bool make_room(void) {
   return true;
 }
 
-static Rule number_program(const StepProgram *program) {
+static StepRule number_program(const StepProgram *program) {
   uint32_t number = 0;
   while (number < program_count && memcmp(&programs[number], program, sizeof *program) != 0)
     number++;
-  if (number == MAX_PROGRAMS) return (Rule){.kind = RULE_ALL_REGISTERS};
+  if (number == MAX_PROGRAMS) return (StepRule){.kind = RULE_ALL_REGISTERS};
   if (number == program_count) programs[program_count++] = *program;
-  return (Rule){.kind = RULE_PROGRAM, .words = (uint16_t)number};
+  return (StepRule){.kind = RULE_PROGRAM, .words = (uint16_t)number};
 }
 
-const StepProgram *rules_program(Rule rule) { return &programs[rule.words]; }
+const StepProgram *rules_program(StepRule rule) { return &programs[rule.words]; }
 
-static Rule define(uintptr_t ip, Rule rule, const LoadedModule *loaded) {
+static StepRule define(uintptr_t ip, StepRule rule, const LoadedModule *loaded) {
   const Module *module = modules_get(loaded);
   if (!module || !make_room() ||
       !definitions_put(RECORD_FRAME, FIELDS(NUMBER(module->number), NUMBER(ip - module->bias))))
-    return (Rule){.kind = RULE_LAST, .frame = FRAME_CUT};
+    return (StepRule){.kind = RULE_LAST, .frame = FRAME_CUT};
   rule.frame = next_frame++;
   insert(rule_table, ip, rule.bits);
   return rule;
 }
 
-static Rule find(uintptr_t ip) {
+static StepRule find(uintptr_t ip) {
   const RuleTable *table = rule_table;
   return rules_find(table, table->mask, ip);
 }
 
-Rule rules_get(uintptr_t ip) {
-  Rule rule = find(ip);
+StepRule rules_get(uintptr_t ip) {
+  StepRule rule = find(ip);
   if (rule.kind != RULE_UNKNOWN) return rule;
   LoadedModule loaded = loader_module_at(ip - 1);
-  if (!loaded.handle) return (Rule){.kind = RULE_LAST, .frame = FRAME_UNKNOWN_CODE};
+  if (!loaded.handle) return (StepRule){.kind = RULE_LAST, .frame = FRAME_UNKNOWN_CODE};
 
   StepProgram program;
-  Rule learnt = learn_rule(ip, &program);
+  StepRule learnt = learn_rule(ip, &program);
   lock_take(&lock);
   rule = find(ip);
   if (rule.kind == RULE_UNKNOWN)
@@ -115,12 +115,12 @@ static void forget(Span span) {
   RuleTable *table = rule_table;
   for (RuleEntry *entry = table->entries; entry <= table->entries + table->mask; entry++)
     if (span_has(span, entry->ip - 1)) entry->ip = FORGOTTEN;
-  live.unloads++;
+  this_process.unloads++;
 }
 
 void rules_note_loader_free(const void *block) {
   loader_before_free();
-  if (!live.recording) return;
+  if (!this_process.recording) return;
   lock_take(&lock);
   Span span = modules_remove(block);
   if (span.bytes) forget(span);
@@ -129,7 +129,8 @@ void rules_note_loader_free(const void *block) {
 
 void rules_define_modules(void) {
   lock_take(&lock);
-  for (const struct link_map *map = _r_debug.r_map; map && live.recording; map = map->l_next) {
+  for (const struct link_map *map = _r_debug.r_map; map && this_process.recording;
+       map = map->l_next) {
     LoadedModule loaded = loader_module_at((uintptr_t)map->l_ld);
     bool is_vdso = map->l_addr == getauxval(AT_SYSINFO_EHDR);
     if (loaded.handle && !is_vdso && !span_has(host.recorder, (uintptr_t)map->l_ld))

@@ -6,18 +6,19 @@
 /* Far from every frame number, which is mixed into it. */
 #define HASH_SEED UINT64_C(0x9e3779b97f4a7c15)
 
-static Word *no_frames(Walker *walker) { return walker->words + SENTINEL_WORDS - 1; }
+static KeptWord *no_frames(Walker *walker) { return walker->words + SENTINEL_WORDS - 1; }
 
 void walker_init(Walker *walker) {
-  walker->words[0].slot = (const uintptr_t *)UINTPTR_MAX;                 /* Ends every search. */
-  *no_frames(walker) = (Word){.slot = &never_matches, .hash = HASH_SEED}; /* Ends every check. */
+  walker->words[0].slot = (const uintptr_t *)UINTPTR_MAX; /* Ends every search. */
+  *no_frames(walker) =
+      (KeptWord){.slot = &never_matches, .hash = HASH_SEED}; /* Ends every check. */
   walker->innermost = walker->untouched = no_frames(walker);
-  walker->unloads = live.unloads;
+  walker->unloads = this_process.unloads;
   walker->readable.low = walker->readable.high = PAGE_BYTES;
 }
 
 /* The first word outside `word` that has changed; or the sentinel, if none has. */
-ALWAYS_INLINE Word *first_changed(Word *word) {
+ALWAYS_INLINE KeptWord *first_changed(KeptWord *word) {
   for (;; word -= 4) {
     if (unlikely(*word[-1].slot != word[-1].value)) return word - 1;
     if (unlikely(*word[-2].slot != word[-2].value)) return word - 2;
@@ -28,13 +29,13 @@ ALWAYS_INLINE Word *first_changed(Word *word) {
 
 /* Whether the last stack can be reused from this frame on. `*old` is the innermost word that could
  * still match, and moves outwards. */
-ALWAYS_INLINE bool meets_last_stack(Walker *walker, Word **old, const Position *at) {
-  Word *word = *old;
+ALWAYS_INLINE bool meets_last_stack(Walker *walker, KeptWord **old, const WalkPosition *at) {
+  KeptWord *word = *old;
   while ((uintptr_t)word->slot < (uintptr_t)at->slot) word--;
   *old = word;
   if (((uintptr_t)word->slot ^ (uintptr_t)at->slot) | (word->value ^ at->value)) return false;
   if (word->wanted_bp && word->wanted_bp != at->bp) return false;
-  Word *changed = first_changed(word);
+  KeptWord *changed = first_changed(word);
   if (likely(changed == no_frames(walker))) return true;
   *old = changed;
   return false;
@@ -42,11 +43,11 @@ ALWAYS_INLINE bool meets_last_stack(Walker *walker, Word **old, const Position *
 
 /* Takes simple steps from a frame that made a call. Returns true on meeting the last stack, and
  * false at a frame that needs more care. */
-ALWAYS_INLINE bool step_quickly(Walker *walker, Position *at, Word **old) {
+ALWAYS_INLINE bool step_quickly(Walker *walker, WalkPosition *at, KeptWord **old) {
   const RuleTable *table = atomic_load_explicit(&rule_table, memory_order_acquire);
   uint64_t mask = table->mask;
   while (!meets_last_stack(walker, old, at)) {
-    Rule rule = rules_find(table, mask, at->value);
+    StepRule rule = rules_find(table, mask, at->value);
     const uintptr_t *sp = at->slot + 1;
     if (unlikely(rule.kind != RULE_FROM_SP)) {
       if (rule.kind != RULE_FROM_BP) return false;
@@ -58,7 +59,7 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, Position *at, Word **old) {
                  (uintptr_t)bp_slot < walker->readable.low || bp_slot > slot ||
                  at->next >= walker->fresh + MAX_FRESH))
       return false;
-    *at->next++ = (Fresh){at->slot, at->value, at->bp, rule};
+    *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule};
     at->slot = slot;
     at->value = *slot;
     at->bp = choose(rule.bp_depth == BP_UNCHANGED, at->bp, *bp_slot);
@@ -66,12 +67,12 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, Position *at, Word **old) {
   return true;
 }
 
-static bool made_a_call(const Position *at) {
+static bool made_a_call(const WalkPosition *at) {
   return at->ip == at->value && at->sp == (uintptr_t)(at->slot + 1);
 }
 
 /* Goes on from where step_quickly() gave up, and returns what find_fresh() does. */
-static NOINLINE Fresh *find_rest(Walker *walker, Position *at, Word **reused) {
+static NOINLINE FreshWord *find_rest(Walker *walker, WalkPosition *at, KeptWord **reused) {
   do {
     at->ip = at->value;
     at->sp = (uintptr_t)(at->slot + 1);
@@ -88,28 +89,28 @@ static NOINLINE Fresh *find_rest(Walker *walker, Position *at, Word **reused) {
 
 /* Fills `fresh` and returns its end. `*reused` is the innermost word of the last stack that may be
  * reused, and becomes the innermost that was. */
-ALWAYS_INLINE Fresh *find_fresh(Walker *walker, const uintptr_t *slot, uintptr_t bp,
-                                Word **reused) {
-  Position at = {.slot = slot, .value = *slot, .bp = bp, .next = walker->fresh};
+ALWAYS_INLINE FreshWord *find_fresh(Walker *walker, const uintptr_t *slot, uintptr_t bp,
+                                    KeptWord **reused) {
+  WalkPosition at = {.slot = slot, .value = *slot, .bp = bp, .next = walker->fresh};
   if (likely(step_quickly(walker, &at, reused))) return at.next;
   /* Copies, so that the originals can stay in registers. */
-  Position rest = at;
-  Word *old = *reused;
-  Fresh *end = find_rest(walker, &rest, &old);
+  WalkPosition rest = at;
+  KeptWord *old = *reused;
+  FreshWord *end = find_rest(walker, &rest, &old);
   *reused = old;
   return end;
 }
 
 /* Puts the fresh words on top of `word`, and returns the innermost. */
-ALWAYS_INLINE Word *add_fresh(Word *word, const Fresh *first, const Fresh *end) {
+ALWAYS_INLINE KeptWord *add_fresh(KeptWord *word, const FreshWord *first, const FreshWord *end) {
   uint64_t hash = word->hash;
   uint32_t depth = word->depth;
   uintptr_t wanted_bp = word->wanted_bp;
   while (end > first) {
-    const Fresh *fresh = --end;
+    const FreshWord *fresh = --end;
     if (unlikely(wanted_bp) && fresh->rule.bp_depth > BP_UNCHANGED) {
       const uintptr_t *bp_slot = word->slot + 1 - fresh->rule.bp_depth;
-      *++word = (Word){bp_slot, wanted_bp, 0, hash, NOT_A_FRAME, depth};
+      *++word = (KeptWord){bp_slot, wanted_bp, 0, hash, NOT_A_FRAME, depth};
       wanted_bp = 0;
     }
     if (unlikely(fresh->rule.kind & RULE_MAY_USE_BP)) wanted_bp = fresh->bp;
@@ -118,17 +119,17 @@ ALWAYS_INLINE Word *add_fresh(Word *word, const Fresh *first, const Fresh *end) 
       hash = __builtin_bswap64((hash ^ frame) * UINT64_C(0xd6e8feb86659fd93));
       depth++;
     }
-    *++word = (Word){fresh->slot, fresh->value, wanted_bp, hash, frame, depth};
+    *++word = (KeptWord){fresh->slot, fresh->value, wanted_bp, hash, frame, depth};
   }
   return word;
 }
 
 /* Keeps the innermost MAX_STACK_FRAMES of a stack that has turned out deeper. */
-static NOINLINE void walk_deep(Walker *walker, Fresh *end, const Word *reused) {
-  Word *none = no_frames(walker);
+static NOINLINE void walk_deep(Walker *walker, FreshWord *end, const KeptWord *reused) {
+  KeptWord *none = no_frames(walker);
   if (reused != none) end = find_fresh(walker, walker->fresh->slot, walker->fresh->bp, &none);
   uint32_t frames = 0;
-  for (Fresh *fresh = walker->fresh; fresh < end; fresh++)
+  for (FreshWord *fresh = walker->fresh; fresh < end; fresh++)
     if (fresh->rule.frame != NOT_A_FRAME && fresh->rule.frame >= FRAME_FIRST_DEFINED &&
         ++frames > MAX_STACK_FRAMES)
       end = end_with(fresh, FRAME_CUT);
@@ -137,11 +138,11 @@ static NOINLINE void walk_deep(Walker *walker, Fresh *end, const Word *reused) {
 }
 
 void walker_walk(Walker *walker, const uintptr_t *slot, uintptr_t bp) {
-  uint32_t unloads = atomic_load_explicit(&live.unloads, memory_order_relaxed);
+  uint32_t unloads = atomic_load_explicit(&this_process.unloads, memory_order_relaxed);
   if (unlikely(unloads != walker->unloads)) walker_init(walker);
 
-  Word *reused = walker->innermost;
-  Fresh *end = find_fresh(walker, slot, bp, &reused);
+  KeptWord *reused = walker->innermost;
+  FreshWord *end = find_fresh(walker, slot, bp, &reused);
   size_t count = (size_t)(end - walker->fresh);
   if (unlikely(reused - walker->words + count > MAX_STACK_FRAMES) && count &&
       (reused->depth + count > MAX_STACK_FRAMES ||

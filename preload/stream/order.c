@@ -13,11 +13,11 @@ static bool use_cycles;
 void order_start(void) { use_cycles = clock_cycles_agree(); }
 
 static uint64_t take_stamp(void) {
-  return likely(use_cycles) ? arch_cycles() : atomic_fetch_add(&live.order_counter, 1) + 1;
+  return likely(use_cycles) ? arch_cycles() : atomic_fetch_add(&this_process.order_counter, 1) + 1;
 }
 
 static uintptr_t baton_after(uint64_t stamp) {
-  return atomic_load_explicit(&live.baton + arch_zero_after(stamp), memory_order_acquire);
+  return atomic_load_explicit(&this_process.baton + arch_zero_after(stamp), memory_order_acquire);
 }
 
 void order_update(Stream *stream) {
@@ -25,7 +25,7 @@ void order_update(Stream *stream) {
   for (uintptr_t baton = baton_after(stamp); baton != BATON_OPEN && baton != (uintptr_t)stream;
        baton = baton_after(stamp)) {
     bool contended = baton && stamp - stream->key < CONTENTION_STAMPS;
-    atomic_store(&live.baton, contended ? BATON_OPEN : (uintptr_t)stream);
+    atomic_store(&this_process.baton, contended ? BATON_OPEN : (uintptr_t)stream);
     stamp = take_stamp();
   }
   if (unlikely(stamp <= stream->key)) return;
@@ -36,7 +36,7 @@ void order_update(Stream *stream) {
 
 void order_retry_baton(Stream *stream) {
   uintptr_t open = BATON_OPEN;
-  atomic_compare_exchange_strong(&live.baton, &open, (uintptr_t)stream);
+  atomic_compare_exchange_strong(&this_process.baton, &open, (uintptr_t)stream);
   order_update(stream);
 }
 

@@ -18,7 +18,7 @@
 #include "stream/stream.h"
 
 ALWAYS_INLINE bool order_holds_baton(const Stream *stream) {
-  return atomic_load_explicit(&live.baton, memory_order_relaxed) == (uintptr_t)stream;
+  return atomic_load_explicit(&this_process.baton, memory_order_relaxed) == (uintptr_t)stream;
 }
 
 void order_start(void);

@@ -9,10 +9,8 @@
 #include "common/format/container.h"
 #include "common/format/packed.h"
 #include "file/space.h"
-#include "os/lock.h"
-#include "process/state.h"
-#include "stack/dictionary.h"
-#include "stack/walk.h"
+#include "state/lock.h"
+#include "state/state.h"
 
 enum {
   MAX_TEXT_BYTES = 4096, /* A longer string field is cut. */
@@ -42,9 +40,6 @@ struct Stream {
   Stream *nested; /* For signal handlers that interrupt a hook of this stream's thread. */
   Lock lock;      /* Guards the two below, and moves of buffer->base. */
   uint64_t written, written_key;
-
-  Dictionary dictionary;
-  Walker walker;
 };
 
 /* All streams, newest first. It only ever grows, and may be walked with no lock. */
@@ -63,17 +58,12 @@ ALWAYS_INLINE void stream_publish(Stream *stream, const uint8_t *end) {
   stream->published = published;
 }
 
-/* Adds a stream to the list, or stops recording and returns NULL. One caller at a time. */
-Stream *stream_create(void);
+/* Adds a stream to the list, at the start of `bytes` of zeroed memory; or returns NULL with the
+ * reason in `trouble`. One caller at a time. */
+Stream *stream_create(size_t bytes, Trouble *trouble);
 
-/* Each of these returns false if recording had to stop. */
-
-/* Makes room for `bytes` at the cursor. */
-bool stream_reserve(Stream *stream, size_t bytes);
-/* Publishes a general record, with the stream's present key and time. */
-bool stream_put(Stream *stream, RecordType type, const Field *fields, size_t count);
-/* Publishes a record in the definitions. Any thread may call it. */
-bool definitions_put(RecordType type, const Field *fields, size_t count);
+/* Writes the buffer out and starts it over. The caller owns the stream and holds its lock. */
+Trouble stream_empty_buffer(Stream *stream);
 
 /* Appends what the stream has published to the trace. Any thread may call it. */
 Trouble stream_write_out(Stream *stream, Urgency urgency);

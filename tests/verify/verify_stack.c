@@ -11,7 +11,7 @@
 
 typedef struct {
   const Walker *walker;
-  const Word *word; /* The next of ours to compare. */
+  const KeptWord *word; /* The next of ours to compare. */
   uintptr_t caller_sp;
   bool reached_caller, differs;
 } Comparison;
@@ -29,8 +29,8 @@ static void print(const char *label, uint64_t number, unsigned base) {
   sys_write_all(STDERR_FILENO, line, text.length);
 }
 
-static const Word *next_frame(Comparison *comparison) {
-  const Word *outermost = walker_outermost(comparison->walker);
+static const KeptWord *next_frame(Comparison *comparison) {
+  const KeptWord *outermost = walker_outermost(comparison->walker);
   while (comparison->word >= outermost && comparison->word->frame == NOT_A_FRAME)
     comparison->word--;
   return comparison->word >= outermost ? comparison->word : NULL;
@@ -54,7 +54,7 @@ static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argume
   if (!ip) return _URC_END_OF_STACK;
 
   if (verified % MODULE_CHECK_PERIOD == 0) compare_modules(ip + interrupted - 1);
-  const Word *ours = next_frame(comparison);
+  const KeptWord *ours = next_frame(comparison);
   /* A frame's number stands for its address, so this checks what the trace will say. */
   comparison->differs = !ours || ours->frame != rules_get(ip + interrupted).frame;
   if (ours && ours->frame == FRAME_CUT)
@@ -69,7 +69,7 @@ void walker_verify(const Walker *walker, const uintptr_t *slot) {
   Comparison comparison = {
       .walker = walker, .word = walker->innermost, .caller_sp = (uintptr_t)(slot + 1)};
   _Unwind_Backtrace(compare, &comparison);
-  const Word *extra = next_frame(&comparison);
+  const KeptWord *extra = next_frame(&comparison);
   if (!comparison.differs && extra) print("our stack goes on, at 0x", extra->value, 16);
   if (comparison.differs || extra) abort();
   verified++;

@@ -1,21 +1,14 @@
-/* System calls made directly: they leave errno alone, are no cancellation points, and reach no
- * other library's wrappers. A failure is returned as minus its errno. */
+/* The usual uses of sys(). */
 #ifndef HEAPLEDGER_OS_SYS_H
 #define HEAPLEDGER_OS_SYS_H
 
-#include "arch.h"
+#include "common/arch/syscall.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-
-/* sys(name, up to six arguments) */
-#define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYS_PADDED(name, a, b, c, d, e, f, ...)                                                    \
-  arch_syscall(__NR_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 static inline int sys_open(int directory, const char *path, int flags) {
   enum { PRIVATE_FILE = 0600 };

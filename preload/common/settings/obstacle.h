@@ -1,7 +1,7 @@
 /* Tells from a program's file whether the recorder can get into it. It keeps no state and is safe
  * after vfork; `heapledger record` links it too. */
-#ifndef HEAPLEDGER_PROCESS_OBSTACLE_H
-#define HEAPLEDGER_PROCESS_OBSTACLE_H
+#ifndef HEAPLEDGER_SETTINGS_OBSTACLE_H
+#define HEAPLEDGER_SETTINGS_OBSTACLE_H
 
 #include "common/format/records.h"
 

@@ -1,6 +1,6 @@
 /* The recorder's options, which all come from HEAPLEDGER_* variables. */
-#ifndef HEAPLEDGER_PROCESS_SETTINGS_H
-#define HEAPLEDGER_PROCESS_SETTINGS_H
+#ifndef HEAPLEDGER_SETTINGS_SETTINGS_H
+#define HEAPLEDGER_SETTINGS_SETTINGS_H
 
 #include "common/os/compiler.h"
 

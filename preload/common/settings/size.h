@@ -1,6 +1,6 @@
 /* Sizes as users type them, on the command line and in the recorder's variables. */
-#ifndef HEAPLEDGER_UNITS_SIZE_H
-#define HEAPLEDGER_UNITS_SIZE_H
+#ifndef HEAPLEDGER_SETTINGS_SIZE_H
+#define HEAPLEDGER_SETTINGS_SIZE_H
 
 #include <stdbool.h>
 #include <stdint.h>

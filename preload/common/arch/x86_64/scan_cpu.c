@@ -1,6 +1,6 @@
 #include "scan_cpu.h"
 
-#include "common/os/sys.h"
+#include "common/arch/syscall.h"
 
 #include <elf.h>
 #include <errno.h>

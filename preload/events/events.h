@@ -1,0 +1,66 @@
+/* Writing events. Every function takes a stream that the caller has entered.
+ * An event is dropped only when recording has stopped. */
+#ifndef HEAPLEDGER_EVENTS_EVENTS_H
+#define HEAPLEDGER_EVENTS_EVENTS_H
+
+#include "common/os/clock.h"
+#include "stack/dictionary.h"
+#include "stream/order.h"
+#include "stream/put.h"
+
+/* Every stream but the definitions is the start of one of these. */
+typedef struct {
+  Stream stream;
+  Dictionary dictionary;
+  Walker walker;
+} ThreadStream;
+
+/* Brings the stream's key and time up to the present, and makes EVENT_ROOM. */
+bool stream_stamp(Stream *stream);
+/* The same, and samples resident memory if that is due. */
+bool stream_catch_up(Stream *stream);
+
+/* The same, but the time may stay up to a tick behind. */
+ALWAYS_INLINE bool stream_prepare(Stream *stream) {
+  if (unlikely(clock_tick() != stream->tick || stream->published >= stream->checkpoint))
+    return stream_catch_up(stream);
+  if (!order_holds_baton(stream)) order_update(stream);
+  return true;
+}
+
+/* Unwinds from `caller`, defines the stack at `*out` if it is new, and returns its slot. */
+ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller caller) {
+  ThreadStream *own = (ThreadStream *)stream;
+  walker_walk(&own->walker, caller.slot, caller.bp);
+  return dictionary_slot(&own->dictionary, &own->walker, &stream->codec, out);
+}
+
+void stream_update_category(Stream *stream);
+uint8_t *stream_put_free_stack(Stream *stream, uint8_t *out, Caller caller);
+
+/* These two follow a successful stream_prepare(). */
+
+ALWAYS_INLINE void put_allocation_event(Stream *stream, const void *block, size_t size,
+                                        Caller caller) {
+  if (unlikely(this_thread.category != stream->category)) stream_update_category(stream);
+  uint8_t *out = stream_cursor(stream);
+  uint32_t slot = stream_capture(stream, &out, caller);
+  stream_publish(stream, put_allocate(&stream->codec, out, (uintptr_t)block, size, slot));
+}
+
+/* `caller` is NULL unless frees have stacks. */
+ALWAYS_INLINE void put_free_event(Stream *stream, const void *block, const Caller *caller) {
+  uint8_t *out = stream_cursor(stream);
+  if (unlikely(caller)) out = stream_put_free_stack(stream, out, *caller);
+  stream_publish(stream, put_free(&stream->codec, out, (uintptr_t)block));
+}
+
+/* Publishes a general record that has the stack of `caller` and the thread's category. */
+void stream_put_with_stack(Stream *stream, Caller caller, RecordType type, const Field *fields,
+                           size_t count);
+/* Publishes a general record that frees something, with a stack if frees have them. It follows a
+ * successful stream_prepare(), which must come before the memory can be used again. */
+void stream_put_release(Stream *stream, Caller caller, RecordType type, const Field *fields,
+                        size_t count);
+
+#endif

@@ -1,0 +1,72 @@
+#include "events/resident.h"
+
+#include "common/os/clock.h"
+#include "common/os/sys.h"
+#include "file/descriptors.h"
+#include "stream/put.h"
+
+#include <string.h>
+
+/* Samples are a thousandth of the run so far apart, within these bounds. */
+enum { SHORTEST_GAP_NS = 3 * NS_PER_MS, LONGEST_GAP_NS = 50 * NS_PER_MS, SAMPLES_PER_RUN = 1000 };
+
+static uint64_t started_ns;
+static _Atomic uint64_t due_ns;
+static _Atomic uint64_t last_figures;
+
+void resident_start(uint64_t start_ns) {
+  started_ns = start_ns;
+  due_ns = last_figures = 0;
+}
+
+static uint64_t figure(const char *status, const char *name) {
+  const char *text = strstr(status, name);
+  if (!text) return 0;
+  uint64_t kib = 0;
+  for (text += strcspn(text, "0123456789"); *text >= '0' && *text <= '9'; text++)
+    kib = kib * 10 + (uint64_t)(*text - '0');
+  return kib * 1024;
+}
+
+static void read_figures(void *result) {
+  static char status[4 * PAGE_BYTES]; /* Guarded by the file lock. */
+  int fd = descriptor_begin(FILE_STATUS, NULL);
+  sys_read_text(fd, status, sizeof status);
+  Resident now = {.resident = figure(status, "\nVmRSS:"),
+                  .not_anonymous = figure(status, "\nRssFile:") + figure(status, "\nRssShmem:"),
+                  .virtual = figure(status, "\nVmSize:"),
+                  .peak = figure(status, "\nVmHWM:"),
+                  .swapped = figure(status, "\nVmSwap:")};
+  descriptor_end(FILE_STATUS, fd);
+  *(Resident *)result = now;
+}
+
+static Resident read_status(void) {
+  Resident now = {0};
+  descriptors_run(FILE_STATUS, read_figures, &now);
+  return now;
+}
+
+Resident resident_read(void) {
+  Resident now = read_status();
+  if (now.resident) return now;
+  descriptor_drop(FILE_STATUS); /* It was that of a thread that has exited. */
+  return read_status();
+}
+
+bool resident_put(Stream *stream, Resident now) {
+  uint64_t figures = now.resident + now.peak * PAGE_BYTES + now.swapped / PAGE_BYTES;
+  if (!now.resident || atomic_exchange(&last_figures, figures) == figures) return true;
+  return stream_put(stream, RECORD_RSS,
+                    FIELDS(NUMBER(now.resident), NUMBER(now.not_anonymous), NUMBER(now.virtual),
+                           NUMBER(now.peak), NUMBER(now.swapped)));
+}
+
+bool resident_sample_if_due(Stream *stream) {
+  uint64_t due = atomic_load_explicit(&due_ns, memory_order_relaxed);
+  if (stream->time_ns < due) return true;
+  uint64_t gap = (stream->time_ns - started_ns) / SAMPLES_PER_RUN;
+  gap = gap < SHORTEST_GAP_NS ? SHORTEST_GAP_NS : gap > LONGEST_GAP_NS ? LONGEST_GAP_NS : gap;
+  if (!atomic_compare_exchange_strong(&due_ns, &due, stream->time_ns + gap)) return true;
+  return resident_put(stream, resident_read());
+}

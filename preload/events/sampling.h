@@ -1,0 +1,44 @@
+/* Poisson sampling by bytes. Each thread counts down an exponentially distributed number of bytes;
+ * the block in which it runs out is recorded, and remembered so that its free is too. */
+#ifndef HEAPLEDGER_EVENTS_SAMPLING_H
+#define HEAPLEDGER_EVENTS_SAMPLING_H
+
+#include "common/settings/settings.h"
+#include "state/state.h"
+
+#include <stddef.h>
+
+enum { SAMPLE_FILTER_BITS = 13, SAMPLE_FILTER_SLOTS = 1 << SAMPLE_FILTER_BITS };
+
+/* For each hash of an address, how many sampled blocks have it. A count that fills up stays so.
+ * Every free reads it, so it is small enough to stay in the first-level cache. */
+extern HIDDEN _Atomic uint8_t sample_filter[SAMPLE_FILTER_SLOTS];
+
+ALWAYS_INLINE size_t sample_filter_slot(const void *block) {
+  return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLE_FILTER_BITS);
+}
+
+/* True if an allocation is certainly not to be recorded. Always false without sampling. */
+ALWAYS_INLINE bool sampling_skips(size_t size) {
+  size += size == 0;
+  if (this_thread.sample_credit <= size) return false;
+  this_thread.sample_credit -= size;
+  return true;
+}
+
+/* True if a block was certainly not sampled. Always false without sampling. */
+ALWAYS_INLINE bool sampling_skipped(const void *block) {
+  return settings.sample_bytes &&
+         !atomic_load_explicit(&sample_filter[sample_filter_slot(block)], memory_order_relaxed);
+}
+
+/* Decides about a new block that sampling_skips() did not skip, and remembers it if it is taken. */
+bool sampling_take(const void *block, size_t size);
+/* Returns whether the block was sampled, and forgets it. Call it before the real free. */
+bool sampling_forget(const void *block);
+/* Undoes that, after a failed realloc. */
+bool sampling_remember(const void *block);
+
+void sampling_after_fork(void);
+
+#endif

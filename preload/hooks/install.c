@@ -1,0 +1,51 @@
+/* What is done once for each program, however many recordings it has. */
+#include "common/os/clock.h"
+#include "common/os/sys.h"
+#include "hooks/jemalloc.h"
+#include "hooks/operators.h"
+#include "host/environment.h"
+#include "host/host.h"
+#include "lifecycle/exit_handlers.h"
+#include "lifecycle/recording.h"
+#include "lifecycle/start.h"
+#include "state/image.h"
+#include "state/internal.h"
+#include "state/sandbox.h"
+#include "state/warning.h"
+
+#include <string.h>
+
+bool hooks_install(void) {
+  warning_note_stderr();
+  if (!host_inspect()) {
+    warn_once("not recording", "this C library's list of modules is not understood", 0);
+    return false;
+  }
+  operators_install();
+  jemalloc_install();
+  clock_find_vdso();
+  host_clear_loader_error();
+  owners_install();
+  sys(madvise, &this_process, sizeof this_process, MADV_WIPEONFORK);
+  return true;
+}
+
+static void on_fork_in_child(void) {
+  if (sandbox_forbids_recording() || image_is_caller())
+    return;                                      /* An earlier handler has allocated. */
+  memset(&this_process, 0, sizeof this_process); /* Emulators ignore MADV_WIPEONFORK. */
+  image_start();
+}
+
+/* The first hook may be called from inside the loader or a registration of handlers, so the rest
+ * waits until here. */
+__attribute__((constructor)) static void on_load(void) {
+  image_ensure_started();
+  environment_hide_injected();
+  if (!this_process.recording) return;
+  internal_begin();
+  pthread_atfork(NULL, NULL, on_fork_in_child);
+  exit_handlers_register();
+  recording_describe_modules();
+  internal_end();
+}

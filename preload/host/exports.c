@@ -1,0 +1,103 @@
+#include "host/exports.h"
+
+#include "common/os/sys.h"
+#include "host/host.h"
+
+#include <link.h>
+
+/* Pages of a module that have one protection, or no pages. */
+typedef struct {
+  Span pages;
+  int protection;
+  uintptr_t wanted; /* An address in them. */
+} Window;
+
+static uintptr_t page_of(uintptr_t address) { return address & -(uintptr_t)PAGE_BYTES; }
+
+static int protection_of(const ElfW(Phdr) * segment) {
+  if (segment->p_type == PT_GNU_RELRO) return PROT_READ;
+  return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+         (segment->p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+/* The loader seals whole pages of PT_GNU_RELRO, which is listed after the segment that holds it. */
+static int find_window(struct dl_phdr_info *module, size_t size, void *context) {
+  (void)size;
+  Window *window = context;
+  for (size_t i = 0; i < module->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+    bool sealed = segment->p_type == PT_GNU_RELRO;
+    uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+    uintptr_t end = sealed ? page_of(start + segment->p_memsz) : start + segment->p_memsz;
+    Span pages = {page_of(start), end - page_of(start)};
+    if ((sealed || segment->p_type == PT_LOAD) && span_has(pages, window->wanted))
+      *window = (Window){pages, protection_of(segment), window->wanted};
+  }
+  return window->protection;
+}
+
+static bool protect(Window window, int protection) {
+  return window.protection & PROT_WRITE ||
+         sys(mprotect, window.pages.start, window.pages.bytes, protection) == 0;
+}
+
+/* Makes the part of a module around `address` writable. It has no pages if that fails. */
+static Window window_open(const void *address) {
+  Window window = {.wanted = (uintptr_t)address};
+  dl_iterate_phdr(find_window, &window);
+  return protect(window, window.protection | PROT_WRITE) ? window : (Window){0};
+}
+
+static void window_close(Window window) { protect(window, window.protection); }
+
+static void overwrite(uintptr_t *word, uintptr_t value) {
+  Window window = window_open(word);
+  if (span_has(window.pages, (uintptr_t)word)) *word = value;
+  window_close(window);
+}
+
+static ElfW(Sym) * symbol_of(const void *function) {
+  Dl_info info;
+  ElfW(Sym) *symbol = NULL;
+  dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT);
+  return symbol;
+}
+
+void exports_withdraw(const char *const *names, size_t count) {
+  Window window = window_open((const void *)host.recorder.start);
+  for (size_t i = 0; i < count; i++) {
+    ElfW(Sym) *symbol = symbol_of(dlsym(RTLD_DEFAULT, names[i]));
+    if (span_has(window.pages, (uintptr_t)symbol))
+      symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+  }
+  window_close(window);
+}
+
+static uintptr_t dynamic_value(const struct link_map *module, int tag) {
+  const ElfW(Dyn) *entry = module->l_ld;
+  while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag) entry++;
+  return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+static void rebind(const struct link_map *module, int table_tag, int size_tag, uintptr_t function,
+                   uintptr_t hook) {
+  uintptr_t table = dynamic_value(module, table_tag);
+  /* The loader adds the load bias, unless the dynamic section is read-only. */
+  const ElfW(Rela) *first = (const void *)(table < module->l_addr ? table + module->l_addr : table);
+  size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
+  for (size_t i = 0; i < count; i++) {
+    uintptr_t *slot = (uintptr_t *)(module->l_addr + first[i].r_offset);
+    if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)) && *slot == function)
+      overwrite(slot, hook);
+  }
+}
+
+void exports_divert(const void *function, const void *hook) {
+  ElfW(Sym) *symbol = symbol_of(function);
+  if (!symbol) return;
+  overwrite(&symbol->st_value, (uintptr_t)hook - module_at(function)->l_addr);
+  for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
+    rebind(module, DT_JMPREL, DT_PLTRELSZ, (uintptr_t)function, (uintptr_t)hook);
+    rebind(module, DT_RELA, DT_RELASZ, (uintptr_t)function, (uintptr_t)hook);
+  }
+}

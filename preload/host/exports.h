@@ -1,0 +1,16 @@
+/* Changes which functions the loader binds calls to. All of these call the loader, with no lookup
+ * that fails, and are for the start of a program, while it has one thread. */
+#ifndef HEAPLEDGER_HOST_EXPORTS_H
+#define HEAPLEDGER_HOST_EXPORTS_H
+
+#include <stddef.h>
+
+/* Makes the loader pass over these hooks from now on. A reference that is bound already stays so.
+ */
+void exports_withdraw(const char *const *names, size_t count);
+
+/* Sends every reference to another library's `function`, bound already or not, to `hook`. Unlike an
+ * exported hook, this does not make the function seem to exist in programs that lack it. */
+void exports_divert(const void *function, const void *hook);
+
+#endif

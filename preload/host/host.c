@@ -1,0 +1,69 @@
+#include "host/host.h"
+
+#include "common/os/text.h"
+#include "host/loader.h"
+
+#include <gnu/libc-version.h>
+#include <limits.h>
+#include <link.h>
+
+Forwards real;
+Host host;
+
+/* Where the kernel left argc, argv and the environment. It is set before libc's `environ` is. */
+extern void *__libc_stack_end; // NOLINT
+
+struct link_map *module_at(const void *address) {
+  return loader_module_at((uintptr_t)address).handle;
+}
+
+void host_clear_loader_error(void) {
+  while (dlerror()) continue; /* The second call frees the text. */
+}
+
+static Span module_span(const void *address) { return loader_module_at((uintptr_t)address).span; }
+
+/* A position-dependent program that takes a function's address gets a stub that stands for it. */
+static bool is_stub(const void *function) {
+  Dl_info info;
+  const ElfW(Sym) *symbol = NULL;
+  return dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+         symbol->st_shndx == SHN_UNDEF;
+}
+
+bool host_calls_our(const char *symbol) {
+  void *function = dlsym(RTLD_DEFAULT, symbol);
+  return span_has(host.recorder, (uintptr_t)function) || is_stub(function);
+}
+
+/* A lookup that fails allocates. With a malloc of the program's own, which may be what has called
+ * us, there must be none from here on. */
+static Obstacle find_obstacle(void) {
+  if (!host_calls_our("malloc")) return OBSTACLE_OWN_MALLOC;
+  return dlsym(RTLD_DEFAULT, "__sanitizer_get_heap_size") ? OBSTACLE_SANITIZER : OBSTACLE_NONE;
+}
+
+static void find_modules(void) {
+  host.recorder = module_span(host_inspect);
+  static char recorder_path[PATH_MAX];
+  Text path = TEXT_IN(recorder_path);
+  text_add_absolute(&path, module_at(host_inspect)->l_name);
+  host.recorder_path = recorder_path;
+  host.loader = module_span((void *)_r_debug.r_brk);
+  host.allocator_path = module_at(real.malloc)->l_name;
+  if (module_at(real.malloc) != module_at(gnu_get_libc_version()))
+    host.allocator = module_span(real.malloc);
+}
+
+bool host_inspect(void) {
+#define RESOLVE(name) real.name = dlsym(RTLD_NEXT, #name);
+  FORWARDED_FUNCTIONS(RESOLVE)
+#undef RESOLVE
+  uintptr_t *initial_stack = __libc_stack_end;
+  host.arguments = (char **)initial_stack + 1;
+  host.first_environment = host.arguments + initial_stack[0] + 1;
+  if (!loader_inspect()) return false;
+  find_modules();
+  host.obstacle = find_obstacle();
+  return true;
+}

@@ -1,0 +1,62 @@
+/* What the recorder learns about the program around it: above all, whom each hook forwards to. */
+#ifndef HEAPLEDGER_HOST_HOST_H
+#define HEAPLEDGER_HOST_HOST_H
+
+#include "common/format/records.h"
+#include "state/old_glibc.h"
+#include "state/state.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <threads.h>
+#include <unistd.h>
+
+/* The C++ ABI's, which atexit() calls. */
+int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOLINT
+
+// clang-format off
+#define FORWARDED_FUNCTIONS(X)                                                                     \
+  X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc)  \
+  X(reallocarray) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(fork) X(execve)          \
+  X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(_exit)     \
+  X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3) X(setuid)        \
+  X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)              \
+  X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(quick_exit) X(daemon) X(prctl) X(syscall)  \
+  X(dlopen) X(dlmopen) X(malloc_usable_size)
+// clang-format on
+
+/* The next definition of each, after the recorder's; NULL where the C library is too old. */
+typedef struct {
+#define AS_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+  FORWARDED_FUNCTIONS(AS_POINTER)
+#undef AS_POINTER
+} Forwards;
+extern HIDDEN Forwards real;
+
+typedef struct {
+  Span loader, recorder;
+  Span allocator; /* The module that serves malloc; empty if that is glibc. */
+  const char *allocator_path, *recorder_path;
+  Obstacle obstacle;
+  char **arguments, **first_environment;
+} Host;
+extern HIDDEN Host host;
+
+/* Fills in `real` and `host`. Calls the loader. Returns false if that is not understood, and then
+ * the hooks can only forward. */
+bool host_inspect(void);
+
+/* Whether the program's calls of `symbol` come to the recorder. Calls the loader. */
+bool host_calls_our(const char *symbol);
+/* Undoes a failed lookup, so that the program's dlerror() does not report it. */
+void host_clear_loader_error(void);
+/* The loader's handle of the module that holds `address`, or NULL. */
+struct link_map *module_at(const void *address);
+
+#endif

@@ -1,0 +1,38 @@
+#include "lifecycle/exit_handlers.h"
+
+#include "host/host.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/start.h"
+#include "state/internal.h"
+
+static int quick_exit_status;
+static THREAD_LOCAL bool exits_after_fork;
+
+static void on_orderly_exit(int status, void *unused) {
+  (void)unused;
+  image_ensure_started();
+  image_exit(status, true);
+}
+
+static void on_quick_exit(void) { image_exit(quick_exit_status, false); }
+
+static void on_fork_in_parent(void) {
+  if (exits_after_fork) image_exit(0, false);
+}
+
+void exit_handlers_expect_quick_exit(int status) { quick_exit_status = status; }
+
+void exit_handlers_expect_exit_after_fork(bool expected) {
+  exits_after_fork = expected;
+  if (!expected) image_after_failed_exit();
+}
+
+void exit_handlers_register(void) {
+  static atomic_flag registered = ATOMIC_FLAG_INIT;
+  if (!this_process.recording || atomic_flag_test_and_set(&registered)) return;
+  internal_begin();
+  real.on_exit(on_orderly_exit, NULL);
+  (void)at_quick_exit(on_quick_exit);
+  pthread_atfork(NULL, on_fork_in_parent, NULL);
+  internal_end();
+}

@@ -1,0 +1,48 @@
+/* How to step from a frame to its caller, in a form that needs no unwind information. */
+#ifndef HEAPLEDGER_STACK_STEP_RULE_H
+#define HEAPLEDGER_STACK_STEP_RULE_H
+
+#include <stdint.h>
+
+typedef enum {
+  RULE_UNKNOWN = 0,
+  RULE_FROM_SP =
+      1, /* The caller's SP is SP plus `words`, and the return address lies just below. */
+  RULE_FROM_BP = 3, /* The same from BP. */
+  RULE_PROGRAM =
+      2,         /* `words` is the number of a StepProgram: a signal frame or a realigned stack. */
+  RULE_LAST = 4, /* There is no caller, or no unwind information. */
+  RULE_ALL_REGISTERS = 8, /* SP and BP are not enough. */
+} RuleKind;
+
+/* Bits of a RuleKind. */
+enum { RULE_IS_SIMPLE = 1, RULE_MAY_USE_BP = 2 };
+/* As a `bp_depth`: the word there is the return address. */
+enum { BP_UNCHANGED = 1 };
+
+typedef union {
+  struct {
+    uint16_t words;
+    uint8_t bp_depth; /* In a simple rule: the caller's BP is this many words below its SP. */
+    uint8_t kind;
+    uint32_t frame;
+  };
+  uint64_t bits;
+} StepRule;
+
+/* A value in a step: one of its bases (SP, BP, then the result of each load) plus an offset. */
+typedef struct {
+  int32_t base, offset;
+} Term;
+
+enum { BASE_SP, BASE_BP, BASE_FIRST_LOAD, MAX_STEP_LOADS = 4 };
+
+typedef struct {
+  int32_t load_count;
+  Term loads[MAX_STEP_LOADS]; /* Their addresses. */
+  Term sp, bp;
+  int32_t ip_load;
+  int32_t interrupted; /* The IP is that of an instruction to resume, not a return address. */
+} StepProgram;
+
+#endif

@@ -1,0 +1,7 @@
+#include "state/image.h"
+
+#include "common/os/sys.h"
+
+ImageIdentity this_image;
+
+bool image_is_caller(void) { return sys(getpid) == this_image.pid; }

@@ -1,0 +1,16 @@
+/* What the program's own seccomp filters still allow the recorder to do. It only ever shrinks. */
+#ifndef HEAPLEDGER_STATE_SANDBOX_H
+#define HEAPLEDGER_STATE_SANDBOX_H
+
+#include <stdbool.h>
+
+typedef enum { SANDBOX_NO_HELPERS = 1, SANDBOX_NO_RECORDING = 2 } SandboxBans;
+
+void sandbox_ban(SandboxBans added);
+
+/* Whether the recorder must make no system call of its own any more, here or after an exec. */
+bool sandbox_forbids_recording(void);
+/* Whether it must start no task of its own, and so make no scan. */
+bool sandbox_forbids_helpers(void);
+
+#endif

@@ -1,0 +1,4 @@
+#include "state/state.h"
+
+ProcessState this_process;
+THREAD_LOCAL ThreadState this_thread;
