@@ -34,6 +34,6 @@ Test(layers, each_kind_of_fault_is_named_with_its_line) {
   expect_fault("two/low/f.c", "x/d.h", "two/low/f.c:2: includes two/x/d.h, which is not in");
   expect_fault("two/x/f.c", "left/c.h", "two/x/f.c:2: includes one/left/c.h, but only shared");
   expect_fault("shared/base/f.c", "low/a.h", "shared/base/f.c:2: includes one/low/a.h, but only");
-  expect_fault("one/low/a.c", "low/b.h", "closes a cycle:\n  one/low/a.c:2: includes one/low/b.h");
+  expect_fault("one/low/a.c", "low/b.h", "one/low/a.c:2: includes one/low/b.h, which closes a");
   expect_fault("one/new/f.c", "low/a.h", "one/new has no layer");
 }
