@@ -11,6 +11,10 @@ set_target_properties(heapledger_common PROPERTIES POSITION_INDEPENDENT_CODE ON
 target_include_directories(heapledger_common PUBLIC . common/arch/${CMAKE_SYSTEM_PROCESSOR}
                                                     ${LZ4_INCLUDE_DIRS})
 target_link_libraries(heapledger_common PUBLIC ${CMAKE_DL_LIBS})
+# This code runs between two of the program's instructions: see common/finish/finish.h.
+file(GLOB finisher_sources CONFIGURE_DEPENDS common/finish/*.c)
+set_source_files_properties(${finisher_sources} PROPERTIES COMPILE_OPTIONS
+                            "-O2;-mgeneral-regs-only;-fno-builtin;-fno-stack-protector")
 
 file(GLOB recorder_sources CONFIGURE_DEPENDS */*.c)
 set_property(GLOBAL PROPERTY recorder_sources ${recorder_sources})

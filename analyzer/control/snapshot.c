@@ -1,18 +1,19 @@
 #include "control/snapshot.h"
 
 #include "base/error.h"
+#include "control/tracer.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 /* The recorder's last writes, and the program's own, must still fit. */
-enum { DISK_RESERVE_BYTES = 8 << 20 };
+enum { DISK_RESERVE_BYTES = 8 << 20, TROUBLE_BYTES = 128 };
+enum { RETRY_US = 20 * 1000, MOST_TRIES = 30000 };
 
 typedef struct {
   const Target *target;
-  LZ4F_cctx *compressor;
+  size_t chunks;
   const char *trouble; /* Why the sink failed. */
   Buffer buffer;       /* Only its head is read. */
 } Appender;
@@ -24,22 +25,22 @@ static const Buffer *read_buffer(void *context, uint32_t stream) {
   return got == BUFFER_HEAD_BYTES ? &appender->buffer : NULL;
 }
 
-static bool is_interrupted(void) {
-  sigset_t pending;
-  sigpending(&pending);
-  return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM);
-}
-
 static bool disk_is_nearly_full(int fd) {
   struct statvfs disk;
   return fstatvfs(fd, &disk) == 0 && disk.f_blocks &&
          disk.f_bavail * disk.f_frsize < DISK_RESERVE_BYTES;
 }
 
+static bool has_ended(const void *target) {
+  return ((const Target *)target)->head->state != RECORDER_RECORDING;
+}
+
 /* Returns why it failed, or NULL. One write keeps the chunk whole beside the recorder's. */
-static const char *append_chunk(const Target *target, const void *chunk, size_t bytes) {
-  if (is_interrupted()) return "interrupted";
-  if (target->head->state != RECORDER_RECORDING) return "its recording has ended";
+static const char *append_chunk(Appender *appender, const void *chunk, size_t bytes) {
+  const Target *target = appender->target;
+  if (has_ended(target)) return "it is exiting, or executing another program";
+  if (!appender->chunks++ && !target_is_current(target))
+    return "it has ended, or executed another program";
   if (disk_is_nearly_full(target->trace_fd)) return "the disk is nearly full";
   ssize_t written = write(target->trace_fd, chunk, bytes);
   return written == (ssize_t)bytes ? NULL : g_strerror(written < 0 ? errno : ENOSPC);
@@ -47,48 +48,59 @@ static const char *append_chunk(const Target *target, const void *chunk, size_t 
 
 static bool append(void *context, const void *chunk, size_t bytes) {
   Appender *appender = context;
-  appender->trouble = append_chunk(appender->target, chunk, bytes);
+  appender->trouble = append_chunk(appender, chunk, bytes);
   return !appender->trouble;
 }
 
-/* Suspended by Ctrl-Z in the middle, this command would keep the process stopped. */
-static ScanOutcome scan_with_signals_blocked(Scanner *scanner, Appender *appender) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  sigprocmask(SIG_BLOCK, &all, &before);
-  ScanRequest request = {.pid = appender->target->pid,
-                         .trigger = SCAN_BY_COMMAND,
-                         .may_trace = ptrace_is_survivable(),
-                         .head = appender->target->head,
-                         .buffer_of = read_buffer,
-                         .compressor = appender->compressor,
-                         .sink = append,
-                         .context = appender};
-  ScanOutcome outcome = scanner_run(scanner, &request);
-  sigprocmask(SIG_SETMASK, &before, NULL);
-  return outcome;
+static const char *explain_errno(int error) {
+  if (error == EACCES || error == EPERM)
+    return "not allowed to read its memory. Try again as root, or with CAP_SYS_PTRACE";
+  if (error == ESRCH || error == ENOENT) return "it has ended, or executed another program";
+  return g_strerror(error ? error : ENOMEM);
 }
 
-static const char *explain(const ScanOutcome *outcome, const Appender *appender) {
-  if (outcome->status == SCAN_SINK_FAILED && appender->trouble) return appender->trouble;
-  if (outcome->error == EACCES || outcome->error == EPERM)
-    return "not allowed to read its memory. Try again as root, or with CAP_SYS_PTRACE";
-  if (outcome->error == ESRCH || outcome->error == ENOENT) return "it has ended";
-  return g_strerror(outcome->error ? outcome->error : ENOMEM);
+typedef struct {
+  ScanOutcome outcome;
+  char trouble[TROUBLE_BYTES];
+} Result;
+
+/* The tracer exits after this, which frees everything. */
+static void scan_in_tracer(const void *context, void *memory) {
+  const Target *target = context;
+  Result *result = memory;
+  Appender appender = {.target = target};
+  ScanRequest request = {.pid = target->pid,
+                         .trigger = SCAN_BY_COMMAND,
+                         .may_trace = ptrace_is_survivable(),
+                         .head = target->head,
+                         .buffer_of = read_buffer,
+                         .sink = append,
+                         .context = &appender};
+  LZ4F_createCompressionContext(&request.compressor, LZ4F_VERSION);
+  Scanner *scanner = request.compressor ? scanner_create() : NULL;
+  result->outcome =
+      scanner ? scanner_run(scanner, &request) : (ScanOutcome){.status = SCAN_UNREADABLE};
+  g_strlcpy(result->trouble, appender.trouble ?: explain_errno(result->outcome.error),
+            TROUBLE_BYTES);
+}
+
+/* Returns why there is no scan, or NULL. */
+static const char *scan_in_turn(const Target *target, Result *result) {
+  TracerJob job = {scan_in_tracer, has_ended, target, result, sizeof *result};
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
+    int cause = tracer_run(&job);
+    if (cause == ECANCELED) return has_ended(target) ? explain_errno(ESRCH) : "the scan was killed";
+    if (cause) return g_strerror(cause);
+    if (result->outcome.status == SCAN_DONE) return NULL;
+    if (result->outcome.status != SCAN_TAKEN) return result->trouble;
+    g_usleep(RETRY_US);
+  }
+  return "another scan has kept it paused for ten minutes";
 }
 
 bool snapshot_take(const Target *target, ScanOutcome *outcome, GError **error) {
-  g_autofree Appender *appender = g_new0(Appender, 1);
-  appender->target = target;
-  LZ4F_createCompressionContext(&appender->compressor, LZ4F_VERSION);
-  Scanner *scanner = appender->compressor ? scanner_create() : NULL;
-  *outcome = (ScanOutcome){.status = SCAN_UNREADABLE, .error = ENOMEM};
-  if (scanner) {
-    *outcome = scan_with_signals_blocked(scanner, appender);
-    scanner_destroy(scanner);
-  }
-  LZ4F_freeCompressionContext(appender->compressor);
-  return outcome->status == SCAN_DONE ||
-         fail(error, "cannot scan process %d: %s", target->pid, explain(outcome, appender));
+  Result result = {0};
+  const char *trouble = scan_in_turn(target, &result);
+  *outcome = result.outcome;
+  return !trouble || fail(error, "cannot scan process %d: %s", target->pid, trouble);
 }

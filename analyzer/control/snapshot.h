@@ -5,8 +5,7 @@
 #include "common/scan/scanner.h"
 #include "control/target.h"
 
-/* The process runs on afterwards, whatever happens here. A signal that ends or suspends this
- * command takes effect once the process has been let go. */
+/* Waits its turn if another scan is at work. The process runs on afterwards, whatever happens. */
 bool snapshot_take(const Target *target, ScanOutcome *outcome, GError **error);
 
 #endif

@@ -91,6 +91,7 @@ static int open_files(Target *target, const char *stem, uint64_t inode) {
     return ESTALE;
   }
   target->buffers_fd = buffers_fd;
+  target->buffers_inode = inode;
   target->trace_path = g_strconcat(stem, TRACE_SUFFIX, NULL);
   target->trace_fd = open_plain(stem, TRACE_SUFFIX, O_WRONLY | O_APPEND, &trace);
   if (target->trace_fd < 0) return errno;
@@ -126,6 +127,11 @@ Target *target_open(int pid, GError **error) {
     return target;
   target_free(target);
   return NULL;
+}
+
+bool target_is_current(const Target *target) {
+  g_auto(Sighting) sighting = {0};
+  return find_buffers(target->pid, &sighting, NULL) && sighting.inode == target->buffers_inode;
 }
 
 void target_free(Target *target) {

@@ -12,6 +12,7 @@ typedef struct {
   char *trace_path; /* As it can be opened from here. */
   int trace_fd;     /* For appending. */
   int buffers_fd;
+  uint64_t buffers_inode;
   BuffersHead *head; /* Shared with the process. */
 } Target;
 
@@ -19,5 +20,8 @@ typedef struct {
 Target *target_open(int pid, GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+/* Whether the process still writes to that recording. An exec need not pass through a hook. */
+bool target_is_current(const Target *target);
 
 #endif

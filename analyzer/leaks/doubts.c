@@ -40,7 +40,8 @@ const char *why_not_stopped(Hindrance hindrance) {
   switch (hindrance) {
   case HINDRANCE_NO_PTRACE: return "ptrace is denied, so other threads' registers were not seen";
   case HINDRANCE_TRANSFER:
-    return "a thread was left undisturbed in the middle of a write or receive";
+    return "a thread was left undisturbed in a system call that a pause would cut short";
+  case HINDRANCE_DEBUGGER: return "a debugger has the threads, so their registers were not seen";
   default: return "a thread did not stop in time, so its registers were not seen";
   }
 }

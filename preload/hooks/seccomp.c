@@ -5,6 +5,7 @@
 #include "stream/closing.h"
 
 #include "host/host.h"
+#include "lifecycle/self_scan.h"
 #include "lifecycle/start.h"
 
 #include <linux/seccomp.h>
@@ -15,6 +16,7 @@ static void expect_filter(const struct sock_fprog *filter) {
   if (sandbox_forbids_recording()) return;
   SandboxBans bans = seccomp_filter_bans(filter);
   sandbox_ban(bans & ~SANDBOX_NO_RECORDING);
+  if (this_process.recording) scan_offer_finisher();
   if (!(bans & SANDBOX_NO_RECORDING)) return;
   if (this_process.recording) image_stop((Trouble){.cause = STOP_SANDBOXED});
   for (FileKind kind = 0; kind < FILE_KINDS; kind++) descriptor_drop(kind);

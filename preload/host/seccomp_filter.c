@@ -1,5 +1,6 @@
 #include "host/seccomp_filter.h"
 
+#include "common/finish/finish.h"
 #include "common/os/sys.h"
 #include "state/lock.h"
 #include "state/state.h"
@@ -17,9 +18,10 @@ static const int recording_calls[] = {
     __NR_pwrite64,      __NR_readlinkat, __NR_rt_sigprocmask, __NR_rt_sigtimedwait, __NR_tgkill,
     __NR_unlinkat,      __NR_write,      __NR_fchownat,       __NR_mprotect};
 /* The scanner finds out by itself whether it may call ptrace. */
-static const int scanning_calls[] = {
-    __NR_clock_nanosleep, __NR_clone, __NR_getdents64, __NR_mincore, __NR_read,
-    __NR_sigaltstack,     __NR_wait4};
+static const int scanning_calls[] = {__NR_clock_nanosleep, __NR_clone,        __NR_getdents64,
+                                     __NR_mincore,         __NR_read,         __NR_sigaltstack,
+                                     __NR_wait4,           __NR_rt_sigaction, __NR_rt_sigreturn};
+static const int finishing_calls[] = {FINISHING_CALLS};
 
 /* What the filter's accumulator may hold, as a set. A call's arguments are not known. */
 enum { HOLDS_NUMBER = 1, HOLDS_ARCH = 2, HOLDS_UNKNOWN = 4 };
@@ -99,6 +101,8 @@ SandboxBans seccomp_filter_bans(const struct sock_fprog *filter) {
     bans = SANDBOX_NO_RECORDING | SANDBOX_NO_HELPERS;
   else if (may_punish_any(filter, scanning_calls, COUNT_OF(scanning_calls)))
     bans = SANDBOX_NO_HELPERS;
+  if (!filter || may_punish_any(filter, finishing_calls, COUNT_OF(finishing_calls)))
+    bans |= SANDBOX_NO_FINISHING;
   lock_release(&lock);
   return bans;
 }

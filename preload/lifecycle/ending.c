@@ -35,6 +35,7 @@ static bool wants_scan(bool orderly, Resident now) {
 void image_exit(int status, bool orderly) {
   if (!this_process.recording || !image_is_caller() || atomic_exchange(&exiting, true)) return;
   shield_begin();
+  image_await_end(); /* Another thread's exec, unless it fails. */
   Resident now;
   Stream *stream = take_last_sample(&now);
   if (wants_scan(orderly, now)) scan_self(SCAN_AT_EXIT);
@@ -47,6 +48,8 @@ void image_exit(int status, bool orderly) {
 }
 
 void image_before_exec(const char *program, Obstacle obstacle) {
+  /* The scan would be lost, and a traced thread gains no privileges from a setuid program. */
+  scan_await();
   Resident now;
   Stream *stream = take_last_sample(&now);
   image_end((End){.reason = END_EXEC,

@@ -15,6 +15,7 @@
 #include "host/host.h"
 #include "host/private_symbol.h"
 #include "lifecycle/ending.h"
+#include "lifecycle/self_scan.h"
 #include "stack/modules.h"
 #include "state/image.h"
 #include "state/memory.h"
@@ -64,6 +65,7 @@ static Trouble open_recording(void) {
   resident_start(header.start_ns);
   ending_start();
   closing_start();
+  scan_offer_finisher();
   definitions = stream_create(sizeof *definitions, &trouble);
   if (!definitions) {
     image_stop(trouble);

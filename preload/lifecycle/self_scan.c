@@ -7,6 +7,7 @@
 #include "file/buffers.h"
 #include "file/trace.h"
 #include "host/host.h"
+#include "pause_cpu.h"
 #include "scan_cpu.h"
 #include "stack/rules.h"
 #include "stack/unwinder.h"
@@ -103,6 +104,9 @@ static void run(Job *job) {
 /* The program may have used up its descriptors. The helper's are only copies. */
 static void run_in_helper(void *context) {
   Job *job = context;
+  /* If another thread ends the process or replaces it, nothing of the scan must stay behind. */
+  if (job->request.may_trace) sys(prctl, PR_SET_PDEATHSIG, SIGKILL);
+  if (job->request.may_trace && sys(getppid) != job->request.pid) return;
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) sys(close, fd);
   job->trace_fd = trace_open_aside();
   for (int fd = 0; fd < SPARE_DESCRIPTORS; fd++)
@@ -129,12 +133,23 @@ static bool proc_has_our_numbers(void) {
   return strcmp(link, pid) == 0;
 }
 
+/* `snapshot` may be at work. It pauses this thread too, so that most of the wait is not counted. */
+static bool try_tracer_in_turn(Job *job) {
+  enum { MOST_TRIES = 1000, RETRY_NS = 5 * NS_PER_MS };
+  for (int tries = 0; tries < MOST_TRIES; tries++) {
+    if (try_helper(job, HELPER_PROCESS)) return true;
+    if (job->outcome.status != SCAN_TAKEN) break;
+    sys(nanosleep, &((struct timespec){.tv_nsec = RETRY_NS}));
+  }
+  return false;
+}
+
 /* Yama lets a process be traced by its descendants only if it says so. */
 static bool try_tracing(Job *job) {
   if (!proc_has_our_numbers() || !ptrace_is_survivable()) return false;
-  if (try_helper(job, HELPER_PROCESS)) return true;
+  if (try_tracer_in_turn(job)) return true;
   if (job->outcome.error != EPERM || sys(prctl, PR_SET_PTRACER, job->request.pid) < 0) return false;
-  bool done = try_helper(job, HELPER_PROCESS);
+  bool done = try_tracer_in_turn(job);
   sys(prctl, PR_SET_PTRACER, 0);
   return done;
 }
@@ -154,11 +169,9 @@ static void scan_somehow(Job *job) {
     if (job->outcome.error != EMFILE) return;
   }
   /* A helper must not run the program's handler for a fault or for seccomp's SIGSYS. */
-  uint64_t all = UINT64_MAX;
-  uint64_t before = 0;
-  sys(rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+  uint64_t before = sys_block_signals();
   if (alone || !try_tracing(job)) try_helper(job, HELPER_THREAD);
-  sys(rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+  sys_set_blocked_signals(before);
 }
 
 /* One scan at a time. The holder is a pid, so that a forked child finds it free. */
@@ -167,6 +180,17 @@ static _Atomic int scanning_pid;
 static void take_turn(int pid) {
   while (atomic_exchange(&scanning_pid, pid) == pid)
     sys(nanosleep, &((struct timespec){.tv_nsec = NS_PER_MS}));
+}
+
+static bool is_scanning(void) { return scanning_pid == sys(getpid); }
+
+void scan_await(void) {
+  enum { PATIENCE_MS = 5000 }; /* A scan that can pause this thread does so much sooner. */
+  wait_while(is_scanning, PATIENCE_MS);
+}
+
+void scan_offer_finisher(void) {
+  buffers_head->finisher = sandbox_forbids_finishing() ? 0 : cpu_finisher();
 }
 
 void scan_self(ScanTrigger trigger) {

@@ -11,4 +11,10 @@
 /* The caller has entered its stream. A scan that fails is left out, or lacks its last record. */
 void scan_self(ScanTrigger trigger);
 
+/* Waits until no thread of this process is scanning it, but not for long. */
+void scan_await(void);
+
+/* Tells scanners whether this image can finish the system calls that they cut short. */
+void scan_offer_finisher(void);
+
 #endif

@@ -4,7 +4,11 @@
 
 #include <stdbool.h>
 
-typedef enum { SANDBOX_NO_HELPERS = 1, SANDBOX_NO_RECORDING = 2 } SandboxBans;
+typedef enum {
+  SANDBOX_NO_HELPERS = 1,
+  SANDBOX_NO_RECORDING = 2,
+  SANDBOX_NO_FINISHING = 4,
+} SandboxBans;
 
 void sandbox_ban(SandboxBans added);
 
@@ -12,5 +16,7 @@ void sandbox_ban(SandboxBans added);
 bool sandbox_forbids_recording(void);
 /* Whether it must start no task of its own, and so make no scan. */
 bool sandbox_forbids_helpers(void);
+/* Whether a thread must not finish a system call that a pause has cut short. */
+bool sandbox_forbids_finishing(void);
 
 #endif

@@ -50,14 +50,6 @@ Test(snapshot, makes_nothing_resident_and_stores_no_contents) {
   assert_status(RUN("sh", "-c", "lz4 -dc " RECORDING "/*.lz4 | grep -c battery"), 1);
 }
 
-Test(snapshot, cuts_no_system_call_short) {
-  require_snapshots();
-  Child *child = child_start(RECORD_ARGS("--", program("scans/sleepers")));
-  long pid = child_await(child, "ready");
-  for (int i = 0; i < 3; i++) assert_contains(assert_ok(snapshot(pid)).err, "middle of a write");
-  assert_ok(child_finish(child));
-}
-
 Test(snapshot, loses_no_signal_and_no_block_of_a_restless_process) {
   enum { SNAPSHOTS = 20 };
   require_snapshots();
@@ -82,19 +74,6 @@ Test(snapshot, leaves_a_stopped_process_stopped) {
   assert_ok(RUN("sh", "-c", is_stopped));
   kill((pid_t)pid, SIGCONT);
   assert_ok(child_finish(child));
-}
-
-Test(snapshot, may_be_killed_at_any_point) {
-  long pid = 0;
-  Child *child = start_server(&pid);
-  for (int microseconds = 0; microseconds < 8000; microseconds += 250) {
-    Child *victim = child_start(ARGS(HEAPLEDGER_PATH, "snapshot", formatted("%ld", pid)));
-    g_usleep((gulong)microseconds);
-    kill(child_pid(victim), SIGKILL);
-    child_finish(victim);
-  }
-  assert_ok(child_finish(child));
-  cr_assert_eq(integer_at(REPORT("leaks", RECORDING), "totals.lost.bytes"), 64);
 }
 
 Test(snapshot, works_without_ptrace) {

@@ -97,6 +97,7 @@ typedef struct {
   uint32_t untraced_child_errno;
   _Atomic uint32_t own_region_count;
   OwnRegion own_regions[MAX_OWN_REGIONS]; /* The recorder's anonymous memory. */
+  _Atomic uint64_t finisher; /* Its code that completes a system call after a pause, or 0. */
 } BuffersHead;
 static_assert(sizeof(BuffersHead) <= BUFFERS_HEAD_BYTES, "fixed by the format");
 

@@ -72,9 +72,10 @@ typedef enum {
 /* Why some thread is not THREAD_STOPPED. */
 typedef enum {
   HINDRANCE_NONE,
-  HINDRANCE_NO_PTRACE, /* It is denied, or a debugger has the thread. */
-  HINDRANCE_TRANSFER,  /* Stopping it would have cut a write or a receive short. */
+  HINDRANCE_NO_PTRACE, /* It is denied. */
+  HINDRANCE_TRANSFER,  /* Stopping it would have cut its system call short. */
   HINDRANCE_TIMEOUT,   /* It was in an uninterruptible sleep. */
+  HINDRANCE_DEBUGGER,  /* Another tracer has it. */
 } Hindrance;
 
 /* ---- Pointers -------------------------------------------------------------------------------

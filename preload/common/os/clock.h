@@ -3,6 +3,7 @@
 #define HEAPLEDGER_OS_CLOCK_H
 
 #include "common/os/compiler.h"
+#include "common/os/sys.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,6 +26,13 @@ static inline uint64_t timespec_ns(struct timespec time) {
 static inline uint64_t clock_ns(clockid_t clock) {
   struct timespec time;
   clock_read(clock, &time);
+  return timespec_ns(time);
+}
+
+/* The same, with no vDSO and no variable. */
+static inline uint64_t clock_ns_by_call(clockid_t clock) {
+  struct timespec time = {0};
+  sys(clock_gettime, clock, &time);
   return timespec_ns(time);
 }
 

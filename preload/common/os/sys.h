@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/mman.h>
@@ -42,6 +43,15 @@ static inline void sys_read_text(int fd, char *text, size_t capacity) {
   long length = sys(pread64, fd, text, capacity - 1, 0);
   text[length > 0 ? length : 0] = '\0';
 }
+
+/* Returns the signals that were blocked before. */
+static inline uint64_t sys_set_blocked_signals(uint64_t signals) {
+  uint64_t before = 0;
+  sys(rt_sigprocmask, SIG_SETMASK, &signals, &before, sizeof signals);
+  return before;
+}
+
+static inline uint64_t sys_block_signals(void) { return sys_set_blocked_signals(UINT64_MAX); }
 
 /* rt_sigprocmask copies its argument in before it rejects a bad operation, and does no more. */
 static inline bool sys_is_readable(uintptr_t address) {

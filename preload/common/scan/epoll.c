@@ -1,8 +1,8 @@
 #include "common/scan/epoll.h"
 
+#include "common/pause/threads.h"
 #include "common/scan/output.h"
 #include "common/scan/pointers.h"
-#include "common/scan/proc.h"
 
 #include <string.h>
 
@@ -21,7 +21,7 @@ static void emit_set(Scanner *scan, const char *directory, const char *fd) {
   text_add(&text, "fdinfo/");
   text_add(&text, fd);
   Lines lines;
-  if (lines_open(&lines, scan, directory, name)) return;
+  if (lines_open(&lines, scan->text, directory, name)) return;
   size_t count = 0;
   for (const char *line; (line = lines_next(&lines));) {
     const char *data = strstr(line, DATA_LABEL);
@@ -38,9 +38,9 @@ static void emit_set(Scanner *scan, const char *directory, const char *fd) {
 
 void epoll_sets_emit(Scanner *scan, int tid) {
   char directory[PROC_PATH_BYTES];
-  proc_task_directory(scan, tid, directory);
+  task_directory(&scan->pause, tid, directory);
   Listing fds;
-  if (listing_open(&fds, scan, directory, "fd")) return;
+  if (listing_open(&fds, (char *)scan->piece, directory, "fd")) return;
   for (const char *fd; (fd = listing_next(&fds));) {
     char link[sizeof EPOLL_LINK] = "";
     sys(readlinkat, fds.fd, fd, link, sizeof link - 1);

@@ -1,12 +1,13 @@
-/* Stops the process's threads with ptrace, in a way that they cannot notice. */
+/* Pauses the process for a scan, with its threads outside the recorder's hooks. */
 #ifndef HEAPLEDGER_SCAN_FREEZE_H
 #define HEAPLEDGER_SCAN_FREEZE_H
 
 #include "common/scan/state.h"
 
-/* Stops every thread that it can, outside the recorder's hooks, and notes where the others sleep.
- * Every wait is bounded. It may fail the scan; call thaw() either way. */
+/* It may fail the scan; call thaw() either way. */
 void freeze(Scanner *scan);
+
+/* Fails the scan if the process began to die meanwhile, since roots were then missed. */
 void thaw(Scanner *scan);
 
 #endif

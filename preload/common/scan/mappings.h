@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_SCAN_MAPPINGS_H
 #define HEAPLEDGER_SCAN_MAPPINGS_H
 
-#include "common/scan/proc.h"
+#include "common/scan/state.h"
 
 /* Reads smaps to its end. Emits every mapping, and fills the scan's mappings, targets and lanes. */
 void mappings_read(Scanner *scan, Lines *smaps);

@@ -1,7 +1,7 @@
 #include "common/scan/memory.h"
 
+#include "common/os/proc.h"
 #include "common/os/sys.h"
-#include "common/scan/proc.h"
 #include "common/scan/stripes.h"
 
 #include <fcntl.h>

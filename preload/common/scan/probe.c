@@ -14,6 +14,14 @@ static void call_ptrace(void *unused) {
   sys(ptrace, PTRACE_SEIZE, 0, 0, 0);
 }
 
+static void call_affinity(void *unused) {
+  (void)unused;
+  sys(prctl, PR_SET_DUMPABLE, 0);
+  sys(getcpu, NULL, NULL, NULL);
+  sys(sched_getaffinity, 0, 0, NULL);
+  sys(sched_setaffinity, 0, 0, NULL);
+}
+
 static void call_mincore(void *unused) {
   (void)unused;
   sys(prctl, PR_SET_DUMPABLE, 0);
@@ -40,6 +48,8 @@ static bool is_survivable(void (*call)(void *)) {
 bool ptrace_is_survivable(void) { return is_survivable(call_ptrace); }
 
 bool mbind_is_survivable(void) { return is_survivable(call_mbind); }
+
+bool affinity_is_survivable(void) { return is_survivable(call_affinity); }
 
 bool mincore_is_survivable(void) {
   static int answer; /* 0 until it is known. */

@@ -1,6 +1,7 @@
 #include "common/scan/scanner.h"
 
 #include "common/os/sys.h"
+#include "common/pause/threads.h"
 #include "common/scan/arenas.h"
 #include "common/scan/epoll.h"
 #include "common/scan/freeze.h"
@@ -58,8 +59,8 @@ static void list_own_regions(Scanner *scan) {
 
 /* Once the main thread has ended, the process's own directory shows no memory or descriptors. */
 static int living_tid(Scanner *scan) {
-  const Thread *thread = scan->threads;
-  while (thread->hold == HOLD_GONE && thread + 1 < threads_end(scan)) thread++;
+  const Thread *thread = scan->pause.threads;
+  while (thread->hold == HOLD_GONE && thread + 1 < threads_end(&scan->pause)) thread++;
   return thread->tid;
 }
 
@@ -67,12 +68,12 @@ static void choose_memory_directory(Scanner *scan) {
   if (scan->request->caller)
     stpcpy(scan->memory_directory, "/proc/thread-self/");
   else
-    proc_task_directory(scan, living_tid(scan), scan->memory_directory);
+    task_directory(&scan->pause, living_tid(scan), scan->memory_directory);
 }
 
 static int emit_everything(Scanner *scan) {
   Lines smaps;
-  int error = lines_open(&smaps, scan, scan->memory_directory, "smaps");
+  int error = lines_open(&smaps, scan->text, scan->memory_directory, "smaps");
   if (error) return error;
   begin_stream(scan);
   mappings_read(scan, &smaps);

@@ -41,8 +41,9 @@ typedef struct {
 
 typedef enum {
   SCAN_DONE,
+  SCAN_TAKEN,         /* Another scan has the process paused. Try again, from a new task. */
   SCAN_PTRACE_DENIED, /* Only with `must_trace`. */
-  SCAN_UNREADABLE,    /* /proc does not show the process. */
+  SCAN_UNREADABLE,    /* /proc does not show the process, or it died meanwhile. */
   SCAN_SINK_FAILED,
 } ScanStatus;
 
@@ -58,7 +59,8 @@ typedef struct {
 
 /* Whether ptrace can be called without a seccomp filter killing the caller. Block signals first. */
 bool ptrace_is_survivable(void);
-/* The same for mincore, which systemd's usual filter forbids too. */
+/* The same for other calls that systemd's filters forbid. */
+bool affinity_is_survivable(void);
 bool mincore_is_survivable(void);
 bool mbind_is_survivable(void);
 
@@ -71,7 +73,7 @@ void scanner_destroy(Scanner *scan);
 /* The top of a stack inside the working memory, for a task that is to call scanner_run(). */
 void *scanner_spare_stack(Scanner *scan);
 
-/* Scans. The calling task should end soon after: a thread that never stopped stays traced by it. */
+/* With `may_trace`, the calling process must be fit to be a tracer: see pause/pause.h. */
 ScanOutcome scanner_run(Scanner *scan, const ScanRequest *request);
 
 #endif

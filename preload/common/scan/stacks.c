@@ -2,7 +2,6 @@
 
 #include "common/scan/output.h"
 #include "common/scan/peek.h"
-#include "common/scan/threads.h"
 #include "scan_cpu.h"
 
 enum {
@@ -83,7 +82,7 @@ static Range globals_around(const Scanner *scan, uint64_t head) {
 
 static Range globals_of_threads(Peek *memory) {
   Scanner *scan = memory->scan;
-  for (const Thread *thread = scan->threads; thread < threads_end(scan); thread++) {
+  for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++) {
     uint64_t descriptor = thread->thread_pointer;
     if (!is_descriptor(memory, descriptor)) continue;
     Range globals = globals_around(scan, end_of_list(memory, descriptor + DESCRIPTOR_LIST_OFFSET));

@@ -5,19 +5,15 @@
 #include "common/file/chunk.h"
 #include "common/os/clock.h"
 #include "common/os/sys.h"
+#include "common/pause/pause.h"
 #include "common/scan/scanner.h"
 #include "scan_cpu.h"
 
 enum {
   MAX_MAPPINGS = 1 << 18,
-  MAX_THREADS = 1 << 16,
   PAGE_BATCH = 4096,       /* Pages whose state is asked for at once. */
   PIECE_BYTES = 64 * 1024, /* Memory that is read, and encoded as one record, at once. */
   SCAN_CHUNK_BYTES = 256 * 1024,
-  TEXT_BYTES = 8192, /* More than a line of /proc, whose longest part is a path. */
-  PROC_PATH_BYTES = 64,
-  THREAD_NAME_BYTES = 16,
-  SYSCALL_ARGUMENTS = 6,
   SPARE_STACK_BYTES = 128 * 1024,
 };
 
@@ -37,23 +33,6 @@ typedef struct {
   bool opaque; /* Nothing tells its touched pages from the rest, so none may be read. */
 } Mapping;
 
-typedef enum { HOLD_NONE, HOLD_SEIZED, HOLD_STOPPING, HOLD_STOPPED, HOLD_GONE } Hold;
-
-typedef struct {
-  int tid;       /* As the scanner's /proc names it. */
-  int inner_tid; /* As the process knows it, which differs in a container. */
-  Hold hold;
-  Hindrance hindrance;
-  bool job_stopped; /* By SIGSTOP or the like: it must not be let run. */
-  bool asleep;
-  uint64_t switches; /* How often it has left a CPU. */
-  uint64_t sleeps;   /* Of those, how often by choice. */
-  long syscall;      /* What it sleeps in, or -1. */
-  uint64_t arguments[SYSCALL_ARGUMENTS];
-  uint64_t stack_pointer, thread_pointer;
-  char name[THREAD_NAME_BYTES];
-} Thread;
-
 /* It starts as untouched zeros. Small things come first, so that a small scan touches few pages. */
 struct Scanner {
   const ScanRequest *request;
@@ -67,12 +46,12 @@ struct Scanner {
   uint64_t stream_offset;
   size_t chunk_bytes;
   uint64_t blank_bytes; /* Of the mapping that is being swept. */
-  uint32_t thread_count, mapping_count, target_count, touched_count, own_count;
+  uint32_t mapping_count, target_count, touched_count, own_count;
   Range lanes[POINTER_LANES]; /* Together they cover all targets, and little else. */
   Range own[MAX_OWN_REGIONS + 1];
 
-  char text[TEXT_BYTES];
-  char mapping_name[TEXT_BYTES];
+  char text[PROC_BUFFER_BYTES];
+  char mapping_name[PROC_BUFFER_BYTES];
   uint64_t registers[REGISTER_FILE_BYTES / sizeof(uint64_t)];
   uint8_t page_states[PAGE_BATCH];
   uint64_t page_entries[PAGE_BATCH];
@@ -80,7 +59,7 @@ struct Scanner {
   uint8_t encoded[PIECE_BYTES + PACKED_SLACK];
   uint8_t chunk[SCAN_CHUNK_BYTES];
   uint8_t packed[CHUNK_BOUND(SCAN_CHUNK_BYTES)];
-  Thread threads[MAX_THREADS];
+  Pause pause;
   Mapping mappings[MAX_MAPPINGS];
   Range targets[MAX_MAPPINGS];
   Range touched[MAX_MAPPINGS];
@@ -90,11 +69,7 @@ struct Scanner {
 static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
-static inline uint64_t scan_now(void) {
-  struct timespec time = {0};
-  sys(clock_gettime, CLOCK_BOOTTIME, &time);
-  return timespec_ns(time);
-}
+static inline uint64_t scan_now(void) { return clock_ns_by_call(CLOCK_BOOTTIME); }
 
 static inline bool range_holds(Range range, uint64_t address) {
   return address - range.start < range.end - range.start;

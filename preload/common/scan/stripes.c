@@ -1,7 +1,6 @@
 #include "common/scan/stripes.h"
 
 #include "common/scan/peek.h"
-#include "common/scan/proc.h"
 
 #include <linux/mempolicy.h>
 
@@ -63,7 +62,7 @@ static bool sort_out(Scanner *scan, Range range, uint64_t resident, size_t round
 static bool run_round(Scanner *scan, size_t round) {
   Lines smaps;
   scan->touched_count = 0;
-  if (lines_open(&smaps, scan, scan->memory_directory, "smaps")) {
+  if (lines_open(&smaps, scan->text, scan->memory_directory, "smaps")) {
     for (uint32_t i = 0; i < scan->mapping_count; i++) scan->mappings[i].opaque = true;
     return false;
   }

@@ -2,7 +2,6 @@
 
 #include "common/format/glibc.h"
 #include "common/scan/output.h"
-#include "common/scan/threads.h"
 
 /* tcache_perthread_struct has a 16-bit count for each bin, then the head of each. The counts are
  * not read: from glibc 2.42 they count free slots. That release also added the large bins. */
@@ -106,10 +105,11 @@ void tcaches_emit(const Arenas *arenas) {
   Scanner *scan = arenas->memory->scan;
   uint64_t depth = 0;
   unsigned searches = 0;
-  for (const Thread *thread = scan->threads; thread < threads_end(scan); thread++)
+  for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++)
     if (thread->thread_pointer && !depth && searches++ < SEARCHES)
       depth = find_arena_depth(arenas, thread->thread_pointer);
-  for (const Thread *thread = scan->threads; depth && thread < threads_end(scan); thread++)
+  for (const Thread *thread = scan->pause.threads; depth && thread < threads_end(&scan->pause);
+       thread++)
     if (thread->thread_pointer)
       emit_cache(&caches, thread->inner_tid, thread->thread_pointer - depth);
 }

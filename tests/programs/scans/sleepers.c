@@ -1,55 +1,113 @@
-/* Threads sleep in the calls that a careless stop would cut short. After the snapshot each is
- * woken, and checks that its call did not notice. */
-#include "truth.h"
+/* Threads sleep through all pauses in calls that a stop cuts short. Then each is ended in another
+ * way, and checks that its call did what it would have done unpaused.
+ *
+ * flags: -fexceptions
+ */
+#include "pauses.h"
 
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { LONG_SECONDS = 50, MESSAGE_BYTES = 1 << 20 };
+enum { LONG_MS = 50000, MESSAGE_BYTES = 1 << 20, MOST_STACK_GROWTH = 1024 };
 
-static int polled[2], crowded[2], timed[2], halved[2];
+static int polled[2], crowded[2], halved[2], abandoned[2];
 static char sent[MESSAGE_BYTES];
+static atomic_int cleanups;
+static __thread char *handler_frame;
 
-static void *in_epoll_wait(void *unused) {
+static void note_frame(int number) { handler_frame = number ? __builtin_frame_address(0) : NULL; }
+
+static int wait_for(int fd) {
   struct epoll_event event = {.events = EPOLLIN};
   int poller = epoll_create1(0);
-  REQUIRE(epoll_ctl(poller, EPOLL_CTL_ADD, polled[0], &event) == 0);
-  REQUIRE(epoll_wait(poller, &event, 1, LONG_SECONDS * 1000) == 1);
+  REQUIRE(fd < 0 || epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event) == 0);
+  return epoll_wait(poller, &event, 1, LONG_MS);
+}
+
+static long write_to_nobody(void) {
+  int ends[2];
+  REQUIRE(pipe(ends) == 0);
+  return write(ends[1], sent, sizeof sent);
+}
+
+static void *until_ready(void *unused) {
+  REQUIRE(wait_for(polled[0]) == 1);
   return unused;
 }
 
-static void *in_sigtimedwait(void *signals) {
-  REQUIRE(sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = LONG_SECONDS}) == SIGUSR1);
-  return NULL;
-}
-
-static void *in_timed_receive(void *unused) {
-  char byte;
-  struct timeval timeout = {.tv_sec = LONG_SECONDS};
-  REQUIRE(setsockopt(timed[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
-  REQUIRE(recv(timed[0], &byte, 1, 0) == 1);
-  return unused;
-}
-
-static void *in_half_done_write(void *unused) {
-  REQUIRE(write(crowded[1], sent, sizeof sent) == sizeof sent);
-  return unused;
-}
-
-static void *in_half_done_receive(void *unused) {
+static void *until_all_is_received(void *unused) {
   char bytes[2];
-  REQUIRE(write(halved[1], "", 1) == 1);
-  REQUIRE(recv(halved[0], bytes, sizeof bytes, MSG_WAITALL) == sizeof bytes);
+  REQUIRE(write(halved[1], "a", 1) == 1);
+  REQUIRE(recv(halved[0], bytes, 2, MSG_WAITALL) == 2 && memcmp(bytes, "ab", 2) == 0);
   return unused;
 }
 
-static void wake_all(void) {
+/* The kernel keeps every register but rax, rcx and r11, and the red zone. */
+static void *until_all_is_written(void *unused) {
+  long result = SYS_write;
+  long fd = crowded[1];
+  const char *bytes = sent;
+  size_t count = sizeof sent;
+  register long r8 __asm__("r8") = 8;
+  register long r9 __asm__("r9") = 9;
+  register long r10 __asm__("r10") = 10;
+  register double xmm0 __asm__("xmm0") = 0.5;
+  long red_zone;
+  __asm__ volatile("movq $7, -128(%%rsp)\n syscall\n mov -128(%%rsp), %%rcx"
+                   : "+a"(result), "+D"(fd), "+S"(bytes), "+d"(count), "+r"(r8), "+r"(r9),
+                     "+r"(r10), "+x"(xmm0), "=&c"(red_zone)
+                   :
+                   : "r11", "memory");
+  REQUIRE(r8 == 8 && r9 == 9 && r10 == 10 && xmm0 == 0.5 && red_zone == 7);
+  REQUIRE(result == sizeof sent && fd == crowded[1] && bytes == sent && count == sizeof sent);
+  return unused;
+}
+
+/* SIGPIPE would end the program. It is due only at the next call. */
+static void *until_peer_leaves(void *unused) {
+  long written = write(abandoned[1], sent, sizeof sent);
+  REQUIRE(written > 0 && written < MESSAGE_BYTES);
+  return unused;
+}
+
+static void *wait_until_signal(void *unused) {
+  raise(SIGUSR1);
+  char *unpaused = handler_frame;
+  REQUIRE(wait_for(-1) == -1 && errno == EINTR);
+  REQUIRE(unpaused - handler_frame < MOST_STACK_GROWTH);
+  return unused;
+}
+
+static void *write_until_signal(void *unused) {
+  long written = write_to_nobody();
+  REQUIRE(written > 0 && written < MESSAGE_BYTES && handler_frame);
+  return unused;
+}
+
+static void count_cleanup(void *amount) { cleanups += *(int *)amount; }
+
+static void *until_cancelled(void *unused) {
+  pthread_cleanup_push(count_cleanup, &(int){1});
+  for (;;) wait_for(-1);
+  pthread_cleanup_pop(0);
+  return unused;
+}
+
+static void wake_by_data(void) {
   static char received[MESSAGE_BYTES];
-  REQUIRE(write(polled[1], "", 1) == 1 && write(timed[1], "", 1) == 1);
-  REQUIRE(write(halved[1], "", 1) == 1 && kill(getpid(), SIGUSR1) == 0);
+  REQUIRE(write(polled[1], "", 1) == 1 && write(halved[1], "b", 1) == 1);
+  REQUIRE(close(abandoned[0]) == 0);
   for (size_t got = 0; got < sizeof received;) got += read(crowded[0], received, sizeof received);
+}
+
+/* One that comes just as a call is being made again is too early to interrupt it. */
+static void signal_until_it_ends(pthread_t thread) {
+  while (pthread_tryjoin_np(thread, NULL) != 0) {
+    pthread_kill(thread, SIGUSR1);
+    usleep(20000);
+  }
 }
 
 static void require_no_sign_of_a_child(void) {
@@ -58,27 +116,26 @@ static void require_no_sign_of_a_child(void) {
   REQUIRE(waitpid(-1, NULL, WNOHANG | __WALL) == -1 && errno == ECHILD);
 }
 
-int main(void) {
-  void *(*const sleepers[])(void *) = {in_epoll_wait, in_sigtimedwait, in_timed_receive,
-                                       in_half_done_write, in_half_done_receive};
-  enum { COUNT = sizeof sleepers / sizeof *sleepers };
-  pthread_t threads[COUNT];
+int main(int argc, char **argv) {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGUSR1);
   sigaddset(&signals, SIGCHLD);
   REQUIRE(sigprocmask(SIG_BLOCK, &signals, NULL) == 0 && pipe(polled) == 0 && pipe(crowded) == 0);
-  REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, timed) == 0);
-  REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, halved) == 0);
-  for (int i = 0; i < COUNT; i++)
-    REQUIRE(pthread_create(&threads[i], NULL, sleepers[i], &signals) == 0);
+  REQUIRE(signal(SIGUSR1, note_frame) != SIG_ERR); /* With SA_RESTART. */
+  make_sockets(halved, SOCK_STREAM);
+  make_sockets(abandoned, SOCK_STREAM);
+  pthread_t woken[] = {start(until_ready, NULL), start(until_all_is_received, NULL),
+                       start(until_all_is_written, NULL), start(until_peer_leaves, NULL)};
+  pthread_t signalled[] = {start(wait_until_signal, NULL), start(write_until_signal, NULL)};
+  pthread_t cancelled = start(until_cancelled, NULL);
   usleep(100000);
 
-  char line[16];
-  say("ready", getpid());
-  REQUIRE(read(STDIN_FILENO, line, sizeof line) >= 0);
-  wake_all();
-  for (int i = 0; i < COUNT; i++) REQUIRE(pthread_join(threads[i], NULL) == 0);
+  be_paused(argc, argv);
+  usleep(100000);
+  wake_by_data();
+  for (size_t i = 0; i < COUNT_OF(woken); i++) REQUIRE(pthread_join(woken[i], NULL) == 0);
+  for (size_t i = 0; i < COUNT_OF(signalled); i++) signal_until_it_ends(signalled[i]);
+  REQUIRE(pthread_cancel(cancelled) == 0 && pthread_join(cancelled, NULL) == 0 && cleanups == 1);
   require_no_sign_of_a_child();
   return 0;
 }

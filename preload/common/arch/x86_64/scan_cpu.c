@@ -3,7 +3,6 @@
 #include "common/arch/syscall.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -11,8 +10,6 @@
 #include <ucontext.h>
 
 enum {
-  /* The kernel's own code for "restart, unless a signal handler runs first". */
-  RESTART_WITHOUT_HANDLER = 514,
   GENERAL_REGISTERS = offsetof(struct user_regs_struct, orig_rax) / sizeof(uint64_t),
   VECTOR_STATE_BYTES = 2688, /* XSAVE's layout, up to the last AVX-512 register. */
 };
@@ -35,23 +32,12 @@ static void add_vector_registers(int tid, ThreadRoots *roots) {
 bool cpu_read_roots(int tid, ThreadRoots *roots) {
   struct user_regs_struct registers = {0};
   if (!read_registers(tid, &registers)) return false;
-  roots->lowest_live = registers.rsp - RED_ZONE_BYTES;
   roots->thread_pointer = registers.fs_base;
   roots->count = GENERAL_REGISTERS;
   memcpy(roots->words, &registers, GENERAL_REGISTERS * sizeof(uint64_t));
   /* No vector register survives a call into libc, so what they hold there is stale. */
   if (!is_in_syscall(&registers)) add_vector_registers(tid, roots);
   return true;
-}
-
-/* epoll_wait, sigtimedwait, semop and sockets with timeouts fail after a mere stop. close is the
- * one call that has done its work when it says EINTR. */
-void cpu_restart_interrupted_call(int tid) {
-  struct user_regs_struct registers = {0};
-  if (!read_registers(tid, &registers) || !is_in_syscall(&registers)) return;
-  if ((long)registers.rax != -EINTR || registers.orig_rax == SYS_close) return;
-  sys(ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
-      -RESTART_WITHOUT_HANDLER);
 }
 
 long cpu_clone(unsigned long flags, void *stack_top, void (*body)(void *), void *argument) {

@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 enum {
-  RED_ZONE_BYTES = 128, /* A leaf function keeps data this far below the stack pointer. */
   REGISTER_FILE_BYTES = 4096,
   /* glibc's thread descriptor is at the thread pointer, and begins with its own address. */
   DESCRIPTOR_SELF_OFFSET = 0x10,
@@ -24,11 +23,9 @@ typedef struct {
   size_t count;
 } ThreadRoots;
 
-/* Reads the registers of a thread that ptrace has stopped. False if it has been killed. */
+/* Reads all but `lowest_live` from a thread that ptrace has stopped. False if it has been killed.
+ */
 bool cpu_read_roots(int tid, ThreadRoots *roots);
-
-/* Makes a stopped thread repeat the system call that the stop failed with EINTR, if any. */
-void cpu_restart_interrupted_call(int tid);
 
 /* The return address of the outermost frame of every coroutine that makecontext() has made. */
 uintptr_t cpu_coroutine_return(void);

@@ -1,24 +1,10 @@
-#include "common/scan/proc.h"
+#include "common/os/proc.h"
 
 #include "common/os/sys.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
-
-void proc_task_directory(const Scanner *scan, int tid, char path[PROC_PATH_BYTES]) {
-  Text text = text_in(path, PROC_PATH_BYTES);
-  text_add(&text, "/proc/");
-  /* `self` is right even where /proc belongs to another pid namespace. */
-  if (scan->request->caller && sys(getpid) == scan->request->pid)
-    text_add(&text, "self");
-  else
-    text_add_number(&text, (uint64_t)scan->request->pid, 10);
-  text_add(&text, "/task/");
-  if (!tid) return;
-  text_add_number(&text, (uint64_t)tid, 10);
-  text_add(&text, "/");
-}
 
 int proc_open(const char *directory, const char *name) {
   char path[PROC_PATH_BYTES];
@@ -28,17 +14,17 @@ int proc_open(const char *directory, const char *name) {
   return sys_open(AT_FDCWD, path, O_RDONLY);
 }
 
-int lines_open(Lines *lines, Scanner *scan, const char *directory, const char *name) {
-  *lines = (Lines){proc_open(directory, name), scan->text, scan->text, scan->text};
+int lines_open(Lines *lines, char *buffer, const char *directory, const char *name) {
+  *lines = (Lines){proc_open(directory, name), buffer, buffer, buffer};
   return lines->fd < 0 ? lines->fd : 0;
 }
 
 /* Keeps the unfinished line. One that fills the buffer loses its second half. */
 static bool refill(Lines *lines) {
   size_t kept = (size_t)(lines->end - lines->next);
-  if (kept == TEXT_BYTES) kept /= 2;
+  if (kept == PROC_BUFFER_BYTES) kept /= 2;
   memmove(lines->buffer, lines->next, kept);
-  long got = sys(read, lines->fd, lines->buffer + kept, TEXT_BYTES - kept);
+  long got = sys(read, lines->fd, lines->buffer + kept, PROC_BUFFER_BYTES - kept);
   lines->next = lines->buffer;
   lines->end = lines->buffer + kept + (got > 0 ? got : 0);
   return got > 0;
@@ -56,8 +42,7 @@ const char *lines_next(Lines *lines) {
 
 void lines_close(Lines *lines) { sys(close, lines->fd); }
 
-int listing_open(Listing *listing, Scanner *scan, const char *directory, const char *name) {
-  char *buffer = (char *)scan->piece;
+int listing_open(Listing *listing, char *buffer, const char *directory, const char *name) {
   *listing = (Listing){proc_open(directory, name), buffer, buffer, buffer};
   return listing->fd < 0 ? listing->fd : 0;
 }
@@ -65,7 +50,7 @@ int listing_open(Listing *listing, Scanner *scan, const char *directory, const c
 const char *listing_next(Listing *listing) {
   for (;;) {
     if (listing->next == listing->end) {
-      long got = sys(getdents64, listing->fd, listing->buffer, PIECE_BYTES);
+      long got = sys(getdents64, listing->fd, listing->buffer, PROC_BUFFER_BYTES);
       if (got <= 0) return NULL;
       listing->next = listing->buffer;
       listing->end = listing->buffer + got;

@@ -1,0 +1,49 @@
+/* What pausing a thread, and finishing its system call, need to know about x86-64.
+ *
+ * The *finisher* is an entry point in the paused process that calls finish_call(), and then returns
+ * behind the thread's system call with every other register as it was. */
+#ifndef HEAPLEDGER_ARCH_PAUSE_CPU_H
+#define HEAPLEDGER_ARCH_PAUSE_CPU_H
+
+#include "common/finish/call.h"
+
+enum { RED_ZONE_BYTES = 128 }; /* A leaf function keeps data this far below the stack pointer. */
+
+/* ---- In the paused process ---- */
+
+/* The address of this process's finisher. */
+uint64_t cpu_finisher(void);
+
+typedef struct {
+  long result;
+  bool paused; /* A pause ended the call or came just as it ended, and no signal handler ran. */
+} Attempt;
+
+/* Makes a system call for finish_call(). However often it is paused, the stack does not grow. */
+Attempt cpu_attempt(const Call *call);
+
+/* ---- In the tracer, of a thread that it has stopped ---- */
+
+typedef struct {
+  uint64_t stack_pointer, instruction;
+  CutCall cut; /* Its number is NO_CALL unless the thread is on its way out of a system call. */
+} Stop;
+
+bool cpu_read_stop(int tid, Stop *stop);
+
+/* Whether the thread's memory has a finisher like ours there. After an exec it has not. */
+bool cpu_has_finisher(int tid, uint64_t finisher);
+
+/* Each of the next three takes effect in one step, and needs no tracer afterwards. If a signal
+ * handler runs first, the call returns what it was about to, as it would have for that signal. */
+
+void cpu_restart_call(int tid);
+/* If the stop is inside cpu_attempt(), makes that say `paused`, and returns true. */
+bool cpu_tell_attempt(int tid, uint64_t finisher, const Stop *stop);
+/* Returns the address of the finisher's copy of `waited_ns`, or 0 if the stack has no room. */
+uint64_t cpu_enter_finisher(int tid, uint64_t finisher, const Stop *stop);
+
+/* Sets a signal handler without the C library, whose sigaction a sanitizer may have wrapped. */
+void cpu_set_handler(int signal, void (*handler)(int), unsigned long flags);
+
+#endif

@@ -1,0 +1,73 @@
+/* A system call as a pause found it, and what the kernel does to each kind when it is stopped.
+ *
+ * A stop wakes a thread as a signal does. Most calls are then restarted by the kernel. These are
+ * not: some fail with EINTR and forget how long they have waited, and others return what they have
+ * done so far. Both the tracer and the finisher go by the tables here. */
+#ifndef HEAPLEDGER_FINISH_CALL_H
+#define HEAPLEDGER_FINISH_CALL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { CALL_ARGUMENTS = 6, NO_CALL = -1, NO_ARGUMENT = -1 };
+
+/* The kernel's own code for "restart, unless a signal handler runs first". */
+enum { RESTART_WITHOUT_HANDLER = 514 };
+
+typedef struct {
+  long number;
+  uint64_t argument[CALL_ARGUMENTS];
+} Call;
+
+typedef struct {
+  Call call;
+  long result;        /* What it was about to return. */
+  uint64_t waited_ns; /* No more than has passed since it began. */
+} CutCall;
+
+typedef enum {
+  DATA_NONE,     /* accept and connect, which only wait. */
+  DATA_BUFFER,   /* Its address precedes its size. */
+  DATA_VECTOR,   /* Arguments 1 and 2 are an array of iovec. */
+  DATA_MESSAGE,  /* Argument 1 is a msghdr. */
+  DATA_MESSAGES, /* Arguments 1 and 2 are an array of mmsghdr. */
+  DATA_FILE,     /* The kernel keeps the position. */
+} DataShape;
+
+/* A call that waits for a descriptor, or that moves data in steps. The small numbers are those of
+ * its arguments. */
+typedef struct {
+  int number;
+  DataShape shape;
+  bool writes;
+  int fd, size, message_flags;
+} TransferKind;
+
+/* A call that takes a relative timeout, and does not keep it over a stop. */
+typedef struct {
+  int number;
+  int timeout;
+  bool in_ms; /* Otherwise it points to a timespec, or for io_uring to a structure that does. */
+} WaitKind;
+
+/* Each is NULL for a call of another kind. */
+const TransferKind *call_transfer_kind(const Call *call);
+const WaitKind *call_wait_kind(const Call *call);
+
+/* The MSG_ flags of a call that takes them, or 0. */
+int call_message_flags(const Call *call);
+bool call_has_timeout(const Call *call);
+
+typedef enum {
+  CALL_WHOLE,   /* It is over, or the kernel restarts it rightly. */
+  CALL_RESTART, /* It has done nothing, and need only be made again. */
+  CALL_FINISH,  /* It may have a rest, which only finish_call() can tell and make. */
+} CallFate;
+
+/* `was_asleep` says that the stop is known to be what woke it. */
+CallFate call_fate(const CutCall *cut, bool was_asleep);
+
+/* Whether a thread that sleeps in this call could tell that it had been stopped. */
+bool call_is_delicate(const Call *call, bool with_finisher);
+
+#endif

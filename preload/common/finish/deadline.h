@@ -1,0 +1,28 @@
+/* The moment at which a call would have timed out. */
+#ifndef HEAPLEDGER_FINISH_DEADLINE_H
+#define HEAPLEDGER_FINISH_DEADLINE_H
+
+#include "common/os/clock.h"
+#include "common/os/sys.h"
+
+#define NO_DEADLINE UINT64_MAX
+
+static inline uint64_t deadline_after(struct timespec timeout, uint64_t waited_ns) {
+  if (timeout.tv_sec > UINT32_MAX) return NO_DEADLINE;
+  uint64_t whole = timespec_ns(timeout);
+  return clock_ns_by_call(CLOCK_MONOTONIC) + (whole > waited_ns ? whole - waited_ns : 0);
+}
+
+static inline uint64_t ns_until(uint64_t deadline) {
+  uint64_t now = clock_ns_by_call(CLOCK_MONOTONIC);
+  return deadline > now ? deadline - now : 0;
+}
+
+/* As poll and epoll_wait take it: rounded up, and -1 for never. */
+static inline int ms_until(uint64_t deadline) {
+  if (deadline == NO_DEADLINE) return -1;
+  uint64_t ms = (ns_until(deadline) + NS_PER_MS - 1) / NS_PER_MS;
+  return ms < INT32_MAX ? (int)ms : INT32_MAX;
+}
+
+#endif

@@ -1,0 +1,9 @@
+/* Finishes the calls that have a WaitKind. */
+#ifndef HEAPLEDGER_FINISH_WAITS_H
+#define HEAPLEDGER_FINISH_WAITS_H
+
+#include "common/finish/call.h"
+
+long finish_wait(const CutCall *cut, const WaitKind *kind);
+
+#endif
