@@ -1,6 +1,6 @@
 # Sources are found by glob: a new file in any folder needs no line here.
 pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf
-  libprotobuf-c sqlite3 zlib)
+  libprotobuf-c sqlite3 zlib libzstd)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 

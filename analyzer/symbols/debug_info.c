@@ -153,3 +153,7 @@ void debug_info_frames(DebugInfo *info, uint64_t address, const char *function, 
   frame.function = function || !in_scope ? function : function_name(info, scope);
   g_array_append_val(frames, frame);
 }
+
+bool debug_info_missed_inlines(const DebugInfo *info) {
+  return units_missed_split_unit(info->units);
+}

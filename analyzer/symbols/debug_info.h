@@ -16,4 +16,7 @@ void debug_info_close(DebugInfo *info);
  * is named `function`, unless that is NULL. */
 void debug_info_frames(DebugInfo *info, uint64_t address, const char *function, GArray *frames);
 
+/* Whether any answer so far may lack inlined calls, for want of a .dwo file. */
+bool debug_info_missed_inlines(const DebugInfo *info);
+
 #endif

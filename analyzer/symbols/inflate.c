@@ -2,8 +2,10 @@
 
 #include <libdeflate.h>
 #include <string.h>
+#include <zstd.h>
 
-enum { DEFLATE_BEST_RATIO = 1032, SECTION_ALIGNMENT = 8 };
+enum { DEFLATE_BEST_RATIO = 1032, ZSTD_BEST_RATIO = 32768, SECTION_ALIGNMENT = 8 };
+enum { COMPRESSED_BY_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack. */
 
 static const char *const NEEDED_SECTIONS[] = {
     ".gnu_debugaltlink",  ".debug_abbrev",
@@ -15,11 +17,13 @@ static const char *const NEEDED_SECTIONS[] = {
     ".debug_sup",         NULL,
 };
 
-/* The header of a section that zlib compressed, or NULL. */
-static const Elf64_Chdr *zlib_header(Elf_Scn *section) {
-  const Elf64_Chdr *header = section ? elf64_getchdr(section) : NULL;
-  if (!header || header->ch_type != ELFCOMPRESS_ZLIB) return NULL;
-  return header->ch_size / DEFLATE_BEST_RATIO <= elf64_getshdr(section)->sh_size ? header : NULL;
+static const Elf64_Chdr *compression_of(Elf_Scn *section) {
+  return section ? elf64_getchdr(section) : NULL;
+}
+
+static bool is_plausible(Elf_Scn *section, const Elf64_Chdr *header) {
+  uint64_t ratio = header->ch_type == ELFCOMPRESS_ZLIB ? DEFLATE_BEST_RATIO : ZSTD_BEST_RATIO;
+  return header->ch_size / ratio <= elf64_getshdr(section)->sh_size;
 }
 
 /* What the file holds for a section that goes into the image, or NULL. */
@@ -32,15 +36,17 @@ static const Elf_Data *needed_data(const ElfFile *file, Elf_Scn *section) {
   return data && data->d_buf ? data : NULL;
 }
 
-/* Fills in the image's section headers, which keep their numbers. Returns the image's size. */
+/* Fills in the image's section headers, which keep their numbers. Returns the image's size, or 0.
+ */
 static size_t lay_out(const ElfFile *file, Elf64_Shdr *headers, size_t count) {
   size_t end = sizeof(Elf64_Ehdr) + count * sizeof(Elf64_Shdr);
   for (size_t i = 1; i < count; i++) {
     Elf_Scn *section = elf_getscn(file->elf, i);
     if (!needed_data(file, section)) continue;
-    const Elf64_Chdr *compressed = zlib_header(section);
+    const Elf64_Chdr *compressed = compression_of(section);
     headers[i] = *elf64_getshdr(section);
     if (compressed) {
+      if (!is_plausible(section, compressed)) return 0;
       headers[i].sh_size = compressed->ch_size;
       headers[i].sh_flags &= ~(Elf64_Xword)SHF_COMPRESSED;
     }
@@ -50,14 +56,21 @@ static size_t lay_out(const ElfFile *file, Elf64_Shdr *headers, size_t count) {
   return end;
 }
 
-static bool inflate_into(const Elf_Data *data, char *out, size_t bytes) {
+static bool inflate_zlib(const char *in, size_t in_bytes, char *out, size_t bytes) {
   struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
   if (!decompressor) return false;
   enum libdeflate_result result =
-      libdeflate_zlib_decompress(decompressor, (const char *)data->d_buf + sizeof(Elf64_Chdr),
-                                 data->d_size - sizeof(Elf64_Chdr), out, bytes, NULL);
+      libdeflate_zlib_decompress(decompressor, in, in_bytes, out, bytes, NULL);
   libdeflate_free_decompressor(decompressor);
   return result == LIBDEFLATE_SUCCESS;
+}
+
+static bool inflate_into(const Elf64_Chdr *header, const Elf_Data *data, char *out) {
+  const char *in = (const char *)data->d_buf + sizeof *header;
+  size_t in_bytes = data->d_size - sizeof *header;
+  if (header->ch_type == ELFCOMPRESS_ZLIB) return inflate_zlib(in, in_bytes, out, header->ch_size);
+  return header->ch_type == COMPRESSED_BY_ZSTD &&
+         ZSTD_decompress(out, header->ch_size, in, in_bytes) == header->ch_size;
 }
 
 static bool copy_sections(const ElfFile *file, const Elf64_Shdr *headers, size_t count,
@@ -67,9 +80,10 @@ static bool copy_sections(const ElfFile *file, const Elf64_Shdr *headers, size_t
     const Elf_Data *data = needed_data(file, section);
     if (!data) continue;
     char *out = image + headers[i].sh_offset;
-    if (!zlib_header(section))
+    const Elf64_Chdr *compressed = compression_of(section);
+    if (!compressed)
       memcpy(out, data->d_buf, headers[i].sh_size);
-    else if (!inflate_into(data, out, headers[i].sh_size))
+    else if (!inflate_into(compressed, data, out))
       return false;
   }
   return true;
@@ -89,11 +103,18 @@ static ElfFile *make_image(const ElfFile *file, Elf64_Ehdr header, Elf64_Shdr *s
   return elf_file_from_image(image, bytes, file->path);
 }
 
+Compression debug_compression(const ElfFile *file) {
+  Compression found = COMPRESSION_NONE;
+  for (const char *const *name = NEEDED_SECTIONS; *name; name++) {
+    const Elf64_Chdr *header = compression_of(elf_file_section(file, *name));
+    if (header && header->ch_type != ELFCOMPRESS_ZLIB) return COMPRESSION_OTHER;
+    if (header) found = COMPRESSION_ZLIB;
+  }
+  return found;
+}
+
 ElfFile *inflate_debug_sections(const ElfFile *file) {
   const Elf64_Ehdr *header = elf64_getehdr(file->elf);
-  if (!zlib_header(elf_file_section(file, ".debug_info")) || header->e_shnum == 0) return NULL;
-  Elf64_Shdr *sections = g_new0(Elf64_Shdr, header->e_shnum);
-  ElfFile *image = make_image(file, *header, sections);
-  g_free(sections);
-  return image;
+  g_autofree Elf64_Shdr *sections = g_new0(Elf64_Shdr, header->e_shnum);
+  return sections ? make_image(file, *header, sections) : NULL;
 }

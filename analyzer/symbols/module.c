@@ -181,10 +181,20 @@ static void unpack_frames(ModuleSymbols *module, const PackedAddress *packed, GA
   }
 }
 
+static void read_debug_frames(ModuleSymbols *module, uint64_t address, const char *function,
+                              GArray *frames) {
+  bool warned = debug_info_missed_inlines(module->debug_info);
+  debug_info_frames(module->debug_info, address, function, frames);
+  if (!warned && debug_info_missed_inlines(module->debug_info))
+    symbolizer_warn(module->symbolizer, module->identity.path,
+                    "has .dwo files that are missing, changed or unreadable, so inlined functions "
+                    "are not shown. Put them where they were built, or beside it.");
+}
+
 static void read_frames(ModuleSymbols *module, uint64_t return_offset, GArray *frames) {
   SourceFrame outermost = {.function = module_symbols_function(module, return_offset)};
   DebugInfo *info = debug_info_of(module);
-  if (info) debug_info_frames(info, return_offset - 1, outermost.function, frames);
+  if (info) read_debug_frames(module, return_offset - 1, outermost.function, frames);
   if (frames->len == 0) g_array_append_val(frames, outermost);
 }
 

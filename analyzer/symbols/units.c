@@ -21,18 +21,37 @@ struct Units {
   GArray *listed;
   GArray *all;
   GHashTable *scopes; /* Dwarf_CU * -> UnitScopes * */
+  bool missed_split_unit;
 };
-
-static bool open_dwarf(OpenDwarf *opened, const ElfFile *file) {
-  opened->inflated = inflate_debug_sections(file);
-  const ElfFile *readable = opened->inflated ? opened->inflated : file;
-  opened->dwarf = dwarf_begin_elf(readable->elf, DWARF_C_READ, NULL);
-  return opened->dwarf != NULL;
-}
 
 static void close_dwarf(OpenDwarf *opened) {
   dwarf_end(opened->dwarf);
   elf_file_close(opened->inflated);
+  *opened = (OpenDwarf){0};
+}
+
+static bool has_split_units(const OpenDwarf *opened) {
+  if (!elf_file_section(opened->inflated, ".debug_addr")) return false;
+  uint8_t type = 0;
+  for (Dwarf_CU *unit = NULL;
+       !dwarf_get_units(opened->dwarf, unit, &unit, NULL, &type, NULL, NULL);)
+    if (type == DW_UT_skeleton) return true;
+  return false;
+}
+
+static bool open_dwarf(OpenDwarf *opened, const ElfFile *file) {
+  Compression compression = debug_compression(file);
+  if (compression != COMPRESSION_NONE) {
+    opened->inflated = inflate_debug_sections(file);
+    if (opened->inflated)
+      opened->dwarf = dwarf_begin_elf(opened->inflated->elf, DWARF_C_READ, NULL);
+    /* libdw finds the .dwo files beside a module only through its descriptor. */
+    if (!opened->dwarf || compression != COMPRESSION_ZLIB || !has_split_units(opened))
+      return opened->dwarf != NULL;
+    close_dwarf(opened);
+  }
+  opened->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+  return opened->dwarf != NULL;
 }
 
 /* libdw would open the shared file by itself, but without checking its build id. */
@@ -109,9 +128,12 @@ const UnitScopes *units_scopes(Units *units, Dwarf_Die *die) {
   Dwarf_Die unit = *die, split = {0};
   dwarf_cu_info(die->cu, NULL, &type, &unit, &split, NULL, NULL, NULL);
   if (type == DW_UT_skeleton && split.cu) unit = split;
+  units->missed_split_unit |= type == DW_UT_skeleton && !split.cu;
   UnitScopes *scopes = g_hash_table_lookup(units->scopes, unit.cu);
   if (scopes) return scopes;
   scopes = unit_scopes_new(&unit);
   g_hash_table_insert(units->scopes, unit.cu, scopes);
   return scopes;
 }
+
+bool units_missed_split_unit(const Units *units) { return units->missed_split_unit; }

@@ -20,4 +20,7 @@ bool units_find(Units *units, uint64_t address, Dwarf_Die *unit);
 /* The scopes of the unit that holds `die`, or of its split half. They live as long as `units`. */
 const UnitScopes *units_scopes(Units *units, Dwarf_Die *die);
 
+/* Whether a unit that was asked for has its scopes in a .dwo file that could not be read. */
+bool units_missed_split_unit(const Units *units);
+
 #endif

@@ -128,6 +128,41 @@ Test(symbolizer, gcc_formats) {
                                 "-gsplit-dwarf -gz", "-gsplit-dwarf -gdwarf-4", "-flto"));
 }
 
+Test(symbolizer, split_units_are_found_beside_the_module_or_missed_aloud) {
+  for (int version = 4; version <= 5; version++) {
+    /* Enough units for the linker to find their skeletons worth compressing. */
+    write_file("lib.cpp", SOURCE);
+    SHELL(formatted("C='g++ -gdwarf-%d -gsplit-dwarf -gz -O1 -fPIC'; mkdir built; cd built;"
+                    "for n in 1 2 3 4 5 6; do echo \"int f$n() { return 1; }\" > $n.cpp; done;"
+                    "$C -c ../lib.cpp *.cpp; $C -shared *.o -o ../lib.so; mv *.dwo ..; cd ..;"
+                    "rm -r built",
+                    version));
+    record();
+    assert_frames(NULL, FULL, NULL);
+    SHELL("rm lib.dwo");
+    assert_frames(NULL, FUNCTION " lib.cpp:3", ".dwo files");
+  }
+}
+
+Test(symbolizer, sections_compressed_with_zstd) {
+  build("");
+  if (RUN("objcopy", "--compress-debug-sections=zstd", "lib.so").status != 0)
+    cr_skip_test("objcopy lacks zstd");
+  assert_frames(NULL, FULL, NULL);
+}
+
+Test(symbolizer, a_damaged_compressed_section_gives_a_warning) {
+  build("-gz");
+  g_autoptr(ElfFile) file = elf_file_open("lib.so");
+  const Elf64_Shdr *section = elf64_getshdr(elf_file_section(file, ".debug_abbrev"));
+  cr_assert(section->sh_flags & SHF_COMPRESSED);
+  size_t size = 0;
+  char *bytes = read_file("lib.so", &size);
+  bytes[section->sh_offset + section->sh_size / 2] ^= 0x55;
+  write_bytes("lib.so", bytes, size);
+  assert_frames(NULL, NAME_ONLY, "unreadable");
+}
+
 Test(symbolizer, clang_formats) {
   require_command("clang++");
   assert_each_build("clang++", ARGS("-gdwarf-5", "-gdwarf-4", "-gsplit-dwarf"));
