@@ -1,4 +1,4 @@
-/* A system call as a pause found it, and what the kernel does to each kind when it is stopped.
+/* What the kernel does to each kind of system call when its thread is stopped.
  *
  * A stop wakes a thread as a signal does. Most calls are then restarted by the kernel. These are
  * not: some fail with EINTR and forget how long they have waited, and others return what they have
@@ -6,24 +6,9 @@
 #ifndef HEAPLEDGER_FINISH_CALL_H
 #define HEAPLEDGER_FINISH_CALL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/arch/call.h"
 
-enum { CALL_ARGUMENTS = 6, NO_CALL = -1, NO_ARGUMENT = -1 };
-
-/* The kernel's own code for "restart, unless a signal handler runs first". */
-enum { RESTART_WITHOUT_HANDLER = 514 };
-
-typedef struct {
-  long number;
-  uint64_t argument[CALL_ARGUMENTS];
-} Call;
-
-typedef struct {
-  Call call;
-  long result;        /* What it was about to return. */
-  uint64_t waited_ns; /* No more than has passed since it began. */
-} CutCall;
+enum { NO_ARGUMENT = -1 };
 
 typedef enum {
   DATA_NONE,     /* accept and connect, which only wait. */

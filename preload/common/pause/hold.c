@@ -1,5 +1,6 @@
 #include "common/pause/hold.h"
 
+#include "common/finish/call.h"
 #include "common/os/sys.h"
 #include "common/pause/sleep_time.h"
 #include "common/pause/threads.h"

@@ -21,7 +21,7 @@
 #ifndef HEAPLEDGER_PAUSE_PAUSE_H
 #define HEAPLEDGER_PAUSE_PAUSE_H
 
-#include "common/finish/call.h"
+#include "common/arch/call.h"
 #include "common/format/scan.h"
 #include "common/os/proc.h"
 

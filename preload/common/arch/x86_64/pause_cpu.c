@@ -1,10 +1,10 @@
 #include "pause_cpu.h"
 
-#include "common/os/compiler.h"
-#include "common/os/sys.h"
+#include "common/arch/syscall.h"
 
 #include <assert.h>
-#include <signal.h>
+#include <errno.h>
+#include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
@@ -22,9 +22,11 @@ static_assert(offsetof(Frame, cut.result) == 56 && offsetof(Frame, flags) == 72 
  * at the second entry with that code arrives at the first, unless a handler has run. */
 enum { LANDING_BYTES = 2, SIGNATURE_WORDS = 2 };
 
-extern HIDDEN const uint64_t finisher_signature[SIGNATURE_WORDS];
-extern HIDDEN const char finisher_landing[], attempt_return[], attempt_landing[];
-HIDDEN void return_from_handler(void);
+#pragma GCC visibility push(hidden)
+extern const uint64_t finisher_signature[SIGNATURE_WORDS];
+extern const char finisher_landing[], attempt_return[], attempt_landing[];
+void return_from_handler(void);
+#pragma GCC visibility pop
 
 #define LOAD_ARGUMENTS(base)                                                                       \
   "mov 16(" base "), %rsi\n mov 24(" base "), %rdx\n mov 32(" base "), %r10\n"                     \
@@ -126,7 +128,7 @@ uint64_t cpu_enter_finisher(int tid, uint64_t finisher, const Stop *stop) {
   } copy = {{stop->cut, registers.eflags, registers.rip}};
   copy.frame.cut.result = result_for_program(stop);
   registers.rsp -= RED_ZONE_BYTES + sizeof(Frame);
-  for (size_t i = 0; i < COUNT_OF(copy.words); i++)
+  for (size_t i = 0; i < sizeof copy / sizeof *copy.words; i++)
     if (sys(ptrace, PTRACE_POKEDATA, tid, registers.rsp + i * sizeof(uint64_t), copy.words[i]))
       return 0;
   if (!land(tid, &registers, label_in(finisher, finisher_landing))) return 0;

@@ -5,7 +5,7 @@
 #ifndef HEAPLEDGER_ARCH_PAUSE_CPU_H
 #define HEAPLEDGER_ARCH_PAUSE_CPU_H
 
-#include "common/finish/call.h"
+#include "common/arch/call.h"
 
 enum { RED_ZONE_BYTES = 128 }; /* A leaf function keeps data this far below the stack pointer. */
 

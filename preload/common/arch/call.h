@@ -1,0 +1,24 @@
+/* A system call as a pause finds it, on any CPU. */
+#ifndef HEAPLEDGER_ARCH_CALL_H
+#define HEAPLEDGER_ARCH_CALL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { CALL_ARGUMENTS = 6, NO_CALL = -1 };
+
+/* The kernel's own code for "restart, unless a signal handler runs first". */
+enum { RESTART_WITHOUT_HANDLER = 514 };
+
+typedef struct {
+  long number;
+  uint64_t argument[CALL_ARGUMENTS];
+} Call;
+
+typedef struct {
+  Call call;
+  long result;        /* What it was about to return. */
+  uint64_t waited_ns; /* No more than has passed since it began. */
+} CutCall;
+
+#endif
