@@ -22,7 +22,7 @@ set_property(GLOBAL PROPERTY recorder_sources ${recorder_sources})
 # With verify_stacks = 1, one of the extra sources must define walker_verify().
 function(add_recorder target verify_stacks)
   get_property(sources GLOBAL PROPERTY recorder_sources)
-  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/common/arch/${CMAKE_SYSTEM_PROCESSOR}/versions.map)
   add_library(${target} SHARED ${sources} ${ARGN})
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
   target_compile_definitions(${target} PRIVATE VERIFY_STACKS=${verify_stacks})
@@ -32,7 +32,7 @@ function(add_recorder target verify_stacks)
                          -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE)
   # Lazy binding would enter the loader from a hook, on whatever stack that has.
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,now
-                      LINKER:-z,defs LINKER:-z,nodelete LINKER:--gc-sections
+                      LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--gc-sections
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
   target_link_libraries(${target} PRIVATE heapledger_common recorder_lz4 pthread) # Not in libc before 2.34.
 endfunction()

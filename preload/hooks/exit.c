@@ -25,11 +25,21 @@ EXPORT void _exit(int status) {
 
 EXPORT void _Exit(int status) { _exit(status); }
 
-EXPORT void quick_exit(int status) {
+static void prepare_quick_exit(int status) {
   image_ensure_started();
   exit_handlers_expect_quick_exit(status);
+}
+
+EXPORT_AS(versioned_quick_exit, "quick_exit@@" QUICK_EXIT_VERSION);
+EXPORT void versioned_quick_exit(int status) {
+  prepare_quick_exit(status);
   real.quick_exit(status);
-  __builtin_unreachable();
+}
+
+EXPORT_AS(versioned_old_quick_exit, "quick_exit@" QUICK_EXIT_OLD_VERSION);
+EXPORT void versioned_old_quick_exit(int status) {
+  prepare_quick_exit(status);
+  real.old_quick_exit(status);
 }
 
 /* The parent leaves by the C library's own _exit, which no hook sees. */

@@ -3,6 +3,7 @@
 #include "common/os/sys.h"
 #include "hooks/jemalloc.h"
 #include "hooks/operators.h"
+#include "hooks/spawn.h"
 #include "host/environment.h"
 #include "host/host.h"
 #include "lifecycle/exit_handlers.h"
@@ -23,6 +24,7 @@ bool hooks_install(void) {
   }
   operators_install();
   jemalloc_install();
+  pidfd_spawn_install();
   clock_find_vdso();
   host_clear_loader_error();
   owners_install();

@@ -1,10 +1,15 @@
 /* Starting children. glibc runs its own exec for these, which no hook sees. */
+#include "hooks/spawn.h"
+
 #include "common/os/sys.h"
 #include "common/settings/settings.h"
 #include "hooks/launch.h"
+#include "host/exports.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
 #include "state/sandbox.h"
+
+#include <errno.h>
 
 /* The child starts its own trace. Noting it here shows when it could not. */
 EXPORT pid_t fork(void) {
@@ -14,30 +19,67 @@ EXPORT pid_t fork(void) {
   return child;
 }
 
-static int spawn(bool search, pid_t *result, const char *name,
+typedef __typeof__(posix_spawn) Spawn;
+
+static struct {
+  Spawn *spawn, *spawnp;
+  pid_t (*getpid)(int fd);
+} pidfd;
+
+typedef enum { SEARCHES_PATH = 1, GIVES_PIDFD = 2 } SpawnKind;
+
+/* It reads /proc, which may be missing. */
+static pid_t pid_of(int fd) {
+  int error = errno;
+  pid_t pid = pidfd.getpid(fd);
+  errno = error;
+  return pid;
+}
+
+/* `function` is read once the recorder has started. */
+static int spawn(Spawn *const *function, SpawnKind kind, int *result, const char *name,
                  const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
                  char *const arguments[], char *const environment[]) {
   Launch launch;
-  launch_prepare(&launch, name, search, environment);
+  launch_prepare(&launch, name, kind & SEARCHES_PATH, environment);
   char *memory[environment_words(&launch.plan)];
-  pid_t child = 0;
-  int error = (search ? real.posix_spawnp : real.posix_spawn)(
-      &child, name, actions, attributes, arguments, environment_build(&launch.plan, memory));
-  if (error) return error;
-  record_spawn(child, launch.expected ? launch.path : name, launch.obstacle);
-  if (result) *result = child;
+  pid_t unwanted;
+  if (!result && !(kind & GIVES_PIDFD)) result = &unwanted;
+  int error = (*function)(result, name, actions, attributes, arguments,
+                          environment_build(&launch.plan, memory));
+  if (error || !result || !this_process.recording) return error;
+  pid_t child = kind & GIVES_PIDFD ? pid_of(*result) : *result;
+  if (child > 0) record_spawn(child, launch.expected ? launch.path : name, launch.obstacle);
   return 0;
 }
 
-#define DEFINE_SPAWN_HOOK(function, search)                                                        \
-  EXPORT int function(pid_t *result, const char *name, const posix_spawn_file_actions_t *actions,  \
-                      const posix_spawnattr_t *attributes, char *const arguments[],                \
-                      char *const environment[]) {                                                 \
-    return spawn(search, result, name, actions, attributes, arguments, environment);               \
+#define DEFINE_SPAWN_HOOK(hook, function, kind)                                                    \
+  int hook(int *result, const char *name, const posix_spawn_file_actions_t *actions,               \
+           const posix_spawnattr_t *attributes, char *const arguments[],                           \
+           char *const environment[]) {                                                            \
+    return spawn(&(function), kind, result, name, actions, attributes, arguments, environment);    \
   }
 
-DEFINE_SPAWN_HOOK(posix_spawn, false)
-DEFINE_SPAWN_HOOK(posix_spawnp, true)
+#define DEFINE_BOTH_VERSIONS(name, kind)                                                           \
+  EXPORT_AS(versioned_##name, #name "@@" SPAWN_VERSION);                                           \
+  EXPORT_AS(versioned_old_##name, #name "@" SPAWN_OLD_VERSION);                                    \
+  EXPORT DEFINE_SPAWN_HOOK(versioned_##name, real.name, kind)                                      \
+  EXPORT DEFINE_SPAWN_HOOK(versioned_old_##name, real.old_##name, kind)
+
+// clang-format off
+DEFINE_BOTH_VERSIONS(posix_spawn, 0)
+DEFINE_BOTH_VERSIONS(posix_spawnp, SEARCHES_PATH)
+static DEFINE_SPAWN_HOOK(hook_pidfd_spawn, pidfd.spawn, GIVES_PIDFD)
+static DEFINE_SPAWN_HOOK(hook_pidfd_spawnp, pidfd.spawnp, GIVES_PIDFD | SEARCHES_PATH)
+
+void pidfd_spawn_install(void) {
+  // clang-format on
+  if (host.obstacle || !(pidfd.getpid = dlsym(RTLD_NEXT, "pidfd_getpid"))) return;
+  if ((pidfd.spawn = dlsym(RTLD_NEXT, "pidfd_spawn")))
+    exports_divert(pidfd.spawn, hook_pidfd_spawn);
+  if ((pidfd.spawnp = dlsym(RTLD_NEXT, "pidfd_spawnp")))
+    exports_divert(pidfd.spawnp, hook_pidfd_spawnp);
+}
 
 /* A shell gets `environ`, which other threads may be using. If that lacks what the recorder needs,
  * the command is made to set it. `text` has no memory if the command can stay as it is. */

@@ -85,7 +85,8 @@ static void rebind(const struct link_map *module, int table_tag, int size_tag, u
   /* The loader adds the load bias, unless the dynamic section is read-only. */
   const ElfW(Rela) *first = (const void *)(table < module->l_addr ? table + module->l_addr : table);
   size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
-  for (size_t i = 0; i < count; i++) {
+  /* Those that name no symbol come first, and a large library has hundreds of thousands. */
+  for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++) {
     uintptr_t *slot = (uintptr_t *)(module->l_addr + first[i].r_offset);
     if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)) && *slot == function)
       overwrite(slot, hook);

@@ -55,9 +55,23 @@ static void find_modules(void) {
     host.allocator = module_span(real.malloc);
 }
 
+/* dlvsym() passes over another preloaded library's hook, which has no version. dlsym() finds that,
+ * but of libc's own it takes the oldest before glibc 2.36, and the newest since. */
+static void *next_of_version(const char *name, const char *version, const char *other) {
+  void *next = dlsym(RTLD_NEXT, name);
+  bool is_libcs =
+      next == dlvsym(RTLD_NEXT, name, version) || next == dlvsym(RTLD_NEXT, name, other);
+  return is_libcs ? dlvsym(RTLD_NEXT, name, version) : next;
+}
+
 bool host_inspect(void) {
 #define RESOLVE(name) real.name = dlsym(RTLD_NEXT, #name);
   FORWARDED_FUNCTIONS(RESOLVE)
+#undef RESOLVE
+#define RESOLVE(name, versions)                                                                    \
+  real.name = next_of_version(#name, versions##_VERSION, versions##_OLD_VERSION);                  \
+  real.old_##name = next_of_version(#name, versions##_OLD_VERSION, versions##_VERSION);
+  VERSIONED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
   uintptr_t *initial_stack = __libc_stack_end;
   host.arguments = (char **)initial_stack + 1;

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_HOST_HOST_H
 
 #include "common/format/records.h"
+#include "glibc_versions.h"
 #include "state/old_glibc.h"
 #include "state/state.h"
 
@@ -24,17 +25,24 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
 #define FORWARDED_FUNCTIONS(X)                                                                     \
   X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc)  \
   X(reallocarray) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(fork) X(execve)          \
-  X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(_exit)     \
+  X(execvpe) X(fexecve) X(system) X(popen) X(_exit)     \
   X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3) X(setuid)        \
   X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)              \
-  X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(quick_exit) X(daemon) X(prctl) X(syscall)  \
+  X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(daemon) X(prctl) X(syscall)  \
   X(dlopen) X(dlmopen) X(malloc_usable_size)
 // clang-format on
+
+/* Each also has an old version, which is `real.old_NAME`. */
+#define VERSIONED_FUNCTIONS(X)                                                                     \
+  X(posix_spawn, SPAWN) X(posix_spawnp, SPAWN) X(quick_exit, QUICK_EXIT)
 
 /* The next definition of each, after the recorder's; NULL where the C library is too old. */
 typedef struct {
 #define AS_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
   FORWARDED_FUNCTIONS(AS_POINTER)
+#define AS_POINTERS(name, versions) AS_POINTER(name) __typeof__(name) *old_##name;
+  VERSIONED_FUNCTIONS(AS_POINTERS)
+#undef AS_POINTERS
 #undef AS_POINTER
 } Forwards;
 extern HIDDEN Forwards real;

@@ -270,7 +270,7 @@ static void check_allocator(const char *library) {
 }
 
 Test(allocators, jemalloc) { check_allocator("libjemalloc.so.2"); }
-Test(allocators, mimalloc) { check_allocator("libmimalloc.so.2"); }
+Test(allocators, mimalloc) { check_allocator("libmimalloc.so"); }
 Test(allocators, tcmalloc) { check_allocator("libtcmalloc_minimal.so.4"); }
 
 /* ---- Advice: each is applied, and RSS must fall by about what was promised ------------------- */

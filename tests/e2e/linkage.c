@@ -6,9 +6,14 @@
 
 /* One name a line, with a newline before the first too. */
 static const char *exports_of(const char *library) {
-  return formatted(
-      "\n%s",
-      assert_ok(RUN("nm", "-Dj", "--defined-only", "--without-symbol-versions", library)).out);
+  static const char list[] = "nm -D --defined-only \"$0\" | awk '{ sub(/@.*/, \"\"); print $3 }'";
+  return formatted("\n%s", assert_ok(RUN("sh", "-c", list, library)).out);
+}
+
+static const char *libc_path(void) {
+  Dl_info libc;
+  cr_assert(dladdr(gnu_get_libc_version(), &libc));
+  return libc.dli_fname;
 }
 
 static bool has_line(const char *lines, const char *line) {
@@ -21,9 +26,7 @@ Test(linkage, exports_only_hooks_and_the_api) {
   static const char others[] =
       "^$|^heapledger_|^_Z(nw|na|dl|da)|^free_\\w*sized$|^__asan_default_options$"
       "|^(close_range|closefrom|execveat|dlm?open|(pthread|thrd)_create|pthread_setname_np)$";
-  Dl_info libc;
-  cr_assert(dladdr(gnu_get_libc_version(), &libc));
-  const char *hookable = exports_of(libc.dli_fname);
+  const char *hookable = exports_of(libc_path());
   g_auto(GStrv) names = g_strsplit(exports_of(RECORDER_PATH), "\n", 0);
   for (char **name = names; *name; name++)
     cr_expect(has_line(hookable, *name) || g_regex_match_simple(others, *name, 0, 0),
@@ -37,6 +40,19 @@ Test(linkage, hooks_every_way_into_the_allocator) {
                              "valloc", "pvalloc", "_Znwm", "_ZdaPvmSt11align_val_t");
        *name; name++)
     cr_expect(has_line(names, *name), "%s is not hooked", *name);
+}
+
+/* With one version, a hook would give some callers the other's behaviour. */
+Test(linkage, has_every_version_of_a_function_whose_versions_differ) {
+  static const char missing[] =
+      "list() { objdump -T \"$1\" | awk '$4 == \".text\" { print $NF, $(NF - 1), $1 }'; }\n"
+      "list \"$0\" >ours && list \"$1\" | awk '\n"
+      "  NR == FNR { hooked[$1]; has[$1, $2]; next }\n"
+      "  $1 in hooked { if (!seen[$1, $3]++) bodies[$1]++; if (!(($1, $2) in has)) lacks[$1] }\n"
+      "  END { for (name in bodies) if (bodies[name] > 1) print name, name in lacks }' ours - | "
+      "sort";
+  cr_assert_str_eq(assert_ok(RUN("sh", "-c", missing, RECORDER_PATH, libc_path())).out,
+                   "posix_spawn 0\nposix_spawnp 0\nquick_exit 0\n");
 }
 
 /* Whatever it needs, a container must have too. An unwinder's library would also take over the

@@ -6,9 +6,11 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
-/* A function that the host can see. exports.map lists each of them too. */
+/* A function that the host can see. */
 #define EXPORT __attribute__((visibility("default")))
 /* On a variable's declaration, this saves hot code a load from the GOT. */
+/* Exports `function`, whose name starts with "versioned_", as "NAME@VERSION" or "NAME@@DEFAULT". */
+#define EXPORT_AS(function, name) __asm__(".symver " #function ", " name)
 #define HIDDEN __attribute__((visibility("hidden")))
 /* Other TLS models can call malloc. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

@@ -10,8 +10,8 @@ enum { SMALL_BINS = 64, LARGE_BINS = 12, COUNT_BYTES = 2, LINK_SHIFT = 12 };
 enum {
   /* libc's variables lie below the program's, which must fit in a thread's usual stack. */
   TLS_SEARCH_BYTES = 8 << 20,
-  NEIGHBOUR_WORDS = 3, /* Its pointers to the cache and to the arena are this close. */
-  SEARCHES = 4,        /* A thread that has not allocated yet has neither. */
+  NEIGHBOUR_WORDS = 12, /* Its pointers to the cache and to the arena are this close. */
+  SEARCHES = 4,         /* A thread that has not allocated yet has neither. */
   MOST_CHUNKS = 1 << 20,
 };
 
@@ -68,9 +68,11 @@ static void emit_bin(Caches *caches, unsigned bin, uint64_t block) {
 
 /* From glibc 2.42 a thread may have an arena and no table yet. */
 static uint64_t table_beside(Peek *memory, uint64_t arena_variable) {
-  for (int step = -NEIGHBOUR_WORDS; step <= NEIGHBOUR_WORDS; step++) {
-    uint64_t table = peek(memory, arena_variable + (uint64_t)step * WORD_BYTES);
-    if (count_bins(memory, table)) return table;
+  for (uint64_t words = 1; words <= NEIGHBOUR_WORDS; words++) {
+    uint64_t below = peek(memory, arena_variable - words * WORD_BYTES);
+    if (count_bins(memory, below)) return below;
+    uint64_t above = peek(memory, arena_variable + words * WORD_BYTES);
+    if (count_bins(memory, above)) return above;
   }
   return 0;
 }
