@@ -1,6 +1,7 @@
 #include "control/target.h"
 
 #include "base/error.h"
+#include "read/buffers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 /* The head of the buffers file, as the process has mapped it. */
 typedef struct {
   char *thread; /* The directory in /proc of a thread that is alive. */
-  char *stem;   /* The path, without its suffix. */
+  char *stem;   /* The path of its trace, without the suffix. */
   uint64_t inode;
   bool deleted;
 } Sighting;
@@ -38,15 +39,15 @@ static int look_through_record(int pid) {
 }
 
 static void search_maps(const char *maps, Sighting *sighting) {
-  g_autoptr(GRegex) pattern = g_regex_new(
-      "^\\S+ rw-s 0+ \\S+ (\\d+) +(/.*/\\d+\\.\\d+)\\" BUFFERS_SUFFIX "( \\(deleted\\))?$",
-      G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autoptr(GRegex) pattern = g_regex_new("^\\S+ rw-s 0+ \\S+ (\\d+) +(/.*/)\\" BUFFERS_PREFIX
+                                          "(\\d+\\.\\d+)\\" BUFFERS_SUFFIX "( \\(deleted\\))?$",
+                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(pattern, maps, 0, &match)) return;
   g_autofree char *inode = g_match_info_fetch(match, 1);
   sighting->inode = g_ascii_strtoull(inode, NULL, 10);
-  sighting->stem = g_match_info_fetch(match, 2);
-  sighting->deleted = g_match_info_get_match_count(match) > 3;
+  sighting->stem = g_match_info_expand_references(match, "\\2\\3", NULL);
+  sighting->deleted = g_match_info_get_match_count(match) > 4;
 }
 
 /* A main thread that has ended shows no mappings, so each thread is tried. */
@@ -71,8 +72,7 @@ static bool find_buffers(int pid, Sighting *sighting, GError **error) {
 }
 
 /* The process's owner controls these names, and root may be the one who opens them. */
-static int open_plain(const char *stem, const char *suffix, int flags, struct stat *status) {
-  g_autofree char *path = g_strconcat(stem, suffix, NULL);
+static int open_plain(const char *path, int flags, struct stat *status) {
   int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
   if (fd < 0 || (fstat(fd, status) == 0 && S_ISREG(status->st_mode))) return fd;
   close(fd);
@@ -84,7 +84,9 @@ static int open_plain(const char *stem, const char *suffix, int flags, struct st
 static int open_files(Target *target, const char *stem, uint64_t inode) {
   struct stat buffers = {0};
   struct stat trace = {0};
-  int buffers_fd = open_plain(stem, BUFFERS_SUFFIX, O_RDWR, &buffers);
+  g_autofree char *trace_path = g_strconcat(stem, TRACE_SUFFIX, NULL);
+  g_autofree char *buffers_path = buffers_path_of(trace_path);
+  int buffers_fd = open_plain(buffers_path, O_RDWR, &buffers);
   if (buffers_fd < 0) return errno;
   if (buffers.st_ino != inode || buffers.st_size < BUFFERS_HEAD_BYTES) {
     close(buffers_fd);
@@ -92,8 +94,8 @@ static int open_files(Target *target, const char *stem, uint64_t inode) {
   }
   target->buffers_fd = buffers_fd;
   target->buffers_inode = inode;
-  target->trace_path = g_strconcat(stem, TRACE_SUFFIX, NULL);
-  target->trace_fd = open_plain(stem, TRACE_SUFFIX, O_WRONLY | O_APPEND, &trace);
+  target->trace_path = g_steal_pointer(&trace_path);
+  target->trace_fd = open_plain(target->trace_path, O_WRONLY | O_APPEND, &trace);
   if (target->trace_fd < 0) return errno;
   return trace.st_uid == buffers.st_uid ? 0 : EPERM;
 }

@@ -67,10 +67,17 @@ static void copy_streams(Buffers *buffers, TraceFile *file) {
 
 static void copy_clear(void *copy) { g_bytes_unref(((Copy *)copy)->data); }
 
-Buffers *buffers_read(const Image *image) {
-  if (!g_str_has_suffix(image->path, TRACE_SUFFIX)) return NULL;
-  int stem = (int)(strlen(image->path) - strlen(TRACE_SUFFIX));
-  g_autofree char *path = g_strdup_printf("%.*s" BUFFERS_SUFFIX, stem, image->path);
+static char *path_with(const char *prefix, const char *trace_path) {
+  const char *slash = strrchr(trace_path, '/');
+  const char *name = slash ? slash + 1 : trace_path;
+  return g_strdup_printf("%.*s%s%.*s" BUFFERS_SUFFIX, (int)(name - trace_path), trace_path, prefix,
+                         (int)(strlen(name) - strlen(TRACE_SUFFIX)), name);
+}
+
+char *buffers_path_of(const char *trace_path) { return path_with(BUFFERS_PREFIX, trace_path); }
+
+static Buffers *read_file(const Image *image, const char *prefix) {
+  g_autofree char *path = path_with(prefix, image->path);
   g_auto(TraceFile) file = TRACE_FILE(path);
   g_autofree Buffers *buffers = g_new0(Buffers, 1);
   if (trace_file_read(&file, 0, &buffers->head, sizeof buffers->head) != sizeof buffers->head ||
@@ -82,6 +89,12 @@ Buffers *buffers_read(const Image *image) {
   g_array_set_clear_func(buffers->copies, copy_clear);
   copy_streams(buffers, &file);
   return g_steal_pointer(&buffers);
+}
+
+/* Version 1 wrote no prefix. */
+Buffers *buffers_read(const Image *image) {
+  if (!g_str_has_suffix(image->path, TRACE_SUFFIX)) return NULL;
+  return read_file(image, BUFFERS_PREFIX) ?: read_file(image, "");
 }
 
 void buffers_free(Buffers *buffers) {

@@ -12,6 +12,9 @@ typedef struct {
   GArray *copies;   /* Private. */
 } Buffers;
 
+/* Where the recorder keeps the buffers of a trace, whose name has the usual suffix. */
+char *buffers_path_of(const char *trace_path);
+
 /* NULL if the image has no such file. */
 Buffers *buffers_read(const Image *image);
 void buffers_free(Buffers *buffers);

@@ -7,20 +7,6 @@
 #define HEAPLEDGER_DISABLE
 #include "heapledger.h"
 
-enum { MAX_NESTED_CATEGORIES = 64 };
-
-typedef struct {
-  uint32_t outer;   /* The category to go back to. */
-  uint32_t repeats; /* Further pushes that changed nothing, as by a recursive function. */
-} OpenCategory;
-
-/* A signal handler may push and pop at any point: an entry is claimed before it is written, and is
- * read before it is given up. */
-static THREAD_LOCAL struct {
-  volatile uint32_t depth;
-  volatile OpenCategory open[MAX_NESTED_CATEGORIES];
-} nesting;
-
 void api_category_declare(unsigned code, unsigned parent, const char *name) {
   image_ensure_started();
   bool valid = code && code <= HEAPLEDGER_LAST_CATEGORY && code != parent && name && *name;
@@ -28,28 +14,28 @@ void api_category_declare(unsigned code, unsigned parent, const char *name) {
 }
 
 void api_category_push(unsigned code) {
-  uint32_t depth = nesting.depth;
+  uint32_t depth = this_thread.nesting.depth;
   bool same = depth && code == this_thread.category;
   if (unlikely(same || depth == MAX_NESTED_CATEGORIES)) {
-    nesting.open[depth - 1].repeats++;
+    this_thread.nesting.open[depth - 1].repeats++;
     if (!same) call_misused(MISUSE_TOO_DEEP);
     return;
   }
-  nesting.depth = depth + 1;
-  nesting.open[depth].outer = this_thread.category;
-  nesting.open[depth].repeats = 0;
+  this_thread.nesting.depth = depth + 1;
+  this_thread.nesting.open[depth].outer = this_thread.category;
+  this_thread.nesting.open[depth].repeats = 0;
   this_thread.category = code;
 }
 
 void api_category_pop(void) {
-  uint32_t depth = nesting.depth;
+  uint32_t depth = this_thread.nesting.depth;
   if (unlikely(!depth)) {
     call_misused(MISUSE_UNBALANCED_POP);
-  } else if (unlikely(nesting.open[depth - 1].repeats)) {
-    nesting.open[depth - 1].repeats--;
+  } else if (unlikely(this_thread.nesting.open[depth - 1].repeats)) {
+    this_thread.nesting.open[depth - 1].repeats--;
   } else {
-    this_thread.category = nesting.open[depth - 1].outer;
-    nesting.depth = depth - 1;
+    this_thread.category = this_thread.nesting.open[depth - 1].outer;
+    this_thread.nesting.depth = depth - 1;
   }
 }
 

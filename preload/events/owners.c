@@ -2,7 +2,6 @@
 
 #include "common/os/sys.h"
 #include "events/events.h"
-#include "file/buffers.h"
 #include "state/image.h"
 #include "state/internal.h"
 
@@ -14,6 +13,7 @@ enum { BLIND_PROBES = 2 };
 
 static Lock lock;
 static Stream *next_to_probe;
+static _Atomic uint32_t exiting_streams; /* Without any, a new thread need not look at each. */
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -21,7 +21,7 @@ static void on_thread_exit(void *unused) {
   (void)unused;
   record_fact(RECORD_THREAD_END, NULL, 0);
   for (Stream *stream = this_thread.stream; stream; stream = stream->nested)
-    stream->thread_exiting = true;
+    exiting_streams += !atomic_exchange(&stream->thread_exiting, true);
 }
 
 void owners_install(void) { has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
@@ -34,7 +34,7 @@ static bool is_abandoned(const Stream *stream, long pid) {
 
 static Stream *find_abandoned(void) {
   long pid = this_image.pid;
-  for (Stream *stream = all_streams; stream; stream = stream->next)
+  for (Stream *stream = all_streams; stream && exiting_streams; stream = stream->next)
     if (stream->thread_exiting && is_abandoned(stream, pid)) return stream;
   for (int i = 0; i < BLIND_PROBES; i++) {
     Stream *stream = next_to_probe ?: all_streams;
@@ -60,7 +60,8 @@ static Stream *take_stream(uint32_t tid) {
   Stream *stream = find_abandoned() ?: add_stream();
   if (stream) {
     stream->buffer->tid = tid;
-    stream->thread_exiting = stream->outlived_end = false;
+    exiting_streams -= atomic_exchange(&stream->thread_exiting, false);
+    stream->outlived_end = false;
     stream->nested = NULL;
   }
   lock_release(&lock);
@@ -128,10 +129,9 @@ bool image_has_heap(void) {
 }
 
 void owners_after_fork(bool in_use) {
-  for (Stream *stream = all_streams; stream; stream = stream->next) {
-    if (in_use) stream->inherited = true;
-    buffers_disown(stream->buffer, in_use);
-  }
+  for (Stream *stream = all_streams; in_use && stream; stream = stream->next)
+    stream->inherited = true;
+  exiting_streams = 0;
   all_streams = definitions = next_to_probe = NULL;
   this_thread.stream = this_thread.ready = NULL;
   lock = (Lock){0};

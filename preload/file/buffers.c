@@ -2,6 +2,7 @@
 
 #include "common/file/directory.h"
 #include "common/os/sys.h"
+#include "common/os/text.h"
 #include "file/descriptors.h"
 #include "state/memory.h"
 
@@ -13,6 +14,13 @@ enum { FIRST_BYTES = BUFFERS_HEAD_BYTES + 2 * BUFFER_BYTES };
 BuffersHead *buffers_head;
 static uint64_t file_bytes; /* 0 if the buffers are private. */
 static bool removed;
+
+/* The kernel limits a process's mappings, so each of ours has room for half as many buffers as
+ * there are already. The part that is not in use yet lies past the file's end, and is closed. */
+enum { MAX_EXTENTS = 64, FIRST_EXTENT_BUFFERS = 2 };
+static Span extents[MAX_EXTENTS];
+static size_t extent_count;
+static Span unused; /* Of the last extent. */
 
 /* The blocks must exist beforehand: a store to a hole on a full disk raises SIGBUS. */
 static long preallocate(int fd, uint64_t start, uint64_t end) {
@@ -43,9 +51,20 @@ static void *map_shared(int fd, uint64_t offset, size_t bytes) {
   return start;
 }
 
+static void name_file(char name[IMAGE_NAME_BYTES], int pid, unsigned number) {
+  char rest[IMAGE_NAME_BYTES];
+  image_file_name(rest, pid, number, BUFFERS_SUFFIX);
+  Text text = text_in(name, IMAGE_NAME_BYTES);
+  text_add(&text, BUFFERS_PREFIX);
+  text_add(&text, rest);
+}
+
 static BuffersHead *create_file(const char *name) {
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);
   int fd = directory_create_file(directory, name, O_RDWR);
+  /* Our trace is new, so that one has outlived its own, as when `rm` was given a pattern. */
+  if (fd == -EEXIST && sys(unlinkat, directory, name, 0) == 0)
+    fd = directory_create_file(directory, name, O_RDWR);
   descriptor_end(FILE_DIRECTORY, directory);
   if (fd < 0) return NULL;
 
@@ -62,7 +81,7 @@ static BuffersHead *create_file(const char *name) {
 
 bool buffers_create(uint64_t image_id, int pid, unsigned number) {
   char name[IMAGE_NAME_BYTES];
-  image_file_name(name, pid, number, BUFFERS_SUFFIX);
+  name_file(name, pid, number);
   file_bytes = 0;
   removed = true;
   space_hold_back(FIRST_BYTES);
@@ -81,12 +100,31 @@ typedef struct {
   Trouble trouble;
 } Addition;
 
+static bool add_extent(int fd, uint32_t first_stream) {
+  size_t bytes = (size_t)(FIRST_EXTENT_BUFFERS + first_stream / 2) * BUFFER_BYTES;
+  void *start =
+      extent_count < MAX_EXTENTS ? map_shared(fd, buffer_file_offset(first_stream), bytes) : NULL;
+  if (!start) return false;
+  sys(mprotect, start, bytes, PROT_NONE);
+  unused = extents[extent_count] = (Span){(uintptr_t)start, bytes};
+  extent_count++;
+  return true;
+}
+
+static Buffer *open_buffer(int fd, uint32_t stream) {
+  if (!unused.bytes && !add_extent(fd, stream)) return NULL;
+  Buffer *buffer = (Buffer *)unused.start;
+  if (sys(mprotect, buffer, BUFFER_BYTES, PROT_READ | PROT_WRITE) < 0) return NULL;
+  unused = (Span){unused.start + BUFFER_BYTES, unused.bytes - BUFFER_BYTES};
+  return buffer;
+}
+
 static void map_next(void *context) {
   Addition *added = context;
   uint64_t offset = buffer_file_offset(buffers_head->streams);
   int fd = descriptor_begin(FILE_BUFFERS, NULL);
   added->trouble = fd < 0 ? io_trouble(fd) : grow(fd, offset + BUFFER_BYTES);
-  if (!added->trouble.cause) added->buffer = map_shared(fd, offset, BUFFER_BYTES);
+  if (!added->trouble.cause) added->buffer = open_buffer(fd, buffers_head->streams);
   descriptor_end(FILE_BUFFERS, fd);
 }
 
@@ -132,7 +170,7 @@ static uint64_t spent_bytes(int fd) {
 
 void buffers_remove_predecessor(int pid, unsigned number) {
   char name[IMAGE_NAME_BYTES];
-  image_file_name(name, pid, number, BUFFERS_SUFFIX);
+  name_file(name, pid, number);
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);
   int fd = sys_open(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   if (fd >= 0) {
@@ -143,10 +181,17 @@ void buffers_remove_predecessor(int pid, unsigned number) {
   descriptor_end(FILE_DIRECTORY, directory);
 }
 
-void buffers_disown(Buffer *buffer, bool in_use) {
-  if (!file_bytes) return;
-  if (in_use)
-    sys_map(buffer, BUFFER_BYTES, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-  else
-    sys(munmap, buffer, BUFFER_BYTES);
+Span buffers_mapping(size_t index) {
+  if (index == 0 && buffers_head) return (Span){(uintptr_t)buffers_head, BUFFERS_HEAD_BYTES};
+  return index - 1 < extent_count ? extents[index - 1] : (Span){0};
+}
+
+void buffers_after_fork(bool in_use) {
+  for (Span *extent = extents; extent < extents + extent_count; extent++)
+    if (in_use)
+      sys_map((void *)extent->start, extent->bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    else
+      sys(munmap, extent->start, extent->bytes);
+  extent_count = 0;
+  unused = (Span){0};
 }

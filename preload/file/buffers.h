@@ -4,8 +4,8 @@
 #define HEAPLEDGER_FILE_BUFFERS_H
 
 #include "common/format/container.h"
-#include "common/os/compiler.h"
 #include "file/space.h"
+#include "state/state.h"
 
 extern HIDDEN BuffersHead *buffers_head;
 
@@ -21,7 +21,11 @@ void buffers_remove(void);
 /* Removes the file of an earlier image of this process, if that ended cleanly by exec. */
 void buffers_remove_predecessor(int pid, unsigned number);
 
-/* In a forked child: unmaps a buffer of the parent's, or swaps it for private memory. */
-void buffers_disown(Buffer *buffer, bool in_use);
+/* Each mapping in turn, and then an empty span. */
+Span buffers_mapping(size_t index);
+
+/* In a forked child: unmaps the parent's buffers or, if one is `in_use`, swaps them for private
+ * memory. */
+void buffers_after_fork(bool in_use);
 
 #endif

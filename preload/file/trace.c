@@ -23,6 +23,7 @@ typedef struct {
 } Compressor;
 
 static Compressor compressors[COMPRESSORS];
+static bool has_header;
 
 static Compressor *compressor_take(void) {
   Compressor *compressor = compressors;
@@ -38,10 +39,12 @@ static Compressor *compressor_take(void) {
 static Trouble append_to(int fd, const struct stat *status, const void *frame, size_t bytes,
                          Urgency urgency) {
   if (status->st_nlink == 0) return io_trouble(-ENOENT);
+  if (status->st_size == 0 && has_header) return (Trouble){.cause = STOP_EMPTIED};
   Trouble trouble = space_claim(fd, (uint64_t)status->st_size, bytes, urgency);
   if (trouble.cause) return trouble;
   trouble = io_trouble(sys_write_all(fd, frame, bytes));
   if (trouble.cause) sys(ftruncate, fd, status->st_size);
+  has_header = true;
   return trouble;
 }
 
@@ -113,6 +116,7 @@ Trouble trace_append_aside(int fd, const void *chunk, size_t bytes) {
 }
 
 Trouble trace_create(int pid, unsigned *number) {
+  has_header = false;
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);
   Trouble trouble = directory < 0 ? io_trouble(directory) : space_start(directory);
   int fd = trouble.cause ? -1 : directory_create_trace(directory, pid, number);

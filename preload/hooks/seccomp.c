@@ -1,4 +1,4 @@
-/* prctl and syscall, through which programs install seccomp filters, and some call exec. */
+/* prctl and syscall, through which programs install seccomp filters, and make some other calls. */
 #include "hooks/seccomp.h"
 #include "file/descriptors.h"
 #include "host/seccomp_filter.h"
@@ -33,11 +33,16 @@ void seccomp_inspect_prctl(uintptr_t option, uintptr_t mode, uintptr_t filter) {
     expect_mode(mode == SECCOMP_MODE_STRICT, mode == SECCOMP_MODE_FILTER, filter);
 }
 
-/* The C library's execve is this call and no more, so its hook can stand in. */
+/* The C library's execve and mlockall are these calls and no more, so their hooks can stand in. */
 static long execve_by_number(long number, const char *path, char *const *arguments,
                              char *const *environment) {
   (void)number;
   return execve(path, arguments, environment);
+}
+
+static long mlockall_by_number(long number, int flags) {
+  (void)number;
+  return mlockall(flags);
 }
 
 /* It jumps to the real function, since a raw clone or vfork could not return through a wrapper. */
@@ -45,6 +50,7 @@ __attribute__((used)) void *inspect_syscall(long number, uintptr_t first, uintpt
                                             uintptr_t third) {
   if (!real.syscall) image_ensure_started();
   if (number == SYS_execve) return execve_by_number;
+  if (number == SYS_mlockall) return mlockall_by_number;
   if (number == SYS_prctl) seccomp_inspect_prctl(first, second, third);
   /* libseccomp probes with flags that strict mode rejects. */
   if (number == SYS_seccomp)

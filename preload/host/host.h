@@ -24,12 +24,11 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
 // clang-format off
 #define FORWARDED_FUNCTIONS(X)                                                                     \
   X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc)  \
-  X(reallocarray) X(pvalloc) X(mmap) X(munmap) X(mremap) X(sbrk) X(brk) X(fork) X(execve)          \
-  X(execvpe) X(fexecve) X(system) X(popen) X(_exit)     \
-  X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3) X(setuid)        \
-  X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)              \
-  X(thrd_create) X(pthread_setname_np) X(malloc_trim) X(daemon) X(prctl) X(syscall)  \
-  X(dlopen) X(dlmopen) X(malloc_usable_size)
+  X(reallocarray) X(pvalloc) X(malloc_trim) X(malloc_usable_size) X(mmap) X(munmap) X(mremap)      \
+  X(sbrk) X(brk) X(mlockall) X(fork) X(execve) X(execvpe) X(fexecve) X(system) X(popen) X(_exit)   \
+  X(daemon) X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3)        \
+  X(setuid) X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)    \
+  X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlopen) X(dlmopen)
 // clang-format on
 
 /* Each also has an old version, which is `real.old_NAME`. */

@@ -22,6 +22,8 @@ static const int scanning_calls[] = {__NR_clock_nanosleep, __NR_clone,        __
                                      __NR_mincore,         __NR_read,         __NR_sigaltstack,
                                      __NR_wait4,           __NR_rt_sigaction, __NR_rt_sigreturn};
 static const int finishing_calls[] = {FINISHING_CALLS};
+static const int unlocking_calls[] = {__NR_mlock, __NR_mlock2, __NR_mremap, __NR_munlock,
+                                      __NR_read};
 
 /* What the filter's accumulator may hold, as a set. A call's arguments are not known. */
 enum { HOLDS_NUMBER = 1, HOLDS_ARCH = 2, HOLDS_UNKNOWN = 4 };
@@ -103,6 +105,8 @@ SandboxBans seccomp_filter_bans(const struct sock_fprog *filter) {
     bans = SANDBOX_NO_HELPERS;
   if (!filter || may_punish_any(filter, finishing_calls, COUNT_OF(finishing_calls)))
     bans |= SANDBOX_NO_FINISHING;
+  if (filter && may_punish_any(filter, unlocking_calls, COUNT_OF(unlocking_calls)))
+    bans |= SANDBOX_NO_UNLOCKING;
   lock_release(&lock);
   return bans;
 }

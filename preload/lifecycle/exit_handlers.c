@@ -6,7 +6,6 @@
 #include "state/internal.h"
 
 static int quick_exit_status;
-static THREAD_LOCAL bool exits_after_fork;
 
 static void on_orderly_exit(int status, void *unused) {
   (void)unused;
@@ -17,13 +16,13 @@ static void on_orderly_exit(int status, void *unused) {
 static void on_quick_exit(void) { image_exit(quick_exit_status, false); }
 
 static void on_fork_in_parent(void) {
-  if (exits_after_fork) image_exit(0, false);
+  if (this_thread.exits_after_fork) image_exit(0, false);
 }
 
 void exit_handlers_expect_quick_exit(int status) { quick_exit_status = status; }
 
 void exit_handlers_expect_exit_after_fork(bool expected) {
-  exits_after_fork = expected;
+  this_thread.exits_after_fork = expected;
   if (!expected) image_after_failed_exit();
 }
 

@@ -131,6 +131,7 @@ static void leave_parent(void) {
   bool in_use = this_thread.stream && this_thread.stream->busy;
   sampling_after_fork();
   owners_after_fork(in_use);
+  buffers_after_fork(in_use);
   trace_after_fork();
   descriptors_after_fork();
   memory_after_fork(in_use);

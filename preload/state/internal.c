@@ -6,18 +6,17 @@ enum { HEADER_BYTES = 16 }; /* Holds the size, and is the least alignment. */
 
 _Alignas(HEADER_BYTES) char internal_arena[INTERNAL_ARENA_BYTES];
 static _Atomic size_t used;
-static THREAD_LOCAL uint64_t saved_credit;
 
 void internal_begin(void) {
   shield_begin();
   if (this_thread.internal++) return;
-  saved_credit = this_thread.sample_credit;
+  this_thread.saved_credit = this_thread.sample_credit;
   this_thread.sample_credit = 0;
   this_thread.ready = NULL;
 }
 
 void internal_end(void) {
-  if (--this_thread.internal == 0) this_thread.sample_credit = saved_credit;
+  if (--this_thread.internal == 0) this_thread.sample_credit = this_thread.saved_credit;
   shield_end();
 }
 

@@ -1,7 +1,7 @@
 #include "state/lock.h"
 
-#include "common/os/compiler.h"
 #include "common/os/sys.h"
+#include "state/state.h"
 
 #include <linux/futex.h>
 #include <signal.h>
@@ -14,24 +14,21 @@ enum { FREE, HELD, CONTENDED };
 #define FAULT_SIGNALS                                                                              \
   (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGTRAP))
 
-static THREAD_LOCAL struct {
-  uint64_t mask;
-  int depth, saved_errno;
-} shield;
-
 void shield_begin(void) {
   static const uint64_t blocked = ~FAULT_SIGNALS;
-  if (shield.depth == 0) {
-    sys(rt_sigprocmask, SIG_BLOCK, &blocked, &shield.mask, sizeof blocked);
-    shield.saved_errno = errno;
+  Shield *shield = &this_thread.shield;
+  if (shield->depth == 0) {
+    sys(rt_sigprocmask, SIG_BLOCK, &blocked, &shield->mask, sizeof blocked);
+    shield->saved_errno = errno;
   }
-  shield.depth++;
+  shield->depth++;
 }
 
 void shield_end(void) {
-  if (--shield.depth) return;
-  errno = shield.saved_errno;
-  sys(rt_sigprocmask, SIG_SETMASK, &shield.mask, NULL, sizeof shield.mask);
+  Shield *shield = &this_thread.shield;
+  if (--shield->depth) return;
+  errno = shield->saved_errno;
+  sys(rt_sigprocmask, SIG_SETMASK, &shield->mask, NULL, sizeof shield->mask);
 }
 
 void lock_take(Lock *lock) {

@@ -49,6 +49,11 @@ void *memory_take(size_t bytes) {
 
 void memory_discard(void *start, size_t bytes) { sys(madvise, start, bytes, MADV_DONTNEED); }
 
+Span memory_region(size_t index) {
+  if (index >= memory.count) return (Span){0};
+  return (Span){memory.regions[index].start, memory.regions[index].bytes};
+}
+
 void memory_list_in(BuffersHead *head) {
   memory.head = head;
   list_regions();

@@ -8,6 +8,7 @@ typedef enum {
   SANDBOX_NO_HELPERS = 1,
   SANDBOX_NO_RECORDING = 2,
   SANDBOX_NO_FINISHING = 4,
+  SANDBOX_NO_UNLOCKING = 8,
 } SandboxBans;
 
 void sandbox_ban(SandboxBans added);
@@ -16,6 +17,8 @@ void sandbox_ban(SandboxBans added);
 bool sandbox_forbids_recording(void);
 /* Whether it must start no task of its own, and so make no scan. */
 bool sandbox_forbids_helpers(void);
+/* Whether it must let mlockall() have its memory too. */
+bool sandbox_forbids_unlocking(void);
 /* Whether a thread must not finish a system call that a pause has cut short. */
 bool sandbox_forbids_finishing(void);
 

@@ -20,14 +20,48 @@ typedef struct {
 } ProcessState;
 extern HIDDEN ProcessState this_process;
 
+enum { MAX_NESTED_CATEGORIES = 64 };
+
 typedef struct {
-  Stream *ready;          /* `stream`, or NULL to send the thread's hooks down the slow path. */
-  uint64_t sample_credit; /* Bytes that it may allocate before its next sample; else 0. */
-  uint32_t category;      /* Of its innermost category scope, or 0. */
-  uint32_t internal;      /* Above 0 while the recorder calls a library that may allocate. */
-  Stream *stream;
-  uint64_t random;
+  uint32_t outer;   /* The category to go back to. */
+  uint32_t repeats; /* Further pushes that changed nothing, as by a recursive function. */
+} OpenCategory;
+
+/* A signal handler may push and pop at any point: an entry is claimed before it is written, and is
+ * read before it is given up. */
+typedef struct {
+  volatile uint32_t depth;
+  volatile OpenCategory open[MAX_NESTED_CATEGORIES];
+} CategoryNesting;
+
+/* What shield_end() restores. */
+typedef struct {
+  uint64_t mask;
+  int depth, saved_errno;
+} Shield;
+
+/* glibc rounds the static TLS of a program's libraries up to a multiple of this, and plugins get
+ * what is left over. Ours is such a multiple with no alignment to speak of, so it leaves them
+ * exactly as much. */
+enum { TLS_UNIT_BYTES = 64, THREAD_STATE_BYTES = 10 * TLS_UNIT_BYTES };
+
+/* All of the recorder's thread-local data. */
+typedef union {
+  struct {
+    Stream *ready;          /* `stream`, or NULL to send the thread's hooks down the slow path. */
+    uint64_t sample_credit; /* Bytes that it may allocate before its next sample; else 0. */
+    uint32_t category;      /* Of its innermost category scope, or 0. */
+    uint32_t internal;      /* Above 0 while the recorder calls a library that may allocate. */
+    Stream *stream;
+    uint64_t random;
+    uint64_t saved_credit; /* `sample_credit`, while `internal` is above 0. */
+    Shield shield;
+    bool exits_after_fork;
+    CategoryNesting nesting;
+  };
+  char padding[THREAD_STATE_BYTES];
 } ThreadState;
+_Static_assert(sizeof(ThreadState) == THREAD_STATE_BYTES, "give it one more unit");
 extern HIDDEN THREAD_LOCAL ThreadState this_thread;
 
 /* An address range. */

@@ -83,7 +83,7 @@ static Original buffers_after_kill(void) {
   Child *server = child_start(PRELOAD_ARGS(program("subjects/server")));
   kill((pid_t)child_await(server, "ready"), SIGKILL);
   child_finish(server);
-  return keep_original(RECORDING "/*.buffers");
+  return keep_original(RECORDING "/.*.buffers");
 }
 
 Test(damaged, cut_buffers) {

@@ -16,8 +16,9 @@ static void assert_recorded_privately(Arguments command) {
   Child *server = child_start(command);
   child_await(server, "ready");
   assert_private(RECORDING);
-  cr_assert_eq(count_files(RECORDING "/*"), 2, "a trace and its buffers");
-  for (Arguments file = files_matching(RECORDING "/*"); *file; file++) assert_private(*file);
+  Arguments files = joined(files_matching(RECORDING "/*"), files_matching(RECORDING "/.[0-9]*"));
+  cr_assert_eq(g_strv_length((char **)files), 2, "a trace and its buffers");
+  for (; *files; files++) assert_private(*files);
   assert_ok(child_finish(server));
 }
 
@@ -50,7 +51,7 @@ static void run_after_planting(const char *script) {
 
 Test(privacy, links_at_the_file_names_are_not_followed) {
   run_after_planting("export HEAPLEDGER_OUTPUT=r && mkdir r && ln -s ../precious r/$$.1.lz4 && "
-                     "ln -s ../precious r/$$.2.buffers && ln -s ../created r/$$.3.lz4");
+                     "ln -s ../precious r/.$$.2.buffers && ln -s ../created r/$$.3.lz4");
   cr_assert_eq(count_files("created"), 0);
 }
 
@@ -65,7 +66,7 @@ Test(privacy, no_environment_and_no_block_contents) {
   child_await(child, "ready");
   assert_ok(RUN("cp", "-r", RECORDING, "midway"));
   assert_ok(child_finish(child));
-  assert_ok(RUN("sh", "-c", "cat midway/*.buffers >plain && lz4 -dc " RECORDING "/*.lz4 >>plain"));
+  assert_ok(RUN("sh", "-c", "cat midway/.*.buffers >plain && lz4 -dc " RECORDING "/*.lz4 >>plain"));
 
   size_t size = 0;
   const char *plain = read_file("plain", &size);

@@ -96,6 +96,29 @@ Test(storage, directory_is_deleted_midway) {
   assert_one_warning(outcome);
 }
 
+Test(storage, files_are_emptied_midway) {
+  Child *server = child_start(PRELOAD_ARGS(program("subjects/server"), "100000"));
+  child_await(server, "ready");
+  assert_ok(RUN("sh", "-c", "truncate -s 0 " RECORDING "/*"));
+  Outcome outcome = child_finish(server);
+  assert_unharmed(outcome);
+  assert_one_warning(outcome);
+  assert_contains(outcome.err, "emptied");
+  cr_assert_neq(HEAPLEDGER("check", "--max-allocations", "1000000000", RECORDING).status, 0);
+}
+
+/* A container's program has the same pid each time, and `rm` given a pattern leaves hidden files.
+ */
+Test(storage, buffers_of_a_deleted_trace_are_replaced) {
+  static const char plant[] =
+      "mkdir " RECORDING " && echo old >" RECORDING "/.$$.1.buffers && exec \"$@\"";
+  Child *server =
+      child_start(joined(ARGS("sh", "-c", plant, "sh"), PRELOAD_ARGS(program("subjects/server"))));
+  kill((pid_t)child_await(server, "ready"), SIGKILL);
+  child_finish(server);
+  cr_assert(is_complete(REPORT("summary", RECORDING)));
+}
+
 Test(storage, no_shared_mappings) {
   assert_unharmed(run_command(joined(ARGS(program("subjects/no_shared_mappings")),
                                      PRELOAD_ARGS(program("subjects/server"), "100000"))));

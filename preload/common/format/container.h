@@ -10,6 +10,9 @@
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
 
 #define TRACE_SUFFIX ".lz4"
+/* The buffers file is hidden from the shell's patterns, since people truncate files to free a disk,
+ * and a store to a page that was cut off would kill the program. In version 1 it had no prefix. */
+#define BUFFERS_PREFIX "."
 #define BUFFERS_SUFFIX ".buffers"
 /* With a uid, it names a subdirectory for the images that are forked after root became that user.
  */

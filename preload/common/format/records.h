@@ -99,6 +99,7 @@ typedef enum {
   STOP_MAX_SIZE,
   STOP_NO_MEMORY,
   STOP_SANDBOXED,
+  STOP_EMPTIED, /* Nothing can be read without the header, so there is no use in going on. */
 } StopCause;
 
 /* What the recorder knows that it missed. */

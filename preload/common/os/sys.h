@@ -16,11 +16,11 @@ static inline int sys_open(int directory, const char *path, int flags) {
   return (int)sys(openat, directory, path, flags | O_CLOEXEC | O_NOCTTY, PRIVATE_FILE);
 }
 
-/* Returns NULL on failure. */
-static inline void *sys_map(void *address, size_t bytes, int flags, int fd, uint64_t offset) {
-  long result = sys(mmap, address, bytes, PROT_READ | PROT_WRITE, flags, fd, offset);
-  return result < 0 ? NULL : (void *)result;
-}
+/* Readable and writable memory, or NULL. */
+void *sys_map(void *address, size_t bytes, int flags, int fd, uint64_t offset);
+/* Makes sys_map() get past mlockall(MCL_FUTURE), which would fill all of each mapping and count it
+ * against the program's limit. That takes munlock and mremap. */
+void sys_map_avoid_locking(bool avoid);
 
 static inline void *sys_map_anonymous(size_t bytes) {
   return sys_map(NULL, bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

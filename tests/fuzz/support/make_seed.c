@@ -2,6 +2,7 @@
  * Turns intact traces, with their buffers files, into an input for the `streams` target. */
 #include "common/format/container.h"
 #include "pieces.h"
+#include "read/buffers.h"
 
 #include <glib.h>
 #include <lz4frame.h>
@@ -42,8 +43,7 @@ static void print_trace(const char *path) {
 }
 
 static void print_buffers(const char *trace) {
-  g_autofree char *stem = g_strndup(trace, strlen(trace) - strlen(TRACE_SUFFIX));
-  g_autofree char *path = g_strconcat(stem, BUFFERS_SUFFIX, NULL), *bytes = NULL;
+  g_autofree char *path = buffers_path_of(trace), *bytes = NULL;
   if (!g_file_get_contents(path, &bytes, NULL, NULL)) return;
   const BuffersHead *head = (const BuffersHead *)bytes;
   print_piece(PIECE_BUFFERS_HEAD, head,
