@@ -43,9 +43,11 @@ static void add_built_in_heap(Analysis *analysis, HeapId id, const char *name) {
   analysis->heaps->pdata[id] = g_memdup2(&heap, sizeof heap);
 }
 
-static Analysis *analysis_new(const AnalysisOptions *options) {
+static Analysis *empty_analysis(Recording *recording, Warnings *warnings,
+                                const AnalysisOptions *options) {
   Analysis *analysis = g_new(Analysis, 1);
-  *analysis = (Analysis){.warnings = warnings_new(),
+  *analysis = (Analysis){.recording = recording,
+                         .warnings = warnings,
                          .code = code_new(&options->symbols),
                          .categories = category_tree_new(),
                          .filter = filter_new(analysis, &options->filter),
@@ -74,28 +76,18 @@ static void add_processes(Analysis *analysis) {
   family_link(analysis);
 }
 
-void analysis_select(Analysis *analysis, const GPtrArray *processes) {
-  for (Upid upid = 1; upid < analysis->processes->len; upid++)
-    analysis_process(analysis, upid)->selected = analysis_process(analysis, upid)->needed = false;
-  for (guint i = 0; i < processes->len; i++) {
-    Process *process = processes->pdata[i];
-    process->selected = true;
-    while (process && !process->needed) {
-      process->needed = true;
-      process = process->origin == ORIGIN_FORK ? process->parent : NULL;
-    }
-  }
+static void select_process(Process *process) {
+  process->selected = true;
+  for (; process && !process->needed; process = process_forker(process)) process->needed = true;
 }
 
 static bool select_processes(Analysis *analysis, uint32_t pid, GError **error) {
-  g_autoptr(GPtrArray) wanted = g_ptr_array_new();
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     Process *process = analysis_process(analysis, upid);
     if (pid && process->pid != pid) continue;
-    g_ptr_array_add(wanted, process);
+    select_process(process);
     analysis->sampled |= process_sampled(process);
   }
-  analysis_select(analysis, wanted);
   if (analysis->sampled)
     warnings_add(analysis->warnings,
                  "The recording was sampled, so the malloc heap's figures are estimates.");
@@ -104,17 +96,15 @@ static bool select_processes(Analysis *analysis, uint32_t pid, GError **error) {
               pid);
 }
 
-Analysis *analysis_open(const char *const *paths, const AnalysisOptions *options, GError **error) {
-  static const AnalysisOptions defaults = {0};
-  if (!options) options = &defaults;
-  g_autoptr(Analysis) analysis = analysis_new(options);
-  analysis->classifier = classifier_new(options->rules, error);
-  if (analysis->classifier) analysis->recording = recording_open(paths, analysis->warnings, error);
-  if (!analysis->recording) return NULL;
+Analysis *analysis_new(Recording *recording, Warnings *warnings, const AnalysisOptions *options) {
+  Analysis *analysis = empty_analysis(recording, warnings, options);
   add_processes(analysis);
-  analysis->needs_thread_names =
-      options->filter.thread || classifier_uses_thread_names(analysis->classifier);
-  return select_processes(analysis, options->pid, error) ? g_steal_pointer(&analysis) : NULL;
+  return analysis;
+}
+
+bool analysis_choose(Analysis *analysis, const AnalysisOptions *options, GError **error) {
+  analysis->classifier = classifier_new(options->rules, error);
+  return analysis->classifier && select_processes(analysis, options->pid, error);
 }
 
 void analysis_free(Analysis *analysis) {
@@ -130,32 +120,49 @@ void analysis_free(Analysis *analysis) {
   category_tree_free(analysis->categories);
   code_free(analysis->code);
   g_clear_pointer(&analysis->classifier, classifier_free);
-  g_clear_pointer(&analysis->recording, recording_free);
-  warnings_free(analysis->warnings);
+
   g_free(analysis);
 }
 
 int process_compare_rank(const Process *a, const Process *b) {
-  if (a->peak_resident_bytes != b->peak_resident_bytes)
-    return a->peak_resident_bytes > b->peak_resident_bytes ? -1 : 1;
-  return ORDER_OF(a->upid, b->upid);
+  return ORDER_OF(b->figures.peak_resident_bytes, a->figures.peak_resident_bytes)
+             ?: ORDER_OF(a->upid, b->upid);
 }
 
 static int by_rank(const void *a, const void *b) {
   return process_compare_rank(*(Process *const *)a, *(Process *const *)b);
 }
 
-GPtrArray *analysis_ranked(const Analysis *analysis) {
-  GPtrArray *ranked = g_ptr_array_new();
+GPtrArray *analysis_selected(const Analysis *analysis) {
+  GPtrArray *selected = g_ptr_array_new();
   for (Upid upid = 1; upid < analysis->processes->len; upid++)
     if (analysis_process(analysis, upid)->selected)
-      g_ptr_array_add(ranked, analysis_process(analysis, upid));
+      g_ptr_array_add(selected, analysis_process(analysis, upid));
+  return selected;
+}
+
+GPtrArray *analysis_ranked(const Analysis *analysis) {
+  GPtrArray *ranked = analysis_selected(analysis);
   g_ptr_array_sort(ranked, by_rank);
   return ranked;
 }
 
+void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process) {
+  analysis->incomplete = true;
+  warnings_add(analysis->warnings, "%s was damaged or removed while it was being read.",
+               process->image->path);
+}
+
+Thread *analysis_add_thread(Analysis *analysis, Process *process) {
+  Thread *thread = g_new(Thread, 1);
+  *thread = (Thread){.utid = analysis->threads->len, .upid = process->upid, .name = ""};
+  g_array_append_val(process->threads, thread->utid);
+  g_ptr_array_add(analysis->threads, thread);
+  return thread;
+}
+
 GStrv analysis_warnings(Analysis *analysis) {
-  if (analysis->replayed) filter_warn_of_unknown_names(analysis->filter);
+  filter_warn_of_unknown_names(analysis->filter);
   const GPtrArray *about_symbols = symbolizer_warnings(analysis->code->symbolizer);
   for (guint i = 0; i < about_symbols->len; i++)
     warnings_add(analysis->warnings, "%s", (char *)about_symbols->pdata[i]);
@@ -177,6 +184,7 @@ static const void *intern(GPtrArray *table, GHashTable *set, const void *item, s
 }
 
 HeapId analysis_intern_heap(Analysis *analysis, Heap heap) {
+  if (analysis->heaps->len >> HEAP_ID_BITS) return NO_HEAP;
   heap.id = analysis->heaps->len;
   heap.name = analysis_intern_name(analysis, heap.name);
   return ((const Heap *)intern(analysis->heaps, analysis->heap_set, &heap, sizeof heap))->id;

@@ -1,14 +1,12 @@
-/* A recording and all that is known about it. Start here, then see replay/replay.h.
- *
- * Ids (upid, utid, stacks, frames, heaps, labels, categories) are handed out by the first replay
- * and mean the same in every later one. */
+/* A recording, and what its ids (upid, utid, stacks, frames, heaps, labels, categories) stand for.
+ * index/index.h opens one, and answers questions about it. */
 #ifndef HEAPLEDGER_ANALYSIS_ANALYSIS_H
 #define HEAPLEDGER_ANALYSIS_ANALYSIS_H
 
 #include "analysis/category_tree.h"
+#include "analysis/filter.h"
 #include "analysis/process.h"
 #include "read/recording.h"
-#include "replay/filter.h"
 
 /* All zeros is the default. */
 typedef struct {
@@ -32,6 +30,7 @@ typedef struct {
 } Label;
 
 typedef struct Classifier Classifier;
+typedef struct Index Index;
 
 struct Analysis {
   Recording *recording;
@@ -47,8 +46,7 @@ struct Analysis {
   GPtrArray *heaps;     /* Heap * */
   GPtrArray *labels;    /* Label * */
 
-  bool replayed;   /* The figures of the selected processes are final. */
-  bool incomplete; /* Anything at all may be missing, untraced children too. Set by a replay. */
+  bool incomplete; /* Anything may be missing, untraced children too. Set by index_update(). */
   bool sampled;    /* Some selected process was sampled, so figures are estimates. */
 
   /* Private. */
@@ -56,13 +54,22 @@ struct Analysis {
   GHashTable *images_by_pid; /* The latest Process with each pid. */
   GStringChunk *names;
   GHashTable *heap_set, *label_set;
-  bool needs_thread_names, threads_named;
+  Index *index;
+  uint64_t replayed_steps;
 };
 
-/* `paths` is as for recording_open(), and `options` may be NULL. It reads no events yet. */
-Analysis *analysis_open(const char *const *paths, const AnalysisOptions *options, GError **error);
+/* For the index. `recording` has had its streams read, and `warnings` has those of that. Both are
+ * borrowed. */
+Analysis *analysis_new(Recording *recording, Warnings *warnings, const AnalysisOptions *options);
+/* Reads the rules and selects the processes. Fails on a bad rules file or an unknown pid. */
+bool analysis_choose(Analysis *analysis, const AnalysisOptions *options, GError **error);
 void analysis_free(Analysis *analysis);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
+
+/* What the ids stand for, but for the stacks. Loads only into a new analysis, and fails if one of
+ * the processes is not in the recording any more. */
+void analysis_archive(Analysis *analysis, Archive *archive);
+/* An interned name. */
+void analysis_archive_name(Analysis *analysis, Archive *archive, const char **name);
 
 static inline Process *analysis_process(const Analysis *analysis, Upid upid) {
   return analysis->processes->pdata[upid];
@@ -81,8 +88,8 @@ static inline uint64_t analysis_elapsed(const Analysis *analysis, uint64_t time)
   return time > analysis->start_time ? time - analysis->start_time : 0;
 }
 
-/* The selected processes (Process *), highest peak RSS first. Call it after a replay. The caller
- * frees the array. */
+/* The selected processes (Process *), highest peak RSS first. The index must be up to date.
+ * The caller frees the array. */
 GPtrArray *analysis_ranked(const Analysis *analysis);
 
 /* Negative if `a` comes before `b` in that order. */
@@ -91,8 +98,13 @@ int process_compare_rank(const Process *a, const Process *b);
 /* Every warning so far, those about symbols too: call it last. The caller frees them. */
 GStrv analysis_warnings(Analysis *analysis);
 
-/* For the replay. Selects `processes` (Process *), and no others. */
-void analysis_select(Analysis *analysis, const GPtrArray *processes);
+/* The same in the order of their start, in which the index serves them fastest. */
+GPtrArray *analysis_selected(const Analysis *analysis);
+
+void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process);
+
+/* For the replay. The thread is blank but for its ids. */
+Thread *analysis_add_thread(Analysis *analysis, Process *process);
 
 /* For the replay. Equal arguments give equal results, which live as long as the analysis. */
 const char *analysis_intern_name(Analysis *analysis, const char *name);

@@ -15,6 +15,8 @@ CategoryTree *category_tree_new(void) {
   g_ptr_array_add(tree->all, NULL);
   category_at(tree, category_tree_add(tree, "Unknown"))->code = CATEGORY_FIRST_BUILT_IN_CODE;
   category_at(tree, category_tree_add(tree, "Loader"))->code = CATEGORY_FIRST_BUILT_IN_CODE + 1;
+  category_tree_use(tree, CATEGORY_UNKNOWN);
+  category_tree_use(tree, CATEGORY_LOADER);
   return tree;
 }
 
@@ -60,4 +62,30 @@ CategoryId category_tree_add(CategoryTree *tree, const char *path) {
   g_auto(GStrv) names = g_strsplit(path, "/", 0);
   for (char **name = names; *name; name++) id = add_child(tree, id, *name);
   return id ?: CATEGORY_UNKNOWN;
+}
+
+void category_tree_use(CategoryTree *tree, CategoryId id) {
+  for (; id != NO_CATEGORY; id = category_at(tree, id)->parent)
+    category_at(tree, id)->in_use = true;
+}
+
+void category_tree_declare(CategoryTree *tree, CategoryId id) {
+  category_at(tree, id)->declared = true;
+  category_tree_use(tree, id);
+}
+
+void category_tree_archive(CategoryTree *tree, Archive *archive) {
+  uint32_t count = archive_count(archive, tree->all->len);
+  for (uint32_t id = 1; id < count; id++) {
+    Category saved = archive->loading ? (Category){.name = ""} : *category_at(tree, id);
+    g_autofree char *name = g_strdup(saved.name);
+    archive_text(archive, &name);
+    ARCHIVE(archive, saved.parent);
+    ARCHIVE(archive, saved.code);
+    bool declared = archive_count(archive, saved.declared);
+    if (!archive_require(archive, saved.parent < id && add_child(tree, saved.parent, name) == id))
+      return;
+    category_at(tree, id)->code = saved.code;
+    if (declared) category_tree_declare(tree, id);
+  }
 }

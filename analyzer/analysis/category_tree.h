@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_ANALYSIS_CATEGORY_TREE_H
 #define HEAPLEDGER_ANALYSIS_CATEGORY_TREE_H
 
-#include "replay/block.h"
+#include "analysis/ids.h"
 
 enum { NO_CATEGORY = 0, CATEGORY_UNKNOWN = 1, CATEGORY_LOADER = 2 };
 enum { MAX_CATEGORIES = UINT16_MAX, MAX_CATEGORY_DEPTH = 32 };
@@ -17,10 +17,12 @@ typedef struct {
   unsigned depth;    /* 0 for a root. */
   char *path;        /* "Cache/Index". Unique. */
   const char *name;  /* "Index" */
+  bool declared;     /* By the program. */
+  bool in_use;       /* Declared, or asked about. The index remembers others too. */
 } Category;
 
 typedef struct {
-  GPtrArray *all; /* Category *, by id. Element 0 is NULL. It grows during a replay. */
+  GPtrArray *all; /* Category *, by id. Element 0 is NULL.  */
   GHashTable *by_path;
 } CategoryTree;
 
@@ -33,6 +35,13 @@ CategoryId category_tree_add(CategoryTree *tree, const char *path);
 
 /* The same for one level, whose name may have a slash in it, as "I/O" does. */
 CategoryId category_tree_add_child(CategoryTree *tree, CategoryId parent, const char *name);
+
+/* These mark the category and its ancestors. */
+void category_tree_declare(CategoryTree *tree, CategoryId id);
+void category_tree_use(CategoryTree *tree, CategoryId id);
+
+/* Loads only into a new one. */
+void category_tree_archive(CategoryTree *tree, Archive *archive);
 
 /* NO_CATEGORY if there is none. */
 CategoryId category_tree_find(const CategoryTree *tree, const char *path);

@@ -41,6 +41,8 @@ void classifier_free(Classifier *classifier) {
   g_free(classifier);
 }
 
+bool classifier_has_rules(const Classifier *classifier) { return classifier->kinds; }
+
 bool classifier_uses_thread_names(const Classifier *classifier) {
   return classifier->kinds & 1U << RULE_THREAD;
 }
@@ -80,6 +82,7 @@ static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_rule, CategoryId, number);
   if (!*category) *category = category_tree_add(analysis->categories, rule->category);
   rule->used = true;
+  category_tree_use(analysis->categories, *category);
   return *category;
 }
 
@@ -117,21 +120,33 @@ static uint32_t rule_of_thread(const Analysis *analysis, Utid utid) {
   return *rule;
 }
 
-CategoryId categories_of(Analysis *analysis, const Block *block) {
-  if (block->declared_category) return block->declared_category;
+CategoryId category_of(Analysis *analysis, const Bin *bin) {
+  if (bin->declared_category) return bin->declared_category;
   Classifier *classifier = analysis->classifier;
-  Judgement *judgement = VECTOR_AT(&classifier->of_stack, Judgement, block->stack);
-  if (G_UNLIKELY(!judgement->category)) *judgement = judge_stack(analysis, block->stack);
+  Judgement *judgement = VECTOR_AT(&classifier->of_stack, Judgement, bin->stack);
+  if (G_UNLIKELY(!judgement->category)) {
+    *judgement = judge_stack(analysis, bin->stack);
+    category_tree_use(analysis->categories, judgement->category);
+  }
   if (G_LIKELY(judgement->by_rule || !classifier_uses_thread_names(classifier)))
     return judgement->category;
-  uint32_t rule = rule_of_thread(analysis, block->thread);
+  uint32_t rule = rule_of_thread(analysis, bin->thread);
   return rule == NO_RULE ? judgement->category : category_of_rule(analysis, rule);
+}
+
+CategoryId default_category_of(Analysis *analysis, const Bin *bin) {
+  if (bin->declared_category) return bin->declared_category;
+  FrameId frames[STACK_CAPACITY];
+  return default_category(analysis, frames,
+                          stack_frames(analysis->code->stacks, bin->stack, frames));
 }
 
 void categories_add_those_of_rules(Analysis *analysis) {
   const GArray *rules = analysis->classifier->rules;
   for (guint i = 0; i < rules->len; i++)
-    category_tree_add(analysis->categories, g_array_index(rules, Rule, i).category);
+    category_tree_use(
+        analysis->categories,
+        category_tree_add(analysis->categories, g_array_index(rules, Rule, i).category));
 }
 
 void categories_warn_of_unused_rules(Analysis *analysis) {

@@ -10,8 +10,12 @@ Classifier *classifier_new(const char *rules_path, GError **error);
 void classifier_free(Classifier *classifier);
 bool classifier_uses_thread_names(const Classifier *classifier);
 
-/* Each stack is judged once. It may be called during a replay or after it, and never fails. */
-CategoryId categories_of(Analysis *analysis, const Block *block);
+/* Each stack is judged once. It never fails. */
+CategoryId category_of(Analysis *analysis, const Bin *bin);
+
+/* The same as if there were no rules. It needs no symbols. */
+CategoryId default_category_of(Analysis *analysis, const Bin *bin);
+bool classifier_has_rules(const Classifier *classifier);
 
 /* Adds the category of every rule to the tree, also of those that have matched nothing. */
 void categories_add_those_of_rules(Analysis *analysis);

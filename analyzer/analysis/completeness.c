@@ -1,10 +1,7 @@
 #include "analysis/completeness.h"
 
-/* A process that is replayed only for its children's sake is not reported on. */
 #define WARN(process, format, ...)                                                                 \
-  ((process)->selected                                                                             \
-       ? warnings_add(analysis->warnings, "%s" format, process_title(process).text, ##__VA_ARGS__) \
-       : (void)0)
+  warnings_add(analysis->warnings, "%s" format, process_title(process).text, ##__VA_ARGS__)
 
 const char *obstacle_text(Obstacle obstacle) {
   switch (obstacle) {
@@ -19,35 +16,29 @@ const char *obstacle_text(Obstacle obstacle) {
   }
 }
 
-void completeness_note_gap(Analysis *analysis, Process *process, GapKind kind, const char *detail) {
-  if (kind == GAP_NO_UNWINDER) {
+static void judge_gap(Analysis *analysis, Process *process, const Notice *gap) {
+  if (gap->kind == NOTICE_SECOND_ALLOCATOR)
+    WARN(process,
+         " uses %s beside the C library's malloc, so the blocks that it serves are missing. To "
+         "record them, put it in LD_PRELOAD.",
+         gap->text);
+  else if (gap->code == GAP_NO_UNWINDER)
     WARN(process,
          " could not use libunwind, so its stacks are cut short. Is libunwind8 installed?");
-    return;
-  }
-  process->missing |= MISSING_UNSEEN;
-  if (kind == GAP_DEEPBIND)
+  else if (gap->code == GAP_DEEPBIND)
     WARN(process,
          " loaded %s with RTLD_DEEPBIND or dlmopen, so that library's allocations and frees are "
          "missing.",
-         detail);
+         gap->text);
   else
     WARN(process, " dropped some events.");
-}
-
-void completeness_note_second_allocator(Analysis *analysis, Process *process, const char *name) {
-  process->missing |= MISSING_UNSEEN;
-  WARN(process,
-       " uses %s beside the C library's malloc, so the blocks that it serves are missing. To "
-       "record them, put it in LD_PRELOAD.",
-       name);
 }
 
 /* Where only some files were named, a relative's may just not be among them. */
 static void note_untraced(Analysis *analysis, Process *process, const char *verb,
                           const char *program, Obstacle obstacle) {
   if (!obstacle && analysis->recording->single_files) return;
-  process->missing |= MISSING_UNSEEN;
+  process->figures.missing |= MISSING_RELATIVE;
   WARN(process, " %s %s, which %s: its allocations are missing.", verb, program,
        obstacle_text(obstacle));
 }
@@ -59,13 +50,13 @@ static bool has_renumbered_child(const Process *process) {
   return false;
 }
 
-void completeness_note_spawn(Analysis *analysis, Process *process, uint32_t pid,
-                             const char *program, Obstacle obstacle) {
-  const Process *child = g_hash_table_lookup(analysis->images_by_pid, GUINT_TO_POINTER(pid));
+static void judge_spawn(Analysis *analysis, Process *process, const Notice *spawn) {
+  const Process *child = g_hash_table_lookup(analysis->images_by_pid, GUINT_TO_POINTER(spawn->pid));
   bool traced = child && child->upid > process->upid;
   bool may_be_starting = process->image->end.how == ENDING_RUNNING;
-  if (obstacle || !(traced || may_be_starting || has_renumbered_child(process)))
-    note_untraced(analysis, process, "started", *program ? program : "a child by fork", obstacle);
+  if (spawn->code || !(traced || may_be_starting || has_renumbered_child(process)))
+    note_untraced(analysis, process, "started", *spawn->text ? spawn->text : "a child by fork",
+                  spawn->code);
 }
 
 static const char *stop_text(const ImageEnd *end) {
@@ -82,10 +73,10 @@ static const char *stop_text(const ImageEnd *end) {
 static void judge_ending(Analysis *analysis, Process *process) {
   const ImageEnd *end = &process->image->end;
   if (end->how == ENDING_STOPPED || end->how == ENDING_RUNNING || end->how == ENDING_UNKNOWN)
-    process->missing |= MISSING_END;
+    process->figures.missing |= MISSING_END;
   if (end->how == ENDING_STOPPED)
     WARN(process, " is incomplete: recording stopped after %s (%s).",
-         format_duration(process->time - process->image->header.start_time).text, stop_text(end));
+         format_duration(process_duration(process)).text, stop_text(end));
   else if (end->how == ENDING_RUNNING)
     WARN(process, " is still running, so this is only what has happened so far.");
   else if (end->how == ENDING_UNKNOWN)
@@ -99,13 +90,11 @@ static void judge_ending(Analysis *analysis, Process *process) {
 
 static void judge_obstacles(Analysis *analysis, Process *process) {
   const Image *image = process->image;
-  if (image->header.obstacle || image->end.how == ENDING_UNTRACED) {
-    process->missing |= MISSING_UNSEEN;
+  if (image->header.obstacle || image->end.how == ENDING_UNTRACED)
     WARN(process, " %s, so none of its allocations were recorded.",
          obstacle_text(image->header.obstacle));
-  }
   if (image->end.untraced_children) {
-    process->missing |= MISSING_UNSEEN;
+    process->figures.missing |= MISSING_RELATIVE;
     WARN(process, " forked %s that could not write to the recording (%s).",
          format_plural(image->end.untraced_children, "process").text,
          g_strerror((int)image->end.untraced_child_errno));
@@ -113,8 +102,8 @@ static void judge_obstacles(Analysis *analysis, Process *process) {
 }
 
 static void judge_anomalies(Analysis *analysis, Process *process) {
-  const uint64_t *stats = process->stats;
-  if (process->heap_unknown)
+  const uint64_t *stats = process->figures.stats;
+  if (process->figures.traits & HEAP_UNKNOWN)
     WARN(process, " was forked from a process whose heap is not in the recording, so what it "
                   "inherited is unknown.");
   if (stats[STAT_UNREAD_SCANS])
@@ -129,14 +118,17 @@ static void judge_anomalies(Analysis *analysis, Process *process) {
 }
 
 void completeness_judge(Analysis *analysis, Process *process) {
-  if (process->image->damaged) process->missing |= MISSING_DAMAGED;
-  if (process->missing & MISSING_DAMAGED)
+  for (guint i = 0; i < process->gaps->len; i++)
+    judge_gap(analysis, process, &g_array_index(process->gaps, Notice, i));
+  for (guint i = 0; i < process->spawns->len; i++)
+    judge_spawn(analysis, process, &g_array_index(process->spawns, Notice, i));
+  if (process->figures.missing & MISSING_DAMAGED)
     WARN(process, " is incomplete: %s is damaged or cut. Only its intact part is reported.",
          process->image->path);
-  if (process->missing & MISSING_PAUSED)
+  if (process->figures.missing & MISSING_PAUSED)
     WARN(process, " paused its recording, so the allocations of that time are missing.");
   judge_ending(analysis, process);
   judge_obstacles(analysis, process);
   judge_anomalies(analysis, process);
-  analysis->incomplete |= process->selected && process->missing;
+  analysis->incomplete |= !process_complete(process);
 }

@@ -37,7 +37,10 @@ bool moment_parse(const char *text, Moment *moment, GError **error) {
   if (!*text)
     return fail(error, "a moment is peak, end, a time such as 1.5s, a mark or snapshot:N");
 
-  const char *number = after_word(text, "snapshot:");
+  const char *number = after_word(text, "event:");
+  moment->kind = MOMENT_POSITION;
+  if (number && parse_ordinal(number, &moment->value)) return true;
+  number = after_word(text, "snapshot:");
   moment->kind = number ? MOMENT_SNAPSHOT : MOMENT_TIME;
   if (number)
     return parse_ordinal(number, &moment->value) ||

@@ -1,12 +1,10 @@
 #include "analysis/process.h"
 
-#include "base/hash.h"
 #include "base/text.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { MAX_RSS_SAMPLES = 1024, FIRST_RSS_SPAN_NS = 1000, TITLE_COLUMNS = 40 };
+enum { TITLE_COLUMNS = 40 };
 
 static char *join_command(const ImageHeader *header) {
   GString *command = g_string_new(NULL);
@@ -25,6 +23,13 @@ static char *name_of(const ImageHeader *header) {
   return g_utf8_make_valid(usable ? called : text_base_name(header->executable), -1);
 }
 
+static gboolean add_event_bytes(void *number, void *stream, void *total) {
+  uint32_t id = GPOINTER_TO_UINT(number);
+  if (id >= STREAM_FIRST_EVENTS && id < STREAM_END)
+    *(uint64_t *)total += ((StreamIndex *)stream)->bytes;
+  return false;
+}
+
 Process *process_new(Upid upid, const Image *image) {
   Process *process = g_new(Process, 1);
   *process = (Process){.upid = upid,
@@ -34,9 +39,11 @@ Process *process_new(Upid upid, const Image *image) {
                        .command = join_command(&image->header),
                        .modules = g_array_new(false, false, sizeof(LoadedModule)),
                        .suppressions = g_string_new(NULL),
-                       .rss_samples = g_array_new(false, false, sizeof(RssSample)),
+                       .gaps = g_array_new(false, false, sizeof(Notice)),
+                       .spawns = g_array_new(false, false, sizeof(Notice)),
                        .threads = g_array_new(false, false, sizeof(Utid)),
                        .forks = g_ptr_array_new()};
+  g_tree_foreach(image->streams, add_event_bytes, &process->event_bytes);
   return process;
 }
 
@@ -46,7 +53,8 @@ void process_free(Process *process) {
   g_free(process->command);
   g_array_unref(process->modules);
   g_string_free(process->suppressions, true);
-  g_array_unref(process->rss_samples);
+  g_array_unref(process->gaps);
+  g_array_unref(process->spawns);
   g_array_unref(process->threads);
   g_ptr_array_unref(process->forks);
   g_free(process);
@@ -77,40 +85,7 @@ ShortText process_ending(const Process *process) {
   return ending;
 }
 
-/* Appends `sample` to the first `count` samples, unless the last is higher and in the same span. */
-static guint keep_highest(Process *process, guint count, RssSample sample) {
-  RssSample *samples = (RssSample *)(void *)process->rss_samples->data;
-  uint64_t start = process->image->header.start_time;
-  uint64_t span = process->rss_span_ns;
-  bool same_span =
-      count && (samples[count - 1].time - start) / span == (sample.time - start) / span;
-  if (!same_span) count++;
-  if (!same_span || sample.resident_bytes >= samples[count - 1].resident_bytes)
-    samples[count - 1] = sample;
-  return count;
-}
-
-void process_keep_rss(Process *process) {
-  GArray *samples = process->rss_samples;
-  if (!samples->len) process->rss_span_ns = FIRST_RSS_SPAN_NS;
-  while (samples->len >= MAX_RSS_SAMPLES) {
-    process->rss_span_ns *= 2;
-    guint count = 0;
-    for (guint i = 0; i < samples->len; i++)
-      count = keep_highest(process, count, g_array_index(samples, RssSample, i));
-    g_array_set_size(samples, count);
-  }
-  g_array_set_size(samples, samples->len + 1);
-  g_array_set_size(samples, keep_highest(process, samples->len - 1, process->rss));
-}
-
-/* Rounding up at random, by the block's own number, keeps sums unbiased. */
-Amount block_estimate(const Process *process, const Block *block) {
-  static const double most = 0x1p62;
-  if (block->heap != HEAP_MALLOC) return (Amount){block->size, 1};
-  double interval = (double)process->image->header.sample_interval;
-  double weight = -1 / expm1(-(double)MAX(block->size, 1U) / interval);
-  double dither = (double)(hash_step(0, block->event) >> 32) * 0x1p-32;
-  return (Amount){(uint64_t)fmin(weight * (double)block->size + dither, most),
-                  (uint64_t)fmin(weight + dither, most)};
+Scan process_scan(const Process *process, unsigned number) {
+  const GArray *scans = process->image->scans;
+  return (Scan){number, number == scans->len, &g_array_index(scans, ScanInfo, number - 1)};
 }

@@ -1,28 +1,11 @@
-/* A process image and its threads. During a replay the figures are those so far. */
+/* A process image and its threads. */
 #ifndef HEAPLEDGER_ANALYSIS_PROCESS_H
 #define HEAPLEDGER_ANALYSIS_PROCESS_H
 
-#include "analysis/stats.h"
+#include "analysis/figures.h"
 #include "base/units.h"
-#include "base/vector.h"
 #include "code/code.h"
 #include "read/image.h"
-#include "replay/block.h"
-
-/* Of the blocks that the process allocated itself: what it inherited is its ancestor's. */
-typedef struct {
-  Amount allocated;
-  uint64_t frees, temporary;
-  Amount live;
-  Amount peak; /* `live` when its bytes were first at their highest. */
-  uint64_t peak_position, peak_time;
-} Totals;
-
-typedef struct {
-  uint64_t time, position;
-  uint64_t resident_bytes, file_bytes, virtual_bytes;
-  uint64_t malloc_bytes, mmap_bytes; /* Live then, unfiltered, with what was inherited. */
-} RssSample;
 
 typedef struct {
   const Module *module;
@@ -33,26 +16,37 @@ typedef struct {
   Utid utid;
   Upid upid;
   uint32_t tid;
-  const char *name;              /* The last that it had, once a replay is over. May be "". */
+  const char *name;              /* The last that it had. May be "". */
   uint64_t start_time, end_time; /* Its first event; its exit, or 0. */
-  uint64_t last_event;           /* The number of its latest allocation or release so far, or 0. */
-
-  /* Private. */
-  uint64_t last_allocation;
-  LabelId label;
-  uint32_t scope_depth;
-  uint32_t inherited_scopes; /* Open at the fork. They are the parent's, but end here too. */
 } Thread;
 
 typedef enum { ORIGIN_ROOT, ORIGIN_FORK, ORIGIN_EXEC, ORIGIN_SPAWN } Origin;
 
-/* Why events may be missing. */
 typedef enum {
-  MISSING_DAMAGED = 1,
-  MISSING_END = 2, /* Still running, stopped early, or cut. */
-  MISSING_PAUSED = 4,
-  MISSING_UNSEEN = 8, /* An obstacle, a library that bypasses the hooks, or dropped events. */
-} Missing;
+  NOTICE_GAP,              /* code: a GapKind; text: its detail */
+  NOTICE_SECOND_ALLOCATOR, /* text: its library */
+  NOTICE_SPAWN,            /* pid; code: an Obstacle; text: the program, or "" for a fork */
+} NoticeKind;
+
+/* Something that a process did which may have kept events out of the recording. */
+typedef struct {
+  NoticeKind kind;
+  uint32_t code, pid;
+  const char *text; /* Lives as long as the analysis. */
+} Notice;
+
+static inline bool notice_hides_blocks(const Notice *notice) {
+  return notice->kind == NOTICE_SECOND_ALLOCATOR ||
+         (notice->kind == NOTICE_GAP && notice->code != GAP_NO_UNWINDER);
+}
+
+/* Read its records with record_reader_new(process->image, scan->info->stream), of which the first
+ * is RECORD_SCAN. */
+typedef struct {
+  unsigned number; /* From 1, as in "snapshot:N". */
+  bool last;       /* The process has no later scan. */
+  const ScanInfo *info;
+} Scan;
 
 typedef struct Process Process;
 struct Process {
@@ -63,40 +57,42 @@ struct Process {
   char *name;    /* The last part of the path that it was called by. */
   char *command; /* Its arguments as a shell would take them. Safe for a terminal. */
   Origin origin;
-  Process *parent; /* The image that forked, became or spawned it, or NULL. */
-  bool selected;   /* By --pid. Observers see no other process. */
-
-  /* Known once its first replay has begun. */
-  GArray *modules;       /* LoadedModule, in the order of loading. Some may be unloaded. */
-  GString *suppressions; /* The program's own. */
-
-  /* Every replay counts these afresh. */
-  uint64_t position;
-  uint64_t time; /* On CLOCK_BOOTTIME. In the end, when it ended. */
-  Totals totals; /* Of the blocks that pass the filter. */
-  Totals malloc_totals, mmap_totals, pool_totals;        /* Whatever the filter. */
-  uint64_t inherited_malloc_bytes, inherited_mmap_bytes; /* Still live. */
-  bool uses_slack;     /* It may keep data in a block past the size that it asked for. */
-  bool heap_unknown;   /* It was forked, and what it inherited is not in the recording. */
-  RssSample rss;       /* The latest, or zeros. */
-  GArray *rss_samples; /* RssSample: at most 1,024, evenly spread, each the highest of its span. */
-  uint64_t peak_resident_bytes;
-  uint64_t stats[STAT_COUNT];
-  unsigned missing; /* Missing */
-  GArray *threads;  /* Utid, in the order of their first events. */
-
-  /* Private. */
+  Process *parent;    /* The image that forked, became or spawned it, or NULL. */
   GPtrArray *forks;   /* Process *, in the order of their cuts. */
   Process *successor; /* By exec. */
-  bool needed;        /* It is selected, or an ancestor by fork of one that is. */
-  uint64_t rss_span_ns;
+  uint64_t event_bytes;
+  bool selected; /* By --pid. Reports are about no other process. */
+  bool needed;   /* It is selected, or an ancestor by fork of one that is. */
+
+  /* Known, if it is needed, once the index is up to date. */
+  Figures figures;       /* At its end. */
+  GArray *modules;       /* LoadedModule, in the order of loading. Some may be unloaded. */
+  GString *suppressions; /* The program's own. */
+  GArray *threads;       /* Utid, in the order of their first events. */
+  GArray *gaps, *spawns; /* Notice */
 };
 
 Process *process_new(Upid upid, const Image *image);
 void process_free(Process *process);
 
-/* Whether every event of its life is in the recording. Known once it has been replayed. */
-static inline bool process_complete(const Process *process) { return !process->missing; }
+/* The process whose blocks it inherited, or NULL. */
+static inline Process *process_forker(const Process *process) {
+  return process->origin == ORIGIN_FORK ? process->parent : NULL;
+}
+
+/* Whether every event of its life is in the recording. */
+static inline bool process_complete(const Process *process) { return !process->figures.missing; }
+
+static inline Point process_start(const Process *process) {
+  return (Point){.time = process->image->header.start_time};
+}
+
+static inline uint64_t process_duration(const Process *process) {
+  return process->figures.now.time - process->image->header.start_time;
+}
+
+/* It must have one of that number. */
+Scan process_scan(const Process *process, unsigned number);
 
 static inline bool process_sampled(const Process *process) {
   return process->image->header.sample_interval != 0;
@@ -107,17 +103,5 @@ ShortText process_title(const Process *process);
 
 /* "exited with status 0", "ended suddenly", "is still running" and so on. */
 ShortText process_ending(const Process *process);
-
-/* Adds `rss` to `rss_samples`, thinning them if need be. */
-void process_keep_rss(Process *process);
-
-Amount block_estimate(const Process *process, const Block *block);
-
-/* What a block counts for: its size and 1, or what it stands for if it is a sample. Always the
- * same for one block. Add these up, and never `size` itself. */
-static inline Amount block_amount(const Process *process, const Block *block) {
-  if (G_UNLIKELY(process_sampled(process))) return block_estimate(process, block);
-  return (Amount){block->size, 1};
-}
 
 #endif

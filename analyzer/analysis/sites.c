@@ -24,11 +24,13 @@ void site_list_add(SiteList *list, SitePart part) {
   list->weight += part.weight;
 }
 
-void site_list_add_amount(SiteList *list, const Process *process, StackId stack, Amount amount) {
+void site_list_add_amount(SiteList *list, const Process *process, const Bin *bin, Amount amount) {
   if (!amount.blocks) return;
-  site_list_add(
-      list,
-      (SitePart){.process = process, .stack = stack, .amount = amount, .weight = amount.bytes});
+  site_list_add(list, (SitePart){.process = process,
+                                 .stack = bin->stack,
+                                 .amount = amount,
+                                 .weight = amount.bytes,
+                                 .order = bin->group});
 }
 
 void site_list_clear(SiteList *list) {
@@ -59,7 +61,7 @@ static uint64_t family_key(Code *code, Vector *frame_keys, const SitePart *part)
 static int by_key_then_weight(const void *left, const void *right) {
   const KeyedPart *a = left;
   const KeyedPart *b = right;
-  return ORDER_OF(a->key, b->key) ?: ORDER_OF(b->part.weight, a->part.weight) ?: ORDER_OF(a->part.stack, b->part.stack);
+  return ORDER_OF(a->key, b->key) ?: ORDER_OF(b->part.weight, a->part.weight) ?: ORDER_OF(a->part.order, b->part.order);
 }
 
 /* Sorts `parts` by the keys in `keyed`, and appends each run of one key to `families`. */
@@ -79,7 +81,7 @@ static int heavier_family(const void *left, const void *right) {
   const Family *a = left;
   const Family *b = right;
   return ORDER_OF(b->weight, a->weight) ?: ORDER_OF(a->parts->process->upid, b->parts->process->upid)
-             ?: ORDER_OF(a->parts->stack, b->parts->stack) ?: ORDER_OF(a->parts->kind, b->parts->kind);
+             ?: ORDER_OF(a->parts->order, b->parts->order) ?: ORDER_OF(a->parts->kind, b->parts->kind);
 }
 
 static GArray *find_families(SiteList *list, Code *code) {

@@ -11,6 +11,7 @@ typedef struct {
   Amount amount;
   uint64_t weight; /* What it is ranked by: its bytes, its blocks, or any other sum. */
   size_t row;      /* The caller's, to find more about it. */
+  BinId order;     /* Of its group. Of equal weights, the lower comes first. */
 } SitePart;
 
 typedef struct {
@@ -33,12 +34,11 @@ typedef struct {
   size_t part_count;
 } SiteList;
 
-/* Start with zeros. Add each stack once or a few times, not once a block: see replay/stack_rows.h.
- */
+/* Start with zeros. Add each stack once or a few times,  not once a block. */
 void site_list_add(SiteList *list, SitePart part);
 
 /* Adds a part that is ranked by its bytes, unless it has no blocks. */
-void site_list_add_amount(SiteList *list, const Process *process, StackId stack, Amount amount);
+void site_list_add_amount(SiteList *list, const Process *process, const Bin *bin, Amount amount);
 
 /* Finds the heaviest `limit` sites, or all for 0. It looks up only the symbols that it must. */
 void site_list_rank(SiteList *list, Code *code, size_t limit);

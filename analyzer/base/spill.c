@@ -22,7 +22,7 @@ static bool fail_to_spill(int number, GError **error) {
               spill_directory(), g_strerror(number));
 }
 
-static int open_unlinked(void) {
+int spill_open_file(void) {
   g_autofree char *path = g_build_filename(spill_directory(), "heapledger-XXXXXX", NULL);
   int fd = mkostemp(path, O_CLOEXEC);
   if (fd >= 0) unlink(path);
@@ -45,7 +45,7 @@ static bool grow_on_disk(Spill *spill, size_t capacity, GError **error) {
 }
 
 static bool move_to_disk(Spill *spill, size_t capacity, GError **error) {
-  int fd = open_unlinked();
+  int fd = spill_open_file();
   if (fd < 0) return fail_to_spill(errno, error);
   int number = allocate_disk(fd, 0, capacity);
   char *bytes =

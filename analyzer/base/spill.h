@@ -22,4 +22,7 @@ void spill_clear(Spill *spill);
 /* $TMPDIR, or else /var/tmp, since /tmp is often held in memory. SQLite chooses likewise. */
 const char *spill_directory(void);
 
+/* An unlinked file there, or -1. */
+int spill_open_file(void);
+
 #endif

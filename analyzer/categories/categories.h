@@ -1,15 +1,10 @@
 /* Which part of the program owns the memory at a moment, as a tree of categories.
  *
- *   g_autoptr(CategoryReport) report = category_report_new(analysis, &at);
- *   Observer observer = category_report_observer(report);     // beside any others
- *   replay(analysis, &observer, 1, error);
- *   category_report_finish(report, limit);
- *
  * Several processes are added up, each at its own moment and its own peaks. */
 #ifndef HEAPLEDGER_CATEGORIES_CATEGORIES_H
 #define HEAPLEDGER_CATEGORIES_CATEGORIES_H
 
-#include "replay/replay.h"
+#include "index/selection.h"
 #include "view/view.h"
 
 typedef struct {
@@ -31,14 +26,12 @@ typedef struct {
   GPtrArray *by_id;   /* Private. */
 } CategoryReport;
 
-CategoryReport *category_report_new(Analysis *analysis, const Moment *at);
+/* `arrivals` (Arrival) are the processes that reach `at`, and `processes` (Process *) all those
+ * whose peaks count. It keeps `limit` sites in each category, or all for 0. */
+CategoryReport *category_report_new(Analysis *analysis, const Moment *at, const GArray *arrivals,
+                                    const GPtrArray *processes, size_t limit);
 void category_report_free(CategoryReport *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CategoryReport, category_report_free)
-
-Observer category_report_observer(CategoryReport *report);
-
-/* Orders the tree, and keeps `limit` sites in each category, or all for 0. */
-void category_report_finish(CategoryReport *report, size_t limit);
 
 /* ---- Views (categories_view.c, first_rules.c) ----------------------------------------------- */
 

@@ -28,10 +28,11 @@ static void show(const CategoryReport *report, const Request *request) {
 static bool run(Request *request, GError **error) {
   if (suggest_rules && request->json)
     return fail(error, "--suggest-rules prints a rules file, so it cannot go with --json");
-  g_autoptr(CategoryReport) report = category_report_new(request->analysis, &request->at);
-  Observer observer = category_report_observer(report);
-  if (!replay(request->analysis, &observer, 1, error)) return false;
-  category_report_finish(report, suggest_rules ? 0 : request->limit);
+  g_autoptr(GArray) arrivals = index_arrivals(request->analysis, &request->at, error);
+  if (!arrivals) return false;
+  g_autoptr(GPtrArray) processes = analysis_selected(request->analysis);
+  g_autoptr(CategoryReport) report = category_report_new(
+      request->analysis, &request->at, arrivals, processes, suggest_rules ? 0 : request->limit);
   categories_warn_of_unused_rules(request->analysis);
   show(report, request);
   return true;

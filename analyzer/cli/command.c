@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/options.h"
+#include "index/index.h"
 
 #include <signal.h>
 
@@ -15,7 +16,7 @@ void print_problem(const char *format, ...) {
 }
 
 View *request_open(Request *request, const char *const *paths, GError **error) {
-  Analysis *analysis = analysis_open(paths, &request->options, error);
+  Analysis *analysis = index_open(paths, &request->options, error);
   if (!analysis) return NULL;
   View *view = view_new(analysis);
   view->full_stacks = request->full_stacks;
@@ -32,7 +33,7 @@ static void close_view(void *data) {
   View *view = data;
   Analysis *analysis = view->analysis;
   view_free(view);
-  analysis_free(analysis);
+  index_close(analysis);
 }
 
 static void print_warnings(void *view, void *unused G_GNUC_UNUSED) {

@@ -9,6 +9,7 @@
   /* Recording */ \
   X(record) \
   X(snapshot) \
+  X(index) \
   \
   /* Reports */ \
   X(summary) \
@@ -17,17 +18,17 @@
   X(growth) \
   X(leaks) \
   X(fragmentation) \
-  X(graph) \
+  /* UNPORTED X(graph) */ \
   \
   /* Comparing and checking */ \
   X(diff) \
   X(check) \
   \
   /* Other tools */ \
-  X(export) \
-  X(html) \
+  /* UNPORTED X(export) */ \
+  /* UNPORTED X(html) */ \
   X(pack) \
-  X(sql) \
+  /* UNPORTED X(sql) */ \
   \
   /* End of the list */
 // clang-format on

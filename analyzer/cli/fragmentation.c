@@ -5,16 +5,15 @@
 enum { DEFAULT_SITES = 5 };
 
 static bool run(Request *request, GError **error) {
-  g_autoptr(Survey) survey = survey_new(
-      request->analysis, &(SurveyOptions){.at = request->at_given ? &request->at : NULL});
-  Observer observer = survey_observer(survey);
-  if (!replay(request->analysis, &observer, 1, error)) return false;
-  g_autoptr(GPtrArray) reports = fragmentation_find(request->analysis, survey, 1, request->limit);
-  if (!reports->len) return fail(error, "no process of the recording could be read");
+  g_autoptr(GPtrArray) choices =
+      choices_make(request->analysis, request->at_given ? &request->at : NULL, error);
+  if (!choices) return false;
+  g_autoptr(Fragmentation) report =
+      fragmentation_new(request->analysis, choices->pdata[0], request->limit);
 
   View *view = request->view;
   if (request->json) view_json_begin(view);
-  (request->json ? fragmentation_write_json : fragmentation_print)(reports->pdata[0], view);
+  (request->json ? fragmentation_write_json : fragmentation_print)(report, view);
   if (request->json) view_json_end(view);
   return true;
 }

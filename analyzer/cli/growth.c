@@ -2,10 +2,9 @@
 #include "cli/commands.h"
 
 static bool run(Request *request, GError **error) {
-  g_autoptr(Growth) growth = growth_new(request->analysis);
-  Observer observer = growth_observer(growth, &request->at);
-  if (!replay(request->analysis, &observer, 1, error)) return false;
-  growth_rank(growth, request->limit);
+  GrowthOptions options = {&request->at, .limit = request->limit};
+  g_autoptr(Growth) growth = growth_find(request->analysis, &options, error);
+  if (!growth) return false;
   if (!request->json) {
     growth_print(growth, request->view);
     return true;

@@ -7,12 +7,10 @@ static GStrv suppression_files;
 
 static bool run(Request *request, GError **error) {
   LeakOptions options = {.at = request->at_given ? &request->at : NULL,
-                         .suppressions = (const char *const *)suppression_files};
-  g_autoptr(Leaks) leaks = leaks_new(request->analysis, &options, error);
+                         .suppressions = (const char *const *)suppression_files,
+                         .limit = request->limit};
+  g_autoptr(Leaks) leaks = leaks_find(request->analysis, &options, error);
   if (!leaks) return false;
-  Observer observer = leaks_observer(leaks);
-  if (!replay(request->analysis, &observer, 1, error)) return false;
-  leaks_finish(leaks, request->limit);
 
   if (request->json) {
     view_json_begin(request->view);

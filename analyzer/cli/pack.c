@@ -1,7 +1,7 @@
 #include "common/format/pack.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "replay/replay.h"
+#include "index/index.h"
 
 #include <sys/stat.h>
 
@@ -11,7 +11,7 @@ static char *directory_of(const char *path) {
 }
 
 static void look_up_every_frame(Analysis *analysis) {
-  replay_once(analysis);
+  index_update(analysis, NULL);
   for (FrameId frame = FRAME_FIRST_DEFINED; frame < analysis->code->frames->len; frame++)
     code_source(analysis->code, frame);
 }

@@ -4,12 +4,8 @@
 
 enum { DEFAULT_SITES = 5 };
 
-static bool run(Request *request, GError **error) {
-  g_autoptr(Summary) summary = summary_new(request->analysis, request->limit);
-  Observer observers[SUMMARY_OBSERVERS];
-  summary_observers(summary, observers);
-  if (!replay(request->analysis, observers, SUMMARY_OBSERVERS, error)) return false;
-  summary_finish(summary, request->view);
+static bool run(Request *request, GError **error G_GNUC_UNUSED) {
+  g_autoptr(Summary) summary = summary_new(request->view, request->limit);
   if (!request->json) {
     summary_print(summary, request->view);
     return true;

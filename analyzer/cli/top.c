@@ -57,7 +57,7 @@ static bool parse_query(const Request *request, TopQuery *query, GError **error)
   if (whole_lives && (query->at || query->by == MEASURE_PEAK || query->by == MEASURE_LIVE))
     return fail(error, "--lifetime, --freed-by and --sizes go with --by bytes, count or temporary; "
                        "in place of --at, use --lifetime live -A MOMENT");
-  /* That is one pass less. */
+  /* It is said better so. */
   if (query->by == MEASURE_LIVE && query->at && query->at->kind == MOMENT_PEAK)
     *query = (TopQuery){.by = MEASURE_PEAK, .limit = query->limit};
   return true;

@@ -103,6 +103,67 @@ FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
   return frame->id;
 }
 
+static bool is_operator_new(const char *function) {
+  return g_str_has_prefix(function ?: "", "operator new");
+}
+
+/* A stack starts at the allocator's caller, also where the standard operator new calls malloc. */
+FrameId code_define_frame(Code *code, const Module *module, uint64_t offset) {
+  if (g_str_has_prefix(module->name, "libheapledger.so")) return FRAME_HIDDEN;
+  const Frame *known =
+      g_hash_table_lookup(code->frame_set, &(Frame){.module = module, .offset = offset});
+  if (known) return known->id;
+  const char *function =
+      module->cxx_runtime ? module_symbols_function(module->symbols, offset) : "";
+  if (is_operator_new(function)) return FRAME_HIDDEN;
+  FrameId id = code_intern_frame(code, module, offset);
+  ((Frame *)code->frames->pdata[id])->may_be_hidden = !function;
+  return id;
+}
+
+static void archive_module(Code *code, Archive *archive, uint32_t id) {
+  ModuleIdentity identity = {.path = ""};
+  if (!archive->loading) identity = ((const Module *)code->modules->pdata[id])->identity;
+  g_autofree char *path = g_strdup(identity.path);
+  g_autoptr(GByteArray) build_id = g_byte_array_new();
+  g_byte_array_append(build_id, identity.build_id, identity.build_id_bytes);
+  archive_text(archive, &path);
+  g_byte_array_set_size(build_id, archive_count(archive, build_id->len));
+  archive_bytes(archive, build_id->data, build_id->len);
+  ARCHIVE(archive, identity.file_size);
+  ARCHIVE(archive, identity.mtime_ns);
+  identity =
+      (ModuleIdentity){path, build_id->data, build_id->len, identity.file_size, identity.mtime_ns};
+  if (!archive->failed) archive_require(archive, code_intern_module(code, &identity)->id == id);
+}
+
+typedef struct {
+  uint64_t offset;
+  uint32_t module, may_be_hidden;
+} SavedFrame;
+
+static bool load_frame(Code *code, SavedFrame row, FrameId id) {
+  if (row.module >= code->modules->len) return false;
+  const Module *module = code->modules->pdata[row.module];
+  return (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset) ==
+         id;
+}
+
+void code_archive(Code *code, Archive *archive) {
+  uint32_t modules = archive_count(archive, code->modules->len);
+  for (uint32_t id = 0; id < modules && !archive->failed; id++) archive_module(code, archive, id);
+  g_autoptr(GArray) rows = g_array_new(false, false, sizeof(SavedFrame));
+  for (FrameId id = FRAME_FIRST_DEFINED; id < code->frames->len; id++) {
+    const Frame *frame = code_frame(code, id);
+    g_array_append_val(rows,
+                       ((SavedFrame){frame->offset, frame->module->id, frame->may_be_hidden}));
+  }
+  archive_array(archive, rows);
+  for (guint i = 0; archive->loading && i < rows->len && !archive->failed; i++)
+    archive_require(archive,
+                    load_frame(code, g_array_index(rows, SavedFrame, i), FRAME_FIRST_DEFINED + i));
+}
+
 /* The functions of heapledger.h are always inlined into their callers, and are of no interest. */
 static const SourceFrames *without_api_calls(Code *code, const SourceFrames *source) {
   size_t hidden = 0;

@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_CODE_CODE_H
 #define HEAPLEDGER_CODE_CODE_H
 
-#include "read/stacks.h"
+#include "read/stream_stacks.h"
 #include "symbols/symbolizer.h"
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
   const Module *module; /* NULL for FRAME_CUT and FRAME_UNKNOWN_CODE. */
   uint64_t offset;      /* The return address less the load bias. */
   FrameId id;
+  bool may_be_hidden;         /* Private: it had no name when that was decided. */
   const SourceFrames *source; /* Private: use code_source(). */
 } Frame;
 
@@ -38,6 +39,12 @@ void code_free(Code *code);
 
 const Module *code_intern_module(Code *code, const ModuleIdentity *identity);
 FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset);
+/* The same for a frame of a trace, or FRAME_HIDDEN if stacks leave it out. */
+FrameId code_define_frame(Code *code, const Module *module, uint64_t offset);
+
+/* The modules and the frames. Loads only into a new one, and fails if symbols that were lacking now
+ * say that one of those frames is to be left out. */
+void code_archive(Code *code, Archive *archive);
 
 static inline const Frame *code_frame(const Code *code, FrameId id) {
   return code->frames->pdata[id];

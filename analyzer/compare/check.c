@@ -3,7 +3,7 @@
 #include "analysis/classifier.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "index/profile.h"
+#include "index/selection.h"
 #include "leaks/leaks.h"
 
 Check *check_new(Analysis *analysis) {
@@ -39,11 +39,11 @@ static bool has_limit(const Check *check, LimitKind kind) {
   return false;
 }
 
-static void note_peak(Limit *limit, const Process *process, uint64_t bytes, uint64_t position) {
+static void note_peak(Limit *limit, const Process *process, uint64_t bytes, Point point) {
   if (bytes <= limit->actual) return;
   limit->actual = bytes;
   limit->process = process;
-  limit->position = position;
+  limit->point = point;
 }
 
 /* ---- Lost bytes ---------------------------------------------------------------------------- */
@@ -57,7 +57,8 @@ static bool was_scanned_at_exit(const Image *image) {
 /* The recorder makes no scan of a process that never had a heap. */
 static bool was_judged_at_exit(const Process *process) {
   return was_scanned_at_exit(process->image) ||
-         (process->image->end.how == ENDING_EXIT && process->totals.allocated.blocks == 0);
+         (process->image->end.how == ENDING_EXIT &&
+          process->figures.totals[ON_MALLOC].allocated.blocks == 0);
 }
 
 /* Why no limit on lost bytes can hold, however high; or NULL. */
@@ -93,7 +94,7 @@ static void add_lost_sites(Limit *limit, const Leaks *leaks) {
   for (guint i = 0; i < leaks->rows->len; i++) {
     const LeakRow *row = leaks->rows->pdata[i];
     if (row->verdict == VERDICT_LOST || row->verdict == VERDICT_INDIRECT)
-      site_list_add_amount(&limit->sites, row->process, row->stack, row->amount);
+      site_list_add_amount(&limit->sites, row->process, &row->bin, row->amount);
   }
 }
 
@@ -104,87 +105,34 @@ static bool is_within(const CategoryTree *tree, CategoryId id, CategoryId ancest
   return id == ancestor;
 }
 
-/* It costs another replay, which only a failed check pays. */
-static void add_profiled_sites(Limit *limit, Analysis *analysis) {
-  bool counts = limit->kind == LIMIT_ALLOCATIONS;
-  Moment at = {.kind = MOMENT_END};
-  if (!counts)
-    at = (Moment){.kind = MOMENT_POSITION, .value = limit->position, .upid = limit->process->upid};
+static void add_sites(Limit *limit, Analysis *analysis, const Process *process, Point point,
+                      Measure measure) {
   CategoryId category =
       limit->category ? category_tree_find(analysis->categories, limit->category) : NO_CATEGORY;
-  g_autoptr(GPtrArray) rows = profile_at(analysis, at, PROFILE_BY_PROCESS, NULL);
-  for (guint i = 0; rows && i < rows->len; i++) {
-    const ProfileRow *row = rows->pdata[i];
-    Amount amount = counts ? row->totals.allocated : row->totals.live;
-    if (amount.blocks == 0 || !is_within(analysis->categories, row->key.category, category))
+  g_autoptr(GArray) rows = index_measure(analysis, process, point, measure);
+  if (!classifier_uses_thread_names(analysis->classifier)) tally_rows_fold_threads(rows);
+  FOR_EACH_ROW(row, rows) {
+    Amount amount = measure_amount(measure, &row->counts);
+    if (amount.blocks == 0 ||
+        (category && !is_within(analysis->categories, category_of(analysis, &row->bin), category)))
       continue;
-    site_list_add(&limit->sites, (SitePart){.process = analysis_process(analysis, row->key.upid),
-                                            .stack = row->key.stack,
+    site_list_add(&limit->sites, (SitePart){.process = process,
+                                            .stack = row->bin.stack,
                                             .amount = amount,
-                                            .weight = counts ? amount.blocks : amount.bytes});
+                                            .weight = measure_weight(measure, amount),
+                                            .order = row->bin.group});
   }
 }
 
 /* ---- Budgets ------------------------------------------------------------------------------- */
 
-/* What one process holds of each budget. */
-typedef struct {
-  Check *check;
-  guint categories_seen;
-  struct {
-    CategoryId category; /* NO_CATEGORY for other limits, and until the category appears. */
-    uint64_t live_bytes;
-  } limits[];
-} Spending;
-
-static void *begin_spending(void *self, G_GNUC_UNUSED const Process *process,
-                            G_GNUC_UNUSED const Live *live) {
-  Check *check = self;
-  Spending *spending = g_malloc0(sizeof *spending + check->limits->len * sizeof *spending->limits);
-  spending->check = check;
-  return spending;
-}
-
-static void end_spending(void *state, G_GNUC_UNUSED const Process *process,
-                         G_GNUC_UNUSED const Live *live) {
-  g_free(state);
-}
-
-static void find_new_categories(Spending *spending, const CategoryTree *tree) {
-  spending->categories_seen = tree->all->len;
-  for (guint i = 0; i < spending->check->limits->len; i++) {
-    const char *path = check_limit(spending->check, i)->category;
-    if (path) spending->limits[i].category = category_tree_find(tree, path);
-  }
-}
-
-static void spend(Spending *spending, const Process *process, const Block *block, int sign) {
-  Check *check = spending->check;
-  const CategoryTree *tree = check->analysis->categories;
-  CategoryId category = categories_of(check->analysis, block);
-  if (spending->categories_seen != tree->all->len) find_new_categories(spending, tree);
-  for (guint i = 0; i < check->limits->len; i++) {
-    CategoryId budgeted = spending->limits[i].category;
-    if (budgeted == NO_CATEGORY || !is_within(tree, category, budgeted)) continue;
-    spending->limits[i].live_bytes += sign * block_amount(process, block).bytes;
-    note_peak(check_limit(check, i), process, spending->limits[i].live_bytes, process->position);
-  }
-}
-
-static void on_allocate(void *state, const Process *process, const Block *block) {
-  spend(state, process, block, +1);
-}
-
-static void on_release(void *state, const Process *process, const Block *block,
-                       G_GNUC_UNUSED const Release *release) {
-  spend(state, process, block, -1);
-}
-
 /* A mistyped category must not pass for one that stays within its budget. */
 static bool require_category(const CategoryTree *tree, const char *path, GError **error) {
-  if (category_tree_find(tree, path) != NO_CATEGORY) return true;
+  CategoryId found = category_tree_find(tree, path);
+  if (found != NO_CATEGORY && category_at(tree, found)->in_use) return true;
   g_autofree const char **paths = g_new0(const char *, tree->all->len);
-  for (guint id = 1; id < tree->all->len; id++) paths[id - 1] = category_at(tree, id)->path;
+  for (guint id = 1, count = 0; id < tree->all->len; id++)
+    if (category_at(tree, id)->in_use) paths[count++] = category_at(tree, id)->path;
   const char *nearest = text_nearest(path, paths);
   if (nearest)
     return fail(error, "--budget: there is no category '%s'. Did you mean '%s'?", path, nearest);
@@ -194,60 +142,70 @@ static bool require_category(const CategoryTree *tree, const char *path, GError 
 
 /* ---- The whole ----------------------------------------------------------------------------- */
 
-static void measure(Limit *limit, const Leaks *leaks, const GPtrArray *processes) {
-  for (guint i = 0; i < processes->len; i++) {
-    const Process *process = processes->pdata[i];
-    const Totals *totals = &process->totals;
-    if (limit->kind == LIMIT_ALLOCATIONS) limit->actual += totals->allocated.blocks;
-    if (limit->kind == LIMIT_PEAK)
-      note_peak(limit, process, totals->peak.bytes, totals->peak_position);
+static void measure_process(Limit *limit, Analysis *analysis, const Process *process) {
+  Point end = process->figures.now;
+  if (limit->kind == LIMIT_ALLOCATIONS) {
+    g_autoptr(GArray) rows = index_tally(analysis, process, end);
+    limit->actual += tally_rows_sum(rows).allocated.blocks;
+  } else if (limit->kind == LIMIT_PEAK) {
+    Peak peak = index_peak(analysis, process, end);
+    note_peak(limit, process, peak.amount.bytes, peak.point);
+  } else if (limit->kind == LIMIT_BUDGET) {
+    g_autoptr(GArray) peaks = index_category_peaks(
+        analysis, process, category_tree_find(analysis->categories, limit->category));
+    if (peaks->len)
+      note_peak(limit, process, g_array_index(peaks, CategoryPeak, 0).bytes,
+                g_array_index(peaks, CategoryPeak, 0).point);
   }
+}
+
+/* `leaks` is NULL unless some limit is on lost bytes. */
+static void measure(Limit *limit, Analysis *analysis, const Leaks *leaks) {
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  for (guint i = 0; i < processes->len; i++) measure_process(limit, analysis, processes->pdata[i]);
   if (limit->kind == LIMIT_LOST) limit->actual = leaks_leaked(leaks).bytes;
-  if (leaks->analysis->incomplete)
+
+  if (analysis->incomplete)
     limit->doubt = g_strdup("events may be missing");
-  else if (filter_warn_of_unknown_names(leaks->analysis->filter))
+  else if (filter_warn_of_unknown_names(analysis->filter))
     limit->doubt = g_strdup("a filter names something that is not in the recording");
   else if (limit->kind == LIMIT_LOST)
     limit->doubt = doubt_of_lost(limit, leaks, processes);
 }
 
-static void find_sites(Limit *limit, const Leaks *leaks, size_t count) {
-  if (limit->kind == LIMIT_LOST)
-    add_lost_sites(limit, leaks);
-  else
-    add_profiled_sites(limit, leaks->analysis);
-  site_list_rank(&limit->sites, leaks->analysis->code, count);
-}
-
-static void observe(Check *check, Leaks *leaks) {
-  Observer observers[2];
-  size_t count = 0;
-  if (has_limit(check, LIMIT_LOST)) observers[count++] = leaks_observer(leaks);
-  if (has_limit(check, LIMIT_BUDGET))
-    observers[count++] = (Observer){.self = check,
-                                    .begin = begin_spending,
-                                    .end = end_spending,
-                                    .allocate = on_allocate,
-                                    .release = on_release};
-  replay(check->analysis, observers, count, NULL);
-  check->suppressed = leaks->suppressed;
-  categories_add_those_of_rules(check->analysis);
-  if (has_limit(check, LIMIT_BUDGET)) categories_warn_of_unused_rules(check->analysis);
+static void find_sites(Limit *limit, Analysis *analysis, const Leaks *leaks, size_t count) {
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  if (limit->kind == LIMIT_LOST) add_lost_sites(limit, leaks);
+  if (limit->process) add_sites(limit, analysis, limit->process, limit->point, MEASURE_LIVE);
+  for (guint i = 0; limit->kind == LIMIT_ALLOCATIONS && i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    add_sites(limit, analysis, process, process->figures.now, MEASURE_COUNT);
+  }
+  site_list_rank(&limit->sites, analysis->code, count);
 }
 
 bool check_run(Check *check, const char *const *suppressions, size_t site_count, GError **error) {
   Analysis *analysis = check->analysis;
-  g_autoptr(Leaks) leaks =
-      leaks_new(analysis, &(LeakOptions){.suppressions = suppressions, .only_leaks = true}, error);
-  if (!leaks) return false;
-  observe(check, leaks);
-  g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
+  g_autoptr(Leaks) leaks = NULL;
+  if (has_limit(check, LIMIT_LOST) || suppressions) {
+    leaks = leaks_find(analysis,
+                       &(LeakOptions){.suppressions = suppressions, .limit = 1, .only_leaks = true},
+                       error);
+    if (!leaks) return false;
+    check->suppressed = leaks->suppressed;
+  }
+  index_update(analysis, NULL);
+  if (has_limit(check, LIMIT_BUDGET) || filter_options(analysis->filter)->category)
+    index_classify(analysis);
+  categories_add_those_of_rules(analysis);
+  if (has_limit(check, LIMIT_BUDGET)) categories_warn_of_unused_rules(analysis);
+
   for (guint i = 0; i < check->limits->len; i++) {
     Limit *limit = check_limit(check, i);
     if (limit->category && !require_category(analysis->categories, limit->category, error))
       return false;
-    measure(limit, leaks, processes);
-    if (limit_exceeded(limit)) find_sites(limit, leaks, site_count);
+    measure(limit, analysis, leaks);
+    if (limit_exceeded(limit)) find_sites(limit, analysis, leaks, site_count);
   }
   return true;
 }

@@ -18,7 +18,7 @@ typedef struct {
 
   uint64_t actual;
   const Process *process; /* That had the peak, or NULL. */
-  uint64_t position;      /* Of that peak. */
+  Point point;            /* Of that peak. */
   char *doubt;            /* Why `actual` may be too low, as a clause; or NULL. */
   SiteList sites;         /* Behind `actual`, if that is too high. */
 } Limit;

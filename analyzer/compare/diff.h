@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_COMPARE_DIFF_H
 #define HEAPLEDGER_COMPARE_DIFF_H
 
-#include "index/measure.h"
+#include "index/selection.h"
 #include "view/view.h"
 
 enum { BEFORE, AFTER, SIDES };
@@ -23,24 +23,25 @@ typedef struct {
   StackId stack;
 
   char *category; /* Its path. NULL for a site. */
-} Change;
+} Difference;
 
 typedef struct {
   DiffSide sides[SIDES];
   Measure by;
-  SiteTotals totals[SIDES]; /* Summed over the processes. */
-  /* Change *: those that changed in bytes or blocks, largest first, up or down. */
+  Counts totals[SIDES]; /* Summed over the processes. */
+  Amount peaks[SIDES];  /* Likewise. */
+  /* Difference *: those that changed in bytes or blocks, largest first, up or down. */
   GPtrArray *sites;
   GPtrArray *categories; /* Each with its descendants. */
 } Diff;
 
-/* Replays both sides. Fails if no process reaches a side's moment. */
+/*  Fails if no process reaches a side's moment. */
 Diff *diff_new(const DiffSide sides[SIDES], Measure by, GError **error);
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
 static inline Amount diff_total(const Diff *diff, int side, Measure measure) {
-  return measure_amount(measure, &diff->totals[side]);
+  return measure == MEASURE_PEAK ? diff->peaks[side] : measure_amount(measure, &diff->totals[side]);
 }
 
 /* At most `limit` sites, or all for 0. */

@@ -96,13 +96,13 @@ static void print_categories(const Diff *diff, size_t limit) {
   size_t count = shown(diff->categories, limit ? MAX(limit, MOST_CATEGORIES) : 0);
   if (count) print_heading("Category");
   for (size_t i = 0; i < count; i++) {
-    const Change *change = diff->categories->pdata[i];
+    const Difference *change = diff->categories->pdata[i];
     print_row(change->category, diff->by, change->amounts);
   }
   print_rest(diff->categories, count);
 }
 
-static void print_site(const Diff *diff, const Change *site, size_t rank) {
+static void print_site(const Diff *diff, const Difference *site, size_t rank) {
   Amount before = site->amounts[BEFORE], after = site->amounts[AFTER];
   const char *note = before.blocks == 0 ? " (new)" : after.blocks == 0 ? " (gone)" : "";
   printf("\n#%zu  %s%s%s%s: from %s in %s to %s in %s\n", rank,
@@ -135,10 +135,10 @@ static void write_amounts(JsonOut *out, const Amount amounts[SIDES]) {
 }
 
 static void write_side(JsonOut *out, const Diff *diff, int side) {
-  const SiteTotals *totals = &diff->totals[side];
+  const Counts *totals = &diff->totals[side];
   json_out_object(out, SIDE_KEYS[side]);
   json_out_string(out, "name", diff->sides[side].name);
-  json_out_unsigned(out, "peak_bytes", totals->peak.bytes);
+  json_out_unsigned(out, "peak_bytes", diff->peaks[side].bytes);
   json_out_unsigned(out, "live_bytes", totals->live.bytes);
   json_out_unsigned(out, "live_blocks", totals->live.blocks);
   json_out_unsigned(out, "allocated_bytes", totals->allocated.bytes);
@@ -147,18 +147,16 @@ static void write_side(JsonOut *out, const Diff *diff, int side) {
   json_out_close(out);
 }
 
-static void write_site(JsonOut *out, const Diff *diff, const Change *site) {
+static void write_site(JsonOut *out, const Diff *diff, const Difference *site) {
   View *view = diff->sides[site->side].view;
   json_out_object(out, NULL);
   json_out_unsigned(out, "pid", analysis_process(view->analysis, site->upid)->pid);
   write_amounts(out, site->amounts);
-  view->json = *out; /* Either side's view writes its own stacks into the one document. */
-  view_json_stack(view, "stack", site->stack);
-  *out = view->json;
+  view_json_stack_into(view, out, "stack", site->stack);
   json_out_close(out);
 }
 
-static void write_category(JsonOut *out, const Change *category) {
+static void write_category(JsonOut *out, const Difference *category) {
   json_out_object(out, NULL);
   json_out_string(out, "path", category->category);
   write_amounts(out, category->amounts);

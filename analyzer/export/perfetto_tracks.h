@@ -3,7 +3,7 @@
 #define HEAPLEDGER_EXPORT_PERFETTO_TRACKS_H
 
 #include "export/perfetto_writer.h"
-#include "index/counters.h"
+#include "tables/counters.h"
 
 typedef struct {
   PerfettoWriter *writer;

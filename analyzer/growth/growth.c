@@ -11,18 +11,12 @@ enum {
 };
 static const uint64_t LONGEST_START_UP = 5 * NS_PER_SECOND;
 
-typedef struct {
-  Growth *growth;
-  LevelHistory history;
-  bool judged;
-} Watch;
-
 /* A program that loads and then computes or waits allocates throughout its busy time. Only the
  * clock tells it from a server that grew and fell idle. */
-static bool is_start_up(const Process *process, const GrowthDetail *detail) {
+static bool is_start_up(const Process *process, Point until, const GrowthDetail *detail) {
   uint64_t start = MIN(process->image->header.start_time, detail->end_time);
   uint64_t took = detail->end_time - start;
-  return took < LONGEST_START_UP && took < (process->time - start) / START_UP_PART;
+  return took < LONGEST_START_UP && took < (until.time - start) / START_UP_PART;
 }
 
 /* What a script starts and ends in passing is all start-up, and leaves nothing behind. */
@@ -32,7 +26,7 @@ static bool is_passing(const Growth *growth, const Process *process) {
   return image->end.time && image->end.time < image->header.start_time + brief;
 }
 
-/* Known before the replay. A process with no end lived at least until the last one started. */
+/* A process with no end lived at least until the last one started. */
 static uint64_t find_longest_life(const Analysis *analysis) {
   const Image *last = analysis_process(analysis, analysis->processes->len - 1)->image;
   uint64_t longest = 0;
@@ -50,91 +44,61 @@ static void add_finding(Growth *growth, const Process *process, const GrowthFind
                                            .stack = finding->stack,
                                            .amount = finding->amount,
                                            .weight = finding->amount.bytes,
-                                           .row = growth->details->len});
+                                           .row = growth->details->len,
+                                           .order = finding->order});
   g_array_append_val(growth->details, finding->detail);
   growth->bytes_per_second += finding->detail.bytes_per_second;
 }
 
-static void judge(Watch *watch, const Process *process, bool exited) {
-  Growth *growth = watch->growth;
+static void judge(Growth *growth, const GrowthOptions *options, const Process *process,
+                  Point until) {
+  Analysis *analysis = growth->analysis;
   const ImageHeader *header = &process->image->header;
-  GrowthRules rules = {MAX(MIN_BYTES, MIN_SAMPLES * header->sample_interval), exited, 0};
-  if (growth->only_if_whole_heap_grows)
-    rules.min_total_bytes =
-        MAX(rules.min_bytes, process->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART);
-  g_autoptr(GArray) findings = growth_search(&watch->history, growth->analysis->code, rules);
-  for (guint i = 0; i < findings->len && !is_passing(growth, process); i++) {
-    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
-    if (!is_start_up(process, &finding->detail)) add_finding(growth, process, finding);
+
+  GrowthRules rules = {MAX(MIN_BYTES, MIN_SAMPLES * header->sample_interval),
+                       .exited = process->image->end.how != ENDING_RUNNING && until.ended};
+  growth->longest_run = MAX(growth->longest_run, excess(until.time, header->start_time));
+  growth->largest_peak =
+      MAX(growth->largest_peak, index_peak(analysis, process, until).amount.bytes);
+  if (is_passing(growth, process)) return;
+  if (options->only_if_whole_heap_grows) {
+    g_autoptr(Windows) totals = index_window_totals(analysis, process, until);
+    uint64_t least =
+        MAX(rules.min_bytes, process->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART);
+    if (!growth_of_whole_heap(totals, (GrowthRules){least, rules.exited})) return;
   }
-  if (process->time > header->start_time)
-    growth->longest_run = MAX(growth->longest_run, process->time - header->start_time);
-  growth->largest_peak = MAX(growth->largest_peak, process->totals.peak.bytes);
-  level_history_clear(&watch->history);
-  watch->judged = true;
+  g_autoptr(Windows) windows = index_windows(analysis, process, until);
+  g_autoptr(GArray) bins = index_bins(analysis, process);
+  g_autoptr(GArray) findings = growth_search(windows, bins, analysis->code, rules);
+  for (guint i = 0; i < findings->len; i++) {
+    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
+    if (!is_start_up(process, until, &finding->detail)) add_finding(growth, process, finding);
+  }
 }
 
-static void *on_begin(void *self, const Process *process G_GNUC_UNUSED,
-                      const Live *live G_GNUC_UNUSED) {
-  Watch *watch = g_new(Watch, 1);
-  watch->growth = self;
-  watch->judged = false;
-  level_history_begin(&watch->history, &watch->growth->shifts);
-  return watch;
-}
-
-static void on_allocate(void *state, const Process *process, const Block *block) {
-  Watch *watch = state;
-  if (watch->judged) return;
-  level_history_allocate(&watch->history, block->stack, block_amount(process, block), block->time);
-}
-
-static void on_release(void *state, const Process *process, const Block *block,
-                       const Release *release G_GNUC_UNUSED) {
-  Watch *watch = state;
-  if (watch->judged) return;
-  level_history_release(&watch->history, block->stack, block_amount(process, block));
-}
-
-static void on_moment(void *state, const Process *process, const Live *live G_GNUC_UNUSED,
-                      size_t index G_GNUC_UNUSED) {
-  judge(state, process, false);
-}
-
-static void on_end(void *state, const Process *process, const Live *live G_GNUC_UNUSED) {
-  g_autofree Watch *watch = state;
-  if (!watch->judged) judge(watch, process, process->image->end.how != ENDING_RUNNING);
-}
-
-Growth *growth_new(Analysis *analysis) {
-  Growth *growth = g_new0(Growth, 1);
-  growth->analysis = analysis;
-  growth->longest_life = find_longest_life(analysis);
-  growth->details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail));
-  stack_rows_init(&growth->shifts, sizeof(LevelShift));
+Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error) {
+  const Moment *until = options->until ?: &(Moment){.kind = MOMENT_END};
+  g_autoptr(GArray) arrivals = index_arrivals(analysis, until, error);
+  if (!arrivals) return NULL;
+  Growth *growth = g_new(Growth, 1);
+  *growth = (Growth){.analysis = analysis,
+                     .longest_life = find_longest_life(analysis),
+                     .details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail))};
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  const Arrival *next = &g_array_index(arrivals, Arrival, 0), *end = next + arrivals->len;
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    judge(growth, options, process,
+          next < end && next->process == process ? next++->point : process->figures.now);
+  }
+  site_list_rank(&growth->sites, analysis->code, options->limit);
   return growth;
 }
 
 void growth_free(Growth *growth) {
   site_list_clear(&growth->sites);
-  stack_rows_clear(&growth->shifts);
   g_array_unref(growth->details);
   g_free(growth);
-}
-
-Observer growth_observer(Growth *growth, const Moment *until) {
-  return (Observer){.self = growth,
-                    .begin = on_begin,
-                    .end = on_end,
-                    .allocate = on_allocate,
-                    .release = on_release,
-                    .moments = until,
-                    .moment_count = until && until->kind != MOMENT_END,
-                    .moment = on_moment};
-}
-
-void growth_rank(Growth *growth, size_t limit) {
-  site_list_rank(&growth->sites, growth->analysis->code, limit);
 }
 
 bool growth_is_slight(const Growth *growth) {

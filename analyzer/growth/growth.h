@@ -1,14 +1,8 @@
-/* The sites whose live bytes keep growing, whether or not they are reachable or freed at exit.
- *
- *   g_autoptr(Growth) growth = growth_new(analysis);
- *   Observer observer = growth_observer(growth, NULL);
- *   replay(analysis, &observer, 1, NULL);           // With any other observers.
- *   growth_rank(growth, limit);                     // Then read growth->sites. */
+/* The sites whose live bytes keep growing, whether or not they are reachable or freed at exit. */
 #ifndef HEAPLEDGER_GROWTH_GROWTH_H
 #define HEAPLEDGER_GROWTH_GROWTH_H
 
-#include "replay/replay.h"
-#include "replay/stack_rows.h"
+#include "index/selection.h"
 #include "view/view.h"
 
 enum { GROWTH_CURVE_POINTS = 32, GROWTH_WHOLE_HEAP_PART = 100 };
@@ -30,27 +24,27 @@ typedef struct {
   double bytes_per_second; /* Of all sites, shown or not. */
   uint64_t longest_run;    /* The nanoseconds that the longest process was watched for. */
 
-  /* Set it before the replay to skip the search, which is most of the cost, in a process whose heap
-   * as a whole does not grow by its peak RSS over GROWTH_WHOLE_HEAP_PART. */
-  bool only_if_whole_heap_grows;
   uint64_t largest_peak; /* The most bytes that one process had live. */
 
   /* Private. */
   Analysis *analysis;
   uint64_t longest_life;
   GArray *details;
-  StackRows shifts;
+
 } Growth;
 
-Growth *growth_new(Analysis *analysis);
+typedef struct {
+  const Moment *until; /* Each process is judged up to it, or to its end if it is NULL. */
+  size_t limit;        /* How many sites to rank, or 0 for all. */
+  /* Skips the search, which is most of the cost, in a process whose heap as a whole does not grow
+   * by its peak RSS over GROWTH_WHOLE_HEAP_PART. */
+  bool only_if_whole_heap_grows;
+} GrowthOptions;
+
+/* Fails if no process reaches `until`. */
+Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error);
 void growth_free(Growth *growth);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Growth, growth_free)
-
-/* For one replay. It judges each process up to `until`, or to its end if that is NULL. */
-Observer growth_observer(Growth *growth, const Moment *until);
-
-/* Sets `sites` to the `limit` that grew most, or to all for 0. */
-void growth_rank(Growth *growth, size_t limit);
 
 GrowthDetail growth_detail(const Growth *growth, const Site *site);
 

@@ -3,6 +3,7 @@
  * by ever more of its callers, and at last all that remain. */
 #include "growth/growth_search.h"
 
+#include "base/order.h"
 #include "code/callers.h"
 #include "growth/trend.h"
 
@@ -14,9 +15,23 @@ enum {
   MAX_SITES_PER_LINE = 32, /* A stack with a smaller part of its line's growth joins a group. */
 };
 
+/* Against a level when the window began. Both amounts wrap around when negative. */
+typedef struct {
+  Amount net, dip;
+} Shift;
+
+/* One of a list for each stack. */
+typedef struct StackShift StackShift;
+struct StackShift {
+  Shift shift;
+  size_t window;
+  const StackShift *next;
+};
+
 typedef struct {
   FrameId key[KEY_FRAMES]; /* Its innermost frames past the runtime's, then zeros. */
-  const LevelChange *changes;
+  const Bin *bin;          /* Its first. */
+  const StackShift *changes;
   uint64_t risen_bytes; /* Over the windows in which it rose, */
   uint32_t rises;       /* and how many those are. */
   bool reported;
@@ -28,7 +43,7 @@ typedef struct {
 } Group;
 
 typedef struct {
-  const LevelHistory *history;
+  const Windows *windows;
   GrowthRules rules;
   double progress[MAX_WINDOWS + 1];
   GArray *findings;
@@ -38,7 +53,7 @@ typedef struct {
   FloorSeries series;
   uint64_t blocks[MAX_WINDOWS]; /* At each window's floor. */
   uint64_t last_bytes;
-} Levels;
+} Floors;
 
 static Group alone(Member *member) { return (Group){member, member + 1}; }
 
@@ -67,8 +82,8 @@ static void prefetch_changes(const Member *member, const Member *end) {
   __builtin_prefetch(member[PREFETCH_DISTANCE].changes->next);
 }
 
-static void accumulate(const Search *search, const LevelShift *shifts, Levels *levels) {
-  *levels = (Levels){.series = {.count = search->history->count,
+static void accumulate(const Search *search, const Shift *shifts, Floors *levels) {
+  *levels = (Floors){.series = {.count = windows_count(search->windows),
                                 .progress = search->progress,
                                 .may_tear_down = search->rules.exited}};
   Amount level = {0};
@@ -80,32 +95,16 @@ static void accumulate(const Search *search, const LevelShift *shifts, Levels *l
   levels->last_bytes = level.bytes;
 }
 
-static void add_change(LevelShift *shifts, const LevelChange *change) {
-  amount_add(&shifts[change->window].net, change->shift.net);
-  amount_add(&shifts[change->window].dip, change->shift.dip);
-}
-
-static bool whole_heap_grows(const Search *search) {
-  LevelShift shifts[MAX_WINDOWS] = {0};
-  for (size_t window = 0; window < search->history->count; window++) {
-    const GArray *changes = search->history->windows[window].changes;
-    for (guint i = 0; i < changes->len; i++)
-      add_change(shifts, &g_array_index(changes, LevelChange, i));
-  }
-  Levels levels;
-  Trend trend;
-  accumulate(search, shifts, &levels);
-  return trend_find(&levels.series, search->rules.min_total_bytes, &trend);
-}
-
 /* Adds up the members that are not reported yet. */
-static void add_levels(const Search *search, Group group, Levels *levels) {
-  LevelShift shifts[MAX_WINDOWS] = {0};
+static void add_levels(const Search *search, Group group, Floors *levels) {
+  Shift shifts[MAX_WINDOWS] = {0};
   for (const Member *member = group.first; member < group.end; member++) {
     prefetch_changes(member, group.end);
     if (member->reported) continue;
-    for (const LevelChange *change = member->changes; change; change = change->next)
-      add_change(shifts, change);
+    for (const StackShift *change = member->changes; change; change = change->next) {
+      amount_add(&shifts[change->window].net, change->shift.net);
+      amount_add(&shifts[change->window].dip, change->shift.dip);
+    }
   }
   accumulate(search, shifts, levels);
 }
@@ -119,8 +118,8 @@ static void draw_curve(const FloorSeries *series, uint64_t *curve) {
   }
 }
 
-static GrowthFinding describe(const Search *search, const Levels *levels, Trend trend) {
-  const LevelWindow *windows = search->history->windows;
+static GrowthFinding describe(const Search *search, const Floors *levels, Trend trend) {
+  const Window *windows = windows_at(search->windows, 0);
   int64_t blocks = (int64_t)(levels->blocks[trend.to] - levels->blocks[trend.from]);
   uint64_t bytes = levels->series.floor[trend.to] - levels->series.floor[trend.from];
   uint64_t allocations = 0;
@@ -140,7 +139,7 @@ static GrowthFinding describe(const Search *search, const Levels *levels, Trend 
 
 static bool grows(const Search *search, Group group, GrowthFinding *finding) {
   if (!could_grow(search, group)) return false;
-  Levels levels;
+  Floors levels;
   Trend trend;
   add_levels(search, group, &levels);
   if (!trend_find(&levels.series, search->rules.min_bytes, &trend)) return false;
@@ -152,7 +151,7 @@ static bool grows(const Search *search, Group group, GrowthFinding *finding) {
 static const Member *weigh_members(const Search *search, Group group) {
   const Member *heaviest = group.first;
   for (Member *member = group.first; member < group.end; member++) {
-    Levels levels;
+    Floors levels;
     add_levels(search, alone(member), &levels);
     member->weight = trend_lasting_gain(&levels.series);
     if (heaviest->reported || member->weight > heaviest->weight) heaviest = member;
@@ -164,7 +163,8 @@ static bool report_if_growing(Search *search, Group group) {
   GrowthFinding finding;
   if (!grows(search, group, &finding)) return false;
   const Member *heaviest = weigh_members(search, group);
-  finding.stack = heaviest->changes->stack;
+  finding.stack = heaviest->bin->stack;
+  finding.order = heaviest->bin->group;
   for (Member *member = group.first; member < group.end; member++) {
     finding.detail.stacks += member->weight > 0 || member == heaviest;
     if (member->weight && member->key[0] != heaviest->key[0]) finding.detail.scattered = true;
@@ -196,32 +196,84 @@ static void search_group(Search *search, Group group, size_t depth) {
   }
 }
 
-static Member make_member(const Code *code, const LevelChange *changes) {
-  Member member = {.changes = changes};
-  stack_callers(code, changes->stack, RUNTIME_BY_MODULE, member.key, KEY_FRAMES);
-  for (const LevelChange *change = changes; change; change = change->next) {
-    if ((int64_t)change->shift.net.bytes <= 0) continue;
-    member.rises++;
-    member.risen_bytes += change->shift.net.bytes;
+static void add_shift(Member *member, StackShift *shift) {
+  shift->next = member->changes;
+  member->changes = shift;
+  if ((int64_t)shift->shift.net.bytes <= 0) return;
+  member->rises++;
+  member->risen_bytes += shift->shift.net.bytes;
+}
+
+static bool is_lasting(const Change *change) {
+  return change->net.bytes || change->net.blocks || change->dip.bytes;
+}
+
+/* A Member for each stack that some window left changed. Their lists are made in `shifts`. */
+static GArray *gather_members(const Windows *windows, const GArray *bins, Vector *shifts) {
+  size_t count = 0;
+  for (size_t i = 0; i < windows_count(windows); i++)
+    FOR_EACH_CHANGE(change, windows, i) count += is_lasting(change);
+  vector_reserve(shifts, count, sizeof(StackShift));
+  StackShift *next = shifts->items;
+  GArray *members = g_array_new(false, false, sizeof(Member));
+  g_auto(Vector) of_stack = {0}; /* guint: one more than its member's index. */
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    FOR_EACH_CHANGE(change, windows, i) {
+      if (!is_lasting(change) || change->group - windows->first_group >= bins->len) continue;
+      const Bin *bin = &tally_row(bins, change->group - windows->first_group)->bin;
+      guint *place = VECTOR_AT(&of_stack, guint, bin->stack);
+      if (!*place) *place = g_array_append_vals(members, &(Member){.bin = bin}, 1)->len;
+      *next = (StackShift){{change->net, change->dip}, i, NULL};
+      add_shift(&g_array_index(members, Member, *place - 1), next++);
+    }
   }
-  return member;
+  return members;
 }
 
-static int compare_keys(const void *a, const void *b) {
-  return memcmp(((const Member *)a)->key, ((const Member *)b)->key, sizeof(FrameId[KEY_FRAMES]));
+static int compare_keys(const void *left, const void *right) {
+  const Member *a = left, *b = right;
+  return memcmp(a->key, b->key, sizeof a->key) ?: ORDER_OF(a->bin->group, b->bin->group);
 }
 
-GArray *growth_search(LevelHistory *history, const Code *code, GrowthRules rules) {
-  g_autoptr(GPtrArray) heads = level_history_finish(history);
-  Search search = {history, rules, .findings = g_array_new(FALSE, FALSE, sizeof(GrowthFinding))};
-  if (!heads->len) return search.findings;
-  level_history_progress(history, search.progress);
-  if (rules.min_total_bytes && !whole_heap_grows(&search)) return search.findings;
+/* Frames are numbered in the order in which the process met them, so that groups come in an order
+ * that does not depend on other processes. */
+static void sort_members(GArray *members, const Code *code) {
+  g_auto(Vector) numbers = {0};
+  FrameId count = 0;
+  for (guint i = 0; i < members->len; i++) {
+    Member *member = &g_array_index(members, Member, i);
+    size_t depth =
+        stack_callers(code, member->bin->stack, RUNTIME_BY_MODULE, member->key, KEY_FRAMES);
+    for (FrameId *frame = member->key; frame < member->key + depth; frame++) {
+      FrameId *number = VECTOR_AT(&numbers, FrameId, *frame);
+      *frame = *number = *number ?: ++count;
+    }
+  }
+  g_array_sort(members, compare_keys);
+}
 
-  g_autofree Member *members = g_new(Member, heads->len);
-  for (guint i = 0; i < heads->len; i++) members[i] = make_member(code, heads->pdata[i]);
-  qsort(members, heads->len, sizeof *members, compare_keys);
-  Group all = {members, members + heads->len};
+bool growth_of_whole_heap(const Windows *windows, GrowthRules rules) {
+  Search search = {windows, .rules = rules};
+  Shift shifts[MAX_WINDOWS];
+  for (size_t i = 0; i < windows_count(windows); i++)
+    shifts[i] = (Shift){windows_at(windows, i)->net, windows_at(windows, i)->dip};
+  windows_progress(windows, search.progress);
+  Floors floors;
+  Trend trend;
+  accumulate(&search, shifts, &floors);
+  return windows_count(windows) && trend_find(&floors.series, rules.min_bytes, &trend);
+}
+
+GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,
+                      GrowthRules rules) {
+  Search search = {windows, rules, .findings = g_array_new(FALSE, FALSE, sizeof(GrowthFinding))};
+  g_auto(Vector) shifts = {0};
+  g_autoptr(GArray) members = gather_members(windows, bins, &shifts);
+  if (!members->len) return search.findings;
+  windows_progress(windows, search.progress);
+  sort_members(members, code);
+
+  Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
   for (Member *next = all.first; next < all.end;) {
     Group line = subgroup(next, all.end, 0);
     search_single_stacks(&search, line);

@@ -3,10 +3,10 @@
 #define HEAPLEDGER_GROWTH_GROWTH_SEARCH_H
 
 #include "growth/growth.h"
-#include "index/level_history.h"
 
 typedef struct {
   StackId stack;
+  BinId order;
   Amount amount;
   GrowthDetail detail;
 } GrowthFinding;
@@ -14,10 +14,14 @@ typedef struct {
 typedef struct {
   uint64_t min_bytes;
   bool exited;
-  uint64_t min_total_bytes; /* Unless 0, nothing is found if all stacks together grow by less. */
+
 } GrowthRules;
 
-/* Finishes the history. Returns GrowthFinding, with each stack in at most one. */
-GArray *growth_search(LevelHistory *history, const Code *code, GrowthRules rules);
+/* Whether all stacks together grow. The windows need no changes. */
+bool growth_of_whole_heap(const Windows *windows, GrowthRules rules);
+
+/* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bins() gives them. */
+GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,
+                      GrowthRules rules);
 
 #endif

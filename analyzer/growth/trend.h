@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_GROWTH_TREND_H
 #define HEAPLEDGER_GROWTH_TREND_H
 
-#include "index/level_history.h"
+#include "index/windows.h"
 
 enum { TREND_MIN_STEPS = 4 };
 

@@ -4,7 +4,7 @@
 #define HEAPLEDGER_HTML_LONG_SCOPES_H
 
 #include "base/json_out.h"
-#include "index/slices.h"
+#include "tables/slices.h"
 
 typedef struct {
   GArray *kept; /* Slice */

@@ -15,11 +15,11 @@ bool measure_parse(const char *text, Measure *measure, GError **error) {
 
 const char *measure_name(Measure measure) { return NAMES[measure]; }
 
-Amount measure_amount(Measure measure, const SiteTotals *totals) {
+Amount measure_amount(Measure measure, const Counts *counts) {
   switch (measure) {
-  case MEASURE_PEAK: return totals->peak;
-  case MEASURE_LIVE: return totals->live;
-  case MEASURE_TEMPORARY: return totals->temporary;
-  default: return totals->allocated;
+  case MEASURE_PEAK:
+  case MEASURE_LIVE: return counts->live;
+  case MEASURE_TEMPORARY: return counts->temporary;
+  default: return counts->allocated;
   }
 }

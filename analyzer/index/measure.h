@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_INDEX_MEASURE_H
 #define HEAPLEDGER_INDEX_MEASURE_H
 
-#include "index/site_tally.h"
+#include "index/tally.h"
 
 typedef enum {
   MEASURE_PEAK,
@@ -15,7 +15,8 @@ typedef enum {
 bool measure_parse(const char *text, Measure *measure, GError **error);
 const char *measure_name(Measure measure);
 
-Amount measure_amount(Measure measure, const SiteTotals *totals);
+/* Of a row of index_measure(), where `live` is what was live at the peak if that is the measure. */
+Amount measure_amount(Measure measure, const Counts *counts);
 
 static inline bool measure_counts_blocks(Measure measure) {
   return measure == MEASURE_COUNT || measure == MEASURE_TEMPORARY;

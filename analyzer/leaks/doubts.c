@@ -6,14 +6,15 @@
  * others. */
 enum { MAX_INCIDENTAL_SLEEPS = 8 };
 
-const char *why_blocks_are_missing(const Process *process) {
-  if (process_sampled(process)) return "only a sample of the blocks was recorded";
-  for (; process; process = process->origin == ORIGIN_FORK ? process->parent : NULL) {
-    if (process->missing & MISSING_PAUSED) return "recording was paused for a while";
-    if (process->missing & (MISSING_DAMAGED | MISSING_UNSEEN)) return "some events are missing";
-    if (process->stats[STAT_UNMATCHED_FREES] || process->stats[STAT_OVERLAPS])
+const char *why_blocks_are_missing(const ProcessState *state) {
+  if (process_sampled(state->process)) return "only a sample of the blocks was recorded";
+  for (; state; state = state->parent) {
+    const Figures *figures = &state->figures;
+    if (figures->missing & MISSING_PAUSED) return "recording was paused for a while";
+    if (figures->missing & (MISSING_DAMAGED | MISSING_UNSEEN)) return "some events are missing";
+    if (figures->stats[STAT_UNMATCHED_FREES] || figures->stats[STAT_OVERLAPS])
       return "some calls of the allocator were missed";
-    if (process->heap_unknown) return "the heap that it inherited is not in the recording";
+    if (figures->traits & HEAP_UNKNOWN) return "the heap that it inherited is not in the recording";
   }
   return NULL;
 }
@@ -24,10 +25,10 @@ static bool has_thread_in_view(const ScanLayout *layout, ThreadView view) {
   return false;
 }
 
-const char *why_glibc_is_unknown(const Process *process, const ScanLayout *layout) {
+const char *why_glibc_is_unknown(const ProcessState *state, const ScanLayout *layout) {
   if (layout->unknown_stacks)
     return "glibc's thread stacks were not found, so dead frames pass for live ones";
-  if (layout->unknown_heaps && uses_glibc(process) && has_used_malloc(process))
+  if (layout->unknown_heaps && uses_glibc(state->process) && has_used_malloc(&state->figures))
     return "glibc's heaps were not all found, so freed blocks pass for memory in use";
   return NULL;
 }
@@ -60,7 +61,7 @@ static bool could_hide_pointers(const Linking *linking, const Marking *marking,
 
 static const char *reason_to_doubt_all(const Linking *linking, const Marking *marking) {
   const ScanLayout *layout = linking->layout;
-  const char *missing = why_blocks_are_missing(linking->process);
+  const char *missing = why_blocks_are_missing(linking->state);
   if (missing) return missing;
   if (has_thread_in_view(layout, THREAD_RUNNING)) return why_not_stopped(layout->hindrance);
   if (layout->doubts & ~DOUBT_BUSY_THREAD)
@@ -74,16 +75,16 @@ static const char *reason_to_doubt_all(const Linking *linking, const Marking *ma
 /* The last event of any sleeper, or UINT64_MAX if one of them has had none or keeps being woken. */
 static uint64_t last_sign_of_sleepers(const Linking *linking) {
   g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-  const GArray *utids = linking->process->threads;
-  for (guint i = 0; i < utids->len; i++) {
-    Thread *thread = analysis_thread(linking->analysis, g_array_index(utids, Utid, i));
+  const GArray *threads = linking->state->threads;
+  for (guint i = 0; i < threads->len; i++) {
+    ThreadState *thread = &g_array_index(threads, ThreadState, i);
     if (thread->last_event) g_hash_table_insert(by_tid, GUINT_TO_POINTER(thread->tid), thread);
   }
   uint64_t last = 0;
   for (guint i = 0; i < linking->layout->threads->len; i++) {
     const ScanThread *seen = &g_array_index(linking->layout->threads, ScanThread, i);
     if (seen->view != THREAD_ASLEEP) continue;
-    const Thread *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(seen->tid));
+    const ThreadState *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(seen->tid));
     bool is_quiet = thread && seen->lowest_live && seen->sleeps <= MAX_INCIDENTAL_SLEEPS;
     last = is_quiet ? MAX(last, thread->last_event) : UINT64_MAX;
   }
@@ -118,7 +119,7 @@ static bool doubt_blocks_outside_targets(const Linking *linking, Marking *markin
 }
 
 const char *cast_doubts(const Linking *linking, Marking *marking) {
-  const char *reason = why_glibc_is_unknown(linking->process, linking->layout);
+  const char *reason = why_glibc_is_unknown(linking->state, linking->layout);
   for (Node block = 0; linking->maybe_held && block < linking->index->count; block++)
     if (linking->maybe_held[block]) marking_doubt(marking, block);
   if (doubt_blocks_outside_targets(linking, marking))

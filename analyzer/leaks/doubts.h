@@ -6,14 +6,14 @@
 #include "leaks/marking.h"
 
 /* Why the recording may lack live blocks, whose pointers then go unseen; or NULL. */
-const char *why_blocks_are_missing(const Process *process);
+const char *why_blocks_are_missing(const ProcessState *state);
 
 /* Why a thread's registers were not seen, as a clause. */
 const char *why_not_stopped(Hindrance hindrance);
 
 /* Why dead frames or freed blocks may pass for roots, as a clause; or NULL. If there is a reason,
  * cast_doubts() needs the linking's `maybe_held`. */
-const char *why_glibc_is_unknown(const Process *process, const ScanLayout *layout);
+const char *why_glibc_is_unknown(const ProcessState *state, const ScanLayout *layout);
 
 /* Whether cast_doubts() needs the linking's `traced`. */
 bool doubts_need_traces(const ScanLayout *layout);

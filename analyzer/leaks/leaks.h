@@ -1,11 +1,4 @@
-/* What is lost and what is only still allocated, by verdict and site.
- *
- *   g_autoptr(Leaks) leaks = leaks_new(analysis, &(LeakOptions){0}, error);
- *   Observer observer = leaks_observer(leaks);     // beside any others
- *   replay(analysis, &observer, 1, error);
- *   leaks_finish(leaks, limit);
- *
- * It costs nothing for each event, and finds no dominators. */
+/* What is lost and what is only still allocated, by verdict and site. It finds no dominators. */
 #ifndef HEAPLEDGER_LEAKS_LEAKS_H
 #define HEAPLEDGER_LEAKS_LEAKS_H
 
@@ -14,8 +7,9 @@
 #include "view/view.h"
 
 typedef struct {
-  const Moment *at;                /* Or NULL: see scan_is_wanted(). It must outlive the replay. */
+  const Moment *at;                /* Or NULL: see scan_is_wanted().  */
   const char *const *suppressions; /* Paths, ended by NULL; or NULL. The program's own apply too. */
+  size_t limit;                    /* Of the sites of each verdict, or 0 for all. */
   bool only_leaks; /* Lists no site but the lost and indirect ones. The totals are all there. */
 } LeakOptions;
 
@@ -23,7 +17,7 @@ typedef struct {
 typedef struct LeakRow LeakRow;
 struct LeakRow {
   const Process *process;
-  StackId stack;
+  Bin bin;      /* The first with their stack. */
   StackId head; /* Of the lost blocks that hold these indirect ones. */
   Verdict verdict;
   bool runtime; /* The C or C++ runtime allocated them, and holds them itself. */
@@ -62,15 +56,11 @@ typedef struct {
   uint64_t worst_bytes;
 } Leaks;
 
-/* Fails only on a bad file of suppressions. */
-Leaks *leaks_new(Analysis *analysis, const LeakOptions *options, GError **error);
+/* Fails on a bad file of suppressions, or if no process reaches the moment. Ask it before other
+ * questions: it spares a replay by using the scans while the index is being made. */
+Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error);
 void leaks_free(Leaks *leaks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)
-
-Observer leaks_observer(Leaks *leaks);
-
-/* Ranks the sites of each verdict, keeping `limit` of them or all for 0. */
-void leaks_finish(Leaks *leaks, size_t limit);
 
 /* Lost and indirect together. */
 Amount leaks_leaked(const Leaks *leaks);

@@ -59,7 +59,8 @@ static void link_from_block(Linker *linker, Pointer pointer) {
   uint32_t target = block_index_find(index, pointer.target);
   if (target == NO_BLOCK || target == linker->block) return;
   bool past_request = pointer.source + WORD_BYTES > index->ranges[linker->block].end;
-  if (past_request && linker->glibc && !linker->linking->process->uses_slack) return;
+  if (past_request && linker->glibc && !(linker->linking->state->figures.traits & USES_SLACK))
+    return;
   add_edge(&linker->of_blocks,
            edge_to(target, past_request || is_interior(index, target, pointer.target)));
 }
@@ -154,7 +155,7 @@ static void link_words(Linker *linker, const Root *root, const GArray *words) {
 static void link_registers(Linker *linker, const ScanThread *thread) {
   Root root = {.kind = ROOT_REGISTERS,
                .tid = thread->tid,
-               .name = analysis_intern_name(linker->linking->analysis, thread->name)};
+               .name = analysis_intern_name(linker->linking->state->analysis, thread->name)};
   link_word(linker, &root, thread->lowest_live, true);
   link_word(linker, &root, thread->thread_pointer, true);
   link_words(linker, &root, thread->registers);
@@ -180,9 +181,10 @@ static void link_loader_blocks(Linker *linker) {
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   bool by_loader = false;
   for (uint32_t i = 0; i < index->count; i++) {
-    StackId stack = index->blocks[i]->stack;
-    if (i == 0 || stack != index->blocks[i - 1]->stack)
-      by_loader = is_loader_stack(linker->linking->analysis->code, known, stack);
+    const Block *block = index->blocks[i];
+    if (i == 0 || block->bin != index->blocks[i - 1]->bin)
+      by_loader = is_loader_stack(linker->linking->state->analysis->code, known,
+                                  state_bin(linker->linking->state, block)->stack);
     if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false));
   }
 }
@@ -205,7 +207,7 @@ static void join_lists(Linker *linker) {
 }
 
 bool link_blocks(Linking *linking, const ScanInfo *info) {
-  const Image *image = linking->process->image;
+  const Image *image = linking->state->process->image;
   g_autoptr(GArray) root_firsts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   Linker linker = {linking, image->header.flags & PROCESS_GLIBC_MALLOC, .root_firsts = root_firsts};
   linker.usable_end = usable_end(&linker, 0);

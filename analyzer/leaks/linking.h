@@ -7,8 +7,7 @@
 
 typedef struct {
   /* Given. */
-  Analysis *analysis;
-  const Process *process;
+  const ProcessState *state;
   const ScanLayout *layout;
   const BlockIndex *index;
   RootMap *root_map;

@@ -2,10 +2,12 @@
 
 #include "analysis/classifier.h"
 #include "base/error.h"
+#include "base/order.h"
+#include "index/selection.h"
 
 Amount selected_amount(const Retention *retention, Node node) {
   if (!retention_selects(retention, node)) return (Amount){0};
-  return block_amount(retention->process, retention->blocks[node]);
+  return block_amount(retention->state->process, retention->blocks[node]);
 }
 
 HolderId holder_above(const Folding *folding, Node block) {
@@ -35,9 +37,10 @@ static HolderId *assign_holders(Retainers *retainers, Code *code, const Retentio
   HolderId *holder_of = HUGE_ARRAY(HolderId, (size_t)retention->graph.node_count + 1);
   for (Node node = 0; node < retention->graph.node_count; node++) {
     const Root *root = retention_root(retention, node);
-    holder_of[node] = root
-                          ? add_holder(retainers, (Holder){.kind = HOLDER_ROOT, .root = *root})
-                          : site_holder(retainers, code, &by_stack, retention->blocks[node]->stack);
+    holder_of[node] =
+        root ? add_holder(retainers, (Holder){.kind = HOLDER_ROOT, .root = *root})
+             : site_holder(retainers, code, &by_stack,
+                           state_bin(retention->state, retention->blocks[node])->stack);
     if (root) add_holder(retainers, (Holder){.kind = HOLDER_SHARED, .root = *root});
     amount_add(&retainers_holder(retainers, holder_of[node])->own,
                selected_amount(retention, node));
@@ -54,15 +57,15 @@ static int heavier_category_first(const void *a, const void *b) {
 
 static void weigh_categories(Retainers *retainers, Analysis *analysis, const Retention *retention,
                              const Dominators *dominators, const uint64_t *retained) {
-  g_autofree uint32_t *category_of = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
+  g_autofree uint32_t *categories = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
   g_auto(Vector) own = {0};
   for (Node node = 0; node < retention->graph.block_count; node++) {
-    category_of[node] = categories_of(analysis, retention->blocks[node]);
-    *VECTOR_AT(&own, uint64_t, category_of[node]) += selected_amount(retention, node).bytes;
+    categories[node] = category_of(analysis, state_bin(retention->state, retention->blocks[node]));
+    *VECTOR_AT(&own, uint64_t, categories[node]) += selected_amount(retention, node).bytes;
   }
   guint count = analysis->categories->all->len;
   g_autofree uint64_t *totals = HUGE_ARRAY(uint64_t, count);
-  dominators_sum_groups(dominators, retained, category_of, count, totals);
+  dominators_sum_groups(dominators, retained, categories, count, totals);
   for (guint id = NO_CATEGORY + 1; id < count; id++) {
     RetainingCategory category = {(CategoryId)id, *VECTOR_AT(&own, uint64_t, id), totals[id]};
     if (totals[id]) g_array_append_val(retainers->categories, category);
@@ -116,10 +119,10 @@ static void fold_edges(const Folding *folding) {
 
 static void clear_path(void *path) { g_array_unref(((HolderPath *)path)->steps); }
 
-Retainers *retainers_new(Analysis *analysis, const Retention *retention, const Scan *scan,
-                         size_t limit) {
+static Retainers *retainers_new(Analysis *analysis, const Retention *retention, const Scan *scan,
+                                size_t limit) {
   Retainers *retainers = g_new(Retainers, 1);
-  *retainers = (Retainers){.process = retention->process,
+  *retainers = (Retainers){.process = retention->state->process,
                            .scan_number = scan->number,
                            .at_exit = scan->info->trigger == SCAN_AT_EXIT,
                            .holders = g_array_new(FALSE, FALSE, sizeof(Holder)),
@@ -141,7 +144,7 @@ Retainers *retainers_new(Analysis *analysis, const Retention *retention, const S
   fold_edges(&folding);
   if (retainers_holder(retainers, HOLDER_UNSEEN)->retained_bytes)
     warnings_add(analysis->warnings, "In %s, not every holder is known: %s.",
-                 process_title(retention->process).text, retention->doubt);
+                 process_title(retention->state->process).text, retention->doubt);
   return retainers;
 }
 
@@ -155,27 +158,44 @@ void retainers_free(Retainers *retainers) {
   g_free(retainers);
 }
 
-typedef struct {
-  Analysis *analysis;
-  const Moment *at;
-  size_t limit;
-  Retainers *best;
-} Search;
+Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment *at,
+                        size_t limit) {
+  Scan scan = {0};
+  for (Point point; next_wanted_scan(analysis, process, at, &scan, &point);) {
+    g_autoptr(Retention) retention =
+        retention_new(index_seek(analysis, process, point), &scan, true);
+    if (retention) return retainers_new(analysis, retention, &scan, limit);
+  }
+  return NULL;
+}
 
-static void on_scan(void *state, const Process *process, const Live *live, const Scan *scan) {
-  Search *search = state;
-  if (!scan_is_wanted(process, scan, search->at)) return;
-  if (search->best && process->totals.live.bytes <= search->best->total.bytes) return;
-  g_autoptr(Retention) retention = retention_new(search->analysis, process, live, scan, true);
-  if (!retention) return;
-  retainers_free(search->best);
-  search->best = retainers_new(search->analysis, retention, scan, search->limit);
+typedef struct {
+  const Process *process;
+  uint64_t bytes;
+} Candidate;
+
+static int heavier_candidate_first(const void *left, const void *right) {
+  const Candidate *a = left, *b = right;
+  return ORDER_OF(b->bytes, a->bytes) ?: ORDER_OF(a->process->upid, b->process->upid);
 }
 
 Retainers *retainers_find(Analysis *analysis, const Moment *at, size_t limit, GError **error) {
-  Search search = {analysis, at, limit, NULL};
-  replay(analysis, &(Observer){.self = &search, .scan = on_scan}, 1, NULL);
-  if (search.best) return search.best;
+  index_update(analysis, NULL);
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
+  for (guint i = 0; i < processes->len; i++) {
+    Point point;
+    if (!next_wanted_scan(analysis, processes->pdata[i], at, &(Scan){0}, &point)) continue;
+    g_autoptr(GArray) rows = index_live(analysis, processes->pdata[i], point);
+    g_array_append_val(candidates,
+                       ((Candidate){processes->pdata[i], tally_rows_sum(rows).live.bytes}));
+  }
+  g_array_sort(candidates, heavier_candidate_first);
+  for (guint i = 0; i < candidates->len; i++) {
+    Retainers *retainers =
+        retainers_of(analysis, g_array_index(candidates, Candidate, i).process, at, limit);
+    if (retainers) return retainers;
+  }
   g_autofree char *moment = moment_describe(at ? at : &(Moment){.kind = MOMENT_END});
   fail(error,
        "there is no whole scan at %s. A process is scanned when it exits, and by "

@@ -69,14 +69,14 @@ typedef struct {
   GArray *categories; /* RetainingCategory, heaviest first. */
 } Retainers;
 
-/* Keeps `limit` branches and paths, or all for 0. Call it in an observer's `scan` callback. */
-Retainers *retainers_new(Analysis *analysis, const Retention *retention, const Scan *scan,
-                         size_t limit);
+/* At the process's first whole scan that is wanted for `at`, as in scan_is_wanted(); or NULL. Keeps
+ * `limit` branches and paths, or all for 0. */
+Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment *at, size_t limit);
 void retainers_free(Retainers *retainers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retainers, retainers_free)
 
-/* Replays, and takes the process with the most selected bytes at its scan. `at` is as for
- * scan_is_wanted(). Fails if there is no such scan. */
+/* The same for the process with the most selected bytes at its scan. Fails if there is no such
+ * scan. */
 Retainers *retainers_find(Analysis *analysis, const Moment *at, size_t limit, GError **error);
 
 static inline Holder *retainers_holder(const Retainers *retainers, HolderId id) {

@@ -1,6 +1,7 @@
 #include "leaks/retention.h"
 
 #include "base/radix_sort.h"
+#include "index/index.h"
 #include "leaks/doubts.h"
 
 const char *verdict_name(Verdict verdict) {
@@ -17,7 +18,7 @@ static void lose_the_rest(Retention *retention) {
   for (Node node = 0; node < retention->graph.block_count; node++) {
     const Block *block = retention->blocks[node];
     if (marking->marks[node] != MARK_NONE) continue;
-    if (live_is_inherited(retention->live, block))
+    if (live_is_inherited(retention->state->live, block))
       marking_set_aside(marking, node);
     else
       *VECTOR_AT(&keyed, Keyed, count++) = (Keyed){block->event, node};
@@ -28,18 +29,16 @@ static void lose_the_rest(Retention *retention) {
   marking_lose(marking, oldest_first, count);
 }
 
-static bool build(Retention *retention, Analysis *analysis, const ScanLayout *layout,
-                  const Scan *scan, bool name_globals) {
-  const Process *process = retention->process;
-  g_autoptr(BlockIndex) index = block_index_new(retention->live);
-  g_autoptr(RootMap) root_map =
-      root_map_new(analysis, process, retention->live, layout, index, name_globals);
+static bool build(Retention *retention, const ScanLayout *layout, const Scan *scan,
+                  bool name_globals) {
+  const ProcessState *state = retention->state;
+  g_autoptr(BlockIndex) index = block_index_new(retention->state->live);
+  g_autoptr(RootMap) root_map = root_map_new(state, layout, index, name_globals);
   g_autofree bool *traced =
       doubts_need_traces(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
   g_autofree bool *maybe_held =
-      why_glibc_is_unknown(process, layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
-  Linking linking = {
-      analysis, process, layout, index, root_map, .traced = traced, .maybe_held = maybe_held};
+      why_glibc_is_unknown(state, layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
+  Linking linking = {state, layout, index, root_map, .traced = traced, .maybe_held = maybe_held};
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
   retention->roots = linking.roots;
@@ -51,14 +50,15 @@ static bool build(Retention *retention, Analysis *analysis, const ScanLayout *la
   return true;
 }
 
-Retention *retention_new(Analysis *analysis, const Process *process, const Live *live,
-                         const Scan *scan, bool name_globals) {
+Retention *retention_new(const ProcessState *state, const Scan *scan, bool name_globals) {
+  const Process *process = state->process;
   g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
   Retention *retention = g_new(Retention, 1);
-  *retention = (Retention){process, live, .blind = why_blocks_are_missing(process) != NULL};
-  if (!layout || !build(retention, analysis, layout, scan, name_globals)) {
-    warnings_add(analysis->warnings, "Scan %u of %s is cut short or damaged, and was not used.",
-                 scan->number, process_title(process).text);
+  *retention = (Retention){state, .blind = why_blocks_are_missing(state) != NULL};
+  if (!layout || !build(retention, layout, scan, name_globals)) {
+    warnings_add(state->analysis->warnings,
+                 "Scan %u of %s is cut short or damaged, and was not used.", scan->number,
+                 process_title(process).text);
     retention_free(retention);
     return NULL;
   }
@@ -80,4 +80,15 @@ bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at) 
   if (at && at->kind != MOMENT_END) return false;
   if (scan->info->trigger == SCAN_AT_EXIT) return true;
   return !at && scan->last && process->image->end.how != ENDING_EXIT;
+}
+
+bool next_wanted_scan(const Analysis *analysis, const Process *process, const Moment *at,
+                      Scan *scan, Point *point) {
+  while (scan->number < process->image->scans->len) {
+    *scan = process_scan(process, scan->number + 1);
+    if (scan_is_wanted(process, scan, at) &&
+        index_scan_point(analysis, process, scan->number, point))
+      return true;
+  }
+  return false;
 }

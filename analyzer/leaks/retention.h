@@ -3,9 +3,10 @@
 #ifndef HEAPLEDGER_LEAKS_RETENTION_H
 #define HEAPLEDGER_LEAKS_RETENTION_H
 
+#include "analysis/moment.h"
 #include "leaks/marking.h"
 #include "leaks/roots.h"
-#include "replay/replay.h"
+#include "replay/state.h"
 
 /* From the worst. */
 typedef enum {
@@ -19,10 +20,9 @@ typedef enum {
 
 const char *verdict_name(Verdict verdict);
 
-/* It may be used until the observer's `scan` callback returns. */
+/* It may be used for as long as its state. */
 typedef struct {
-  const Process *process;
-  const Live *live;
+  const ProcessState *state;
   PointerGraph graph;
   const Block **blocks; /* By node: the whole malloc heap, whatever the filter, inherited or not. */
   GArray *roots;        /* Root: see retention_root(). */
@@ -32,8 +32,7 @@ typedef struct {
 } Retention;
 
 /* NULL, with a warning, if the scan is not whole. `name_globals` is as for root_map_new(). */
-Retention *retention_new(Analysis *analysis, const Process *process, const Live *live,
-                         const Scan *scan, bool name_globals);
+Retention *retention_new(const ProcessState *state, const Scan *scan, bool name_globals);
 void retention_free(Retention *retention);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retention, retention_free)
 
@@ -45,8 +44,9 @@ static inline const Root *retention_root(const Retention *retention, Node node) 
 
 /* Whether the node is a block that reports list: it passes the filter, and is not inherited. */
 static inline bool retention_selects(const Retention *retention, Node node) {
-  return node < retention->graph.block_count && retention->blocks[node]->flags & BLOCK_SELECTED &&
-         !live_is_inherited(retention->live, retention->blocks[node]);
+  return node < retention->graph.block_count &&
+         state_selects(retention->state, retention->blocks[node]) &&
+         !live_is_inherited(retention->state->live, retention->blocks[node]);
 }
 
 static inline Verdict retention_verdict(const Retention *retention, Node node) {
@@ -62,5 +62,10 @@ static inline Verdict retention_verdict(const Retention *retention, Node node) {
 /* Whether a report about the moment `at` uses this scan. With no moment, that is the exit scan or,
  * for a process that did not get to exit, its last snapshot. */
 bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at);
+
+/* Steps `scan`, which starts as zeros, to the next that is wanted and can be used. Sets its point.
+ */
+bool next_wanted_scan(const Analysis *analysis, const Process *process, const Moment *at,
+                      Scan *scan, Point *point);
 
 #endif

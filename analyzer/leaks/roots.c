@@ -93,7 +93,7 @@ static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) 
     uint64_t end = block->address + block->size;
     bool has_blocks = index->ranges[block_index_first_above(index, block->address)].start < end &&
                       !uses_glibc(map->process);
-    Root root = {.kind = ROOT_MAPPING, .stack = block->stack};
+    Root root = {.kind = ROOT_MAPPING, .stack = live_bin(live, block->bin)->stack};
     add_zone(map, LAYER_MAPPED, block->address, end, has_blocks ? no_root : root);
   }
   blocks = live_blocks(live, LIVE_ALLOCATOR);
@@ -118,17 +118,18 @@ static void add_arena_heaps(RootMap *map, const ScanLayout *layout) {
   }
 }
 
-RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *live,
-                      const ScanLayout *layout, const BlockIndex *index, bool name_globals) {
+RootMap *root_map_new(const ProcessState *state, const ScanLayout *layout, const BlockIndex *index,
+                      bool name_globals) {
   RootMap *map = g_new(RootMap, 1);
-  *map = (RootMap){.analysis = analysis, .process = process, .name_globals = name_globals};
+  *map = (RootMap){
+      .analysis = state->analysis, .process = state->process, .name_globals = name_globals};
   for (Layer layer = 0; layer < LAYER_COUNT; layer++)
     map->layers[layer] = g_array_new(FALSE, FALSE, sizeof(Zone));
   for (guint i = 0; i < layout->stacks->len; i++)
     add_stack(map, &g_array_index(layout->stacks, ScanStack, i));
   add_modules(map, layout);
-  add_mapped(map, live, index);
-  if (uses_glibc(process)) add_arena_heaps(map, layout);
+  add_mapped(map, state->live, index);
+  if (uses_glibc(state->process)) add_arena_heaps(map, layout);
   for (guint i = 0; i < layout->mappings->len; i++)
     add_mapping(map, &g_array_index(layout->mappings, ScanMapping, i));
   return map;

@@ -2,10 +2,10 @@
 #ifndef HEAPLEDGER_LEAKS_ROOTS_H
 #define HEAPLEDGER_LEAKS_ROOTS_H
 
-#include "analysis/analysis.h"
 #include "read/scan_layout.h"
 #include "read/scan_pointers.h"
 #include "replay/block_index.h"
+#include "replay/state.h"
 
 typedef enum {
   ROOT_GLOBAL,
@@ -46,8 +46,8 @@ typedef struct RootMap RootMap;
 
 /* With `name_globals`, each variable is a root of its own, which needs the modules' symbol tables.
  * Without it, each module is one. */
-RootMap *root_map_new(Analysis *analysis, const Process *process, const Live *live,
-                      const ScanLayout *layout, const BlockIndex *index, bool name_globals);
+RootMap *root_map_new(const ProcessState *state, const ScanLayout *layout, const BlockIndex *index,
+                      bool name_globals);
 void root_map_free(RootMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RootMap, root_map_free)
 

@@ -42,6 +42,7 @@ static Suppression *add_rule(Suppressions *suppressions, const char *pattern, ch
   rule->pattern = g_strdup(pattern);
   rule->origin = origin;
   g_ptr_array_add(suppressions->all, rule);
+  rule->number = suppressions->all->len;
   if (!*pattern)
     warnings_add(suppressions->analysis->warnings,
                  "The suppression in %s has no pattern, so it hides every leak.", origin);

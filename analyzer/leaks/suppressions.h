@@ -5,6 +5,7 @@
 #include "analysis/analysis.h"
 
 typedef struct {
+  uint32_t number; /* Its place in suppressions_all(), from 1. */
   char *pattern;
   char *origin;  /* "leaks.supp:12" or "__lsan_default_suppressions" */
   Amount hidden; /* For the user of a match to add to. */

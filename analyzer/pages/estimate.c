@@ -43,11 +43,11 @@ ZoneClaims *claims_by_zone(PageTally *tally) {
   return claims;
 }
 
-Claims claims_now(PageTally *tally, const Process *process) {
-  Claims claims = {.glibc = tally->glibc, .blind = is_blind(process)};
+Claims claims_now(PageTally *tally, const ProcessState *state) {
+  Claims claims = {.glibc = tally->glibc, .blind = is_blind(state)};
   claims.bytes[CLAIM_MAPPINGS] = tally->mapping_bytes;
   if (claims.blind) {
-    claims.bytes[CLAIM_DIRECT] = live_malloc_bytes(process);
+    claims.bytes[CLAIM_DIRECT] = figures_live_bytes(&state->figures, ON_MALLOC);
     return claims;
   }
   claims.requested = tally->requested;

@@ -32,7 +32,7 @@ typedef struct {
 /* One for each zone, whose ceilings it settles. Free it with g_free. */
 ZoneClaims *claims_by_zone(PageTally *tally);
 
-Claims claims_now(PageTally *tally, const Process *process);
+Claims claims_now(PageTally *tally, const ProcessState *state);
 
 /* The RSS figures of a moment. */
 typedef struct {

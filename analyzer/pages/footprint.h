@@ -2,10 +2,10 @@
 #ifndef HEAPLEDGER_PAGES_FOOTPRINT_H
 #define HEAPLEDGER_PAGES_FOOTPRINT_H
 
-#include "analysis/process.h"
 #include "base/address_ranges.h"
 #include "common/format/glibc.h"
 #include "common/format/scan.h"
+#include "replay/state.h"
 
 enum { PAGE = SCAN_PAGE_BYTES };
 
@@ -20,19 +20,15 @@ static inline bool uses_glibc(const Process *process) {
   return process->image->header.flags & PROCESS_GLIBC_MALLOC;
 }
 
-static inline uint64_t live_malloc_bytes(const Process *process) {
-  return process->malloc_totals.live.bytes + process->inherited_malloc_bytes;
-}
-
 /* Until then, glibc before 2.42 has not set up its main arena. */
-static inline bool has_used_malloc(const Process *process) {
-  return process->malloc_totals.allocated.blocks || process->inherited_malloc_bytes;
+static inline bool has_used_malloc(const Figures *figures) {
+  return figures->totals[ON_MALLOC].allocated.blocks || figures->inherited_bytes[ON_MALLOC];
 }
 
 /* Whether some of its live blocks are not known, so that a hole need not be free. */
-static inline bool is_blind(const Process *process) {
-  return process_sampled(process) || process->heap_unknown ||
-         process->missing & (MISSING_PAUSED | MISSING_UNSEEN);
+static inline bool is_blind(const ProcessState *state) {
+  return process_sampled(state->process) || state->figures.traits & HEAP_UNKNOWN ||
+         state->figures.missing & (MISSING_PAUSED | MISSING_UNSEEN);
 }
 
 /* jemalloc and mimalloc have four size classes between powers of two, and tcmalloc's are finer.

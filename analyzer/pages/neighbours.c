@@ -32,28 +32,38 @@ static PatchZone *add_zone(Neighbours *neighbours, uint64_t address) {
   return zone;
 }
 
-static void add_to_patch(Patch *patch, const Block *block, uint64_t bytes, uint64_t lifetime) {
+static void add_to_patch(Patch *patch, const Block *block, StackId stack, uint64_t bytes,
+                         uint64_t lifetime) {
   if (patch->bytes > HISTORY_BYTES) {
     patch->bytes /= 2;
     patch->lifetime_byte_ns /= 2;
     patch->vote.lead /= 2;
   }
-  stack_vote(&patch->vote, block->stack, bytes);
+  stack_vote(&patch->vote, stack, bytes);
   patch->bytes += (double)bytes;
   patch->lifetime_byte_ns += (double)bytes * (double)lifetime;
   patch->large = block->size >= GLIBC_FIRST_THRESHOLD;
 }
 
-void neighbours_add(Neighbours *neighbours, const Block *block, uint64_t freed_at) {
+void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack, uint64_t freed_at) {
   uint64_t end = block->address + block->size;
   for (uint64_t address = block->address, bytes; address < end; address += bytes) {
     bytes = MIN(end - address, PATCH_BYTES - address % PATCH_BYTES);
     PatchZone *zone = zone_table_find(&neighbours->zones, address) ?: add_zone(neighbours, address);
-    add_to_patch(patch_in(zone, address), block, bytes, excess(freed_at, block->time));
+    add_to_patch(patch_in(zone, address), block, stack, bytes, excess(freed_at, block->time));
   }
 }
 
 const Patch *neighbours_at(Neighbours *neighbours, uint64_t address) {
   PatchZone *zone = zone_table_find(&neighbours->zones, address);
   return zone && patch_in(zone, address)->bytes > 0 ? patch_in(zone, address) : NULL;
+}
+
+void neighbours_archive(Neighbours *neighbours, uint32_t stack_count, Archive *archive) {
+  zone_table_archive(&neighbours->zones, sizeof(PatchZone), archive);
+  for (guint i = 0; archive->loading && i < neighbours->zones.all->len; i++) {
+    const PatchZone *zone = neighbours->zones.all->pdata[i];
+    for (size_t patch = 0; patch < G_N_ELEMENTS(zone->patches); patch++)
+      archive_require(archive, zone->patches[patch].vote.stack < stack_count);
+  }
 }

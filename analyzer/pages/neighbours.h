@@ -27,7 +27,7 @@ enum { PATCH_BYTES = 64 << 10 };
 typedef struct {
   StackVote vote;
   double bytes, lifetime_byte_ns;
-  bool large; /* The last block was one that glibc's first mmap threshold would have mapped. */
+  uint8_t large; /* The last block was one that glibc's first mmap threshold would have mapped. */
 } Patch;
 
 typedef struct {
@@ -37,7 +37,8 @@ typedef struct {
 Neighbours *neighbours_new(void);
 void neighbours_free(Neighbours *neighbours);
 
-void neighbours_add(Neighbours *neighbours, const Block *block, uint64_t freed_at);
+void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack, uint64_t freed_at);
+void neighbours_archive(Neighbours *neighbours, uint32_t stack_count, Archive *archive);
 
 /* NULL if nothing was freed near `address`. */
 const Patch *neighbours_at(Neighbours *neighbours, uint64_t address);

@@ -13,20 +13,21 @@ static bool in_mapped_area(const PageTally *tally, uint64_t address) {
 }
 
 /* The arena that a new heap continues is that in which its thread allocated last. */
-static uint32_t guess_arena(PageTally *tally, const Block *first) {
+static uint32_t guess_arena(PageTally *tally, const Block *first, Utid thread) {
   if (!tally->glibc || !in_mapped_area(tally, first->address)) return 0;
   bool continues = first->address % ZONE_BYTES < LATER_HEAP_FIRST_BLOCK;
   for (guint i = tally->zones.all->len; continues && i-- > 0;) {
     const Zone *zone = tally->zones.all->pdata[i];
-    if (zone->arena && zone->thread == first->thread) return zone->arena;
+    if (zone->arena && zone->thread == thread) return zone->arena;
   }
   return tally->arenas++;
 }
 
-G_GNUC_NO_INLINE static Zone *add_zone(PageTally *tally, uint64_t address, const Block *first) {
+G_GNUC_NO_INLINE static Zone *add_zone(PageTally *tally, uint64_t address, const Block *first,
+                                       Utid thread) {
   Zone *zone = g_new0(Zone, 1);
   zone->base = zone_base(address);
-  zone->arena = guess_arena(tally, first);
+  zone->arena = guess_arena(tally, first, thread);
   zone->low_water = ZONE_PAGES;
   zone_table_add(&tally->zones, zone);
   return zone;
@@ -52,9 +53,9 @@ static void enter_doubtful_page(PageTally *tally, Zone *zone, uint32_t page, Add
   tally->occupied_unproven += zone->unproven[page];
 }
 
-static void occupy(PageTally *tally, const Block *block, AddressRange range) {
+static void occupy(PageTally *tally, const Block *block, Utid thread, AddressRange range) {
   for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
-    Zone *zone = zone_table_find(&tally->zones, address) ?: add_zone(tally, address, block);
+    Zone *zone = zone_table_find(&tally->zones, address) ?: add_zone(tally, address, block, thread);
     uint32_t page = address % ZONE_BYTES / PAGE;
     if (G_UNLIKELY(zone->pages[page] == PAGE_UNUSED || zone->unproven[page]))
       enter_doubtful_page(tally, zone, page, range);
@@ -62,7 +63,7 @@ static void occupy(PageTally *tally, const Block *block, AddressRange range) {
     zone->occupied += first;
     tally->occupied += first;
     zone->ceiling = MAX(zone->ceiling, page + 1);
-    zone->thread = block->thread;
+    zone->thread = thread;
   }
   tally->most_occupied = MAX(tally->most_occupied, tally->occupied);
 }
@@ -96,22 +97,22 @@ static uint64_t counted_mapping_bytes(const Block *block) {
   return is_private_mapping(block) ? block->size : 0;
 }
 
-void page_tally_add(PageTally *tally, const Block *block) {
+void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
   if (block->heap != HEAP_MALLOC) {
     tally->mapping_bytes += counted_mapping_bytes(block);
   } else if (G_UNLIKELY(may_be_direct(tally, block)) && is_direct(tally, block)) {
     g_hash_table_add(tally->direct, GSIZE_TO_POINTER(block->address));
     tally->direct_bytes += block->size;
-    tally->most_direct_bytes = MAX(tally->most_direct_bytes, tally->direct_bytes);
+
   } else if (block->address < INT64_MAX) {
     AddressRange range = block_footprint(block, tally->glibc);
-    occupy(tally, block, range);
+    occupy(tally, block, thread, range);
     tally->requested += block->size;
     tally->footprint += range_bytes(range);
   }
 }
 
-void page_tally_remove(PageTally *tally, const Block *block) {
+bool page_tally_remove(PageTally *tally, const Block *block) {
   if (block->heap != HEAP_MALLOC) {
     tally->mapping_bytes -= counted_mapping_bytes(block);
   } else if (G_UNLIKELY(may_be_direct(tally, block)) &&
@@ -124,7 +125,9 @@ void page_tally_remove(PageTally *tally, const Block *block) {
     vacate(tally, range);
     tally->requested -= block->size;
     tally->footprint -= range_bytes(range);
+    return true;
   }
+  return false;
 }
 
 uint32_t zone_settle_ceiling(Zone *zone) {
@@ -144,7 +147,7 @@ static void forget_free_pages(PageTally *tally, Zone *zone, uint32_t end) {
 }
 
 void page_tally_trim(PageTally *tally) {
-  tally->trims++;
+
   if (!tally->glibc) return;
   g_autofree bool *past_top = g_new0(bool, tally->arenas);
   past_top[0] = true;
@@ -158,7 +161,7 @@ void page_tally_trim(PageTally *tally) {
 
 static void inherit(PageTally *tally, const PageTally *parent) {
   *tally = *parent;
-  tally->trims = 0;
+
   zone_table_init(&tally->zones);
   for (guint i = 0; i < parent->zones.all->len; i++)
     zone_table_add(&tally->zones, g_memdup2(parent->zones.all->pdata[i], sizeof(Zone)));
@@ -177,10 +180,10 @@ static uint64_t find_c_library(const Process *process) {
   return 0;
 }
 
-PageTally *page_tally_new(const Process *process, const PageTally *outer) {
+PageTally *page_tally_new(const Process *process, const PageTally *parents) {
   PageTally *tally = g_new(PageTally, 1);
-  if (outer && process->origin == ORIGIN_FORK) {
-    inherit(tally, outer);
+  if (parents) {
+    inherit(tally, parents);
     return tally;
   }
   *tally = (PageTally){.glibc = uses_glibc(process),
@@ -196,4 +199,26 @@ void page_tally_free(PageTally *tally) {
   zone_table_clear(&tally->zones);
   g_hash_table_unref(tally->direct);
   g_free(tally);
+}
+
+static bool is_sound(const PageTally *tally, const Zone *zone, const Analysis *analysis) {
+  return zone->arena < tally->arenas && zone->thread < analysis->threads->len &&
+         MAX(zone->ceiling, MAX(zone->low_water, zone->high_water)) <= ZONE_PAGES;
+}
+
+void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *archive) {
+  archive_bytes(archive, &tally->glibc, sizeof *tally - offsetof(PageTally, glibc));
+  zone_table_archive(&tally->zones, sizeof(Zone), archive);
+  archive_require(archive, tally->arenas && tally->arenas <= tally->zones.all->len + 1);
+  for (guint i = 0; i < tally->zones.all->len; i++)
+    archive_require(archive, is_sound(tally, tally->zones.all->pdata[i], analysis));
+
+  guint count = 0;
+  g_autofree void **addresses = g_hash_table_get_keys_as_array(tally->direct, &count);
+  g_autoptr(GArray) direct = g_array_new(false, false, sizeof *addresses);
+  archive_array(archive, g_array_append_vals(direct, addresses, count));
+  if (!archive->loading) return;
+  g_hash_table_remove_all(tally->direct);
+  for (guint i = 0; i < direct->len; i++)
+    g_hash_table_add(tally->direct, g_array_index(direct, void *, i));
 }

@@ -20,33 +20,33 @@ typedef struct {
   uint32_t low_water, high_water; /* All that were ever touched lie between these. */
   uint16_t pages[ZONE_PAGES];
   /* The page has only ever lain inside a block, so nothing may have written to it. */
-  bool unproven[ZONE_PAGES];
+  uint8_t unproven[ZONE_PAGES];
 } Zone;
 
 typedef struct {
-  bool glibc;
   ZoneTable zones;
-  uint32_t arenas;
-  uint32_t trims;
+  GHashTable *direct; /* The addresses of the blocks that have a mapping of their own. */
+  uint32_t glibc, arenas;
   uint64_t occupied, most_occupied;     /* Pages. */
   uint64_t unproven, occupied_unproven; /* Pages. */
   uint64_t requested, footprint;        /* Of the blocks in the zones. */
 
-  GHashTable *direct; /* The addresses of the blocks that have a mapping of their own. */
-  uint64_t direct_bytes, most_direct_bytes;
+  uint64_t direct_bytes;
   uint64_t mmap_threshold; /* As glibc would have raised it. */
   uint64_t mapping_bytes;  /* The program's own private anonymous mappings. */
   uint64_t c_library;      /* An address in it, and so in the area where mappings go. */
 } PageTally;
 
-/* `outer` is the tally of the process whose replay this one interrupts, or NULL. A forked child
- * starts from it, so its observer must be `with_ancestors`. */
-PageTally *page_tally_new(const Process *process, const PageTally *outer);
+/* `parents` is that of the process that forked it, or NULL. */
+PageTally *page_tally_new(const Process *process, const PageTally *parents);
 void page_tally_free(PageTally *tally);
 
 /* They take the blocks of every heap. */
-void page_tally_add(PageTally *tally, const Block *block);
-void page_tally_remove(PageTally *tally, const Block *block);
+void page_tally_add(PageTally *tally, const Block *block, Utid thread);
+/* Returns whether it lay in one of the zones. */
+bool page_tally_remove(PageTally *tally, const Block *block);
+
+void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *archive);
 
 /* Forgets the free pages that malloc_trim() returns. */
 void page_tally_trim(PageTally *tally);

@@ -5,7 +5,7 @@
 
 #include "common/format/glibc.h"
 
-#include <glib.h>
+#include "base/archive.h"
 
 enum { ZONE_BYTES = GLIBC_HEAP_BYTES, RECENT_ZONES = 64 };
 
@@ -21,6 +21,9 @@ void zone_table_clear(ZoneTable *table);
 
 /* Takes over a zone from g_malloc(), whose base is set. */
 void zone_table_add(ZoneTable *table, void *zone);
+
+/* Loading replaces the zones. */
+void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archive *archive);
 
 static inline uint64_t zone_base(uint64_t address) { return address & -(uint64_t)ZONE_BYTES; }
 

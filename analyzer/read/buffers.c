@@ -11,6 +11,7 @@ enum { MAX_ATTEMPTS = 1000 };
 typedef struct {
   uint32_t stream;
   uint64_t base, moving;
+  Cut in_flight;
   GBytes *data;
 } Copy;
 
@@ -40,6 +41,7 @@ static bool try_copy(TraceFile *file, Copy *copy) {
     return false;
   copy->base = before.base;
   copy->moving = before.moving;
+  copy->in_flight = before.busy ? (Cut){before.key, copy->stream, before.published} : CUT_AFTER_ALL;
   copy->data = g_bytes_new_take(g_steal_pointer(&data), bytes);
   return true;
 }
@@ -49,7 +51,10 @@ static void copy_stream(Buffers *buffers, TraceFile *file, uint32_t stream) {
   for (int attempts = buffers->running ? MAX_ATTEMPTS : 1; attempts && !try_copy(file, &copy);)
     attempts--;
   buffers->damaged |= !copy.data;
-  if (copy.data) g_array_append_val(buffers->copies, copy);
+  if (!copy.data) return;
+  g_array_append_val(buffers->copies, copy);
+  if (cut_compare(copy.in_flight, buffers->first_in_flight) < 0)
+    buffers->first_in_flight = copy.in_flight;
 }
 
 /* The definitions go last, so that they cover all that the others use. */
@@ -85,6 +90,7 @@ static Buffers *read_file(const Image *image, const char *prefix) {
     return NULL;
 
   buffers->running = flock(file.fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  buffers->first_in_flight = CUT_AFTER_ALL;
   buffers->copies = g_array_new(false, false, sizeof(Copy));
   g_array_set_clear_func(buffers->copies, copy_clear);
   copy_streams(buffers, &file);

@@ -8,8 +8,9 @@ typedef struct {
   BuffersHead head;
   bool running;
   bool damaged;
-  uint64_t horizon; /* Up to this key, the copies agree with each other. */
-  GArray *copies;   /* Private. */
+  uint64_t horizon;    /* Up to this key, the copies agree with each other. */
+  Cut first_in_flight; /* The earliest place where a thread inside a hook may add an event. */
+  GArray *copies;      /* Private. */
 } Buffers;
 
 /* Where the recorder keeps the buffers of a trace, whose name has the usual suffix. */

@@ -54,7 +54,7 @@ static uint64_t find_label(TraceFile *file, uint64_t position, uint64_t limit) {
 
 static void add_chunk(Image *image, ChunkSurvey *survey, const ChunkLabel *label,
                       uint64_t position) {
-  Chunk chunk = {position + sizeof *label, label->frame_bytes, label->raw_bytes};
+  Chunk chunk = {position + sizeof *label, label->offset, label->frame_bytes, label->raw_bytes};
   if (label->stream <= STREAM_END) survey->end = label->stream == STREAM_END ? chunk : (Chunk){0};
   if (label->stream == STREAM_END || label->stream >= STREAM_FIRST_RESERVED) return;
   StreamIndex *stream = chunk_index_stream(image, label->stream);
@@ -65,15 +65,29 @@ static void add_chunk(Image *image, ChunkSurvey *survey, const ChunkLabel *label
   stream->bytes += chunk.raw_bytes;
 }
 
-ChunkSurvey chunk_index_build(Image *image, TraceFile *file, uint64_t position) {
+/* Label `number` of the file, which is at `position`. False if the file ends inside it. */
+static bool read_label(const Image *image, TraceFile *file, guint number, uint64_t position,
+                       ChunkLabel *label) {
+  if (number >= image->labels->len)
+    return trace_file_read(file, position, label, sizeof *label) == sizeof *label;
+  *label = g_array_index(image->labels, ChunkLabel, number);
+  return true;
+}
+
+ChunkSurvey chunk_index_build(Image *image, TraceFile *file) {
   ChunkSurvey survey = {0};
+  uint64_t position = image->intact_bytes = image->header_bytes;
   uint64_t last_frame = position;
   bool after_scan = false;
-  while (position < image->file_bytes) {
+  for (guint number = 0; position < image->file_bytes; number++) {
     ChunkLabel label = {0};
-    bool whole_label = trace_file_read(file, position, &label, sizeof label) == sizeof label;
+    bool whole_label = read_label(image, file, number, position, &label);
     uint64_t end = position + sizeof label + label.frame_bytes;
     if (is_label(&label) && end <= image->file_bytes) {
+      if (position == image->intact_bytes) {
+        if (number == image->labels->len) g_array_append_val(image->labels, label);
+        image->intact_bytes = end;
+      }
       add_chunk(image, &survey, &label, position);
       after_scan = label.stream >= STREAM_FIRST_SCAN;
       last_frame = position + sizeof label;

@@ -10,8 +10,9 @@ typedef struct {
   uint64_t last_damage; /* Where the last bytes start that belong to no known chunk, or 0. */
 } ChunkSurvey;
 
-/* Fills the image's `streams` from `position` on, and sets `damaged` for any other fault. */
-ChunkSurvey chunk_index_build(Image *image, TraceFile *file, uint64_t position);
+/* Fills the image's `streams`, first from the `labels` that it has and then from the file. Sets
+ * `damaged` for any other fault. */
+ChunkSurvey chunk_index_build(Image *image, TraceFile *file);
 
 /* A chunk that lost its label may have been the last of any stream that has none after it. This
  * marks those streams as broken. Call it unless the buffers file says how long each stream is. */

@@ -2,6 +2,7 @@
 
 #include "read/trace_file.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -26,7 +27,12 @@ struct EventReader {
   GPtrArray *lanes;
   Waiting *queue; /* A binary heap of the lanes that have not ended, the earliest first. */
   size_t waiting;
-  bool damaged;
+  ReadLimit limit;
+  uint64_t step;
+  uint64_t last_key; /* Of the last event, */
+  const Lane *last;  /* and its lane or NULL. */
+  Cut resumed_at;
+  bool damaged, missed_events;
   uint64_t progress;
 };
 
@@ -125,7 +131,24 @@ static void add_event(Batch *batch, const Lane *lane, EventKind kind, uint64_t v
       (Event){.address = value, .stack = current_stack(lane), .kind = kind, .lane = lane->lane};
 }
 
-static void decode_general(Lane *lane, Batch *batch) {
+static void halt_after(EventReader *reader, const Batch *batch) {
+  reader->limit.step = reader->step + batch->count;
+}
+
+static void decode_time(EventReader *reader, Lane *lane, Batch *batch) {
+  Cursor rest = lane->piece;
+  uint64_t time = lane->time + cursor_varint(&rest);
+  if (!rest.failed && MIN(time, MAX_TIME) > reader->limit.time) {
+    lane->piece.at--;
+    halt_after(reader, batch);
+    return;
+  }
+  lane->piece = rest;
+  lane->time = time;
+  if (!rest.failed) add_event(batch, lane, EVENT_TIME, MIN(time, MAX_TIME));
+}
+
+static void decode_general(EventReader *reader, Lane *lane, Batch *batch) {
   Record record;
   lane->piece.at--;
   if (!cursor_record(&lane->piece, &record)) return;
@@ -138,35 +161,37 @@ static void decode_general(Lane *lane, Batch *batch) {
   batch->records[batch->record_count] =
       (BatchRecord){record, frees ? take_free_stack(lane) : NO_STACK};
   add_event(batch, lane, EVENT_RECORD, batch->record_count++);
+  if (record.type == RECORD_MARK && reader->limit.after_mark) halt_after(reader, batch);
 }
 
 /* Any record but an allocation, a free or a short key. The cursor is past its tag. */
-static void decode_other(const EventReader *reader, Lane *lane, unsigned tag, Batch *batch) {
+static void decode_other(EventReader *reader, Lane *lane, unsigned tag, Batch *batch) {
   Cursor *piece = &lane->piece;
   switch (tag) {
-  case TAG_GENERAL: decode_general(lane, batch); break;
+  case TAG_GENERAL: decode_general(reader, lane, batch); break;
   case TAG_STACK_DEFINE:
     lane->codec.slot = stream_stacks_define(&lane->stacks, reader->map, piece);
     break;
   case TAG_STACK_SELECT: lane->codec.slot = (uint32_t)get_bytes(&piece->at, 2); break;
   case TAG_FREE_STACK: lane->free_has_stack = true; break;
   case TAG_KEY: lane->key += cursor_varint(piece); break;
-  case TAG_TIME:
-    lane->time += cursor_varint(piece);
-    if (!piece->failed) add_event(batch, lane, EVENT_TIME, MIN(lane->time, MAX_TIME));
-    break;
+  case TAG_TIME: decode_time(reader, lane, batch); break;
   default: piece->failed = true;
   }
 }
 
+static size_t room_in_batch(const EventReader *reader) {
+  return MIN(reader->limit.step - reader->step, BATCH_EVENTS);
+}
+
 /* Decodes allocations and frees up to `stop`, and then one other record if that is what follows. */
-static inline void decode_run(const EventReader *reader, Lane *lane, const uint8_t *stop,
-                              Batch *batch) {
+static inline void decode_run(EventReader *reader, Lane *lane, const uint8_t *stop, Batch *batch) {
   const uint8_t *at = lane->piece.at;
   Event *event = batch->events + batch->count;
+  const Event *full = batch->events + room_in_batch(reader);
   unsigned tag = 0;
   bool other = false;
-  while (at < stop && event < batch->events + BATCH_EVENTS && !other) {
+  while (at < stop && event < full && !other) {
     tag = *at++;
     if (tag & TAG_ALLOCATE) {
       uint64_t address = get_allocate(&lane->codec, tag, &at);
@@ -188,25 +213,103 @@ static inline void decode_run(const EventReader *reader, Lane *lane, const uint8
     decode_other(reader, lane, tag, batch);
 }
 
-static bool is_full(const Batch *batch) {
-  return batch->count == BATCH_EVENTS || batch->record_count == BATCH_RECORDS ||
+static bool is_full(const EventReader *reader, const Batch *batch) {
+  return batch->count == room_in_batch(reader) || batch->record_count == BATCH_RECORDS ||
          batch->payload_bytes > sizeof batch->payloads - MAX_PAYLOAD_BYTES;
 }
 
-bool event_reader_next(EventReader *reader, Cut stop, Batch *batch) {
+static inline void note_place(EventReader *reader, const Lane *lane, uint64_t key) {
+  const Cut *resumed = &reader->resumed_at;
+  if (G_UNLIKELY(key <= resumed->key))
+    reader->missed_events |= key < resumed->key || lane->number < resumed->stream;
+  reader->last = lane;
+  reader->last_key = key;
+}
+
+void event_reader_aim(EventReader *reader, ReadLimit limit) {
+  reader->limit = limit;
+  reader->limit.step = MAX(limit.step, reader->step);
+}
+
+bool event_reader_halted(const EventReader *reader) { return reader->step == reader->limit.step; }
+
+bool event_reader_next(EventReader *reader, Batch *batch) {
   batch->count = batch->record_count = batch->payload_bytes = 0;
-  while (reader->waiting && !reader->damaged && !is_full(batch)) {
+  while (reader->waiting && !reader->damaged && !is_full(reader, batch)) {
     Lane *lane = reader->queue[0].lane;
     if (G_UNLIKELY(lane->piece.at == lane->piece.end)) {
       refill_first(reader);
       continue;
     }
-    const uint8_t *limit = stop_in_piece(lane, stop);
+    const uint8_t *limit = stop_in_piece(lane, reader->limit.cut);
     if (limit == lane->piece.at) break;
+    size_t before = batch->count;
     decode_run(reader, lane, limit, batch);
+    if (batch->count > before) note_place(reader, lane, reader->queue[0].key);
     reader->damaged = lane->piece.failed || lane->piece.at > lane->piece.end;
     if (lane->key != reader->queue[0].key) replace_first(reader, (Waiting){lane->key, lane});
   }
+  reader->step += batch->count;
   batch->progress = reader->progress;
   return batch->count > 0;
+}
+
+/* ---- Resuming ------------------------------------------------------------------------------ */
+
+static uint64_t offset_of(const Lane *lane) {
+  return lane->pieces.offset - cursor_left(&lane->piece);
+}
+
+Cut event_reader_place(const EventReader *reader) {
+  const Lane *lane = reader->last;
+  return lane ? (Cut){reader->last_key, lane->number, offset_of(lane)} : reader->resumed_at;
+}
+
+bool event_reader_missed_events(const EventReader *reader) { return reader->missed_events; }
+
+static void archive_lane(EventReader *reader, Lane *lane, Archive *archive) {
+  uint64_t offset = offset_of(lane);
+  uint8_t free_has_stack = lane->free_has_stack;
+  ARCHIVE(archive, offset);
+  ARCHIVE(archive, free_has_stack);
+  ARCHIVE(archive, lane->key);
+  ARCHIVE(archive, lane->time);
+  ARCHIVE(archive, lane->codec);
+  stream_stacks_archive(&lane->stacks, reader->map, archive);
+  if (!archive_require(archive, lane->codec.slot < STACK_SLOTS) || !archive->loading) return;
+  lane->free_has_stack = free_has_stack;
+  archive_require(archive, stream_pieces_seek(&lane->pieces, &reader->file, offset, &lane->piece));
+  reader->progress += lane->pieces.offset;
+}
+
+static int by_order(const void *a, const void *b) {
+  return comes_first(*(const Waiting *)a, *(const Waiting *)b) ? -1 : 1;
+}
+
+/* A sorted array is a heap. */
+static void requeue(EventReader *reader) {
+  for (size_t i = 0; i < reader->waiting; i++) reader->queue[i].key = reader->queue[i].lane->key;
+  if (reader->waiting) qsort(reader->queue, reader->waiting, sizeof(Waiting), by_order);
+}
+
+void event_reader_archive(EventReader *reader, Archive *archive, void *lane_states,
+                          size_t state_bytes) {
+  Cut place = event_reader_place(reader);
+  ARCHIVE(archive, place.key);
+  ARCHIVE(archive, place.stream);
+  ARCHIVE(archive, place.offset);
+  ARCHIVE(archive, reader->step);
+  Lane **lanes = (Lane **)reader->lanes->pdata;
+  guint next = 0;
+  for (uint32_t left = archive_count(archive, reader->lanes->len); left; left--, next++) {
+    uint32_t number = archive->loading ? 0 : lanes[next]->number;
+    ARCHIVE(archive, number);
+    while (next < reader->lanes->len && lanes[next]->number != number) next++;
+    if (!archive_require(archive, next < reader->lanes->len)) return;
+    archive_lane(reader, lanes[next], archive);
+    archive_bytes(archive, (char *)lane_states + next * state_bytes, state_bytes);
+  }
+  if (!archive->loading) return;
+  reader->resumed_at = place;
+  requeue(reader);
 }

@@ -40,11 +40,31 @@ void event_reader_free(EventReader *reader);
 
 size_t event_reader_lanes(const EventReader *reader);
 
-/* Reads the next events that lie before `stop`. Returns false if there is none, and then a later
- * call may name a later stop. Damage in one stream ends them all, as the rest would mislead. */
-bool event_reader_next(EventReader *reader, Cut stop, Batch *batch);
+/* Reading ends at whichever of these comes first. Each Event is one *step*. */
+typedef struct {
+  Cut cut;
+  uint64_t step;   /* After so many since the image's start. */
+  uint64_t time;   /* Before the first EVENT_TIME that is later. */
+  bool after_mark; /* After the next RECORD_MARK. */
+} ReadLimit;
+#define READ_TO(limit_cut) ((ReadLimit){.cut = (limit_cut), .step = UINT64_MAX, .time = UINT64_MAX})
 
+void event_reader_aim(EventReader *reader, ReadLimit limit);
+/* Reads the next events before the limit. Returns false if there is none, and then it may be aimed
+ * further. Damage in one stream ends them all, as the rest would mislead. */
+bool event_reader_next(EventReader *reader, Batch *batch);
+/* Whether it stopped for the limit's step, time or mark, and so perhaps short of its cut. */
+bool event_reader_halted(const EventReader *reader);
 bool event_reader_damaged(const EventReader *reader);
+
+/* The cut just after the last event that was read. */
+Cut event_reader_place(const EventReader *reader);
+/* Loads only into a new reader, whose image may have grown since. `lane_states` is an array with
+ * `state_bytes` of the caller's for each lane. */
+void event_reader_archive(EventReader *reader, Archive *archive, void *lane_states,
+                          size_t state_bytes);
+/* Whether it has met an event that belongs before the place where it was saved. */
+bool event_reader_missed_events(const EventReader *reader);
 /* Bytes of records decoded so far. */
 uint64_t event_reader_progress(const EventReader *reader);
 /* Closes its file until it is needed again. */

@@ -15,8 +15,6 @@
 
 enum { HEADER_BYTES = 64 * 1024, MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 1 << 20 };
 
-static const Cut no_cut = {UINT64_MAX, UINT32_MAX, UINT64_MAX};
-
 int cut_compare(Cut a, Cut b) {
   return ORDER_OF(a.key, b.key) ?: ORDER_OF(a.stream, b.stream) ?: ORDER_OF(a.offset, b.offset);
 }
@@ -70,8 +68,7 @@ static bool starts_as_lz4(TraceFile *file) {
   return magic == LZ4_FRAME_MAGIC;
 }
 
-/* Sets `*end` to the position after the first frame. */
-static bool read_header(Image *image, TraceFile *file, uint64_t *end, GError **error) {
+static bool read_header(Image *image, TraceFile *file, GError **error) {
   const char *path = image->path;
   g_autofree uint8_t *raw = g_malloc(HEADER_BYTES);
   Chunk first = {.frame_bytes = (uint32_t)MIN(image->file_bytes, HEADER_BYTES),
@@ -90,7 +87,7 @@ static bool read_header(Image *image, TraceFile *file, uint64_t *end, GError **e
     return fail(error, "'%s' has format version %" PRIu64 ", and this heapledger reads version %d",
                 path, version, FORMAT_VERSION);
   Record record;
-  *end = first.frame_bytes;
+  image->header_bytes = first.frame_bytes;
   return (cursor_record(&bytes, &record) && record.type == RECORD_PROCESS &&
           parse_header(&image->header, &record.payload)) ||
          fail(error, "the start of '%s' is damaged", path);
@@ -139,25 +136,27 @@ static void end_by_buffers(Image *image, const Buffers *buffers) {
   image->end = (ImageEnd){.how = head->state == RECORDER_STOPPED ? ENDING_STOPPED : how,
                           .status = head->stop_cause,
                           .error_number = head->stop_errno,
-                          .cut = no_cut,
+                          .cut = CUT_AFTER_ALL,
                           .untraced_children = head->untraced_children,
                           .untraced_child_errno = head->untraced_child_errno};
   if (buffers->running) image->end.cut.key = buffers->horizon;
+  bool in_flight = cut_compare(buffers->first_in_flight, image->end.cut) < 0;
+  image->end.settled = in_flight ? buffers->first_in_flight : image->end.cut;
   buffers_attach(buffers, image);
 }
 
-static void read_streams(Image *image, TraceFile *file, uint64_t position) {
+static void read_streams(Image *image, TraceFile *file) {
   g_autoptr(Buffers) buffers = buffers_read(image);
   if (buffers) image->buffers_head = g_bytes_new(&buffers->head, sizeof buffers->head);
-  image->file_bytes = (uint64_t)lseek(file->fd, 0, SEEK_END); /* It may have grown since. */
-  ChunkSurvey survey = chunk_index_build(image, file, position);
+  image->file_bytes = trace_file_bytes(file); /* It may have grown since. */
+  ChunkSurvey survey = chunk_index_build(image, file);
   image->damaged |= survey.cut_tail && !buffers;
   bool ended = survey.end.frame_bytes && read_end(image, file, survey.end);
   if (!ended && buffers) {
     end_by_buffers(image, buffers);
     return;
   }
-  if (!ended) image->end = (ImageEnd){.how = ENDING_UNKNOWN, .cut = no_cut};
+  if (!ended) image->end = (ImageEnd){.how = ENDING_UNKNOWN, .cut = CUT_AFTER_ALL};
   chunk_index_distrust_tails(image, &survey);
 }
 
@@ -182,7 +181,7 @@ static int earlier_scan(const void *a, const void *b) {
   return cut_compare(((const ScanInfo *)a)->cut, ((const ScanInfo *)b)->cut);
 }
 
-Image *image_open(const char *path, GError **error) {
+Image *image_open_header(const char *path, GError **error) {
   struct stat status;
   if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
     fail(error, "cannot read '%s': %s", path, g_strerror(errno));
@@ -194,18 +193,28 @@ Image *image_open(const char *path, GError **error) {
   }
   g_autoptr(Image) image = g_new0(Image, 1);
   image->path = g_strdup(path);
+  image->status = status;
   image->file_bytes = (uint64_t)status.st_size;
+  image->labels = g_array_new(false, false, sizeof(ChunkLabel));
   image->streams = chunk_index_new_streams();
   image->scans = g_array_new(false, false, sizeof(ScanInfo));
   image->moving = g_array_new(false, false, sizeof(uint64_t));
 
   g_auto(TraceFile) file = TRACE_FILE(path);
-  uint64_t position = 0;
-  if (!read_header(image, &file, &position, error)) return NULL;
-  read_streams(image, &file, position);
+  return read_header(image, &file, error) ? g_steal_pointer(&image) : NULL;
+}
+
+void image_read_streams(Image *image) {
+  g_auto(TraceFile) file = TRACE_FILE(image->path);
+  read_streams(image, &file);
   g_tree_foreach(image->streams, add_scan, image);
   g_array_sort(image->scans, earlier_scan);
-  return g_steal_pointer(&image);
+}
+
+Image *image_open(const char *path, GError **error) {
+  Image *image = image_open_header(path, error);
+  if (image) image_read_streams(image);
+  return image;
 }
 
 bool image_was_moving(const Image *image, uint64_t address) {
@@ -221,6 +230,7 @@ void image_free(Image *image) {
   g_free(image->header.allocator);
   g_free(image->end.next_program);
   g_tree_unref(image->streams);
+  g_array_unref(image->labels);
   g_array_unref(image->scans);
   g_array_unref(image->moving);
   g_clear_pointer(&image->buffers_head, g_bytes_unref);

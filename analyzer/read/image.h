@@ -6,6 +6,7 @@
 #include "read/cursor.h"
 
 #include <glib.h>
+#include <sys/stat.h>
 
 /* Later times are read as this one, 146 years after boot, so that sums of times cannot wrap. */
 #define MAX_TIME (UINT64_C(1) << 62)
@@ -44,6 +45,7 @@ typedef struct {
   uint32_t error_number;
   uint64_t time; /* 0 if not known. */
   Cut cut;       /* Nothing past it is read. */
+  Cut settled;   /* Of a running process: no event can still turn up before it. */
   uint64_t peak_resident_bytes;
   char *next_program; /* What was given to exec, or NULL. */
   Obstacle next_obstacle;
@@ -52,6 +54,7 @@ typedef struct {
 
 typedef struct {
   uint64_t position; /* Of the lz4 frame in the file. */
+  uint64_t offset;   /* Of its first byte in its stream. */
   uint32_t frame_bytes, raw_bytes;
 } Chunk;
 
@@ -74,8 +77,14 @@ typedef struct {
 
 typedef struct {
   char *path;
-  uint64_t file_bytes;
+  struct stat status; /* From before anything was read. */
   ImageHeader header;
+  uint64_t header_bytes;
+
+  /* Known once its streams are read. */
+  uint64_t file_bytes;
+  GArray *labels;        /* ChunkLabel: of the chunks up to the first damage. */
+  uint64_t intact_bytes; /* Where those end in the file. */
   ImageEnd end;
   bool damaged;         /* Some bytes of the trace belong to no chunk, or a chunk is missing. */
   GTree *streams;       /* StreamIndex by number */
@@ -87,6 +96,10 @@ typedef struct {
 
 /* NULL, with an error, if the file does not start as a trace of this version. */
 Image *image_open(const char *path, GError **error);
+/* The same in two steps. Between them, `labels` may be filled with those that the file is known to
+ * begin with, which are then not read again. */
+Image *image_open_header(const char *path, GError **error);
+void image_read_streams(Image *image);
 void image_free(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 
@@ -95,6 +108,7 @@ const StreamIndex *image_stream(const Image *image, uint32_t number);
 
 bool image_was_moving(const Image *image, uint64_t address);
 
+#define CUT_AFTER_ALL ((Cut){UINT64_MAX, UINT32_MAX, UINT64_MAX})
 /* Negative, 0 or positive, as `a` lies before, at or after `b`. */
 int cut_compare(Cut a, Cut b);
 

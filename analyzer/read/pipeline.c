@@ -4,7 +4,6 @@ enum { BATCHES = 8, BATCHES_BEFORE_THREAD = 4 };
 
 struct Pipeline {
   EventReader *reader;
-  Cut stop;
   unsigned taken;  /* Since the start. */
   GThread *thread; /* NULL while the caller decodes. */
   GAsyncQueue *empty, *filled;
@@ -27,9 +26,9 @@ void pipeline_free(Pipeline *pipeline) {
   g_free(pipeline);
 }
 
-void pipeline_start(Pipeline *pipeline, EventReader *reader, Cut stop) {
+void pipeline_start(Pipeline *pipeline, EventReader *reader) {
   pipeline->reader = reader;
-  pipeline->stop = stop;
+
   pipeline->taken = 0;
 }
 
@@ -38,7 +37,7 @@ static void *decode(void *data) {
   Pipeline *pipeline = data;
   for (bool more = true; more;) {
     Batch *batch = g_async_queue_pop(pipeline->empty);
-    more = event_reader_next(pipeline->reader, pipeline->stop, batch);
+    more = event_reader_next(pipeline->reader, batch);
     g_async_queue_push(pipeline->filled, batch);
   }
   return NULL;
@@ -48,9 +47,7 @@ const Batch *pipeline_next(Pipeline *pipeline) {
   if (!pipeline->thread && ++pipeline->taken == BATCHES_BEFORE_THREAD && g_get_num_processors() > 1)
     pipeline->thread = g_thread_try_new("decode", decode, pipeline, NULL);
   if (!pipeline->thread)
-    return event_reader_next(pipeline->reader, pipeline->stop, pipeline->current)
-               ? pipeline->current
-               : NULL;
+    return event_reader_next(pipeline->reader, pipeline->current) ? pipeline->current : NULL;
 
   g_async_queue_push(pipeline->empty, pipeline->current);
   pipeline->current = g_async_queue_pop(pipeline->filled);

@@ -11,9 +11,9 @@ Pipeline *pipeline_new(void);
 void pipeline_free(Pipeline *pipeline);
 
 /* The caller must then take every batch, and leave the reader alone until it has. */
-void pipeline_start(Pipeline *pipeline, EventReader *reader, Cut stop);
+void pipeline_start(Pipeline *pipeline, EventReader *reader);
 
-/* The next batch before the stop, or NULL. It lasts until the next call. */
+/* The next batch before the reader's limit, or NULL. It lasts until the next call. */
 const Batch *pipeline_next(Pipeline *pipeline);
 
 #endif

@@ -36,7 +36,7 @@ static uint64_t began_at(const char *directory) {
   enum { TRACES_TRIED = 4 };
   g_autoptr(GPtrArray) paths = list_traces(directory, NULL);
   for (guint i = 0; paths && i < MIN(paths->len, TRACES_TRIED); i++) {
-    g_autoptr(Image) image = image_open(paths->pdata[i], NULL);
+    g_autoptr(Image) image = image_open_header(paths->pdata[i], NULL);
     if (image) return MAX(image->header.start_wall_time, 1U);
   }
   return 0;
@@ -70,7 +70,7 @@ static bool add_directory(Recording *recording, const char *path, Warnings *warn
   g_autoptr(GError) problem = NULL;
   for (guint i = 0; i < paths->len; i++) {
     g_autoptr(GError) own = NULL;
-    Image *image = image_open(paths->pdata[i], &own);
+    Image *image = image_open_header(paths->pdata[i], &own);
     if (image) {
       g_ptr_array_add(recording->images, image);
       continue;
@@ -84,7 +84,7 @@ static bool add_directory(Recording *recording, const char *path, Warnings *warn
 
 static bool add_path(Recording *recording, const char *path, Warnings *warnings, GError **error) {
   if (g_file_test(path, G_FILE_TEST_IS_DIR)) return add_directory(recording, path, warnings, error);
-  Image *image = image_open(path, error);
+  Image *image = image_open_header(path, error);
   if (image) g_ptr_array_add(recording->images, image);
   recording->single_files = true;
   return image != NULL;
@@ -155,6 +155,11 @@ Recording *recording_open(const char *const *paths, Warnings *warnings, GError *
   sort_uniquely(recording->images);
   if (!recording->single_files) note_absent_traces(recording, warnings);
   return g_steal_pointer(&recording);
+}
+
+void recording_read_streams(Recording *recording) {
+  for (guint i = 0; i < recording->images->len; i++)
+    image_read_streams(recording->images->pdata[i]);
 }
 
 void recording_free(Recording *recording) {

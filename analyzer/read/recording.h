@@ -7,7 +7,7 @@
 
 typedef struct {
   GStrv paths;         /* As given, or the one that was found. Never empty. */
-  GPtrArray *images;   /* Image *, by start time. Never empty. */
+  GPtrArray *images;   /* Image *, by start time, with only their headers read. Never empty. */
   unsigned unreadable; /* Traces that were left out or are absent, each with a warning. */
   bool single_files;   /* Some were named one by one, so their relatives may be absent. */
 } Recording;
@@ -15,6 +15,8 @@ typedef struct {
 /* Each path is a directory or a trace. With none (NULL or empty), takes the newest recording in the
  * current directory. Fails if a path is missing, or if no trace at all can be read. */
 Recording *recording_open(const char *const *paths, Warnings *warnings, GError **error);
+/* Reads what is in each image's file. */
+void recording_read_streams(Recording *recording);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 

@@ -31,7 +31,7 @@ struct Stacks {
   _Atomic uint32_t count;
   GPtrArray *memory;
   FrameId *next_frame, *frames_end;
-  Vector slots;
+  Vector slots; /* Made when the first stack is interned, so a mere reader never pays for it. */
   size_t slot_mask;
 };
 
@@ -57,8 +57,7 @@ static StackId append(Stacks *stacks, Stack stack) {
 Stacks *stacks_new(void) {
   Stacks *stacks = g_new0(Stacks, 1);
   stacks->memory = g_ptr_array_new_with_free_func(g_free);
-  stacks->slot_mask = FIRST_SLOTS - 1;
-  vector_reserve(&stacks->slots, FIRST_SLOTS, sizeof(Slot));
+
   append(stacks, (Stack){0}); /* NO_STACK */
   return stacks;
 }
@@ -96,21 +95,51 @@ static void grow_slots(Stacks *stacks) {
     if (slot->stack) *find_slot(stacks, slot->hash) = *slot;
 }
 
+static size_t own_count(const Stack *stack) { return stack->depth - stack->kept; }
+
+/* Hashes the stacks that were loaded. Each goes on from the hash of its holder's last kept frame.
+ */
+static G_GNUC_NO_INLINE void make_slots(Stacks *stacks) {
+  size_t count = FIRST_SLOTS;
+  while (count / 2 < stacks->count) count *= 2;
+  stacks->slot_mask = count - 1;
+  vector_reserve(&stacks->slots, count, sizeof(Slot));
+  g_auto(Vector) hashes = {0}; /* Of each stack up to each of its own frames. */
+  g_autofree size_t *firsts = g_new0(size_t, (size_t)stacks->count + 1);
+  for (StackId id = 1; id < stacks->count; id++) {
+    const Stack *stack = stack_at(stacks, id);
+    size_t in_holder = stack->kept - stack_at(stacks, stack->holder)->kept;
+    uint64_t hash =
+        in_holder ? *VECTOR_AT(&hashes, uint64_t, firsts[stack->holder] + in_holder - 1) : 0;
+    for (size_t i = 0; i < own_count(stack); i++)
+      *VECTOR_AT(&hashes, uint64_t, firsts[id] + i) = hash = hash_step(hash, stack->own[i]);
+    firsts[id + 1] = firsts[id] + own_count(stack);
+    *find_slot(stacks, hash) = (Slot){hash, id};
+  }
+}
+
+static FrameId *take_frames(Stacks *stacks, size_t count) {
+  if (!stacks->next_frame || (size_t)(stacks->frames_end - stacks->next_frame) < count) {
+    size_t room = MAX(count, FRAMES_PER_PIECE);
+    stacks->next_frame = take_memory(stacks, room * sizeof(FrameId));
+    stacks->frames_end = stacks->next_frame + room;
+  }
+  stacks->next_frame += count;
+  return stacks->next_frame - count;
+}
+
 static StackId add_stack(Stacks *stacks, const PathStep *path, size_t kept, size_t depth) {
   StackId holder = kept ? path[kept - 1].holder : NO_STACK;
   while (holder && stack_at(stacks, holder)->kept >= kept)
     holder = stack_at(stacks, holder)->holder;
-  if (!stacks->next_frame || (size_t)(stacks->frames_end - stacks->next_frame) < depth - kept) {
-    stacks->next_frame = take_memory(stacks, FRAMES_PER_PIECE * sizeof(FrameId));
-    stacks->frames_end = stacks->next_frame + FRAMES_PER_PIECE;
-  }
-  const FrameId *own = stacks->next_frame;
-  for (size_t i = kept; i < depth; i++) *stacks->next_frame++ = path[i].frame;
+  FrameId *own = take_frames(stacks, depth - kept);
+  for (size_t i = kept; i < depth; i++) own[i - kept] = path[i].frame;
   return append(stacks, (Stack){own, holder, (uint16_t)kept, (uint16_t)depth});
 }
 
 StackId stacks_intern(Stacks *stacks, PathStep *path, size_t kept, size_t depth) {
   if (depth == 0) return NO_STACK;
+  if (G_UNLIKELY(!stacks->slots.items)) make_slots(stacks);
   uint64_t hash = kept ? path[kept - 1].hash : 0;
   for (size_t i = kept; i < depth; i++) hash = path[i].hash = hash_step(hash, path[i].frame);
 
@@ -120,4 +149,55 @@ StackId stacks_intern(Stacks *stacks, PathStep *path, size_t kept, size_t depth)
   for (size_t i = kept; i < depth; i++) path[i].holder = id;
   if (stacks->count > stacks->slot_mask / 4 * 3) grow_slots(stacks);
   return id;
+}
+
+/* ---- Saving and loading ---------------------------------------------------------------------- */
+
+typedef struct {
+  StackId holder;
+  uint32_t kept, depth;
+} SavedStack;
+
+static void save_group(const Stacks *stacks, Archive *archive, StackId first, size_t count) {
+  SavedStack rows[ARCHIVE_GROUP_ROWS];
+  g_autoptr(GArray) frames = g_array_new(false, false, sizeof(FrameId));
+  for (size_t i = 0; i < count; i++) {
+    const Stack *stack = stack_at(stacks, first + i);
+    rows[i] = (SavedStack){stack->holder, stack->kept, stack->depth};
+    g_array_append_vals(frames, stack->own, own_count(stack));
+  }
+  archive_rows(archive, rows, count, sizeof *rows);
+  archive_rows(archive, frames->data, frames->len, sizeof(FrameId));
+}
+
+static bool is_sound(const Stacks *stacks, SavedStack row) {
+  if (row.holder >= stacks->count || row.depth > STACK_CAPACITY || row.kept > row.depth)
+    return false;
+  const Stack *holder = stack_at(stacks, row.holder);
+  return row.holder ? holder->kept < row.kept && row.kept <= holder->depth : row.kept == 0;
+}
+
+static void load_group(Stacks *stacks, Archive *archive, size_t count, uint32_t frame_count) {
+  SavedStack rows[ARCHIVE_GROUP_ROWS];
+  archive_rows(archive, rows, count, sizeof *rows);
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++) total += MIN(rows[i].depth - rows[i].kept, STACK_CAPACITY);
+  FrameId *own = take_frames(stacks, total);
+  archive_rows(archive, own, total, sizeof *own);
+  for (size_t i = 0; i < total; i++) archive_require(archive, own[i] < frame_count);
+  for (size_t i = 0; i < count && archive_require(archive, is_sound(stacks, rows[i])); i++) {
+    append(stacks, (Stack){own, rows[i].holder, rows[i].kept, rows[i].depth});
+    own += rows[i].depth - rows[i].kept;
+  }
+}
+
+void stacks_archive(Stacks *stacks, Archive *archive, uint32_t frame_count) {
+  uint32_t count = archive_count(archive, stacks->count);
+  for (size_t first = 1; first < count && !archive->failed; first += ARCHIVE_GROUP_ROWS) {
+    size_t some = MIN(count - first, ARCHIVE_GROUP_ROWS);
+    if (archive->loading)
+      load_group(stacks, archive, some, frame_count);
+    else
+      save_group(stacks, archive, first, some);
+  }
 }

@@ -6,7 +6,7 @@
 
 #include "common/format/records.h"
 
-#include <glib.h>
+#include "base/archive.h"
 
 /* A return address, by module and offset (see code/code.h), or FRAME_CUT or FRAME_UNKNOWN_CODE. */
 typedef uint32_t FrameId;
@@ -20,7 +20,7 @@ typedef struct Stacks Stacks;
 Stacks *stacks_new(void);
 void stacks_free(Stacks *stacks);
 
-/* One more than the highest id. It grows during the first replay: index a Vector by StackId. */
+/* One more than the highest id. It grows while the index is made: index a Vector by StackId. */
 uint32_t stacks_count(const Stacks *stacks);
 
 /* Writes the frames, innermost first, and returns how many. */
@@ -36,5 +36,8 @@ typedef struct {
 /* The id of the stack `path[0..depth)`, outermost first. The first `kept` steps are as an earlier
  * call left them; of the others only `frame` is set, and this call fills in the rest. */
 StackId stacks_intern(Stacks *stacks, PathStep *path, size_t kept, size_t depth);
+
+/* Loads only into a new one. Every frame must be below `frame_count`. */
+void stacks_archive(Stacks *stacks, Archive *archive, uint32_t frame_count);
 
 #endif

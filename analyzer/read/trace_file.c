@@ -13,9 +13,18 @@ void trace_file_close(TraceFile *file) {
   *file = TRACE_FILE(file->path);
 }
 
-size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count) {
+static int descriptor_of(TraceFile *file) {
   if (file->fd < 0) file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  ssize_t got = pread(file->fd, bytes, count, (off_t)position);
+  return file->fd;
+}
+
+uint64_t trace_file_bytes(TraceFile *file) {
+  off_t end = lseek(descriptor_of(file), 0, SEEK_END);
+  return end > 0 ? (uint64_t)end : 0;
+}
+
+size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count) {
+  ssize_t got = pread(descriptor_of(file), bytes, count, (off_t)position);
   return got > 0 ? (size_t)got : 0;
 }
 
@@ -79,6 +88,36 @@ bool stream_pieces_next(StreamPieces *pieces, TraceFile *file, Cursor *piece) {
   pieces->next++;
   pieces->offset += bytes;
   *piece = cursor_over(pieces->raw, bytes);
+  return true;
+}
+
+/* The first chunk that ends above `offset`, or their count. */
+static guint chunk_above(const GArray *chunks, uint64_t offset) {
+  guint low = 0;
+  for (guint high = chunks->len; low < high;) {
+    guint middle = low + (high - low) / 2;
+    const Chunk *chunk = &g_array_index(chunks, Chunk, middle);
+    if (chunk->offset + chunk->raw_bytes > offset)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+bool stream_pieces_seek(StreamPieces *pieces, TraceFile *file, uint64_t offset, Cursor *piece) {
+  const StreamIndex *index = pieces->index;
+  *piece = (Cursor){0};
+  if (offset >= index->bytes) {
+    pieces->next = index->chunks->len + (index->tail != NULL);
+    pieces->offset = offset;
+    return offset == index->bytes;
+  }
+  pieces->next = chunk_above(index->chunks, offset);
+  uint64_t start = pieces->offset = pieces->next < index->chunks->len
+                                        ? g_array_index(index->chunks, Chunk, pieces->next).offset
+                                        : index->bytes - g_bytes_get_size(index->tail);
+  if (stream_pieces_next(pieces, file, piece)) cursor_take(piece, offset - start);
   return true;
 }
 

@@ -21,6 +21,8 @@ typedef struct {
 void trace_file_close(TraceFile *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceFile, trace_file_close)
 
+/* Its size now, or 0 if it is gone. */
+uint64_t trace_file_bytes(TraceFile *file);
 /* Returns how many bytes it could read. */
 size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count);
 
@@ -39,6 +41,9 @@ typedef struct {
 
 /* The next piece, followed by PACKED_SLACK zeros; or false at the end. It lasts until the next. */
 bool stream_pieces_next(StreamPieces *pieces, TraceFile *file, Cursor *piece);
+/* Goes on from `offset` in the stream, with the rest of the piece that holds it. False if the
+ * stream is shorter. */
+bool stream_pieces_seek(StreamPieces *pieces, TraceFile *file, uint64_t offset, Cursor *piece);
 void stream_pieces_clear(StreamPieces *pieces);
 
 #endif

@@ -2,19 +2,9 @@
 #ifndef HEAPLEDGER_REPLAY_BLOCK_H
 #define HEAPLEDGER_REPLAY_BLOCK_H
 
-#include "read/stacks.h"
-
-#include <stdbool.h>
-
-/* Dense ids that hold across all replays of one analysis. 0 is none. */
-typedef uint32_t Upid;       /* A process image. */
-typedef uint32_t Utid;       /* A thread. */
-typedef uint32_t HeapId;     /* HEAP_MALLOC, HEAP_MMAP, or from HEAP_FIRST_DECLARED. */
-typedef uint32_t LabelId;    /* A stack of metadata labels. */
-typedef uint16_t CategoryId; /* See analysis/category_tree.h. */
+#include "analysis/ids.h"
 
 typedef enum {
-  BLOCK_SELECTED = 1,  /* It passes the analysis's filter. */
   BLOCK_BACKING = 2,   /* It backs a pool. This is set some time after its allocation. */
   BLOCK_REMAINDER = 4, /* What a partial unmap left of a mapping: no new allocation. */
   BLOCK_FILE = 8,      /* These four describe mappings. */
@@ -25,22 +15,31 @@ typedef enum {
 } BlockFlags;
 
 /* No address space is larger. A size in a damaged trace is cut to it. */
-#define MAX_BLOCK_BYTES ((UINT64_C(1) << 56) - 1)
+enum { BLOCK_SIZE_BITS = 50, BLOCK_EVENT_BITS = 64 - HEAP_ID_BITS };
+#define MAX_BLOCK_BYTES ((UINT64_C(1) << BLOCK_SIZE_BITS) - 1)
 
 /* Every allocation and release in a process takes the next event number, from 1. A *position* is a
- * count of events, so a block is live at position P if its event <= P < its release's event. */
+ * count of events, so a block is live at position P if its event <= P < its release's event.
+ *
+ * There is one for each live block, so this is most of the analyzer's memory. What many blocks have
+ * in common is in their bin: see state_bin(). gcc does arithmetic on a wide bit-field in the
+ * field's own width, unless the other operand is a uint64_t. */
 typedef struct {
-  uint64_t address, size;
-  uint64_t event, time;
-  StackId stack;
-  Utid thread;
-  LabelId label;
-  HeapId heap;
-  CategoryId declared_category; /* Its scope's or pool's, or 0. See categories_of(). */
-  uint8_t alignment_log2;       /* 0 unless the program asked for one. */
-  uint8_t flags;                /* BlockFlags */
-  uint32_t next;                /* Private. */
+  uint64_t address;
+  uint64_t size : BLOCK_SIZE_BITS;
+  uint64_t alignment_log2 : 6; /* 0 unless the program asked for one. */
+  uint64_t flags : 8;          /* BlockFlags */
+  uint64_t event : BLOCK_EVENT_BITS;
+  uint64_t heap : HEAP_ID_BITS;
+  uint64_t time;
+  BinId bin;
+  union { /* Private. */
+    uint32_t next;
+    LabelId mapping_label; /* A mapping is in no chain, and passes this on to its remainders. */
+  };
 } Block;
+
+_Static_assert(sizeof(Block) == 40, "a block stays small");
 
 typedef enum {
   RELEASE_FREE,    /* By free, munmap, a mapping over it, or its pool's free or reset. */
@@ -49,28 +48,13 @@ typedef enum {
   RELEASE_BACKING, /* Still live, but from now on the filter counts its pool's blocks instead. */
 } ReleaseKind;
 
+/* Its event and its time are those of the process's present point. */
 typedef struct {
-  uint64_t event, time;
   uint64_t kept_bytes; /* Of a split: what its remainders hold. */
   StackId stack;       /* NO_STACK unless it was recorded. */
   Utid thread;
   ReleaseKind kind;
   bool temporary; /* Its thread freed it before allocating anything else. */
 } Release;
-
-/* Bytes and blocks. In a sampled recording they are estimates: see block_amount(). */
-typedef struct {
-  uint64_t bytes, blocks;
-} Amount;
-
-static inline void amount_add(Amount *sum, Amount amount) {
-  sum->bytes += amount.bytes;
-  sum->blocks += amount.blocks;
-}
-
-static inline void amount_subtract(Amount *sum, Amount amount) {
-  sum->bytes -= amount.bytes;
-  sum->blocks -= amount.blocks;
-}
 
 #endif

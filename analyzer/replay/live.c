@@ -9,17 +9,30 @@ static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_U
   return ORDER_OF(a, b);
 }
 
+/* It also gives back the memory of a large one. */
+static void empty_table(Live *live) {
+  vector_clear(&live->blocks);
+  vector_clear(&live->buckets);
+  vector_clear(&live->free_slots);
+  g_clear_pointer(&live->mappings, g_tree_unref);
+  g_hash_table_remove_all(live->pools);
+  g_hash_table_remove_all(live->backed_pools);
+  live->mappings = g_tree_new_with_data(compare_addresses, NULL);
+  live->slot_limit = 1;
+  live->bucket_mask = FIRST_BUCKETS - 1;
+  VECTOR_AT(&live->blocks, Block, 0)->flags = BLOCK_RELEASED;
+  vector_reserve(&live->buckets, FIRST_BUCKETS, sizeof(uint32_t));
+}
+
 Live *live_new(void) {
   Live *live = g_new(Live, 1);
   *live =
-      (Live){.slot_limit = 1,
-             .level = {.first_own = 1},
-             .bucket_mask = FIRST_BUCKETS - 1,
-             .mappings = g_tree_new_with_data(compare_addresses, NULL),
+      (Live){.level = {.first_own = 1},
              .pools = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+             .backed_pools = g_hash_table_new(NULL, NULL),
              .undo = g_array_new(false, false, sizeof(uint32_t))};
-  VECTOR_AT(&live->blocks, Block, 0)->flags = BLOCK_RELEASED;
-  vector_reserve(&live->buckets, FIRST_BUCKETS, sizeof(uint32_t));
+  bins_init(&live->bins);
+  empty_table(live);
   return live;
 }
 
@@ -29,12 +42,10 @@ void live_free(Live *live) {
   vector_clear(&live->free_slots);
   g_tree_unref(live->mappings);
   g_hash_table_unref(live->pools);
+  g_hash_table_unref(live->backed_pools);
   g_array_unref(live->undo);
+  bins_clear(&live->bins);
   g_free(live);
-}
-
-static bool is_mapping(const Block *block) {
-  return block->heap == HEAP_MMAP || block->heap == NO_HEAP;
 }
 
 static void chain(Live *live, uint32_t slot) {
@@ -51,7 +62,7 @@ static void grow_buckets(Live *live) {
   live->bucket_mask = (uint32_t)(count - 1);
   for (uint32_t slot = 1; slot < live->slot_limit; slot++) {
     const Block *block = live_block(live, slot);
-    if (!(block->flags & BLOCK_RELEASED) && !is_mapping(block)) chain(live, slot);
+    if (!(block->flags & BLOCK_RELEASED) && !block_is_mapping(block)) chain(live, slot);
   }
 }
 
@@ -77,7 +88,7 @@ static GHashTable *pool_of(Live *live, HeapId heap) {
 
 void live_index_other(Live *live, uint32_t slot) {
   const Block *block = live_block(live, slot);
-  if (is_mapping(block))
+  if (block_is_mapping(block))
     g_tree_insert(live->mappings, GSIZE_TO_POINTER(block->address), GUINT_TO_POINTER(slot));
   else
     chain(live, slot);
@@ -86,7 +97,7 @@ void live_index_other(Live *live, uint32_t slot) {
 }
 
 static void unindex(Live *live, Block *block) {
-  if (is_mapping(block))
+  if (block_is_mapping(block))
     g_tree_remove(live->mappings, GSIZE_TO_POINTER(block->address));
   else
     *live_link(live, block->heap, block->address) = block->next;
@@ -106,12 +117,15 @@ void live_remove(Live *live, Block *block) {
 
 LiveLevel live_enter_child(Live *live) {
   LiveLevel parents = live->level;
+  parents.parents_bins = bins_enter_child(&live->bins);
   live->level = (LiveLevel){
       .first_own = live->slot_limit, .first_free = live->free_count, .first_undo = live->undo->len};
   return parents;
 }
 
 void live_leave_child(Live *live, LiveLevel parents) {
+  bins_leave_child(&live->bins, parents.parents_bins);
+  if (live->level.first_own == 1) empty_table(live);
   while (live->slot_limit > live->level.first_own) {
     Block *block = live_block(live, --live->slot_limit);
     if (!(block->flags & BLOCK_RELEASED)) unindex(live, block);
@@ -139,9 +153,26 @@ Block *live_first_mapping(const Live *live, uint64_t start, uint64_t end) {
   return block && block->address < end ? block : NULL;
 }
 
-static int compare_slots(const void *a, const void *b) {
-  return (*(const uint32_t *)a > *(const uint32_t *)b) -
-         (*(const uint32_t *)a < *(const uint32_t *)b);
+void live_mark_backing(Live *live, Block *block, HeapId pool) {
+  block->flags |= BLOCK_BACKING;
+  g_hash_table_insert(live->backed_pools, GUINT_TO_POINTER(live_slot(live, block)),
+                      GUINT_TO_POINTER(pool));
+}
+
+HeapId live_backed_pool(const Live *live, const Block *block) {
+  if (!(block->flags & BLOCK_BACKING)) return NO_HEAP;
+  return GPOINTER_TO_UINT(
+      g_hash_table_lookup(live->backed_pools, GUINT_TO_POINTER(live_slot(live, block))));
+}
+
+const Bin *live_bin(const Live *live, BinId id) { return bins_at(&live->bins, id); }
+BinId live_first_own_bin(const Live *live) { return live->bins.level.first_own; }
+BinId live_bin_limit(const Live *live) { return live->bins.count; }
+
+static int older_first(const void *left, const void *right, void *live) {
+  const Block *a = live_block(live, *(const uint32_t *)left);
+  const Block *b = live_block(live, *(const uint32_t *)right);
+  return ORDER_OF(live_is_inherited(live, b), live_is_inherited(live, a)) ?: ORDER_OF(a->event, b->event) ?: ORDER_OF(a->address, b->address);
 }
 
 GArray *live_pool_slots(const Live *live, HeapId heap) {
@@ -152,13 +183,12 @@ GArray *live_pool_slots(const Live *live, HeapId heap) {
   g_hash_table_iter_init(&members, set);
   for (void *member; g_hash_table_iter_next(&members, &member, NULL);)
     g_array_append_vals(slots, &(uint32_t){GPOINTER_TO_UINT(member)}, 1);
-  g_array_sort(slots, compare_slots);
+  g_array_sort_with_data(slots, older_first, (void *)live);
   return slots;
 }
 
 LiveIterator live_blocks(const Live *live, LiveScope scope) {
-  bool own = scope == LIVE_SELECTED || scope == LIVE_OWN;
-  return (LiveIterator){live_block(live, own ? live->level.first_own : 0),
+  return (LiveIterator){live_block(live, scope == LIVE_OWN ? live->level.first_own : 0),
                         live_block(live, live->slot_limit), scope};
 }
 

@@ -1,5 +1,4 @@
-/* The blocks that are live in a process, on every heap, with those that it inherited. Observers
- * are handed it, and may use it and its blocks until their callback returns. */
+/* The blocks that are live in a process, on every heap, with those that it inherited. */
 #ifndef HEAPLEDGER_REPLAY_LIVE_H
 #define HEAPLEDGER_REPLAY_LIVE_H
 
@@ -8,8 +7,7 @@
 typedef struct Live Live;
 
 typedef enum {
-  LIVE_SELECTED,   /* The process's own that pass the filter: what a report lists under it. */
-  LIVE_OWN,        /* The process's own, whatever the filter. */
+  LIVE_OWN,        /* Those that the process allocated itself. */
   LIVE_EVERYTHING, /* With those inherited through fork: all that is in its address space. */
   LIVE_ALLOCATOR,  /* The mappings and brk ranges that malloc made. They are on no heap. */
 } LiveScope;
@@ -19,13 +17,12 @@ typedef struct {
   LiveScope scope;
 } LiveIterator;
 
-/* In no particular order:
+/* In an order that no result may depend on:
  *
- *   LiveIterator blocks = live_blocks(live, LIVE_SELECTED);
+ *   LiveIterator blocks = live_blocks(live, LIVE_OWN);
  *   for (const Block *block; (block = live_next(&blocks));) ... */
 LiveIterator live_blocks(const Live *live, LiveScope scope);
 
-enum { NO_HEAP = 0 };
 /* The `event` of what a child's partial unmap has left of an inherited mapping. */
 enum { INHERITED_REMAINDER = 0 };
 
@@ -34,8 +31,7 @@ static inline const Block *live_next(LiveIterator *blocks) {
     const Block *block = blocks->at++;
     if (block->flags & BLOCK_RELEASED) continue;
     if ((block->heap == NO_HEAP) != (blocks->scope == LIVE_ALLOCATOR)) continue;
-    if (blocks->scope == LIVE_OWN && block->event == INHERITED_REMAINDER) continue;
-    if (blocks->scope != LIVE_SELECTED || block->flags & BLOCK_SELECTED) return block;
+    if (blocks->scope != LIVE_OWN || block->event != INHERITED_REMAINDER) return block;
   }
   return NULL;
 }
@@ -44,8 +40,16 @@ static inline const Block *live_next(LiveIterator *blocks) {
  * block, and the block may be the allocator's. */
 const Block *live_find(const Live *live, HeapId heap, uint64_t address);
 
-/* Whether an ancestor allocated it. Its `thread` tells which, and its `event` is that one's. */
+/* Whether an ancestor allocated it. Its bin's thread tells which, and its `event` is that one's. */
 bool live_is_inherited(const Live *live, const Block *block);
+
+const Bin *live_bin(const Live *live, BinId id);
+/* The process's own bins run from the first up to the limit. */
+BinId live_first_own_bin(const Live *live);
+BinId live_bin_limit(const Live *live);
+
+/* The pool that the block backs, or NO_HEAP. */
+HeapId live_backed_pool(const Live *live, const Block *block);
 
 /* A small number that is the block's alone while it is live, and is then used again. Index a
  * Vector by it to keep something for each live block. It is below live_slot_limit(). */

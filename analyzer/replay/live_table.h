@@ -1,12 +1,12 @@
 /* The replay's side of replay/live.h.
  *
- * A process and the children that it forks share one table, as only one is replayed at a time. A
+ * All processes share one table, as only one is replayed at a time. A
  * child's blocks go above its ancestors'. What it frees of theirs is put back when it ends, so a
  * fork costs nothing for the size of the heap. */
 #ifndef HEAPLEDGER_REPLAY_LIVE_TABLE_H
 #define HEAPLEDGER_REPLAY_LIVE_TABLE_H
 
-#include "base/vector.h"
+#include "replay/bins.h"
 #include "replay/live.h"
 
 /* What a fork sets aside. */
@@ -14,6 +14,7 @@ typedef struct {
   uint32_t first_own;  /* Slots below it are inherited. Slot 0 is never used. */
   uint32_t first_free; /* In Live.free_slots: those before it are its ancestors'. */
   guint first_undo;
+  BinLevel parents_bins; /* Only in what live_enter_child() returns. */
 } LiveLevel;
 
 struct Live {
@@ -24,9 +25,11 @@ struct Live {
   LiveLevel level;
   Vector buckets; /* uint32_t: chains of the blocks that are no mappings. */
   uint32_t bucket_mask;
-  GTree *mappings;   /* Slots by address. */
-  GHashTable *pools; /* For each declared heap, the set of its slots. */
-  GArray *undo;      /* The slots of inherited blocks that were removed. */
+  GTree *mappings;          /* Slots by address. */
+  GHashTable *pools;        /* For each declared heap, the set of its slots. */
+  GHashTable *backed_pools; /* By slot. It holds only where the block is BLOCK_BACKING. */
+  Bins bins;
+  GArray *undo; /* The slots of inherited blocks that were removed. */
 };
 
 Live *live_new(void);
@@ -34,6 +37,18 @@ void live_free(Live *live);
 
 LiveLevel live_enter_child(Live *live);
 void live_leave_child(Live *live, LiveLevel parents);
+
+/* In live_archive.c. Loads only into a child that has just been entered. */
+void live_archive(Live *live, const Analysis *analysis, Archive *archive);
+uint64_t live_weight(const Live *live);
+
+static inline uint32_t live_own_count(const Live *live) {
+  return live->slot_limit - live->level.first_own - (live->free_count - live->level.first_free);
+}
+
+static inline bool block_is_mapping(const Block *block) {
+  return block->heap == HEAP_MMAP || block->heap == NO_HEAP;
+}
 
 static inline Block *live_block(const Live *live, uint32_t slot) {
   return (Block *)live->blocks.items + slot;
@@ -107,7 +122,9 @@ static inline void live_remove_linked(Live *live, uint32_t *link) {
 /* The lowest mapping that has a byte from `start` up to `end`, or NULL. */
 Block *live_first_mapping(const Live *live, uint64_t start, uint64_t end);
 
-/* The slots (uint32_t) of a declared heap's blocks, ascending. The caller frees them. */
+void live_mark_backing(Live *live, Block *block, HeapId pool);
+
+/* The slots (uint32_t) of a declared heap's blocks, oldest first. The caller frees them. */
 GArray *live_pool_slots(const Live *live, HeapId heap);
 
 #endif

@@ -1,101 +1,54 @@
-/* One streaming pass over a recording, which tells observers what happens, in order.
+/* The one engine that turns events into the state of a process. It can stop anywhere, be saved, and
+ * go on later, also after the recording has grown.
  *
- * Processes come in order of their start, except that a forked child is replayed whole at the
- * point where its parent forked: its `begin` and `end` lie between its parent's. Keep what belongs
- * to one process in the state that `begin` returns.
+ * Reports do not drive it: they ask the index (index/index.h), or walk every event (replay/walk.h).
  *
- * Every callback may be NULL. All run on the caller's thread. Pointers to blocks, releases, notes
- * and scans are valid until the callback returns. A callback must not start another replay of the
- * same analysis. */
+ * A forked child starts with its parent's blocks, so it is entered while the parent stands at the
+ * fork. The replay is then about the child until that is left. */
 #ifndef HEAPLEDGER_REPLAY_REPLAY_H
 #define HEAPLEDGER_REPLAY_REPLAY_H
 
-#include "analysis/analysis.h"
-#include "analysis/moment.h"
-#include "replay/live.h"
+#include "base/archive.h"
+#include "read/events.h"
+#include "replay/observer.h"
 
-typedef enum {
-  NOTE_TIME,        /* Process.time is about to become `time`. */
-  NOTE_RSS,         /* Process.rss is new. */
-  NOTE_MARK,        /* name, stack */
-  NOTE_COUNTER,     /* name, value */
-  NOTE_SCOPE_BEGIN, /* name, stack, depth */
-  NOTE_SCOPE_END,   /* depth. Always of an open scope; some scopes never end. */
-  NOTE_PAUSE,
-  NOTE_RESUME,
-  NOTE_TRIM,    /* The program is about to call malloc_trim(). */
-  NOTE_BACKING, /* block, which now backs heap */
-} NoteKind;
+typedef struct Replay Replay;
 
-/* Anything that happens but an allocation or a release. */
-typedef struct {
-  NoteKind kind;
-  uint64_t time;
-  Utid thread; /* 0 for NOTE_TIME. */
-  StackId stack;
-  const char *name;
-  double value;
-  uint32_t depth; /* Of the scope on its thread, from 0. */
-  const Block *block;
-  HeapId heap;
-} Note;
+Replay *replay_new(Analysis *analysis);
+void replay_free(Replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
-/* Read its records with record_reader_new(process->image, scan->info->stream), of which the first
- * is RECORD_SCAN. */
-typedef struct {
-  unsigned number; /* From 1, as in "snapshot:N". */
-  bool last;       /* The process has no later scan. */
-  const ScanInfo *info;
-} Scan;
+/* Starts on a process. The present one must be process_forker(), or none if that is NULL. With
+ * `names_threads`, it keeps the analysis's threads up to date, as making the index does. */
+void replay_enter(Replay *replay, Process *process, bool names_threads);
+void replay_leave(Replay *replay);
 
-typedef struct {
-  void *self;
+/* Of the present process, or NULL if there is none. The pointer holds until that is left. */
+const ProcessState *replay_state(const Replay *replay);
 
-  /* It sees no process but this one, unless it is NULL. */
-  const Process *only;
+/* Observers of the present process must not depend on each other's order. The last is dropped
+ * first. */
+void replay_watch(Replay *replay, Observer observer);
+void replay_unwatch(Replay *replay);
 
-  /* It also sees the processes, though not selected, from which selected ones were forked. They
-   * reach no moment. */
-  bool with_ancestors;
+/* Goes on to the limit, passing the scans before it. Returns whether it halted for the limit's
+ * step, time or mark, and so perhaps short of its cut. Damage ends a process early. */
+bool replay_advance(Replay *replay, ReadLimit limit);
+/* Goes on to exactly that point, which an earlier replay gave. False if the trace has changed so
+ * that it cannot. */
+bool replay_advance_to(Replay *replay, Point point);
+/* Goes on to the end. */
+void replay_finish(Replay *replay);
 
-  /* Without it, `allocate` and `release` see only the blocks that pass the filter. With it they
-   * see every heap, and no RELEASE_BACKING. */
-  bool unfiltered;
-  /* It has no use for the malloc heap's blocks, so `allocate` and `release` may be spared them. */
-  bool ignores_malloc;
+/* The cut just after the last event so far. */
+Cut replay_place(const Replay *replay);
+/* About how many rows a checkpoint would have. */
+uint64_t replay_weight(const Replay *replay);
 
-  /* Returns the `state` for this process's other callbacks. Without `begin` that is `self`. `live`
-   * stays valid, and up to date, until `end` returns. */
-  void *(*begin)(void *self, const Process *process, const Live *live);
-  void (*end)(void *state, const Process *process, const Live *live);
-
-  /* The process's own blocks. Its totals and its position already include the event, but its peak
-   * is raised only after `allocate` returns. */
-  void (*allocate)(void *state, const Process *process, const Block *block);
-  void (*release)(void *state, const Process *process, const Block *block, const Release *release);
-
-  /* A forked child releases a block of an ancestor's, on any heap. */
-  void (*release_inherited)(void *state, const Process *process, const Block *block);
-
-  void (*note)(void *state, const Process *process, const Note *note);
-  void (*scan)(void *state, const Process *process, const Live *live, const Scan *scan);
-
-  /* Called at most once for each process and each of `moments`, with its index. */
-  const Moment *moments;
-  size_t moment_count;
-  void (*moment)(void *state, const Process *process, const Live *live, size_t index);
-} Observer;
-
-/* Damage ends a process early, with a warning. The only failure is a moment that no process
- * reaches, so with no moments `error` may be NULL. */
-bool replay(Analysis *analysis, const Observer *observers, size_t count, GError **error);
-
-/* After a whole replay, replays only `processes` (Process *, all selected) and the ancestors that
- * they were forked from. The others keep their figures. A moment need not be reached. */
-void replay_some(Analysis *analysis, const GPtrArray *processes, const Observer *observers,
-                 size_t count);
-
-/* Replays with no observers, unless the processes' figures are final already. */
-void replay_once(Analysis *analysis);
+/* Saves the present process, in a scan's callback or between calls, or loads one that was just
+ * entered. After a failure to load, leave it. */
+void replay_archive(Replay *replay, Archive *archive);
+/* Whether events have turned up that belong before the point at which it was saved. */
+bool replay_missed_events(const Replay *replay);
 
 #endif

@@ -15,35 +15,40 @@ static Range field_range(Cursor *fields) {
   return (Range){start, start + MIN(MIN(bytes, MAX_BLOCK_BYTES), UINT64_MAX - start)};
 }
 
-static void add_remainder(Run *run, Thread *thread, Block block, bool inherited, Range range) {
+static void add_remainder(Run *run, ThreadState *thread, Block block, bool inherited, HeapId pool,
+                          Range range) {
   if (range.start >= range.end) return;
   block.address = range.start;
   block.size = range.end - range.start;
-  block.flags = (block.flags & ~BLOCK_SELECTED) | BLOCK_REMAINDER;
+  block.flags |= BLOCK_REMAINDER;
   if (block.heap == HEAP_MMAP && !inherited) {
-    run_allocate(run, thread, block);
+    run_allocate(run, thread, block, pool);
     return;
   }
   if (inherited) block.event = INHERITED_REMAINDER;
-  if (block.heap == HEAP_MMAP) run->process->inherited_mmap_bytes += block.size;
-  live_add(run->live, block);
+  if (block.heap == HEAP_MMAP) run->state.figures.inherited_bytes[ON_MMAP] += block.size;
+  Block *added = live_add(run->live, block);
+  if (pool) live_mark_backing(run->live, added, pool);
 }
 
-static void cut_mapping(Run *run, Thread *thread, Block *block, Range range, StackId stack) {
-  Block was = run->last_unmapped = *block;
+static void cut_mapping(Run *run, ThreadState *thread, Block *block, Range range, StackId stack) {
+  Block was = *block;
   bool inherited = live_is_inherited(run->live, block);
+  HeapId pool = live_backed_pool(run->live, block);
   uint64_t end = was.address + was.size;
-  run->kept_bytes = was.size - (MIN(end, range.end) - MAX(was.address, range.start));
+  uint64_t kept = was.size - (MIN(end, range.end) - MAX(was.address, range.start));
+  run->last_unmapped_flags = was.flags;
   if (was.heap == NO_HEAP)
     live_remove(run->live, block);
   else
-    run_release(run, thread, block, run->kept_bytes ? RELEASE_SPLIT : RELEASE_FREE, stack);
-  add_remainder(run, thread, was, inherited, (Range){was.address, range.start});
-  add_remainder(run, thread, was, inherited, (Range){range.end, end});
+    run_release(run, thread, block,
+                (Release){kept, stack, .kind = kept ? RELEASE_SPLIT : RELEASE_FREE});
+  add_remainder(run, thread, was, inherited, pool, (Range){was.address, range.start});
+  add_remainder(run, thread, was, inherited, pool, (Range){range.end, end});
 }
 
 /* Returns whether anything was there. */
-static bool unmap(Run *run, Thread *thread, Range range, StackId stack) {
+static bool unmap(Run *run, ThreadState *thread, Range range, StackId stack) {
   bool found = false;
   for (Block *block; (block = live_first_mapping(run->live, range.start, range.end)); found = true)
     cut_mapping(run, thread, block, range, stack);
@@ -55,35 +60,40 @@ static uint8_t mapping_flags(uint64_t protection, uint64_t flags) {
          (flags & MAPPED_SHARED ? BLOCK_SHARED : 0) | (flags & MAPPED_BREAK ? BLOCK_BREAK : 0);
 }
 
+static BinId bin_of(Run *run, const LaneState *lane, StackId stack, HeapId heap,
+                    CategoryId category) {
+  return bins_find(&run->live->bins,
+                   (Bin){stack, run_thread(run, lane->thread)->utid, heap, category, 0});
+}
+
 static void apply_map(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
+  ThreadState *thread = run_thread(run, lane->thread);
   Range range = field_range(fields);
   uint64_t protection = field_number(fields);
   uint64_t flags = field_number(fields);
   Block block = {.address = range.start,
                  .size = range.end - range.start,
-                 .stack = stack,
-                 .heap = HEAP_MMAP,
-                 .declared_category = lane->category,
-                 .flags = flags & MAPPED_AGAIN ? run->last_unmapped.flags & MAPPING_FLAGS
+                 .flags = flags & MAPPED_AGAIN ? run->last_unmapped_flags & MAPPING_FLAGS
                                                : mapping_flags(protection, flags)};
   if (!block.size) return;
-  unmap(run, lane->thread, range, NO_STACK);
-  if (!(flags & MAPPED_BY_ALLOCATOR)) {
-    run_allocate(run, lane->thread, block);
+  unmap(run, thread, range, NO_STACK);
+  if (flags & MAPPED_BY_ALLOCATOR) {
+    block.bin = bin_of(run, lane, NO_STACK, NO_HEAP, NO_CATEGORY);
+    block.event = run->state.figures.now.position + 1;
+    block.time = run->state.figures.now.time;
+    live_add(run->live, block);
     return;
   }
-  block.heap = NO_HEAP;
-  block.stack = NO_STACK;
-  block.event = run->process->position + 1;
-  block.time = run->process->time;
-  block.thread = lane->thread->utid;
-  live_add(run->live, block);
+  block.heap = HEAP_MMAP;
+  block.bin = bin_of(run, lane, stack, HEAP_MMAP, lane->category);
+  block.mapping_label = thread->label;
+  run_allocate(run, thread, block, NO_HEAP);
 }
 
 static void apply_unmap(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
-  run->last_unmapped = (Block){0};
-  if (!unmap(run, lane->thread, field_range(fields), stack))
-    run->process->stats[STAT_UNKNOWN_UNMAPS]++;
+  run->last_unmapped_flags = 0;
+  if (!unmap(run, run_thread(run, lane->thread), field_range(fields), stack))
+    run->state.figures.stats[STAT_UNKNOWN_UNMAPS]++;
 }
 
 static Block *find(Run *run, HeapId heap, uint64_t address) {
@@ -92,44 +102,50 @@ static Block *find(Run *run, HeapId heap, uint64_t address) {
 
 static void pool_allocate(Run *run, const LaneState *lane, HeapId heap, StackId stack,
                           Cursor *fields) {
-  Block block = {.address = field_number(fields), .stack = stack, .heap = heap};
-  block.size = field_number(fields);
-  block.size = MIN(block.size, MAX_BLOCK_BYTES);
-  block.declared_category = lane->category ?: analysis_heap(run->analysis, heap)->category;
-  Block *earlier = find(run, heap, block.address);
+  ThreadState *thread = run_thread(run, lane->thread);
+  uint64_t address = field_number(fields);
+  uint64_t size = field_number(fields);
+  Block *earlier = find(run, heap, address);
   if (earlier) {
-    run->process->stats[STAT_POOL_OVERLAPS]++;
-    run_release(run, lane->thread, earlier, RELEASE_OVERLAP, NO_STACK);
+    run->state.figures.stats[STAT_POOL_OVERLAPS]++;
+    run_release(run, thread, earlier, (Release){.kind = RELEASE_OVERLAP});
   }
-  run_allocate(run, lane->thread, block);
+  CategoryId category = lane->category ?: analysis_heap(run->state.analysis, heap)->category;
+  BinId bin = bin_of(run, lane, stack, heap, category);
+  run_allocate(
+      run, thread,
+      (Block){.address = address, .size = MIN(size, MAX_BLOCK_BYTES), .heap = heap, .bin = bin},
+      NO_HEAP);
 }
 
-static void pool_free(Run *run, Thread *thread, HeapId heap, StackId stack, Cursor *fields) {
+static void pool_free(Run *run, ThreadState *thread, HeapId heap, StackId stack, Cursor *fields) {
   Block *block = find(run, heap, field_number(fields));
   if (block)
-    run_release(run, thread, block, RELEASE_FREE, stack);
+    run_release(run, thread, block, (Release){.stack = stack, .kind = RELEASE_FREE});
   else
-    run->process->stats[run->has_blind_spot ? STAT_UNRECORDED_FREES : STAT_POOL_UNMATCHED_FREES]++;
+    run->state.figures
+        .stats[run->state.figures.traits & HAS_BLIND_SPOT ? STAT_UNRECORDED_FREES
+                                                          : STAT_POOL_UNMATCHED_FREES]++;
 }
 
-static void pool_reset(Run *run, Thread *thread, HeapId heap, StackId stack) {
+static void pool_reset(Run *run, ThreadState *thread, HeapId heap, StackId stack) {
   g_autoptr(GArray) slots = live_pool_slots(run->live, heap);
   for (guint i = 0; i < slots->len; i++)
-    run_release(run, thread, live_block(run->live, g_array_index(slots, uint32_t, i)), RELEASE_FREE,
-                stack);
+    run_release(run, thread, live_block(run->live, g_array_index(slots, uint32_t, i)),
+                (Release){.stack = stack, .kind = RELEASE_FREE});
 }
 
 /* The parent heap comes first: the first block of a pool has the address of the pool's backing. */
-static void pool_backing(Run *run, Thread *thread, HeapId heap, Cursor *fields) {
+static void pool_backing(Run *run, ThreadState *thread, HeapId heap, Cursor *fields) {
   uint64_t address = field_number(fields);
-  HeapId parent = analysis_heap(run->analysis, heap)->parent;
+  HeapId parent = analysis_heap(run->state.analysis, heap)->parent;
   Block *block = (parent ? find(run, parent, address) : NULL) ?: find(run, HEAP_MALLOC, address) ?: find(run, HEAP_MMAP, address);
   if (!block || block->heap == NO_HEAP) {
-    run->process->stats[STAT_UNKNOWN_BACKING] += !process_sampled(run->process);
+    run->state.figures.stats[STAT_UNKNOWN_BACKING] += !process_sampled(run->process);
     return;
   }
   run_mark_backing(run, thread, block, heap);
-  run_note(run, (Note){.kind = NOTE_BACKING, .thread = thread->utid, .block = block, .heap = heap});
+  run_note(run, (Note){.kind = NOTE_BACKING, .thread = thread->utid, .block = block});
 }
 
 static void apply_pool_record(Run *run, const LaneState *lane, const Event *event,
@@ -137,11 +153,12 @@ static void apply_pool_record(Run *run, const LaneState *lane, const Event *even
   Cursor fields = general->record.payload;
   HeapId heap = run_heap(run, field_number(&fields));
   if (!heap) return;
+  ThreadState *thread = run_thread(run, lane->thread);
   switch (general->record.type) {
   case RECORD_POOL_ALLOCATE: pool_allocate(run, lane, heap, event->stack, &fields); break;
-  case RECORD_POOL_FREE: pool_free(run, lane->thread, heap, general->free_stack, &fields); break;
-  case RECORD_POOL_RESET: pool_reset(run, lane->thread, heap, general->free_stack); break;
-  default: pool_backing(run, lane->thread, heap, &fields);
+  case RECORD_POOL_FREE: pool_free(run, thread, heap, general->free_stack, &fields); break;
+  case RECORD_POOL_RESET: pool_reset(run, thread, heap, general->free_stack); break;
+  default: pool_backing(run, thread, heap, &fields);
   }
 }
 

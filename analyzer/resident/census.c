@@ -1,5 +1,6 @@
 #include "resident/census.h"
 
+#include "index/seek.h"
 #include "resident/heap_walk.h"
 
 #include <string.h>
@@ -48,24 +49,21 @@ static CensusPool *pool_of(Census *census, HeapId heap) {
   return pool;
 }
 
-static void add_backing(Census *census, const HeapShape *shape, const Block *block,
-                        GHashTable *backings) {
-  void *slot = GUINT_TO_POINTER(live_slot(shape->live, block));
-  HeapId heap = GPOINTER_TO_UINT(g_hash_table_lookup(backings, slot));
+static void add_backing(Census *census, const HeapShape *shape, const Block *block) {
+  HeapId heap = live_backed_pool(shape->state->live, block);
   if (heap < HEAP_FIRST_DECLARED) return;
   pool_of(census, heap)->backing_bytes += block->size;
   pool_of(census, heap)->resident_bytes += range_set_bytes_in(shape->resident, block_range(block));
 }
 
-static void add_other_heaps(Census *census, const HeapShape *shape, const CensusOptions *options,
-                            CensusSites *sites) {
-  LiveIterator blocks = live_blocks(shape->live, LIVE_EVERYTHING);
+static void add_other_heaps(Census *census, const HeapShape *shape, CensusSites *sites) {
+  LiveIterator blocks = live_blocks(shape->state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
-    if (block->flags & BLOCK_BACKING) add_backing(census, shape, block, options->backings);
+    if (block->flags & BLOCK_BACKING) add_backing(census, shape, block);
     if (block->heap == HEAP_MALLOC || block->flags & BLOCK_FILE) continue;
     census_sites_add(sites, block, range_set_bytes_in(shape->resident, block_range(block)), 0);
     if (block->heap >= HEAP_FIRST_DECLARED)
-      amount_add(&pool_of(census, block->heap)->amount, block_amount(shape->process, block));
+      amount_add(&pool_of(census, block->heap)->amount, block_amount(shape->state->process, block));
   }
 }
 
@@ -101,9 +99,9 @@ static void rank(GArray *table) {
 Census *census_take(const HeapShape *shape, const CensusOptions *options) {
   Census *census = census_new(shape);
   g_autoptr(CensusSites) sites =
-      options->analysis ? census_sites_new(census, shape, options) : NULL;
+      options->neighbours ? census_sites_new(census, shape, options) : NULL;
   walk_heap(census, shape, options, sites);
-  if (sites) add_other_heaps(census, shape, options, sites);
+  if (sites) add_other_heaps(census, shape, sites);
   if (census->ledger.blind) settle_blind_rows(census, shape);
   rank(census->categories);
   rank(census->pools);
@@ -111,12 +109,23 @@ Census *census_take(const HeapShape *shape, const CensusOptions *options) {
   return census;
 }
 
-bool census_measure_ledger(const Process *process, const Live *live, const Scan *scan,
-                           Ledger *ledger) {
-  g_autoptr(HeapShape) shape = heap_shape_measure(NULL, process, live, scan);
+static void archive_ledger(void *ledger, Archive *archive) { ARCHIVE(archive, *(Ledger *)ledger); }
+
+bool census_scan_ledger(Analysis *analysis, const Process *process, unsigned number,
+                        Ledger *ledger) {
+  Memo memo = {.topic = "ledger"};
+  Ledger known;
+  if (!index_scan_point(analysis, process, number, &memo.about)) return false;
+  if (index_recall(analysis, process, memo, archive_ledger, &known)) {
+    *ledger = known;
+    return true;
+  }
+  Scan scan = process_scan(process, number);
+  g_autoptr(HeapShape) shape = heap_shape_measure(index_seek(analysis, process, memo.about), &scan);
   if (!shape) return false;
   g_autoptr(Census) census = census_take(shape, &(CensusOptions){0});
   *ledger = census->ledger;
+  index_remember(analysis, process, memo, archive_ledger, ledger);
   return true;
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
   const Process *process; /* The one that allocated them. */
   StackId stack;
+  BinId order; /* As in SitePart. */
   HeapId heap;
   Amount amount;
   uint64_t resident_bytes;
@@ -99,17 +100,16 @@ typedef struct {
 
 /* With all zeros, a census has only its ledger and other totals. */
 typedef struct {
-  Analysis *analysis; /* It asks for the detail, and needs the next two. */
-  Neighbours *neighbours;
-  GHashTable *backings; /* From a block's live_slot() to the heap that it backs. */
-  GHashTable *without;  /* Stacks whose blocks are taken to be free, to see what that changes. */
+  Neighbours *neighbours; /* It asks for the detail. */
+  GHashTable *without;    /* Stacks whose blocks are taken to be free, to see what that changes. */
 } CensusOptions;
 
 Census *census_take(const HeapShape *shape, const CensusOptions *options);
 
-/* The ledger alone, in an observer's `scan` callback. False if the scan is not whole. */
-bool census_measure_ledger(const Process *process, const Live *live, const Scan *scan,
-                           Ledger *ledger);
+/* The ledger alone, which the index remembers. False if the process has no whole scan of that
+ * number. */
+bool census_scan_ledger(Analysis *analysis, const Process *process, unsigned number,
+                        Ledger *ledger);
 
 void census_free(Census *census);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)

@@ -15,7 +15,7 @@ CensusSites *census_sites_new(Census *census, const HeapShape *shape,
                               const CensusOptions *options) {
   CensusSites *sites = g_new(CensusSites, 1);
   *sites = (CensusSites){census, shape, options,
-                         .unfiltered = filter_is_default(options->analysis->filter)};
+                         .unfiltered = filter_is_default(shape->state->analysis->filter)};
   return sites;
 }
 
@@ -28,25 +28,28 @@ void census_sites_free(CensusSites *sites) {
 
 /* By default the program's own mappings are listed too, since they are resident like any block. */
 static bool is_wanted(const CensusSites *sites, const Block *block) {
-  return sites->unfiltered ? block->heap < HEAP_FIRST_DECLARED : block->flags & BLOCK_SELECTED;
+  return sites->unfiltered ? block->heap < HEAP_FIRST_DECLARED
+                           : state_selects(sites->shape->state, block);
 }
 
 static const Process *allocator_of(const CensusSites *sites, const Block *block) {
-  if (!live_is_inherited(sites->shape->live, block)) return sites->shape->process;
-  const Analysis *analysis = sites->options->analysis;
-  return analysis_process(analysis, analysis_thread(analysis, block->thread)->upid);
+  if (!live_is_inherited(sites->shape->state->live, block)) return sites->shape->state->process;
+  const Analysis *analysis = sites->shape->state->analysis;
+  return analysis_process(
+      analysis, analysis_thread(analysis, state_bin(sites->shape->state, block)->thread)->upid);
 }
 
 static CensusSite *site_of(CensusSites *sites, const Block *block) {
   GArray *all = sites->census->sites;
   const Process *process = allocator_of(sites, block);
-  uint32_t *latest = VECTOR_AT(&sites->latest, uint32_t, block->stack);
+  const Bin *bin = state_bin(sites->shape->state, block);
+  uint32_t *latest = VECTOR_AT(&sites->latest, uint32_t, bin->stack);
   for (uint32_t row = *latest; row; row = *VECTOR_AT(&sites->earlier, uint32_t, row - 1)) {
     CensusSite *site = &g_array_index(all, CensusSite, row - 1);
     if (site->process == process && site->heap == block->heap) return site;
   }
   *VECTOR_AT(&sites->earlier, uint32_t, all->len) = *latest;
-  g_array_append_val(all, ((CensusSite){process, block->stack, .heap = block->heap}));
+  g_array_append_val(all, ((CensusSite){process, bin->stack, bin->group, .heap = block->heap}));
   *latest = all->len;
   return &g_array_index(all, CensusSite, all->len - 1);
 }
@@ -54,7 +57,7 @@ static CensusSite *site_of(CensusSites *sites, const Block *block) {
 static void add_to_category(CensusSites *sites, const Block *block, Amount amount,
                             uint64_t resident) {
   GArray *categories = sites->census->categories;
-  CategoryId id = categories_of(sites->options->analysis, block);
+  CategoryId id = category_of(sites->shape->state->analysis, state_bin(sites->shape->state, block));
   if (id >= categories->len) g_array_set_size(categories, id + 1U);
   CensusCategory *category = &g_array_index(categories, CensusCategory, id);
   category->id = id;
@@ -65,7 +68,7 @@ static void add_to_category(CensusSites *sites, const Block *block, Amount amoun
 void census_sites_add(CensusSites *sites, const Block *block, uint64_t resident,
                       uint64_t overhead) {
   if (!is_wanted(sites, block)) return;
-  Amount amount = block_amount(sites->shape->process, block);
+  Amount amount = block_amount(sites->shape->state->process, block);
   CensusSite *site = site_of(sites, block);
   amount_add(&site->amount, amount);
   site->resident_bytes += resident;

@@ -1,11 +1,10 @@
 /* Why a process's resident memory exceeds its live memory, who is to blame, and what would help.
- * It takes two replays: a survey picks the moment, and a census is taken there. See
- * resident/survey.h for the first, and docs/fragmentation.md. */
+ * See docs/fragmentation.md. */
 #ifndef HEAPLEDGER_RESIDENT_FRAGMENTATION_H
 #define HEAPLEDGER_RESIDENT_FRAGMENTATION_H
 
 #include "resident/census.h"
-#include "resident/survey.h"
+#include "resident/choice.h"
 #include "view/view.h"
 
 typedef enum {
@@ -26,10 +25,10 @@ typedef struct {
 
 typedef struct {
   Analysis *analysis;
-  const ProcessSurvey *subject; /* The process, its gap over time, and the moment. */
-  char *moment;                 /* As survey_describe_moment() has it. */
-  uint64_t time;                /* Of that moment, on CLOCK_BOOTTIME. */
-  Census *census;               /* The ledger, the page map, arenas, size classes and gaps. */
+  const Choice *subject; /* The process, its gap over time, and the moment. */
+
+  uint64_t time;  /* Of that moment, on CLOCK_BOOTTIME. */
+  Census *census; /* The ledger, the page map, arenas, size classes and gaps. */
 
   SiteList pinning;  /* A site's weight is its pinned bytes. */
   SiteList resident; /* A site's weight is its resident bytes, and its kind is its HeapId. */
@@ -37,11 +36,10 @@ typedef struct {
   size_t advice_count;
 } Fragmentation;
 
-/* Replays the analysis again, for a report (Fragmentation *) on each of the first `processes` of
- * survey_ranked(). Lists keep `limit` sites, or all for 0. Unreferencing the array frees the
- * reports, which the survey must outlive. */
-GPtrArray *fragmentation_find(Analysis *analysis, const Survey *survey, size_t processes,
-                              size_t limit);
+/* Lists keep `limit` sites, or all for 0. `subject` must outlive the report. */
+Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, size_t limit);
+void fragmentation_free(Fragmentation *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fragmentation, fragmentation_free)
 
 /* A site's rows added up. Its neighbour is that of its heaviest part. */
 CensusSite fragmentation_site_facts(const Fragmentation *report, const Site *site);

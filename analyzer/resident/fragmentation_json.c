@@ -22,7 +22,7 @@ static void write_amount(JsonOut *out, Amount amount) {
 
 static void write_moment(const Fragmentation *report, JsonOut *out) {
   json_out_object(out, "moment");
-  json_out_string(out, "description", report->moment);
+  json_out_string(out, "description", report->subject->words);
   json_out_unsigned(out, "time_ns", analysis_elapsed(report->analysis, report->time));
   write_known(out, "snapshot", report->subject->scan, report->subject->scan);
   json_out_close(out);

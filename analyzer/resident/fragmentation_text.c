@@ -1,5 +1,6 @@
 #include "resident/fragmentation_pictures.h"
 #include "resident/fragmentation_tables.h"
+#include "resident/lasting_gap.h"
 
 enum { TITLE_COLUMNS = 52, BAR_COLUMNS = 24, SITE_INDENT = 6, NEIGHBOUR_COLUMNS = 60 };
 
@@ -105,7 +106,7 @@ static void print_next_steps(const Fragmentation *report, View *view) {
     g_autofree char *at = g_strdup_printf("--at %.4fs", (double)time / NS_PER_SECOND);
     view_print_process_command(view, process, "fragmentation", at, "the gap is far wider then");
   }
-  if (report->subject->choice == CHOSEN_LATE_GAP)
+  if (report->subject->reason == CHOSEN_LATE_GAP)
     view_print_process_command(view, process, "fragmentation", "--at peak",
                                "the heap while it was in use");
   view_print_process_command(view, process, "top", "--by peak", "what the live memory is");
@@ -119,7 +120,7 @@ void fragmentation_print(const Fragmentation *report, View *view) {
   bool healthy = ledger_is_healthy(&census->ledger);
   g_autofree char *finding = fragmentation_finding(report, view);
   print_paragraph(STYLE_BOLD, "%s", finding);
-  if (report->subject->choice == CHOSEN_LATE_GAP)
+  if (report->subject->reason == CHOSEN_LATE_GAP)
     print_paragraph(STYLE_PLAIN, "The gap opened only as the program freed memory near its end. It "
                                  "matters if the program would go on running from there.");
   view_print_caveats(view);

@@ -47,7 +47,7 @@ static void append_culprit(GString *text, const Fragmentation *report, View *vie
 char *fragmentation_finding(const Fragmentation *report, View *view) {
   const Ledger *ledger = &report->census->ledger;
   ShortText title = process_title(report->subject->process);
-  if (!ledger->resident_bytes && !report->subject->process->position)
+  if (!ledger->resident_bytes && !report->subject->process->figures.now.position)
     return g_strdup_printf("No allocation of %s was recorded, and so no RSS.", title.text);
   if (!ledger->resident_bytes)
     return g_strdup_printf("The RSS of %s was not recorded, so it cannot be explained.",
@@ -55,7 +55,7 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
   GString *text = g_string_new(NULL);
   g_string_printf(text, "%s has %s resident and %s live %s.", title.text,
                   format_bytes(ledger->resident_bytes).text, format_bytes(ledger->live_bytes).text,
-                  report->moment);
+                  report->subject->words);
   ShortText gap = format_bytes(ledger_gap(ledger));
   if (ledger->blind) {
     g_string_append_printf(

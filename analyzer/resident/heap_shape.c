@@ -1,11 +1,10 @@
 #include "resident/heap_shape.h"
 
-HeapShape *heap_shape_new(const Process *process, const Live *live, uint64_t time) {
+HeapShape *heap_shape_new(const ProcessState *state, uint64_t time) {
   HeapShape *shape = g_new(HeapShape, 1);
   *shape = (HeapShape){
-      .process = process,
-      .live = live,
-      .index = block_index_new(live),
+      .state = state,
+      .index = block_index_new(state->live),
       .time = time,
       .segments = g_array_new(FALSE, FALSE, sizeof(Segment)),
       .held = g_array_new(FALSE, FALSE, sizeof(HeldChunk)),

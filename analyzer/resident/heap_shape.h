@@ -5,7 +5,7 @@
 
 #include "pages/estimate.h"
 #include "replay/block_index.h"
-#include "replay/replay.h"
+
 #include "resident/range_set.h"
 
 /* Addresses that the allocator carves into blocks. A block outside all has a mapping of its own. */
@@ -27,10 +27,9 @@ typedef struct {
   Utid thread;
 } ArenaUser;
 
-/* It is valid for as long as the Live is unchanged. */
+/* It is valid for as long as its state. */
 typedef struct {
-  const Process *process;
-  const Live *live;
+  const ProcessState *state;
   BlockIndex *index;
   uint64_t time;
   Ledger ledger; /* All but the heap's rows, and the remainder. */
@@ -49,11 +48,10 @@ typedef struct {
   uint64_t lazily_freed_bytes, huge_bytes, blank_huge_bytes;
 } HeapShape;
 
-/* NULL if the scan is not whole. Without `analysis`, `users` is empty. */
-HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, const Live *live,
-                              const Scan *scan);
-HeapShape *heap_shape_estimate(const Process *process, const Live *live, PageTally *tally,
-                               Budget budget, uint64_t time);
+/* NULL if the scan is not whole.  */
+HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan);
+HeapShape *heap_shape_estimate(const ProcessState *state, PageTally *tally, Budget budget,
+                               uint64_t time);
 
 void heap_shape_free(HeapShape *shape);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapShape, heap_shape_free)
@@ -62,6 +60,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapShape, heap_shape_free)
 uint32_t heap_shape_next_direct(const HeapShape *shape, uint32_t place);
 
 /* For the two ways to make one: a shape with its blocks and nothing else. */
-HeapShape *heap_shape_new(const Process *process, const Live *live, uint64_t time);
+HeapShape *heap_shape_new(const ProcessState *state, uint64_t time);
 
 #endif

@@ -67,7 +67,7 @@ static void visit_block(Walk *walk, const Block *block, AddressRange footprint) 
   if (G_UNLIKELY(walk->census->ledger.blind)) {
     add_to_row(walk, LEDGER_UNSPLIT, used);
     double share = (double)live / (double)MAX(block->size, 1);
-    live = (uint64_t)(share * (double)block_amount(walk->shape->process, block).bytes);
+    live = (uint64_t)(share * (double)block_amount(walk->shape->state->process, block).bytes);
     overhead = 0;
   }
   add_to_row(walk, LEDGER_LIVE, live);
@@ -197,7 +197,8 @@ typedef struct {
 
 static bool is_left_out(const Walk *walk, const Block *block) {
   GHashTable *without = walk->options->without;
-  return without && g_hash_table_contains(without, GUINT_TO_POINTER(block->stack));
+  return without && g_hash_table_contains(
+                        without, GUINT_TO_POINTER(state_bin(walk->shape->state, block)->stack));
 }
 
 static bool next_occupant(const Walk *walk, Descent *descent, Occupant *occupant) {

@@ -33,8 +33,8 @@ static void leave_out_heap(Counter *counter) {
 }
 
 static LedgerRow row_of_changed_pages(const Counter *counter, const ScanMapping *mapping) {
-  return live_find(counter->shape->live, HEAP_MMAP, mapping->range.start) ? LEDGER_MAPPINGS
-                                                                          : LEDGER_GLOBALS;
+  return live_find(counter->shape->state->live, HEAP_MMAP, mapping->range.start) ? LEDGER_MAPPINGS
+                                                                                 : LEDGER_GLOBALS;
 }
 
 static bool is_recorders_file(const ScanMapping *mapping) {
@@ -147,7 +147,7 @@ void measure_outside_rows(HeapShape *shape, const ScanLayout *layout, bool heap_
   count_files(&counter);
   range_set_settle(counted);
   count_ranges(&counter, LEDGER_RECORDER, g_array_copy(layout->own_regions));
-  count_ranges(&counter, LEDGER_MAPPINGS, program_mappings(shape->live));
+  count_ranges(&counter, LEDGER_MAPPINGS, program_mappings(shape->state->live));
   count_ranges(&counter, LEDGER_STACKS, stacks(layout));
   count_ranges(&counter, LEDGER_RECORDER, zeroed_data(&counter, true));
   count_ranges(&counter, LEDGER_GLOBALS, zeroed_data(&counter, false));

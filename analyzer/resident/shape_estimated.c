@@ -53,7 +53,7 @@ static void spread_block(Spreader *spreader, const Block *block, Claim claim) {
 }
 
 static void spread_blocks(Spreader *spreader, const PageTally *tally) {
-  LiveIterator blocks = live_blocks(spreader->shape->live, LIVE_EVERYTHING);
+  LiveIterator blocks = live_blocks(spreader->shape->state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
     if (is_private_mapping(block))
       spread_block(spreader, block, CLAIM_MAPPINGS);
@@ -102,10 +102,10 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
   join_segments(shape->segments);
 }
 
-HeapShape *heap_shape_estimate(const Process *process, const Live *live, PageTally *tally,
-                               Budget budget, uint64_t time) {
-  HeapShape *shape = heap_shape_new(process, live, time);
-  Claims claims = claims_now(tally, process);
+HeapShape *heap_shape_estimate(const ProcessState *state, PageTally *tally, Budget budget,
+                               uint64_t time) {
+  HeapShape *shape = heap_shape_new(state, time);
+  Claims claims = claims_now(tally, state);
   Spreader spreader = {shape, claims, .granted = claims_grant(&claims, budget)};
   shape->ledger = estimate_ledger(&claims, budget);
   if (tally->glibc && tally->mmap_threshold > GLIBC_FIRST_THRESHOLD)

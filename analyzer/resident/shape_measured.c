@@ -33,7 +33,7 @@ static GArray *find_taken(const ScanLayout *layout, const HeapShape *shape) {
     AddressRange stack = g_array_index(layout->stacks, ScanStack, i).range;
     if (block_index_find(shape->index, stack.start) == NO_BLOCK) range_set_add(taken, stack);
   }
-  LiveIterator blocks = live_blocks(shape->live, LIVE_EVERYTHING);
+  LiveIterator blocks = live_blocks(shape->state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));)
     if (block->heap == HEAP_MMAP) range_set_add(taken, block_range(block));
   range_set_settle(taken);
@@ -120,7 +120,7 @@ static void add_segments(Surveyor *surveyor) {
   if (surveyor->shape->ledger.glibc) {
     add_glibc_heaps(surveyor);
   } else {
-    LiveIterator blocks = live_blocks(surveyor->shape->live, LIVE_ALLOCATOR);
+    LiveIterator blocks = live_blocks(surveyor->shape->state->live, LIVE_ALLOCATOR);
     for (const Block *block; (block = live_next(&blocks));)
       if (!(block->flags & (BLOCK_FILE | BLOCK_SHARED))) range_set_add(heaps, block_range(block));
     range_set_add(heaps, find_break(surveyor));
@@ -142,15 +142,15 @@ static void add_caches(HeapShape *shape, const ScanMalloc *facts) {
   ranges_sort(shape->held);
 }
 
-static void add_users(HeapShape *shape, const Analysis *analysis, const ScanMalloc *facts) {
+static void add_users(HeapShape *shape, const ScanMalloc *facts) {
   g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < shape->process->threads->len; i++) {
-    Thread *thread = analysis_thread(analysis, g_array_index(shape->process->threads, Utid, i));
+  for (guint i = 0; i < shape->state->threads->len; i++) {
+    ThreadState *thread = &g_array_index(shape->state->threads, ThreadState, i);
     g_hash_table_insert(by_tid, GUINT_TO_POINTER(thread->tid), thread);
   }
   for (guint i = 0; i < facts->caches->len; i++) {
     const ScanCache *cache = &g_array_index(facts->caches, ScanCache, i);
-    const Thread *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(cache->tid));
+    const ThreadState *thread = g_hash_table_lookup(by_tid, GUINT_TO_POINTER(cache->tid));
     const Segment *home = ranges_find(shape->segments, cache->arena, NULL);
     if (thread && cache->arena)
       g_array_append_val(shape->users, ((ArenaUser){home ? home->arena : 0, thread->utid}));
@@ -176,7 +176,7 @@ static void add_figures(HeapShape *shape, const ScanLayout *layout, const ScanMa
  * and all the memory that they say they have: the main arena maps its own where brk fails. */
 static bool has_whole_heap(const Surveyor *surveyor) {
   const HeapShape *shape = surveyor->shape;
-  if (!surveyor->facts->arenas->len) return !has_used_malloc(shape->process);
+  if (!surveyor->facts->arenas->len) return !has_used_malloc(&shape->state->figures);
   uint64_t claimed = 0;
   for (guint i = 0; i < surveyor->facts->arenas->len; i++)
     claimed += g_array_index(surveyor->facts->arenas, ScanArena, i).heap_bytes;
@@ -190,16 +190,16 @@ static bool has_whole_heap(const Surveyor *surveyor) {
   return claimed <= found + GLIBC_FIRST_THRESHOLD;
 }
 
-HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, const Live *live,
-                              const Scan *scan) {
+HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan) {
+  const Process *process = state->process;
   g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
   if (!layout) return NULL;
   g_autoptr(ScanMalloc) facts = scan_malloc_read(process->image, scan->info);
-  HeapShape *shape = heap_shape_new(process, live, scan->info->time);
+  HeapShape *shape = heap_shape_new(state, scan->info->time);
   shape->ledger = (Ledger){.measured = true,
                            .glibc = uses_glibc(process),
-                           .blind = is_blind(process),
-                           .live_bytes = live_malloc_bytes(process)};
+                           .blind = is_blind(state),
+                           .live_bytes = figures_live_bytes(&state->figures, ON_MALLOC)};
   add_pages(shape, layout);
   add_figures(shape, layout, facts);
 
@@ -209,7 +209,7 @@ HeapShape *heap_shape_measure(const Analysis *analysis, const Process *process, 
   if (shape->ledger.glibc && !has_whole_heap(&surveyor))
     shape->ledger.blind = shape->ledger.unknown_layout = true;
   if (shape->ledger.glibc) add_caches(shape, facts);
-  if (shape->ledger.glibc && analysis) add_users(shape, analysis, facts);
+  if (shape->ledger.glibc) add_users(shape, facts);
   measure_outside_rows(shape, layout, shape->ledger.glibc && !shape->ledger.blind);
   return shape;
 }

@@ -7,26 +7,12 @@ enum { SITE_COLUMNS = 60 };
 /* A short job grows until it is done, and so does a server that is starting. */
 #define SHORTEST_RUN_THAT_GROWS NS_PER_SECOND
 
-Overview *overview_new(Leaks *leaks, size_t limit) {
-  Overview *overview = g_new(Overview, 1);
-  *overview = (Overview){leaks->analysis, leaks,
-                         survey_new(leaks->analysis, &(SurveyOptions){.measure = true}),
-                         growth_new(leaks->analysis), .limit = limit};
-  return overview;
-}
-
 void overview_free(Overview *overview) {
   for (size_t i = 0; i < FINDINGS; i++) g_free(overview->findings[i].text);
   leaks_free(overview->leaks);
-  survey_free(overview->survey);
+  g_ptr_array_unref(overview->choices);
   growth_free(overview->growth);
   g_free(overview);
-}
-
-void overview_observers(Overview *overview, Observer observers[static OVERVIEW_OBSERVERS]) {
-  observers[0] = leaks_observer(overview->leaks);
-  observers[1] = survey_observer(overview->survey);
-  observers[2] = growth_observer(overview->growth, NULL);
 }
 
 /* Takes over `sentence`. */
@@ -47,7 +33,7 @@ static Finding find_growth(Growth *growth, const Process *largest, View *view) {
   Finding finding = {"growth", .purpose = "what keeps growing"};
   uint64_t bytes = growth->sites.total.bytes;
   ShortText run = format_duration(growth->longest_run);
-  bool is_large = bytes >= largest->peak_resident_bytes / GROWTH_WHOLE_HEAP_PART;
+  bool is_large = bytes >= largest->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART;
   if (!bytes) {
     finding.text =
         g_strdup_printf("The heap as a whole does not keep growing in this run of %s.", run.text);
@@ -99,11 +85,17 @@ static uint64_t unhealthy_gap(const Ledger *ledger) {
   return ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger);
 }
 
+static Ledger best_ledger(Analysis *analysis, const Choice *choice) {
+  Ledger ledger = choice->point.ledger;
+  census_scan_ledger(analysis, choice->process, choice->scan, &ledger);
+  return ledger;
+}
+
 /* The largest process may be sound while one of its workers is not. */
-static void point_to_worse_process(Finding *finding, const Survey *survey) {
-  g_autoptr(GPtrArray) ranked = survey_ranked(survey);
-  const ProcessSurvey *first = ranked->len ? ranked->pdata[0] : NULL;
-  uint64_t gap = first ? unhealthy_gap(&first->point.ledger) : 0;
+static void point_to_worse_process(Finding *finding, const Overview *overview) {
+  const Choice *first = overview->choices->pdata[0];
+  Ledger ledger = best_ledger(overview->analysis, first);
+  uint64_t gap = unhealthy_gap(&ledger);
   if (gap <= finding->trouble_bytes) return;
   g_autofree char *opening = finding->text;
   finding->text =
@@ -114,23 +106,48 @@ static void point_to_worse_process(Finding *finding, const Survey *survey) {
 }
 
 static Finding find_resident(const Overview *overview) {
-  const ProcessSurvey *subject = overview->largest;
-  const Ledger *ledger = &subject->point.ledger;
-  g_autofree char *moment = survey_describe_moment(overview->survey, subject);
+  const Choice *subject = overview->largest;
+  const Ledger *ledger = &overview->ledger;
   Finding finding = {"fragmentation", "why RSS exceeds live memory, and who is to blame",
-                     subject->process, describe_resident(ledger, moment),
+                     subject->process, describe_resident(ledger, subject->words),
                      .trouble_bytes = unhealthy_gap(ledger)};
-  point_to_worse_process(&finding, overview->survey);
+  point_to_worse_process(&finding, overview);
   return finding;
 }
 
-void overview_finish(Overview *overview, const Process *largest, View *view) {
-  leaks_finish(overview->leaks, overview->limit);
-  growth_rank(overview->growth, overview->limit);
-  overview->largest = survey_of(overview->survey, largest);
-  overview->findings[FINDING_LEAKS] = find_leaks(overview->leaks, view);
+static const Choice *choice_of_largest(const GPtrArray *choices) {
+  const Choice *largest = choices->pdata[0];
+  for (guint i = 1; i < choices->len; i++) {
+    const Choice *choice = choices->pdata[i];
+    if (process_compare_rank(choice->process, largest->process) < 0) largest = choice;
+  }
+  return largest;
+}
+
+Overview *overview_new(View *view, const LeakOptions *leak_options,
+                       const GrowthOptions *growth_options, GError **error) {
+  Analysis *analysis = view->analysis;
+  Leaks *leaks = leaks_find(analysis, leak_options, error);
+  if (!leaks) return NULL;
+  Overview *overview = g_new(Overview, 1);
+  *overview = (Overview){
+      .analysis = analysis, .leaks = leaks, .choices = choices_make(analysis, NULL, NULL)};
+  overview->growth = growth_find(analysis, growth_options, NULL);
+  overview->largest = choice_of_largest(overview->choices);
+  overview->ledger = best_ledger(analysis, overview->largest);
+  overview->findings[FINDING_LEAKS] = find_leaks(leaks, view);
   overview->findings[FINDING_RESIDENT] = find_resident(overview);
-  overview->findings[FINDING_GROWTH] = find_growth(overview->growth, largest, view);
+  overview->findings[FINDING_GROWTH] =
+      find_growth(overview->growth, overview->largest->process, view);
+  return overview;
+}
+
+void overview_prepare_next(const Overview *overview) {
+  Analysis *analysis = overview->analysis;
+  const Process *largest = overview->largest->process;
+  const Choice *first = overview->choices->pdata[0];
+  index_prepare_visit(analysis, largest, index_peak(analysis, largest, largest->figures.now).point);
+  index_prepare_visit(analysis, first->process, first->point.point);
 }
 
 const Finding *overview_worst(const Overview *overview) {
@@ -141,7 +158,7 @@ const Finding *overview_worst(const Overview *overview) {
 }
 
 static void write_resident(const Overview *overview, JsonOut *out) {
-  const Ledger *ledger = &overview->largest->point.ledger;
+  const Ledger *ledger = &overview->ledger;
   json_out_object(out, "resident");
   json_out_bool(out, "measured", ledger->measured);
   json_out_unsigned(out, "resident_bytes", ledger->resident_bytes);

@@ -1,11 +1,11 @@
 /* The whole picture in three findings: what is lost, what RSS is made of, and what is growing. They
- * share one replay, and look up few symbols. */
+ * look up few symbols. */
 #ifndef HEAPLEDGER_SUMMARY_OVERVIEW_H
 #define HEAPLEDGER_SUMMARY_OVERVIEW_H
 
 #include "growth/growth.h"
 #include "leaks/leaks.h"
-#include "resident/survey.h"
+#include "resident/choice.h"
 
 typedef struct {
   const char *command;    /* The report that tells more. */
@@ -17,26 +17,25 @@ typedef struct {
 } Finding;
 
 enum { FINDING_LEAKS, FINDING_RESIDENT, FINDING_GROWTH, FINDINGS };
-enum { OVERVIEW_OBSERVERS = 3 };
 
 typedef struct {
   Analysis *analysis;
   Leaks *leaks;
-  Survey *survey;
+  GPtrArray *choices; /* See choices_make(). */
   Growth *growth;
-  size_t limit;
-  const ProcessSurvey *largest;
+  const Choice *largest; /* Of the process with the highest peak RSS. */
+  Ledger ledger;         /* At that choice: measured, if it is a scan. */
   Finding findings[FINDINGS];
 } Overview;
 
-/* Takes over `leaks`. Its lists, and that of `growth`, will have up to `limit` sites. */
-Overview *overview_new(Leaks *leaks, size_t limit);
+/* Fails only on a bad file of suppressions. */
+Overview *overview_new(View *view, const LeakOptions *leaks, const GrowthOptions *growth,
+                       GError **error);
 void overview_free(Overview *overview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overview, overview_free)
 
-/* Replay with these, and then finish it. */
-void overview_observers(Overview *overview, Observer observers[static OVERVIEW_OBSERVERS]);
-void overview_finish(Overview *overview, const Process *largest, View *view);
+/* Has the index make ready for the reports that people run next. */
+void overview_prepare_next(const Overview *overview);
 
 /* The finding with most at stake, or NULL if nothing looks wrong. */
 const Finding *overview_worst(const Overview *overview);

@@ -2,60 +2,60 @@
 
 enum { NOTABLE_MAPPED_BYTES = 1 << 20, NOTABLE_SHARE = 4, MAPPING_SITES = 3 };
 
-/* Only the largest process so far keeps its sites. */
-static void visit_site(void *self, const Process *process, StackId stack,
-                       const SiteTotals *totals) {
-  PeakSites *peak = self;
-  if (peak->process && process_compare_rank(peak->process, process) < 0) return;
-  if (peak->process != process) site_list_clear(&peak->sites);
-  peak->process = process;
-  site_list_add_amount(&peak->sites, process, stack, totals->peak);
+bool summary_mappings_matter(const Process *process) {
+  uint64_t mapped = process->figures.totals[ON_MMAP].peak.amount.bytes;
+  return mapped >= NOTABLE_MAPPED_BYTES &&
+         mapped >= process->figures.peak_resident_bytes / NOTABLE_SHARE;
 }
 
-Summary *summary_new(Analysis *analysis, size_t limit) {
+Totals *summary_totals(Analysis *analysis, const GPtrArray *processes) {
+  g_autofree Totals *by_upid = g_new(Totals, analysis->processes->len);
+  g_autoptr(GPtrArray) in_order = analysis_selected(analysis);
+  for (guint i = 0; i < in_order->len; i++) {
+    const Process *process = in_order->pdata[i];
+    by_upid[process->upid] = index_totals(analysis, process);
+  }
+  Totals *totals = g_new(Totals, processes->len);
+  for (guint i = 0; i < processes->len; i++)
+    totals[i] = by_upid[((const Process *)processes->pdata[i])->upid];
+  return totals;
+}
+
+/* Takes over `rows`. */
+static void rank_live(SiteList *sites, Analysis *analysis, const Process *process, GArray *rows,
+                      size_t limit) {
+  tally_rows_fold_threads(rows);
+  FOR_EACH_ROW(row, rows) site_list_add_amount(sites, process, &row->bin, row->counts.live);
+  g_array_unref(rows);
+  site_list_rank(sites, analysis->code, limit);
+}
+
+Summary *summary_new(View *view, size_t limit) {
+  Analysis *analysis = view->analysis;
   Summary *summary = g_new(Summary, 1);
-  *summary = (Summary){
-      .analysis = analysis,
-      .limit = limit,
-      .overview = overview_new(leaks_new(analysis, &(LeakOptions){.only_leaks = true}, NULL), 1),
-      .heap.tally = site_tally_new(visit_site, &summary->heap),
-      .mappings.tally = site_tally_new_for_mappings(visit_site, &summary->mappings)};
-  summary->overview->growth->only_if_whole_heap_grows = true;
+  *summary = (Summary){analysis, limit,
+                       .overview = overview_new(
+                           view, &(LeakOptions){.limit = 1, .only_leaks = true},
+                           &(GrowthOptions){.limit = 1, .only_if_whole_heap_grows = true}, NULL)};
+  summary->processes = analysis_ranked(analysis);
+  summary->totals = summary_totals(analysis, summary->processes);
+  const Process *largest = summary_largest(summary);
+  rank_live(&summary->heap, analysis, largest,
+            index_measure(analysis, largest, largest->figures.now, MEASURE_PEAK), limit);
+  if (summary_mappings_matter(largest) && filter_is_default(analysis->filter))
+    rank_live(&summary->mappings, analysis, largest, index_heap_peak(analysis, largest, ON_MMAP),
+              MAPPING_SITES);
+  overview_prepare_next(summary->overview);
   return summary;
 }
 
 void summary_free(Summary *summary) {
-  site_tally_free(summary->heap.tally);
-  site_tally_free(summary->mappings.tally);
-  site_list_clear(&summary->heap.sites);
-  site_list_clear(&summary->mappings.sites);
-  g_clear_pointer(&summary->processes, g_ptr_array_unref);
+  site_list_clear(&summary->heap);
+  site_list_clear(&summary->mappings);
+  g_ptr_array_unref(summary->processes);
+  g_free(summary->totals);
   overview_free(summary->overview);
   g_free(summary);
-}
-
-void summary_observers(Summary *summary, Observer observers[static SUMMARY_OBSERVERS]) {
-  observers[0] = site_tally_observer(summary->heap.tally);
-  observers[1] = site_tally_observer(summary->mappings.tally);
-  overview_observers(summary->overview, observers + SUMMARY_TALLIES);
-}
-
-bool summary_mappings_matter(const Process *process) {
-  uint64_t mapped = process->mmap_totals.peak.bytes;
-  return mapped >= NOTABLE_MAPPED_BYTES && mapped >= process->peak_resident_bytes / NOTABLE_SHARE;
-}
-
-void summary_finish(Summary *summary, View *view) {
-  Analysis *analysis = summary->analysis;
-  summary->processes = analysis_ranked(analysis);
-  const Process *largest = summary_largest(summary);
-  if (summary->heap.process != largest) site_list_clear(&summary->heap.sites);
-  if (summary->mappings.process != largest || !summary_mappings_matter(largest) ||
-      !filter_is_default(analysis->filter))
-    site_list_clear(&summary->mappings.sites);
-  site_list_rank(&summary->heap.sites, analysis->code, summary->limit);
-  site_list_rank(&summary->mappings.sites, analysis->code, MAPPING_SITES);
-  overview_finish(summary->overview, largest, view);
 }
 
 static void write_totals(JsonOut *out, const Analysis *analysis, const Totals *totals) {
@@ -63,9 +63,9 @@ static void write_totals(JsonOut *out, const Analysis *analysis, const Totals *t
   json_out_unsigned(out, "frees", totals->frees);
   json_out_unsigned(out, "temporary_allocations", totals->temporary);
   json_out_unsigned(out, "allocated_bytes", totals->allocated.bytes);
-  json_out_unsigned(out, "peak_bytes", totals->peak.bytes);
-  json_out_unsigned(out, "peak_blocks", totals->peak.blocks);
-  json_out_unsigned(out, "peak_ns", analysis_elapsed(analysis, totals->peak_time));
+  json_out_unsigned(out, "peak_bytes", totals->peak.amount.bytes);
+  json_out_unsigned(out, "peak_blocks", totals->peak.amount.blocks);
+  json_out_unsigned(out, "peak_ns", analysis_elapsed(analysis, totals->peak.point.time));
   json_out_unsigned(out, "live_bytes", totals->live.bytes);
   json_out_unsigned(out, "live_blocks", totals->live.blocks);
 }
@@ -86,33 +86,34 @@ static void write_identity(JsonOut *out, const Process *process) {
   json_out_value(out, "exit_status", end->how == ENDING_EXIT ? json_integer(end->status) : NULL);
 }
 
-static void write_process(JsonOut *out, const Analysis *analysis, const Process *process) {
+static void write_process(JsonOut *out, const Analysis *analysis, const Process *process,
+                          const Totals *totals) {
   json_out_object(out, NULL);
   write_identity(out, process);
   json_out_bool(out, "complete", process_complete(process));
   json_out_unsigned(out, "start_ns", analysis_elapsed(analysis, process->image->header.start_time));
-  json_out_unsigned(out, "end_ns", analysis_elapsed(analysis, process->time));
+  json_out_unsigned(out, "end_ns", analysis_elapsed(analysis, process->figures.now.time));
   json_out_unsigned(out, "threads", process->threads->len);
-  json_out_unsigned(out, "peak_resident_bytes", process->peak_resident_bytes);
-  write_totals(out, analysis, &process->totals);
-  json_out_unsigned(out, "unmatched_frees", process->stats[STAT_UNMATCHED_FREES]);
-  json_out_unsigned(out, "overlaps", process->stats[STAT_OVERLAPS]);
+  json_out_unsigned(out, "peak_resident_bytes", process->figures.peak_resident_bytes);
+  write_totals(out, analysis, totals);
+  json_out_unsigned(out, "unmatched_frees", process->figures.stats[STAT_UNMATCHED_FREES]);
+  json_out_unsigned(out, "overlaps", process->figures.stats[STAT_OVERLAPS]);
   json_out_object(out, "mmap");
-  write_totals(out, analysis, &process->mmap_totals);
+  write_totals(out, analysis, &process->figures.totals[ON_MMAP]);
   json_out_close(out);
   json_out_close(out);
 }
 
-void summary_write_processes(const GPtrArray *processes, View *view) {
+void summary_write_processes(const GPtrArray *processes, const Totals *totals, View *view) {
   json_out_array(&view->json, "processes");
   for (guint i = 0; i < processes->len; i++)
-    write_process(&view->json, view->analysis, processes->pdata[i]);
+    write_process(&view->json, view->analysis, processes->pdata[i], &totals[i]);
   json_out_close(&view->json);
 }
 
 void summary_write_json(const Summary *summary, View *view) {
   overview_write_json(summary->overview, view);
-  summary_write_processes(summary->processes, view);
-  view_json_sites(view, "peak_sites", &summary->heap.sites);
-  view_json_sites(view, "peak_mmap_sites", &summary->mappings.sites);
+  summary_write_processes(summary->processes, summary->totals, view);
+  view_json_sites(view, "peak_sites", &summary->heap);
+  view_json_sites(view, "peak_mmap_sites", &summary->mappings);
 }

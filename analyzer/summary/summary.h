@@ -2,33 +2,20 @@
 #ifndef HEAPLEDGER_SUMMARY_SUMMARY_H
 #define HEAPLEDGER_SUMMARY_SUMMARY_H
 
-#include "index/site_tally.h"
 #include "summary/overview.h"
-
-/* The sites at the peak of the process with the highest peak RSS. */
-typedef struct {
-  const Process *process;
-  SiteList sites;
-  SiteTally *tally;
-} PeakSites;
 
 typedef struct {
   Analysis *analysis;
   size_t limit;
-  GPtrArray *processes; /* Process *, by peak RSS. */
-  PeakSites heap, mappings;
+  GPtrArray *processes;    /* Process *, by peak RSS. */
+  Totals *totals;          /* Of each of those. */
+  SiteList heap, mappings; /* The sites at the peaks of the first. */
   Overview *overview;
 } Summary;
 
-enum { SUMMARY_TALLIES = 2, SUMMARY_OBSERVERS = SUMMARY_TALLIES + OVERVIEW_OBSERVERS };
-
-Summary *summary_new(Analysis *analysis, size_t limit);
+Summary *summary_new(View *view, size_t limit);
 void summary_free(Summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
-
-/* Replay with these, and then finish it. */
-void summary_observers(Summary *summary, Observer observers[static SUMMARY_OBSERVERS]);
-void summary_finish(Summary *summary, View *view);
 
 static inline const Process *summary_largest(const Summary *summary) {
   return summary->processes->pdata[0];
@@ -41,7 +28,9 @@ void summary_print(const Summary *summary, View *view);
 /* Writes the members of the report's object. */
 void summary_write_json(const Summary *summary, View *view);
 
-/* Writes just its member "processes", of those (Process *) that have been replayed. */
-void summary_write_processes(const GPtrArray *processes, View *view);
+/* The totals of `processes` (Process *), in their order. The caller frees them. */
+Totals *summary_totals(Analysis *analysis, const GPtrArray *processes);
+/* Writes just its member "processes". */
+void summary_write_processes(const GPtrArray *processes, const Totals *totals, View *view);
 
 #endif

@@ -25,28 +25,28 @@ static void print_opening(const Summary *summary) {
   }
   print_paragraph(STYLE_BOLD, "%s%s peaked at %s resident and %s live, and %s after %s.",
                   process_title(process).text, among,
-                  format_bytes(process->peak_resident_bytes).text,
-                  format_bytes(process->totals.peak.bytes).text, process_ending(process).text,
-                  format_duration(process->time - process->image->header.start_time).text);
+                  format_bytes(process->figures.peak_resident_bytes).text,
+                  format_bytes(summary->totals->peak.amount.bytes).text,
+                  process_ending(process).text, format_duration(process_duration(process)).text);
 }
 
 static void print_figures(const Summary *summary) {
   const Process *process = summary_largest(summary);
-  const Totals *totals = &process->totals;
+  const Totals *totals = summary->totals;
   g_autofree char *command = text_fit(process->command, VIEW_COLUMNS - strlen("  Command     "));
   printf("\n  Command     %s\n", command);
   printf("  Allocated   %s in %s, %s of them temporary\n",
          format_bytes(totals->allocated.bytes).text,
          format_plural(totals->allocated.blocks, "block").text,
          format_percent(totals->temporary, totals->allocated.blocks).text);
-  printf("  Peak        %s in %s, at %s\n", format_bytes(totals->peak.bytes).text,
-         format_plural(totals->peak.blocks, "block").text,
-         format_duration(analysis_elapsed(summary->analysis, totals->peak_time)).text);
+  printf("  Peak        %s in %s, at %s\n", format_bytes(totals->peak.amount.bytes).text,
+         format_plural(totals->peak.amount.blocks, "block").text,
+         format_duration(analysis_elapsed(summary->analysis, totals->peak.point.time)).text);
   printf("  At the end  %s in %s\n", format_bytes(totals->live.bytes).text,
          format_plural(totals->live.blocks, "block").text);
   if (summary_mappings_matter(process))
     printf("  Mapped      %s at most, by the program itself and beside malloc\n",
-           format_bytes(process->mmap_totals.peak.bytes).text);
+           format_bytes(process->figures.totals[ON_MMAP].peak.amount.bytes).text);
 }
 
 static void print_sites(View *view, const char *title, const SiteList *list) {
@@ -72,9 +72,9 @@ static void print_processes(const Summary *summary) {
     const Process *process = processes->pdata[i];
     g_autofree char *command = text_fit(process->command, VIEW_COLUMNS - PROCESS_PREFIX_COLUMNS);
     printf("%9u  %9s  %9s  %12s  %s\n", process->pid,
-           format_bytes(process->peak_resident_bytes).text,
-           format_bytes(process->totals.peak.bytes).text,
-           format_count(process->totals.allocated.blocks).text, command);
+           format_bytes(process->figures.peak_resident_bytes).text,
+           format_bytes(summary->totals[i].peak.amount.bytes).text,
+           format_count(summary->totals[i].allocated.blocks).text, command);
   }
   if (shown < processes->len)
     printf("  and %s more (--limit 0)\n", format_count(processes->len - shown).text);
@@ -93,7 +93,7 @@ static void suggest(const Finding *finding, View *view) {
 
 static void print_next(const Summary *summary, View *view) {
   const Process *process = summary_largest(summary);
-  const Totals *totals = &process->totals;
+  const Totals *totals = summary->totals;
   const Finding *findings = summary->overview->findings;
   const Finding *worst = overview_worst(summary->overview);
   printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
@@ -101,7 +101,7 @@ static void print_next(const Summary *summary, View *view) {
   for (const Finding *finding = findings; finding < findings + FINDINGS; finding++)
     if (finding->trouble_bytes && finding != worst) suggest(finding, view);
   view_print_process_command(view, process, "top",
-                             summary->mappings.sites.count ? "--heap mmap" : "--by peak",
+                             summary->mappings.count ? "--heap mmap" : "--by peak",
                              "who holds the peak");
   if (totals->temporary >= NOTABLE_CHURN &&
       totals->temporary >= totals->allocated.blocks / CHURN_SHARE)
@@ -116,7 +116,7 @@ void summary_print(const Summary *summary, View *view) {
   print_findings(summary->overview);
   print_next(summary, view);
   print_figures(summary);
-  print_sites(view, "At the peak", &summary->heap.sites);
-  print_sites(view, "At the peak of its own mappings", &summary->mappings.sites);
+  print_sites(view, "At the peak", &summary->heap);
+  print_sites(view, "At the peak of its own mappings", &summary->mappings);
   print_processes(summary);
 }

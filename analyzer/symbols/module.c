@@ -150,6 +150,10 @@ const GArray *module_symbols_variable_table(ModuleSymbols *module) {
   return module->variables;
 }
 
+size_t module_symbols_variable_count(ModuleSymbols *module) {
+  return module_symbols_variable_table(module)->len;
+}
+
 const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,
                                     uint64_t *offset_within) {
   const Range *symbol = symbol_table_find(module_symbols_variable_table(module), offset);

@@ -77,6 +77,9 @@ const SourceFrames *module_symbols_frames(ModuleSymbols *module, uint64_t return
  * much cheaper, but it does not see inlined functions. */
 const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offset);
 
+/* How many global variables are known of it. */
+size_t module_symbols_variable_count(ModuleSymbols *module);
+
 /* The global variable that covers `offset` (an address less the load bias), or NULL. Sets
  * `*offset_within` to the distance from the variable's start. */
 const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,

@@ -1,6 +1,6 @@
 /* A thread's track has its utid as its id. The counters' tracks follow. */
-#include "index/counters.h"
-#include "index/slices.h"
+#include "tables/counters.h"
+#include "tables/slices.h"
 #include "tables/tables.h"
 
 /* A program's counter keeps each of its first 65,536 values. */

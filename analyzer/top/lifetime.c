@@ -68,3 +68,10 @@ int lifetime_match(const LifetimeRule *rule, uint64_t allocated, uint64_t freed,
   if (in_order(GROWTH, allocated, freed, markers)) return 1;
   return in_order(DECLINE, allocated, freed, markers) ? -1 : 0;
 }
+
+bool lifetime_looks_before_markers(const LifetimeRule *rule) {
+  return g_str_has_prefix(rule->short_name, "af");
+}
+bool lifetime_looks_after_markers(const LifetimeRule *rule) {
+  return g_str_has_suffix(rule->short_name, "af");
+}

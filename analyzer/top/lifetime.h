@@ -3,6 +3,7 @@
 #define HEAPLEDGER_TOP_LIFETIME_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { LIFETIME_MAX_MARKERS = 4 };
@@ -26,5 +27,9 @@ const LifetimeRule *lifetime_rule_find(const char *name, GError **error);
  * on one scale, times for example, and every comparison is inclusive. */
 int lifetime_match(const LifetimeRule *rule, uint64_t allocated, uint64_t freed,
                    const uint64_t *markers);
+
+/* Whether a block can match that is freed before the first marker, or allocated after the last. */
+bool lifetime_looks_before_markers(const LifetimeRule *rule);
+bool lifetime_looks_after_markers(const LifetimeRule *rule);
 
 #endif

@@ -1,126 +1,120 @@
 #include "top/lifetime_query.h"
 
 #include "base/error.h"
-#include "base/units.h"
 
 typedef struct {
-  const LifetimeQuery *query;
-  const LifetimeVisitor *visitor;
-  uint64_t at[LIFETIME_MAX_MARKERS]; /* 0 where it was not reached. */
-  bool usable;
-  bool out_of_order; /* It reaches them all, and is not usable. */
-
-  /* A live remainder's event, to that of the mapping that it is left of. */
-  GHashTable *origins;
-  uint64_t split_origin; /* For the remainders that follow. */
+  Point points[LIFETIME_MAX_MARKERS];
+  unsigned reached; /* How many of them. */
 } Markers;
 
-static void *find_markers(void *all, const Process *process, const Live *live G_GNUC_UNUSED) {
-  return (Markers *)all + process->upid;
+typedef struct {
+  const LifetimeRule *rule;
+  const LifetimeVisitor *visitor;
+  uint64_t markers[LIFETIME_MAX_MARKERS];
+  Vector origins;        /* By slot: the event of the mapping that a remainder is left of, or 0. */
+  uint64_t split_origin; /* For the remainders that follow. */
+} Lifetimes;
+
+bool lifetime_locate(Analysis *analysis, const Process *process, const Moment *moment,
+                     Point *point) {
+  if (index_locate(analysis, process, moment, point)) return true;
+  bool is_earlier = moment->value < analysis_elapsed(analysis, process_start(process).time);
+  *point = is_earlier ? process_start(process) : process->figures.now;
+  return moment->kind == MOMENT_TIME;
 }
 
-static void on_marker(void *state, const Process *process, const Live *live G_GNUC_UNUSED,
-                      size_t index) {
-  ((Markers *)state)->at[index] = lifetime_marker(process->position);
-}
-
-uint64_t lifetime_unreached(const Analysis *analysis, const Process *process,
-                            const Moment *moment) {
-  if (moment->kind != MOMENT_TIME) return 0;
-  bool is_earlier = moment->value < analysis_elapsed(analysis, process->image->header.start_time);
-  return lifetime_marker(is_earlier ? 0 : process->position);
-}
-
-static void settle(Markers *markers, const Analysis *analysis, const Process *process) {
-  const LifetimeQuery *query = markers->query;
-  bool reached = process->selected;
-  bool ascending = true;
-  for (size_t i = 0; query->rule && i < query->rule->markers; i++) {
-    if (!markers->at[i]) markers->at[i] = lifetime_unreached(analysis, process, &query->markers[i]);
-    reached &= markers->at[i] != 0;
-    ascending &= i == 0 || markers->at[i - 1] <= markers->at[i];
-  }
-  markers->usable = reached && ascending;
-  markers->out_of_order = reached && !ascending;
-}
-
-static uint64_t origin_of(const Markers *markers, const Block *block) {
+/* A remainder that was there when the replay began is older than every marker in any case. */
+static uint64_t origin_of(Lifetimes *lifetimes, const ProcessState *state, const Block *block) {
   if (!(block->flags & BLOCK_REMAINDER)) return block->event;
-  return GPOINTER_TO_SIZE(g_hash_table_lookup(markers->origins, GSIZE_TO_POINTER(block->event)));
+  return *VECTOR_AT(&lifetimes->origins, uint64_t, live_slot(state->live, block)) ?: block->event;
 }
 
-static void on_any_allocate(void *state, const Process *process G_GNUC_UNUSED, const Block *block) {
-  const Markers *markers = state;
+static void note_remainder(void *self, const ProcessState *state, const Block *block,
+                           LabelId label G_GNUC_UNUSED) {
+  Lifetimes *lifetimes = self;
   if (block->flags & BLOCK_REMAINDER)
-    g_hash_table_insert(markers->origins, GSIZE_TO_POINTER(block->event),
-                        GSIZE_TO_POINTER(markers->split_origin));
+    *VECTOR_AT(&lifetimes->origins, uint64_t, live_slot(state->live, block)) =
+        lifetimes->split_origin;
 }
 
-static void on_any_release(void *state, const Process *process G_GNUC_UNUSED, const Block *block,
-                           const Release *release) {
-  Markers *markers = state;
-  if (release->kind == RELEASE_SPLIT) markers->split_origin = origin_of(markers, block);
-  if (block->flags & BLOCK_REMAINDER)
-    g_hash_table_remove(markers->origins, GSIZE_TO_POINTER(block->event));
-}
-
-static void visit(const Markers *markers, const Process *process, const Block *block,
-                  const Release *release) {
-  const LifetimeRule *rule = markers->query->rule;
-  uint64_t freed = release ? lifetime_event(release->event) : NEVER_FREED;
-  uint64_t allocated = lifetime_event(origin_of(markers, block));
-  int sign = rule ? lifetime_match(rule, allocated, freed, markers->at) : 1;
-  if (sign && markers->usable)
-    markers->visitor->block(markers->visitor->self, process, block, release, sign);
-}
-
-static void *on_begin(void *all, const Process *process, const Live *live) {
-  Markers *markers = find_markers(all, process, live);
-  markers->origins = g_hash_table_new(NULL, NULL);
-  markers->visitor->begin(markers->visitor->self, process);
-  return markers;
-}
-
-static void on_release(void *state, const Process *process, const Block *block,
+static void note_split(void *self, const ProcessState *state, const Block *block,
                        const Release *release) {
-  visit(state, process, block, release);
+  if (release->kind == RELEASE_SPLIT)
+    ((Lifetimes *)self)->split_origin = origin_of(self, state, block);
 }
 
-static void on_end(void *state, const Process *process, const Live *live) {
-  const Markers *markers = state;
-  LiveIterator blocks = live_blocks(live, LIVE_SELECTED);
-  for (const Block *block; (block = live_next(&blocks));) visit(markers, process, block, NULL);
-  markers->visitor->end(markers->visitor->self, process);
-  g_hash_table_unref(markers->origins);
+static void visit(void *self, const ProcessState *state, const Block *block,
+                  const Release *release) {
+  Lifetimes *lifetimes = self;
+  uint64_t freed = release ? lifetime_event(state->figures.now.position) : NEVER_FREED;
+  uint64_t allocated = lifetime_event(origin_of(lifetimes, state, block));
+  int sign =
+      lifetimes->rule ? lifetime_match(lifetimes->rule, allocated, freed, lifetimes->markers) : 1;
+  if (sign) lifetimes->visitor->block(lifetimes->visitor->self, state, block, release, sign);
+}
+
+/* Replays only the stretch in which the rule's verdicts are decided. A mapping that is later split
+ * counts once for each piece, so for those it goes on. */
+static void visit_process(Analysis *analysis, const Process *process, const Markers *markers,
+                          Lifetimes lifetimes) {
+  const LifetimeRule *rule = lifetimes.rule;
+  bool only_blocks = filter_heap_kind(analysis->filter) != ON_MMAP &&
+                     filter_grain(analysis->filter) != GRAIN_BLOCK;
+  Point from =
+      rule && !lifetime_looks_before_markers(rule) ? markers->points[0] : process_start(process);
+  Point to = rule && only_blocks && !lifetimes.visitor->needs_releases &&
+                     !lifetime_looks_after_markers(rule)
+                 ? markers->points[rule->markers - 1]
+                 : process->figures.now;
+  for (unsigned i = 0; i < markers->reached; i++)
+    lifetimes.markers[i] = lifetime_marker(markers->points[i].position);
+  if (point_precedes(to, from)) to = from;
+
+  const ProcessState *state = index_seek(analysis, process, from);
+  Observer observers[] = {{&lifetimes, .filtered = true, .release = visit},
+                          {&lifetimes, .allocate = note_remainder, .release = note_split}};
+  index_play(analysis, to, observers, only_blocks ? 1 : G_N_ELEMENTS(observers));
+  LiveIterator blocks = live_blocks(state->live, LIVE_OWN);
+  for (const Block *block; (block = state_next_selected(state, &blocks));)
+    visit(&lifetimes, state, block, NULL);
+  if (lifetimes.visitor->end) lifetimes.visitor->end(lifetimes.visitor->self, process);
+  vector_clear(&lifetimes.origins);
+}
+
+static bool is_ascending(const Markers *markers) {
+  for (unsigned i = 1; i < markers->reached; i++)
+    if (markers->points[i - 1].position > markers->points[i].position) return false;
+  return true;
 }
 
 bool lifetime_visit(Analysis *analysis, const LifetimeQuery *query, const LifetimeVisitor *visitor,
                     GError **error) {
-  g_autofree Markers *all = g_new0(Markers, analysis->processes->len);
-  Observer finder = {
-      .self = all, .begin = find_markers, .moments = query->markers, .moment = on_marker};
-  finder.moment_count = query->rule ? query->rule->markers : 0;
-  if (query->rule && !replay(analysis, &finder, 1, error)) return false;
-
-  bool any = false;
-  size_t left_out = 0;
-  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
-    all[upid].query = query;
-    all[upid].visitor = visitor;
-    settle(&all[upid], analysis, analysis_process(analysis, upid));
-    any |= all[upid].usable;
-    left_out += all[upid].out_of_order;
+  unsigned count = query->rule ? query->rule->markers : 0;
+  index_update(analysis, NULL);
+  for (unsigned i = 0; i < count; i++) {
+    g_autoptr(GArray) arrivals = index_arrivals(analysis, &query->markers[i], error);
+    if (!arrivals) return false;
   }
-  if (!any) return fail(error, "no process reaches the moments in the order A, B, C, D");
+
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  size_t visited = 0, left_out = 0;
+  for (guint i = 0; i < processes->len; i++) {
+    Markers markers = {0};
+    while (markers.reached < count &&
+           lifetime_locate(analysis, processes->pdata[i], &query->markers[markers.reached],
+                           &markers.points[markers.reached]))
+      markers.reached++;
+    if (markers.reached < count) continue;
+    bool ascending = is_ascending(&markers);
+    if (ascending)
+      visit_process(analysis, processes->pdata[i], &markers,
+                    (Lifetimes){query->rule, .visitor = visitor});
+    visited += ascending;
+    left_out += !ascending;
+  }
+  if (!visited) return fail(error, "no process reaches the moments in the order A, B, C, D");
   if (left_out)
     warnings_add(analysis->warnings, "The moments come in another order in %s, left out here.",
                  format_plural(left_out, "process").text);
-  /* In this order, a remainder is visited before its origin is forgotten. */
-  Observer observers[] = {{.self = all, .begin = on_begin, .release = on_release, .end = on_end},
-                          {.self = all,
-                           .unfiltered = true,
-                           .begin = find_markers,
-                           .allocate = on_any_allocate,
-                           .release = on_any_release}};
-  return replay(analysis, observers, G_N_ELEMENTS(observers), error);
+  return true;
 }

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_TOP_LIFETIME_QUERY_H
 #define HEAPLEDGER_TOP_LIFETIME_QUERY_H
 
-#include "replay/replay.h"
+#include "index/seek.h"
 #include "top/lifetime.h"
 
 typedef struct {
@@ -12,23 +12,25 @@ typedef struct {
 
 typedef struct {
   void *self;
-  void (*begin)(void *self, const Process *process); /* These two nest, as in a replay. */
-  void (*end)(void *self, const Process *process);
+  /* Without it, a block that outlives the last marker may be given as never freed. */
+  bool needs_releases;
   /* `release` is NULL for a block that is never freed. `sign` is as lifetime_match() gives it.
    * A remainder is as old as its mapping, and a split ends only the bytes that it does not keep. */
-  void (*block)(void *self, const Process *process, const Block *block, const Release *release,
+  void (*block)(void *self, const ProcessState *state, const Block *block, const Release *release,
                 int sign);
+  void (*end)(void *self, const Process *process); /* After its blocks. May be NULL. */
 } LifetimeVisitor;
 
 /* One scale for events and for the positions between them. Neither is ever 0. */
 static inline uint64_t lifetime_event(uint64_t event) { return 2 * event; }
 static inline uint64_t lifetime_marker(uint64_t position) { return 2 * position + 1; }
 
-/* The marker for a moment that a replayed process did not reach, or 0 if there is none. */
-uint64_t lifetime_unreached(const Analysis *analysis, const Process *process, const Moment *moment);
+/* As index_locate(), but a time before or after the process's life is its start or its end. */
+bool lifetime_locate(Analysis *analysis, const Process *process, const Moment *moment,
+                     Point *point);
 
-/* A marker lies between two events, so no block is on one. A time before or after a process's life
- * is its start or its end; a process that lacks a mark or a snapshot has no matching block. Fails
+/* A marker lies between two events, so no block is on one. A process that lacks
+ * a mark or a snapshot has no matching block. Fails
  * if no process reaches a marker, or if they are out of order in all that do. */
 bool lifetime_visit(Analysis *analysis, const LifetimeQuery *query, const LifetimeVisitor *visitor,
                     GError **error);

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_TOP_TOP_H
 #define HEAPLEDGER_TOP_TOP_H
 
-#include "index/measure.h"
+#include "index/selection.h"
 #include "top/lifetime_query.h"
 #include "view/view.h"
 

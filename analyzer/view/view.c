@@ -130,9 +130,9 @@ void view_print_other_heaps(View *view) {
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     const Process *process = analysis_process(analysis, upid);
     if (!process->selected) continue;
-    on_malloc += process->malloc_totals.peak.bytes;
-    mapped += process->mmap_totals.peak.bytes;
-    pooled += process->pool_totals.peak.bytes;
+    on_malloc += process->figures.totals[ON_MALLOC].peak.amount.bytes;
+    mapped += process->figures.totals[ON_MMAP].peak.amount.bytes;
+    pooled += process->figures.totals[ON_POOLS].peak.amount.bytes;
   }
   if (mapped > on_malloc / SMALLEST_SHARE)
     print_paragraph(STYLE_PLAIN,

@@ -80,6 +80,8 @@ void view_json_end(View *view);
 
 /* An array of {function, file, line, module}, innermost first, inlined calls included. */
 void view_json_stack(View *view, const char *key, StackId stack);
+/* The same into another view's document. */
+void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack);
 
 /* Opens an object with pid, upid, bytes, blocks and stack. The caller adds to it and closes it. */
 void view_json_open_site(View *view, const Site *site);

@@ -45,17 +45,21 @@ static const char *encoded_frame(View *view, FrameId id) {
   return *encoded;
 }
 
-void view_json_stack(View *view, const char *key, StackId stack) {
+void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack) {
   FrameId frames[STACK_CAPACITY];
   size_t depth = stack_frames(view->analysis->code->stacks, stack, frames);
-  json_out_array(&view->json, key);
+  json_out_array(out, key);
   for (size_t i = 0; i < depth; i++) {
     if (view->number_frame)
-      json_out_unsigned(&view->json, NULL, view->number_frame(view->numbering, frames[i]));
+      json_out_unsigned(out, NULL, view->number_frame(view->numbering, frames[i]));
     else
-      json_out_encoded(&view->json, NULL, encoded_frame(view, frames[i]));
+      json_out_encoded(out, NULL, encoded_frame(view, frames[i]));
   }
-  json_out_close(&view->json);
+  json_out_close(out);
+}
+
+void view_json_stack(View *view, const char *key, StackId stack) {
+  view_json_stack_into(view, &view->json, key, stack);
 }
 
 void view_json_open_signed_site(View *view, const Site *site, int sign) {

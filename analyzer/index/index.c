@@ -1,0 +1,114 @@
+/* Opens and closes the index, and keeps what belongs to the whole recording. */
+#include "base/hash.h"
+#include "index/parts.h"
+#include "index/stamps.h"
+
+enum { MOST_MEMOS = 64 };
+
+static const PartName NAMES = {0, PART_NAMES, 0}, STACKS = {0, PART_STACKS, 0};
+
+static void archive_names(void *analysis, Archive *archive) { analysis_archive(analysis, archive); }
+
+static void archive_stacks(void *analysis, Archive *archive) {
+  const Code *code = ((Analysis *)analysis)->code;
+  stacks_archive(code->stacks, archive, code->frames->len);
+}
+
+/* Only a directory that is named alone has a file, since the ids are those of all its traces. */
+static Store *open_store(const Recording *recording) {
+  bool has_file = !recording->single_files && !recording->paths[1];
+  uid_t owner = ((const Image *)recording->images->pdata[0])->status.st_uid;
+  for (guint i = 1; i < recording->images->len; i++)
+    if (((const Image *)recording->images->pdata[i])->status.st_uid != owner) owner = 0;
+  return store_open(has_file ? recording->paths[0] : NULL, owner);
+}
+
+static Analysis *load_analysis(Store *store, Recording *recording, Warnings *warnings,
+                               const AnalysisOptions *options) {
+  Analysis *analysis = analysis_new(recording, warnings, options);
+  if (!store_count_images(store) || (store_load(store, NAMES, archive_names, analysis) &&
+                                     store_load(store, STACKS, archive_stacks, analysis)))
+    return analysis;
+  analysis_free(analysis);
+  store_drop_all(store);
+  return analysis_new(recording, warnings, options);
+}
+
+Analysis *index_open(const char *const *paths, const AnalysisOptions *options, GError **error) {
+  static const AnalysisOptions defaults = {0};
+  if (!options) options = &defaults;
+  g_autoptr(Warnings) warnings = warnings_new();
+  Recording *recording = recording_open(paths, warnings, error);
+  if (!recording) return NULL;
+
+  Index *index = g_new0(Index, 1);
+  index->store = open_store(recording);
+  index->stamps = stamps_check(index->store, recording);
+  recording_read_streams(recording);
+  g_autoptr(Analysis) analysis =
+      load_analysis(index->store, recording, g_steal_pointer(&warnings), options);
+  analysis->index = index;
+  index->entries = g_new0(Entry, analysis->processes->len);
+  index->playhead = playhead_new(analysis);
+  index->saved_stacks = store_count_images(index->store) ? stacks_count(analysis->code->stacks) : 0;
+  index->saved_categories = analysis->categories->all->len;
+  return analysis_choose(analysis, options, error) ? g_steal_pointer(&analysis) : NULL;
+}
+
+void index_commit(Analysis *analysis) {
+  Index *index = analysis->index;
+  if (!store_is_changed(index->store) || !index->is_updated) return;
+  if (index->has_new_names || index->saved_categories != analysis->categories->all->len)
+    store_save(index->store, NAMES, KEEP_IN_FILE, archive_names, analysis);
+  if (index->saved_stacks != stacks_count(analysis->code->stacks))
+    store_save(index->store, STACKS, KEEP_IN_FILE, archive_stacks, analysis);
+  index->has_new_names = false;
+  index->saved_categories = analysis->categories->all->len;
+  index->saved_stacks = stacks_count(analysis->code->stacks);
+  store_commit(index->store);
+}
+
+void index_close(Analysis *analysis) {
+  Index *index = analysis->index;
+  Recording *recording = analysis->recording;
+  Warnings *warnings = analysis->warnings;
+  index_commit(analysis);
+  playhead_free(index->playhead);
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    g_clear_pointer(&index->entries[upid].checkpoints, g_array_unref);
+    g_clear_pointer(&index->entries[upid].scans, g_array_unref);
+  }
+  g_free(index->entries);
+  g_array_unref(index->stamps);
+  store_close(index->store);
+  g_free(index);
+  analysis_free(analysis);
+  recording_free(recording);
+  warnings_free(warnings);
+}
+
+IndexStatus index_save(Analysis *analysis) {
+  index_commit(analysis);
+  const Store *store = analysis->index->store;
+  return (IndexStatus){analysis->replayed_steps, store_file_bytes(store), store_obstacle(store)};
+}
+
+static PartName memo_name(const Process *process, Memo memo) {
+  uint64_t hash = hash_step(hash_step(g_str_hash(memo.topic), memo.detail), memo.about.step);
+  return part_name(process, PART_MEMO,
+                   hash_step(hash, (uint64_t)memo.about.scans << 1 | memo.about.ended));
+}
+
+bool index_recall(Analysis *analysis, const Process *process, Memo memo, Archiver load,
+                  void *subject) {
+  return store_load(analysis->index->store, memo_name(process, memo), load, subject);
+}
+
+void index_remember(Analysis *analysis, const Process *process, Memo memo, Archiver save,
+                    void *subject) {
+  Store *store = analysis->index->store;
+  Keeping keeping =
+      is_settled(entry_of(analysis, process), memo.about) ? KEEP_IN_FILE : KEEP_FOR_NOW;
+  store_save(store, memo_name(process, memo), keeping, save, subject);
+  store_drop_oldest(store, process->image->header.image_id, PART_MEMO, MOST_MEMOS);
+}

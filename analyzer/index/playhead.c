@@ -1,0 +1,170 @@
+#include "index/parts.h"
+
+/* ---- Keeping the books ----------------------------------------------------------------------- */
+
+static void on_allocate(void *self, const ProcessState *state, const Block *block,
+                        LabelId label G_GNUC_UNUSED) {
+  Books *books = self;
+  Amount amount = block_amount(state->process, block);
+  tally_allocate(&books->tally, block, amount);
+  pages_allocate(&books->pages, block, state_bin(state, block)->thread);
+  if (books->history)
+    account_allocate(history_account(books->history, state, block), state, block, amount);
+}
+
+static void on_release_inherited(void *self, const ProcessState *state, const Block *block) {
+  pages_release(&((Books *)self)->pages, block, state_bin(state, block)->stack,
+                state->figures.now.time);
+}
+
+static void on_release(void *self, const ProcessState *state, const Block *block,
+                       const Release *release) {
+  Books *books = self;
+  Amount amount = block_amount(state->process, block);
+  tally_release(&books->tally, block, release, amount);
+  on_release_inherited(books, state, block);
+  if (books->history)
+    account_release(history_account(books->history, state, block), state, block, amount);
+}
+
+static void on_note(void *self, const ProcessState *state, const Note *note) {
+  Books *books = self;
+  if (books->history) history_note(books->history, &books->pages, state, note);
+  pages_note(&books->pages, state, note);
+}
+
+static void free_books(void *data) {
+  Books *books = data;
+  tally_clear(&books->tally);
+  pages_clear(&books->pages);
+  g_clear_pointer(&books->history, history_free);
+  g_free(books);
+}
+
+Playhead *playhead_new(Analysis *analysis) {
+  Playhead *playhead = g_new(Playhead, 1);
+  *playhead =
+      (Playhead){analysis, replay_new(analysis), g_ptr_array_new_with_free_func(free_books)};
+  return playhead;
+}
+
+void playhead_free(Playhead *playhead) {
+  replay_free(playhead->replay);
+  g_ptr_array_unref(playhead->books);
+  g_free(playhead);
+}
+
+void playhead_enter(Playhead *playhead, const Process *process, bool for_index) {
+  const Pages *parents = playhead->books->len ? &playhead_books(playhead)->pages : NULL;
+  replay_enter(playhead->replay, analysis_process(playhead->analysis, process->upid), for_index);
+  Books *books = g_new(Books, 1);
+  *books = (Books){tally_new(playhead_state(playhead)->live), pages_new(process, parents),
+                   for_index ? history_new(process) : NULL};
+  g_ptr_array_add(playhead->books, books);
+  replay_watch(playhead->replay, (Observer){.self = books,
+                                            .allocate = on_allocate,
+                                            .release = on_release,
+                                            .release_inherited = on_release_inherited,
+                                            .note = on_note});
+}
+
+void playhead_leave(Playhead *playhead) {
+  replay_leave(playhead->replay);
+  g_ptr_array_set_size(playhead->books, (int)playhead->books->len - 1);
+}
+
+uint64_t playhead_weight(const Playhead *playhead) {
+  return replay_weight(playhead->replay) + pages_weight(&playhead_books(playhead)->pages);
+}
+
+void playhead_archive(void *self, Archive *archive) {
+  Playhead *playhead = self;
+  Books *books = playhead_books(playhead);
+  replay_archive(playhead->replay, archive);
+  tally_archive(&books->tally, playhead_state(playhead)->live, archive);
+  pages_archive(&books->pages, playhead->analysis, archive);
+}
+
+/* ---- Seeking --------------------------------------------------------------------------------- */
+
+/* The fork of `child` or, with none, the point. */
+typedef struct {
+  const Process *child;
+  Point point;
+} Goal;
+
+static bool is_past(Goal goal, Point point, Cut place) {
+  return goal.child ? cut_compare(place, goal.child->image->header.fork_cut) > 0
+                    : point_precedes(goal.point, point);
+}
+
+/* The index of the last one that is not past the goal, or -1. */
+static int nearest_checkpoint(const GArray *list, Goal goal) {
+  int index = (int)list->len;
+  while (index-- > 0) {
+    const Checkpoint *at = &g_array_index(list, Checkpoint, index);
+    if (!is_past(goal, at->point, (Cut){at->key, at->stream, at->offset})) break;
+  }
+  return index;
+}
+
+/* Enters the process as near to the goal as is worth it, unless it is there already. */
+static void approach(Playhead *playhead, const Process *process, bool is_entered, Goal goal) {
+  Analysis *analysis = playhead->analysis;
+  const GArray *list = checkpoints_of(analysis, process);
+  for (;;) {
+    int index = nearest_checkpoint(list, goal);
+    const Checkpoint *nearest = index < 0 ? NULL : &g_array_index(list, Checkpoint, index);
+    if (is_entered) {
+      Point now = playhead_state(playhead)->figures.now;
+      bool is_nearer =
+          nearest && nearest->point.step > now.step + STEPS_PER_RESTORED_ROW * nearest->weight;
+      if (!is_nearer && !is_past(goal, now, replay_place(playhead->replay))) return;
+      playhead_leave(playhead);
+    }
+    playhead_enter(playhead, process, false);
+    if (!nearest || store_load(analysis->index->store, checkpoint_part(process, nearest),
+                               playhead_archive, playhead))
+      return;
+    playhead_leave(playhead);
+    checkpoints_remove(analysis, process, index);
+    is_entered = false;
+  }
+}
+
+/* The process and the ancestors that it was forked from, the oldest last. */
+static GPtrArray *line_of(const Process *process) {
+  GPtrArray *line = g_ptr_array_new();
+  for (; process; process = process_forker(process)) g_ptr_array_add(line, (void *)process);
+  return line;
+}
+
+/* Leaves the processes that are not in the line. */
+static void leave_others(Playhead *playhead, const GPtrArray *line) {
+  for (guint depth; (depth = playhead->books->len);) {
+    if (depth <= line->len && playhead_state(playhead)->process == line->pdata[line->len - depth])
+      break;
+    playhead_leave(playhead);
+  }
+}
+
+/* Every entered process but the last stands at the fork of the next. */
+static void approach_in_line(Playhead *playhead, const Process *process, Goal goal) {
+  g_autoptr(GPtrArray) line = line_of(process);
+  leave_others(playhead, line);
+  for (guint depth = MAX(playhead->books->len, 1); depth <= line->len; depth++) {
+    guint index = line->len - depth;
+    Goal next = index ? (Goal){.child = line->pdata[index - 1]} : goal;
+    approach(playhead, line->pdata[index], depth == playhead->books->len, next);
+    if (next.child) replay_advance(playhead->replay, READ_TO(next.child->image->header.fork_cut));
+  }
+}
+
+void playhead_seek_fork(Playhead *playhead, const Process *process) {
+  approach_in_line(playhead, process_forker(process), (Goal){.child = process});
+}
+
+bool playhead_seek(Playhead *playhead, const Process *process, Point point) {
+  approach_in_line(playhead, process, (Goal){.point = point});
+  return replay_advance_to(playhead->replay, point);
+}

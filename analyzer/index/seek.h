@@ -1,0 +1,43 @@
+/* Finds moments, and brings back the whole state of a process at any of them, from the nearest
+ * checkpoint. */
+#ifndef HEAPLEDGER_INDEX_SEEK_H
+#define HEAPLEDGER_INDEX_SEEK_H
+
+#include "analysis/moment.h"
+#include "index/index.h"
+
+/* False if the process does not reach the moment. A snapshot's point is that of its scan. */
+bool index_locate(Analysis *analysis, const Process *process, const Moment *moment, Point *point);
+
+typedef struct {
+  const Process *process;
+  Point point;
+} Arrival;
+
+/* Updates the index, and returns each selected process that reaches the moment (Arrival), in the
+ * order of their start. NULL, with an error, if none does. The caller frees the array. */
+GArray *index_arrivals(Analysis *analysis, const Moment *moment, GError **error);
+
+#define FOR_EACH_ARRIVAL(arrival, arrivals)                                                        \
+  for (const Arrival *arrival = &g_array_index(arrivals, Arrival, 0);                              \
+       arrival < &g_array_index(arrivals, Arrival, (arrivals)->len); arrival++)
+
+/* The state is valid until the next query that takes a Point or a Moment, or one in
+ * index/selection.h. It is never NULL: if the trace has gone meanwhile, there is a warning, and the
+ * state says that events are missing. */
+const ProcessState *index_seek(Analysis *analysis, const Process *process, Point point);
+
+/* The same, and it leaves a checkpoint there if getting there took long. */
+const ProcessState *index_visit(Analysis *analysis, const Process *process, Point point);
+/* The same ahead of time, and only if that costs a small part of a whole replay. */
+void index_prepare_visit(Analysis *analysis, const Process *process, Point point);
+
+/* Of the state that was sought last. */
+const Pages *index_pages(const Analysis *analysis);
+
+/* Goes on from that state to a later point, and tells the observers what happens. */
+void index_play(Analysis *analysis, Point to, const Observer *observers, size_t count);
+/* The same until `*done` is set, and for a little longer; or else to the end. */
+void index_play_until(Analysis *analysis, const bool *done, Observer observer);
+
+#endif

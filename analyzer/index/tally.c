@@ -1,0 +1,65 @@
+#include "index/tally.h"
+
+#include "replay/bins.h"
+
+GArray *tally_rows_new(void) { return g_array_new(false, false, sizeof(TallyRow)); }
+
+Counts tally_rows_sum(const GArray *rows) {
+  Counts sum = {0};
+  FOR_EACH_ROW(row, rows) counts_add(&sum, &row->counts);
+  return sum;
+}
+
+void tally_rows_fold_threads(GArray *rows) {
+  g_auto(Vector) kept_of_group = {0}; /* guint: one more than its row's index. */
+  guint kept = 0;
+  FOR_EACH_ROW(row, rows) {
+    guint *place = VECTOR_AT(&kept_of_group, guint, row->bin.group);
+    if (*place)
+      counts_add(&tally_row(rows, *place - 1)->counts, &row->counts);
+    else
+      *tally_row(rows, (*place = ++kept) - 1) = *row;
+  }
+  g_array_set_size(rows, kept);
+}
+
+void tally_rows_archive(GArray *rows, const Analysis *analysis, Archive *archive) {
+  archive_array(archive, rows);
+  FOR_EACH_ROW(row, rows) archive_require(archive, bin_is_sound(&row->bin, row->id, 1, analysis));
+}
+
+/* Makes room for each own bin, and returns how many there are. */
+static uint32_t cover(Tally *tally, const Live *live) {
+  uint32_t count = live_bin_limit(live) - tally->first;
+  vector_reserve(&tally->counts, count, sizeof(Counts));
+  return count;
+}
+
+static void fill_rows(const Tally *tally, const Live *live, size_t first, size_t count,
+                      TallyRow *rows) {
+  for (size_t i = 0; i < count; i++) {
+    BinId id = tally->first + first + i;
+    rows[i] = (TallyRow){id, *live_bin(live, id), ((const Counts *)tally->counts.items)[first + i]};
+  }
+}
+
+GArray *tally_rows(Tally *tally, const Live *live) {
+  GArray *rows = g_array_set_size(tally_rows_new(), cover(tally, live));
+  fill_rows(tally, live, 0, rows->len, (TallyRow *)(void *)rows->data);
+  return rows;
+}
+
+void tally_save_rows(Tally *tally, const Live *live, Archive *archive) {
+  uint32_t count = archive_count(archive, cover(tally, live));
+  for (size_t first = 0; first < count; first += ARCHIVE_GROUP_ROWS) {
+    TallyRow rows[ARCHIVE_GROUP_ROWS];
+    size_t some = MIN(count - first, ARCHIVE_GROUP_ROWS);
+    fill_rows(tally, live, first, some, rows);
+    archive_rows(archive, rows, some, sizeof *rows);
+  }
+}
+
+void tally_archive(Tally *tally, const Live *live, Archive *archive) {
+  uint32_t count = cover(tally, live);
+  archive_rows(archive, tally->counts.items, count, sizeof(Counts));
+}

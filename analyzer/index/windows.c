@@ -1,0 +1,224 @@
+#include "index/windows.h"
+
+enum {
+  MERGED_WINDOWS = MAX_WINDOWS / 2,
+  LONGEST_TICK_NS = 10 * 1000 * 1000,
+  PAUSES_PER_RUN = 16, /* A lone pause counts for at most this fraction of the run so far. */
+  HALF_TRUSTED_NS = 150 * 1000 * 1000, /* In so short a run, time has half of its weight. */
+};
+static const double TIME_WEIGHT = 0.85;
+
+static void free_changes(void *changes) {
+  if (changes) g_array_unref(changes);
+}
+
+Windows *windows_new(BinId first_group, Point start) {
+  Windows *windows = g_new(Windows, 1);
+  *windows = (Windows){
+      .ended = g_array_new(false, false, sizeof(Window)),
+      .changes = g_ptr_array_new_with_free_func(free_changes),
+      .first_group = first_group,
+      .pace = {.open.high.point = start, .allocations_per_window = 1, .time_per_window = 1}};
+  return windows;
+}
+
+void windows_free(Windows *windows) {
+  g_array_unref(windows->ended);
+  g_ptr_array_unref(windows->changes);
+  vector_clear(&windows->open_changes);
+  vector_clear(&windows->open_of_group);
+  g_free(windows);
+}
+
+size_t windows_highest(const Windows *windows) {
+  size_t highest = 0;
+  for (size_t i = 1; i < windows_count(windows); i++)
+    if (windows_at(windows, i)->high.amount.bytes > windows_at(windows, highest)->high.amount.bytes)
+      highest = i;
+  return highest;
+}
+
+/* ---- The open window's changes --------------------------------------------------------------- */
+
+static uint32_t *place_of(Windows *windows, BinId group) {
+  return VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
+}
+
+uint32_t windows_open_change(Windows *windows, BinId group) {
+  *VECTOR_AT(&windows->open_changes, Change, windows->open_count++) =
+      (Change){.group = group, .highs = windows->pace.highs};
+  return *place_of(windows, group) = windows->open_count;
+}
+
+/* Leaves none. */
+static GArray *take_changes(Windows *windows) {
+  Change *open = windows->open_changes.items;
+  for (uint32_t i = 0; i < windows->open_count; i++) {
+    windows_change(windows, open[i].group)->highs = 0;
+    *place_of(windows, open[i].group) = 0;
+  }
+  GArray *changes = g_array_sized_new(false, false, sizeof(Change), windows->open_count);
+  g_array_append_vals(changes, open, windows->open_count);
+  windows->open_count = 0;
+  return changes;
+}
+
+static void sum_changes(Windows *windows, size_t index) {
+  Window *window = &g_array_index(windows->ended, Window, index);
+  window->net = window->dip = (Amount){0};
+  FOR_EACH_CHANGE(change, windows, index) {
+    amount_add(&window->net, change->net);
+    amount_add(&window->dip, change->dip);
+  }
+}
+
+void windows_keep_groups(Windows *windows, bool (*is_kept)(const void *self, BinId group),
+                         const void *self) {
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    GArray *changes = windows->changes->pdata[i];
+    guint kept = 0;
+    FOR_EACH_CHANGE(change, windows, i)
+    if (is_kept(self, change->group)) g_array_index(changes, Change, kept++) = *change;
+    g_array_set_size(changes, kept);
+    sum_changes(windows, i);
+  }
+}
+
+/* ---- Merging --------------------------------------------------------------------------------- */
+
+static Amount sum_of(Amount a, Amount b) {
+  return (Amount){a.bytes + b.bytes, a.blocks + b.blocks};
+}
+
+/* Adds an ended window to `merged`, whose changes are the open ones. */
+static void absorb(Windows *windows, Window *merged, size_t index) {
+  const Window *later = windows_at(windows, index);
+  bool is_higher = later->high.amount.bytes > merged->high.amount.bytes || !windows->open_count;
+  windows->pace.highs += is_higher;
+  FOR_EACH_CHANGE(next, windows, index) {
+    Change *change = windows_change(windows, next->group);
+    Amount low = sum_of(change->net, next->dip);
+    if ((int64_t)low.bytes < (int64_t)change->dip.bytes) change->dip = low;
+    change->rise = MAX(change->rise, (int64_t)(change->net.bytes + next->rise));
+    if (is_higher) change->at_high = sum_of(change->net, next->at_high);
+    amount_add(&change->net, next->net);
+  }
+  if (is_higher) merged->high = later->high;
+  merged->end = later->end;
+  merged->allocations += later->allocations;
+  merged->busy_time += later->busy_time;
+}
+
+/* Puts those from `first` to `end`, as one, in the place `to`. */
+static void merge(Windows *windows, size_t first, size_t end, size_t to) {
+  Window merged = *windows_at(windows, first);
+  GArray *changes = NULL;
+  if (end - first == 1) {
+    changes = g_steal_pointer(&windows->changes->pdata[first]);
+  } else {
+    merged.allocations = merged.busy_time = 0;
+    for (size_t i = first; i < end; i++) {
+      absorb(windows, &merged, i);
+      g_array_unref(g_steal_pointer(&windows->changes->pdata[i]));
+    }
+    changes = take_changes(windows);
+  }
+  g_array_index(windows->ended, Window, to) = merged;
+  windows->changes->pdata[to] = changes;
+}
+
+static uint64_t total_allocations(const Windows *windows) {
+  uint64_t allocations = 0;
+  for (size_t i = 0; i < windows_count(windows); i++)
+    allocations += windows_at(windows, i)->allocations;
+  return allocations;
+}
+
+void windows_progress(const Windows *windows, double progress[static MAX_WINDOWS + 1]) {
+  uint64_t busy_time = windows->pace.busy_time;
+  double weight = TIME_WEIGHT * busy_time / (busy_time + HALF_TRUSTED_NS);
+  double per_nanosecond = weight / MAX(busy_time, 1);
+  double per_allocation = (1 - weight) / MAX(total_allocations(windows), 1);
+  progress[0] = 0;
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    const Window *window = windows_at(windows, i);
+    progress[i + 1] =
+        progress[i] + window->busy_time * per_nanosecond + window->allocations * per_allocation;
+  }
+}
+
+static int part_of_run(double progress) { return (int)(MIN(progress, 1) * MERGED_WINDOWS); }
+
+/* Merges the windows that begin in the same MERGED_WINDOWS'th of the run. */
+static void coarsen(Windows *windows) {
+  double progress[MAX_WINDOWS + 1] = {0};
+  windows_progress(windows, progress);
+  size_t kept = 0;
+  for (size_t first = 0, end = 0; first < MAX_WINDOWS; first = end) {
+    while (end < MAX_WINDOWS && part_of_run(progress[end]) == part_of_run(progress[first])) end++;
+    merge(windows, first, end, kept++);
+  }
+  g_array_set_size(windows->ended, kept);
+  g_ptr_array_set_size(windows->changes, kept);
+  windows->pace.allocations_per_window = total_allocations(windows) / MERGED_WINDOWS + 1;
+  windows->pace.time_per_window = windows->pace.busy_time / MERGED_WINDOWS + 1;
+}
+
+/* ---- Going on -------------------------------------------------------------------------------- */
+
+static void end_window(Windows *windows, Point end) {
+  windows->pace.open.end = end;
+  g_array_append_val(windows->ended, windows->pace.open);
+  g_ptr_array_add(windows->changes, take_changes(windows));
+}
+
+void windows_finish(Windows *windows, Point end) {
+  end_window(windows, end);
+  for (size_t i = 0; i < windows_count(windows); i++) sum_changes(windows, i);
+}
+
+void windows_turn(Windows *windows, Point now) {
+  end_window(windows, now);
+  if (windows_count(windows) == MAX_WINDOWS) coarsen(windows);
+  windows->pace.open =
+      (Window){.high = {windows->pace.level, now}, .start_time = windows->pace.time};
+}
+
+/* A server may idle for hours, which says nothing about what a request leaves behind. Pauses that
+ * keep coming are its normal pace, and soon count in full. */
+void windows_advance_clock(Windows *windows, uint64_t time) {
+  __auto_type pace = &windows->pace;
+  if (!pace->open.start_time) pace->open.start_time = pace->time = time;
+  uint64_t allowed = MAX(pace->pause_allowance, pace->busy_time / PAUSES_PER_RUN);
+  uint64_t busy = MIN(time - pace->time, MAX(allowed, LONGEST_TICK_NS));
+  pace->pause_allowance = MAX(pace->pause_allowance - pace->pause_allowance / 8, 2 * busy);
+  pace->busy_time += busy;
+  pace->open.busy_time += busy;
+  pace->time = time;
+}
+
+void windows_archive_totals(Windows *windows, Archive *archive) {
+  ARCHIVE(archive, windows->pace);
+  archive_array(archive, windows->ended);
+  archive_require(archive, windows_count(windows) <= MAX_WINDOWS);
+}
+
+void windows_archive(Windows *windows, BinId bin_limit, Archive *archive) {
+  BinId groups = bin_limit - windows->first_group;
+  windows_archive_totals(windows, archive);
+  for (size_t i = 0; i < windows_count(windows) && !archive->failed; i++) {
+    if (archive->loading)
+      g_ptr_array_add(windows->changes, g_array_new(false, false, sizeof(Change)));
+    archive_array(archive, windows->changes->pdata[i]);
+    if (!archive->loading) continue;
+    FOR_EACH_CHANGE(change, windows, i)
+    archive_require(archive, change->group - windows->first_group < groups);
+  }
+  windows->open_count =
+      archive_vector(archive, &windows->open_changes, windows->open_count, sizeof(Change));
+  for (uint32_t i = 0; i < windows->open_count; i++) {
+    BinId group = ((const Change *)windows->open_changes.items)[i].group;
+    if (archive_require(archive, group - windows->first_group < groups))
+      *place_of(windows, group) = i + 1;
+  }
+}

@@ -1,0 +1,137 @@
+/* The tally over time: how each group of bins moved over the life of one process, in bounded room.
+ *
+ * The life is cut into at most MAX_WINDOWS windows, which are merged as the run goes on. Each has
+ * its own high point, with what every group held then, so no spike falls between two of them.
+ *
+ * A window ends only just after an allocation, and lows are taken only then. So a realloc is no
+ * dip, and a final run of frees moves nothing but the last level. */
+#ifndef HEAPLEDGER_INDEX_WINDOWS_H
+#define HEAPLEDGER_INDEX_WINDOWS_H
+
+#include "analysis/figures.h"
+#include "base/archive.h"
+
+enum { MAX_WINDOWS = 128 };
+
+/* What a window did to one group, against its level when that began. Amounts wrap when negative. */
+typedef struct {
+  BinId group;
+  uint32_t highs; /* Private. */
+  Amount net;     /* At the window's end. */
+  Amount dip;     /* At the group's lowest. Never above zero. */
+  Amount at_high; /* At the window's high point. */
+  int64_t rise;   /* Bytes, at the group's own highest. Never below zero. */
+} Change;
+
+typedef struct {
+  Point end;           /* It began at the end of the one before, or at the process's start. */
+  Peak high;           /* Of all its groups together. */
+  Amount net, dip;     /* The sums of its changes, once all are finished. */
+  uint64_t start_time; /* Of the last allocation before it, or of its own first. */
+  uint64_t allocations;
+  uint64_t busy_time; /* Its duration, with isolated pauses cut short. */
+} Window;
+
+typedef struct {
+  GArray *ended;      /* Window */
+  GPtrArray *changes; /* For each of those, a GArray of Change. */
+
+  /* Private. */
+  Vector open_changes;  /* Change */
+  Vector open_of_group; /* uint32_t: one more than the place in that, or 0. */
+  BinId first_group;
+  uint32_t open_count;
+  struct {
+    Window open;
+    Amount level;
+    uint64_t highs; /* How often the open window's has risen. */
+    uint64_t time;  /* Of the latest allocation. */
+    uint64_t busy_time, pause_allowance;
+    uint64_t allocations_per_window, time_per_window;
+  } pace;
+} Windows;
+
+Windows *windows_new(BinId first_group, Point start);
+void windows_free(Windows *windows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Windows, windows_free)
+
+static inline size_t windows_count(const Windows *windows) { return windows->ended->len; }
+
+static inline const Window *windows_at(const Windows *windows, size_t index) {
+  return &g_array_index(windows->ended, Window, index);
+}
+
+#define FOR_EACH_CHANGE(change, windows, index)                                                    \
+  for (Change *change = windows_changes(windows, index, false),                                    \
+              *change##_end = windows_changes(windows, index, true);                               \
+       change != change##_end; change++)
+
+static inline Change *windows_changes(const Windows *windows, size_t index, bool end) {
+  const GArray *changes = windows->changes->pdata[index];
+  return changes->len ? &g_array_index(changes, Change, end ? changes->len : 0) : NULL;
+}
+
+/* The first whose high point is the highest. There must be one. */
+size_t windows_highest(const Windows *windows);
+
+/* How far the run had come, from 0 to 1, when each window began and when the last one ended.
+ * Progress is mostly busy time, so that a start-up with most of the allocations stays short. It is
+ * mostly allocations in a short run, whose clock says more about the scheduler. */
+void windows_progress(const Windows *windows, double progress[static MAX_WINDOWS + 1]);
+
+/* ---- For the index --------------------------------------------------------------------------- */
+
+uint32_t windows_open_change(Windows *windows, BinId group);
+void windows_advance_clock(Windows *windows, uint64_t time);
+void windows_turn(Windows *windows, Point now);
+
+/* A group's share of the high point is noted only when it next changes, so a new high is cheap. */
+static inline Change *windows_change(Windows *windows, BinId group) {
+  uint32_t place = *VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
+  if (G_UNLIKELY(!place)) place = windows_open_change(windows, group);
+  Change *change = (Change *)windows->open_changes.items + place - 1;
+  if (change->highs != (uint32_t)windows->pace.highs) {
+    change->highs = windows->pace.highs;
+    change->at_high = change->net;
+  }
+  return change;
+}
+
+/* A window cannot end between the remainders of one record, since no Point lies there. */
+static inline void windows_allocate(Windows *windows, BinId group, Amount amount, const Point *now,
+                                    bool is_remainder) {
+  Change *change = windows_change(windows, group);
+  amount_add(&change->net, amount);
+  if ((int64_t)change->net.bytes < (int64_t)change->dip.bytes) change->dip = change->net;
+  change->rise = MAX(change->rise, (int64_t)change->net.bytes);
+
+  Window *open = &windows->pace.open;
+  amount_add(&windows->pace.level, amount);
+  if (G_UNLIKELY(windows->pace.level.bytes > open->high.amount.bytes)) {
+    open->high = (Peak){windows->pace.level, *now};
+    windows->pace.highs++;
+  }
+  if (G_UNLIKELY(now->time > windows->pace.time)) windows_advance_clock(windows, now->time);
+  bool is_full = ++open->allocations >= windows->pace.allocations_per_window ||
+                 open->busy_time >= windows->pace.time_per_window;
+  if (G_UNLIKELY(is_full) && !is_remainder) windows_turn(windows, *now);
+}
+
+static inline void windows_release(Windows *windows, BinId group, Amount amount) {
+  amount_subtract(&windows_change(windows, group)->net, amount);
+  amount_subtract(&windows->pace.level, amount);
+}
+
+/* Ends the last window. */
+void windows_finish(Windows *windows, Point end);
+
+/* Drops the other groups' changes. */
+void windows_keep_groups(Windows *windows, bool (*is_kept)(const void *self, BinId group),
+                         const void *self);
+
+/* Loads the start of what the next one saves: all but the changes. */
+void windows_archive_totals(Windows *windows, Archive *archive);
+/* Finished or not. Its groups must be below `bin_limit`. */
+void windows_archive(Windows *windows, BinId bin_limit, Archive *archive);
+
+#endif

@@ -1,0 +1,236 @@
+#include "leaks/verdicts.h"
+
+#include "base/hash.h"
+#include "index/seek.h"
+#include "leaks/doubts.h"
+#include "leaks/suppressed.h"
+#include "replay/bins.h"
+
+static Verdicts *verdicts_new(void) {
+  Verdicts verdicts = {.rows = g_array_new(false, false, sizeof(VerdictRow)),
+                       .roots = g_array_new(false, true, sizeof(Root))};
+  return g_memdup2(&verdicts, sizeof verdicts);
+}
+
+void verdicts_free(Verdicts *verdicts) {
+  g_array_unref(verdicts->rows);
+  g_array_unref(verdicts->roots);
+  g_free(verdicts);
+}
+
+static VerdictRow *row_at(const Verdicts *verdicts, guint index) {
+  return &g_array_index(verdicts->rows, VerdictRow, index);
+}
+
+static Root *root_at(const Verdicts *verdicts, guint index) {
+  return &g_array_index(verdicts->roots, Root, index);
+}
+
+/* ---- From the graph -------------------------------------------------------------------------- */
+
+typedef struct {
+  Verdicts *verdicts;
+  const Retention *retention;
+  Vector latest;      /* uint32_t by BinId: one more than the index of its latest row, or 0. */
+  GHashTable *others; /* The same for every row that has been a bin's latest, by row_hash(). */
+  Vector of_root;     /* uint32_t by the graph's root: one more than its index in the verdicts. */
+} Counter;
+
+static uint64_t row_hash(const VerdictRow *row) {
+  uint64_t kind = row->verdict << 2 | row->runtime << 1 | row->doubted;
+  return hash_step(hash_step(0, (uint64_t)row->id << 32 | row->head),
+                   (uint64_t)row->rule << 32 | kind);
+}
+
+static uint32_t keep_root(Counter *counter, Node origin) {
+  const Root *root = retention_root(counter->retention, origin);
+  if (!root) return NO_ROOT;
+  uint32_t *place =
+      VECTOR_AT(&counter->of_root, uint32_t, origin - counter->retention->graph.block_count);
+  if (!*place) *place = g_array_append_vals(counter->verdicts->roots, root, 1)->len;
+  return *place - 1;
+}
+
+/* Most bins have one row, which is found with no search. */
+static VerdictRow *find_row(Counter *counter, VerdictRow key, Node origin) {
+  Verdicts *verdicts = counter->verdicts;
+  uint32_t *latest = VECTOR_AT(&counter->latest, uint32_t, key.id);
+  uint64_t hash = row_hash(&key);
+  uint64_t latest_hash = *latest ? row_hash(row_at(verdicts, *latest - 1)) : hash;
+  if (latest_hash != hash) {
+    g_hash_table_insert(counter->others, GSIZE_TO_POINTER(latest_hash), GUINT_TO_POINTER(*latest));
+    *latest = GPOINTER_TO_UINT(g_hash_table_lookup(counter->others, GSIZE_TO_POINTER(hash)));
+  }
+  if (!*latest) {
+    key.root = keep_root(counter, origin);
+    *latest = g_array_append_val(verdicts->rows, key)->len;
+  }
+  return row_at(verdicts, *latest - 1);
+}
+
+static bool is_runtime_block(const Code *code, const Root *root, StackId stack) {
+  if (root->kind != ROOT_LOADER && !(root->kind == ROOT_GLOBAL && root->module->runtime))
+    return false;
+  const Module *module = allocating_module(code, stack);
+  return module && module->runtime;
+}
+
+static void count_block(Counter *counter, Node node, Node origin, const Suppression *rule) {
+  const Retention *retention = counter->retention;
+  const ProcessState *state = retention->state;
+  const Block *block = retention->blocks[node];
+  const Root *root = retention_root(retention, origin);
+  VerdictRow key = {block->bin, *state_bin(state, block), .rule = rule ? rule->number : 0,
+                    .verdict = retention_verdict(retention, node),
+                    .doubted = retention->marking.marks[node] == MARK_UNSEEN};
+  key.runtime = root && is_runtime_block(state->analysis->code, root, key.bin.stack);
+  if (key.verdict == VERDICT_INDIRECT)
+    key.head = state_bin(state, retention->blocks[origin])->stack;
+  VerdictRow *row = find_row(counter, key, origin);
+  amount_add(&row->amount, block_amount(state->process, block));
+  if (root) row->several_roots |= !same_root(root_at(counter->verdicts, row->root), root);
+}
+
+/* With `for_this_report`, only of the blocks that pass the filter, and with the suppressions. */
+static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptions options,
+                       bool for_this_report) {
+  /* A forked child often has no block of its own, and a large graph of inherited ones. */
+  if (!state->figures.totals[ON_MALLOC].live.blocks && !why_blocks_are_missing(state))
+    return verdicts_new();
+  g_autoptr(Retention) retention = retention_new(state, scan, options.name_globals);
+  if (!retention) return NULL;
+  g_autofree Node *origins = marking_origins(&retention->marking, NULL);
+  g_autofree Suppression **rules = for_this_report && options.suppressions
+                                       ? find_suppressed(retention, options.suppressions)
+                                       : NULL;
+  g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
+  Counter counter = {verdicts_new(), retention, .others = others};
+  for (Node node = 0; node < retention->graph.block_count; node++)
+    if (for_this_report ? retention_selects(retention, node)
+                        : !live_is_inherited(state->live, retention->blocks[node]))
+      count_block(&counter, node, origins[node], rules ? rules[node] : NULL);
+  vector_clear(&counter.latest);
+  vector_clear(&counter.of_root);
+  counter.verdicts->doubt = retention->doubt;
+  counter.verdicts->blind = retention->blind;
+  return counter.verdicts;
+}
+
+/* ---- In the index ---------------------------------------------------------------------------- */
+
+typedef struct {
+  Analysis *analysis;
+  bool name_globals;
+  Verdicts *verdicts;
+} Saved;
+
+static void archive_name_or_null(Analysis *analysis, Archive *archive, const char **name) {
+  if (archive_count(archive, *name != NULL)) analysis_archive_name(analysis, archive, name);
+}
+
+/* Variables that have since been named would part the roots otherwise. */
+static void archive_root(const Saved *saved, Root *root, Archive *archive) {
+  const Code *code = saved->analysis->code;
+  uint32_t module = root->module ? root->module->id + 1 : 0;
+  root->kind = archive_count(archive, root->kind);
+  ARCHIVE(archive, root->tid);
+  ARCHIVE(archive, root->address);
+  ARCHIVE(archive, root->stack);
+  ARCHIVE(archive, module);
+  archive_name_or_null(saved->analysis, archive, &root->name);
+  if (!archive_require(archive,
+                       root->kind < ROOT_NONE && root->stack < stacks_count(code->stacks) &&
+                           module <= code->modules->len && (module || root->kind != ROOT_GLOBAL)))
+    return;
+  root->module = module ? code->modules->pdata[module - 1] : NULL;
+  size_t variables =
+      module && saved->name_globals ? module_symbols_variable_count(root->module->symbols) : 0;
+  archive_require(archive, archive_count(archive, variables) >= variables);
+}
+
+static bool is_sound(const VerdictRow *row, const Saved *saved) {
+  return bin_is_sound(&row->bin, row->id, 1, saved->analysis) && row->verdict < VERDICT_COUNT &&
+         !row->rule && row->head < stacks_count(saved->analysis->code->stacks) &&
+         (row->root == NO_ROOT || row->root < saved->verdicts->roots->len);
+}
+
+static void archive_verdicts(void *self, Archive *archive) {
+  const Saved *saved = self;
+  Verdicts *verdicts = saved->verdicts;
+  verdicts->blind = archive_count(archive, verdicts->blind);
+  archive_name_or_null(saved->analysis, archive, &verdicts->doubt);
+  uint32_t roots = archive_count(archive, verdicts->roots->len);
+  for (guint i = 0; i < roots && !archive->failed; i++) {
+    if (archive->loading) g_array_set_size(verdicts->roots, i + 1);
+    archive_root(saved, root_at(verdicts, i), archive);
+  }
+  archive_array(archive, verdicts->rows);
+  for (guint i = 0; i < verdicts->rows->len; i++)
+    archive_require(archive, is_sound(row_at(verdicts, i), saved));
+}
+
+static Memo memo_of(Point scan, bool name_globals) {
+  return (Memo){"verdicts", name_globals, scan};
+}
+
+/* NULL if the scan is not whole. */
+static Verdicts *judge_and_remember(const ProcessState *state, bool name_globals) {
+  Point point = state->figures.now;
+  Scan scan = process_scan(state->process, point.scans);
+  Saved saved = {state->analysis, name_globals,
+                 judge(state, &scan, (VerdictOptions){name_globals, NULL}, false)};
+  if (saved.verdicts)
+    index_remember(state->analysis, state->process, memo_of(point, name_globals), archive_verdicts,
+                   &saved);
+  return saved.verdicts;
+}
+
+void verdicts_prepare(const ProcessState *state, bool name_globals) {
+  g_autoptr(Verdicts) verdicts = judge_and_remember(state, name_globals);
+}
+
+static Verdicts *unfiltered(Analysis *analysis, const Process *process, Point scan,
+                            bool name_globals) {
+  Saved saved = {analysis, name_globals, verdicts_new()};
+  if (index_recall(analysis, process, memo_of(scan, name_globals), archive_verdicts, &saved))
+    return saved.verdicts;
+  verdicts_free(saved.verdicts);
+  return judge_and_remember(index_seek(analysis, process, scan), name_globals);
+}
+
+/* ---- For one report -------------------------------------------------------------------------- */
+
+/* A rule also hides what only its blocks hold, which takes the graph to tell. */
+static bool may_be_suppressed(const Verdicts *verdicts, const Process *process,
+                              Suppressions *suppressions) {
+  for (guint i = 0; i < verdicts->rows->len; i++) {
+    const VerdictRow *row = row_at(verdicts, i);
+    if (row->verdict != VERDICT_REACHABLE &&
+        (process_forker(process) || suppressions_match(suppressions, row->bin.stack)))
+      return true;
+  }
+  return false;
+}
+
+static Verdicts *keep_selected(Verdicts *verdicts, Filter *filter) {
+  guint kept = 0;
+  for (guint i = 0; i < verdicts->rows->len; i++)
+    if (filter_selects_bin(filter, &row_at(verdicts, i)->bin))
+      *row_at(verdicts, kept++) = *row_at(verdicts, i);
+  g_array_set_size(verdicts->rows, kept);
+  return verdicts;
+}
+
+Verdicts *verdicts_of(Analysis *analysis, const Process *process, Point point,
+                      VerdictOptions options) {
+  if (options.suppressions && !suppressions_enter(options.suppressions, process))
+    options.suppressions = NULL;
+  if (filter_grain(analysis->filter) != GRAIN_BLOCK) {
+    g_autoptr(Verdicts) all = unfiltered(analysis, process, point, options.name_globals);
+    if (!all) return NULL;
+    if (!options.suppressions || !may_be_suppressed(all, process, options.suppressions))
+      return keep_selected(g_steal_pointer(&all), analysis->filter);
+  }
+  Scan scan = process_scan(process, point.scans);
+  return judge(index_seek(analysis, process, point), &scan, options, true);
+}

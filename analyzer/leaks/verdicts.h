@@ -1,0 +1,46 @@
+/* The verdicts of one scan on a process's own blocks, added up by bin. The index remembers them, so
+ * filters and rules regroup them with no new graph. */
+#ifndef HEAPLEDGER_LEAKS_VERDICTS_H
+#define HEAPLEDGER_LEAKS_VERDICTS_H
+
+#include "index/index.h"
+#include "leaks/retention.h"
+#include "leaks/suppressions.h"
+
+#define NO_ROOT UINT32_MAX
+
+typedef struct {
+  BinId id;
+  Bin bin;
+  StackId head;  /* Of the lost blocks that hold these indirect ones. */
+  uint32_t root; /* Where the shortest path to the first of them starts, in `roots`; or NO_ROOT. */
+  uint32_t rule; /* One more than the index in suppressions_all() of what hides them, or 0. */
+  uint8_t verdict;       /* Verdict */
+  uint8_t runtime;       /* The C or C++ runtime allocated them, and holds them itself. */
+  uint8_t doubted;       /* No path was found, but one may start at a root that went unseen. */
+  uint8_t several_roots; /* The paths to the others start elsewhere. */
+  Amount amount;
+} VerdictRow;
+
+typedef struct {
+  GArray *rows;      /* VerdictRow, in order of their first block's address. */
+  GArray *roots;     /* Root */
+  const char *doubt; /* As in Retention. */
+  bool blind;
+} Verdicts;
+
+typedef struct {
+  bool name_globals;          /* As for root_map_new(). */
+  Suppressions *suppressions; /* Or NULL. */
+} VerdictOptions;
+
+/* Of the blocks that pass the filter. NULL, with a warning, if the scan is not whole. */
+Verdicts *verdicts_of(Analysis *analysis, const Process *process, Point scan,
+                      VerdictOptions options);
+void verdicts_free(Verdicts *verdicts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdicts, verdicts_free)
+
+/* Works them out for the index to remember, while it is being made and stands at a scan. */
+void verdicts_prepare(const ProcessState *state, bool name_globals);
+
+#endif

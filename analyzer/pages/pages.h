@@ -1,0 +1,34 @@
+/* All that the events of one process say about its heap's pages. It is part of every checkpoint, so
+ * that RSS can be explained at a moment with no scan. */
+#ifndef HEAPLEDGER_PAGES_PAGES_H
+#define HEAPLEDGER_PAGES_PAGES_H
+
+#include "pages/estimate.h"
+#include "pages/neighbours.h"
+#include "replay/observer.h"
+
+typedef struct {
+  PageTally *tally;
+  Neighbours *neighbours;
+  uint64_t outside_bytes; /* See Budget. As of the last sample of RSS. */
+} Pages;
+
+/* `parents` are those of the process that forked it, or NULL. */
+Pages pages_new(const Process *process, const Pages *parents);
+void pages_clear(Pages *pages);
+
+/* They take the blocks of every heap, inherited ones too. */
+static inline void pages_allocate(Pages *pages, const Block *block, Utid thread) {
+  page_tally_add(pages->tally, block, thread);
+}
+
+static inline void pages_release(Pages *pages, const Block *block, StackId stack, uint64_t time) {
+  if (page_tally_remove(pages->tally, block)) neighbours_add(pages->neighbours, block, stack, time);
+}
+
+void pages_note(Pages *pages, const ProcessState *state, const Note *note);
+
+uint64_t pages_weight(const Pages *pages);
+void pages_archive(Pages *pages, const Analysis *analysis, Archive *archive);
+
+#endif

@@ -1,0 +1,211 @@
+#include "resident/choice.h"
+
+#include "base/order.h"
+#include "resident/lasting_gap.h"
+
+/* One frame of the runtime's may be strdup's, on behalf of the program. */
+enum { RUNTIME_OWN_FRAMES = 2 };
+
+/* A gap that opens only at the end counts for this much of one that lasts. */
+static const double late_gap_weight = 0.1;
+/* A gap below this share of the highest RSS is no reason to look away from that. */
+static const double least_share_of_highest = 0.02;
+/* Nor is one below this share of the largest process a reason to look at another. */
+static const double least_share_of_largest = 0.1;
+/* Figures within this share of each other tell the same story. */
+static const double nearly = 0.9;
+
+static void settle_on(Choice *choice, ChoiceReason reason, const GapPoint *point, unsigned scan) {
+  choice->reason = reason;
+  choice->point = *point;
+  choice->scan = scan;
+  choice->has_snapshot = scan && process_scan(choice->process, scan).info->trigger != SCAN_AT_EXIT;
+}
+
+/* ---- With no snapshot ------------------------------------------------------------------------ */
+
+static double gap_that_matters(const Gaps *gaps, const GapPoint *point) {
+  uint64_t gap = point ? ledger_gap(&point->ledger) : 0;
+  double least = least_share_of_highest * (double)gaps->highest.ledger.resident_bytes;
+  return gap && ledger_matters(&point->ledger, gap) && (double)gap >= least ? (double)gap : 0;
+}
+
+static bool ends_at_its_highest(const Gaps *gaps) {
+  const Ledger *highest = &gaps->highest.ledger;
+  const GapPoint *end = &gaps->end;
+  double slack = (1 - nearly) * (double)highest->resident_bytes;
+  return (double)excess(highest->resident_bytes, end->ledger.resident_bytes) <= slack &&
+         (double)excess(highest->live_bytes, end->ledger.live_bytes) <= slack;
+}
+
+static bool is_runtimes_own(const Code *code, StackId stack) {
+  FrameId frames[STACK_CAPACITY];
+  size_t depth = stack_frames(code->stacks, stack, frames);
+  for (size_t i = 0; i < MIN(depth, RUNTIME_OWN_FRAMES); i++) {
+    const Module *module = code_frame(code, frames[i])->module;
+    if (!module || !module->runtime) return false;
+  }
+  return true;
+}
+
+/* The position up to which the heap was still far smaller than `bytes`. */
+static uint64_t end_of_start_up(const GArray *timeline, double bytes) {
+  uint64_t position = 0;
+  for (guint i = 0; i < timeline->len; i++) {
+    const GapPoint *point = &g_array_index(timeline, GapPoint, i);
+    if ((double)point->ledger.live_bytes > (1 - nearly) * bytes) break;
+    position = point->point.position;
+  }
+  return position;
+}
+
+/* Whether no block is left that could pin the gap, but such as stdio's buffers. */
+static bool has_cleaned_up(Analysis *analysis, const Process *process, const GArray *timeline,
+                           Point end, double gap) {
+  uint64_t started = end_of_start_up(timeline, gap);
+  const ProcessState *state = index_seek(analysis, process, end);
+  LiveIterator blocks = live_blocks(state->live, LIVE_EVERYTHING);
+  for (const Block *block; (block = live_next(&blocks));) {
+    bool late = block->event > started || live_is_inherited(state->live, block);
+    if (block->heap == HEAP_MALLOC && late &&
+        !is_runtimes_own(analysis->code, state_bin(state, block)->stack))
+      return false;
+  }
+  return true;
+}
+
+/* One that was killed, or runs on, may have been in its last state for any length of time. */
+static bool has_wound_down(const Process *process) {
+  return process->image->end.how == ENDING_EXIT || process->image->end.how == ENDING_EXEC;
+}
+
+/* The end has a scan, so it is preferred to any moment that is like it. */
+static void choose_by_gaps(Analysis *analysis, const Gaps *gaps, Choice *choice) {
+  const GapPoint *end = &gaps->end;
+  g_autoptr(GArray) timeline = g_array_copy(choice->timeline);
+  g_array_set_size(timeline, MIN(timeline->len, gaps->points_to_end));
+  double score;
+  const GapPoint *best = timeline_lasting_gap(timeline, &score);
+  ChoiceReason reason = CHOSEN_LASTING_GAP;
+  if (!gap_that_matters(gaps, best)) score = 0;
+  if (gap_that_matters(gaps, &gaps->before_trim) > nearly * score) {
+    best = &gaps->before_trim;
+    score = gap_that_matters(gaps, best);
+    reason = CHOSEN_BEFORE_TRIM;
+  }
+
+  double late_gap = gap_that_matters(gaps, end);
+  if (score > 0 ? gaps_are_alike(best, end) : ends_at_its_highest(gaps))
+    settle_on(choice, CHOSEN_END, end, gaps->exit_scan);
+  else if (has_wound_down(choice->process)
+               ? late_gap_weight * late_gap > score &&
+                     !has_cleaned_up(analysis, choice->process, timeline, end->point, late_gap)
+               : late_gap > score)
+    settle_on(choice, CHOSEN_LATE_GAP, end, gaps->exit_scan);
+  else
+    settle_on(choice, score > 0 ? reason : CHOSEN_HIGHEST_RSS, score > 0 ? best : &gaps->highest,
+              0);
+}
+
+/* ---- At a snapshot, or where the user says --------------------------------------------------- */
+
+/* Of those with about the same gap, it takes the first. Returns whether there is one. */
+static bool choose_snapshot(const Gaps *gaps, Choice *choice) {
+  guint count = MIN(gaps->at_scans->len, choice->process->image->scans->len);
+  for (unsigned number = 1; number <= count && number != gaps->exit_scan; number++) {
+    const GapPoint *point = gap_at(gaps->at_scans, number - 1);
+    bool is_wider =
+        nearly * (double)ledger_gap(&point->ledger) > (double)ledger_gap(&choice->point.ledger);
+    if (point->point.scans == number && (!choice->scan || is_wider))
+      settle_on(choice, CHOSEN_SNAPSHOT, point, number);
+  }
+  return choice->scan;
+}
+
+typedef struct {
+  PendingGap pending;
+  GapPoint point;
+  bool done;
+} AskedGap;
+
+static void await_sample(void *self, const ProcessState *state, const Note *note) {
+  AskedGap *asked = self;
+  if (asked->done || (note->kind != NOTE_RSS && note->kind != NOTE_TRIM)) return;
+  asked->point = gap_resolve(&asked->pending, note->kind == NOTE_RSS ? &state->figures : NULL);
+  asked->done = true;
+}
+
+static void choose_as_asked(Analysis *analysis, const Gaps *gaps, const Moment *at, Point point,
+                            Choice *choice) {
+  const ProcessState *state = index_visit(analysis, choice->process, point);
+  AskedGap asked = {.pending = gap_now(index_pages(analysis), state)};
+  asked.point = gap_resolve(&asked.pending, NULL);
+  index_play_until(analysis, &asked.done, (Observer){&asked, .note = await_sample});
+  settle_on(choice, CHOSEN_BY_USER, &asked.point,
+            at->kind == MOMENT_SNAPSHOT ? point.scans
+            : at->kind == MOMENT_END    ? gaps->exit_scan
+                                        : 0);
+}
+
+/* ---- The whole ------------------------------------------------------------------------------- */
+
+static char *describe(const Analysis *analysis, const Moment *at, const Choice *choice) {
+  static const char *const reasons[] = {[CHOSEN_LASTING_GAP] = "when the gap mattered most",
+                                        [CHOSEN_BEFORE_TRIM] = "just before a malloc_trim",
+                                        [CHOSEN_HIGHEST_RSS] = "when RSS was highest"};
+  if (at) {
+    g_autofree char *asked = moment_describe(at);
+    return g_strconcat("at ", asked, NULL);
+  }
+  if (choice->reason == CHOSEN_SNAPSHOT) return g_strdup_printf("at snapshot %u", choice->scan);
+  if (choice->reason == CHOSEN_END || choice->reason == CHOSEN_LATE_GAP)
+    return g_strdup("at the end");
+  return g_strdup_printf("at %s (%s)",
+                         format_duration(analysis_elapsed(analysis, choice->point.time)).text,
+                         reasons[choice->reason]);
+}
+
+static Choice *choose_for(Analysis *analysis, const Moment *at, const Arrival *arrival) {
+  g_autoptr(Gaps) gaps = index_gaps(analysis, arrival->process);
+  Choice *choice = g_new(Choice, 1);
+  *choice = (Choice){arrival->process, .timeline = g_array_ref(gaps->timeline.rows)};
+  if (at)
+    choose_as_asked(analysis, gaps, at, arrival->point, choice);
+  else if (!choose_snapshot(gaps, choice))
+    choose_by_gaps(analysis, gaps, choice);
+  choice->words = describe(analysis, at, choice);
+  return choice;
+}
+
+static void free_choice(void *data) {
+  Choice *choice = data;
+  g_array_unref(choice->timeline);
+  g_free(choice->words);
+  g_free(choice);
+}
+
+static uint64_t urgency(const Choice *choice, uint64_t highest_peak) {
+  if (choice->has_snapshot) return UINT64_MAX;
+  const Ledger *ledger = &choice->point.ledger;
+  uint64_t gap = ledger_gap(ledger);
+  bool stands_out = (double)gap >= least_share_of_largest * (double)highest_peak;
+  return stands_out && ledger_matters(ledger, gap) ? gap : 0;
+}
+
+static int more_urgent_first(const void *left, const void *right, void *highest_peak) {
+  const Choice *a = *(Choice *const *)left, *b = *(Choice *const *)right;
+  uint64_t first = urgency(a, *(uint64_t *)highest_peak),
+           second = urgency(b, *(uint64_t *)highest_peak);
+  return ORDER_OF(second, first) ?: process_compare_rank(a->process, b->process);
+}
+
+GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
+  g_autoptr(GArray) arrivals = index_arrivals(analysis, at ?: &(Moment){.kind = MOMENT_END}, error);
+  if (!arrivals) return NULL;
+  GPtrArray *choices = g_ptr_array_new_with_free_func(free_choice);
+  FOR_EACH_ARRIVAL(arrival, arrivals) g_ptr_array_add(choices, choose_for(analysis, at, arrival));
+  g_autoptr(GPtrArray) ranked = analysis_ranked(analysis);
+  uint64_t highest_peak = ((const Process *)ranked->pdata[0])->figures.peak_resident_bytes;
+  g_ptr_array_sort_with_data(choices, more_urgent_first, &highest_peak);
+  return choices;
+}

@@ -1,0 +1,32 @@
+/* Picks, for each process, the moment at which its gap matters most. */
+#ifndef HEAPLEDGER_RESIDENT_CHOICE_H
+#define HEAPLEDGER_RESIDENT_CHOICE_H
+
+#include "index/seek.h"
+
+typedef enum {
+  CHOSEN_BY_USER,
+  CHOSEN_SNAPSHOT,    /* The one with the widest gap. */
+  CHOSEN_LASTING_GAP, /* The widest gap, weighed by how long it lasted. */
+  CHOSEN_BEFORE_TRIM, /* The program called malloc_trim next. */
+  CHOSEN_END,         /* It is like the moment that would have been chosen. */
+  CHOSEN_LATE_GAP,    /* The end, where the program leaves blocks and a gap. */
+  CHOSEN_HIGHEST_RSS, /* No gap ever mattered. */
+} ChoiceReason;
+
+typedef struct {
+  const Process *process;
+  GArray *timeline; /* GapPoint: at most a few hundred, in order. All are estimates. */
+  ChoiceReason reason;
+  GapPoint point;    /* The chosen moment. Its ledger is an estimate. */
+  unsigned scan;     /* The number of the scan that was made then, or 0. */
+  bool has_snapshot; /* That scan is not the one at exit. */
+  char *words;       /* "at 1.20 s (when RSS was highest)", "at snapshot 2" */
+} Choice;
+
+/* A Choice * for each selected process, or for each that reaches `at` unless that is NULL: first
+ * those with a snapshot, then those with a wide gap, widest first, then by peak RSS. The array owns
+ * them. NULL if no process reaches `at`. */
+GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error);
+
+#endif

@@ -1,0 +1,58 @@
+#include "top/sizes.h"
+
+enum { BAR_COLUMNS = 32 };
+
+static void print_class(const SizeCounts *size_class, uint64_t largest, uint64_t most_blocks) {
+  printf("%10s  %14s  %9s  %9s  %10s  ", format_bytes(largest).text,
+         format_count(size_class->allocated.blocks).text,
+         format_bytes(size_class->allocated.bytes).text,
+         format_percent(size_class->temporary.blocks, size_class->allocated.blocks).text,
+         format_bytes(size_class->live.bytes).text);
+  for (int bar = (int)(BAR_COLUMNS * ((double)size_class->allocated.blocks / (double)most_blocks));
+       bar >= 0; bar--)
+    putchar('#');
+  putchar('\n');
+}
+
+void sizes_print(const Sizes *sizes, View *view) {
+  size_t commonest = 0;
+  uint64_t blocks = 0;
+  for (size_t i = 0; i < SIZE_ROWS; i++) {
+    blocks += sizes->classes[i].allocated.blocks;
+    if (sizes->classes[i].allocated.blocks > sizes->classes[commonest].allocated.blocks)
+      commonest = i;
+  }
+  uint64_t most = sizes->classes[commonest].allocated.blocks;
+  if (blocks)
+    print_paragraph(STYLE_BOLD, "Of %s, the most (%s) are in the class up to %s.",
+                    format_plural(blocks, "allocation").text, format_percent(most, blocks).text,
+                    format_bytes(sizes_largest_in(commonest)).text);
+  else
+    print_paragraph(STYLE_BOLD, "Nothing was allocated.");
+  view_print_caveats(view);
+  if (blocks)
+    printf("\n%10s  %14s  %9s  %9s  %10s\n", "size up to", "allocations", "bytes", "temporary",
+           "at the end");
+  for (size_t i = 0; i < SIZE_ROWS; i++)
+    if (sizes->classes[i].allocated.blocks)
+      print_class(&sizes->classes[i], sizes_largest_in(i), most);
+}
+
+void sizes_write_json(const Sizes *sizes, View *view) {
+  JsonOut *out = &view->json;
+  json_out_array(out, "sizes");
+  for (size_t i = 0; i < SIZE_ROWS; i++) {
+    const SizeCounts *size_class = &sizes->classes[i];
+    if (!size_class->allocated.blocks) continue;
+    json_out_object(out, NULL);
+    json_out_unsigned(out, "min_size", i ? sizes_largest_in(i - 1) + 1 : 0);
+    json_out_unsigned(out, "max_size", sizes_largest_in(i));
+    json_out_unsigned(out, "blocks", size_class->allocated.blocks);
+    json_out_unsigned(out, "bytes", size_class->allocated.bytes);
+    json_out_unsigned(out, "temporary_blocks", size_class->temporary.blocks);
+    json_out_unsigned(out, "live_blocks", size_class->live.blocks);
+    json_out_unsigned(out, "live_bytes", size_class->live.bytes);
+    json_out_close(out);
+  }
+  json_out_close(out);
+}
