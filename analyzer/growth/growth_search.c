@@ -204,22 +204,20 @@ static void add_shift(Member *member, StackShift *shift) {
   member->risen_bytes += shift->shift.net.bytes;
 }
 
-static bool is_lasting(const Change *change) {
-  return change->net.bytes || change->net.blocks || change->dip.bytes;
-}
+
 
 /* A Member for each stack that some window left changed. Their lists are made in `shifts`. */
 static GArray *gather_members(const Windows *windows, const GArray *bins, Vector *shifts) {
   size_t count = 0;
   for (size_t i = 0; i < windows_count(windows); i++)
-    FOR_EACH_CHANGE(change, windows, i) count += is_lasting(change);
+    FOR_EACH_CHANGE(change, windows, i) count += change_is_lasting(change);
   vector_reserve(shifts, count, sizeof(StackShift));
   StackShift *next = shifts->items;
   GArray *members = g_array_new(false, false, sizeof(Member));
   g_auto(Vector) of_stack = {0}; /* guint: one more than its member's index. */
   for (size_t i = 0; i < windows_count(windows); i++) {
     FOR_EACH_CHANGE(change, windows, i) {
-      if (!is_lasting(change) || change->group - windows->first_group >= bins->len) continue;
+      if (!change_is_lasting(change) || change->group - windows->first_group >= bins->len) continue;
       const Bin *bin = &tally_row(bins, change->group - windows->first_group)->bin;
       guint *place = VECTOR_AT(&of_stack, guint, bin->stack);
       if (!*place) *place = g_array_append_vals(members, &(Member){.bin = bin}, 1)->len;

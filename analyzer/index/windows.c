@@ -98,7 +98,7 @@ static void absorb(Windows *windows, Window *merged, size_t index) {
   FOR_EACH_CHANGE(next, windows, index) {
     Change *change = windows_change(windows, next->group);
     Amount low = sum_of(change->net, next->dip);
-    if ((int64_t)low.bytes < (int64_t)change->dip.bytes) change->dip = low;
+    if (change_is_lasting(next) && (int64_t)low.bytes < (int64_t)change->dip.bytes) change->dip = low;
     change->rise = MAX(change->rise, (int64_t)(change->net.bytes + next->rise));
     if (is_higher) change->at_high = sum_of(change->net, next->at_high);
     amount_add(&change->net, next->net);

@@ -23,6 +23,11 @@ typedef struct {
   int64_t rise;   /* Bytes, at the group's own highest. Never below zero. */
 } Change;
 
+/* False if the group's blocks only came and went. */
+static inline bool change_is_lasting(const Change *change) {
+  return change->net.bytes || change->net.blocks || change->dip.bytes;
+}
+
 typedef struct {
   Point end;           /* It began at the end of the one before, or at the process's start. */
   Peak high;           /* Of all its groups together. */
