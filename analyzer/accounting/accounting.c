@@ -2,8 +2,8 @@
  * leaves of their own, so the arithmetic has no fractions to truncate. */
 #include "accounting/accounting.h"
 
+#include "accounting/category_nodes.h"
 #include "accounting/heap_nodes.h"
-#include "accounting/site_nodes.h"
 
 /* A heap is charged for its blocks before the ledger is, which leaves them to the categories. */
 enum { IMPORTANCE_OF_LEDGER = 0, IMPORTANCE_OF_HEAP = 1 };
@@ -12,7 +12,7 @@ typedef enum { KIND_ANONYMOUS, KIND_FILE, KIND_SHARED, KIND_BREAK, KIND_RESERVED
 static const char *const mapped_names[] = {"anonymous", "files", "shared", "brk", "reserved"};
 
 typedef struct {
-  const AccountingInput *input;
+  const ProcessState *state;
   MemoryGraph *graph;
   HeapNodes *heaps;
   Amount malloc_blocks, mapped[G_N_ELEMENTS(mapped_names)];
@@ -32,26 +32,26 @@ static void add_to_leaf(MemoryGraph *graph, MemoryNode **leaf, MemoryNode *holde
   memory_node_add(*leaf, amount);
 }
 
-static void add_blocks(Builder *builder) {
-  const AccountingInput *input = builder->input;
-  bool unfiltered = filter_is_default(input->analysis->filter);
-  SiteNodes *sites = site_nodes_new(builder->graph, input->analysis);
+static void add_blocks(Builder *builder, size_t site_limit) {
+  const ProcessState *state = builder->state;
+  bool unfiltered = filter_is_default(state->analysis->filter);
+  CategoryNodes *categories = category_nodes_new(builder->graph, state);
   MemoryNode *inherited = NULL, *filtered_out = NULL;
-  LiveIterator blocks = live_blocks(input->live, LIVE_EVERYTHING);
+  LiveIterator blocks = live_blocks(state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
-    Amount amount = block_amount(input->process, block);
+    Amount amount = block_amount(state->process, block);
     if (block->heap == HEAP_MALLOC) amount_add(&builder->malloc_blocks, amount);
     if (block->heap == HEAP_MMAP) amount_add(&builder->mapped[mapped_kind(block)], amount);
-    if (backings_pool_of(input->backings, block)) continue;
+    if (live_backed_pool(state->live, block)) continue;
     MemoryNode *holder = heap_nodes_holder(builder->heaps, block);
-    if (live_is_inherited(input->live, block))
+    if (live_is_inherited(state->live, block))
       add_to_leaf(builder->graph, &inherited, holder, "inherited", amount);
-    else if (unfiltered || block->flags & BLOCK_SELECTED)
-      site_nodes_add(sites, holder, block, amount);
+    else if (unfiltered || state_selects(state, block))
+      category_nodes_add(categories, holder, block, amount);
     else
       add_to_leaf(builder->graph, &filtered_out, holder, "filtered out", amount);
   }
-  site_nodes_finish(sites, input->site_limit);
+  category_nodes_finish(categories, site_limit);
 }
 
 static MemoryNode *mappings_of(const Builder *builder, const char *maker) {
@@ -109,25 +109,25 @@ static void add_ledger(const Builder *builder, const Residence *residence) {
   }
 }
 
-static void add_allocator_mappings(const Builder *builder) {
+static void add_allocator_mappings(const Builder *builder, bool scanned) {
   uint64_t bytes = 0;
-  LiveIterator mappings = live_blocks(builder->input->live, LIVE_ALLOCATOR);
+  LiveIterator mappings = live_blocks(builder->state->live, LIVE_ALLOCATOR);
   for (const Block *mapping; (mapping = live_next(&mappings));)
     if (!(mapping->flags & BLOCK_NO_ACCESS)) bytes += mapping->size;
   if (!bytes) return;
-  const char *name = builder->input->residence ? "not resident" : "free and overhead";
+  const char *name = scanned ? "not resident" : "free and overhead";
   memory_graph_fill(builder->graph, mappings_of(builder, "malloc"), bytes, name);
 }
 
-MemoryGraph *accounting_graph(const AccountingInput *input) {
-  Builder builder = {.input = input, .graph = memory_graph_new()};
-  builder.heaps =
-      heap_nodes_new(builder.graph, input->analysis, input->process, input->live, input->backings);
-  add_blocks(&builder);
+MemoryGraph *accounting_graph(const ProcessState *state, const Residence *residence,
+                              size_t site_limit) {
+  Builder builder = {.state = state, .graph = memory_graph_new()};
+  builder.heaps = heap_nodes_new(builder.graph, state);
+  add_blocks(&builder, site_limit);
   link_heaps(&builder);
   heap_nodes_finish(builder.heaps);
-  if (input->residence) add_ledger(&builder, input->residence);
-  add_allocator_mappings(&builder);
+  if (residence) add_ledger(&builder, residence);
+  add_allocator_mappings(&builder, residence != NULL);
   memory_graph_solve(builder.graph);
   return builder.graph;
 }

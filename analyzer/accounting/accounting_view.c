@@ -21,10 +21,10 @@ static const MemoryNode *most_charged(const MemoryNode *node) {
 
 static char *accounting_finding(const MemorySnapshot *snapshot) {
   const MemoryNode *root = snapshot->graph->root, *most = most_charged(root);
-  ShortText title = process_title(snapshot->process);
+  ShortText title = process_title(snapshot->at.process);
   if (!root->effective_size)
-    return g_strdup_printf("At %s, %s has nothing allocated.", snapshot->moment, title.text);
-  return g_strdup_printf("At %s, %s has %s %s, of which %s is charged to %s.", snapshot->moment,
+    return g_strdup_printf("At %s, %s has nothing allocated.", snapshot->at.name, title.text);
+  return g_strdup_printf("At %s, %s has %s %s, of which %s is charged to %s.", snapshot->at.name,
                          title.text, format_bytes(root->effective_size).text,
                          snapshot->scanned ? "resident or allocated" : "allocated",
                          format_percent(most->effective_size, root->effective_size).text,
@@ -93,7 +93,7 @@ void accounting_print_dot(const MemorySnapshot *snapshot) {
   g_autofree char *finding = accounting_finding(snapshot);
   g_autofree char *label = text_dot_label(finding);
   printf("digraph accounting {\n  label=\"%s%s\";\n", label,
-         process_complete(snapshot->process) ? "" : " Events may be missing.");
+         process_complete(snapshot->at.process) ? "" : " Events may be missing.");
   puts("  labelloc=t;\n  rankdir=LR;\n  node [shape=box];");
   for (guint i = 0; i < nodes->len; i++)
     if (is_worth_showing(nodes->pdata[i])) print_dot_node(nodes->pdata[i]);
@@ -129,10 +129,10 @@ void accounting_write_json(const MemorySnapshot *snapshot, View *view) {
   const GPtrArray *nodes = snapshot->graph->nodes;
   g_autofree char *finding = accounting_finding(snapshot);
   json_out_string(out, "finding", finding);
-  json_out_unsigned(out, "pid", snapshot->process->pid);
-  json_out_unsigned(out, "upid", snapshot->process->upid);
-  json_out_string(out, "moment", snapshot->moment);
-  json_out_unsigned(out, "time_ns", analysis_elapsed(view->analysis, snapshot->time));
+  json_out_unsigned(out, "pid", snapshot->at.process->pid);
+  json_out_unsigned(out, "upid", snapshot->at.process->upid);
+  json_out_string(out, "moment", snapshot->at.name);
+  json_out_unsigned(out, "time_ns", analysis_elapsed(view->analysis, snapshot->at.time));
   json_out_bool(out, "scanned", snapshot->scanned);
   json_out_unsigned(out, "total_bytes", snapshot->graph->root->effective_size);
   json_out_array(out, "nodes");

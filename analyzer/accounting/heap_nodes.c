@@ -28,7 +28,7 @@ static int compare_extents(const void *a, const void *b, void *unused G_GNUC_UNU
 static int compare_blocks_by_size(const void *a, const void *b) {
   const Block *left = *(const Block *const *)a, *right = *(const Block *const *)b;
   if (left->size != right->size) return left->size > right->size ? -1 : 1;
-  return ORDER_OF(left->event, right->event);
+  return ORDER_OF(left->event, right->event) ?: ORDER_OF(left->address, right->address);
 }
 
 char *holder_name(const MemoryNode *holder) {
@@ -71,23 +71,24 @@ static void add_backing(HeapNodes *heaps, const Block *block, Amount amount, Hea
   g_hash_table_add(heaps->pool_holders, holder);
 }
 
-HeapNodes *heap_nodes_new(MemoryGraph *graph, const Analysis *analysis, const Process *process,
-                          const Live *live, Backings *backings) {
+HeapNodes *heap_nodes_new(MemoryGraph *graph, const ProcessState *state) {
+  const Analysis *analysis = state->analysis;
   HeapNodes *heaps = g_new(HeapNodes, 1);
   *heaps = (HeapNodes){graph, analysis, g_new0(MemoryNode *, analysis->heaps->len),
                        g_tree_new_full(compare_extents, NULL, g_free, NULL),
                        g_hash_table_new(NULL, NULL)};
-  if (!g_hash_table_size(backings)) return heaps;
+  if (analysis->heaps->len <= HEAP_FIRST_DECLARED) return heaps;
 
   g_autoptr(GPtrArray) blocks = g_ptr_array_new();
-  LiveIterator all = live_blocks(live, LIVE_EVERYTHING);
+  LiveIterator all = live_blocks(state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&all));)
-    if (backings_pool_of(backings, block)) g_ptr_array_add(blocks, (void *)block);
+    if (live_backed_pool(state->live, block)) g_ptr_array_add(blocks, (void *)block);
   /* A block can lie only in one that was added before it, so no pool comes to own itself. */
   g_ptr_array_sort(blocks, compare_blocks_by_size);
   for (guint i = 0; i < blocks->len; i++) {
     const Block *block = blocks->pdata[i];
-    add_backing(heaps, block, block_amount(process, block), backings_pool_of(backings, block));
+    add_backing(heaps, block, block_amount(state->process, block),
+                live_backed_pool(state->live, block));
   }
   return heaps;
 }

@@ -3,16 +3,13 @@
 #ifndef HEAPLEDGER_ACCOUNTING_HEAP_NODES_H
 #define HEAPLEDGER_ACCOUNTING_HEAP_NODES_H
 
-#include "accounting/backings.h"
 #include "accounting/ownership.h"
-#include "analysis/analysis.h"
-#include "replay/live.h"
+#include "replay/state.h"
 
 typedef struct HeapNodes HeapNodes;
 
 /* Accounts for the blocks that back pools. All others are the caller's to add, as leaves. */
-HeapNodes *heap_nodes_new(MemoryGraph *graph, const Analysis *analysis, const Process *process,
-                          const Live *live, Backings *backings);
+HeapNodes *heap_nodes_new(MemoryGraph *graph, const ProcessState *state);
 
 /* Names what the leaves leave of each pool's backing, and frees `heaps`. */
 void heap_nodes_finish(HeapNodes *heaps);

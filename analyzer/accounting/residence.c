@@ -1,5 +1,6 @@
 #include "accounting/residence.h"
 
+#include "index/seek.h"
 #include "read/scan_layout.h"
 #include "resident/census.h"
 
@@ -18,15 +19,19 @@ static uint64_t file_bytes_in(const GArray *mappings, AddressRange block) {
   return bytes;
 }
 
-bool residence_measure(const Process *process, const Live *live, const Scan *scan,
+bool residence_measure(Analysis *analysis, const Process *process, unsigned scan,
                        Residence *residence) {
-  if (!census_measure_ledger(process, live, scan, &residence->ledger)) return false;
+  Point point;
+  if (!index_scan_point(analysis, process, scan, &point) ||
+      !census_scan_ledger(analysis, process, scan, &residence->ledger))
+    return false;
+  const ScanInfo *info = process_scan(process, scan).info;
   g_autoptr(ScanLayout) layout = NULL;
   uint64_t bytes = 0;
-  LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
+  LiveIterator blocks = live_blocks(index_visit(analysis, process, point)->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
     if (!(block->flags & (BLOCK_FILE | BLOCK_SHARED))) continue;
-    if (!layout && !(layout = scan_layout_read(process->image, scan->info))) return false;
+    if (!layout && !(layout = scan_layout_read(process->image, info))) return false;
     AddressRange range = {block->address, block->address + block->size};
     bytes += file_bytes_in(layout->mappings, range);
   }

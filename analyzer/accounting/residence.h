@@ -3,15 +3,15 @@
 #define HEAPLEDGER_ACCOUNTING_RESIDENCE_H
 
 #include "pages/ledger.h"
-#include "replay/replay.h"
+#include "replay/state.h"
 
 typedef struct {
   Ledger ledger;
   uint64_t program_file_bytes; /* The part of LEDGER_FILES that is in blocks of the mmap heap. */
 } Residence;
 
-/* For an observer's `scan` callback. False if the scan is not whole. */
-bool residence_measure(const Process *process, const Live *live, const Scan *scan,
+/* False if the process has no whole scan of that number. It seeks: see index_seek(). */
+bool residence_measure(Analysis *analysis, const Process *process, unsigned scan,
                        Residence *residence);
 
 #endif

@@ -18,7 +18,7 @@
   X(growth) \
   X(leaks) \
   X(fragmentation) \
-  /* UNPORTED X(graph) */ \
+  X(graph) \
   \
   /* Comparing and checking */ \
   X(diff) \

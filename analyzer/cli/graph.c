@@ -1,5 +1,6 @@
 #include "accounting/accounting_view.h"
 #include "cli/commands.h"
+#include "index/seek.h"
 #include "leaks/retainers.h"
 
 enum { DEFAULT_LIMIT = 30 };
@@ -34,31 +35,24 @@ static bool show_retainers(Request *request, GraphFormat format, GError **error)
   return true;
 }
 
-/* The snapshot of the largest process that has one. */
-static const MemorySnapshot *largest_snapshot(const MemorySnapshots *snapshots,
-                                              Analysis *analysis) {
+/* The moment, in the largest process that reaches it. */
+static GArray *choose_moment(Analysis *analysis, const Moment *at, GError **error) {
+  index_update(analysis, NULL);
   g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
-  const MemorySnapshot *snapshot = NULL;
-  for (guint i = 0; i < processes->len && !snapshot; i++)
-    snapshot = memory_snapshots_find(snapshots, processes->pdata[i]);
-  return snapshot;
+  for (guint i = 0; i < processes->len; i++) {
+    g_autoptr(GArray) moments = memory_moments(analysis, processes->pdata[i], at);
+    if (moments->len) return g_steal_pointer(&moments);
+  }
+  index_refuse_moment(at, error);
+  return NULL;
 }
 
 static bool show_accounting(Request *request, GraphFormat format, GError **error) {
   Moment at = request->at_given ? request->at : (Moment){.kind = MOMENT_PEAK};
-  /* Every process has a peak and an end, so only one needs a graph. */
-  if (view_has_many_processes(request->view) && (at.kind == MOMENT_PEAK || at.kind == MOMENT_END)) {
-    replay_once(request->analysis);
-    g_autoptr(GPtrArray) processes = analysis_ranked(request->analysis);
-    at.upid = ((const Process *)processes->pdata[0])->upid;
-  }
-  g_autoptr(MemorySnapshots) snapshots =
-      memory_snapshots_new(request->analysis, &at, request->limit);
-  Observer observer = memory_snapshots_observer(snapshots);
-  if (!replay(request->analysis, &observer, 1, error)) return false;
-  const MemorySnapshot *snapshot = largest_snapshot(snapshots, request->analysis);
-  if (!snapshot) return fail(error, "that scan cannot be read");
-
+  g_autoptr(GArray) chosen = choose_moment(request->analysis, &at, error);
+  if (!chosen) return false;
+  g_autoptr(MemorySnapshot) snapshot = memory_snapshot_take(
+      request->analysis, &g_array_index(chosen, MemoryMoment, 0), request->limit);
   if (format == GRAPH_TREE) accounting_print(snapshot, request->view);
   if (format == GRAPH_DOT) accounting_print_dot(snapshot);
   if (format == GRAPH_JSON) {

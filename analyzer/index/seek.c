@@ -154,7 +154,7 @@ bool index_locate(Analysis *analysis, const Process *process, const Moment *mome
   }
 }
 
-static void refuse_moment(const Moment *moment, GError **error) {
+void index_refuse_moment(const Moment *moment, GError **error) {
   static const char *const hints[] = {
       [MOMENT_TIME] = "no process was running then",
       [MOMENT_MARK] =
@@ -175,6 +175,6 @@ GArray *index_arrivals(Analysis *analysis, const Moment *moment, GError **error)
       g_array_append_val(arrivals, arrival);
   }
   if (arrivals->len) return g_steal_pointer(&arrivals);
-  refuse_moment(moment, error);
+  index_refuse_moment(moment, error);
   return NULL;
 }

@@ -8,6 +8,8 @@
 
 /* False if the process does not reach the moment. A snapshot's point is that of its scan. */
 bool index_locate(Analysis *analysis, const Process *process, const Moment *moment, Point *point);
+/* Sets the error for a moment that no process reaches. */
+void index_refuse_moment(const Moment *moment, GError **error);
 
 typedef struct {
   const Process *process;
