@@ -5,7 +5,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/(html|export|tables|sql)/|cli/(html|sql|export).c") # UNPORTED
+list(FILTER sources EXCLUDE REGEX "analyzer/html/|cli/html.c") # UNPORTED
 add_library(heapledger_analyzer STATIC ${sources})
 target_include_directories(heapledger_analyzer PUBLIC .)
 target_compile_definitions(heapledger_analyzer PUBLIC

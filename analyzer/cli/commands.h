@@ -25,10 +25,10 @@
   X(check) \
   \
   /* Other tools */ \
-  /* UNPORTED X(export) */ \
+  X(export) \
   /* UNPORTED X(html) */ \
   X(pack) \
-  /* UNPORTED X(sql) */ \
+  X(sql) \
   \
   /* End of the list */
 // clang-format on

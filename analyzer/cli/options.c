@@ -20,7 +20,8 @@ static struct {
 static const GOptionEntry json_options[] = {SWITCH("json", &typed.json, "Print JSON"), {0}};
 
 static const GOptionEntry at_options[] = {
-    TEXT("at", &typed.at, "peak, end, a time such as 1.5s, a mark's name, or snapshot:N", "MOMENT"),
+    TEXT("at", &typed.at, "peak, end, a time such as 1.5s, a mark's name, snapshot:N or event:N",
+         "MOMENT"),
     {0}};
 
 static const GOptionEntry limit_options[] = {

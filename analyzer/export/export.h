@@ -8,7 +8,7 @@
 #include "index/measure.h"
 
 typedef struct {
-  Analysis *analysis; /* Not replayed yet. */
+  Analysis *analysis;
   OutputFile *output; /* The caller commits it, and so finds any write error. */
   Moment at;          /* By default the end. */
   bool at_given;

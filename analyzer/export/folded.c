@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "code/frame_labels.h"
 #include "export/export.h"
-#include "index/profile.h"
+#include "index/selection.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,21 +31,25 @@ static char *label_call(const void *context, const Frame *frame, const SourceFra
 }
 
 /* The lines (Line *), in order of first use. */
-static GPtrArray *merge_rows(const GPtrArray *rows, Measure by, FrameLabels *labels) {
+static GPtrArray *merge_stacks(const Export *export, const GArray *arrivals, FrameLabels *labels) {
   GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) line_set = g_hash_table_new(g_int64_hash, g_int64_equal);
-  for (guint i = 0; i < rows->len; i++) {
-    const ProfileRow *row = rows->pdata[i];
-    uint64_t weight = measure_weight(by, measure_amount(by, &row->totals));
-    if (weight == 0) continue;
-    Line wanted = {.hash = frame_labels_hash(labels, row->key.stack), .stack = row->key.stack};
-    Line *line = g_hash_table_lookup(line_set, &wanted);
-    if (!line) {
-      line = g_memdup2(&wanted, sizeof wanted);
-      g_hash_table_add(line_set, line);
-      g_ptr_array_add(lines, line);
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    g_autoptr(GArray) rows =
+        index_measure(export->analysis, arrival->process, arrival->point, export->by);
+    tally_rows_fold_stacks(rows);
+    FOR_EACH_ROW(row, rows) {
+      uint64_t weight = measure_weight(export->by, measure_amount(export->by, &row->counts));
+      if (weight == 0) continue;
+      Line wanted = {.hash = frame_labels_hash(labels, row->bin.stack), .stack = row->bin.stack};
+      Line *line = g_hash_table_lookup(line_set, &wanted);
+      if (!line) {
+        line = g_memdup2(&wanted, sizeof wanted);
+        g_hash_table_add(line_set, line);
+        g_ptr_array_add(lines, line);
+      }
+      line->weight += weight;
     }
-    line->weight += weight;
   }
   return lines;
 }
@@ -64,11 +68,11 @@ static void format_line(GString *text, const Line *line, Code *code, FrameLabels
 }
 
 static bool write_folded(const Export *export, GError **error) {
-  g_autoptr(GPtrArray) rows = profile_at(export->analysis, export->at, PROFILE_BY_PROCESS, error);
-  if (!rows) return false;
+  g_autoptr(GArray) arrivals = index_arrivals(export->analysis, &export->at, error);
+  if (!arrivals) return false;
   Code *code = export->analysis->code;
   g_autoptr(FrameLabels) labels = frame_labels_new(code, label_call, export);
-  g_autoptr(GPtrArray) lines = merge_rows(rows, export->by, labels);
+  g_autoptr(GPtrArray) lines = merge_stacks(export, arrivals, labels);
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 0; i < lines->len; i++) {
     const Line *line = lines->pdata[i];

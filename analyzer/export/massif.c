@@ -1,79 +1,136 @@
 /* One process's heap over time, as valgrind's massif writes it. */
 #include "export/export.h"
 #include "export/massif_tree.h"
-#include "replay/replay.h"
+#include "index/selection.h"
 
 #include <inttypes.h>
 
-enum { SNAPSHOTS = 100, DETAILED_EVERY = 10, NS_PER_MS = 1000000 };
+enum { SAMPLES = 100, DETAILED_EVERY = 10, NS_PER_MS = 1000000 };
+
+/* What massif calls a snapshot. */
+typedef struct {
+  uint64_t clock, bytes;
+  Point point; /* In a timed run, only the time is known, but for the peak and the end. */
+  enum { SAMPLE_PLAIN, SAMPLE_PEAK, SAMPLE_END } kind;
+} Sample;
 
 typedef struct {
-  FILE *file;
-  MassifTree *tree;
+  Analysis *analysis;
   const Process *process;
+  Totals totals;
   /* Times are only exact to some milliseconds, so a run shorter than a second is measured in bytes
    * allocated and freed, as with massif's --time-unit=B. */
   bool timed;
-  uint64_t moved_bytes;
-  uint64_t interval, due;
-  uint64_t peak_position;
-  unsigned snapshots;
-  Vector live_bytes; /* uint64_t by StackId */
+  GArray *samples; /* Sample, in order. */
 } Massif;
 
-static uint64_t clock_at(const Massif *massif, uint64_t time) {
-  uint64_t start = massif->process->image->header.start_time;
-  return massif->timed ? (MAX(time, start) - start) / NS_PER_MS : massif->moved_bytes;
+static void add_sample(Massif *massif, Sample sample) {
+  if (massif->timed)
+    sample.clock = (sample.point.time - process_start(massif->process).time) / NS_PER_MS;
+  g_array_append_val(massif->samples, sample);
 }
 
-/* `tree` is "empty", "detailed" or "peak". */
-static void write_snapshot(Massif *massif, uint64_t clock, uint64_t bytes, const char *tree) {
-  fprintf(massif->file,
+/* ---- By time --------------------------------------------------------------------------------- */
+
+/* Each lies at the very end of one of the series' spans, where its last value is exact. */
+static void sample_by_time(Massif *massif) {
+  const Process *process = massif->process;
+  g_autoptr(Levels) levels = index_levels(massif->analysis, process);
+  const Series *series = &levels_at(levels, TOTAL_LEVEL)->series;
+  uint64_t interval = (process_duration(process) / SAMPLES / series->span + 1) * series->span;
+  Peak peak = massif->totals.peak;
+  bool peak_is_due = peak.amount.bytes > 0;
+  uint64_t bytes = 0;
+  guint next = 0;
+  for (uint64_t time = series->origin + interval - 1;; time += interval) {
+    if (peak_is_due && peak.point.time <= time) {
+      add_sample(massif, (Sample){0, peak.amount.bytes, peak.point, SAMPLE_PEAK});
+      peak_is_due = false;
+    }
+    if (time >= process->figures.now.time) return;
+    for (; next < series->rows->len && g_array_index(series->rows, Span, next).last.time <= time;)
+      bytes = g_array_index(series->rows, Span, next++).last.value;
+    add_sample(massif, (Sample){.bytes = bytes, .point.time = time});
+  }
+}
+
+/* ---- By bytes allocated and freed ------------------------------------------------------------ */
+
+typedef struct {
+  Massif *massif;
+  uint64_t moved, live; /* Bytes. */
+  uint64_t interval, due;
+} ByteClock;
+
+static void tick(ByteClock *clock, Point now, uint64_t bytes) {
+  Peak peak = clock->massif->totals.peak;
+  clock->moved += bytes;
+  if (now.position == peak.point.position) {
+    add_sample(clock->massif, (Sample){clock->moved, clock->live, peak.point, SAMPLE_PEAK});
+  } else if (clock->moved >= clock->due) {
+    clock->due = (clock->moved / clock->interval + 1) * clock->interval;
+    add_sample(clock->massif, (Sample){clock->moved, clock->live, now, SAMPLE_PLAIN});
+  }
+}
+
+static void on_allocate(void *self, const ProcessState *state, const Block *block,
+                        G_GNUC_UNUSED LabelId label) {
+  uint64_t bytes = block_amount(state->process, block).bytes;
+  ((ByteClock *)self)->live += bytes;
+  tick(self, state->figures.now, block->flags & BLOCK_REMAINDER ? 0 : bytes);
+}
+
+static void on_release(void *self, const ProcessState *state, const Block *block,
+                       const Release *release) {
+  uint64_t bytes = block_amount(state->process, block).bytes;
+  ((ByteClock *)self)->live -= bytes;
+  if (release->kind != RELEASE_SPLIT) tick(self, state->figures.now, bytes); /* Else more comes. */
+}
+
+/* The index has no such clock, but the run is short. Returns the clock at the end. */
+static uint64_t sample_by_bytes(Massif *massif) {
+  uint64_t interval =
+      (2 * massif->totals.allocated.bytes - massif->totals.live.bytes) / SAMPLES + 1;
+  ByteClock clock = {massif, .interval = interval, .due = interval};
+  index_seek(massif->analysis, massif->process, process_start(massif->process));
+  index_play(massif->analysis, massif->process->figures.now,
+             &(Observer){&clock, .filtered = true, on_allocate, on_release}, 1);
+  return clock.moved;
+}
+
+/* ---- Writing --------------------------------------------------------------------------------- */
+
+static void write_figures(FILE *file, guint number, const Sample *sample, const char *tree) {
+  fprintf(file,
           "#-----------\nsnapshot=%u\n#-----------\ntime=%" PRIu64 "\nmem_heap_B=%" PRIu64
           "\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=%s\n",
-          massif->snapshots++, clock, bytes, tree);
-  if (!g_str_equal(tree, "empty")) massif_tree_write(massif->tree, &massif->live_bytes);
+          number, sample->clock, sample->bytes, tree);
 }
 
-static void write_present(Massif *massif, const char *tree) {
-  const Process *process = massif->process;
-  write_snapshot(massif, clock_at(massif, process->time), process->totals.live.bytes, tree);
+static void write_detailed(const Massif *massif, FILE *file, MassifTree *tree, guint number) {
+  Analysis *analysis = massif->analysis;
+  Sample sample = g_array_index(massif->samples, Sample, number);
+  Moment time = {MOMENT_TIME, .value = analysis_elapsed(analysis, sample.point.time)};
+  if (massif->timed && sample.kind == SAMPLE_PLAIN)
+    index_locate(analysis, massif->process, &time, &sample.point);
+  g_autoptr(GArray) rows = index_live(analysis, massif->process, sample.point);
+  g_auto(Vector) live_bytes = {0};
+  FOR_EACH_ROW(row, rows) * VECTOR_AT(&live_bytes, uint64_t, row->bin.stack) +=
+      row->counts.live.bytes;
+  sample.bytes = tally_rows_sum(rows).live.bytes;
+  write_figures(file, number, &sample, sample.kind == SAMPLE_PEAK ? "peak" : "detailed");
+  massif_tree_write(tree, &live_bytes);
 }
 
-/* Writes the present state if the next snapshot is due by `time`. */
-static void advance(Massif *massif, uint64_t time) {
-  uint64_t clock = clock_at(massif, time);
-  if (clock < massif->due) return;
-  massif->due = (clock / massif->interval + 1) * massif->interval;
-  write_present(massif, massif->snapshots % DETAILED_EVERY ? "empty" : "detailed");
-}
-
-static void on_allocate(void *state, const Process *process, const Block *block) {
-  Massif *massif = state;
-  if (process != massif->process) return;
-  uint64_t bytes = block_amount(process, block).bytes;
-  *VECTOR_AT(&massif->live_bytes, uint64_t, block->stack) += bytes;
-  if (!(block->flags & BLOCK_REMAINDER)) massif->moved_bytes += bytes;
-  if (process->position == massif->peak_position)
-    write_present(massif, "peak");
-  else if (!massif->timed)
-    advance(massif, process->time);
-}
-
-static void on_release(void *state, const Process *process, const Block *block,
-                       const Release *release) {
-  Massif *massif = state;
-  if (process != massif->process) return;
-  uint64_t bytes = block_amount(process, block).bytes;
-  *VECTOR_AT(&massif->live_bytes, uint64_t, block->stack) -= bytes;
-  if (release->kind == RELEASE_SPLIT) return; /* What is left of it comes next. */
-  massif->moved_bytes += bytes;
-  if (!massif->timed) advance(massif, process->time);
-}
-
-static void on_note(void *state, const Process *process, const Note *note) {
-  Massif *massif = state;
-  if (process == massif->process && note->kind == NOTE_TIME) advance(massif, note->time);
+static void write_samples(const Massif *massif, FILE *file) {
+  g_autoptr(MassifTree) tree = massif_tree_new(file, massif->analysis->code);
+  for (guint i = 0; i < massif->samples->len; i++) {
+    const Sample *sample = &g_array_index(massif->samples, Sample, i);
+    if (sample->kind != SAMPLE_PLAIN || (i > 0 && i % DETAILED_EVERY == 0))
+      write_detailed(massif, file, tree, i);
+    else
+      write_figures(file, i, sample, "empty");
+  }
 }
 
 static void write_line(FILE *file, const char *key, const char *text) {
@@ -81,17 +138,17 @@ static void write_line(FILE *file, const char *key, const char *text) {
   fprintf(file, "%s: %s\n", key, safe);
 }
 
-static void write_header(const Massif *massif, Analysis *analysis) {
-  g_autofree char *blocks = filter_describe(analysis->filter);
-  write_line(massif->file, "desc", blocks);
-  g_auto(GStrv) warnings = analysis_warnings(analysis);
-  for (char **warning = warnings; *warning; warning++) write_line(massif->file, "desc", *warning);
-  write_line(massif->file, "cmd", massif->process->command);
-  write_line(massif->file, "time_unit", massif->timed ? "ms" : "B");
+static void write_header(const Massif *massif, FILE *file) {
+  g_autofree char *blocks = filter_describe(massif->analysis->filter);
+  write_line(file, "desc", blocks);
+  g_auto(GStrv) warnings = analysis_warnings(massif->analysis);
+  for (char **warning = warnings; *warning; warning++) write_line(file, "desc", *warning);
+  write_line(file, "cmd", massif->process->command);
+  write_line(file, "time_unit", massif->timed ? "ms" : "B");
 }
 
 static const Process *choose_process(Analysis *analysis) {
-  replay_once(analysis);
+  index_update(analysis, NULL);
   g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
   const Process *largest = processes->pdata[0];
   if (processes->len > 1)
@@ -102,30 +159,21 @@ static const Process *choose_process(Analysis *analysis) {
   return largest;
 }
 
-/* From the figures of an earlier replay. */
-static void plan_snapshots(Massif *massif) {
-  const Process *process = massif->process;
-  massif->timed = process->time >= process->image->header.start_time + NS_PER_SECOND;
-  uint64_t length = massif->timed
-                        ? clock_at(massif, process->time)
-                        : 2 * process->totals.allocated.bytes - process->totals.live.bytes;
-  massif->due = massif->interval = length / SNAPSHOTS + 1;
-  massif->peak_position = process->totals.peak_position;
-}
-
-static bool write_massif(const Export *export, GError **error) {
-  Analysis *analysis = export->analysis;
-  g_autoptr(MassifTree) tree = massif_tree_new(export->output->file, analysis->code);
-  Massif massif = {.file = export->output->file, .tree = tree, .process = choose_process(analysis)};
-  plan_snapshots(&massif);
-  write_header(&massif, analysis);
-  write_snapshot(&massif, 0, 0, "empty");
-  Observer observer = {
-      .self = &massif, .allocate = on_allocate, .release = on_release, .note = on_note};
-  bool replayed = replay(analysis, &observer, 1, error);
-  write_present(&massif, "detailed");
-  vector_clear(&massif.live_bytes);
-  return replayed;
+static bool write_massif(const Export *export, G_GNUC_UNUSED GError **error) {
+  const Process *process = choose_process(export->analysis);
+  g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
+  Massif massif = {export->analysis, process, index_totals(export->analysis, process),
+                   process_duration(process) >= NS_PER_SECOND, samples};
+  Sample end = {.point = process->figures.now, .kind = SAMPLE_END};
+  add_sample(&massif, (Sample){.point = process_start(process)});
+  if (massif.timed)
+    sample_by_time(&massif);
+  else
+    end.clock = sample_by_bytes(&massif);
+  add_sample(&massif, end);
+  write_header(&massif, export->output->file);
+  write_samples(&massif, export->output->file);
+  return true;
 }
 
 const ExportFormat massif_format = {.name = "massif", .viewer = "ms_print", .write = write_massif};

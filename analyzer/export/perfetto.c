@@ -3,6 +3,7 @@
 #include "export/export.h"
 #include "export/perfetto_heap.h"
 #include "export/perfetto_tracks.h"
+#include "index/seek.h"
 
 typedef struct {
   PerfettoTracks *tracks;
@@ -53,35 +54,30 @@ static void settle_snapshot(PerfettoWriter *writer, uint64_t time) {
   perfetto_write(writer, PERFETTO_PACKET_AT(time + 1, .memory_tracker_snapshot = &empty));
 }
 
-static void write_moment(void *self, const MemorySnapshot *snapshot) {
-  Dumper *dumper = self;
-  uint32_t pid = dumper->tracks->pids[snapshot->process->upid];
-  write_graph(dumper, snapshot->graph, pid, snapshot->time);
-  settle_snapshot(dumper->tracks->writer, snapshot->time);
-  perfetto_heap_dump(dumper->heap, pid, snapshot->time);
+static void write_moment(Dumper *dumper, const MemoryMoment *moment) {
+  g_autoptr(MemorySnapshot) snapshot =
+      memory_snapshot_take(dumper->tracks->analysis, moment, SNAPSHOT_USUAL_SITES);
+  uint32_t pid = dumper->tracks->pids[moment->process->upid];
+  write_graph(dumper, snapshot->graph, pid, moment->time);
+  settle_snapshot(dumper->tracks->writer, moment->time);
+  perfetto_heap_dump(dumper->heap, moment->process, moment->point, pid, moment->time);
 }
 
 static bool write_perfetto(const Export *export, GError **error) {
   Analysis *analysis = export->analysis;
-  replay_once(analysis);
+  g_autoptr(GArray) arrivals = index_arrivals(analysis, &export->at, error);
+  if (!arrivals) return false;
   g_auto(PerfettoWriter) writer = perfetto_writer_begin(export->output->file);
   g_auto(PerfettoTracks) tracks = perfetto_tracks_declare(&writer, analysis);
   g_autoptr(PerfettoStacks) stacks = perfetto_stacks_new(&writer, analysis->code);
   g_autoptr(PerfettoHeap) heap = perfetto_heap_new(&writer, stacks, analysis);
-  g_autoptr(Counters) counters = counters_new(analysis, COUNTERS_USUAL_POINTS);
-  g_autoptr(MemorySnapshots) snapshots =
-      memory_snapshots_new(analysis, export->at_given ? &export->at : NULL, SNAPSHOT_USUAL_SITES);
-  snapshots->visit = write_moment;
-  snapshots->self = &(Dumper){&tracks, heap, .next_node_id = 1};
-
-  /* The snapshot at a process's end must come while the heap observer still has its tallies. */
-  enum { OWN_OBSERVERS = 3 };
-  Observer observers[OWN_OBSERVERS + COUNTERS_OBSERVERS] = {memory_snapshots_observer(snapshots),
-                                                            perfetto_heap_observer(heap),
-                                                            perfetto_slices_observer(&tracks)};
-  counters_observe(counters, observers + OWN_OBSERVERS);
-  if (!replay(analysis, observers, G_N_ELEMENTS(observers), error)) return false;
-  perfetto_write_counters(&tracks, counters);
+  Dumper dumper = {&tracks, heap, .next_node_id = 1};
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    g_autoptr(GArray) moments =
+        memory_moments(analysis, arrival->process, export->at_given ? &export->at : NULL);
+    FOR_EACH_MEMORY_MOMENT(moment, moments) write_moment(&dumper, moment);
+  }
+  perfetto_tracks_write(&tracks);
   perfetto_stacks_write_symbols(stacks);
   return true;
 }

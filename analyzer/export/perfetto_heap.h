@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_EXPORT_PERFETTO_HEAP_H
 #define HEAPLEDGER_EXPORT_PERFETTO_HEAP_H
 
+#include "analysis/analysis.h"
 #include "export/perfetto_stacks.h"
-#include "replay/replay.h"
 
 typedef struct PerfettoHeap PerfettoHeap;
 
@@ -11,10 +11,9 @@ PerfettoHeap *perfetto_heap_new(PerfettoWriter *writer, PerfettoStacks *stacks, 
 void perfetto_heap_free(PerfettoHeap *heap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfettoHeap, perfetto_heap_free)
 
-/* It sees every heap, unless a filter is set. */
-Observer perfetto_heap_observer(PerfettoHeap *heap);
-
-/* Writes the profiles of the process that is being replayed. Its times must rise. */
-void perfetto_heap_dump(PerfettoHeap *heap, uint32_t pid, uint64_t time);
+/* Writes a profile of every heap, unless a filter is set. The dumps of a process must come
+ * together, and their points and times must rise. */
+void perfetto_heap_dump(PerfettoHeap *heap, const Process *process, Point point, uint32_t pid,
+                        uint64_t time);
 
 #endif

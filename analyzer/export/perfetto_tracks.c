@@ -2,6 +2,9 @@
  * declared for a pid that has one: so each declaration is stamped with its process's start. */
 #include "export/perfetto_tracks.h"
 
+#include "timeline/counters.h"
+#include "timeline/slices.h"
+
 typedef enum { TRACK_PROCESS = 1, TRACK_THREAD, TRACK_COUNTER } TrackKind;
 
 enum {
@@ -22,7 +25,7 @@ static void declare(PerfettoTracks *tracks, uint64_t time, Perfetto__TrackDescri
 static uint32_t choose_pid(GHashTable *holders, const Process *process) {
   uint32_t pid = process->pid;
   for (const Process *holder; (holder = g_hash_table_lookup(holders, GUINT_TO_POINTER(pid)));) {
-    if (holder->time < start_of(process)) break;
+    if (holder->figures.now.time < start_of(process)) break;
     pid = pid < INT32_MAX - PID_LIMIT ? pid + PID_LIMIT : PID_LIMIT + process->upid;
     if (pid == PID_LIMIT + process->upid) break;
   }
@@ -110,7 +113,7 @@ static void write_slice_event(PerfettoTracks *tracks, const Note *note,
 }
 
 /* Perfetto pairs the ends by their order, also at equal times, so they go out as they happened. */
-static void on_note(void *self, const Process *process G_GNUC_UNUSED, const Note *note) {
+static void on_note(void *self, const ProcessState *state G_GNUC_UNUSED, const Note *note) {
   if (note->kind == NOTE_SCOPE_BEGIN)
     write_slice_event(self, note, PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN);
   else if (note->kind == NOTE_SCOPE_END)
@@ -119,33 +122,43 @@ static void on_note(void *self, const Process *process G_GNUC_UNUSED, const Note
     write_slice_event(self, note, PERFETTO__TRACK_EVENT__TYPE__INSTANT);
 }
 
-Observer perfetto_slices_observer(PerfettoTracks *tracks) {
+static Observer begin_slices(void *tracks, const ProcessState *state G_GNUC_UNUSED) {
   return (Observer){.self = tracks, .note = on_note};
 }
 
 /* ---- Counters ------------------------------------------------------------------------------- */
 
-static void write_counter(PerfettoTracks *tracks, const CounterTrack *track, uint64_t uuid) {
+static void write_counter(PerfettoTracks *tracks, const Process *process, const CounterTrack *track,
+                          uint64_t uuid) {
   bool bytes = track->kind != COUNTER_PROGRAM;
   Perfetto__CounterDescriptor *counter =
       PERFETTO(CounterDescriptor, counter_descriptor,
                .unit = bytes ? PERFETTO__COUNTER_DESCRIPTOR__UNIT__SIZE_BYTES
                              : PERFETTO__COUNTER_DESCRIPTOR__UNIT__UNSPECIFIED);
-  declare(tracks, start_of(analysis_process(tracks->analysis, track->upid)),
-          PERFETTO(TrackDescriptor, track_descriptor, .uuid = uuid, .name = (char *)track->name,
+  declare(tracks, start_of(process),
+          PERFETTO(TrackDescriptor, track_descriptor, .uuid = uuid, .name = track->name,
                    .counter = counter, .has_parent_uuid = 1,
-                   .parent_uuid = track_uuid(TRACK_PROCESS, track->upid)));
-  for (guint i = 0; i < track->points->len; i++) {
-    Point point = g_array_index(track->points, Point, i);
+                   .parent_uuid = track_uuid(TRACK_PROCESS, process->upid)));
+  for (guint i = 0; i < track->readings->len; i++) {
+    Reading reading = g_array_index(track->readings, Reading, i);
     Perfetto__TrackEvent *event = PERFETTO(
         TrackEvent, track_event, .type = PERFETTO__TRACK_EVENT__TYPE__COUNTER, .track_uuid = uuid,
-        .has_double_counter_value = 1, .double_counter_value = point.value);
-    perfetto_write(tracks->writer, PERFETTO_PACKET_AT(point.time, .track_event = event));
+        .has_double_counter_value = 1, .double_counter_value = reading.value);
+    perfetto_write(tracks->writer, PERFETTO_PACKET_AT(reading.time, .track_event = event));
   }
 }
 
-void perfetto_write_counters(PerfettoTracks *tracks, const Counters *counters) {
-  for (guint i = 0; i < counters->tracks->len; i++)
-    write_counter(tracks, &g_array_index(counters->tracks, CounterTrack, i),
-                  track_uuid(TRACK_COUNTER, i));
+void perfetto_tracks_write(PerfettoTracks *tracks) {
+  g_autoptr(Counters) counters = counters_new(tracks->analysis, USUAL_SPANS);
+  Walker walkers[] = {{tracks, begin_slices, .wants = process_has_slices},
+                      counters_walker(counters)};
+  walk_recording(tracks->analysis, walkers, G_N_ELEMENTS(walkers));
+  g_autoptr(GPtrArray) processes = analysis_selected(tracks->analysis);
+  uint32_t written = 0;
+  for (guint i = 0; i < processes->len; i++) {
+    g_autoptr(GArray) series = counters_tracks(counters, processes->pdata[i]);
+    for (guint j = 0; j < series->len; j++)
+      write_counter(tracks, processes->pdata[i], &g_array_index(series, CounterTrack, j),
+                    track_uuid(TRACK_COUNTER, written++));
+  }
 }

@@ -1,7 +1,8 @@
 /* A heap profile for pprof, with the sample types that Go's own heap profiles have. */
+#include "analysis/classifier.h"
 #include "export/export.h"
 #include "export/pprof_writer.h"
-#include "index/profile.h"
+#include "index/selection.h"
 
 #include <inttypes.h>
 
@@ -32,8 +33,8 @@ static void write_header(PprofWriter *writer, const Process *largest) {
   const ImageHeader *header = &largest->image->header;
   Pprof__ValueType period = value_type(writer, "space", "bytes");
   pprof_write(writer, PPROF(Profile, profile, .time_nanos = header->start_wall_time,
-                            .duration_nanos = largest->time - header->start_time,
-                            .period_type = &period, .period = MAX(header->sample_interval, 1)));
+                            .duration_nanos = process_duration(largest), .period_type = &period,
+                            .period = MAX(header->sample_interval, 1)));
   write_main_mapping(writer, largest);
 }
 
@@ -60,40 +61,42 @@ static Pprof__Label id_label(PprofWriter *writer, const char *key, uint32_t id) 
 enum { LABEL_CATEGORY, LABEL_PROCESS, LABEL_PID, LABEL_THREAD, LABEL_TID, LABELS };
 
 typedef struct {
-  ProfileKey key; /* Of the row that they were made for. */
+  CategoryId category; /* Those that they were made for. */
+  Utid thread;
   Pprof__Label labels[LABELS];
 } Labels;
 
-static void update_labels(PprofWriter *writer, const Analysis *analysis, ProfileKey key,
+static void update_labels(PprofWriter *writer, Analysis *analysis, const Bin *bin,
                           Labels *current) {
   Pprof__Label *labels = current->labels;
-  if (key.category != current->key.category)
+  CategoryId category = category_of(analysis, bin);
+  if (category != current->category)
     labels[LABEL_CATEGORY] =
-        label(writer, "category", category_at(analysis->categories, key.category)->path);
-  if (key.upid != current->key.upid || key.thread != current->key.thread) {
-    const Process *process = analysis_process(analysis, key.upid);
-    const Thread *thread = analysis_thread(analysis, key.thread);
+        label(writer, "category", category_at(analysis->categories, category)->path);
+  if (bin->thread != current->thread) {
+    const Thread *thread = analysis_thread(analysis, bin->thread);
+    const Process *process = analysis_process(analysis, thread->upid);
     labels[LABEL_PROCESS] = label(writer, "process", process->name);
     labels[LABEL_PID] = id_label(writer, "pid", process->pid);
-    labels[LABEL_THREAD] =
-        label(writer, "thread", thread && *thread->name ? thread->name : "unnamed");
-    labels[LABEL_TID] = id_label(writer, "tid", thread ? thread->tid : 0);
+    labels[LABEL_THREAD] = label(writer, "thread", *thread->name ? thread->name : "unnamed");
+    labels[LABEL_TID] = id_label(writer, "tid", thread->tid);
   }
-  current->key = key;
+  current->category = category;
+  current->thread = bin->thread;
 }
 
-static void write_sample(PprofWriter *writer, const Stacks *stacks, const ProfileRow *row,
+static void write_sample(PprofWriter *writer, const Stacks *stacks, const TallyRow *row,
                          Labels *labels) {
   FrameId frames[STACK_CAPACITY];
   uint64_t locations[STACK_CAPACITY];
-  size_t depth = stack_frames(stacks, row->key.stack, frames);
+  size_t depth = stack_frames(stacks, row->bin.stack, frames);
   /* pprof leaves a sample with no stack out of its graphs. */
   if (depth == 0) frames[depth++] = FRAME_UNKNOWN_CODE;
   for (size_t i = 0; i < depth; i++) locations[i] = pprof_location(writer, frames[i]);
 
   Pprof__Label *pointers[LABELS];
   for (size_t i = 0; i < LABELS; i++) pointers[i] = &labels->labels[i];
-  Amount allocated = row->totals.allocated, live = row->totals.live;
+  Amount allocated = row->counts.allocated, live = row->counts.live;
   int64_t values[] = {allocated.blocks, allocated.bytes, live.blocks, live.bytes};
   Pprof__Sample *sample =
       PPROF(Sample, sample, .n_location_id = depth, .location_id = locations,
@@ -103,16 +106,18 @@ static void write_sample(PprofWriter *writer, const Stacks *stacks, const Profil
 
 static bool write_pprof(const Export *export, GError **error) {
   Analysis *analysis = export->analysis;
-  g_autoptr(GPtrArray) rows = profile_at(analysis, export->at, PROFILE_BY_THREAD, error);
-  if (!rows) return false;
+  g_autoptr(GArray) arrivals = index_arrivals(analysis, &export->at, error);
+  if (!arrivals) return false;
   g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
   PprofWriter *writer = pprof_writer_new(export->output->file, analysis->code);
   write_header(writer, processes->pdata[0]);
   Labels labels = {0};
-  for (guint i = 0; i < rows->len; i++) {
-    const ProfileRow *row = rows->pdata[i];
-    update_labels(writer, analysis, row->key, &labels);
-    write_sample(writer, analysis->code->stacks, row, &labels);
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    g_autoptr(GArray) rows = index_tally(analysis, arrival->process, arrival->point);
+    FOR_EACH_ROW(row, rows) {
+      update_labels(writer, analysis, &row->bin, &labels);
+      write_sample(writer, analysis->code->stacks, row, &labels);
+    }
   }
   write_warnings(writer, analysis);
   pprof_writer_finish(writer);

@@ -42,6 +42,10 @@ static bool fill(sqlite3 *database, Storage *storage) {
 
 static bool write_sqlite(const Export *export, GError **error) {
   g_autoptr(Storage) storage = storage_new(export->analysis, sql_tables);
+  /* Asked for together, they share one pass over the events. */
+  for (guint i = 0; i < storage->tables->len; i++)
+    table_want(storage->tables->pdata[i], ALL_COLUMNS);
+  if (!storage_build_wanted(storage, error)) return false;
   /* A relative name that starts with "file:" would be read as a URI. */
   g_autofree char *path = g_canonicalize_filename(export->output->temporary, NULL);
   sqlite3 *database = NULL;

@@ -28,14 +28,16 @@ static GArray *keep_selected(Analysis *analysis, GArray *rows) {
   return g_array_set_size(rows, kept);
 }
 
-GArray *index_tally(Analysis *analysis, const Process *process, Point point) {
-  if (grain_in(analysis, process) == GRAIN_BLOCK)
-    return keep_selected(analysis, recount_tally(analysis, process, point));
-  if (point.step == process->figures.now.step)
-    return keep_selected(analysis, index_bins(analysis, process));
+GArray *index_bins_at(Analysis *analysis, const Process *process, Point point) {
+  if (point.step == process->figures.now.step) return index_bins(analysis, process);
   const ProcessState *state = index_visit(analysis, process, point);
+  return tally_rows(&playhead_books(analysis->index->playhead)->tally, state->live);
+}
+
+GArray *index_tally(Analysis *analysis, const Process *process, Point point) {
+  bool by_block = grain_in(analysis, process) == GRAIN_BLOCK;
   return keep_selected(analysis,
-                       tally_rows(&playhead_books(analysis->index->playhead)->tally, state->live));
+                       (by_block ? recount_tally : index_bins_at)(analysis, process, point));
 }
 
 static GArray *count_live_blocks(const ProcessState *state) {

@@ -13,8 +13,11 @@
 /* TallyRow, in order of bin: what had been allocated up to the point. */
 GArray *index_tally(Analysis *analysis, const Process *process, Point point);
 
-/* The same with only `live` set, which is quicker at a peak or with a filter on sizes. Threads may
- * be folded, unless categories depend on them. */
+/* The same for every own bin, whatever the filter. */
+GArray *index_bins_at(Analysis *analysis, const Process *process, Point point);
+
+/* As index_tally(), with only `live` set, which is quicker at a peak or with a filter on sizes.
+ * Threads may be folded, unless categories depend on them. */
 GArray *index_live(Analysis *analysis, const Process *process, Point point);
 
 /* The rows in which measure_amount() is right for `measure`, up to the point. */

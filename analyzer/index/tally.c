@@ -10,11 +10,11 @@ Counts tally_rows_sum(const GArray *rows) {
   return sum;
 }
 
-void tally_rows_fold_threads(GArray *rows) {
-  g_auto(Vector) kept_of_group = {0}; /* guint: one more than its row's index. */
+static void fold(GArray *rows, bool by_stack) {
+  g_auto(Vector) kept_of_key = {0}; /* guint: one more than its row's index. */
   guint kept = 0;
   FOR_EACH_ROW(row, rows) {
-    guint *place = VECTOR_AT(&kept_of_group, guint, row->bin.group);
+    guint *place = VECTOR_AT(&kept_of_key, guint, by_stack ? row->bin.stack : row->bin.group);
     if (*place)
       counts_add(&tally_row(rows, *place - 1)->counts, &row->counts);
     else
@@ -22,6 +22,9 @@ void tally_rows_fold_threads(GArray *rows) {
   }
   g_array_set_size(rows, kept);
 }
+
+void tally_rows_fold_threads(GArray *rows) { fold(rows, false); }
+void tally_rows_fold_stacks(GArray *rows) { fold(rows, true); }
 
 void tally_rows_archive(GArray *rows, const Analysis *analysis, Archive *archive) {
   archive_array(archive, rows);

@@ -43,6 +43,8 @@ Counts tally_rows_sum(const GArray *rows);
 /* Makes one row of each group's, for whoever ignores threads. Categories may depend on threads, so
  * it is not for those. */
 void tally_rows_fold_threads(GArray *rows);
+/* The same for each stack. A row keeps the place and the bin of the first that went into it. */
+void tally_rows_fold_stacks(GArray *rows);
 
 void tally_rows_archive(GArray *rows, const Analysis *analysis, Archive *archive);
 

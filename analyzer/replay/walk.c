@@ -26,20 +26,32 @@ void walk_family(Process *first, const FamilyWalker *walker) {
 }
 
 typedef struct {
+  bool entered;
+  bool wanted[MAX_WALKERS];
+  void *observers[MAX_WALKERS]; /* The `self` of each. */
+} Stop;
+
+typedef struct {
   Replay *replay;
-  const Walker *walker;
-  GPtrArray *selves; /* Of the observer of each process that has been entered. */
+  const Walker *walkers;
+  size_t count;
+  Stop *stops; /* By Upid. */
 } Walk;
 
-static bool is_needed(void *self G_GNUC_UNUSED, const Process *child) { return child->needed; }
+static bool is_entered(void *self, const Process *child) {
+  return ((Walk *)self)->stops[child->upid].entered;
+}
 
 static void enter(void *self, Process *process) {
   Walk *walk = self;
+  Stop *stop = &walk->stops[process->upid];
   replay_enter(walk->replay, process, false);
-  if (!process->selected) return;
-  Observer observer = walk->walker->begin(walk->walker->self, replay_state(walk->replay));
-  replay_watch(walk->replay, observer);
-  g_ptr_array_add(walk->selves, observer.self);
+  for (size_t i = 0; i < walk->count; i++) {
+    if (!stop->wanted[i]) continue;
+    Observer observer = walk->walkers[i].begin(walk->walkers[i].self, replay_state(walk->replay));
+    replay_watch(walk->replay, observer);
+    stop->observers[i] = observer.self;
+  }
 }
 
 static void advance(void *self, Cut cut) { replay_advance(((Walk *)self)->replay, READ_TO(cut)); }
@@ -47,21 +59,36 @@ static void advance(void *self, Cut cut) { replay_advance(((Walk *)self)->replay
 static void leave(void *self) {
   Walk *walk = self;
   const ProcessState *state = replay_state(walk->replay);
-  if (state->process->selected) {
-    if (!replay_advance_to(walk->replay, state->process->figures.now))
+  const Stop *stop = &walk->stops[state->process->upid];
+  for (size_t i = 0; i < walk->count; i++) {
+    if (!stop->wanted[i]) continue;
+    if (!state->figures.now.ended && !replay_advance_to(walk->replay, state->process->figures.now))
       analysis_warn_of_changed_trace(state->analysis, state->process);
-    void *observer_self = g_ptr_array_steal_index(walk->selves, walk->selves->len - 1);
-    if (walk->walker->end) walk->walker->end(observer_self, state);
+    if (walk->walkers[i].end) walk->walkers[i].end(stop->observers[i], state);
   }
   replay_leave(walk->replay);
 }
 
-void walk_recording(Analysis *analysis, const Walker *walker) {
+static void plan_stop(Walk *walk, Analysis *analysis, const Process *process) {
+  for (size_t i = 0; i < walk->count; i++) {
+    if (walk->walkers[i].wants && !walk->walkers[i].wants(analysis, process)) continue;
+    walk->stops[process->upid].wanted[i] = true;
+    for (const Process *at = process; at && !is_entered(walk, at); at = process_forker(at))
+      walk->stops[at->upid].entered = true;
+  }
+}
+
+void walk_recording(Analysis *analysis, const Walker *walkers, size_t count) {
+  g_assert(count <= MAX_WALKERS);
   g_autoptr(Replay) replay = replay_new(analysis);
-  g_autoptr(GPtrArray) selves = g_ptr_array_new();
-  FamilyWalker family = {&(Walk){replay, walker, selves}, is_needed, enter, advance, leave};
+  g_autofree Stop *stops = g_new0(Stop, analysis->processes->len);
+  Walk walk = {replay, walkers, count, stops};
+  g_autoptr(GPtrArray) selected = analysis_selected(analysis);
+  for (guint i = 0; i < selected->len; i++) plan_stop(&walk, analysis, selected->pdata[i]);
+
+  FamilyWalker family = {&walk, is_entered, enter, advance, leave};
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     Process *process = analysis_process(analysis, upid);
-    if (process->needed && !process_forker(process)) walk_family(process, &family);
+    if (stops[upid].entered && !process_forker(process)) walk_family(process, &family);
   }
 }

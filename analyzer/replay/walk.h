@@ -12,10 +12,14 @@ typedef struct {
   /* Returns the observer of this process, whose `self` is also given to `end`. */
   Observer (*begin)(void *self, const ProcessState *state);
   void (*end)(void *observer_self, const ProcessState *state); /* May be NULL. */
+  bool (*wants)(Analysis *analysis, const Process *process);   /* NULL wants every one. */
 } Walker;
 
-/* Visits the selected processes. The index must be up to date. */
-void walk_recording(Analysis *analysis, const Walker *walker);
+enum { MAX_WALKERS = 4 };
+
+/* Takes each walker through the selected processes that it wants, all in one pass. Other processes
+ * are read only up to the forks that lead to those. The index must be up to date. */
+void walk_recording(Analysis *analysis, const Walker *walkers, size_t count);
 
 /* ---- For the index, which walks families in its own way -------------------------------------- */
 

@@ -6,7 +6,6 @@
 #include "tables/snapshot_tables.h"
 #include "tables/tables.h"
 
-/* Those that need a replay of their own come before those that any replay serves. */
 const TableSpec *const sql_tables[] = {
     &allocation_table,
     &category_table,

@@ -1,4 +1,4 @@
-/* Moments and lifetimes. Each distinct moment costs one replay, which finds it in every process. */
+/* Moments and lifetimes. Each distinct moment is located once, in every process. */
 #include "base/error.h"
 #include "sql/functions.h"
 #include "tables/allocations.h"
@@ -9,42 +9,34 @@ typedef struct {
   bool reached;
   uint64_t position, time;
   uint64_t marker; /* For lifetime rules, or 0. A time has one even where it is not reached. */
-} Place;
+} MomentPlace;
 
-typedef struct {
-  Place *places; /* By Upid. */
-  const Moment *moment;
-  const Analysis *analysis;
-} Finder;
-
-static void on_moment(void *self, const Process *process, G_GNUC_UNUSED const Live *live,
-                      G_GNUC_UNUSED size_t index) {
-  const Finder *finder = self;
-  bool is_time = finder->moment->kind == MOMENT_TIME;
-  finder->places[process->upid] =
-      (Place){true, process->position,
-              is_time ? finder->analysis->start_time + finder->moment->value : process->time,
-              lifetime_marker(process->position)};
-}
-
-static Place *find_places(Analysis *analysis, const char *text, GError **error) {
+/* By Upid. */
+static MomentPlace *find_places(Analysis *analysis, const char *text, GError **error) {
   Moment moment;
   if (!moment_parse(text, &moment, error)) return NULL;
-  g_autofree Place *places = g_new0(Place, analysis->processes->len);
-  Observer observer = {.self = &(Finder){places, &moment, analysis},
-                       .moments = &moment,
-                       .moment_count = 1,
-                       .moment = on_moment};
-  if (!replay(analysis, &observer, 1, error)) return NULL;
-  for (Upid upid = 1; upid < analysis->processes->len; upid++)
-    if (!places[upid].reached)
-      places[upid].marker = lifetime_unreached(analysis, analysis_process(analysis, upid), &moment);
-  return g_steal_pointer(&places);
+  g_autoptr(GArray) arrivals = index_arrivals(analysis, &moment, error);
+  if (!arrivals) return NULL;
+  MomentPlace *places = g_new0(MomentPlace, analysis->processes->len);
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    Point point = arrival->point;
+    uint64_t time = moment.kind == MOMENT_TIME ? analysis->start_time + moment.value : point.time;
+    places[arrival->process->upid] =
+        (MomentPlace){true, point.position, time, lifetime_marker(point.position)};
+  }
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    const Process *process = analysis_process(analysis, upid);
+    Point point;
+    if (process->selected && !places[upid].reached &&
+        lifetime_locate(analysis, process, &moment, &point))
+      places[upid].marker = lifetime_marker(point.position);
+  }
+  return places;
 }
 
 /* For the moment that argument `index` names. */
-static const Place *places_of(const SqlCall *call, int index, GError **error) {
-  Place *places = sqlite3_get_auxdata(call->context, index);
+static const MomentPlace *places_of(const SqlCall *call, int index, GError **error) {
+  MomentPlace *places = sqlite3_get_auxdata(call->context, index);
   if (places) return places;
   const char *text = call_text(call, index);
   places = g_hash_table_lookup(call->moments, text);
@@ -55,7 +47,7 @@ static const Place *places_of(const SqlCall *call, int index, GError **error) {
 }
 
 /* By default, that of the process that reports would show first. */
-static const Place *chosen_place(const SqlCall *call, const Place *places) {
+static const MomentPlace *chosen_place(const SqlCall *call, const MomentPlace *places) {
   const Analysis *analysis = call->storage->analysis;
   if (call->count > 1) {
     uint64_t upid = (uint64_t)call_integer(call, 1);
@@ -63,15 +55,15 @@ static const Place *chosen_place(const SqlCall *call, const Place *places) {
   }
   g_autoptr(GPtrArray) ranked = analysis_ranked(analysis);
   for (guint i = 0; i < ranked->len; i++) {
-    const Place *place = &places[((const Process *)ranked->pdata[i])->upid];
+    const MomentPlace *place = &places[((const Process *)ranked->pdata[i])->upid];
     if (place->reached) return place;
   }
   return NULL;
 }
 
 static bool give_moment(const SqlCall *call, bool as_time, GError **error) {
-  const Place *places = places_of(call, 0, error);
-  const Place *place = places ? chosen_place(call, places) : NULL;
+  const MomentPlace *places = places_of(call, 0, error);
+  const MomentPlace *place = places ? chosen_place(call, places) : NULL;
   if (place) sqlite3_result_int64(call->context, as_time ? place->time : place->position);
   return places != NULL;
 }
@@ -91,10 +83,11 @@ static bool trace_start(const SqlCall *call, G_GNUC_UNUSED GError **error) {
 
 static bool trace_end(const SqlCall *call, G_GNUC_UNUSED GError **error) {
   Analysis *analysis = call->storage->analysis;
-  replay_once(analysis);
+  index_update(analysis, NULL);
   uint64_t end = analysis->start_time;
   for (Upid upid = 1; upid < analysis->processes->len; upid++)
-    end = MAX(end, analysis_process(analysis, upid)->time);
+    if (analysis_process(analysis, upid)->needed)
+      end = MAX(end, analysis_process(analysis, upid)->figures.now.time);
   sqlite3_result_int64(call->context, (int64_t)end);
   return true;
 }
@@ -140,9 +133,9 @@ static bool life_in_events(const SqlCall *call, int first, Life *life, GError **
   life->allocated = lifetime_event(field(life, ALLOCATION_START_EVENT, 0));
   life->freed = lifetime_event(field(life, ALLOCATION_END_EVENT, 0)) ?: NEVER_FREED;
   for (int i = first; i < call->count; i++) {
-    const Place *places = places_of(call, i, error);
+    const MomentPlace *places = places_of(call, i, error);
     if (!places) return false;
-    const Place *place = &places[field(life, ALLOCATION_UPID, 0)];
+    const MomentPlace *place = &places[field(life, ALLOCATION_UPID, 0)];
     life->known &= place->marker != 0;
     life->markers[i - first] = place->marker;
   }

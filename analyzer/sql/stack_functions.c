@@ -1,7 +1,7 @@
 /* Functions of a call site. They see inlined calls too. */
 #include "base/text.h"
 #include "code/callers.h"
-#include "replay/replay.h"
+#include "index/index.h"
 #include "sql/functions.h"
 #include "tables/callsites.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 } Frames;
 
 static void find_frames(const SqlCall *call, Frames *frames) {
-  replay_once(call->storage->analysis);
+  index_update(call->storage->analysis, NULL);
   frames->code = call->storage->analysis->code;
   frames->count = callsites_frames(call->storage->callsites, call_integer(call, 0), frames->ids);
 }

@@ -90,36 +90,37 @@ static void store_weight(Builder *builder, AllocationColumn column, uint64_t id,
     column_set(&builder->table->columns[column], id - 1, stored_integer((int64_t)value));
 }
 
-static void on_allocate(void *self, const Process *process, const Block *block) {
+static void on_allocate(void *self, const ProcessState *state, const Block *block, LabelId label) {
   Builder *builder = self;
-  uint64_t id = numbering_add(&builder->numbering, block);
+  uint64_t id = numbering_add(&builder->numbering, state, block);
   if (!id) return;
   Item *item = waiting_item(builder, id);
-  *item = item_begin(builder->analysis, block);
-  if (fills(builder, ALLOCATION_CATEGORY)) item->category = categories_of(builder->analysis, block);
-  Amount amount = block_amount(process, block);
+  *item = item_begin(state, block, label);
+  if (fills(builder, ALLOCATION_CATEGORY))
+    item->category = category_of(builder->analysis, state_bin(state, block));
+  Amount amount = block_amount(state->process, block);
   store_weight(builder, ALLOCATION_WEIGHT, id, amount.blocks);
   store_weight(builder, ALLOCATION_WEIGHTED_SIZE, id, amount.bytes);
   if (id - builder->stored == WINDOW_ITEMS) store_window(builder);
 }
 
-static void on_release(void *self, G_GNUC_UNUSED const Process *process, const Block *block,
+static void on_release(void *self, const ProcessState *state, const Block *block,
                        const Release *release) {
   Builder *builder = self;
-  uint64_t id = numbering_own(&builder->numbering, block);
+  uint64_t id = numbering_own(&builder->numbering, state, block);
   if (!id) return;
   Item late = {0};
   Item *item = waiting_item(builder, id) ?: &late;
-  item_end(builder->analysis, item, release);
+  item_end(state, item, release);
   if (item != &late) return;
   store_items(builder, END_COLUMNS, id - 1, &late, 1);
   add_flags(builder, id, late.flags);
 }
 
-static void on_note(void *self, G_GNUC_UNUSED const Process *process, const Note *note) {
+static void on_note(void *self, const ProcessState *state, const Note *note) {
   Builder *builder = self;
   if (note->kind == NOTE_BACKING)
-    add_flags(builder, numbering_find(&builder->numbering, note->block), ITEM_HEAP);
+    add_flags(builder, numbering_find(&builder->numbering, state, note->block), ITEM_HEAP);
 }
 
 /* A root heap's addresses are not the process's. */
@@ -128,43 +129,50 @@ static bool is_in_address_space(const Analysis *analysis, HeapId heap) {
   return heap != NO_HEAP;
 }
 
-static void on_scan(void *self, const Process *process, const Live *live, const Scan *scan) {
+static void on_scan(void *self, const ProcessState *state, const Scan *scan) {
   Builder *builder = self;
-  g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
+  g_autoptr(ScanLayout) layout = scan_layout_read(state->process->image, scan->info);
   if (!layout || !scan_bytes_in_state(layout, (AddressRange){0, UINT64_MAX}, PAGE_SWAPPED)) return;
-  LiveIterator blocks = live_blocks(live, LIVE_OWN);
+  LiveIterator blocks = live_blocks(state->live, LIVE_OWN);
   for (const Block *block; (block = live_next(&blocks));) {
     AddressRange range = {block->address, block->address + block->size};
     if (is_in_address_space(builder->analysis, block->heap) &&
         scan_bytes_in_state(layout, range, PAGE_SWAPPED))
-      add_flags(builder, numbering_own(&builder->numbering, block), ITEM_SWAP);
+      add_flags(builder, numbering_own(&builder->numbering, state, block), ITEM_SWAP);
   }
 }
 
-static bool build_allocations(Storage *storage, GError **error) {
-  g_autofree Builder *builder = g_new0(Builder, 1);
+static Observer on_begin(void *self, G_GNUC_UNUSED const ProcessState *state) {
+  const Builder *builder = self;
+  bool flags = fills(builder, ALLOCATION_FLAGS);
+  return (Observer){.self = self,
+                    .allocate = on_allocate,
+                    .release = flags || builder->columns & END_COLUMNS ? on_release : NULL,
+                    .note = flags ? on_note : NULL,
+                    .scan = flags ? on_scan : NULL};
+}
+
+static Walker start(Storage *storage) {
+  Builder *builder = g_new0(Builder, 1);
+  builder->numbering = numbering_new(storage->analysis);
   builder->analysis = storage->analysis;
   builder->table = storage_table(storage, &allocation_table);
   builder->columns = table_missing_columns(builder->table);
-  numbering_init(&builder->numbering, storage->analysis);
-  bool flags = fills(builder, ALLOCATION_FLAGS);
-  Observer observer = {.self = builder,
-                       .unfiltered = true,
-                       .begin = numbering_begin,
-                       .allocate = on_allocate,
-                       .release = flags || builder->columns & END_COLUMNS ? on_release : NULL,
-                       .note = flags ? on_note : NULL,
-                       .scan = flags ? on_scan : NULL};
-  replay(storage->analysis, &observer, 1, NULL);
+  return (Walker){builder, .begin = on_begin};
+}
+
+static bool finish(Storage *storage, void *self, GError **error) {
+  g_autofree Builder *builder = self;
   store_window(builder);
   builder->table->rows = builder->stored;
-  storage->knows_categories |= fills(builder, ALLOCATION_CATEGORY);
   numbering_clear(&builder->numbering);
   if (storage->analysis->sampled)
     warnings_add(storage->analysis->warnings,
                  "The rows of `allocation` are samples: add up weight and weighted_size.");
   return items_suffice(storage->analysis, error);
 }
+
+static const TableWalk ALLOCATIONS_WALK = {ALL_COLUMNS, start, finish};
 
 static const ColumnSpec COLUMN_SPECS[ALLOCATION_COLUMNS + 1] = {
     [ALLOCATION_ID] = {"id", COLUMN_ROW_ID},
@@ -190,4 +198,4 @@ static const ColumnSpec COLUMN_SPECS[ALLOCATION_COLUMNS + 1] = {
 
 const TableSpec allocation_table = {
     "allocation", "Each block of every heap, with its free. heap_id is 1 for malloc and 2 for mmap",
-    build_allocations, COLUMN_SPECS, TABLE_LAZY_COLUMNS | TABLE_LARGE};
+    .columns = COLUMN_SPECS, TABLE_LAZY_COLUMNS | TABLE_LARGE, &ALLOCATIONS_WALK};

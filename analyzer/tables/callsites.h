@@ -1,6 +1,6 @@
 /* The ids of stack_profile_callsite. A recorded stack's is its StackId, so that other tables need
  * no call tree. The outer parts of stacks that are not stacks themselves have the ids after those.
- * Ask only after a replay. */
+ * The index must be up to date. */
 #ifndef HEAPLEDGER_TABLES_CALLSITES_H
 #define HEAPLEDGER_TABLES_CALLSITES_H
 

@@ -13,23 +13,24 @@ _Static_assert(MAX_BLOCK_BYTES >> ITEM_SIZE_BITS == 0, "every size fits");
 
 static uint64_t largest_in(unsigned bits) { return (UINT64_C(1) << bits) - 1; }
 
-Item item_begin(const Analysis *analysis, const Block *block) {
+Item item_begin(const ProcessState *state, const Block *block, LabelId label) {
+  const Bin *bin = state_bin(state, block);
   return (Item){.address = block->address,
                 .size = block->size,
                 .alignment_log2 = block->alignment_log2,
                 .start_event = block->event,
-                .label = block->label,
+                .label = label,
                 .heap = block->heap,
-                .alloc_thread = block->thread,
-                .alloc_stack = block->stack,
-                .start_time = analysis_elapsed(analysis, block->time),
+                .alloc_thread = bin->thread,
+                .alloc_stack = bin->stack,
+                .start_time = analysis_elapsed(state->analysis, block->time),
                 .flags =
                     (block->flags & SHARED_FLAGS) | (block->flags & BLOCK_BACKING ? ITEM_HEAP : 0)};
 }
 
-void item_end(const Analysis *analysis, Item *item, const Release *release) {
-  item->end_event = release->event;
-  item->end_time = analysis_elapsed(analysis, release->time);
+void item_end(const ProcessState *state, Item *item, const Release *release) {
+  item->end_event = state->figures.now.position;
+  item->end_time = analysis_elapsed(state->analysis, state->figures.now.time);
   item->free_thread = release->thread;
   item->free_stack = release->stack;
   if (release->kind != RELEASE_FREE) item->flags |= ITEM_NOT_FREED;
@@ -42,9 +43,9 @@ static bool suffice(uint64_t count, unsigned bits, const char *what, GError **er
 
 bool items_suffice(const Analysis *analysis, GError **error) {
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
-    const Process *process = analysis_process(analysis, upid);
-    if (!suffice(process->position, ITEM_EVENT_BITS, "events in a process", error) ||
-        !suffice(analysis_elapsed(analysis, process->time), ITEM_TIME_BITS, "ns", error))
+    Point end = analysis_process(analysis, upid)->figures.now;
+    if (!suffice(end.position, ITEM_EVENT_BITS, "events in a process", error) ||
+        !suffice(analysis_elapsed(analysis, end.time), ITEM_TIME_BITS, "ns", error))
       return false;
   }
   return suffice(analysis->threads->len, ITEM_THREAD_BITS, "threads", error) &&

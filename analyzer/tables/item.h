@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_TABLES_ITEM_H
 #define HEAPLEDGER_TABLES_ITEM_H
 
-#include "analysis/analysis.h"
+#include "replay/state.h"
 
 /* The `flags` column. Users' queries depend on these values. */
 typedef enum {
@@ -41,10 +41,10 @@ typedef struct __attribute__((packed, aligned(8))) {
 _Static_assert(sizeof(Item) == 64, "an item is one cache line");
 
 /* Its category is left at 0, since finding that may need symbols. */
-Item item_begin(const Analysis *analysis, const Block *block);
-void item_end(const Analysis *analysis, Item *item, const Release *release);
+Item item_begin(const ProcessState *state, const Block *block, LabelId label);
+void item_end(const ProcessState *state, Item *item, const Release *release);
 
-/* After a replay: false if the recording has more of something than an item can number. */
+/* False if the recording has more of something than an item can number. */
 bool items_suffice(const Analysis *analysis, GError **error);
 
 #endif

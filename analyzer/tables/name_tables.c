@@ -1,23 +1,17 @@
 /* The trees that allocations point into. */
 #include "analysis/classifier.h"
-#include "replay/replay.h"
+#include "index/selection.h"
 #include "tables/tables.h"
 
-static void categorize(void *analysis, G_GNUC_UNUSED const Process *process, const Block *block) {
-  categories_of(analysis, block);
-}
-
-/* Categories come into being as blocks are judged. */
 static bool build_categories(Storage *storage, G_GNUC_UNUSED GError **error) {
   Analysis *analysis = storage->analysis;
-  Observer observer = {.self = analysis, .unfiltered = true, .allocate = categorize};
-  if (!storage->knows_categories) replay(analysis, &observer, 1, NULL);
-  storage->knows_categories = true;
+  index_classify(analysis);
   categories_warn_of_unused_rules(analysis);
   for (guint id = 1; id < analysis->categories->all->len; id++) {
     const Category *category = category_at(analysis->categories, id);
+    if (!category->in_use && id > CATEGORY_LOADER) continue;
     table_append(storage_table(storage, &category_table),
-                 CELLS(KEY(category->parent), TEXT(category->name), TEXT(category->path),
+                 CELLS(KEY(id), KEY(category->parent), TEXT(category->name), TEXT(category->path),
                        INTEGER(category->code), INTEGER(category->depth)));
   }
   return true;
@@ -30,7 +24,6 @@ static HeapId root_of(const Analysis *analysis, const Heap *heap) {
 
 static bool build_heaps(Storage *storage, G_GNUC_UNUSED GError **error) {
   Analysis *analysis = storage->analysis;
-  replay_once(analysis);
   for (HeapId id = 1; id < analysis->heaps->len; id++) {
     const Heap *heap = analysis_heap(analysis, id);
     if (!heap) continue;
@@ -42,7 +35,6 @@ static bool build_heaps(Storage *storage, G_GNUC_UNUSED GError **error) {
 }
 
 static bool build_metadata(Storage *storage, G_GNUC_UNUSED GError **error) {
-  replay_once(storage->analysis);
   const GPtrArray *labels = storage->analysis->labels;
   for (LabelId id = 1; id < labels->len; id++) {
     const Label *label = labels->pdata[id];
@@ -53,7 +45,7 @@ static bool build_metadata(Storage *storage, G_GNUC_UNUSED GError **error) {
 }
 
 const TableSpec category_table = {"category", "The category tree", build_categories,
-                                  COLUMNS({"id", COLUMN_ROW_ID}, {"parent_id", COLUMN_KEY},
+                                  COLUMNS({"id", COLUMN_ID}, {"parent_id", COLUMN_KEY},
                                           {"name", COLUMN_TEXT}, {"path", COLUMN_TEXT},
                                           {"code", COLUMN_INTEGER}, {"depth", COLUMN_INTEGER})};
 

@@ -1,5 +1,5 @@
 /* Columns that only Perfetto can fill come last, and are NULL. */
-#include "replay/replay.h"
+#include "index/selection.h"
 #include "tables/args.h"
 #include "tables/tables.h"
 
@@ -15,18 +15,18 @@ static uint64_t add_process_args(Storage *storage, const Process *process) {
 }
 
 static void add_process(Storage *storage, const Process *process) {
-  const Totals *totals = &process->totals;
+  Totals totals = index_totals(storage->analysis, process);
   bool running = process->image->end.how == ENDING_RUNNING;
   table_append(storage_table(storage, &process_table),
                CELLS(KEY(process->upid), KEY(process->upid), INTEGER(process->pid),
                      TEXT(process->name), INTEGER(process->image->header.start_time),
-                     running ? NO_VALUE : INTEGER(process->time),
+                     running ? NO_VALUE : INTEGER(process->figures.now.time),
                      KEY(process->parent ? process->parent->upid : 0), TEXT(process->command),
                      KEY(add_process_args(storage, process)), INTEGER(process_complete(process)),
-                     INTEGER(totals->allocated.blocks), INTEGER(totals->frees),
-                     INTEGER(totals->allocated.bytes), INTEGER(totals->peak.bytes),
-                     INTEGER(totals->live.bytes), INTEGER(totals->live.blocks),
-                     INTEGER(process->peak_resident_bytes)));
+                     INTEGER(totals.allocated.blocks), INTEGER(totals.frees),
+                     INTEGER(totals.allocated.bytes), INTEGER(totals.peak.amount.bytes),
+                     INTEGER(totals.live.bytes), INTEGER(totals.live.blocks),
+                     INTEGER(process->figures.peak_resident_bytes)));
 }
 
 static void add_threads(Storage *storage, const Process *process) {
@@ -48,12 +48,12 @@ static void add_stats(Storage *storage, const Process *process) {
     const StatInfo *info = stat_info(stat);
     table_append(storage_table(storage, &stats_table),
                  CELLS(TEXT(info->name), INTEGER(stat), KEY(process->upid), TEXT(info->severity),
-                       TEXT("trace"), INTEGER(process->stats[stat]), TEXT(info->description)));
+                       TEXT("trace"), INTEGER(process->figures.stats[stat]),
+                       TEXT(info->description)));
   }
 }
 
 static bool build_processes(Storage *storage, G_GNUC_UNUSED GError **error) {
-  replay_once(storage->analysis);
   for (Upid upid = 1; upid < storage->analysis->processes->len; upid++) {
     const Process *process = analysis_process(storage->analysis, upid);
     if (!process->selected) continue;

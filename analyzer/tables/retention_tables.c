@@ -1,15 +1,18 @@
 #include "tables/retention_tables.h"
 
+#include "index/seek.h"
 #include "leaks/dominators.h"
 #include "leaks/retention.h"
 #include "tables/numbering.h"
 #include "tables/storage.h"
 
-typedef struct {
-  Numbering numbering;
-  Storage *storage;
+/* Where these columns are. */
+enum { SCAN_UPID = 1, SCAN_NUMBER };
+enum { NODE_SCAN = 1, NODE_ALLOCATION = 3, NODE_ADDRESS };
 
-  /* Of the scan being stored. */
+/* Of the scan being stored. */
+typedef struct {
+  Storage *storage;
   const Retention *retention;
   uint64_t scan_id, first_node_id;
 } Builder;
@@ -31,13 +34,13 @@ static void add_blocks(Builder *builder, const Dominators *dominators, const uin
   Table *nodes = storage_table(builder->storage, &retention_node_table);
   for (Node node = 0; node < retention->graph.block_count; node++) {
     const Block *block = retention->blocks[node];
-    table_append(nodes, CELLS(KEY(builder->scan_id), INTEGER(retained[node]),
-                              KEY(numbering_find(&builder->numbering, block)),
-                              INTEGER(block->address), INTEGER(block->size), KEY(block->stack),
+    table_append(nodes, CELLS(KEY(builder->scan_id), INTEGER(retained[node]), NO_VALUE,
+                              INTEGER(block->address), INTEGER(block->size),
+                              KEY(state_bin(retention->state, block)->stack),
                               TEXT(verdict_name(retention_verdict(retention, node))),
                               node_id(builder, dominators->parents[node]),
                               node_id(builder, retention->marking.holders[node]),
-                              INTEGER(live_is_inherited(retention->live, block))));
+                              INTEGER(live_is_inherited(retention->state->live, block))));
   }
 }
 
@@ -80,35 +83,84 @@ static const char *trigger_name(ScanTrigger trigger) {
   return trigger == SCAN_BY_PROGRAM ? "program" : "command";
 }
 
-static void on_scan(void *self, const Process *process, const Live *live, const Scan *scan) {
-  Builder *builder = self;
+static void add_scan(Storage *storage, const Process *process, Scan scan, Point point) {
   g_autoptr(Retention) retention =
-      retention_new(builder->storage->analysis, process, live, scan, true);
-  builder->retention = retention;
-  builder->scan_id = table_append(
-      storage_table(builder->storage, &scan_table),
-      CELLS(KEY(process->upid), INTEGER(scan->number), INTEGER(scan->info->time),
-            INTEGER(process->position), TEXT(trigger_name(scan->info->trigger)),
-            INTEGER(scan->last), TEXT(retention ? retention->doubt : "the scan is not whole")));
-  if (retention) add_graph(builder);
+      retention_new(index_seek(storage->analysis, process, point), &scan, true);
+  uint64_t id = table_append(storage_table(storage, &scan_table),
+                             CELLS(KEY(process->upid), INTEGER(scan.number),
+                                   INTEGER(scan.info->time), INTEGER(point.position),
+                                   TEXT(trigger_name(scan.info->trigger)), INTEGER(scan.last),
+                                   TEXT(retention ? retention->doubt : "the scan is not whole")));
+  if (retention) add_graph(&(Builder){storage, retention, .scan_id = id});
 }
 
-static void on_allocate(void *self, G_GNUC_UNUSED const Process *process, const Block *block) {
-  numbering_add(self, block);
+static bool build_retention(Storage *storage, G_GNUC_UNUSED GError **error) {
+  g_autoptr(GPtrArray) processes = analysis_selected(storage->analysis);
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    Point point;
+    for (unsigned number = 1; number <= process->image->scans->len; number++)
+      if (index_scan_point(storage->analysis, process, number, &point))
+        add_scan(storage, process, process_scan(process, number), point);
+  }
+  return true;
 }
 
-static bool build_retention(Storage *storage, GError **error) {
-  Builder builder = {.storage = storage};
-  numbering_init(&builder.numbering, storage->analysis);
-  Observer observer = {.self = &builder,
-                       .unfiltered = true,
-                       .begin = numbering_begin,
-                       .allocate = on_allocate,
-                       .scan = on_scan};
-  bool built = replay(storage->analysis, &observer, 1, error);
-  numbering_clear(&builder.numbering);
-  return built;
+/* ---- allocation_id, which takes a walk ------------------------------------------------------- */
+
+typedef struct {
+  Numbering numbering;
+  Table *scans, *nodes;
+  uint64_t *next_node; /* By Upid: the row at which its next scan begins. */
+} Linker;
+
+static uint64_t of_nodes_scan(const Linker *linker, uint64_t node, size_t column) {
+  uint64_t scan_id = table_cell(linker->nodes, NODE_SCAN, node).integer;
+  return table_cell(linker->scans, column, scan_id - 1).integer;
 }
+
+static void link_scan(void *self, const ProcessState *state, const Scan *scan) {
+  Linker *linker = self;
+  Upid upid = state->process->upid;
+  for (uint64_t *node = &linker->next_node[upid];
+       *node < linker->nodes->rows && of_nodes_scan(linker, *node, SCAN_UPID) == upid &&
+       of_nodes_scan(linker, *node, SCAN_NUMBER) == scan->number;
+       ++*node) {
+    Cell address = table_cell(linker->nodes, NODE_ADDRESS, *node);
+    const Block *block =
+        address.type == CELL_NULL ? NULL : live_find(state->live, HEAP_MALLOC, address.integer);
+    uint64_t id = block ? numbering_find(&linker->numbering, state, block) : 0;
+    if (id) column_set(&linker->nodes->columns[NODE_ALLOCATION], *node, stored_integer(id));
+  }
+}
+
+static void number_block(void *self, const ProcessState *state, const Block *block,
+                         G_GNUC_UNUSED LabelId label) {
+  numbering_add(&((Linker *)self)->numbering, state, block);
+}
+
+static Observer begin_linking(void *self, G_GNUC_UNUSED const ProcessState *state) {
+  return (Observer){self, .allocate = number_block, .scan = link_scan};
+}
+
+static Walker start_linking(Storage *storage) {
+  Linker linker = {numbering_new(storage->analysis), storage_table(storage, &scan_table),
+                   storage_table(storage, &retention_node_table),
+                   g_new0(uint64_t, storage->analysis->processes->len)};
+  for (uint64_t node = linker.nodes->rows; node-- > 0;)
+    linker.next_node[of_nodes_scan(&linker, node, SCAN_UPID)] = node;
+  return (Walker){g_memdup2(&linker, sizeof linker), .begin = begin_linking};
+}
+
+static bool finish_linking(G_GNUC_UNUSED Storage *storage, void *self,
+                           G_GNUC_UNUSED GError **error) {
+  g_autofree Linker *linker = self;
+  numbering_clear(&linker->numbering);
+  g_free(linker->next_node);
+  return true;
+}
+
+static const TableWalk LINKING_WALK = {COLUMN_BIT(NODE_ALLOCATION), start_linking, finish_linking};
 
 const TableSpec scan_table = {
     "scan", "Each scan of a process: its snapshots, and the one at its exit", build_retention,
@@ -117,13 +169,15 @@ const TableSpec scan_table = {
             {"is_last", COLUMN_INTEGER}, {"doubt", COLUMN_TEXT})};
 
 const TableSpec retention_node_table = {
-    "retention_node", "Each live malloc block and each root of a scan, with what it keeps alive",
+    "retention_node",
+    "Each live malloc block and each root of a scan, with what it keeps alive",
     build_retention,
     COLUMNS({"id", COLUMN_ROW_ID}, {"scan_id", COLUMN_KEY}, {"retained_size", COLUMN_INTEGER},
             {"allocation_id", COLUMN_KEY}, {"address", COLUMN_INTEGER}, {"size", COLUMN_INTEGER},
             {"callsite_id", COLUMN_KEY}, {"verdict", COLUMN_TEXT}, {"dominator_id", COLUMN_KEY},
             {"holder_id", COLUMN_KEY}, {"is_inherited", COLUMN_INTEGER}),
-    TABLE_LARGE};
+    TABLE_LARGE,
+    &LINKING_WALK};
 
 const TableSpec retention_edge_table = {
     "retention_edge", "Each pointer from a root or a block to a block", build_retention,

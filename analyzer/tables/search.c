@@ -5,7 +5,7 @@ enum { SEARCHES_BEFORE_LOOKUP = 3 };
 
 void column_lookups_clear(ColumnLookups *lookups) {
   g_clear_pointer(&lookups->index, row_index_free);
-  g_clear_pointer(&lookups->zones, zones_free);
+  g_clear_pointer(&lookups->bounds, run_bounds_free);
 }
 
 void search_init(Search *search, Table *table) {
@@ -74,8 +74,8 @@ static void use_lookups(Search *search) {
     } else if (condition->is_null || condition->low == condition->high) {
       consider_index(search, condition, &fewest);
     } else {
-      if (!lookups->zones) lookups->zones = zones_new(table, condition->column);
-      condition->zones = lookups->zones;
+      if (!lookups->bounds) lookups->bounds = run_bounds_new(table, condition->column);
+      condition->bounds = lookups->bounds;
     }
   }
 }
@@ -105,13 +105,13 @@ static bool meets_all(const Search *search, uint64_t row) {
   return true;
 }
 
-/* The first row after a failed `row` that the zones do not rule out with it. */
+/* The first row after a failed `row` that the bounds do not rule out with it. */
 static uint64_t next_possible_row(const Search *search, uint64_t row) {
   uint64_t next = row + 1;
   for (size_t i = 0; i < search->condition_count; i++) {
     const Condition *condition = &search->conditions[i];
-    if (!condition->zones) continue;
-    uint64_t end = zones_skip(condition->zones, row, condition->low, condition->high);
+    if (!condition->bounds) continue;
+    uint64_t end = run_bounds_skip(condition->bounds, row, condition->low, condition->high);
     next = MAX(next, end);
   }
   return next;

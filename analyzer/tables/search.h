@@ -1,17 +1,17 @@
 /* Finds the rows of a built table that meet some conditions.
  *
  * The first searches on a column read all of it, which is cheaper than any index. A column that is
- * searched often, as in a join, gets an index for equal values or zones for ranges. */
+ * searched often, as in a join, gets an index for equal values or bounds for ranges. */
 #ifndef HEAPLEDGER_TABLES_SEARCH_H
 #define HEAPLEDGER_TABLES_SEARCH_H
 
 #include "tables/row_index.h"
-#include "tables/zones.h"
+#include "tables/run_bounds.h"
 
 struct ColumnLookups {
   unsigned searches;
   RowIndex *index;
-  Zones *zones;
+  RunBounds *bounds;
 };
 
 void column_lookups_clear(ColumnLookups *lookups);
@@ -22,7 +22,7 @@ typedef struct {
   size_t column;
   bool is_null; /* Or else the value lies from `low` to `high`. For text, that is its StringId. */
   int64_t low, high;
-  const Zones *zones; /* Private. */
+  const RunBounds *bounds; /* Private. */
 } Condition;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "tables/snapshot_tables.h"
 
 #include "accounting/snapshots.h"
+#include "index/seek.h"
 #include "tables/args.h"
 
 static uint64_t add_args(Storage *storage, const MemoryNode *node) {
@@ -26,23 +27,26 @@ static void add_graph(Storage *storage, const MemoryGraph *graph, uint64_t proce
   }
 }
 
-static void add_snapshot(void *self, const MemorySnapshot *snapshot) {
-  Storage *storage = self;
-  uint64_t id = table_append(
-      storage_table(storage, &memory_snapshot_table),
-      CELLS(INTEGER(snapshot->time), NO_VALUE, TEXT("detailed"), TEXT(snapshot->moment)));
+static void add_snapshot(Storage *storage, const MemoryMoment *moment) {
+  g_autoptr(MemorySnapshot) snapshot =
+      memory_snapshot_take(storage->analysis, moment, SNAPSHOT_USUAL_SITES);
+  uint64_t id =
+      table_append(storage_table(storage, &memory_snapshot_table),
+                   CELLS(INTEGER(moment->time), NO_VALUE, TEXT("detailed"), TEXT(moment->name)));
   add_graph(storage, snapshot->graph,
             table_append(storage_table(storage, &process_memory_snapshot_table),
-                         CELLS(KEY(id), KEY(snapshot->process->upid))));
+                         CELLS(KEY(id), KEY(moment->process->upid))));
 }
 
 static bool build(Storage *storage, GError **error) {
-  g_autoptr(MemorySnapshots) snapshots =
-      memory_snapshots_new(storage->analysis, storage->at, SNAPSHOT_USUAL_SITES);
-  snapshots->visit = add_snapshot;
-  snapshots->self = storage;
-  Observer observer = memory_snapshots_observer(snapshots);
-  return replay(storage->analysis, &observer, 1, error);
+  g_autoptr(GArray) arrivals =
+      index_arrivals(storage->analysis, storage->at ?: &(Moment){.kind = MOMENT_END}, error);
+  if (!arrivals) return false;
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    g_autoptr(GArray) moments = memory_moments(storage->analysis, arrival->process, storage->at);
+    FOR_EACH_MEMORY_MOMENT(moment, moments) add_snapshot(storage, moment);
+  }
+  return true;
 }
 
 const TableSpec memory_snapshot_table = {

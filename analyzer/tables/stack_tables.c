@@ -1,25 +1,31 @@
-/* Call stacks. Modules and frames are numbered from 0 in the model, and from 1 here. */
-#include "index/site_tally.h"
+/* Call stacks. Modules and frames are numbered from 0 elsewhere, and from 1 here. */
+#include "index/selection.h"
 #include "symbols/identity.h"
 #include "tables/callsites.h"
 #include "tables/tables.h"
 
-static void put_mapping(Table *table, const LoadedModule *loaded) {
-  const ModuleIdentity *identity = &loaded->module->identity;
-  g_autofree char *build_id = module_identity_build_id(identity);
-  table_put(table, loaded->module->id + 1,
-            CELLS(TEXT(build_id), INTEGER(0), INTEGER(0), INTEGER(loaded->start),
-                  INTEGER(loaded->end), INTEGER(loaded->bias), TEXT(identity->path)));
+/* `loaded` is NULL if it is only known from processes that were left out. */
+static void put_mapping(Table *table, const Module *module, const LoadedModule *loaded) {
+  g_autofree char *build_id = module_identity_build_id(&module->identity);
+  table_put(table, module->id + 1,
+            CELLS(TEXT(build_id), INTEGER(0), INTEGER(0),
+                  loaded ? INTEGER(loaded->start) : NO_VALUE,
+                  loaded ? INTEGER(loaded->end) : NO_VALUE,
+                  loaded ? INTEGER(loaded->bias) : NO_VALUE, TEXT(module->identity.path)));
 }
 
 /* A module has one row, with its place in the first process that loaded it. */
 static bool build_mappings(Storage *storage, G_GNUC_UNUSED GError **error) {
-  Analysis *analysis = storage->analysis;
-  replay_once(analysis);
+  const Analysis *analysis = storage->analysis;
+  Table *table = storage_table(storage, &mapping_table);
+  for (guint i = 0; i < analysis->code->modules->len; i++)
+    put_mapping(table, analysis->code->modules->pdata[i], NULL);
   for (Upid upid = analysis->processes->len - 1; upid > 0; upid--) {
-    const GArray *modules = analysis_process(analysis, upid)->modules;
-    for (guint i = 0; modules && i < modules->len; i++)
-      put_mapping(storage_table(storage, &mapping_table), &g_array_index(modules, LoadedModule, i));
+    const Process *process = analysis_process(analysis, upid);
+    for (guint i = 0; process->needed && i < process->modules->len; i++) {
+      const LoadedModule *loaded = &g_array_index(process->modules, LoadedModule, i);
+      put_mapping(table, loaded->module, loaded);
+    }
   }
   return true;
 }
@@ -32,7 +38,6 @@ static const char *outer_function(Code *code, const Frame *frame) {
 
 static bool build_frames(Storage *storage, G_GNUC_UNUSED GError **error) {
   Code *code = storage->analysis->code;
-  replay_once(storage->analysis);
   for (FrameId id = 0; id < code->frames->len; id++) {
     const Frame *frame = code_frame(code, id);
     table_append(storage_table(storage, &frame_table),
@@ -45,7 +50,6 @@ static bool build_frames(Storage *storage, G_GNUC_UNUSED GError **error) {
 
 static bool build_symbols(Storage *storage, G_GNUC_UNUSED GError **error) {
   Code *code = storage->analysis->code;
-  replay_once(storage->analysis);
   for (FrameId id = 0; id < code->frames->len; id++) {
     const SourceFrames *source = code_source(code, id);
     for (size_t i = 0; i < source->count; i++) {
@@ -59,7 +63,6 @@ static bool build_symbols(Storage *storage, G_GNUC_UNUSED GError **error) {
 }
 
 static bool build_callsites(Storage *storage, G_GNUC_UNUSED GError **error) {
-  replay_once(storage->analysis);
   Table *table = storage_table(storage, &callsite_table);
   for (uint32_t id = 1; id < callsites_limit(storage->callsites); id++) {
     CallNode node = callsites_node(storage->callsites, id);
@@ -68,24 +71,28 @@ static bool build_callsites(Storage *storage, G_GNUC_UNUSED GError **error) {
   return true;
 }
 
-static void add_site(void *self, const Process *process, StackId stack, const SiteTotals *totals) {
-  Storage *storage = self;
+static void add_stack(Storage *storage, const Process *process, const TallyRow *row) {
   const char *heap = filter_options(storage->analysis->filter)->heap ?: "libc.malloc";
-  Amount freed = totals->live; /* Negative, as Perfetto has it. */
-  amount_subtract(&freed, totals->allocated);
-  Amount changes[] = {totals->allocated, freed};
+  Amount freed = row->counts.live; /* Negative, as Perfetto has it. */
+  amount_subtract(&freed, row->counts.allocated);
+  Amount changes[] = {row->counts.allocated, freed};
   for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
     if (!changes[i].blocks && !changes[i].bytes) continue;
     table_append(storage_table(storage, &heap_profile_table),
-                 CELLS(INTEGER(process->time), KEY(process->upid), TEXT(heap), KEY(stack),
-                       INTEGER(changes[i].blocks), INTEGER(changes[i].bytes)));
+                 CELLS(INTEGER(process->figures.now.time), KEY(process->upid), TEXT(heap),
+                       KEY(row->bin.stack), INTEGER(changes[i].blocks), INTEGER(changes[i].bytes)));
   }
 }
 
-static bool build_heap_profile(Storage *storage, GError **error) {
-  g_autoptr(SiteTally) tally = site_tally_new(add_site, storage);
-  Observer observer = site_tally_observer(tally);
-  return replay(storage->analysis, &observer, 1, error);
+static bool build_heap_profile(Storage *storage, G_GNUC_UNUSED GError **error) {
+  g_autoptr(GPtrArray) processes = analysis_selected(storage->analysis);
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    g_autoptr(GArray) rows = index_tally(storage->analysis, process, process->figures.now);
+    tally_rows_fold_stacks(rows);
+    FOR_EACH_ROW(row, rows) add_stack(storage, process, row);
+  }
+  return true;
 }
 
 const TableSpec mapping_table = {

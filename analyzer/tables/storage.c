@@ -1,6 +1,7 @@
 #include "tables/storage.h"
 
 #include "base/error.h"
+#include "index/index.h"
 #include "tables/callsites.h"
 
 /* No column has this bit. It stands for the rows themselves, as in count(*). */
@@ -39,31 +40,60 @@ bool storage_is_sound(const Storage *storage, GError **error) {
 
 void table_want(Table *table, ColumnSet columns) { table->wanted |= columns | THE_ROWS; }
 
-static void mark_built(Storage *storage, const TableSpec *spec) {
-  for (guint i = 0; i < storage->tables->len; i++) {
-    Table *table = storage->tables->pdata[i];
-    if (table->spec->build != spec->build) continue;
-    table->built = table->spec->flags & TABLE_LAZY_COLUMNS ? table->wanted : ~(ColumnSet)0;
+static void note_failure(Storage *storage, GError **error) {
+  if (!storage->failure) storage->failure = g_steal_pointer(error);
+}
+
+static ColumnSet walked_columns(const Table *table) {
+  return table->spec->walk ? table->spec->walk->columns : 0;
+}
+
+static void build_if_wanted(Storage *storage, const Table *table) {
+  if (storage->failure || !(table_missing_columns(table) & ~walked_columns(table))) return;
+  g_autoptr(GError) error = NULL;
+  if (!table->spec->build(storage, &error)) note_failure(storage, &error);
+  for (guint i = 0; i < storage->tables->len && !storage->failure; i++) {
+    Table *other = storage->tables->pdata[i];
+    if (other->spec->build == table->spec->build) other->built |= ~walked_columns(other);
   }
 }
 
-static void build_if_wanted(Storage *storage, Table *table) {
-  if (storage->failure || !table_missing_columns(table)) return;
+static void finish_walk(Storage *storage, const TableWalk *walk, void *self) {
   g_autoptr(GError) error = NULL;
-  if (table->spec->build(storage, &error))
-    mark_built(storage, table->spec);
-  else if (!storage->failure)
-    storage->failure = g_steal_pointer(&error);
+  if (!walk->finish(storage, self, &error)) note_failure(storage, &error);
+  for (guint i = 0; i < storage->tables->len && !storage->failure; i++) {
+    Table *table = storage->tables->pdata[i];
+    if (table->spec->walk == walk)
+      table->built |= table->spec->flags & TABLE_LAZY_COLUMNS ? table->wanted : walk->columns;
+  }
+}
+
+static bool build_tables(Storage *storage, Table *const *tables, size_t count, GError **error) {
+  index_update(storage->analysis, NULL);
+  for (size_t i = 0; i < count; i++) build_if_wanted(storage, tables[i]);
+
+  g_autoptr(GPtrArray) walks = g_ptr_array_new();
+  g_autoptr(GArray) walkers = g_array_new(false, false, sizeof(Walker));
+  for (size_t i = 0; i < count && !storage->failure; i++) {
+    const TableWalk *walk = tables[i]->spec->walk;
+    if (!table_missing_columns(tables[i]) || g_ptr_array_find(walks, walk, NULL)) continue;
+    Walker walker = walk->start(storage);
+    g_ptr_array_add(walks, (void *)walk);
+    g_array_append_val(walkers, walker);
+  }
+  if (walks->len)
+    walk_recording(storage->analysis, &g_array_index(walkers, Walker, 0), walkers->len);
+  for (guint i = 0; i < walks->len; i++)
+    finish_walk(storage, walks->pdata[i], g_array_index(walkers, Walker, i).self);
+  return storage_is_sound(storage, error);
 }
 
 bool storage_build(Storage *storage, Table *table, ColumnSet columns, GError **error) {
   table_want(table, columns);
-  build_if_wanted(storage, table);
-  return storage_is_sound(storage, error);
+  if (!table_missing_columns(table)) return storage_is_sound(storage, error);
+  return build_tables(storage, &table, 1, error);
 }
 
 bool storage_build_wanted(Storage *storage, GError **error) {
-  for (guint i = 0; i < storage->tables->len; i++)
-    build_if_wanted(storage, storage->tables->pdata[i]);
-  return storage_is_sound(storage, error);
+  return build_tables(storage, (Table **)storage->tables->pdata, storage->tables->len, error);
 }

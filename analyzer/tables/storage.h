@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_TABLES_STORAGE_H
 #define HEAPLEDGER_TABLES_STORAGE_H
 
-#include "analysis/analysis.h"
 #include "analysis/moment.h"
+#include "replay/walk.h"
 #include "tables/table.h"
 
 typedef struct Callsites Callsites;
@@ -16,14 +16,20 @@ struct Storage {
   GError *failure; /* Once a table could not be built or stored, nothing more can be. */
 
   /* What builders share. */
-  Callsites *callsites;  /* See tables/callsites.h. */
-  Column arg_set_ends;   /* See tables/args.h. */
-  uint64_t arg_sets;     /* How many there are. */
-  bool knows_categories; /* Every block has been given its category. */
+  Callsites *callsites; /* See tables/callsites.h. */
+  Column arg_set_ends;  /* See tables/args.h. */
+  uint64_t arg_sets;    /* How many there are. */
 };
 
-/* `specs` ends with NULL. Tables are built in that order, so those whose replay serves others
- * should come first. */
+/* The walks that are wanted share one pass over the events, after the builders. Tables that have
+ * the same walk are filled by one. */
+struct TableWalk {
+  ColumnSet columns; /* Those that it fills. */
+  Walker (*start)(Storage *storage);
+  bool (*finish)(Storage *storage, void *self, GError **error); /* Frees the walker's `self`. */
+};
+
+/* `specs` ends with NULL. */
 Storage *storage_new(Analysis *analysis, const TableSpec *const *specs);
 void storage_free(Storage *storage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Storage, storage_free)
@@ -31,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Storage, storage_free)
 /* As it is, built or not. */
 Table *storage_table(const Storage *storage, const TableSpec *spec);
 
-/* Notes that the columns will be needed, so that one replay can serve a whole statement. */
+/* Notes that the columns will be needed, so that one pass can serve a whole statement. */
 void table_want(Table *table, ColumnSet columns);
 
 /* Builds all that is wanted. */

@@ -15,6 +15,7 @@
 #include "tables/string_pool.h"
 
 typedef struct Storage Storage;
+typedef struct TableWalk TableWalk;
 
 typedef enum {
   COLUMN_INTEGER,
@@ -32,18 +33,19 @@ typedef struct {
 
 typedef enum {
   TABLE_HAS_ARGS = 1,     /* Its builder calls args_add(). */
-  TABLE_LAZY_COLUMNS = 2, /* Its builder fills only table_missing_columns(), and may run again. */
+  TABLE_LAZY_COLUMNS = 2, /* Its walk fills only table_missing_columns(), and may run again. */
   TABLE_LARGE = 4,        /* It may have a row for each block. A hint for planning joins. */
 } TableFlags;
 
 typedef struct {
   const char *name;
   const char *description;
-  /* Runs once, when a query first needs the table, and may replay. Tables that have the same
-   * builder are filled by one call. */
+  /* Fills it from the index, once, when a query first needs it. Tables that have the same builder
+   * are filled by one call. NULL if its walk does it all. */
   bool (*build)(Storage *storage, GError **error);
   const ColumnSpec *columns; /* At most 63, and then one with no name. */
   unsigned flags;            /* TableFlags */
+  const TableWalk *walk;     /* For what only the events tell, or NULL. See tables/storage.h. */
 } TableSpec;
 
 #define COLUMNS(...) .columns = ((const ColumnSpec[]){__VA_ARGS__, {NULL, COLUMN_INTEGER}})
@@ -51,6 +53,7 @@ typedef struct {
 /* A bit for each column. */
 typedef uint64_t ColumnSet;
 #define COLUMN_BIT(index) (UINT64_C(1) << (index))
+#define ALL_COLUMNS UINT64_MAX
 
 /* What a column stores for a value. 0 is NULL, so that a column of NULLs takes no room. */
 typedef uint64_t Stored;

@@ -1,10 +1,9 @@
 /* A thread's track has its utid as its id. The counters' tracks follow. */
-#include "tables/counters.h"
-#include "tables/slices.h"
 #include "tables/tables.h"
+#include "timeline/counters.h"
+#include "timeline/slices.h"
 
-/* A program's counter keeps each of its first 65,536 values. */
-enum { PROGRAM_COUNTER_POINTS = 3 << 16 };
+enum { PROGRAM_COUNTER_VALUES = 1 << 16 };
 
 static void add_thread_tracks(Storage *storage) {
   const Analysis *analysis = storage->analysis;
@@ -16,7 +15,7 @@ static void add_thread_tracks(Storage *storage) {
   }
 }
 
-static void add_counter_track(Storage *storage, uint64_t id, const CounterTrack *track) {
+static void add_counter_track(Storage *storage, uint64_t id, Upid upid, const CounterTrack *track) {
   static const char *const types[] = {[COUNTER_LIVE] = "live",
                                       [COUNTER_RSS] = "rss",
                                       [COUNTER_HEAP] = "heap",
@@ -28,24 +27,29 @@ static void add_counter_track(Storage *storage, uint64_t id, const CounterTrack 
   table_append(storage_table(storage, &track_table), CELLS(KEY(id), name, type));
   table_append(storage_table(storage, &counter_track_table), CELLS(KEY(id), name, type, unit));
   table_append(storage_table(storage, &process_counter_track_table),
-               CELLS(KEY(id), name, type, unit, KEY(track->upid), INTEGER(track->thinned)));
+               CELLS(KEY(id), name, type, unit, KEY(upid), INTEGER(track->thinned)));
   Table *counters = storage_table(storage, &counter_table);
-  for (guint i = 0; i < track->points->len; i++) {
-    Point point = g_array_index(track->points, Point, i);
-    table_append(counters, CELLS(INTEGER(point.time), KEY(id), REAL(point.value)));
+  for (guint i = 0; i < track->readings->len; i++) {
+    Reading reading = g_array_index(track->readings, Reading, i);
+    table_append(counters, CELLS(INTEGER(reading.time), KEY(id), REAL(reading.value)));
   }
 }
 
-static bool build_counters(Storage *storage, GError **error) {
-  g_autoptr(Counters) counters = counters_new(storage->analysis, COUNTERS_USUAL_POINTS);
-  counters->max_program_points = PROGRAM_COUNTER_POINTS;
-  Observer observers[COUNTERS_OBSERVERS];
-  counters_observe(counters, observers);
-  if (!replay(storage->analysis, observers, COUNTERS_OBSERVERS, error)) return false;
+static Walker start_counters(Storage *storage) {
+  return counters_walker(counters_new(storage->analysis, PROGRAM_COUNTER_VALUES));
+}
+
+static bool finish_counters(Storage *storage, void *self, G_GNUC_UNUSED GError **error) {
+  g_autoptr(Counters) counters = self;
+  g_autoptr(GPtrArray) processes = analysis_selected(storage->analysis);
   add_thread_tracks(storage);
-  for (guint i = 0; i < counters->tracks->len; i++)
-    add_counter_track(storage, storage->analysis->threads->len + i,
-                      &g_array_index(counters->tracks, CounterTrack, i));
+  uint64_t id = storage->analysis->threads->len;
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    g_autoptr(GArray) tracks = counters_tracks(counters, process);
+    for (guint j = 0; j < tracks->len; j++)
+      add_counter_track(storage, id++, process->upid, &g_array_index(tracks, CounterTrack, j));
+  }
   return true;
 }
 
@@ -59,15 +63,21 @@ static void put_slice(void *table, G_GNUC_UNUSED const Process *process, const S
                   kind));
 }
 
-static bool build_slices(Storage *storage, GError **error) {
-  g_autoptr(Slices) slices =
-      slices_new(storage->analysis, put_slice, storage_table(storage, &slice_table));
-  Observer observer = slices_observer(slices);
-  return replay(storage->analysis, &observer, 1, error);
+static Walker start_slices(Storage *storage) {
+  return slices_walker(slices_new(put_slice, storage_table(storage, &slice_table)));
 }
 
+static bool finish_slices(G_GNUC_UNUSED Storage *storage, void *self,
+                          G_GNUC_UNUSED GError **error) {
+  slices_free(self);
+  return true;
+}
+
+static const TableWalk COUNTERS_WALK = {ALL_COLUMNS, start_counters, finish_counters};
+static const TableWalk SLICES_WALK = {ALL_COLUMNS, start_slices, finish_slices};
+
 const TableSpec track_table = {
-    "track", "Every track: those of threads and those of counters", build_counters,
+    "track", "Every track: those of threads and those of counters", .walk = &COUNTERS_WALK,
     COLUMNS({"id", COLUMN_ID}, {"name", COLUMN_TEXT}, {"type", COLUMN_TEXT},
             {"dimension_arg_set_id", COLUMN_KEY}, {"parent_id", COLUMN_KEY},
             {"source_arg_set_id", COLUMN_KEY}, {"machine_id", COLUMN_INTEGER},
@@ -75,14 +85,14 @@ const TableSpec track_table = {
 
 const TableSpec counter_track_table = {
     "counter_track", "The tracks live, rss, heap.NAME, category.PATH, and the program's own",
-    build_counters,
+    .walk = &COUNTERS_WALK,
     COLUMNS({"id", COLUMN_ID}, {"name", COLUMN_TEXT}, {"type", COLUMN_TEXT}, {"unit", COLUMN_TEXT},
             {"parent_id", COLUMN_KEY}, {"dimension_arg_set_id", COLUMN_KEY},
             {"source_arg_set_id", COLUMN_KEY}, {"machine_id", COLUMN_INTEGER},
             {"description", COLUMN_TEXT})};
 
 const TableSpec process_counter_track_table = {
-    "process_counter_track", "The same tracks, each with its process", build_counters,
+    "process_counter_track", "The same tracks, each with its process", .walk = &COUNTERS_WALK,
     COLUMNS({"id", COLUMN_ID}, {"name", COLUMN_TEXT}, {"type", COLUMN_TEXT}, {"unit", COLUMN_TEXT},
             {"upid", COLUMN_KEY}, {"thinned", COLUMN_INTEGER}, {"parent_id", COLUMN_KEY},
             {"source_arg_set_id", COLUMN_KEY}, {"machine_id", COLUMN_INTEGER},
@@ -90,13 +100,13 @@ const TableSpec process_counter_track_table = {
 
 const TableSpec counter_table = {
     "counter", "Each track's values, in order. A thinned track keeps its peaks and its last value",
-    build_counters,
+    .walk = &COUNTERS_WALK,
     COLUMNS({"id", COLUMN_ROW_ID}, {"ts", COLUMN_INTEGER}, {"track_id", COLUMN_KEY},
             {"value", COLUMN_REAL}, {"arg_set_id", COLUMN_KEY})};
 
 const TableSpec slice_table = {
     "slice", "The program's scopes and marks. dur is 0 for a mark and -1 for an unfinished scope",
-    build_slices,
+    .walk = &SLICES_WALK,
     COLUMNS({"id", COLUMN_ROW_ID}, {"ts", COLUMN_INTEGER}, {"dur", COLUMN_INTEGER},
             {"track_id", COLUMN_KEY}, {"category", COLUMN_TEXT}, {"name", COLUMN_TEXT},
             {"depth", COLUMN_INTEGER}, {"stack_id", COLUMN_INTEGER},

@@ -1,18 +1,18 @@
-#include "tables/slices.h"
+#include "timeline/slices.h"
+
+#include "index/index.h"
 
 struct Slices {
-  Analysis *analysis;
   SliceVisitor visit;
   void *self;
   uint64_t count;
   GHashTable *open; /* By Utid, a GArray of Slice, outermost first. */
 };
 
-Slices *slices_new(Analysis *analysis, SliceVisitor visit, void *self) {
+Slices *slices_new(SliceVisitor visit, void *self) {
   Slices *slices = g_new(Slices, 1);
   *slices =
-      (Slices){.analysis = analysis,
-               .visit = visit,
+      (Slices){.visit = visit,
                .self = self,
                .open = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
   return slices;
@@ -44,55 +44,65 @@ static uint64_t hash_name(uint64_t parent, const char *name) {
   return (hash & ((UINT64_C(1) << EXACT_BITS) - 1)) ?: 1;
 }
 
-static Slice begin_slice(Slices *slices, const Process *process, GArray *scopes, const Note *note) {
+static Slice begin_slice(Slices *slices, const ProcessState *state, GArray *scopes,
+                         const Note *note) {
   const Slice *parent = innermost(scopes) ?: &(Slice){0};
   return (Slice){.id = ++slices->count,
                  .parent_id = parent->id,
                  .time = note->time,
-                 .name = analysis_intern_name(slices->analysis, note->name),
+                 .name = note->name,
                  .stack_hash = hash_name(parent->stack_hash, note->name),
                  .parent_stack_hash = parent->stack_hash,
-                 .first_event = process->position + 1,
-                 .last_event = process->position,
+                 .first_event = state->figures.now.position + 1,
+                 .last_event = state->figures.now.position,
                  .thread = note->thread,
                  .stack = note->stack,
                  .depth = scopes->len,
                  .is_mark = note->kind == NOTE_MARK};
 }
 
-static void end_scope(Slices *slices, const Process *process, GArray *scopes, int64_t duration) {
+static void end_scope(Slices *slices, const ProcessState *state, GArray *scopes, int64_t duration) {
   innermost(scopes)->duration = duration;
-  innermost(scopes)->last_event = process->position;
-  slices->visit(slices->self, process, innermost(scopes));
+  innermost(scopes)->last_event = state->figures.now.position;
+  slices->visit(slices->self, state->process, innermost(scopes));
   g_array_set_size(scopes, scopes->len - 1);
 }
 
-static void on_note(void *state, const Process *process, const Note *note) {
+static void on_note(void *self, const ProcessState *state, const Note *note) {
   if (note->kind != NOTE_MARK && note->kind != NOTE_SCOPE_BEGIN && note->kind != NOTE_SCOPE_END)
     return;
-  Slices *slices = state;
+  Slices *slices = self;
   GArray *scopes = open_scopes(slices, note->thread);
   if (note->kind == NOTE_SCOPE_END) {
-    if (scopes->len) end_scope(slices, process, scopes, note->time - innermost(scopes)->time);
+    if (scopes->len) end_scope(slices, state, scopes, note->time - innermost(scopes)->time);
     return;
   }
-  Slice slice = begin_slice(slices, process, scopes, note);
+  Slice slice = begin_slice(slices, state, scopes, note);
   if (slice.is_mark)
-    slices->visit(slices->self, process, &slice);
+    slices->visit(slices->self, state->process, &slice);
   else
     g_array_append_val(scopes, slice);
 }
 
-static void on_end(void *state, const Process *process, G_GNUC_UNUSED const Live *live) {
-  Slices *slices = state;
-  for (guint i = 0; i < process->threads->len; i++) {
-    void *key = GUINT_TO_POINTER(g_array_index(process->threads, Utid, i));
+static void on_end(void *self, const ProcessState *state) {
+  Slices *slices = self;
+  for (guint i = 0; i < state->threads->len; i++) {
+    void *key = GUINT_TO_POINTER(g_array_index(state->threads, ThreadState, i).utid);
     GArray *scopes = g_hash_table_lookup(slices->open, key);
-    while (scopes && scopes->len) end_scope(slices, process, scopes, SLICE_UNFINISHED);
+    while (scopes && scopes->len) end_scope(slices, state, scopes, SLICE_UNFINISHED);
     g_hash_table_remove(slices->open, key);
   }
 }
 
-Observer slices_observer(Slices *slices) {
-  return (Observer){.self = slices, .note = on_note, .end = on_end};
+static Observer on_begin(void *self, G_GNUC_UNUSED const ProcessState *state) {
+  return (Observer){self, .note = on_note};
+}
+
+bool process_has_slices(Analysis *analysis, const Process *process) {
+  g_autoptr(Marks) marks = index_marks(analysis, process);
+  return marks->count || process->figures.traits & HAS_SCOPES;
+}
+
+Walker slices_walker(Slices *slices) {
+  return (Walker){slices, on_begin, on_end, process_has_slices};
 }

@@ -1,8 +1,8 @@
 /* Marks and timed scopes, paired up and handed over one at a time: there may be billions. */
-#ifndef HEAPLEDGER_TABLES_SLICES_H
-#define HEAPLEDGER_TABLES_SLICES_H
+#ifndef HEAPLEDGER_TIMELINE_SLICES_H
+#define HEAPLEDGER_TIMELINE_SLICES_H
 
-#include "replay/replay.h"
+#include "replay/walk.h"
 
 enum { SLICE_UNFINISHED = -1 };
 
@@ -25,10 +25,13 @@ typedef void (*SliceVisitor)(void *self, const Process *process, const Slice *sl
 
 typedef struct Slices Slices;
 
-Slices *slices_new(Analysis *analysis, SliceVisitor visit, void *self);
+Slices *slices_new(SliceVisitor visit, void *self);
 void slices_free(Slices *slices);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slices, slices_free)
 
-Observer slices_observer(Slices *slices);
+bool process_has_slices(Analysis *analysis, const Process *process);
+
+/* It wants only the processes that have some. */
+Walker slices_walker(Slices *slices);
 
 #endif
