@@ -88,12 +88,14 @@ static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
 
 /* The first module that is not the runtime, or else the first of all. The search stops at the
  * loader, which allocates for its own use and runs the runtime's constructors. */
-static CategoryId default_category(const Analysis *analysis, const FrameId *frames, size_t depth) {
+static CategoryId default_category(const Analysis *analysis, StackId stack) {
   const Module *owner = NULL;
-  for (size_t i = 0; i < depth && (!owner || (owner->runtime && !owner->loader)); i++) {
-    const Module *module = code_frame(analysis->code, frames[i])->module;
-    if (module && owner && module->loader) break;
-    if (module && (!owner || !module->runtime)) owner = module;
+  FOR_EACH_FRAME(frame, analysis->code->stacks, stack) {
+    const Module *module = code_frame(analysis->code, frame)->module;
+    if (!module) continue;
+    if (owner && module->loader) break;
+    if (!owner || !module->runtime) owner = module;
+    if (!owner->runtime || owner->loader) break;
   }
   if (!owner || owner->loader) return owner ? CATEGORY_LOADER : CATEGORY_UNKNOWN;
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_module, CategoryId, owner->id);
@@ -103,14 +105,12 @@ static CategoryId default_category(const Analysis *analysis, const FrameId *fram
 
 static Judgement judge_stack(const Analysis *analysis, StackId stack) {
   Classifier *classifier = analysis->classifier;
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(analysis->code->stacks, stack, frames);
-  for (size_t i = 0; classifier->kinds && i < depth; i++) {
-    uint32_t *rule = VECTOR_AT(&classifier->rule_of_frame, uint32_t, frames[i]);
-    if (!*rule) *rule = judge_frame(analysis, frames[i]);
+  FOR_EACH_FRAME(frame, analysis->code->stacks, classifier->kinds ? stack : NO_STACK) {
+    uint32_t *rule = VECTOR_AT(&classifier->rule_of_frame, uint32_t, frame);
+    if (!*rule) *rule = judge_frame(analysis, frame);
     if (*rule != NO_RULE) return (Judgement){category_of_rule(analysis, *rule), true};
   }
-  return (Judgement){default_category(analysis, frames, depth), false};
+  return (Judgement){default_category(analysis, stack), false};
 }
 
 static uint32_t rule_of_thread(const Analysis *analysis, Utid utid) {
@@ -135,10 +135,7 @@ CategoryId category_of(Analysis *analysis, const Bin *bin) {
 }
 
 CategoryId default_category_of(Analysis *analysis, const Bin *bin) {
-  if (bin->declared_category) return bin->declared_category;
-  FrameId frames[STACK_CAPACITY];
-  return default_category(analysis, frames,
-                          stack_frames(analysis->code->stacks, bin->stack, frames));
+  return bin->declared_category ?: default_category(analysis, bin->stack);
 }
 
 void categories_add_those_of_rules(Analysis *analysis) {

@@ -109,10 +109,8 @@ static bool judge_frame(Filter *filter, FrameId id) {
 }
 
 static bool judge_stack(Filter *filter, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(filter->analysis->code->stacks, stack, frames);
-  for (size_t i = 0; i < depth; i++)
-    if (passes(filter, &filter->frames, frames[i], judge_frame)) return true;
+  FOR_EACH_FRAME(frame, filter->analysis->code->stacks, stack)
+    if (passes(filter, &filter->frames, frame, judge_frame)) return true;
   return false;
 }
 

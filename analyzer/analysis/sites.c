@@ -47,12 +47,11 @@ static uint64_t function_key(Code *code, FrameId id) {
 }
 
 static uint64_t family_key(Code *code, Vector *frame_keys, const SitePart *part) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, part->stack, frames);
+
   uint64_t key = hash_step(part->process->upid, (uint64_t)part->kind << 32);
-  for (size_t i = 0; i < depth; i++) {
-    uint64_t *known = VECTOR_AT(frame_keys, uint64_t, frames[i]);
-    if (!*known) *known = function_key(code, frames[i]);
+  FOR_EACH_FRAME(frame, code->stacks, part->stack) {
+    uint64_t *known = VECTOR_AT(frame_keys, uint64_t, frame);
+    if (!*known) *known = function_key(code, frame);
     key = hash_step(key, *known);
   }
   return key;

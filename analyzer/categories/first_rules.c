@@ -38,18 +38,11 @@ static char *rule_for_function(const Category *category, const char *function) {
 /* For the innermost function that has a name and is no helper. NULL if there is none. */
 static char *rule_for_stack(Code *code, const GRegex *helpers, const Category *category,
                             StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, stack, frames);
-  for (size_t i = 0; i < depth; i++) {
-    const Module *module = code_frame(code, frames[i])->module;
-    if (!module || module->runtime) continue;
-    const SourceFrames *calls = code_source(code, frames[i]);
-    for (size_t call = 0; call < calls->count; call++) {
-      const char *function = calls->frames[call].function;
-      if (!function) continue;
-      g_autofree char *prefix = plain_prefix(function);
-      if (!g_regex_match(helpers, prefix, 0, NULL)) return rule_for_function(category, function);
-    }
+  FOR_EACH_CALL(call, code, stack) {
+    const char *function = call.source->function;
+    if (call.frame->kind != FRAME_IS_NATIVE || call.frame->module->runtime || !function) continue;
+    g_autofree char *prefix = plain_prefix(function);
+    if (!g_regex_match(helpers, prefix, 0, NULL)) return rule_for_function(category, function);
   }
   return NULL;
 }

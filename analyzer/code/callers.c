@@ -1,7 +1,5 @@
 #include "code/callers.h"
 
-#include <string.h>
-
 /* The C++ library's templates are compiled into the program, so only their names give them away. */
 bool call_is_runtime(const Frame *frame, const char *function) {
   static const char *const prefixes[] = {
@@ -20,11 +18,14 @@ static bool is_runtime(const Frame *frame, RuntimeTest test) {
 
 size_t stack_callers(const Code *code, StackId stack, RuntimeTest test, FrameId *callers,
                      size_t capacity) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, stack, frames), first = 0;
-  while (first < depth && is_runtime(code_frame(code, frames[first]), test)) first++;
-  if (first == depth) first = 0;
-  size_t count = MIN(depth - first, capacity);
-  memcpy(callers, frames + first, count * sizeof *frames);
+  size_t count = 0;
+  FOR_EACH_FRAME(frame, code->stacks, stack) {
+    if (count == capacity) break;
+    if (count || !is_runtime(code_frame(code, frame), test)) callers[count++] = frame;
+  }
+  if (count) return count;
+  for (StackWalk walk = stack_walk(code->stacks, stack);
+       count < capacity && stack_next(&walk, &callers[count]);)
+    count++;
   return count;
 }

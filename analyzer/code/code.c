@@ -25,13 +25,13 @@ static gboolean same_frame(const void *left, const void *right) {
   return a->module == b->module && a->offset == b->offset;
 }
 
-static void add_marker(Code *code, const char *name) {
+static void add_marker(Code *code, FrameKind kind, const char *name) {
   SourceFrames *source = g_malloc0(sizeof *source + sizeof(SourceFrame));
   source->count = 1;
   source->frames[0].function = name;
   g_ptr_array_add(code->own_sources, source);
   Frame *frame = g_new(Frame, 1);
-  *frame = (Frame){.id = code->frames->len, .source = source};
+  *frame = (Frame){.kind = kind, .id = code->frames->len, .source = source};
   g_ptr_array_add(code->frames, frame);
 }
 
@@ -45,8 +45,8 @@ Code *code_new(const SymbolOptions *options) {
                  .module_set = g_hash_table_new(NULL, NULL),
                  .frame_set = g_hash_table_new(hash_frame, same_frame),
                  .stack_by_source = g_hash_table_new(NULL, NULL)};
-  add_marker(code, "[stack cut]");
-  add_marker(code, "[unknown code]");
+  add_marker(code, FRAME_IS_GAP, "[stack cut]");
+  add_marker(code, FRAME_IS_GENERATED, "[unknown code]");
   return code;
 }
 
@@ -187,6 +187,23 @@ const SourceFrames *code_source(Code *code, FrameId id) {
   return frame->source;
 }
 
+bool call_next(CallWalk *walk, Call *call) {
+  if (walk->next == walk->end) {
+    FrameId id = 0;
+    if (!stack_next(&walk->frames, &id)) return false;
+    const SourceFrames *source = code_source(walk->code, id);
+    walk->frame = code_frame(walk->code, id);
+    walk->next = source->frames;
+    walk->end = source->frames + source->count;
+  }
+  *call = (Call){walk->frame, walk->next++};
+  return true;
+}
+
+const char *frame_language(const Frame *frame) {
+  return frame->kind == FRAME_IS_GENERATED ? "jit" : "native";
+}
+
 bool code_calls_match(Code *code, FrameId id, const char *pattern) {
   const SourceFrames *source = code_source(code, id);
   for (size_t i = 0; i < source->count; i++)
@@ -200,21 +217,17 @@ char *code_call_name(const Frame *frame, const SourceFrame *call) {
 }
 
 /* The symbolizer interns its strings, so their addresses stand for them. */
-static uint64_t hash_source(uint64_t hash, Code *code, FrameId id) {
-  const SourceFrames *source = code_source(code, id);
-  for (const SourceFrame *call = source->frames; call < source->frames + source->count; call++) {
-    hash = hash_step(hash, call->function ? (uintptr_t)call->function : id);
-    hash = hash_step(hash_step(hash, (uintptr_t)call->file), call->line);
-  }
-  return hash_step(hash, (uintptr_t)code_frame(code, id)->module);
+static uint64_t hash_call(uint64_t hash, Call call) {
+  const SourceFrame *source = call.source;
+  hash = hash_step(hash, source->function ? (uintptr_t)source->function : call.frame->id);
+  hash = hash_step(hash_step(hash, (uintptr_t)source->file), source->line);
+  return hash_step(hash, source == call.frame->source->frames ? (uintptr_t)call.frame->module : 0);
 }
 
 StackId code_same_source(Code *code, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, stack, frames);
-  if (!depth) return stack;
+  if (stack == NO_STACK) return stack;
   uint64_t hash = 0;
-  for (size_t i = 0; i < depth; i++) hash = hash_source(hash, code, frames[i]);
+  FOR_EACH_CALL(call, code, stack) hash = hash_call(hash, call);
   StackId first =
       GPOINTER_TO_UINT(g_hash_table_lookup(code->stack_by_source, GSIZE_TO_POINTER(hash)));
   if (!first)

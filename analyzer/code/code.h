@@ -17,8 +17,15 @@ typedef struct {
   ModuleSymbols *symbols;
 } Module;
 
+typedef enum {
+  FRAME_IS_NATIVE,    /* A return address in a module. */
+  FRAME_IS_GENERATED, /* One in code that the program made while it ran: FRAME_UNKNOWN_CODE. */
+  FRAME_IS_GAP,       /* It stands for the frames that were not recorded: FRAME_CUT. */
+} FrameKind;
+
 typedef struct {
-  const Module *module; /* NULL for FRAME_CUT and FRAME_UNKNOWN_CODE. */
+  FrameKind kind;
+  const Module *module; /* NULL unless it is native. */
   uint64_t offset;      /* The return address less the load bias. */
   FrameId id;
   bool may_be_hidden;         /* Private: it had no name when that was decided. */
@@ -53,6 +60,33 @@ static inline const Frame *code_frame(const Code *code, FrameId id) {
 /* The calls at a frame, innermost first. Never empty. The two frames outside every module are
  * functions named "[stack cut]" and "[unknown code]". */
 const SourceFrames *code_source(Code *code, FrameId id);
+
+/* One call of a function, be it inlined or not. */
+typedef struct {
+  const Frame *frame;
+  const SourceFrame *source;
+} Call;
+
+/* Goes through a stack's calls, innermost first. It looks up each frame when it gets there. */
+typedef struct {
+  Code *code;
+  StackWalk frames;
+  const Frame *frame;
+  const SourceFrame *next, *end;
+} CallWalk;
+
+static inline CallWalk call_walk(Code *code, StackId stack) {
+  return (CallWalk){code, stack_walk(code->stacks, stack), NULL, NULL, NULL};
+}
+
+bool call_next(CallWalk *walk, Call *call);
+
+#define FOR_EACH_CALL(call, of, stack)                                                             \
+  for (CallWalk call##_calls = call_walk(of, stack); call##_calls.code; call##_calls.code = NULL)  \
+    for (Call call = {0}; call_next(&call##_calls, &call);)
+
+/* "native" or "jit". */
+const char *frame_language(const Frame *frame);
 
 /* Whether the function of any of those calls matches. See base/pattern.h. */
 bool code_calls_match(Code *code, FrameId id, const char *pattern);

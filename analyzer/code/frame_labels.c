@@ -50,11 +50,9 @@ const CallLabel *frame_labels_at(FrameLabels *labels, FrameId frame) {
 }
 
 uint64_t frame_labels_hash(FrameLabels *labels, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(labels->code->stacks, stack, frames);
   uint64_t hash = 0;
-  for (size_t i = 0; i < depth; i++)
-    for (const CallLabel *call = frame_labels_at(labels, frames[i]); call->text; call++)
+  FOR_EACH_FRAME(frame, labels->code->stacks, stack)
+    for (const CallLabel *call = frame_labels_at(labels, frame); call->text; call++)
       if (call->hash) hash = hash_step(hash, call->hash);
   return hash;
 }

@@ -6,51 +6,64 @@
 #include "index/windows.h"
 #include "replay/state.h"
 
-/* Where the blocks of one bin are counted. */
+typedef enum { POSTING_ALLOCATION, POSTING_REMAINDER, POSTING_RELEASE } PostingKind;
+
+/* Events wait as these, and are counted many at a time. Among the replay's own misses in the cache,
+ * each would cost three times as much. */
 typedef struct {
-  BinId group; /* 0 until its first block. */
-  uint32_t category_level, heap_level;
-} Route;
+  BinId bin;
+  PostingKind kind;
+  Amount amount;
+  Point point; /* Not of a release. */
+} Posting;
+
+enum { MOST_POSTINGS = 512 };
 
 typedef struct {
   Windows *windows;
   Levels *levels;
-  Vector routes; /* Route, for each own bin. */
+
+  /* Private. */
+  const ProcessState *state;
   bool by_rules; /* Categories are those of this analysis, and not the default ones. */
+  Vector routes; /* For each own bin, where its blocks are counted. */
+  Posting *postings;
+  size_t posting_count;
 } Account;
 
-/* At the process's start, or as a place to load into. */
+/* At the process's start, or as a place to load into. It is of use for as long as `state` is. */
 Account account_new(const ProcessState *state, bool by_rules);
 void account_clear(Account *account);
 
-void account_add_route(Account *account, const ProcessState *state, const Block *block,
-                       Route *route);
+void account_count_postings(Account *account);
 
-static inline const Route *account_route(Account *account, const ProcessState *state,
-                                         const Block *block) {
-  Route *route = VECTOR_AT(&account->routes, Route, block->bin - account->windows->first_group);
-  if (G_UNLIKELY(!route->group)) account_add_route(account, state, block, route);
-  return route;
-}
-
-static inline void account_allocate(Account *account, const ProcessState *state, const Block *block,
+static inline Posting *account_post(Account *account, const Block *block, PostingKind kind,
                                     Amount amount) {
-  const Route *route = account_route(account, state, block);
-  const Point *now = &state->figures.now;
-  levels_raise(account->levels, route->category_level, amount.bytes, now);
-  levels_raise(account->levels, route->heap_level, amount.bytes, now);
-  windows_allocate(account->windows, route->group, amount, now, block->flags & BLOCK_REMAINDER);
+  if (G_UNLIKELY(account->posting_count == MOST_POSTINGS)) account_count_postings(account);
+  Posting *posting = &account->postings[account->posting_count++];
+  posting->bin = block->bin;
+  posting->kind = kind;
+  posting->amount = amount;
+  return posting;
 }
 
-static inline void account_release(Account *account, const ProcessState *state, const Block *block,
-                                   Amount amount) {
-  const Route *route = account_route(account, state, block);
-  levels_lower(account->levels, route->category_level, amount.bytes);
-  levels_lower(account->levels, route->heap_level, amount.bytes);
-  windows_release(account->windows, route->group, amount);
+static inline void account_allocate(Account *account, const Block *block, Amount amount) {
+  const Point *now = &account->state->figures.now;
+  PostingKind kind = block->flags & BLOCK_REMAINDER ? POSTING_REMAINDER : POSTING_ALLOCATION;
+  /* Field by field, since a wide load of what was just stored in parts would stall. */
+  account_post(account, block, kind, amount)->point =
+      (Point){.step = now->step, .position = now->position, .time = now->time, .scans = now->scans};
 }
 
-void account_finish(Account *account, Point end);
-void account_archive(Account *account, const ProcessState *state, Archive *archive);
+static inline void account_release(Account *account, const Block *block, Amount amount) {
+  account_post(account, block, POSTING_RELEASE, amount);
+}
+
+/* Call it before the process's clock moves on. */
+void account_read_levels(Account *account);
+
+/* Only then are the windows and the levels complete. */
+void account_finish(Account *account);
+void account_archive(Account *account, Archive *archive);
 
 #endif

@@ -31,7 +31,7 @@ void history_note(History *history, const Pages *pages, const ProcessState *stat
   gaps_note(history->gaps, pages, state, note);
   switch (note->kind) {
   case NOTE_TIME:
-    FOR_EACH_ACCOUNT(account, history) levels_read(account->levels, figures->now.time);
+    FOR_EACH_ACCOUNT(account, history) account_read_levels(account);
     break;
   case NOTE_RSS:
     span_series_add(&history->resident, (Reading){note->time, figures->rss.resident_bytes});
@@ -50,7 +50,7 @@ void history_scan(History *history, const Pages *pages, const ProcessState *stat
 }
 
 void history_finish(History *history, const Pages *pages, const ProcessState *state) {
-  FOR_EACH_ACCOUNT(account, history) account_finish(account, state->figures.now);
+  FOR_EACH_ACCOUNT(account, history) account_finish(account);
   gaps_end(history->gaps, pages, state);
 }
 
@@ -70,7 +70,7 @@ void history_archive(History *history, const ProcessState *state, Archive *archi
   for (Account *account = history->accounts; account < history->accounts + HEAP_KINDS; account++) {
     if (!archive_count(archive, account->windows != NULL)) continue;
     if (archive->loading) *account = account_new(state, false);
-    account_archive(account, state, archive);
+    account_archive(account, archive);
   }
   gaps_archive(history->gaps, archive);
   series_archive(&history->resident, archive);

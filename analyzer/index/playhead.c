@@ -9,7 +9,7 @@ static void on_allocate(void *self, const ProcessState *state, const Block *bloc
   tally_allocate(&books->tally, block, amount);
   pages_allocate(&books->pages, block, state_bin(state, block)->thread);
   if (books->history)
-    account_allocate(history_account(books->history, state, block), state, block, amount);
+    account_allocate(history_account(books->history, state, block), block, amount);
 }
 
 static void on_release_inherited(void *self, const ProcessState *state, const Block *block) {
@@ -23,8 +23,7 @@ static void on_release(void *self, const ProcessState *state, const Block *block
   Amount amount = block_amount(state->process, block);
   tally_release(&books->tally, block, release, amount);
   on_release_inherited(books, state, block);
-  if (books->history)
-    account_release(history_account(books->history, state, block), state, block, amount);
+  if (books->history) account_release(history_account(books->history, state, block), block, amount);
 }
 
 static void on_note(void *self, const ProcessState *state, const Note *note) {

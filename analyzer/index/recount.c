@@ -35,7 +35,7 @@ static void on_allocate(void *self, const ProcessState *state, const Block *bloc
   Recount *recount = self;
   Amount amount = block_amount(state->process, block);
   tally_allocate(&recount->tally, block, amount);
-  account_allocate(&recount->account, state, block, amount);
+  account_allocate(&recount->account, block, amount);
 }
 
 static void on_release(void *self, const ProcessState *state, const Block *block,
@@ -43,12 +43,11 @@ static void on_release(void *self, const ProcessState *state, const Block *block
   Recount *recount = self;
   Amount amount = block_amount(state->process, block);
   tally_release(&recount->tally, block, release, amount);
-  account_release(&recount->account, state, block, amount);
+  account_release(&recount->account, block, amount);
 }
 
-static void on_note(void *self, const ProcessState *state, const Note *note) {
-  if (note->kind == NOTE_TIME)
-    levels_read(((Recount *)self)->account.levels, state->figures.now.time);
+static void on_note(void *self, const ProcessState *state G_GNUC_UNUSED, const Note *note) {
+  if (note->kind == NOTE_TIME) account_read_levels(&((Recount *)self)->account);
 }
 
 static void archive_part(void *self, Archive *archive) {
@@ -78,7 +77,7 @@ static void count(Recount *recount, Point until) {
              &(Observer){recount, .filtered = true, .allocate = on_allocate, .release = on_release,
                          .note = on_note},
              1);
-  account_finish(&recount->account, state->figures.now);
+  account_finish(&recount->account);
   recount->rows = tally_rows(&recount->tally, state->live);
   tally_clear(&recount->tally);
 }

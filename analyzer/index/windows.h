@@ -102,6 +102,11 @@ static inline Change *windows_change(Windows *windows, BinId group) {
   return change;
 }
 
+static inline void windows_prefetch(Windows *windows, BinId group) {
+  uint32_t place = *VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
+  if (place) __builtin_prefetch((Change *)windows->open_changes.items + place - 1);
+}
+
 /* A window cannot end between the remainders of one record, since no Point lies there. */
 static inline void windows_allocate(Windows *windows, BinId group, Amount amount, const Point *now,
                                     bool is_remainder) {

@@ -162,8 +162,9 @@ static void link_registers(Linker *linker, const ScanThread *thread) {
 }
 
 const Module *allocating_module(const Code *code, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  return stack_frames(code->stacks, stack, frames) ? code_frame(code, frames[0])->module : NULL;
+  StackWalk walk = stack_walk(code->stacks, stack);
+  FrameId innermost = 0;
+  return stack_next(&walk, &innermost) ? code_frame(code, innermost)->module : NULL;
 }
 
 static bool is_loader_stack(const Code *code, GHashTable *known, StackId stack) {

@@ -182,10 +182,10 @@ static char *describe_thread(const char *part, const Root *root) {
 }
 
 static char *describe_mapping(Analysis *analysis, const Root *root) {
-  FrameId frames[STACK_CAPACITY];
-  if (stack_frames(analysis->code->stacks, root->stack, frames)) {
-    const SourceFrames *calls = code_source(analysis->code, frames[0]);
-    g_autofree char *name = code_call_name(code_frame(analysis->code, frames[0]), calls->frames);
+  CallWalk calls = call_walk(analysis->code, root->stack);
+  Call call;
+  if (call_next(&calls, &call)) {
+    g_autofree char *name = code_call_name(call.frame, call.source);
     g_autofree char *function = text_short_function(name);
     return g_strdup_printf("memory mapped by %s", function);
   }

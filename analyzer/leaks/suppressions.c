@@ -153,12 +153,11 @@ static Suppression *remembered(Suppressions *suppressions, GHashTable *memory, u
 }
 
 static Suppression *match_stack(Suppressions *suppressions, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t count = stack_frames(suppressions->analysis->code->stacks, stack, frames);
-  Suppression *rule = NULL;
-  for (size_t i = 0; !rule && i < count; i++)
-    rule = remembered(suppressions, suppressions->by_frame, frames[i], match_frame);
-  return rule;
+  FOR_EACH_FRAME(frame, suppressions->analysis->code->stacks, stack) {
+    Suppression *rule = remembered(suppressions, suppressions->by_frame, frame, match_frame);
+    if (rule) return rule;
+  }
+  return NULL;
 }
 
 Suppression *suppressions_match(Suppressions *suppressions, StackId stack) {

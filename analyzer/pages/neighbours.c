@@ -40,8 +40,8 @@ static void add_to_patch(Patch *patch, const Block *block, StackId stack, uint64
     patch->vote.lead /= 2;
   }
   stack_vote(&patch->vote, stack, bytes);
-  patch->bytes += (double)bytes;
-  patch->lifetime_byte_ns += (double)bytes * (double)lifetime;
+  patch->bytes += (double)(int64_t)bytes;
+  patch->lifetime_byte_ns += (double)(int64_t)bytes * (double)(int64_t)lifetime;
   patch->large = block->size >= GLIBC_FIRST_THRESHOLD;
 }
 

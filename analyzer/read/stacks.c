@@ -12,14 +12,6 @@ enum {
   FRAMES_PER_PIECE = 1 << 16
 };
 
-/* The `kept` outermost frames of `holder`, then its own. No trie: that would cost a cache miss for
- * each frame, where this costs one for each stack. Neither it nor its frames ever move. */
-typedef struct {
-  const FrameId *own;
-  StackId holder; /* Its own `kept` is smaller. */
-  uint16_t kept, depth;
-} Stack;
-
 /* Stacks with equal 64-bit hashes are taken to be equal. */
 typedef struct __attribute__((packed, aligned(4))) {
   uint64_t hash;
@@ -40,7 +32,7 @@ static void *take_memory(Stacks *stacks, size_t bytes) {
   return stacks->memory->pdata[stacks->memory->len - 1];
 }
 
-static Stack *stack_at(const Stacks *stacks, StackId id) {
+const Stack *stacks_at(const Stacks *stacks, StackId id) {
   return &stacks->pages[id >> PAGE_BITS][id % PAGE_STACKS];
 }
 
@@ -48,7 +40,7 @@ static StackId append(Stacks *stacks, Stack stack) {
   StackId id = stacks->count;
   if (id % PAGE_STACKS == 0)
     stacks->pages[id >> PAGE_BITS] = take_memory(stacks, PAGE_STACKS * sizeof stack);
-  *stack_at(stacks, id) = stack;
+  stacks->pages[id >> PAGE_BITS][id % PAGE_STACKS] = stack;
   /* Pairs with the load in stacks_count(), and publishes the stack. */
   atomic_store_explicit(&stacks->count, id + 1, memory_order_release);
   return id;
@@ -71,10 +63,8 @@ void stacks_free(Stacks *stacks) {
 uint32_t stacks_count(const Stacks *stacks) { return stacks->count; }
 
 size_t stack_frames(const Stacks *stacks, StackId stack, FrameId frames[static STACK_CAPACITY]) {
-  const Stack *part = stack_at(stacks, stack);
-  size_t depth = part->depth;
-  for (size_t left = depth; left > 0; part = stack_at(stacks, part->holder))
-    for (; left > part->kept; left--) *frames++ = part->own[left - 1 - part->kept];
+  size_t depth = 0;
+  FOR_EACH_FRAME(frame, stacks, stack) frames[depth++] = frame;
   return depth;
 }
 
@@ -107,8 +97,8 @@ static G_GNUC_NO_INLINE void make_slots(Stacks *stacks) {
   g_auto(Vector) hashes = {0}; /* Of each stack up to each of its own frames. */
   g_autofree size_t *firsts = g_new0(size_t, (size_t)stacks->count + 1);
   for (StackId id = 1; id < stacks->count; id++) {
-    const Stack *stack = stack_at(stacks, id);
-    size_t in_holder = stack->kept - stack_at(stacks, stack->holder)->kept;
+    const Stack *stack = stacks_at(stacks, id);
+    size_t in_holder = stack->kept - stacks_at(stacks, stack->holder)->kept;
     uint64_t hash =
         in_holder ? *VECTOR_AT(&hashes, uint64_t, firsts[stack->holder] + in_holder - 1) : 0;
     for (size_t i = 0; i < own_count(stack); i++)
@@ -130,8 +120,8 @@ static FrameId *take_frames(Stacks *stacks, size_t count) {
 
 static StackId add_stack(Stacks *stacks, const PathStep *path, size_t kept, size_t depth) {
   StackId holder = kept ? path[kept - 1].holder : NO_STACK;
-  while (holder && stack_at(stacks, holder)->kept >= kept)
-    holder = stack_at(stacks, holder)->holder;
+  while (holder && stacks_at(stacks, holder)->kept >= kept)
+    holder = stacks_at(stacks, holder)->holder;
   FrameId *own = take_frames(stacks, depth - kept);
   for (size_t i = kept; i < depth; i++) own[i - kept] = path[i].frame;
   return append(stacks, (Stack){own, holder, (uint16_t)kept, (uint16_t)depth});
@@ -162,7 +152,7 @@ static void save_group(const Stacks *stacks, Archive *archive, StackId first, si
   SavedStack rows[ARCHIVE_GROUP_ROWS];
   g_autoptr(GArray) frames = g_array_new(false, false, sizeof(FrameId));
   for (size_t i = 0; i < count; i++) {
-    const Stack *stack = stack_at(stacks, first + i);
+    const Stack *stack = stacks_at(stacks, first + i);
     rows[i] = (SavedStack){stack->holder, stack->kept, stack->depth};
     g_array_append_vals(frames, stack->own, own_count(stack));
   }
@@ -173,7 +163,7 @@ static void save_group(const Stacks *stacks, Archive *archive, StackId first, si
 static bool is_sound(const Stacks *stacks, SavedStack row) {
   if (row.holder >= stacks->count || row.depth > STACK_CAPACITY || row.kept > row.depth)
     return false;
-  const Stack *holder = stack_at(stacks, row.holder);
+  const Stack *holder = stacks_at(stacks, row.holder);
   return row.holder ? holder->kept < row.kept && row.kept <= holder->depth : row.kept == 0;
 }
 

@@ -23,7 +23,41 @@ void stacks_free(Stacks *stacks);
 /* One more than the highest id. It grows while the index is made: index a Vector by StackId. */
 uint32_t stacks_count(const Stacks *stacks);
 
-/* Writes the frames, innermost first, and returns how many. */
+/* The `kept` outermost frames of `holder`, then its own. No trie: that would cost a cache miss for
+ * each frame, where this costs one for each stack. Neither it nor its frames ever move. */
+typedef struct {
+  const FrameId *own;
+  StackId holder; /* Its own `kept` is smaller. */
+  uint16_t kept, depth;
+} Stack;
+
+const Stack *stacks_at(const Stacks *stacks, StackId id);
+
+/* Goes through a stack's frames, innermost first, and reads no more of it than it is asked for. */
+typedef struct {
+  const Stacks *stacks;
+  const Stack *part;
+  uint32_t left; /* Frames still to come. */
+} StackWalk;
+
+static inline StackWalk stack_walk(const Stacks *stacks, StackId stack) {
+  const Stack *whole = stacks_at(stacks, stack);
+  return (StackWalk){stacks, whole, whole->depth};
+}
+
+static inline bool stack_next(StackWalk *walk, FrameId *frame) {
+  if (!walk->left) return false;
+  if (walk->left == walk->part->kept) walk->part = stacks_at(walk->stacks, walk->part->holder);
+  *frame = walk->part->own[--walk->left - walk->part->kept];
+  return true;
+}
+
+#define FOR_EACH_FRAME(frame, of, stack)                                                           \
+  for (StackWalk frame##_walk = stack_walk(of, stack); frame##_walk.stacks;                        \
+       frame##_walk.stacks = NULL)                                                                 \
+    for (FrameId frame = 0; stack_next(&frame##_walk, &frame);)
+
+/* For whoever starts from the outermost: writes them all, innermost first, and returns how many. */
 size_t stack_frames(const Stacks *stacks, StackId stack, FrameId frames[static STACK_CAPACITY]);
 
 /* One frame of the stack that a stream defined last, with what is known of the stack up to it. */

@@ -73,6 +73,7 @@ void replay_enter(Replay *replay, Process *process, bool names_threads) {
   *run = (Run){.state = {.analysis = replay->analysis,
                          .process = process,
                          .live = replay->live,
+                         .bins = &replay->live->bins,
                          .threads = g_array_new(false, true, sizeof(ThreadState))},
                .process = process,
                .outer = replay->run,

@@ -27,7 +27,8 @@ HOT void allocate(Run *run, ThreadState *thread, Block added, HeapId backed_pool
   if (backed_pool) live_mark_backing(run->live, block, backed_pool);
   count_allocation(figures, &added, heap_kind(added.heap), block_amount(run->process, block));
   FOR_EACH_OBSERVER(observer, run, allocate)
-  if (is_told(run, observer, block)) observer->allocate(observer->self, &run->state, block, label);
+    if (is_told(run, observer, block))
+      observer->allocate(observer->self, &run->state, block, label);
 }
 
 void run_allocate(Run *run, ThreadState *thread, Block block, HeapId backed_pool) {
@@ -36,19 +37,19 @@ void run_allocate(Run *run, ThreadState *thread, Block block, HeapId backed_pool
 
 /* Tells of the release of one of the process's own blocks, which is still in the table. */
 HOT void announce_release(Run *run, ThreadState *thread, const Block *block, HeapKind kind,
-                          Release release) {
+                          Release *release) {
   Figures *figures = &run->state.figures;
   thread->last_event = ++figures->now.position;
-  release.thread = thread->utid;
-  release.temporary = release.kind == RELEASE_FREE && thread->last_allocation == block->event;
+  release->thread = thread->utid;
+  release->temporary = release->kind == RELEASE_FREE && thread->last_allocation == block->event;
   Amount amount = block_amount(run->process, block);
   Totals *totals = &figures->totals[kind];
   amount_subtract(&totals->live, amount);
-  if (release.kind == RELEASE_FREE) totals->frees += amount.blocks;
-  totals->temporary += release.temporary * amount.blocks;
+  if (release->kind == RELEASE_FREE) totals->frees += amount.blocks;
+  totals->temporary += release->temporary * amount.blocks;
   FOR_EACH_OBSERVER(observer, run, release)
-  if (is_told(run, observer, block))
-    observer->release(observer->self, &run->state, block, &release);
+    if (is_told(run, observer, block))
+      observer->release(observer->self, &run->state, block, release);
 }
 
 static void announce_inherited_release(Run *run, ThreadState *thread, const Block *block) {
@@ -57,14 +58,14 @@ static void announce_inherited_release(Run *run, ThreadState *thread, const Bloc
   figures->inherited_bytes[heap_kind(block->heap)] -= block_amount(run->process, block).bytes;
   figures->stats[STAT_INHERITED_FREES]++;
   FOR_EACH_OBSERVER(observer, run, release_inherited)
-  observer->release_inherited(observer->self, &run->state, block);
+    observer->release_inherited(observer->self, &run->state, block);
 }
 
 void run_release(Run *run, ThreadState *thread, Block *block, Release release) {
   if (live_is_inherited(run->live, block))
     announce_inherited_release(run, thread, block);
   else
-    announce_release(run, thread, block, heap_kind(block->heap), release);
+    announce_release(run, thread, block, heap_kind(block->heap), &release);
   live_remove(run->live, block);
 }
 
@@ -75,9 +76,9 @@ void run_mark_backing(Run *run, ThreadState *thread, Block *block, HeapId pool) 
   if (block->heap >= HEAP_FIRST_DECLARED) run->state.figures.traits |= NESTS_POOLS;
   Release release = {.thread = thread->utid, .kind = RELEASE_BACKING};
   FOR_EACH_OBSERVER(observer, run, release)
-  if (observer->filtered && state_selects(&run->state, block) &&
-      filter_selects_heap(run->state.analysis->filter, pool))
-    observer->release(observer->self, &run->state, block, &release);
+    if (observer->filtered && state_selects(&run->state, block) &&
+        filter_selects_heap(run->state.analysis->filter, pool))
+      observer->release(observer->self, &run->state, block, &release);
   live_mark_backing(run->live, block, pool);
 }
 
@@ -99,27 +100,31 @@ HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
   }
   BinId bin =
       bins_find(&live->bins, (Bin){event->stack, thread->utid, HEAP_MALLOC, lane->category, 0});
-  allocate(run, thread,
-           (Block){.address = event->address,
-                   .size = MIN(event->size, MAX_BLOCK_BYTES),
-                   .alignment_log2 = lane->alignment_log2,
-                   .heap = HEAP_MALLOC,
-                   .bin = bin},
-           NO_HEAP);
+  Block block = {.address = event->address,
+                 .size = MIN(event->size, MAX_BLOCK_BYTES),
+                 .heap = HEAP_MALLOC,
+                 .bin = bin};
+  if (G_LIKELY(!lane->alignment_log2)) {
+    allocate(run, thread, block, NO_HEAP);
+    return;
+  }
+  block.alignment_log2 = lane->alignment_log2;
   lane->alignment_log2 = 0;
+  run_allocate(run, thread, block, NO_HEAP);
 }
 
 HOT void apply_free(Run *run, const LaneState *lane, const Event *event) {
   Live *live = run->live;
   Figures *figures = &run->state.figures;
   ThreadState *thread = run_thread(run, lane->thread);
-  Release release = {.stack = event->stack, .kind = RELEASE_FREE};
   uint32_t *link = live_link(live, HEAP_MALLOC, event->address);
   if (G_LIKELY(*link >= live->level.first_own)) {
-    announce_release(run, thread, live_block(live, *link), ON_MALLOC, release);
+    announce_release(run, thread, live_block(live, *link), ON_MALLOC,
+                     &(Release){.stack = event->stack, .kind = RELEASE_FREE});
     live_remove_linked(live, link);
   } else if (*link) {
-    run_release(run, thread, live_block(live, *link), release);
+    run_release(run, thread, live_block(live, *link),
+                (Release){.stack = event->stack, .kind = RELEASE_FREE});
   } else {
     figures
         ->stats[figures->traits & HAS_BLIND_SPOT ? STAT_UNRECORDED_FREES : STAT_UNMATCHED_FREES]++;

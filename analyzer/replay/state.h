@@ -4,6 +4,7 @@
 #define HEAPLEDGER_REPLAY_STATE_H
 
 #include "analysis/analysis.h"
+#include "replay/bins.h"
 #include "replay/live.h"
 
 typedef struct {
@@ -25,6 +26,7 @@ struct ProcessState {
   const Process *process;
   const ProcessState *parent; /* As it was at the fork, or NULL. */
   const Live *live;
+  const Bins *bins; /* Those of `live`. */
   Figures figures;
   GArray *threads; /* ThreadState: those that have started. */
 };
@@ -39,7 +41,7 @@ static inline Amount block_amount(const Process *process, const Block *block) {
 }
 
 static inline const Bin *state_bin(const ProcessState *state, const Block *block) {
-  return live_bin(state->live, block->bin);
+  return bins_at(state->bins, block->bin);
 }
 
 /* Whether the block passes the filter, be it the process's own or inherited. */

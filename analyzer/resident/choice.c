@@ -39,10 +39,10 @@ static bool ends_at_its_highest(const Gaps *gaps) {
 }
 
 static bool is_runtimes_own(const Code *code, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, stack, frames);
-  for (size_t i = 0; i < MIN(depth, RUNTIME_OWN_FRAMES); i++) {
-    const Module *module = code_frame(code, frames[i])->module;
+  StackWalk walk = stack_walk(code->stacks, stack);
+  FrameId frame = 0;
+  for (int i = 0; i < RUNTIME_OWN_FRAMES && stack_next(&walk, &frame); i++) {
+    const Module *module = code_frame(code, frame)->module;
     if (!module || !module->runtime) return false;
   }
   return true;

@@ -22,10 +22,11 @@ void view_json_end(View *view) {
 
 static json_t *call_json(const Frame *frame, const SourceFrame *call) {
   g_autofree char *function = code_call_name(frame, call);
-  return json_pack("{so so so so}", "function", json_from_text(function), "file",
+  return json_pack("{so so so so ss}", "function", json_from_text(function), "file",
                    json_from_text(call->file), "line",
                    call->line ? json_integer(call->line) : json_null(), "module",
-                   json_from_text(frame->module ? frame->module->identity.path : NULL));
+                   json_from_text(frame->module ? frame->module->identity.path : NULL), "language",
+                   frame_language(frame));
 }
 
 /* The frame's calls, with commas between. A frame is in many stacks, so it is encoded once. */
@@ -46,14 +47,12 @@ static const char *encoded_frame(View *view, FrameId id) {
 }
 
 void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(view->analysis->code->stacks, stack, frames);
   json_out_array(out, key);
-  for (size_t i = 0; i < depth; i++) {
+  FOR_EACH_FRAME(frame, view->analysis->code->stacks, stack) {
     if (view->number_frame)
-      json_out_unsigned(out, NULL, view->number_frame(view->numbering, frames[i]));
+      json_out_unsigned(out, NULL, view->number_frame(view->numbering, frame));
     else
-      json_out_encoded(out, NULL, encoded_frame(view, frames[i]));
+      json_out_encoded(out, NULL, encoded_frame(view, frame));
   }
   json_out_close(out);
 }

@@ -7,11 +7,6 @@
 
 enum { SHOWN_CALLS = 12, PLACE_COLUMNS = 36 };
 
-typedef struct {
-  const Frame *frame;
-  const SourceFrame *source;
-} Call;
-
 static bool is_runtime(Call call) { return call_is_runtime(call.frame, call.source->function); }
 
 static bool is_unnamed(Call call) { return !call.source->function; }
@@ -62,11 +57,10 @@ static void drop_start_up(Calls *calls) {
 
 static Calls calls_of(View *view, StackId stack, bool whole) {
   Code *code = view->analysis->code;
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, stack, frames);
-  Calls calls = {g_array_new(false, false, sizeof(Call)), g_new(SourceFrame, depth)};
-  for (size_t i = 0; i < depth; i++)
-    add_calls(calls.calls, code, frames[i], whole, &calls.names[i]);
+  Calls calls = {g_array_new(false, false, sizeof(Call)),
+                 g_new(SourceFrame, stacks_at(code->stacks, stack)->depth)};
+  SourceFrame *name = calls.names;
+  FOR_EACH_FRAME(frame, code->stacks, stack) add_calls(calls.calls, code, frame, whole, name++);
   if (!whole) drop_start_up(&calls);
   return calls;
 }
