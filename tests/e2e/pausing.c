@@ -23,7 +23,7 @@ static void snapshot_often(const char *name) {
   Child *child = start_recording(ARGS(program(name)), &pid);
   for (int i = 0; i < 25 && run_command(SNAPSHOT_ARGS(pid)).status == 0; i++) continue;
   assert_ok(child_finish(child));
-  REPORT("leaks", RECORDING, "--at", "snapshot:25");
+  cr_assert_str_eq(warnings_of(REPORT("leaks", RECORDING, "--at", "snapshot:25")), "");
 }
 
 Test(snapshot, cuts_no_transfer_short) { snapshot_often("scans/transfers"); }
@@ -39,6 +39,17 @@ Test(own_snapshot, leaves_sleepers_to_end_as_they_would) {
   require_ptrace();
   assert_ok(RECORD("--", program("scans/sleepers"), "25"));
   cr_assert_str_eq(warnings_of(REPORT("leaks", RECORDING, "--at", "snapshot:25")), "");
+}
+
+Test(own_snapshot, leaves_a_thread_alone_whose_call_has_no_rest) {
+  require_ptrace();
+  assert_ok(RECORD("--", program("scans/delicate"), "3"));
+  assert_contains(warnings_of(REPORT("leaks", RECORDING, "--at", "snapshot:3")), "undisturbed");
+}
+
+Test(own_snapshot, and_signals_together_garble_no_transfer) {
+  require_ptrace();
+  assert_ok(RECORD("--", program("scans/signalled"), "100"));
 }
 
 Test(own_snapshot, keeps_timeouts) {

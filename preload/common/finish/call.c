@@ -115,13 +115,14 @@ CallFate call_fate(const CutCall *cut, bool was_asleep) {
   return may_be_short ? CALL_FINISH : CALL_WHOLE;
 }
 
-bool call_is_delicate(const Call *call, bool with_finisher) {
+bool call_is_delicate(const Call *call, bool with_finisher, bool takes_control) {
   const TransferKind *kind = call_transfer_kind(call);
   /* close stops lingering. */
   if (!kind) return call->number == SYS_close || (!with_finisher && is_aio_wait(call));
   bool waits_for_all = call_message_flags(call) & MSG_WAITALL;
   /* The kernel overwrites the size of the room for descriptors, which the rest might bring. */
-  if (has_no_rest(call) || (waits_for_all && kind->shape != DATA_BUFFER)) return true;
+  if (has_no_rest(call) || (waits_for_all && (takes_control || kind->shape == DATA_MESSAGES)))
+    return true;
   if (with_finisher || kind->shape == DATA_NONE) return false;
   return kind->writes || waits_for_all || kind->shape == DATA_MESSAGES;
 }

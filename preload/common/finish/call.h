@@ -52,7 +52,8 @@ typedef enum {
 /* `was_asleep` says that the stop is known to be what woke it. */
 CallFate call_fate(const CutCall *cut, bool was_asleep);
 
-/* Whether a thread that sleeps in this call could tell that it had been stopped. */
-bool call_is_delicate(const Call *call, bool with_finisher);
+/* Whether a thread that sleeps in this call could tell that it had been stopped. `takes_control`
+ * is for a recvmsg that has room for control messages. */
+bool call_is_delicate(const Call *call, bool with_finisher, bool takes_control);
 
 #endif

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #define TRACER_NAME "heapledger-hold"
@@ -61,9 +62,21 @@ static long seize_or_find_rival(Pause *pause, Thread *thread) {
   return error;
 }
 
+static bool takes_control(Pause *pause, const Thread *thread) {
+  if (thread->call.number != SYS_recvmsg) return false;
+  char directory[PROC_PATH_BYTES];
+  task_directory(pause, thread->tid, directory);
+  struct msghdr message = {.msg_control = &message}; /* Unless it can be read. */
+  int memory = proc_open(directory, "mem");
+  sys(pread64, memory, &message, sizeof message, thread->call.argument[1]);
+  sys(close, memory);
+  return message.msg_control != NULL;
+}
+
 static bool is_left_alone(Pause *pause, Thread *thread) {
   thread_read_call(pause, thread);
-  bool delicate = call_is_delicate(&thread->call, pause->request.finisher);
+  bool delicate =
+      call_is_delicate(&thread->call, pause->request.finisher, takes_control(pause, thread));
   if (delicate) thread->hindrance = HINDRANCE_TRANSFER;
   return delicate;
 }

@@ -21,6 +21,7 @@ static_assert(offsetof(Frame, cut.result) == 56 && offsetof(Frame, flags) == 72 
  * with RESTART_WITHOUT_HANDLER it does so only if no signal handler runs. So a thread that is put
  * at the second entry with that code arrives at the first, unless a handler has run. */
 enum { LANDING_BYTES = 2, SIGNATURE_WORDS = 2 };
+enum { FINISHER_STACK_BYTES = 1024 }; /* More than it needs, with the frame and the red zone. */
 
 #pragma GCC visibility push(hidden)
 extern const uint64_t finisher_signature[SIGNATURE_WORDS];
@@ -119,9 +120,21 @@ bool cpu_tell_attempt(int tid, uint64_t finisher, const Stop *stop) {
   return true;
 }
 
+/* Go makes system calls on a goroutine's stack, which has no guard page and may be nearly used up.
+ * r14 then points to its bounds. Go's own library repeats a call that was cut short. */
+static bool is_at_end_of_goroutine(int tid, const struct user_regs_struct *registers) {
+  uint64_t low = 0;
+  uint64_t high = 0;
+  sys(ptrace, PTRACE_PEEKDATA, tid, registers->r14, &low);
+  sys(ptrace, PTRACE_PEEKDATA, tid, registers->r14 + sizeof low, &high);
+  return low < registers->rsp && registers->rsp < high &&
+         registers->rsp - low < FINISHER_STACK_BYTES;
+}
+
 uint64_t cpu_enter_finisher(int tid, uint64_t finisher, const Stop *stop) {
   struct user_regs_struct registers = {0};
   if (sys(ptrace, PTRACE_GETREGS, tid, 0, &registers) != 0) return 0;
+  if (is_at_end_of_goroutine(tid, &registers)) return 0;
   union {
     Frame frame;
     uint64_t words[sizeof(Frame) / sizeof(uint64_t)];
