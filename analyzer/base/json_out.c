@@ -56,10 +56,26 @@ void json_out_bool(JsonOut *out, const char *key, bool value) {
   json_out_encoded(out, key, value ? "true" : "false");
 }
 
+/* jansson escapes only the controls below the space. */
+static bool has_raw_controls(const char *encoded) {
+  for (const char *at = encoded; *at; at = g_utf8_next_char(at))
+    if ((guchar)*at > 0x7f && !g_unichar_isprint(g_utf8_get_char(at))) return true;
+  return false;
+}
+
+char *json_encode(const json_t *value) {
+  size_t flags = JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS);
+  char *encoded = json_dumps(value, flags);
+  if (!encoded) g_error("out of memory");
+  if (!has_raw_controls(encoded)) return encoded;
+  free(encoded);
+  return json_dumps(value, flags | JSON_ENSURE_ASCII);
+}
+
 void json_out_value(JsonOut *out, const char *key, json_t *value) {
-  begin_value(out, key);
-  json_dumpf(value ? value : json_null(), out->file,
-             JSON_ENCODE_ANY | JSON_REAL_PRECISION(REAL_DIGITS));
+  char *encoded = json_encode(value ? value : json_null());
+  json_out_encoded(out, key, encoded);
+  free(encoded);
   json_decref(value);
 }
 

@@ -36,6 +36,9 @@ void json_out_value(JsonOut *out, const char *key, json_t *value);
 /* `encoded` is JSON already. */
 void json_out_encoded(JsonOut *out, const char *key, const char *encoded);
 
+/* Its text, which has no character that a terminal would obey. Release it with free(). */
+char *json_encode(const json_t *value);
+
 /* A jansson string from any bytes, or null for NULL. */
 json_t *json_from_text(const char *text);
 

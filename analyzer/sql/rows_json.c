@@ -23,7 +23,7 @@ static char *unique_name(GHashTable *taken, const char *name) {
 
 static char *escaped(const char *name) {
   json_t *string = json_from_text(name);
-  char *quoted = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+  char *quoted = json_encode(string);
   char *key = g_strndup(quoted + 1, strlen(quoted) - 2);
   free(quoted);
   json_decref(string);

@@ -39,7 +39,7 @@ static const char *encoded_frame(View *view, FrameId id) {
   json_auto_t *calls = json_array();
   for (size_t i = 0; i < source->count; i++)
     json_array_append_new(calls, call_json(code_frame(code, id), &source->frames[i]));
-  char *array = json_dumps(calls, JSON_COMPACT);
+  char *array = json_encode(calls);
   *encoded = g_strndup(array + 1, strlen(array) - 2);
   free(array);
   return *encoded;
