@@ -1,7 +1,6 @@
 # Sources are found by glob: a new file in any folder needs no line here.
 pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf
   libprotobuf-c sqlite3 zlib libzstd)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
@@ -14,11 +13,11 @@ target_compile_definitions(heapledger_analyzer PUBLIC
 target_compile_options(heapledger_analyzer PUBLIC
   "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/base/glib_backports.h\"")
 target_link_libraries(heapledger_analyzer PUBLIC
-  heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${IBERTY_LIBRARY} ${DEFLATE_LIBRARY}
+  heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${DEFLATE_LIBRARY}
   ${CMAKE_DL_LIBS} m)
 
 # export/NAME.proto becomes "export/NAME.pb-c.h" and its code.
-find_program(PROTOC_C protoc-c REQUIRED)
+find_program(PROTOC_C NAMES protoc-c protoc REQUIRED)
 file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} export/*.proto)
 set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_dir})
@@ -43,6 +42,7 @@ set_source_files_properties(cli/record_preload.c PROPERTIES
 target_compile_options(heapledger_analyzer PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 
 include(html/page.cmake)
+include(symbols/demangle.cmake)
 
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -50,9 +50,12 @@ install_packages() {
     apt-get -qq install --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null
 }
 
+# install_unless_on_path COMMAND GROUP: for tools that people often install by other means.
+install_unless_on_path() { command -v "$1" >/dev/null || install_packages "$2"; }
+
 # Installs what scripts/node pins into $node_tools, and Node.js itself unless it is on the PATH.
 install_node_tools() {
-  command -v npm >/dev/null || install_packages node
+  install_unless_on_path npm node
   mkdir -p "$node_tools"
   cp "$root"/scripts/node/* "$node_tools"
   cmp --silent "$node_tools/package-lock.json" "$node_tools/node_modules/installed.json" && return

@@ -50,6 +50,12 @@ static ssize_t write_data(void *file, const char *json, size_t size) {
   return (ssize_t)size;
 }
 
+bool document_is_built_in(GError **error) {
+  return !g_str_equal(chart_library, "") ||
+         fail(error, "this heapledger was built without D3 3.5, which draws the page: run `npm "
+                     "install --prefix build d3@3.5.17` in its source tree, and build it again");
+}
+
 FILE *document_begin(FILE *file) {
   g_autofree char *licence = g_markup_escape_text(chart_licence, -1);
   fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n", file);

@@ -87,6 +87,7 @@ static void write_data(View *view, const Overview *overview, const PageOptions *
 }
 
 bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GError **error) {
+  if (!document_is_built_in(error)) return false;
   Leaks *leaks = leaks_new(analysis, &(LeakOptions){.suppressions = options->suppressions}, error);
   if (!leaks) return false;
   g_autoptr(Overview) overview = overview_new(leaks, SITES);

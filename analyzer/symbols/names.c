@@ -1,18 +1,20 @@
 #include "symbols/names.h"
 
-#include <libiberty/demangle.h>
 #include <stdbool.h>
 #include <string.h>
-
-/* libiberty refuses C++ names over 1,024 bytes unless told not to, and real templates pass that.
- * It works on the stack, with about 72 bytes for each byte of the name. */
-enum { LONGEST_DEMANGLED_SYMBOL = 16384 };
 
 /* What compilers append to the copies and pieces that they make of a function. */
 static const char *const CLONE_SUFFIXES[] = {
     ".cold", ".part",   ".isra",        ".constprop",  ".lto_priv",
     ".llvm", ".__uniq", ".specialized", ".localalias", ".__part",
 };
+
+#ifdef HAS_LIBIBERTY
+#include <demangle.h>
+
+/* libiberty refuses C++ names over 1,024 bytes unless told not to, and real templates pass that.
+ * It works on the stack, with about 72 bytes for each byte of the name. */
+enum { LONGEST_DEMANGLED_SYMBOL = 16384 };
 
 char *name_demangle(const char *mangled) {
   if (mangled[0] != '_') return NULL;
@@ -22,6 +24,14 @@ char *name_demangle(const char *mangled) {
   return cplus_demangle_v3(mangled,
                            DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT);
 }
+#else
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status); // NOLINT
+
+/* It would take a C function such as `f` for a mangled type. */
+char *name_demangle(const char *mangled) {
+  return g_str_has_prefix(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
+}
+#endif
 
 /* The length of the first `length` bytes of `name` without a final dot and number. */
 static size_t length_without_number(const char *name, size_t length) {

@@ -52,6 +52,7 @@ __attribute__((constructor)) static void clean_environment(void) {
 static void prepare_child(void *unused) {
   (void)unused;
   setsid();
+  admit_snapshots();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0});
   for (int number = 1; number < NSIG; number++) (void)signal(number, SIG_DFL);
 }

@@ -80,8 +80,12 @@ void require_command(const char *name);
 /* Whether a process may trace its child, as the exit scan needs to stop threads. */
 bool may_use_ptrace(void);
 
-/* Skips the test unless `heapledger snapshot` may attach to any process of this user. */
+/* Lets `heapledger snapshot` attach to the commands that start from now on, or skips the test.
+ * Yama does not pass that on to the processes that they fork. */
 void require_snapshots(void);
+
+/* For command.c, in a new child. */
+void admit_snapshots(void);
 
 /* ---- Recording (recording.c) ---------------------------------------------------------------- */
 

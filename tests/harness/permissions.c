@@ -1,6 +1,7 @@
 #include "harness/harness.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,9 +16,14 @@ bool may_use_ptrace(void) {
   return seized;
 }
 
+static bool takes_snapshots;
+
 void require_snapshots(void) {
-  g_autofree char *scope = NULL;
-  g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL);
-  bool only_descendants = scope && scope[0] != '0' && geteuid() != 0;
-  if (only_descendants || !may_use_ptrace()) cr_skip_test("this user may not attach to a process");
+  if (!may_use_ptrace()) cr_skip_test("this user may not attach to a process");
+  takes_snapshots = true;
+}
+
+/* Other tests must meet Yama as users do, since the exit scan has to get past it by itself. */
+void admit_snapshots(void) {
+  if (takes_snapshots) prctl(PR_SET_PTRACER, getppid(), 0, 0, 0);
 }

@@ -106,6 +106,7 @@ static inline void say(const char *word, long number) {
  */
 static inline void await_snapshot_then_trim(void) {
   char line[16];
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0); /* For Yama, in a forked child too. */
   say("ready", getpid());
   REQUIRE(read(STDIN_FILENO, line, sizeof line) >= 0);
   long before = anonymous_rss();
