@@ -164,7 +164,7 @@ void buffers_remove(void) {
 static uint64_t spent_bytes(int fd) {
   static BuffersHead head;
   bool spent = sys(pread64, fd, &head, sizeof head, 0) == sizeof head &&
-               head.magic == BUFFERS_MAGIC && head.state == RECORDER_FOLDED;
+               head.magic == BUFFERS_MAGIC && head.state == RECORDER_ENDED;
   return spent ? (uint64_t)sys(lseek, fd, 0, SEEK_END) : 0;
 }
 

@@ -60,7 +60,7 @@ void image_before_exec(const char *program, Obstacle obstacle) {
 }
 
 void image_after_failed_exec(void) {
-  uint32_t folded = RECORDER_FOLDED;
+  uint32_t folded = RECORDER_ENDED;
   if (exiting || !atomic_compare_exchange_strong(&buffers_head->state, &folded, RECORDER_RECORDING))
     return;
   /* A chunk after the end record takes it back. */

@@ -93,7 +93,7 @@ static void close_locked(void) {
     if (trouble.cause)
       stop_locked(trouble);
     else
-      buffers_head->state = RECORDER_FOLDED;
+      buffers_head->state = RECORDER_ENDED;
     /* An exec may yet fail, so there it is the next image that removes the file. */
     if (!trouble.cause && end.reason != END_EXEC) buffers_remove();
   }
@@ -113,6 +113,6 @@ void image_end_again(void) {
   lock_release(&lock);
 }
 
-bool image_is_ending(void) { return closing || buffers_head->state == RECORDER_FOLDED; }
+bool image_is_ending(void) { return closing || buffers_head->state == RECORDER_ENDED; }
 
 void image_await_end(void) { wait_while(image_is_ending, END_WAIT_MS); }

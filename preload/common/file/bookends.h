@@ -12,7 +12,6 @@
 enum {
   HEADER_MAX_BYTES = MAX_ARGUMENT_BYTES + 2 * PATH_MAX + 256,
   MAX_MOVING_BLOCKS = 64,
-  END_MAX_BYTES = PATH_MAX + MAX_MOVING_BLOCKS * sizeof(uint64_t) + 256,
 };
 
 typedef struct {

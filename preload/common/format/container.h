@@ -79,7 +79,7 @@ enum { BUFFERS_HEAD_BYTES = 4096, BUFFER_BYTES = 64 * 1024, MAX_OWN_REGIONS = 64
 
 typedef enum {
   RECORDER_RECORDING,
-  RECORDER_FOLDED,  /* The image is ending, and RECORD_END is in the trace. */
+  RECORDER_ENDED,   /* The image is ending, and RECORD_END is in the trace. */
   RECORDER_STOPPED, /* Recording could not go on; `stop_cause` says why. */
 } RecorderState;
 

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TAG_GENERAL = 0x00, VARINT_MAX_BYTES = 10, MAX_STACK_FRAMES = 1024 };
+enum { TAG_GENERAL = 0x00, MAX_STACK_FRAMES = 1024 };
 
 typedef enum {
   /* In the first frame. image id, pid, parent pid, start (ns on CLOCK_BOOTTIME), start (ns since
@@ -106,7 +106,6 @@ typedef enum {
 typedef enum {
   GAP_DEEPBIND = 1, /* The library named in the detail calls the allocator directly. */
   GAP_NO_UNWINDER,  /* Version 1 only: some stacks hold just the allocator's caller. */
-  GAP_DROPPED_EVENTS,
 } GapKind;
 
 typedef enum {
