@@ -10,7 +10,8 @@ static void add_file(const char *path, const char *text) {
 
 static void make_checkout(void) {
   scratch_directory();
-  add_file("scripts/layers.txt", "[shared]\nbase\n[one]\nlow # Why.\nleft right\n[two]\nlow\n(*)\n");
+  add_file("scripts/layers.txt",
+           "[shared]\nbase\n[one]\nlow # Why.\nleft right\n[two]\nlow\n(*)\n");
   add_file("shared/base/text.h", "");
   add_file("one/low/a.h", "#include \"base/text.h\"\n");
   add_file("one/low/b.h", "#include \"low/a.h\"\n");
