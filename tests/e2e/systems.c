@@ -86,3 +86,9 @@ Test(gvisor, a_scan_leaves_a_reservation_untouched) {
   cr_expect_lt(integer_at(REPORT("summary", RECORDING), "processes.0.peak_resident_bytes"),
                100 * MIB);
 }
+
+Test(gvisor, a_scan_cuts_no_call_short) {
+  require_command("runsc");
+  if (run_in_gvisor(ARGS("true")).status != 0) cr_skip_test("gVisor does not run here");
+  assert_ok(run_in_gvisor(RECORD_ARGS("--", program("scans/sleepers"), "5")));
+}

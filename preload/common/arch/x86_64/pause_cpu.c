@@ -32,6 +32,9 @@ void return_from_handler(void);
 #define LOAD_ARGUMENTS(base)                                                                       \
   "mov 16(" base "), %rsi\n mov 24(" base "), %rdx\n mov 32(" base "), %r10\n"                     \
   "mov 40(" base "), %r8\n mov 48(" base "), %r9\n mov 8(" base "), %rdi\n"
+/* Goes to `no_handler`, or else on. gVisor never steps back after a call that succeeded. */
+#define LANDING(no_handler)                                                                        \
+  ".byte 0xeb, " no_handler " - . - 1\n cmp $-514, %rax\n je " no_handler "\n"
 #define LABEL(name) ".globl " #name "\n .hidden " #name "\n" #name ":\n"
 
 /* The unwind rules let a cancellation, an exception or a debugger pass. */
@@ -42,7 +45,7 @@ __asm__(".pushsection .text\n .balign 8\n"
         ".long attempt_return - finisher_signature, attempt_landing - finisher_signature\n"
         ".cfi_startproc\n .cfi_def_cfa %rsp, 216\n .cfi_offset %rip, -136\n"
         LABEL(finisher_landing)
-        ".byte 0xeb, 1f - . - 1\n"
+        LANDING("1f")
         "mov 56(%rsp), %rax\n jmp 2f\n"
         "1: mov %rsp, %rdi\n"
         ARCH_PUSH(rbp) ".cfi_rel_offset %rbp, 0\n mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n"
@@ -58,7 +61,7 @@ __asm__(".pushsection .text\n .balign 8\n"
         "mov (%rdi), %rax\n" LOAD_ARGUMENTS("%rdi") "syscall\n"
         LABEL(attempt_return) "xor %edx, %edx\n ret\n"
         LABEL(attempt_landing)
-        ".byte 0xeb, 3f - . - 1\n"
+        LANDING("3f")
         "mov %r11, %rax\n xor %edx, %edx\n ret\n"
         "3: mov %r11, %rax\n mov $1, %edx\n ret\n"
         ".cfi_endproc\n .size cpu_attempt, . - cpu_attempt\n"
