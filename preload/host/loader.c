@@ -2,6 +2,7 @@
 
 #include "state/lock.h"
 #include "state/old_glibc.h"
+#include "state/sandbox.h"
 
 /* Two runs of private fields in glibc's struct link_map. */
 typedef struct {
@@ -85,7 +86,7 @@ LoadedModule loader_module_at(uintptr_t address) {
 }
 
 void loader_before_free(void) {
-  if (_dl_find_object) return;
+  if (_dl_find_object || sandbox_forbids_recording()) return; /* A lock makes system calls. */
   lock_take(&list_lock);
   lock_release(&list_lock);
 }
