@@ -17,6 +17,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${HEAPLEDGER_WERROR}>:-Werror>)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  add_compile_options(-Wno-missing-field-initializers) # It warns of designated ones too.
+endif()
 add_compile_definitions(_GNU_SOURCE)
 include_directories(include)
 

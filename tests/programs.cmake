@@ -37,7 +37,7 @@ function(apply_program_flags target directory)
   target_include_directories(${target} PRIVATE programs)
   set(libraries ${ARGN})
   list(FILTER libraries INCLUDE REGEX "^-l")
-  target_link_libraries(${target} PRIVATE ${libraries})
+  target_link_libraries(${target} PRIVATE ${libraries} ${CMAKE_DL_LIBS})
   list(FILTER ARGN EXCLUDE REGEX "^-l")
   target_link_options(${target} PRIVATE -pthread -L${directory} ${ARGN})
   set_target_properties(${target} PROPERTIES

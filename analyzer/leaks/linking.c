@@ -42,6 +42,8 @@ static uint64_t usable_end(const Linker *linker, uint32_t block) {
     return MAX(range->start + chunk - WORD_BYTES, range->end);
   }
   uint64_t step = (UINT64_C(1) << g_bit_storage(size - 1)) >> (CLASSES_PER_DOUBLING_LOG2 + 1);
+  /* From 5.3.1 jemalloc rounds a large block only to a page, and may put freed memory next. */
+  if (!linker->linking->process->uses_slack) step = MIN(step, SCAN_PAGE_BYTES);
   return range->start + MIN(round_up(size, MAX(step, GRANULE_BYTES)), room);
 }
 

@@ -41,7 +41,7 @@ HOT const Audience *audience_of(const Run *run, const Block *block, bool selecte
 
 /* Unrolled, each of the first few observers has a call instruction that only ever goes to it. */
 #define TELL(calls, ...)                                                                           \
-  _Pragma("GCC unroll 4") for (__auto_type call = (calls); call->function; call++)                 \
+  _Pragma("GCC unroll 4") for (__typeof__(*(calls)) *call = (calls); call->function; call++)       \
       call->function(call->state, __VA_ARGS__)
 
 HOT Totals *totals_of_heap(Process *process, HeapId heap) {

@@ -116,8 +116,7 @@ static int64_t share_below(json_t *report, const char *root) {
 }
 
 Test(categories, shipped_and_suggested_rules_explain_sqlite) {
-  require_command("sqlite3");
-  assert_ok(PRELOAD("sqlite3", ":memory:",
+  assert_ok(PRELOAD(program("subjects/sqlite"),
                     "CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 "
                     "FROM n WHERE i < 50000) SELECT i, hex(i * 7919) x FROM n;"
                     "CREATE INDEX by_x ON t(x);"));

@@ -61,8 +61,13 @@ static Arguments lines_of(const Host *host, const char *key) {
 static bool says(const Host *host, const char *line) { return *lines_of(host, line) != NULL; }
 
 static int status_named(const char *end) {
-  for (int number = 1; number < SIGRTMIN; number++)
-    if (strstr(end, formatted("SIG%s", sigabbrev_np(number) ?: "?"))) return -number;
+  static const char *const names[] = {
+      [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGINT] = "SIGINT",
+      [SIGKILL] = "SIGKILL", [SIGPIPE] = "SIGPIPE", [SIGSEGV] = "SIGSEGV",
+      [SIGTERM] = "SIGTERM", [SIGXFSZ] = "SIGXFSZ", [SIGSYS] = "SIGSYS"};
+  for (int number = 1; number < (int)G_N_ELEMENTS(names); number++)
+    if (names[number] && strstr(end, names[number])) return -number;
+  cr_assert_null(strstr(end, "SIG"), "%s is not in the list of signals", end);
   return (int)strtol(end, NULL, 10);
 }
 

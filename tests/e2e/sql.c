@@ -129,7 +129,7 @@ Test(sql, the_export_has_every_table, .init = record_shuffle) {
     g_string_append_printf(query, ", (SELECT count(*) FROM %s)",
                            string_at(json_array_get(tables, i), "name"));
   g_string_append(query, " FROM allocation");
-  cr_assert_str_eq(assert_ok(RUN("sqlite3", "-csv", "heap.db", query->str)).out,
+  cr_assert_str_eq(assert_ok(RUN("sqlite3", "-separator", ",", "heap.db", query->str)).out,
                    formatted("%s\n", QUERY(query->str)));
 }
 

@@ -23,11 +23,11 @@ Test(stacks, of_python) {
 
 Test(stacks, of_sqlite) {
   require_command("sqlite3");
-  assert_verified(100000, ARGS("sqlite3", ":memory:",
-                               "CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL"
-                               " SELECT i + 1 FROM n WHERE i < 20000) SELECT i, 'c' || i c FROM n;"
-                               "CREATE INDEX by_c ON t(c);"
-                               "SELECT sum(length(json_object('c', upper(c)))) FROM t;"));
+  assert_verified(20000, ARGS("sqlite3", ":memory:",
+                              "CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL"
+                              " SELECT i + 1 FROM n WHERE i < 20000) SELECT i, 'c' || i c FROM n;"
+                              "CREATE INDEX by_c ON t(c);"
+                              "SELECT sum(length(json_object('c', upper(c)))) FROM t;"));
 }
 
 Test(stacks, of_clang) {

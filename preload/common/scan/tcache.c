@@ -91,14 +91,13 @@ static void emit_cache(Caches *caches, int tid, uint64_t arena_variable) {
     emit_bin(caches, bin, head_of(memory, table, bins, bin));
 }
 
-/* How far below the thread pointer libc keeps a thread's arena, or 0. */
+/* How far below the thread pointer libc keeps a thread's arena, or 0. Thread-local variables come
+ * before any frame that could hold the same value. */
 static uint64_t find_arena_depth(const Arenas *arenas, uint64_t thread_pointer) {
   const Mapping *tls = mapping_at(arenas->memory->scan, thread_pointer);
   uint64_t deepest = tls ? smaller(thread_pointer - tls->start, TLS_SEARCH_BYTES) : 0;
   for (uint64_t depth = WORD_BYTES; depth <= deepest; depth += WORD_BYTES)
-    if (is_arena(arenas, peek(arenas->memory, thread_pointer - depth)) &&
-        table_beside(arenas->memory, thread_pointer - depth))
-      return depth;
+    if (is_arena(arenas, peek(arenas->memory, thread_pointer - depth))) return depth;
   return 0;
 }
 

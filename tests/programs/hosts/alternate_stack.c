@@ -7,6 +7,11 @@
  * expect: live churn_blocks 0
  */
 #include "host.h"
+#include <sys/auxv.h>
+
+#ifndef AT_MINSIGSTKSZ
+#define AT_MINSIGSTKSZ 51
+#endif
 
 SITE(in_handler)
 SITE(afterwards)
@@ -20,7 +25,7 @@ FRAME static void on_signal(int number) {
 FRAME static void interrupted(void) { raise(SIGUSR1); }
 
 int main(void) {
-  size_t size = (size_t)sysconf(_SC_MINSIGSTKSZ) + 12 * 1024;
+  size_t size = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + 12 * 1024;
   CHECK(sigaltstack(&(stack_t){.ss_sp = guarded_stack(size), .ss_size = size}, NULL) == 0);
   struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK};
   CHECK(sigaction(SIGUSR1, &action, NULL) == 0);

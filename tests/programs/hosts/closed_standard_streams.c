@@ -3,6 +3,7 @@
  * expect: live result<main 111
  */
 #include "host.h"
+#include "old_glibc.h"
 #include <fcntl.h>
 
 SITE(result)

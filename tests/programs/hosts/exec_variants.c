@@ -14,6 +14,7 @@
  * expect: live new_image<main 222
  */
 #include "host.h"
+#include "old_glibc.h"
 #include <fcntl.h>
 
 SITE(old_image)

@@ -2,7 +2,6 @@
  * has them, and else by posix_spawn. They must not seem to exist where it does not.
  *
  * expect: live in_child<main 165
- * flags: -ldl
  */
 #include "host.h"
 

@@ -11,6 +11,7 @@
  * expect: allocations 100000
  */
 #include "host.h"
+#include "old_glibc.h"
 #include <sched.h>
 #include <sys/syscall.h>
 

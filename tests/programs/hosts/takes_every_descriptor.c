@@ -9,6 +9,7 @@
  * expect: allocations 600000
  */
 #include "host.h"
+#include "old_glibc.h"
 #include <fcntl.h>
 #include <stdatomic.h>
 

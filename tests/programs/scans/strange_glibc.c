@@ -73,6 +73,7 @@ static void run(void *(*body)(void *)) {
 int main(int argc, char **argv) {
   const char *oddity = argc > 1 ? argv[1] : "";
   disable_huge_pages();
+  free(filled(24)); /* From glibc 2.42, this makes the tcache. */
   if (strcmp(oddity, "no-brk") == 0) {
     block_break();
     pin_heaps();
