@@ -2,6 +2,8 @@
 #include "harness/harness.h"
 
 #include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #define SNAPSHOT_ARGS(pid) ARGS(HEAPLEDGER_PATH, "snapshot", formatted("%ld", pid))
 
@@ -69,6 +71,23 @@ Test(snapshot, may_be_killed_at_any_point) {
   assert_ok(run_command(SNAPSHOT_ARGS(pid)));
   assert_ok(child_finish(child));
   cr_assert_eq(integer_at(REPORT("leaks", RECORDING), "totals.unchecked.blocks"), 0);
+}
+
+Test(snapshot, makes_no_call_that_the_program_s_filter_punishes) {
+  long pid = 0;
+  Child *child = start_recording(ARGS(program("scans/confined")), &pid);
+  assert_contains(assert_ok(run_command(SNAPSHOT_ARGS(pid))).err, "undisturbed");
+  assert_ok(child_finish(child));
+}
+
+Test(snapshot, names_a_debugger_and_does_not_wait_for_it) {
+  long pid = 0;
+  Child *child = start_recording(ARGS(program("scans/server")), &pid);
+  cr_assert_eq(ptrace(PTRACE_SEIZE, pid, 0, 0), 0);
+  assert_contains(assert_ok(run_command(SNAPSHOT_ARGS(pid))).err, "a debugger");
+  cr_assert(ptrace(PTRACE_INTERRUPT, pid, 0, 0) == 0 && waitpid((pid_t)pid, NULL, __WALL) == pid);
+  cr_assert_eq(ptrace(PTRACE_DETACH, pid, 0, 0), 0);
+  assert_ok(child_finish(child));
 }
 
 Test(snapshots, at_once_take_turns) {

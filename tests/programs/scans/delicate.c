@@ -32,6 +32,7 @@ int main(int argc, char **argv) {
   be_paused(argc, argv);
 
   Control control = {.header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+  memcpy(CMSG_DATA(&control.header), &ends[1], sizeof(int));
   struct iovec data = {"b", 1};
   struct msghdr message = message_of(&data, &control);
   REQUIRE(sendmsg(ends[1], &message, 0) == 1 && pthread_join(receiver, NULL) == 0);
