@@ -12,12 +12,12 @@ static bool became(const Process *earlier, const Process *process) {
 }
 
 /* Only earlier images are known yet, so no process can be its own ancestor. */
-static void link_process(Analysis *analysis, GHashTable *by_id, Process *process) {
+static void link_process(Analysis *analysis, GHashTable *by_image, Process *process) {
   const ImageHeader *header = &process->image->header;
   Process *earlier = latest_with_pid(analysis, process->pid);
   if (header->forked_from) {
     process->origin = ORIGIN_FORK;
-    process->parent = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(header->forked_from));
+    process->parent = g_hash_table_lookup(by_image, process->image->parent);
     if (process->parent) g_ptr_array_add(process->parent->forks, process);
   } else if (earlier && became(earlier, process)) {
     process->origin = ORIGIN_EXEC;
@@ -35,11 +35,11 @@ static int earlier_fork(const void *a, const void *b) {
 }
 
 void family_link(Analysis *analysis) {
-  g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) by_image = g_hash_table_new(NULL, NULL);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     Process *process = analysis_process(analysis, upid);
-    link_process(analysis, by_id, process);
-    g_hash_table_insert(by_id, GSIZE_TO_POINTER(process->image->header.image_id), process);
+    link_process(analysis, by_image, process);
+    g_hash_table_insert(by_image, (void *)process->image, process);
     g_hash_table_insert(analysis->images_by_pid, GUINT_TO_POINTER(process->pid), process);
   }
   for (Upid upid = 1; upid < analysis->processes->len; upid++)

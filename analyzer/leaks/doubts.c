@@ -106,9 +106,9 @@ static bool doubt_blocks_outside_targets(const Linking *linking, Marking *markin
   for (Node block = 0; block < linking->index->count; block++) {
     uint64_t address = linking->index->ranges[block].start;
     if (address < fine_until || marking->marks[block] != MARK_NONE) continue;
-    const ScanMapping *mapping = ranges_find(linking->layout->mappings, address, NULL);
-    if (mapping && mapping->flags & MAPPING_TARGET) {
-      fine_until = mapping->range.end;
+    const AddressRange *target = ranges_find(linking->layout->targets, address, NULL);
+    if (target) {
+      fine_until = target->end;
     } else {
       marking_doubt(marking, block);
       any = true;
@@ -117,12 +117,23 @@ static bool doubt_blocks_outside_targets(const Linking *linking, Marking *markin
   return any;
 }
 
+/* Pages that were not read may hold a block from before the fork, and so all that it holds. */
+static void doubt_old_blocks(const Linking *linking, Marking *marking) {
+  for (Node block = 0; block < linking->index->count; block++)
+    if (linking->predates_fork[block]) marking_doubt(marking, block);
+}
+
 const char *cast_doubts(const Linking *linking, Marking *marking) {
   const char *reason = why_glibc_is_unknown(linking->process, linking->layout);
   for (Node block = 0; linking->maybe_held && block < linking->index->count; block++)
     if (linking->maybe_held[block]) marking_doubt(marking, block);
+  if (linking->predates_fork) {
+    doubt_old_blocks(linking, marking);
+    reason =
+        reason ?: "a forked child holds blocks through inherited ones, to which no path is known";
+  }
   if (doubt_blocks_outside_targets(linking, marking))
-    reason = "some blocks lie in memory that the scan took for a file's";
+    reason = "some blocks lie where the scan expected none";
   if (linking->traced) {
     doubt_what_threads_may_hold(linking, marking);
     reason = has_thread_in_view(linking->layout, THREAD_ASLEEP)

@@ -121,7 +121,12 @@ static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
   return false;
 }
 
-static void link_pointers(void *self, const Pointer *pointers, size_t count) {
+static bool points_at_old_block(const Linking *linking, Pointer pointer) {
+  uint32_t target = block_index_find(linking->index, pointer.target);
+  return target != NO_BLOCK && linking->predates_fork[target];
+}
+
+static void link_pointers(void *self, const Pointer *pointers, size_t count, bool inherited) {
   Linker *linker = self;
   const BlockIndex *index = linker->linking->index;
   const Pointer *end = pointers + count;
@@ -130,6 +135,7 @@ static void link_pointers(void *self, const Pointer *pointers, size_t count) {
       block_index_prefetch_bucket(index, pointer[2 * LOOKAHEAD].target);
       block_index_prefetch_block(index, pointer[LOOKAHEAD].target);
     }
+    if (inherited && !points_at_old_block(linker->linking, *pointer)) continue;
     pass_blocks_below(linker, pointer->source);
     if (is_in_dead_frame(linker, pointer->source))
       note_trace(linker->linking, *pointer);

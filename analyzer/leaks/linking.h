@@ -12,7 +12,8 @@ typedef struct {
   const ScanLayout *layout;
   const BlockIndex *index;
   RootMap *root_map;
-  bool *traced; /* Unless NULL, set for each block that dead memory points at. */
+  bool *traced;              /* Unless NULL, set for each block that dead memory points at. */
+  const bool *predates_fork; /* For each block. NULL unless the layout has inherited memory. */
   /* Unless NULL, memory of unknown origin is no root, and this is set for what it points at. */
   bool *maybe_held;
 

@@ -28,6 +28,19 @@ static void lose_the_rest(Retention *retention) {
   marking_lose(marking, oldest_first, count);
 }
 
+/* The blocks that a pointer from before the fork can be meant for. One in the place of an inherited
+ * block is among them: that is what realloc leaves when it need not move. */
+static bool *find_old_blocks(const Live *live, const BlockIndex *index) {
+  bool *old = g_new(bool, (size_t)index->count + 1);
+  for (uint32_t i = 0; i < index->count; i++) old[i] = live_is_inherited(live, index->blocks[i]);
+  const Block *gone = NULL;
+  for (size_t i = 0; (gone = live_released_inherited(live, i)); i++) {
+    uint32_t place = block_index_find(index, gone->address);
+    if (place != NO_BLOCK && index->ranges[place].start == gone->address) old[place] = true;
+  }
+  return old;
+}
+
 static bool build(Retention *retention, Analysis *analysis, const ScanLayout *layout,
                   const Scan *scan, bool name_globals) {
   const Process *process = retention->process;
@@ -38,8 +51,15 @@ static bool build(Retention *retention, Analysis *analysis, const ScanLayout *la
       doubts_need_traces(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
   g_autofree bool *maybe_held =
       why_glibc_is_unknown(process, layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
-  Linking linking = {
-      analysis, process, layout, index, root_map, .traced = traced, .maybe_held = maybe_held};
+  g_autofree bool *old = layout->inherited->len ? find_old_blocks(retention->live, index) : NULL;
+  Linking linking = {analysis,
+                     process,
+                     layout,
+                     index,
+                     root_map,
+                     .traced = traced,
+                     .predates_fork = old,
+                     .maybe_held = maybe_held};
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
   retention->roots = linking.roots;

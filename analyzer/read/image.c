@@ -86,8 +86,9 @@ static bool read_header(Image *image, TraceFile *file, uint64_t *end, GError **e
   if (bytes.failed || memcmp(magic.at, TRACE_MAGIC, TRACE_MAGIC_BYTES) != 0)
     return fail(error, "'%s' is an lz4 file, but not a heapledger trace", path);
   uint64_t version = cursor_varint(&bytes);
-  if (version != FORMAT_VERSION)
-    return fail(error, "'%s' has format version %" PRIu64 ", and this heapledger reads version %d",
+  if (version < OLDEST_FORMAT_VERSION || version > FORMAT_VERSION)
+    return fail(error,
+                "'%s' has format version %" PRIu64 ", and this heapledger reads up to version %d",
                 path, version, FORMAT_VERSION);
   Record record;
   *end = first.frame_bytes;

@@ -72,8 +72,10 @@ typedef struct {
   ScanTrigger trigger;
 } ScanInfo;
 
-typedef struct {
+typedef struct Image Image;
+struct Image {
   char *path;
+  const Image *parent; /* The one that it was forked from, if its Recording has that. */
   uint64_t file_bytes;
   ImageHeader header;
   ImageEnd end;
@@ -83,9 +85,9 @@ typedef struct {
   uint32_t lost_scans;  /* Those whose start cannot be read. */
   GArray *moving;       /* uint64_t: blocks in a realloc at the end, whose frees may be missing. */
   GBytes *buffers_head; /* A BuffersHead, or NULL. */
-} Image;
+};
 
-/* NULL, with an error, if the file does not start as a trace of this version. */
+/* NULL, with an error, if the file does not start as a trace of a known version. */
 Image *image_open(const char *path, GError **error);
 void image_free(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)

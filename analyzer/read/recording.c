@@ -105,6 +105,17 @@ static void sort_uniquely(GPtrArray *images) {
       g_ptr_array_remove_index(images, i);
 }
 
+/* Only earlier images are known yet, so none can be its own ancestor. */
+static void link_forks(GPtrArray *images) {
+  g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < images->len; i++) {
+    Image *image = images->pdata[i];
+    if (image->header.forked_from)
+      image->parent = g_hash_table_lookup(by_id, GSIZE_TO_POINTER(image->header.forked_from));
+    g_hash_table_insert(by_id, GSIZE_TO_POINTER(image->header.image_id), image);
+  }
+}
+
 /* ---- Traces that are absent ---------------------------------------------------------------- */
 
 /* PID.N is taken only if PID.(N-1) exists. Returns that path if it exists no more. */
@@ -124,14 +135,13 @@ static char *absent_predecessor(const Image *image) {
 /* A child names its parent, and a later image follows an earlier one. So a recording that was
  * copied in part shows it, and does not pass for a whole one. */
 static void note_absent_traces(Recording *recording, Warnings *warnings) {
-  g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
   for (guint i = 0; i < recording->images->len; i++) {
     const Image *image = recording->images->pdata[i];
     const ImageHeader *header = &image->header;
     bool lacks_parent =
         header->forked_from
-            ? !g_hash_table_contains(ids, GSIZE_TO_POINTER(header->forked_from))
+            ? !image->parent
             : header->flags & PROCESS_PARENT_TRACED &&
                   !g_hash_table_contains(pids, GUINT_TO_POINTER(header->parent_pid));
     if (lacks_parent)
@@ -140,7 +150,6 @@ static void note_absent_traces(Recording *recording, Warnings *warnings) {
     g_autofree char *predecessor = absent_predecessor(image);
     if (predecessor) warnings_add(warnings, "The trace '%s' is missing.", predecessor);
     recording->unreadable += lacks_parent + (predecessor != NULL);
-    g_hash_table_add(ids, GSIZE_TO_POINTER(header->image_id));
     g_hash_table_add(pids, GUINT_TO_POINTER(header->pid));
   }
 }
@@ -153,6 +162,7 @@ Recording *recording_open(const char *const *paths, Warnings *warnings, GError *
   for (char **path = recording->paths; *path; path++)
     if (!add_path(recording, *path, warnings, error)) return NULL;
   sort_uniquely(recording->images);
+  link_forks(recording->images);
   if (!recording->single_files) note_absent_traces(recording, warnings);
   return g_steal_pointer(&recording);
 }

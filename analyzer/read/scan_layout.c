@@ -123,9 +123,9 @@ static bool read_own_region(ScanLayout *layout, Cursor *payload) {
   return range.start < range.end;
 }
 
-static bool read_unread(ScanLayout *layout, Cursor *payload) {
+static bool read_range(GArray *ranges, Cursor *payload) {
   AddressRange range = field_range(payload);
-  return append_range(layout->unread, &range);
+  return append_range(ranges, &range);
 }
 
 static bool read_record(ScanLayout *layout, Record *record) {
@@ -134,7 +134,9 @@ static bool read_record(ScanLayout *layout, Record *record) {
   case SCAN_RECORD_OWN_REGION: return read_own_region(layout, &record->payload);
   case SCAN_RECORD_STACK: return read_stack(layout, &record->payload);
   case SCAN_RECORD_PAGES: return read_pages(layout, &record->payload);
-  case SCAN_RECORD_UNREAD: return read_unread(layout, &record->payload);
+  case SCAN_RECORD_UNREAD: return read_range(layout->unread, &record->payload);
+  case SCAN_RECORD_TARGET: return read_range(layout->targets, &record->payload);
+  case SCAN_RECORD_INHERITED: return read_range(layout->inherited, &record->payload);
   case SCAN_RECORD_THREAD: return read_thread(layout, &record->payload);
   case SCAN_RECORD_EPOLL: return read_words(layout->epoll_pointers, &record->payload);
   case SCAN_RECORD_UNKNOWN_STACKS: layout->unknown_stacks = true; return true;
@@ -163,6 +165,13 @@ static void settle_shared_pages(ScanLayout *layout) {
   }
   g_array_unref(layout->pages);
   layout->pages = settled;
+}
+
+static void add_target_mappings(ScanLayout *layout) {
+  for (guint i = 0; i < layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(layout->mappings, ScanMapping, i);
+    if (mapping->flags & MAPPING_TARGET) g_array_append_val(layout->targets, mapping->range);
+  }
 }
 
 static void add_main_stack(ScanLayout *layout, uint32_t pid) {
@@ -218,6 +227,8 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->dead_frames = new_array(sizeof(AddressRange), NULL);
   layout->arena_heaps = new_array(sizeof(AddressRange), NULL);
   layout->unknown_heaps = true;
+  layout->targets = new_array(sizeof(AddressRange), NULL);
+  layout->inherited = new_array(sizeof(AddressRange), NULL);
   layout->unread = new_array(sizeof(AddressRange), NULL);
   layout->threads = new_array(sizeof(ScanThread), clear_thread);
   layout->epoll_pointers = new_array(sizeof(uint64_t), NULL);
@@ -228,6 +239,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   }
   ranges_sort(layout->own_regions);
   ranges_sort(layout->dead_frames);
+  if (!layout->targets->len) add_target_mappings(layout);
   settle_shared_pages(layout);
   add_main_stack(layout, image->header.pid);
   drop_inner_ranges(layout->stacks);
@@ -240,7 +252,8 @@ void scan_layout_free(ScanLayout *layout) {
   if (!layout) return;
   GArray *arrays[] = {layout->mappings,       layout->pages,       layout->own_regions,
                       layout->stacks,         layout->unread,      layout->threads,
-                      layout->epoll_pointers, layout->dead_frames, layout->arena_heaps};
+                      layout->epoll_pointers, layout->dead_frames, layout->arena_heaps,
+                      layout->targets,        layout->inherited};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
   g_free(layout);
 }

@@ -46,8 +46,10 @@ typedef struct {
   GArray *stacks;      /* ScanStack */
   GArray *dead_frames; /* AddressRange: of threads with a `stack_start`, wherever that lies. */
   GArray *arena_heaps; /* AddressRange: those of glibc's arenas but the main one. */
-  GArray *unread;      /* AddressRange */
-  GArray *threads;     /* ScanThread */
+  GArray *targets;     /* AddressRange: only pointers into these are stored. */
+  GArray *inherited; /* AddressRange: a forked child had not changed them, so they were not read. */
+  GArray *unread;    /* AddressRange */
+  GArray *threads;   /* ScanThread */
   GArray *epoll_pointers; /* uint64_t */
   uint32_t doubts;        /* ScanDoubts */
   Hindrance hindrance;

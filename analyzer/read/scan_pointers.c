@@ -8,63 +8,146 @@
 enum {
   BATCH = 1024,
   MAX_GROUP_CODE_BYTES = (GROUP_WORDS + 1) * sizeof(uint64_t) + PACKED_SLACK,
+  MOST_ANCESTORS = 8, /* How many forks back a scan is looked for. */
 };
 
-typedef struct {
-  PointerVisitor visit;
-  void *self;
-  uint64_t address; /* Of the next group. */
-  uint64_t last[POINTER_LANES];
-  size_t count;
-  Pointer batch[BATCH];
-} Decoder;
+typedef struct Source Source;
+struct Source {
+  const Image *image;
+  RecordReader *records;
+  unsigned generation; /* 0 for the scan that was asked for, and 1 more for each fork back. */
+  bool ended, failed;
 
-static void flush(Decoder *decoder) {
-  decoder->visit(decoder->self, decoder->batch, decoder->count);
-  decoder->count = 0;
+  uint64_t address; /* Everything below it has been put in a batch. */
+  Cursor groups;    /* What is left of a SCAN_RECORD_POINTERS. */
+  uint64_t last[POINTER_LANES];
+  uint64_t inherited_end; /* Of the latest SCAN_RECORD_INHERITED. */
+  Source *ancestor;       /* Opened at the first such record. May stay NULL. */
+
+  bool inherited; /* Of the whole batch. */
+  size_t count, taken;
+  Pointer batch[BATCH];
+};
+
+static Source *source_new(const Image *image, const ScanInfo *info, unsigned generation) {
+  Source *source = g_new0(Source, 1);
+  source->image = image;
+  source->records = record_reader_new(image, info->stream);
+  source->generation = generation;
+  return source;
 }
 
+static void source_free(Source *source) {
+  for (Source *next; source; source = next) {
+    next = source->ancestor;
+    record_reader_free(source->records);
+    g_free(source);
+  }
+}
+
+/* ---- Its own pointers ----------------------------------------------------------------------- */
+
 /* `start` has MAX_GROUP_CODE_BYTES. Returns how many of them the group takes. */
-static size_t decode_group(Decoder *decoder, const uint8_t *start) {
+static size_t decode_group(Source *source, const uint8_t *start) {
   const uint8_t *in = start;
   for (uint64_t mask = get_bytes(&in, sizeof mask); mask; mask &= mask - 1) {
-    uint64_t source = decoder->address + (uint64_t)__builtin_ctzll(mask) * sizeof(uint64_t);
-    decoder->batch[decoder->count++] = (Pointer){source, get_pointer(decoder->last, &in)};
+    uint64_t address = source->address + (uint64_t)__builtin_ctzll(mask) * sizeof(uint64_t);
+    source->batch[source->count++] = (Pointer){address, get_pointer(source->last, &in)};
   }
-  decoder->address += GROUP_BYTES;
+  source->address += GROUP_BYTES;
   return (size_t)(in - start);
 }
 
-static size_t decode_last_group(Decoder *decoder, const Cursor *groups) {
+static size_t decode_last_group(Source *source) {
   uint8_t padded[MAX_GROUP_CODE_BYTES] = {0};
-  memcpy(padded, groups->at, cursor_left(groups));
-  return decode_group(decoder, padded);
+  memcpy(padded, source->groups.at, cursor_left(&source->groups));
+  return decode_group(source, padded);
 }
 
-static bool decode_record(Decoder *decoder, Cursor *payload) {
-  uint64_t address = field_number(payload);
-  Cursor groups = field_bytes(payload);
-  if (payload->failed || address < decoder->address || address > INT64_MAX) return false;
-  decoder->address = address;
-  memset(decoder->last, 0, sizeof decoder->last);
-  while (cursor_left(&groups) && !groups.failed) {
-    if (decoder->count > BATCH - GROUP_WORDS) flush(decoder);
-    bool roomy = cursor_left(&groups) >= MAX_GROUP_CODE_BYTES;
-    cursor_take(&groups,
-                roomy ? decode_group(decoder, groups.at) : decode_last_group(decoder, &groups));
+static void decode_groups(Source *source) {
+  Cursor *groups = &source->groups;
+  source->inherited = false;
+  while (cursor_left(groups) && !groups->failed && source->count <= BATCH - GROUP_WORDS) {
+    bool roomy = cursor_left(groups) >= MAX_GROUP_CODE_BYTES;
+    cursor_take(groups, roomy ? decode_group(source, groups->at) : decode_last_group(source));
   }
-  return !groups.failed;
+  source->failed |= groups->failed;
+}
+
+/* ---- Those of an ancestor ------------------------------------------------------------------- */
+
+/* The first after the fork has all that the parent built for its children. */
+static const ScanInfo *scan_nearest(const Image *parent, Cut fork) {
+  const ScanInfo *scan = NULL;
+  for (guint i = 0; i < parent->scans->len && (!scan || cut_compare(scan->cut, fork) < 0); i++)
+    scan = &g_array_index(parent->scans, ScanInfo, i);
+  return scan;
+}
+
+static Source *open_ancestor(const Image *child, unsigned generation) {
+  for (; child->parent && ++generation <= MOST_ANCESTORS; child = child->parent) {
+    const ScanInfo *scan = scan_nearest(child->parent, child->header.fork_cut);
+    if (scan) return source_new(child->parent, scan, generation);
+  }
+  return NULL;
+}
+
+static bool refill(Source *source);
+
+/* NOLINTNEXTLINE(misc-no-recursion): MOST_ANCESTORS bounds it. */
+static void borrow(Source *source) {
+  Source *from = source->ancestor;
+  source->inherited = true;
+  while (from && (from->taken < from->count || refill(from))) {
+    Pointer next = from->batch[from->taken];
+    if (next.source >= source->inherited_end) break;
+    if (source->count == BATCH) return;
+    if (next.source >= source->address) source->batch[source->count++] = next;
+    from->taken++;
+  }
+  source->address = source->inherited_end;
+}
+
+/* ---- The whole ------------------------------------------------------------------------------ */
+
+static bool read_record(Source *source) {
+  Record record;
+  if (!record_reader_next(source->records, &record)) return false;
+  source->ended = record.type == SCAN_RECORD_END;
+  if (record.type != SCAN_RECORD_POINTERS && record.type != SCAN_RECORD_INHERITED) return true;
+  uint64_t address = field_number(&record.payload);
+  if (address < source->address || address > INT64_MAX) return false;
+  source->address = address;
+  if (record.type == SCAN_RECORD_POINTERS) {
+    source->groups = field_bytes(&record.payload);
+    memset(source->last, 0, sizeof source->last);
+  } else {
+    uint64_t bytes = field_number(&record.payload);
+    if (!source->ancestor) source->ancestor = open_ancestor(source->image, source->generation);
+    source->inherited_end = address + MIN(bytes, INT64_MAX);
+  }
+  return !record.payload.failed;
+}
+
+/* False at the end. NOLINTNEXTLINE(misc-no-recursion): MOST_ANCESTORS bounds it. */
+static bool refill(Source *source) {
+  source->count = source->taken = 0;
+  while (!source->count && !source->ended && !source->failed) {
+    if (cursor_left(&source->groups))
+      decode_groups(source);
+    else if (source->address < source->inherited_end)
+      borrow(source);
+    else
+      source->failed = !read_record(source);
+  }
+  return source->count != 0;
 }
 
 bool scan_pointers_visit(const Image *image, const ScanInfo *info, PointerVisitor visit,
                          void *self) {
-  Decoder decoder = {.visit = visit, .self = self};
-  g_autoptr(RecordReader) reader = record_reader_new(image, info->stream);
-  for (Record record = {0}; record.type != SCAN_RECORD_END;) {
-    if (!record_reader_next(reader, &record)) return false;
-    if (record.type == SCAN_RECORD_POINTERS && !decode_record(&decoder, &record.payload))
-      return false;
-  }
-  flush(&decoder);
-  return true;
+  Source *source = source_new(image, info, 0);
+  while (refill(source)) visit(self, source->batch, source->count, source->inherited);
+  bool whole = !source->failed;
+  source_free(source);
+  return whole;
 }

@@ -5,10 +5,14 @@
 #include "read/image.h"
 
 typedef struct {
-  uint64_t source, target;
+  uint64_t source;
+  uint64_t target; /* Its block is exact; its place there may not be. See docs/format-scans.md. */
 } Pointer;
 
-typedef void (*PointerVisitor)(void *self, const Pointer *pointers, size_t count);
+/* `inherited` pointers lie where a forked child's scan did not look, and are taken from the scan of
+ * an ancestor. That is of another moment, and there the addresses of the child's blocks are those
+ * of other blocks: they are evidence only of what holds the blocks that the two have in common. */
+typedef void (*PointerVisitor)(void *self, const Pointer *pointers, size_t count, bool inherited);
 
 /* Hands them over a batch at a time. False if some could not be read. */
 bool scan_pointers_visit(const Image *image, const ScanInfo *info, PointerVisitor visit,

@@ -172,6 +172,12 @@ bool live_is_inherited(const Live *live, const Block *block) {
   return live_slot(live, block) < live->level.first_own || block->event == INHERITED_REMAINDER;
 }
 
+const Block *live_released_inherited(const Live *live, size_t index) {
+  index += live->level.first_undo;
+  if (index >= live->undo->len) return NULL;
+  return live_block(live, g_array_index(live->undo, uint32_t, index));
+}
+
 uint32_t live_slot(const Live *live, const Block *block) {
   return (uint32_t)(block - live_block(live, 0));
 }

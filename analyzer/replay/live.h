@@ -47,6 +47,9 @@ const Block *live_find(const Live *live, HeapId heap, uint64_t address);
 /* Whether an ancestor allocated it. Its `thread` tells which, and its `event` is that one's. */
 bool live_is_inherited(const Live *live, const Block *block);
 
+/* The inherited blocks that this process has released, from `index` 0 on, and then NULL. */
+const Block *live_released_inherited(const Live *live, size_t index);
+
 /* A small number that is the block's alone while it is live, and is then used again. Index a
  * Vector by it to keep something for each live block. It is below live_slot_limit(). */
 uint32_t live_slot(const Live *live, const Block *block);

@@ -15,6 +15,7 @@
 #include "host/host.h"
 #include "host/private_symbol.h"
 #include "lifecycle/ending.h"
+#include "lifecycle/own_page.h"
 #include "lifecycle/self_scan.h"
 #include "stack/modules.h"
 #include "state/image.h"
@@ -38,7 +39,7 @@ static Trouble create_files(void) {
   Trouble trouble = trace_create(header.pid, &number);
   if (trouble.cause) return trouble;
   if (!buffers_create(header.id, header.pid, number)) return (Trouble){.cause = STOP_NO_MEMORY};
-  header.flags = process_flags();
+  buffers_head->process_flags = header.flags = process_flags();
   trouble = trace_write_header(&header);
   if (trouble.cause)
     buffers_remove();
@@ -129,6 +130,7 @@ void recording_describe_modules(void) {
 static void leave_parent(void) {
   /* Only a fork in a signal handler leaves a hook to return into. */
   bool in_use = this_thread.stream && this_thread.stream->busy;
+  own_page_after_fork();
   sampling_after_fork();
   owners_after_fork(in_use);
   buffers_after_fork(in_use);

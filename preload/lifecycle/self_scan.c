@@ -7,6 +7,7 @@
 #include "file/buffers.h"
 #include "file/trace.h"
 #include "host/host.h"
+#include "lifecycle/own_page.h"
 #include "pause_cpu.h"
 #include "scan_cpu.h"
 #include "stack/rules.h"
@@ -92,7 +93,8 @@ static bool append(void *context, const void *chunk, size_t bytes) {
   return !trace_append_aside(job->trace_fd, chunk, bytes).cause;
 }
 
-static void run(Job *job) {
+static void run(void *context) {
+  Job *job = context;
   if (job->trace_fd < 0) {
     job->outcome = (ScanOutcome){.status = SCAN_UNREADABLE, .error = -job->trace_fd};
     return;
@@ -165,7 +167,8 @@ static void scan_somehow(Job *job) {
   if (alone) {
     if (_r_debug.r_state == RT_CONSISTENT) rules_define_modules();
     job->trace_fd = trace_open_aside();
-    run(job);
+    /* The caller's stack may be a block, where the scanner's frames would pass for pointers. */
+    cpu_call_on_stack(job, run, scanner_spare_stack(job->scanner));
     if (job->outcome.error != EMFILE) return;
   }
   /* A helper must not run the program's handler for a fault or for seccomp's SIGSYS. */
@@ -200,6 +203,7 @@ void scan_self(ScanTrigger trigger) {
              .request = {.pid = (int)sys(getpid),
                          .trigger = trigger,
                          .caller = &job.caller,
+                         .own_page = trigger == SCAN_AT_EXIT ? own_page() : 0,
                          .head = buffers_head,
                          .buffer_of = find_buffer,
                          .sink = append,

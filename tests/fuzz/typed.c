@@ -1,6 +1,8 @@
-/* The input is something that a person typed: rules, suppressions, a moment or a size. */
+/* The input is something that a person typed: rules, suppressions, a moment, a size or a command.
+ */
 #include "analysis/moment.h"
 #include "base/units.h"
+#include "common/masking/masking.h"
 #include "support/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -9,6 +11,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   fuzz_command("leaks exit --suppressions typed --sysroot .");
 
   g_autofree char *text = g_strndup((const char *)data, size);
+  g_auto(GStrv) arguments = g_strsplit(text, "\t", 0);
+  g_autofree Masking *masking = g_new(Masking, 1);
+  mask_arguments(masking, arguments);
+
   uint64_t number = 0;
   Moment moment;
   parse_size(text, &number, NULL);

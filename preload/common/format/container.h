@@ -20,7 +20,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-e
 
 /* The first frame of a trace holds these 10 bytes, the version as a varint, and RECORD_PROCESS. */
 #define TRACE_MAGIC "heapledger"
-enum { TRACE_MAGIC_BYTES = sizeof TRACE_MAGIC - 1, FORMAT_VERSION = 1 };
+enum { TRACE_MAGIC_BYTES = sizeof TRACE_MAGIC - 1, OLDEST_FORMAT_VERSION = 1, FORMAT_VERSION = 2 };
 
 /* ---- Chunks: a label, then one lz4 frame of whole records ---------------------------------- */
 
@@ -101,6 +101,7 @@ typedef struct {
   _Atomic uint32_t own_region_count;
   OwnRegion own_regions[MAX_OWN_REGIONS]; /* The recorder's anonymous memory. */
   _Atomic uint64_t finisher; /* Its code that completes a system call after a pause, or 0. */
+  uint32_t process_flags;    /* As in RECORD_PROCESS. */
 } BuffersHead;
 static_assert(sizeof(BuffersHead) <= BUFFERS_HEAD_BYTES, "fixed by the format");
 

@@ -7,6 +7,7 @@
 enum {
   GLIBC_SIZE_FIELD_BYTES = 8, /* A block's header, just before it. */
   GLIBC_CHUNK_FLAGS = 7,      /* The low bits of that. */
+  GLIBC_HEADER_BYTES = 16,    /* From a chunk to its block: also the end of the block before. */
   GLIBC_ALIGNMENT = 16,
   GLIBC_SMALLEST_CHUNK = 32,
   GLIBC_HEAP_BYTES = 64 << 20, /* The size and alignment of the heaps of all arenas but the main. */

@@ -17,7 +17,10 @@ typedef enum {
   /* tid, $name, ThreadView, lowest live stack address or 0, thread pointer or 0, $the pointers in
    * its registers, a u64 each, how often it has gone to sleep, where its dead frames start or 0 */
   SCAN_RECORD_THREAD,
-  SCAN_RECORD_EPOLL, /* $pointers that the kernel keeps in epoll sets, a u64 each */
+  SCAN_RECORD_EPOLL,  /* $pointers that the kernel keeps in epoll sets, a u64 each */
+  SCAN_RECORD_TARGET, /* start, bytes. If there are any, they replace those of MAPPING_TARGET. */
+  /* start, bytes: unchanged since the fork, and not read. In order with SCAN_RECORD_POINTERS. */
+  SCAN_RECORD_INHERITED,
   /* What glibc's own structures say. trim threshold, top pad, mmap threshold, whether the
    * thresholds are fixed, most arenas or 0, start of the main heap */
   SCAN_RECORD_MALLOC_SETTINGS = 80,

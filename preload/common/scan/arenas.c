@@ -17,8 +17,6 @@ enum {
   MOST_TOP_OFFSET = 256, /* It is 96 with fastbins, and 8 from glibc 2.43. */
 };
 
-enum { CHUNK_HEADER_BYTES = 16 };
-
 /* In heap_info, which an arena's first heap follows with the arena itself. */
 enum { HEAP_ARENA = 0, HEAP_PREVIOUS = 8, HEAP_BYTES = 16, HEAP_USABLE_BYTES = 24 };
 
@@ -33,8 +31,8 @@ static uint64_t field(const Arenas *arenas, uint64_t arena, uint64_t offset) {
 }
 
 static bool is_empty_bin(Peek *memory, uint64_t links) {
-  return peek(memory, links) == links - CHUNK_HEADER_BYTES &&
-         peek(memory, links + WORD_BYTES) == links - CHUNK_HEADER_BYTES;
+  return peek(memory, links) == links - GLIBC_HEADER_BYTES &&
+         peek(memory, links + WORD_BYTES) == links - GLIBC_HEADER_BYTES;
 }
 
 bool is_arena(const Arenas *arenas, uint64_t address) {
@@ -60,17 +58,23 @@ static uint64_t newest_heap(const Arenas *arenas, uint64_t arena) {
   return 0;
 }
 
-/* Returns the bytes of the arena's heaps. */
-static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, bool emit) {
+static uint64_t chunk_aligned(uint64_t address) {
+  return (address + GLIBC_ALIGNMENT - 1) & -(uint64_t)GLIBC_ALIGNMENT;
+}
+
+/* Returns the bytes of the arena's heaps. `visit` may be NULL. */
+static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, HeapVisitor *visit,
+                           void *context) {
   Peek *memory = arenas->memory;
   uint64_t bytes = 0;
   uint64_t heap = newest_heap(arenas, arena);
   for (uint32_t count = 0; count < MOST_HEAPS && peek(memory, heap + HEAP_ARENA) == arena;
        count++) {
-    bytes += peek(memory, heap + HEAP_BYTES);
-    if (emit)
-      scan_emit(memory->scan, SCAN_RECORD_ARENA_HEAP,
-                FIELDS(NUMBER(heap), NUMBER(peek(memory, heap + HEAP_USABLE_BYTES))));
+    Range range = {heap, heap + peek(memory, heap + HEAP_BYTES)};
+    uint64_t first = heap + arena % SCAN_PAGE_BYTES;
+    if (first == arena) first += arenas->top_offset + ARENA_END;
+    bytes += range.end - range.start;
+    if (visit) visit(context, (MallocHeap){range, chunk_aligned(first)});
     heap = peek(memory, heap + HEAP_PREVIOUS);
   }
   return bytes;
@@ -79,7 +83,7 @@ static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, bool emit) {
 static bool describes_its_heaps(const Arenas *arenas, uint64_t arena) {
   uint64_t bytes = field(arenas, arena, ARENA_SYSTEM_BYTES);
   if (bytes > field(arenas, arena, ARENA_MOST_SYSTEM_BYTES)) return false;
-  if (arena != arenas->main_arena) return bytes && walk_heaps(arenas, arena, false) == bytes;
+  if (arena != arenas->main_arena) return bytes && walk_heaps(arenas, arena, NULL, NULL) == bytes;
   uint64_t top = field(arenas, arena, ARENA_TOP);
   if (!bytes) return top == arena + arenas->top_offset; /* It has served no block yet. */
   uint64_t end = end_of_top(arenas, arena);
@@ -100,7 +104,7 @@ static bool is_sound_ring(const Arenas *arenas) {
 /* The ring closes only if the main arena is taken to start at the right place. */
 static bool try_last_bin(Arenas *arenas, uint64_t links) {
   if (!is_empty_bin(arenas->memory, links)) return false;
-  if (is_empty_bin(arenas->memory, links + CHUNK_HEADER_BYTES)) return false;
+  if (is_empty_bin(arenas->memory, links + GLIBC_HEADER_BYTES)) return false;
   for (uint64_t offset = WORD_BYTES; offset <= MOST_TOP_OFFSET; offset += WORD_BYTES) {
     arenas->top_offset = offset;
     arenas->main_arena = links - ARENA_LAST_BIN - offset;
@@ -115,6 +119,13 @@ static bool find_arenas(Arenas *arenas, const Mapping *data) {
   return false;
 }
 
+static void emit_heap(void *context, MallocHeap heap) {
+  Peek *memory = context;
+  uint64_t start = heap.range.start;
+  scan_emit(memory->scan, SCAN_RECORD_ARENA_HEAP,
+            FIELDS(NUMBER(start), NUMBER(peek(memory, start + HEAP_USABLE_BYTES))));
+}
+
 static void emit_arenas(const Arenas *arenas) {
   uint64_t arena = arenas->main_arena;
   for (uint32_t count = 0; count < MOST_ARENAS && is_arena(arenas, arena); count++) {
@@ -123,30 +134,56 @@ static void emit_arenas(const Arenas *arenas) {
                      NUMBER(field(arenas, arena, ARENA_SYSTEM_BYTES)),
                      NUMBER(field(arenas, arena, ARENA_THREADS)),
                      NUMBER(arenas->top_offset + ARENA_END)));
-    if (count) walk_heaps(arenas, arena, true);
+    if (count) walk_heaps(arenas, arena, emit_heap, arenas->memory);
     arena = field(arenas, arena, ARENA_NEXT);
     if (arena == arenas->main_arena) return;
   }
 }
 
-static bool uses_break(const Arenas *arenas) {
-  uint64_t top = field(arenas, arenas->main_arena, ARENA_TOP);
-  const Mapping *heap = mapping_at(arenas->memory->scan, top);
+static bool is_in_break(const Arenas *arenas, uint64_t address) {
+  const Mapping *heap = mapping_at(arenas->memory->scan, address);
   return heap && heap->is_break;
 }
 
 /* dlmopen loads further copies of libc, at lower addresses. None of those can use brk. */
+const Mapping *arenas_find(Peek *memory, Arenas *arenas) {
+  const Scanner *scan = memory->scan;
+  const Mapping *data = NULL;
+  for (const Mapping *next = scan->mappings + scan->mapping_count; next-- > scan->mappings;) {
+    Arenas found = {.memory = memory};
+    if (!next->is_libc_data || !find_arenas(&found, next)) continue;
+    if (data && !is_in_break(&found, field(&found, found.main_arena, ARENA_TOP))) continue;
+    *arenas = found;
+    data = next;
+  }
+  return data;
+}
+
+static bool visit_main_heap(const Arenas *arenas, HeapVisitor *visit, void *context) {
+  uint64_t bytes = field(arenas, arenas->main_arena, ARENA_SYSTEM_BYTES);
+  if (!bytes) return true;
+  uint64_t end = end_of_top(arenas, arenas->main_arena);
+  if (bytes > end || !is_in_break(arenas, end - bytes) || !is_in_break(arenas, end - 1))
+    return false;
+  visit(context, (MallocHeap){{end - bytes, end}, chunk_aligned(end - bytes)});
+  return true;
+}
+
+bool arenas_visit_heaps(const Arenas *arenas, HeapVisitor *visit, void *context) {
+  bool all = visit_main_heap(arenas, visit, context);
+  uint64_t arena = arenas->main_arena;
+  for (uint32_t count = 0; count < MOST_ARENAS && is_arena(arenas, arena); count++) {
+    if (count) walk_heaps(arenas, arena, visit, context);
+    arena = field(arenas, arena, ARENA_NEXT);
+    if (arena == arenas->main_arena) return all;
+  }
+  return false;
+}
+
 void arenas_emit(Scanner *scan) {
   Peek memory = {.scan = scan};
   Arenas arenas = {0};
-  const Mapping *data = NULL;
-  for (const Mapping *next = scan->mappings + scan->mapping_count; next-- > scan->mappings;) {
-    Arenas found = {.memory = &memory};
-    if (!next->is_libc_data || !find_arenas(&found, next)) continue;
-    if (data && !uses_break(&found)) continue;
-    arenas = found;
-    data = next;
-  }
+  const Mapping *data = arenas_find(&memory, &arenas);
   if (!data) return;
   malloc_settings_emit(&memory, data);
   emit_arenas(&arenas);

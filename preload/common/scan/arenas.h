@@ -14,6 +14,19 @@ typedef struct {
   uint64_t top_offset; /* In struct malloc_state. Only the fields before this one have changed. */
 } Arenas;
 
+typedef struct {
+  Range range;
+  uint64_t first_chunk;
+} MallocHeap;
+
+typedef void HeapVisitor(void *context, MallocHeap heap);
+
+/* Returns the mapping of libc's data that holds the main arena, or NULL if none is understood. */
+const Mapping *arenas_find(Peek *memory, Arenas *arenas);
+
+/* False if the main arena has memory that it cannot list, as after brk() has failed. */
+bool arenas_visit_heaps(const Arenas *arenas, HeapVisitor *visit, void *context);
+
 bool is_arena(const Arenas *arenas, uint64_t address);
 
 /* Call it after threads_emit(), which learns the thread pointers. */

@@ -7,6 +7,7 @@
 typedef enum {
   FIGURE_RESIDENT,
   FIGURE_ANONYMOUS,
+  FIGURE_SHARED_DIRTY,
   FIGURE_SWAPPED,
   FIGURE_HUGE,
   FIGURE_LAZILY_FREED,
@@ -17,7 +18,7 @@ typedef enum {
 } Figure;
 
 static const char *const figure_labels[FIGURE_COUNT] = {
-    "Rss:",      "Anonymous:",       "Swap:",           "AnonHugePages:",
+    "Rss:",      "Anonymous:",       "Shared_Dirty:",   "Swap:",         "AnonHugePages:",
     "LazyFree:", "Private_Hugetlb:", "Shared_Hugetlb:", "ProtectionKey:"};
 
 enum { FIGURE_UNIT = 1024 };
@@ -26,6 +27,7 @@ enum { FIGURE_UNIT = 1024 };
 typedef struct {
   uint64_t start, end, file_offset;
   uint32_t flags;
+  bool mergeable;
   uint64_t figures[FIGURE_COUNT];
 } Entry;
 
@@ -48,9 +50,10 @@ static void parse_heading(const char *line, Entry *entry, char *name) {
 }
 
 static void parse_detail(const char *line, Entry *entry) {
-  if (*line == 'V' && after_prefix(line, "VmFlags:") &&
-      (strstr(line, " io") || strstr(line, " pf")))
-    entry->flags |= MAPPING_DEVICE;
+  if (*line == 'V' && after_prefix(line, "VmFlags:")) {
+    if (strstr(line, " io") || strstr(line, " pf")) entry->flags |= MAPPING_DEVICE;
+    entry->mergeable = strstr(line, " mg") != NULL;
+  }
   for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
     if (*line != *figure_labels[figure]) continue;
     const char *value = after_prefix(line, figure_labels[figure]);
@@ -90,7 +93,9 @@ static void keep(Scanner *scan, const Entry *entry) {
       .start = entry->start,
       .end = entry->end,
       .occupied = figures[FIGURE_RESIDENT] + figures[FIGURE_SWAPPED] + hugetlb,
+      .shared_bytes = figures[FIGURE_SHARED_DIRTY],
       .flags = entry->flags,
+      .mergeable = entry->mergeable,
       .written = shared_data || figures[FIGURE_ANONYMOUS] || figures[FIGURE_SWAPPED] || hugetlb,
       .swapped = figures[FIGURE_SWAPPED] != 0,
       .huge = figures[FIGURE_HUGE] != 0,

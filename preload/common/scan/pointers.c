@@ -1,5 +1,6 @@
 #include "common/scan/pointers.h"
 
+#include "common/scan/blurring.h"
 #include "common/scan/output.h"
 
 enum { PREFETCH_WORDS = 4 * GROUP_WORDS };
@@ -11,10 +12,6 @@ static inline uint64_t untagged(uint64_t word) {
 /* A tag in the top bits, as in a NaN box, is not stored. The word counts as an interior pointer. */
 static inline uint64_t as_stored(uint64_t word) {
   return untagged(word) | (word != untagged(word));
-}
-
-static inline Range nearest_target(const Scanner *scan, uint64_t address) {
-  return nearest_range(scan->targets, scan->target_count, address);
 }
 
 static inline bool all_zeros(const uint64_t *group) {
@@ -38,7 +35,8 @@ static inline uint64_t find_candidates(const uint64_t *group, Range low, Range h
 
 typedef struct {
   uint64_t last[POINTER_LANES];
-  Range recent[POINTER_LANES]; /* The target that each lane hit last. */
+  Zone zones[POINTER_LANES]; /* The one that each lane hit last. */
+  HeapChunk chunk;
 } Encoder;
 
 static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t *start,
@@ -49,15 +47,13 @@ static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t 
   for (uint64_t rest = mask; rest; rest &= rest - 1) {
     uint64_t pointer = as_stored(group[__builtin_ctzll(rest)]);
     unsigned lane = pointer >= high.start;
-    if (!range_holds(encoder->recent[lane], pointer)) {
-      Range target = nearest_target(scan, pointer);
-      if (!range_holds(target, pointer)) {
-        mask ^= rest & -rest;
-        continue;
-      }
-      encoder->recent[lane] = target;
-    }
-    out = put_pointer(encoder->last, lane, out, pointer);
+    Zone *zone = &encoder->zones[lane];
+    if (!range_holds(zone->range, pointer)) *zone = atlas_zone_at(scan, pointer);
+    pointer = blur(&scan->atlas, zone, pointer, &encoder->chunk);
+    if (pointer)
+      out = put_pointer(encoder->last, lane, out, pointer);
+    else
+      mask ^= rest & -rest;
   }
   put_bytes(start, mask, sizeof mask);
   return out;
@@ -91,7 +87,9 @@ size_t pointers_keep(const Scanner *scan, uint64_t *words, size_t count) {
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     uint64_t pointer = as_stored(words[i]);
-    if (range_holds(nearest_target(scan, pointer), pointer)) words[kept++] = pointer;
+    Zone zone = atlas_zone_at(scan, pointer);
+    pointer = blur(&scan->atlas, &zone, pointer, &(HeapChunk){0});
+    if (pointer) words[kept++] = pointer;
   }
   return kept;
 }

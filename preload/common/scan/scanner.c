@@ -3,8 +3,10 @@
 #include "common/os/sys.h"
 #include "common/pause/threads.h"
 #include "common/scan/arenas.h"
+#include "common/scan/atlas.h"
 #include "common/scan/epoll.h"
 #include "common/scan/freeze.h"
+#include "common/scan/inheritance.h"
 #include "common/scan/mappings.h"
 #include "common/scan/memory.h"
 #include "common/scan/output.h"
@@ -26,18 +28,22 @@ void scanner_destroy(Scanner *scan) { sys(munmap, scan, sizeof *scan); }
 
 void *scanner_spare_stack(Scanner *scan) { return scan->spare_stack + sizeof scan->spare_stack; }
 
-static Cut current_cut(const ScanRequest *request) {
+/* Also notes whether a block is moving. */
+static Cut current_cut(Scanner *scan) {
+  const ScanRequest *request = scan->request;
   Cut cut = {0};
   for (uint32_t stream = request->head->streams; stream-- > STREAM_FIRST_EVENTS;) {
     const Buffer *buffer = request->buffer_of(request->context, stream);
-    if (buffer) cut_include(&cut, (Cut){buffer->key, stream, buffer->published});
+    if (!buffer) continue;
+    cut_include(&cut, (Cut){buffer->key, stream, buffer->published});
+    scan->block_is_moving |= buffer->moving != 0;
   }
   return cut;
 }
 
 static void begin_stream(Scanner *scan) {
   const ScanRequest *request = scan->request;
-  Cut cut = current_cut(request);
+  Cut cut = current_cut(scan);
   scan->outcome.stream = STREAM_FIRST_SCAN + request->head->scans++;
   scan_emit(scan, RECORD_SCAN,
             FIELDS(NUMBER(cut.key), NUMBER(cut.stream), NUMBER(cut.offset), NUMBER(scan_now()),
@@ -82,6 +88,8 @@ static int emit_everything(Scanner *scan) {
 
   memory_survey(scan);
   list_own_regions(scan);
+  inheritance_decide(scan);
+  atlas_make(scan);
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
   epoll_sets_emit(scan, living_tid(scan));
   threads_emit(scan);
@@ -94,6 +102,7 @@ static void scan_frozen(Scanner *scan) {
   choose_memory_directory(scan);
   int error = memory_open(scan);
   if (!error) error = emit_everything(scan);
+  atlas_release(scan);
   memory_close(scan);
   if (error) scan->outcome = (ScanOutcome){.status = SCAN_UNREADABLE, .error = -error};
 }

@@ -2,8 +2,8 @@
  *
  * It uses only raw system calls and small frames, and allocates nothing but its own mapping, so it
  * can run inside the traced program as well as in `heapledger snapshot`. It sends no signal, makes
- * no untouched page resident, and stores no word but those that point where blocks can be. If it is
- * killed, the kernel lets the stopped threads go. */
+ * no untouched page resident, and stores of a word no more than where among the blocks it points.
+ * If it is killed, the kernel lets the stopped threads go. */
 #ifndef HEAPLEDGER_SCAN_SCANNER_H
 #define HEAPLEDGER_SCAN_SCANNER_H
 
@@ -31,6 +31,9 @@ typedef struct {
   const ScanCaller *caller; /* Set if and only if the scanner shares the process's memory. */
   bool may_trace;           /* ptrace may be called. */
   bool must_trace;          /* Write nothing if ptrace is denied. */
+  /* Asks for a scan of only what a forked child has changed, if it is not 0: a page that it has
+   * written since the fork, and that none of its descendants writes to or unmaps. */
+  uint64_t own_page;
   BuffersHead *head;
   /* Streams are asked for from the highest down. NULL if the buffer cannot be reached. */
   const Buffer *(*buffer_of)(void *context, uint32_t stream);

@@ -23,23 +23,55 @@ typedef struct {
 
 typedef struct {
   uint64_t start, end;
-  uint64_t occupied; /* Bytes in memory or in swap. */
-  uint32_t flags;    /* MappingFlags */
-  bool written;      /* It has pages that did not come from a file unchanged. */
-  bool swapped;
+  uint64_t occupied;     /* Bytes in memory or in swap. */
+  uint64_t shared_bytes; /* Written to, and also mapped by another process. */
+  uint32_t flags;        /* MappingFlags */
+  bool written;          /* It has pages that did not come from a file unchanged. */
+  bool swapped, mergeable;
   bool huge; /* Some of its pages are transparent huge pages. */
   bool is_libc_data, is_break;
   bool striped;
   bool opaque; /* Nothing tells its touched pages from the rest, so none may be read. */
 } Mapping;
 
+typedef enum {
+  ZONE_EMPTY,   /* No block lies in it. */
+  ZONE_UNKNOWN, /* Blocks may lie anywhere in it. */
+  ZONE_HEAP,    /* Chunks, one after another. */
+  ZONE_BLOCK,   /* One block, up to the end of its own mapping. */
+} ZoneKind;
+
+typedef struct {
+  Range range;
+  ZoneKind kind;
+  const uint64_t *starts; /* Of a heap: a bit for every 16 bytes, set at each block and the end. */
+} Zone;
+
+typedef struct {
+  Range range; /* From its block to the next. */
+  bool is_free;
+} HeapChunk;
+
+/* See atlas.h. Both lists are sorted, and without overlaps. */
+typedef struct {
+  Zone *zones;
+  HeapChunk *large;
+  size_t zone_count, large_count;
+  bool complete; /* No block lies outside the zones. */
+  void *memory;
+  size_t bytes;
+} Atlas;
+
 /* It starts as untouched zeros. Small things come first, so that a small scan touches few pages. */
 struct Scanner {
   const ScanRequest *request;
   ScanOutcome outcome;
-  uint32_t doubts;   /* ScanDoubts */
-  bool frozen;       /* No thread of the process can run. */
-  bool uses_stripes; /* `touched` stands in for pagemap. */
+  uint32_t doubts;      /* ScanDoubts */
+  bool frozen;          /* No thread of the process can run. */
+  bool uses_stripes;    /* `touched` stands in for pagemap. */
+  bool block_is_moving; /* A thread is inside realloc. */
+  bool changes_only;    /* See inheritance.h. */
+  Atlas atlas;
   int pagemap_fd, memory_fd, pipe_fds[2];
   char memory_directory[PROC_PATH_BYTES]; /* Where /proc shows the process's memory. */
 

@@ -1,5 +1,7 @@
 #include "common/scan/sweep.h"
 
+#include "common/scan/atlas.h"
+#include "common/scan/inheritance.h"
 #include "common/scan/memory.h"
 #include "common/scan/output.h"
 #include "common/scan/pointers.h"
@@ -26,12 +28,20 @@ static uint64_t emit_page_states(Scanner *scan, uint64_t address, size_t pages) 
   return counted * SCAN_PAGE_BYTES;
 }
 
-static void pass_over_own_regions(Scanner *scan, Range batch) {
-  for (const Range *own = scan->own; own < scan->own + scan->own_count; own++) {
-    uint64_t end = smaller(own->end, batch.end);
-    for (uint64_t page = larger(own->start, batch.start); page < end; page += SCAN_PAGE_BYTES)
-      scan->page_entries[(page - batch.start) / SCAN_PAGE_BYTES] = 0;
-  }
+/* The pages of the batch that lie wholly in `range` are not read. */
+static void pass_over(Scanner *scan, Range batch, Range range) {
+  uint64_t first = (larger(range.start, batch.start) + SCAN_PAGE_BYTES - 1) / SCAN_PAGE_BYTES;
+  for (uint64_t page = first; page < smaller(range.end, batch.end) / SCAN_PAGE_BYTES; page++)
+    scan->page_entries[page - batch.start / SCAN_PAGE_BYTES] = 0;
+}
+
+/* What is left in freed memory matters only as a sign of what an unseen thread may hold. */
+static void pass_over_free_chunks(Scanner *scan, Range batch) {
+  const Atlas *atlas = &scan->atlas;
+  if (!scan->frozen || scan->doubts || !atlas->large_count) return;
+  for (const HeapChunk *chunk = atlas_large_chunk_from(atlas, batch.start);
+       chunk < atlas->large + atlas->large_count && chunk->range.start < batch.end; chunk++)
+    if (chunk->is_free) pass_over(scan, batch, chunk->range);
 }
 
 static void emit_unread(Scanner *scan, uint64_t start, uint64_t end) {
@@ -67,11 +77,19 @@ static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
 
 static void read_batch(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
   const uint64_t *wanted = scan->page_entries;
-  pass_over_own_regions(scan, (Range){address, address + pages * SCAN_PAGE_BYTES});
+  Range batch = {address, address + pages * SCAN_PAGE_BYTES};
+  for (const Range *own = scan->own; own < scan->own + scan->own_count; own++)
+    pass_over(scan, batch, *own);
+  if (!mapping->huge) pass_over_free_chunks(scan, batch); /* There, blank pages are counted. */
+  inheritance_mark(scan, mapping, address, pages);
   for (size_t start = 0, end = 0; start < pages; start = end) {
     while (end < pages && wanted[end] == wanted[start]) end++;
     Range run = {address + start * SCAN_PAGE_BYTES, address + end * SCAN_PAGE_BYTES};
-    if (wanted[start]) read_run(scan, mapping, run);
+    if (wanted[start] == ENTRY_INHERITED)
+      scan_emit(scan, SCAN_RECORD_INHERITED,
+                FIELDS(NUMBER(run.start), NUMBER(run.end - run.start)));
+    else if (wanted[start])
+      read_run(scan, mapping, run);
   }
 }
 

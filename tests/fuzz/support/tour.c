@@ -43,13 +43,22 @@ static void use_the_api(void) {
   heapledger_category_pop();
 }
 
+/* The child changes so little that its scan leaves the rest out. */
+static void fork_from_large_heap(void) {
+  enum { LARGE_BYTES = 24 << 20 };
+  void **large = memset(malloc(LARGE_BYTES), 1, LARGE_BYTES);
+  large[PAGE] = (void *)kept;
+  kept = large;
+  if (fork() == 0) *(void **)large[PAGE] = realloc(*(void **)large[PAGE], 200);
+}
+
 int main(int argc, char **argv) {
   pthread_t thread;
   if (argc != 2 || pthread_create(&thread, NULL, use_the_heap, NULL) != 0) return 1;
   pthread_join(thread, NULL);
   use_the_api();
   if (strcmp(argv[1], "kill") == 0) raise(SIGKILL);
-  if (strcmp(argv[1], "fork") == 0 && fork() == 0) free(*kept);
+  if (strcmp(argv[1], "fork") == 0) fork_from_large_heap();
   wait(NULL);
   return 0;
 }

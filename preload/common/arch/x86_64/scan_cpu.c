@@ -61,6 +61,26 @@ long cpu_clone(unsigned long flags, void *stack_top, void (*body)(void *), void 
   return result;
 }
 
+__asm__(".pushsection .text\n"
+        ".globl cpu_call_on_stack\n"
+        ".hidden cpu_call_on_stack\n"
+        ".type cpu_call_on_stack, @function\n"
+        "cpu_call_on_stack:\n"
+        ".cfi_startproc\n"
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "call *%rsi\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".popsection");
+
 uintptr_t cpu_coroutine_return(void) {
   enum { STACK_WORDS = 8 };
   uintptr_t stack[STACK_WORDS] = {0};

@@ -30,6 +30,9 @@ bool cpu_read_roots(int tid, ThreadRoots *roots);
 /* The return address of the outermost frame of every coroutine that makecontext() has made. */
 uintptr_t cpu_coroutine_return(void);
 
+/* Calls `body` on another stack, whose top is aligned to 16 bytes. */
+void cpu_call_on_stack(void *argument, void (*body)(void *), void *stack_top);
+
 /* Starts a task with clone's `flags` that runs `body` on `stack_top`, or on a copy of this stack if
  * that is NULL, and then exits with 0. Returns its id, or a negative errno. */
 long cpu_clone(unsigned long flags, void *stack_top, void (*body)(void *), void *argument);

@@ -1,0 +1,35 @@
+/* Where glibc's malloc has its blocks, as its own headers tell. The recorder keeps no table of
+ * blocks, so this is how a scan knows which block a word points into.
+ *
+ * Every block starts at a block of the atlas, or lies in a zone that is called unknown. The atlas
+ * may have more blocks than are live: it takes small free chunks for blocks. */
+#ifndef HEAPLEDGER_SCAN_ATLAS_H
+#define HEAPLEDGER_SCAN_ATLAS_H
+
+#include "common/format/glibc.h"
+#include "common/scan/state.h"
+
+/* A chunk of this size or more is in the atlas's list of large ones. */
+enum { LARGE_CHUNK_BYTES = 4096, BITS_PER_WORD = 64 };
+
+/* Fills `scan->atlas`, and emits its zones if it is complete. It stays empty with another
+ * allocator, and while a block is being resized. */
+void atlas_make(Scanner *scan);
+void atlas_release(Scanner *scan);
+
+/* The zone that holds `address`. There is one for every address. */
+Zone atlas_zone_at(const Scanner *scan, uint64_t address);
+
+/* The first large chunk that ends above `address`, or the end of the list. */
+const HeapChunk *atlas_large_chunk_from(const Atlas *atlas, uint64_t address);
+
+/* The chunk that holds an address of a ZONE_HEAP. `recent` speeds up the next search. */
+HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address, HeapChunk *recent);
+
+static inline bool zone_has_block_at(const Zone *heap, uint64_t address) {
+  uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
+  return address % GLIBC_ALIGNMENT == 0 &&
+         heap->starts[bit / BITS_PER_WORD] >> bit % BITS_PER_WORD & 1;
+}
+
+#endif
