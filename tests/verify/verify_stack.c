@@ -4,6 +4,7 @@
 #include "common/os/text.h"
 #include "host/loader.h"
 #include "stack/walk.h"
+#include "state/lock.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -68,7 +69,10 @@ static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argume
 void walker_verify(const Walker *walker, const uintptr_t *slot) {
   Comparison comparison = {
       .walker = walker, .word = walker->innermost, .caller_sp = (uintptr_t)(slot + 1)};
+  /* Before glibc 2.35 it takes the loader's lock, on which a handler that allocates would hang. */
+  shield_begin();
   _Unwind_Backtrace(compare, &comparison);
+  shield_end();
   const KeptWord *extra = next_frame(&comparison);
   if (!comparison.differs && extra) print("our stack goes on, at 0x", extra->value, 16);
   if (comparison.differs || extra) abort();
