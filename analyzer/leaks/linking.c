@@ -42,6 +42,8 @@ static uint64_t usable_end(const Linker *linker, uint32_t block) {
     return MAX(range->start + chunk - WORD_BYTES, range->end);
   }
   uint64_t step = (UINT64_C(1) << g_bit_storage(size - 1)) >> (CLASSES_PER_DOUBLING_LOG2 + 1);
+  /* From 5.3.1 jemalloc rounds a large block only to a page, and may put freed memory next. */
+  if (!(linker->linking->state->figures.traits & USES_SLACK)) step = MIN(step, SCAN_PAGE_BYTES);
   return range->start + MIN(round_up(size, MAX(step, GRANULE_BYTES)), room);
 }
 
@@ -120,7 +122,12 @@ static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
   return false;
 }
 
-static void link_pointers(void *self, const Pointer *pointers, size_t count) {
+static bool points_at_old_block(const Linking *linking, Pointer pointer) {
+  uint32_t target = block_index_find(linking->index, pointer.target);
+  return target != NO_BLOCK && linking->predates_fork[target];
+}
+
+static void link_pointers(void *self, const Pointer *pointers, size_t count, bool inherited) {
   Linker *linker = self;
   const BlockIndex *index = linker->linking->index;
   const Pointer *end = pointers + count;
@@ -129,6 +136,7 @@ static void link_pointers(void *self, const Pointer *pointers, size_t count) {
       block_index_prefetch_bucket(index, pointer[2 * LOOKAHEAD].target);
       block_index_prefetch_block(index, pointer[LOOKAHEAD].target);
     }
+    if (inherited && !points_at_old_block(linker->linking, *pointer)) continue;
     pass_blocks_below(linker, pointer->source);
     if (is_in_dead_frame(linker, pointer->source))
       note_trace(linker->linking, *pointer);

@@ -75,9 +75,11 @@ typedef struct {
   ScanTrigger trigger;
 } ScanInfo;
 
-typedef struct {
+typedef struct Image Image;
+struct Image {
   char *path;
-  struct stat status; /* From before anything was read. */
+  struct stat status;  /* From before anything was read. */
+  const Image *parent; /* The one that it was forked from, if its Recording has that. */
   ImageHeader header;
   uint64_t header_bytes;
 
@@ -92,9 +94,9 @@ typedef struct {
   uint32_t lost_scans;  /* Those whose start cannot be read. */
   GArray *moving;       /* uint64_t: blocks in a realloc at the end, whose frees may be missing. */
   GBytes *buffers_head; /* A BuffersHead, or NULL. */
-} Image;
+};
 
-/* NULL, with an error, if the file does not start as a trace of this version. */
+/* NULL, with an error, if the file does not start as a trace of a known version. */
 Image *image_open(const char *path, GError **error);
 /* The same in two steps. Between them, `labels` may be filled with those that the file is known to
  * begin with, which are then not read again. */

@@ -51,6 +51,9 @@ BinId live_bin_limit(const Live *live);
 /* The pool that the block backs, or NO_HEAP. */
 HeapId live_backed_pool(const Live *live, const Block *block);
 
+/* The inherited blocks that this process has released, from `index` 0 on, and then NULL. */
+const Block *live_released_inherited(const Live *live, size_t index);
+
 /* A small number that is the block's alone while it is live, and is then used again. Index a
  * Vector by it to keep something for each live block. It is below live_slot_limit(). */
 uint32_t live_slot(const Live *live, const Block *block);

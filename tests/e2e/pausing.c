@@ -2,6 +2,8 @@
 #include "harness/harness.h"
 
 #include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #define SNAPSHOT_ARGS(pid) ARGS(HEAPLEDGER_PATH, "snapshot", formatted("%ld", pid))
 
@@ -23,7 +25,7 @@ static void snapshot_often(const char *name) {
   Child *child = start_recording(ARGS(program(name)), &pid);
   for (int i = 0; i < 25 && run_command(SNAPSHOT_ARGS(pid)).status == 0; i++) continue;
   assert_ok(child_finish(child));
-  REPORT("leaks", RECORDING, "--at", "snapshot:25");
+  cr_assert_str_eq(warnings_of(REPORT("leaks", RECORDING, "--at", "snapshot:25")), "");
 }
 
 Test(snapshot, cuts_no_transfer_short) { snapshot_often("scans/transfers"); }
@@ -39,6 +41,17 @@ Test(own_snapshot, leaves_sleepers_to_end_as_they_would) {
   require_ptrace();
   assert_ok(RECORD("--", program("scans/sleepers"), "25"));
   cr_assert_str_eq(warnings_of(REPORT("leaks", RECORDING, "--at", "snapshot:25")), "");
+}
+
+Test(own_snapshot, leaves_a_thread_alone_whose_call_has_no_rest) {
+  require_ptrace();
+  assert_ok(RECORD("--", program("scans/delicate"), "3"));
+  assert_contains(warnings_of(REPORT("leaks", RECORDING, "--at", "snapshot:3")), "undisturbed");
+}
+
+Test(own_snapshot, and_signals_together_garble_no_transfer) {
+  require_ptrace();
+  assert_ok(RECORD("--", program("scans/signalled"), "100"));
 }
 
 Test(own_snapshot, keeps_timeouts) {
@@ -58,6 +71,23 @@ Test(snapshot, may_be_killed_at_any_point) {
   assert_ok(run_command(SNAPSHOT_ARGS(pid)));
   assert_ok(child_finish(child));
   cr_assert_eq(integer_at(REPORT("leaks", RECORDING), "totals.unchecked.blocks"), 0);
+}
+
+Test(snapshot, makes_no_call_that_the_program_s_filter_punishes) {
+  long pid = 0;
+  Child *child = start_recording(ARGS(program("scans/confined")), &pid);
+  assert_contains(assert_ok(run_command(SNAPSHOT_ARGS(pid))).err, "undisturbed");
+  assert_ok(child_finish(child));
+}
+
+Test(snapshot, names_a_debugger_and_does_not_wait_for_it) {
+  long pid = 0;
+  Child *child = start_recording(ARGS(program("scans/server")), &pid);
+  cr_assert_eq(ptrace(PTRACE_SEIZE, pid, 0, 0), 0);
+  assert_contains(assert_ok(run_command(SNAPSHOT_ARGS(pid))).err, "a debugger");
+  cr_assert(ptrace(PTRACE_INTERRUPT, pid, 0, 0) == 0 && waitpid((pid_t)pid, NULL, __WALL) == pid);
+  cr_assert_eq(ptrace(PTRACE_DETACH, pid, 0, 0), 0);
+  assert_ok(child_finish(child));
 }
 
 Test(snapshots, at_once_take_turns) {

@@ -21,6 +21,7 @@ static_assert(offsetof(Frame, cut.result) == 56 && offsetof(Frame, flags) == 72 
  * with RESTART_WITHOUT_HANDLER it does so only if no signal handler runs. So a thread that is put
  * at the second entry with that code arrives at the first, unless a handler has run. */
 enum { LANDING_BYTES = 2, SIGNATURE_WORDS = 2 };
+enum { FINISHER_STACK_BYTES = 1024 }; /* More than it needs, with the frame and the red zone. */
 
 #pragma GCC visibility push(hidden)
 extern const uint64_t finisher_signature[SIGNATURE_WORDS];
@@ -31,6 +32,9 @@ void return_from_handler(void);
 #define LOAD_ARGUMENTS(base)                                                                       \
   "mov 16(" base "), %rsi\n mov 24(" base "), %rdx\n mov 32(" base "), %r10\n"                     \
   "mov 40(" base "), %r8\n mov 48(" base "), %r9\n mov 8(" base "), %rdi\n"
+/* Goes to `no_handler`, or else on. gVisor never steps back after a call that succeeded. */
+#define LANDING(no_handler)                                                                        \
+  ".byte 0xeb, " no_handler " - . - 1\n cmp $-514, %rax\n je " no_handler "\n"
 #define LABEL(name) ".globl " #name "\n .hidden " #name "\n" #name ":\n"
 
 /* The unwind rules let a cancellation, an exception or a debugger pass. */
@@ -41,7 +45,7 @@ __asm__(".pushsection .text\n .balign 8\n"
         ".long attempt_return - finisher_signature, attempt_landing - finisher_signature\n"
         ".cfi_startproc\n .cfi_def_cfa %rsp, 216\n .cfi_offset %rip, -136\n"
         LABEL(finisher_landing)
-        ".byte 0xeb, 1f - . - 1\n"
+        LANDING("1f")
         "mov 56(%rsp), %rax\n jmp 2f\n"
         "1: mov %rsp, %rdi\n"
         ARCH_PUSH(rbp) ".cfi_rel_offset %rbp, 0\n mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n"
@@ -57,7 +61,7 @@ __asm__(".pushsection .text\n .balign 8\n"
         "mov (%rdi), %rax\n" LOAD_ARGUMENTS("%rdi") "syscall\n"
         LABEL(attempt_return) "xor %edx, %edx\n ret\n"
         LABEL(attempt_landing)
-        ".byte 0xeb, 3f - . - 1\n"
+        LANDING("3f")
         "mov %r11, %rax\n xor %edx, %edx\n ret\n"
         "3: mov %r11, %rax\n mov $1, %edx\n ret\n"
         ".cfi_endproc\n .size cpu_attempt, . - cpu_attempt\n"
@@ -119,9 +123,21 @@ bool cpu_tell_attempt(int tid, uint64_t finisher, const Stop *stop) {
   return true;
 }
 
+/* Go makes system calls on a goroutine's stack, which has no guard page and may be nearly used up.
+ * r14 then points to its bounds. Go's own library repeats a call that was cut short. */
+static bool is_at_end_of_goroutine(int tid, const struct user_regs_struct *registers) {
+  uint64_t low = 0;
+  uint64_t high = 0;
+  sys(ptrace, PTRACE_PEEKDATA, tid, registers->r14, &low);
+  sys(ptrace, PTRACE_PEEKDATA, tid, registers->r14 + sizeof low, &high);
+  return low < registers->rsp && registers->rsp < high &&
+         registers->rsp - low < FINISHER_STACK_BYTES;
+}
+
 uint64_t cpu_enter_finisher(int tid, uint64_t finisher, const Stop *stop) {
   struct user_regs_struct registers = {0};
   if (sys(ptrace, PTRACE_GETREGS, tid, 0, &registers) != 0) return 0;
+  if (is_at_end_of_goroutine(tid, &registers)) return 0;
   union {
     Frame frame;
     uint64_t words[sizeof(Frame) / sizeof(uint64_t)];
