@@ -32,7 +32,7 @@ static void add_sample(Massif *massif, Sample sample) {
 
 /* ---- By time --------------------------------------------------------------------------------- */
 
-/* Each lies at the very end of one of the series' spans, where its last value is exact. */
+/* Each interval is a whole number of the series' spans, so its last reading is known exactly. */
 static void sample_by_time(Massif *massif) {
   const Process *process = massif->process;
   g_autoptr(Levels) levels = index_levels(massif->analysis, process);
@@ -40,7 +40,7 @@ static void sample_by_time(Massif *massif) {
   uint64_t interval = (process_duration(process) / SAMPLES / series->span + 1) * series->span;
   Peak peak = massif->totals.peak;
   bool peak_is_due = peak.amount.bytes > 0;
-  uint64_t bytes = 0;
+  Reading last = {0};
   guint next = 0;
   for (uint64_t time = series->origin + interval - 1;; time += interval) {
     if (peak_is_due && peak.point.time <= time) {
@@ -48,9 +48,10 @@ static void sample_by_time(Massif *massif) {
       peak_is_due = false;
     }
     if (time >= process->figures.now.time) return;
-    for (; next < series->rows->len && g_array_index(series->rows, Span, next).last.time <= time;)
-      bytes = g_array_index(series->rows, Span, next++).last.value;
-    add_sample(massif, (Sample){.bytes = bytes, .point.time = time});
+    last.time = time;
+    while (next < series->rows->len && g_array_index(series->rows, Span, next).last.time <= time)
+      last = g_array_index(series->rows, Span, next++).last;
+    add_sample(massif, (Sample){.bytes = last.value, .point.time = last.time});
   }
 }
 
