@@ -1,5 +1,5 @@
-#include "index/profile.h"
 #include "harness/trace_builder.h"
+#include "index/selection.h"
 
 /* Two threads share a stack. The peak, of 300 bytes, comes before the mark. */
 static void write_trace(void) {
@@ -17,24 +17,36 @@ static void write_trace(void) {
 
 TestSuite(profile, .init = write_trace);
 
-static void assert_row(const ProfileRow *row, uint64_t allocated, uint64_t live, uint64_t peak) {
-  cr_assert_eq(row->totals.allocated.bytes, allocated);
-  cr_assert_eq(row->totals.live.bytes, live);
-  cr_assert_eq(row->totals.peak.bytes, peak);
+/* Of its one process, up to the moment. */
+static GArray *rows_at(Moment moment, Measure measure) {
+  g_autoptr(Analysis) analysis = index_open(ARGS(RECORDING), NULL, NULL);
+  g_autoptr(GArray) arrivals = index_arrivals(analysis, &moment, NULL);
+  Arrival arrival = g_array_index(arrivals, Arrival, 0);
+  return index_measure(analysis, arrival.process, arrival.point, measure);
+}
+
+static void assert_row(const TallyRow *row, uint64_t allocated, uint64_t live) {
+  cr_assert_eq(row->counts.allocated.bytes, allocated);
+  cr_assert_eq(row->counts.live.bytes, live);
 }
 
 Test(profile, stops_at_the_moment_and_charges_the_allocating_thread) {
-  g_autoptr(Analysis) analysis = analysis_open(ARGS(RECORDING), NULL, NULL);
   Moment mark = {.kind = MOMENT_MARK, .name = "ready", .value = 1};
-  g_autoptr(GPtrArray) rows = profile_at(analysis, mark, PROFILE_BY_THREAD, NULL);
-  cr_assert_eq(rows->len, 2);
-  assert_row(rows->pdata[0], 100, 0, 100);
-  assert_row(rows->pdata[1], 200, 200, 200);
+  g_autoptr(GArray) rows = rows_at(mark, MEASURE_BYTES);
+  g_autoptr(GArray) peak = rows_at(mark, MEASURE_PEAK);
+  cr_assert(rows->len == 2 && peak->len == 2);
+  assert_row(tally_row(rows, 0), 100, 0);
+  assert_row(tally_row(rows, 1), 200, 200);
+  cr_assert_eq(tally_row(peak, 0)->counts.live.bytes, 100);
+  cr_assert_eq(tally_row(peak, 1)->counts.live.bytes, 200);
 }
 
 Test(profile, adds_up_threads) {
-  g_autoptr(Analysis) analysis = analysis_open(ARGS(RECORDING), NULL, NULL);
-  g_autoptr(GPtrArray) rows = profile_at(analysis, (Moment){0}, PROFILE_BY_PROCESS, NULL);
-  cr_assert_eq(rows->len, 1);
-  assert_row(rows->pdata[0], 5300, 5200, 5200);
+  g_autoptr(GArray) rows = rows_at((Moment){0}, MEASURE_BYTES);
+  g_autoptr(GArray) peak = rows_at((Moment){0}, MEASURE_PEAK);
+  tally_rows_fold_threads(rows);
+  tally_rows_fold_threads(peak);
+  cr_assert(rows->len == 1 && peak->len == 1);
+  assert_row(tally_row(rows, 0), 5300, 5200);
+  cr_assert_eq(tally_row(peak, 0)->counts.live.bytes, 5200);
 }

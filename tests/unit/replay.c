@@ -1,23 +1,25 @@
-/* The model on recordings made by hand: totals, forks, mappings, pools, samples and moments. */
+/* The replay and the index on recordings made by hand: totals, forks, mappings, pools, samples and
+ * moments. */
 #include "replay/replay.h"
 #include "harness/trace_builder.h"
-#include "index/site_tally.h"
+#include "index/selection.h"
+#include "replay/walk.h"
 
 #include <math.h>
 #include <sys/mman.h>
 
-enum { PID = 100, PAGE = 4096, POOL = HEAP_FIRST_DECLARED };
+enum { PID = 100, POOL = HEAP_FIRST_DECLARED };
 
 static Analysis *analyse(AnalysisOptions options) {
-  Analysis *analysis = analysis_open(ARGS(RECORDING), &options, NULL);
+  Analysis *analysis = index_open(ARGS(RECORDING), &options, NULL);
   cr_assert_not_null(analysis);
-  replay_once(analysis);
+  index_update(analysis, NULL);
   return analysis;
 }
 
 static Totals totals_with(FilterOptions filter) {
   g_autoptr(Analysis) analysis = analyse((AnalysisOptions){.filter = filter});
-  return analysis_process(analysis, 1)->totals;
+  return index_totals(analysis, analysis_process(analysis, 1));
 }
 
 Test(replay, counts_totals_and_anomalies) {
@@ -29,23 +31,24 @@ Test(replay, counts_totals_and_anomalies) {
   trace_allocate(trace, 0x10, 7);
   trace_end(trace);
   g_autoptr(Analysis) analysis = analyse((AnalysisOptions){0});
-  const Process *process = analysis_process(analysis, 1);
-  cr_expect(process->totals.allocated.bytes == 157 && process->totals.allocated.blocks == 3);
-  cr_expect(process->totals.frees == 1 && process->totals.temporary == 1);
-  cr_expect(process->totals.peak.bytes == 150 && process->totals.live.bytes == 7);
-  cr_expect(process->stats[STAT_UNMATCHED_FREES] == 1 && process->stats[STAT_OVERLAPS] == 1);
+  const Figures *figures = &analysis_process(analysis, 1)->figures;
+  const Totals *totals = &figures->totals[ON_MALLOC];
+  cr_expect(totals->allocated.bytes == 157 && totals->allocated.blocks == 3);
+  cr_expect(totals->frees == 1 && totals->temporary == 1);
+  cr_expect(totals->peak.amount.bytes == 150 && totals->live.bytes == 7);
+  cr_expect(figures->stats[STAT_UNMATCHED_FREES] == 1 && figures->stats[STAT_OVERLAPS] == 1);
 }
 
 /* No test can afford four billion events, so the process starts as if it had had them. */
-static void *skip_ahead(void *self, const Process *process, const Live *live G_GNUC_UNUSED) {
-  Process *writable = (Process *)process;
-  writable->position = writable->totals.allocated.blocks = writable->totals.frees = UINT32_MAX - 1;
-  return self;
+static void skip_ahead(const ProcessState *state) {
+  Figures *figures = (Figures *)&state->figures;
+  Totals *totals = &figures->totals[ON_MALLOC];
+  figures->now.position = totals->allocated.blocks = totals->frees = UINT32_MAX - 1;
 }
 
-static void keep_lifetime(void *state, const Process *process G_GNUC_UNUSED, const Block *block,
-                          const Release *release) {
-  memcpy(state, (uint64_t[]){block->event, release->event}, 2 * sizeof(uint64_t));
+static void keep_lifetime(void *events, const ProcessState *state, const Block *block,
+                          const Release *release G_GNUC_UNUSED) {
+  memcpy(events, (uint64_t[]){block->event, state->figures.now.position}, 2 * sizeof(uint64_t));
 }
 
 Test(replay, counts_events_past_32_bits) {
@@ -53,21 +56,28 @@ Test(replay, counts_events_past_32_bits) {
   for (uint64_t i = 1; i <= 3; i++) trace_allocate(trace, i * 16, UINT64_C(1) << 32);
   for (uint64_t i = 1; i <= 3; i++) trace_free(trace, i * 16);
   trace_end(trace);
-  g_autoptr(Analysis) analysis = analysis_open(ARGS(RECORDING), NULL, NULL);
+  g_autoptr(Analysis) analysis = analyse((AnalysisOptions){0});
   uint64_t last[2] = {0};
-  replay(analysis, &(Observer){.self = last, .begin = skip_ahead, .release = keep_lifetime}, 1,
-         NULL);
+  g_autoptr(Replay) replay = replay_new(analysis);
+  replay_enter(replay, analysis_process(analysis, 1), false);
+  skip_ahead(replay_state(replay));
+  replay_watch(replay, (Observer){last, .release = keep_lifetime});
+  replay_finish(replay);
   const uint64_t past = (UINT64_C(1) << 32) + 1;
-  const Totals *totals = &analysis_process(analysis, 1)->totals;
+  const Totals *totals = &replay_state(replay)->figures.totals[ON_MALLOC];
   cr_expect(last[0] == past && last[1] == past + 3);
   cr_expect(totals->allocated.blocks == past && totals->frees == past);
-  cr_expect(totals->peak_position == past && totals->peak.bytes == UINT64_C(3) << 32);
+  cr_expect(totals->peak.point.position == past && totals->peak.amount.bytes == UINT64_C(3) << 32);
 }
 
-static void sum_everything(void *state, const Process *process, const Live *live) {
-  LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
+static Observer observe_nothing(void *self, const ProcessState *state G_GNUC_UNUSED) {
+  return (Observer){.self = self};
+}
+
+static void sum_everything(void *sums, const ProcessState *state) {
+  LiveIterator blocks = live_blocks(state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));)
-    ((uint64_t *)state)[process->upid] += block->size;
+    ((uint64_t *)sums)[state->process->upid] += block->size;
 }
 
 Test(replay, a_child_inherits_the_heap_at_its_fork_and_leaves_it_unchanged) {
@@ -83,12 +93,13 @@ Test(replay, a_child_inherits_the_heap_at_its_fork_and_leaves_it_unchanged) {
   trace_free(parent, 0x20);
   trace_end(parent);
 
-  g_autoptr(Analysis) analysis = analysis_open(ARGS(RECORDING), NULL, NULL);
+  g_autoptr(Analysis) analysis = analyse((AnalysisOptions){0});
   uint64_t in_address_space[3] = {0};
-  replay(analysis, &(Observer){.self = in_address_space, .end = sum_everything}, 1, NULL);
+  walk_recording(analysis, &(Walker){in_address_space, observe_nothing, .end = sum_everything}, 1);
   cr_expect(in_address_space[1] == 1 + 16 && in_address_space[2] == 2 + 4 + 8);
   const Process *forked = analysis_process(analysis, 2);
-  cr_expect(forked->totals.live.bytes == 4 + 8 && forked->stats[STAT_INHERITED_FREES] == 1);
+  cr_expect(forked->figures.totals[ON_MALLOC].live.bytes == 4 + 8 &&
+            forked->figures.stats[STAT_INHERITED_FREES] == 1);
   g_auto(GStrv) warnings = analysis_warnings(analysis);
   cr_expect_null(warnings[0], "%s", warnings[0]);
 }
@@ -105,7 +116,7 @@ Test(replay, follows_a_long_chain_of_forks) {
   trace_free(trace, 0x10);
   trace_end(trace);
   g_autoptr(Analysis) analysis = analyse((AnalysisOptions){0});
-  cr_expect_eq(analysis_process(analysis, GENERATIONS)->stats[STAT_INHERITED_FREES], 1);
+  cr_expect_eq(analysis_process(analysis, GENERATIONS)->figures.stats[STAT_INHERITED_FREES], 1);
   cr_expect_not(analysis->incomplete);
 }
 
@@ -123,7 +134,7 @@ Test(replay, mappings_are_split_and_replaced) {
   trace_end(trace);
   Totals totals = totals_with((FilterOptions){.heap = "mmap"});
   cr_expect(totals.live.bytes == 9 * PAGE && totals.live.blocks == 3);
-  cr_expect(totals.allocated.bytes == 12 * PAGE && totals.peak.bytes == 10 * PAGE);
+  cr_expect(totals.allocated.bytes == 12 * PAGE && totals.peak.amount.bytes == 10 * PAGE);
   cr_expect_eq(totals_with((FilterOptions){0}).allocated.blocks, 0);
 }
 
@@ -176,20 +187,15 @@ Test(replay, samples_give_estimates_within_their_error) {
   cr_expect_lt(fabs((double)estimate.blocks - BLOCKS), 4 * sqrt(block_variance));
 }
 
-static void keep_live_bytes(void *state, const Process *process, const Live *live G_GNUC_UNUSED,
-                            size_t index G_GNUC_UNUSED) {
-  *(int64_t *)state = (int64_t)process->totals.live.bytes;
-}
-
 /* -1 if the moment is refused. */
 static int64_t live_bytes_at(const char *text) {
-  g_autoptr(Analysis) analysis = analysis_open(ARGS(RECORDING), NULL, NULL);
+  g_autoptr(Analysis) analysis = analyse((AnalysisOptions){0});
   Moment moment;
   cr_assert(moment_parse(text, &moment, NULL));
-  int64_t bytes = 0;
-  Observer observer = {
-      .self = &bytes, .moments = &moment, .moment_count = 1, .moment = keep_live_bytes};
-  return replay(analysis, &observer, 1, NULL) ? bytes : -1;
+  const Process *process = analysis_process(analysis, 1);
+  Point point;
+  if (!index_locate(analysis, process, &moment, &point)) return -1;
+  return (int64_t)index_seek(analysis, process, point)->figures.totals[ON_MALLOC].live.bytes;
 }
 
 Test(replay, reaches_each_kind_of_moment) {
@@ -206,8 +212,9 @@ Test(replay, reaches_each_kind_of_moment) {
   static const struct {
     const char *moment;
     int64_t bytes;
-  } cases[] = {{"start", 0}, {"step", 1}, {"1.5s", 3},    {"peak", 7},        {"step#2", 6},
-               {"end", 4},   {"9s", -1},  {"step#3", -1}, {"snapshot:1", -1}, {"other", -1}};
+  } cases[] = {{"start", 0},       {"step", 1},   {"1.5s", 3},    {"peak", 7},
+               {"step#2", 6},      {"end", 4},    {"9s", -1},     {"step#3", -1},
+               {"snapshot:1", -1}, {"other", -1}, {"event:2", 3}, {"event:6", -1}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
     cr_expect_eq(live_bytes_at(cases[i].moment), cases[i].bytes, "%s", cases[i].moment);
 }
@@ -215,16 +222,20 @@ Test(replay, reaches_each_kind_of_moment) {
 enum { SITES = 7 };
 
 typedef struct {
-  const Code *code;
   uint64_t at_peak[SITES];
 } PeakShares;
 
-static void keep_share(void *self, const Process *process G_GNUC_UNUSED, StackId stack,
-                       const SiteTotals *totals) {
-  PeakShares *shares = self;
-  FrameId frames[STACK_CAPACITY];
-  cr_assert_eq(stack_frames(shares->code->stacks, stack, frames), 1);
-  shares->at_peak[code_frame(shares->code, frames[0])->offset] = totals->peak.bytes;
+static PeakShares find_shares(void) {
+  g_autoptr(Analysis) analysis = analyse((AnalysisOptions){0});
+  const Process *process = analysis_process(analysis, 1);
+  g_autoptr(GArray) rows = index_measure(analysis, process, process->figures.now, MEASURE_PEAK);
+  PeakShares shares = {0};
+  FOR_EACH_ROW(row, rows) {
+    FrameId frames[STACK_CAPACITY];
+    cr_assert_eq(stack_frames(analysis->code->stacks, row->bin.stack, frames), 1);
+    shares.at_peak[code_frame(analysis->code, frames[0])->offset] += row->counts.live.bytes;
+  }
+  return shares;
 }
 
 /* Returns each site's bytes at the first peak, found by copying them at every new one. */
@@ -255,11 +266,7 @@ static PeakShares write_random_churn(uint32_t seed) {
 Test(replay, one_pass_finds_each_sites_share_of_the_peak) {
   for (uint32_t seed = 0; seed < 50; seed++) {
     PeakShares expected = write_random_churn(seed);
-    g_autoptr(Analysis) analysis = analysis_open(ARGS(RECORDING), NULL, NULL);
-    PeakShares found = {.code = analysis->code};
-    g_autoptr(SiteTally) tally = site_tally_new(keep_share, &found);
-    Observer observer = site_tally_observer(tally);
-    replay(analysis, &observer, 1, NULL);
+    PeakShares found = find_shares();
     cr_assert_arr_eq(found.at_peak, expected.at_peak, sizeof found.at_peak, "seed %u", seed);
   }
 }

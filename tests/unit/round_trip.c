@@ -1,6 +1,7 @@
 /* Random events go through the format's writer and the real reader, whole and damaged. */
 #include "harness/trace_builder.h"
-#include "replay/replay.h"
+#include "index/index.h"
+#include "replay/walk.h"
 
 enum { MAX_DEPTH = 6 };
 
@@ -77,30 +78,40 @@ static void compare_next(Comparison *comparison, Happening event, Utid thread) {
   comparison->seen++;
 }
 
-static void on_allocate(void *state, const Process *process G_GNUC_UNUSED, const Block *block) {
-  const Code *code = ((Comparison *)state)->analysis->code;
+static void on_allocate(void *self, const ProcessState *state, const Block *block,
+                        LabelId label G_GNUC_UNUSED) {
+  const Code *code = state->analysis->code;
+  const Bin *bin = state_bin(state, block);
   FrameId frames[STACK_CAPACITY];
   Happening event = {.address = block->address, .size = block->size};
-  event.depth = stack_frames(code->stacks, block->stack, frames);
+  event.depth = stack_frames(code->stacks, bin->stack, frames);
   for (uint32_t i = 0; i < MIN(event.depth, MAX_DEPTH); i++)
     event.frames[i] = code_frame(code, frames[event.depth - 1 - i])->offset;
-  compare_next(state, event, block->thread);
+  compare_next(self, event, bin->thread);
 }
 
-static void on_release(void *state, const Process *process G_GNUC_UNUSED, const Block *block,
+static void on_release(void *self, const ProcessState *state G_GNUC_UNUSED, const Block *block,
                        const Release *release) {
-  compare_next(state, (Happening){.address = block->address, .size = block->size}, release->thread);
+  compare_next(self, (Happening){.address = block->address, .size = block->size}, release->thread);
+}
+
+static Observer give_observer(void *observer, const ProcessState *state G_GNUC_UNUSED) {
+  return *(Observer *)observer;
+}
+
+static void observe(Analysis *analysis, Observer observer) {
+  index_update(analysis, NULL);
+  walk_recording(analysis, &(Walker){&observer, .begin = give_observer}, 1);
 }
 
 /* Asserts that what can be read is a prefix of `expected`, and is all of it unless the analysis
  * says otherwise. Returns its length. */
 static guint read_prefix(const char *path, const GArray *expected) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(Analysis) analysis = analysis_open(ARGS(path), NULL, &error);
+  g_autoptr(Analysis) analysis = index_open(ARGS(path), NULL, &error);
   if (!analysis) return 0;
   Comparison comparison = {.analysis = analysis, .expected = expected};
-  Observer observer = {.self = &comparison, .allocate = on_allocate, .release = on_release};
-  replay(analysis, &observer, 1, NULL);
+  observe(analysis, (Observer){&comparison, .allocate = on_allocate, .release = on_release});
   g_auto(GStrv) warnings = analysis_warnings(analysis);
   if (comparison.seen < expected->len) cr_assert(analysis->incomplete && warnings[0]);
   return comparison.seen;
@@ -142,9 +153,9 @@ Test(round_trip, a_cut_file_gives_a_prefix) {
   g_array_unref(sample.events);
 }
 
-static void count_allocation(void *state, const Process *process G_GNUC_UNUSED,
-                             const Block *block G_GNUC_UNUSED) {
-  ++*(unsigned *)state;
+static void count_allocation(void *count, const ProcessState *state G_GNUC_UNUSED,
+                             const Block *block G_GNUC_UNUSED, LabelId label G_GNUC_UNUSED) {
+  ++*(unsigned *)count;
 }
 
 Test(round_trip, a_flipped_byte_never_passes_for_whole_or_invents_events) {
@@ -156,11 +167,11 @@ Test(round_trip, a_flipped_byte_never_passes_for_whole_or_invents_events) {
     sample.bytes[at] ^= 0x10;
     write_bytes("flipped.lz4", sample.bytes, sample.size);
     sample.bytes[at] ^= 0x10;
-    g_autoptr(Analysis) analysis = analysis_open(ARGS("flipped.lz4"), NULL, NULL);
+    g_autoptr(Analysis) analysis = index_open(ARGS("flipped.lz4"), NULL, NULL);
     if (!analysis) continue;
     unsigned seen = 0;
-    replay(analysis, &(Observer){.self = &seen, .allocate = count_allocation}, 1, NULL);
-    const uint64_t *stats = analysis_process(analysis, 1)->stats;
+    observe(analysis, (Observer){&seen, .allocate = count_allocation});
+    const uint64_t *stats = analysis_process(analysis, 1)->figures.stats;
     cr_assert(seen == allocations || (seen < allocations && analysis->incomplete), "byte %zu", at);
     cr_assert_eq(stats[STAT_OVERLAPS] + stats[STAT_UNMATCHED_FREES], 0, "byte %zu", at);
   }

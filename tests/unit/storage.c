@@ -1,6 +1,6 @@
 /* Columns, searches and series, against plain arrays. */
 #include "harness/harness.h"
-#include "index/series.h"
+#include "index/levels.h"
 #include "tables/search.h"
 
 #include <signal.h>
@@ -90,32 +90,32 @@ Test(search, finds_exactly_the_rows_in_a_range) {
 }
 
 static void check_series(GRand *random, unsigned max_points, int values) {
-  g_autoptr(GArray) given = g_array_new(FALSE, FALSE, sizeof(Point));
-  Series series;
-  series_init(&series, max_points);
-  Point point = {1000, 0};
+  g_autoptr(GArray) given = g_array_new(FALSE, FALSE, sizeof(Reading));
+  const SeriesKind kind = SPAN_SERIES(max_points / 3);
+  g_auto(Series) series = series_new(&kind, 0);
+  Reading point = {1000, 0};
   double highest = -G_MAXDOUBLE;
   for (int i = 0; i < values; i++) {
     point.time += (uint64_t)g_rand_int_range(random, 0, 3) << (i % 50 ? 0 : i % 23);
     point.value += g_rand_double_range(random, -1, 1);
     highest = MAX(highest, point.value);
-    series_add(&series, point.time, point.value);
+    span_series_add(&series, point);
     g_array_append_val(given, point);
   }
-  g_autoptr(GArray) kept = series_finish(&series);
+  g_autoptr(GArray) kept = span_series_readings(&series, NULL);
   cr_assert_leq(kept->len, max_points);
   guint matched = 0;
   bool has_peak = false;
   for (guint i = 0; i < given->len && matched < kept->len; i++) {
-    Point original = g_array_index(given, Point, i);
-    Point next = g_array_index(kept, Point, matched);
+    Reading original = g_array_index(given, Reading, i);
+    Reading next = g_array_index(kept, Reading, matched);
     if (original.time != next.time || original.value != next.value) continue;
     matched++;
     has_peak |= next.value == highest;
   }
   cr_assert_eq(matched, kept->len, "a point is invented or out of order");
   cr_assert(has_peak);
-  cr_assert_eq(g_array_index(kept, Point, kept->len - 1).value, point.value);
+  cr_assert_eq(g_array_index(kept, Reading, kept->len - 1).value, point.value);
 }
 
 Test(series, thinning_keeps_the_peak_the_end_and_the_order) {
