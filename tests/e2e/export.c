@@ -59,7 +59,9 @@ Test(export, a_failure_keeps_the_earlier_file) {
 Test(export, never_overwrites_the_recording) {
   const char *trace = files_matching(RECORDING "/*.lz4")[0];
   assert_ok(RUN("ln", "-s", trace, "link"));
-  for (Arguments path = ARGS(trace, "link", RECORDING, RECORDING "/symbols.pack"); *path; path++)
+  for (Arguments path =
+           ARGS(trace, "link", RECORDING, RECORDING "/symbols.pack", RECORDING "/heapledger.index");
+       *path; path++)
     assert_status(EXPORT("folded", *path), 2);
   cr_assert_eq(integer_at(REPORT("summary", RECORDING), "processes.0.allocations"), 62);
 }

@@ -1,5 +1,6 @@
 /* The input is records, scans and buffers of a few processes, which this wraps in valid files. */
 #include "common/file/chunk.h"
+#include "index/store.h"
 #include "support/fuzz.h"
 #include "support/pieces.h"
 
@@ -66,6 +67,7 @@ static void add_piece(Writer *writer, uint8_t kind, const uint8_t *content, size
 
 static void remove_earlier_files(void) {
   mkdir(DIRECTORY, S_IRWXU);
+  unlink(DIRECTORY "/" INDEX_FILE_NAME); /* So that a failure comes from its input alone. */
   for (int image = 0; image <= MAX_IMAGES; image++) {
     g_autofree char *trace = path_of(image, TRACE_SUFFIX);
     g_autofree char *buffers = path_of(image, BUFFERS_SUFFIX);
