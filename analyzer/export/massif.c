@@ -116,8 +116,9 @@ static void write_detailed(const Massif *massif, FILE *file, MassifTree *tree, g
     index_locate(analysis, massif->process, &time, &sample.point);
   g_autoptr(GArray) rows = index_live(analysis, massif->process, sample.point);
   g_auto(Vector) live_bytes = {0};
-  FOR_EACH_ROW(row, rows) * VECTOR_AT(&live_bytes, uint64_t, row->bin.stack) +=
-      row->counts.live.bytes;
+  FOR_EACH_ROW(row, rows) {
+    *VECTOR_AT(&live_bytes, uint64_t, row->bin.stack) += row->counts.live.bytes;
+  }
   sample.bytes = tally_rows_sum(rows).live.bytes;
   write_figures(file, number, &sample, sample.kind == SAMPLE_PEAK ? "peak" : "detailed");
   massif_tree_write(tree, &live_bytes);

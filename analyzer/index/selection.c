@@ -71,7 +71,8 @@ void index_classify(Analysis *analysis) {
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);
   for (guint i = 0; i < processes->len; i++) {
     g_autoptr(GArray) bins = index_bins(analysis, processes->pdata[i]);
-    FOR_EACH_ROW(row, bins) if (row->bin.heap != NO_HEAP) category_of(analysis, &row->bin);
+    FOR_EACH_ROW(row, bins)
+      if (row->bin.heap != NO_HEAP) category_of(analysis, &row->bin);
   }
 }
 
@@ -170,7 +171,7 @@ static Windows *windows_of(Analysis *analysis, const Process *process, Point unt
   g_autoptr(GArray) selected =
       g_array_set_size(g_array_new(false, true, sizeof(bool)), process->figures.bin_limit);
   FOR_EACH_ROW(row, bins)
-  g_array_index(selected, bool, row->id) = filter_selects_bin(analysis->filter, &row->bin);
+    g_array_index(selected, bool, row->id) = filter_selects_bin(analysis->filter, &row->bin);
   windows_keep_groups(windows, is_selected_group, selected);
   return windows;
 }
