@@ -3,8 +3,6 @@
 #include "cli/commands.h"
 #include "index/index.h"
 
-#include <sys/stat.h>
-
 /* A pack serves every trace in its directory, so a single trace stands for all of them. */
 static char *directory_of(const char *path) {
   return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_path_get_dirname(path) : g_strdup(path);
@@ -32,13 +30,8 @@ static bool write_pack(Analysis *analysis, GError **error) {
   g_autoptr(GBytes) pack = symbolizer_pack(analysis->code->symbolizer, &totals);
   g_autofree char *directory = directory_of(analysis->recording->paths[0]);
   g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
-  size_t bytes = 0;
-  const char *contents = g_bytes_get_data(pack, &bytes);
-  if (!g_file_set_contents_full(path, contents, (gssize)bytes,
-                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                S_IRUSR | S_IWUSR, error))
-    return false;
-  print_result(path, bytes, &totals);
+  if (!pack_save(pack, directory, PACK_FILE_NAME, G_FILE_SET_CONTENTS_DURABLE, error)) return false;
+  print_result(path, g_bytes_get_size(pack), &totals);
   return true;
 }
 

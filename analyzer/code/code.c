@@ -100,6 +100,7 @@ FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
   frame = g_memdup2(&wanted, sizeof wanted);
   g_ptr_array_add(code->frames, frame);
   g_hash_table_add(code->frame_set, frame);
+  module_symbols_note(module->symbols, offset);
   return frame->id;
 }
 
@@ -115,7 +116,10 @@ FrameId code_define_frame(Code *code, const Module *module, uint64_t offset) {
   if (known) return known->id;
   const char *function =
       module->cxx_runtime ? module_symbols_function(module->symbols, offset) : "";
-  if (is_operator_new(function)) return FRAME_HIDDEN;
+  if (is_operator_new(function)) {
+    module_symbols_note(module->symbols, offset);
+    return FRAME_HIDDEN;
+  }
   FrameId id = code_intern_frame(code, module, offset);
   ((Frame *)code->frames->pdata[id])->may_be_hidden = !function;
   return id;

@@ -73,6 +73,8 @@ void index_close(Analysis *analysis) {
   Recording *recording = analysis->recording;
   Warnings *warnings = analysis->warnings;
   index_commit(analysis);
+  if (!store_obstacle(index->store))
+    symbolizer_keep(analysis->code->symbolizer, recording->paths[0]);
   playhead_free(index->playhead);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     g_clear_pointer(&index->entries[upid].checkpoints, g_array_unref);

@@ -15,6 +15,7 @@ ModuleSymbols *module_symbols_new(Symbolizer *symbolizer, const ModuleIdentity *
   module->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   module->symbol_names = g_hash_table_new(NULL, NULL);
   module->packed = g_ptr_array_new();
+  module->recorded = g_array_new(false, false, sizeof(uint64_t));
   return module;
 }
 
@@ -25,6 +26,7 @@ void module_symbols_free(ModuleSymbols *module) {
   elf_file_close(module->binary);
   elf_file_close(module->debug_file);
   g_ptr_array_unref(module->packed);
+  g_array_unref(module->recorded);
   g_hash_table_unref(module->frames);
   g_hash_table_unref(module->symbol_names);
   g_free((char *)module->identity.path);
@@ -41,18 +43,39 @@ static void search_files(ModuleSymbols *module) {
   if (module->binary && elf_file_has_dwarf(module->binary)) return;
   module->debug_file = locate_debug_file(options, &module->identity, module->binary);
   if (module->binary || module->debug_file) return;
-  module->problem = changed ? "has changed since it was recorded, so its frames have no names. "
-                              "Point --debug-dir or --sysroot at the recorded build."
-                            : "is missing or unreadable, so its frames have no names. "
-                              "Point --debug-dir or --sysroot at a copy.";
+  module->problem = changed ? "has changed since it was recorded" : "is missing or unreadable";
+  module->remedy = changed ? "the recorded build" : "a copy";
 }
 
-/* For a query that no pack answers. Returns the file with the most to say, or NULL. */
-static const ElfFile *require_file(ModuleSymbols *module) {
+const ElfFile *module_symbols_file(ModuleSymbols *module) {
   search_files(module);
-  if (module->problem)
-    symbolizer_warn(module->symbolizer, module->identity.path, g_steal_pointer(&module->problem));
-  return module->debug_file ? module->debug_file : module->binary;
+  return module->debug_file ?: module->binary;
+}
+
+/* For a query that neither a pack nor the kept symbols answer in full. */
+static const ElfFile *require_file(ModuleSymbols *module) {
+  const ElfFile *file = module_symbols_file(module);
+  if (!module->problem) return file;
+  g_autofree char *problem = g_strdup_printf(
+      "%s, so %s. Point --debug-dir or --sysroot at %s.", g_steal_pointer(&module->problem),
+      module_symbols_kept(module)
+          ? "its frames have only the names and lines that earlier reports kept"
+          : "its frames have no names",
+      module->remedy);
+  symbolizer_warn(module->symbolizer, module->identity.path, problem);
+  return file;
+}
+
+void module_symbols_note(ModuleSymbols *module, uint64_t return_offset) {
+  g_array_append_val(module->recorded, return_offset);
+}
+
+const PackedModule *module_symbols_kept(const ModuleSymbols *module) {
+  const GPtrArray *packs = module->symbolizer->kept;
+  const PackedModule *part = NULL;
+  for (guint i = 0; i < packs->len && !part; i++)
+    part = pack_find_module(packs->pdata[i], &module->identity);
+  return part;
 }
 
 /* A pack comes before this machine's files, unless the user said where to find better ones. */
@@ -73,20 +96,12 @@ static const GPtrArray *packed_parts(ModuleSymbols *module) {
   return module->packed;
 }
 
-/* What a pack says about one address. */
-typedef struct {
-  const PackedModule *part;
-  const PackFrame *rows;
-  size_t count;
-} PackedAddress;
+bool module_symbols_is_packed(ModuleSymbols *module) { return packed_parts(module)->len > 0; }
 
 static bool find_packed(ModuleSymbols *module, uint64_t return_offset, PackedAddress *found) {
   const GPtrArray *parts = packed_parts(module);
-  for (guint i = 0; i < parts->len; i++) {
-    found->part = parts->pdata[i];
-    found->rows = packed_module_frames(found->part, return_offset, &found->count);
-    if (found->rows) return true;
-  }
+  for (guint i = 0; i < parts->len; i++)
+    if (packed_module_find(parts->pdata[i], return_offset, found)) return true;
   return false;
 }
 
@@ -95,27 +110,18 @@ static const char *packed_name(ModuleSymbols *module, const PackedAddress *packe
 }
 
 bool module_symbols_available(ModuleSymbols *module) {
-  return packed_parts(module)->len > 0 || require_file(module);
+  return module_symbols_is_packed(module) || module_symbols_kept(module) || require_file(module);
 }
 
 bool module_symbols_knows(ModuleSymbols *module, uint64_t return_offset) {
   PackedAddress packed;
-  return find_packed(module, return_offset, &packed) || require_file(module);
-}
-
-static GArray *unpack_variables(const PackedModule *part) {
-  GArray *table = range_index_new();
-  for (uint32_t i = 0; i < part->row->variables; i++) {
-    const PackVariable *row = &part->variables[i];
-    range_index_add(table, row->offset, row->offset + row->bytes,
-                    (uintptr_t)packed_module_text(part, row->name));
-  }
-  range_index_seal(table);
-  return table;
+  return find_packed(module, return_offset, &packed) ||
+         packed_module_find(module_symbols_kept(module), return_offset, &packed) ||
+         require_file(module);
 }
 
 static GArray *read_symbols(ModuleSymbols *module, SymbolKind kind) {
-  require_file(module);
+  search_files(module);
   GArray *table = range_index_new();
   if (module->debug_file) symbol_table_add(table, module->debug_file, kind);
   if (module->binary && table->len == 0) symbol_table_add(table, module->binary, kind);
@@ -123,8 +129,7 @@ static GArray *read_symbols(ModuleSymbols *module, SymbolKind kind) {
   return table;
 }
 
-static const char *symbol_name(ModuleSymbols *module, const Range *symbol) {
-  const char *raw = symbol_raw_name(symbol);
+static const char *readable_name(ModuleSymbols *module, const char *raw) {
   const char *known = g_hash_table_lookup(module->symbol_names, raw);
   if (known) return known;
   g_autofree char *name = name_of_symbol(raw);
@@ -133,20 +138,38 @@ static const char *symbol_name(ModuleSymbols *module, const Range *symbol) {
   return known;
 }
 
+const Range *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset) {
+  if (!module->functions) module->functions = read_symbols(module, SYMBOLS_OF_FUNCTIONS);
+  return symbol_table_find(module->functions, return_offset - 1);
+}
+
 const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offset) {
   PackedAddress packed;
   if (find_packed(module, return_offset, &packed))
     return packed_name(module, &packed, packed.rows->symbol);
-  if (!module->functions) module->functions = read_symbols(module, SYMBOLS_OF_FUNCTIONS);
-  const Range *symbol = symbol_table_find(module->functions, return_offset - 1);
-  return symbol ? symbol_name(module, symbol) : NULL;
+  const Range *symbol = module_symbols_symbol(module, return_offset);
+  if (symbol) return readable_name(module, symbol_raw_name(symbol));
+  if (packed_module_find(module_symbols_kept(module), return_offset, &packed))
+    return packed.rows->file
+               ? packed_name(module, &packed, packed.rows->symbol)
+               : readable_name(module, packed_module_text(packed.part, packed.rows->symbol));
+  require_file(module);
+  return NULL;
+}
+
+static GArray *read_variables(ModuleSymbols *module) {
+  g_autoptr(GArray) table = read_symbols(module, SYMBOLS_OF_VARIABLES);
+  const PackedModule *kept = module_symbols_kept(module);
+  if (kept && kept->row->variables > table->len) return packed_module_variables(kept);
+  require_file(module);
+  return g_steal_pointer(&table);
 }
 
 const GArray *module_symbols_variable_table(ModuleSymbols *module) {
   if (module->variables) return module->variables;
   const GPtrArray *parts = packed_parts(module);
   module->variables =
-      parts->len ? unpack_variables(parts->pdata[0]) : read_symbols(module, SYMBOLS_OF_VARIABLES);
+      parts->len ? packed_module_variables(parts->pdata[0]) : read_variables(module);
   return module->variables;
 }
 
@@ -159,13 +182,13 @@ const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,
   const Range *symbol = symbol_table_find(module_symbols_variable_table(module), offset);
   if (!symbol) return NULL;
   *offset_within = offset - symbol->start;
-  return symbol_name(module, symbol);
+  return readable_name(module, symbol_raw_name(symbol));
 }
 
 static DebugInfo *debug_info_of(ModuleSymbols *module) {
   if (module->debug_info_tried) return module->debug_info;
   module->debug_info_tried = true;
-  const ElfFile *file = require_file(module);
+  const ElfFile *file = module_symbols_file(module);
   if (!file || !elf_file_has_dwarf(file)) return NULL;
   Symbolizer *symbolizer = module->symbolizer;
   module->debug_info = debug_info_open(file, &symbolizer->options, symbolizer->strings);
@@ -202,13 +225,25 @@ static void read_frames(ModuleSymbols *module, uint64_t return_offset, GArray *f
   if (frames->len == 0) g_array_append_val(frames, outermost);
 }
 
+/* Files come first, since they may have become better. */
+static void add_kept_frames(ModuleSymbols *module, uint64_t return_offset, GArray *frames) {
+  PackedAddress kept;
+  bool is_kept = packed_module_find(module_symbols_kept(module), return_offset, &kept);
+  if (!is_kept || (!kept.rows->file && kept.rows->line == KEPT_LINES_UNREAD)) require_file(module);
+  if (is_kept && kept.rows->file &&
+      (!g_array_index(frames, SourceFrame, 0).file || kept.count > frames->len))
+    unpack_frames(module, &kept, g_array_set_size(frames, 0));
+}
+
 static SourceFrames *resolve(ModuleSymbols *module, uint64_t return_offset) {
   g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
   PackedAddress packed;
-  if (find_packed(module, return_offset, &packed))
+  if (find_packed(module, return_offset, &packed)) {
     unpack_frames(module, &packed, found);
-  else
+  } else {
     read_frames(module, return_offset, found);
+    add_kept_frames(module, return_offset, found);
+  }
 
   SourceFrames *frames = g_malloc(sizeof *frames + found->len * sizeof(SourceFrame));
   frames->count = found->len;

@@ -5,14 +5,15 @@
 #include "symbols/debug_info.h"
 #include "symbols/elf_file.h"
 #include "symbols/pack_reader.h"
+#include "symbols/range_index.h"
 #include "symbols/symbolizer.h"
 
 struct Symbolizer {
   SymbolOptions options;
   GStringChunk *strings;
-  GHashTable *modules; /* module_identity_key -> ModuleSymbols * */
-  GPtrArray *packs;
-  GHashTable *pack_dirs; /* The set of directories that were searched for one. */
+  GHashTable *modules;     /* module_identity_key -> ModuleSymbols * */
+  GPtrArray *packs, *kept; /* Pack * */
+  GHashTable *pack_dirs;   /* The set of directories that were searched for one. */
   GPtrArray *warnings;
 };
 
@@ -24,9 +25,11 @@ struct ModuleSymbols {
 
   GPtrArray *packed; /* Its PackedModule * in each of the packs seen so far that holds it. */
   guint packs_seen;
+  GArray *recorded; /* uint64_t: the return offsets that were noted. */
 
   bool located;
   const char *problem; /* Why there is no file, until that has been warned of. */
+  const char *remedy;
   ElfFile *binary;     /* Either or both may be NULL. */
   ElfFile *debug_file; /* Only if it is separate. */
 
@@ -42,6 +45,16 @@ void symbolizer_warn(Symbolizer *symbolizer, const char *path, const char *probl
 
 ModuleSymbols *module_symbols_new(Symbolizer *symbolizer, const ModuleIdentity *identity);
 void module_symbols_free(ModuleSymbols *module);
+
+void symbolizer_use_kept(Symbolizer *symbolizer, const char *directory);
+
+/* Each is NULL if there is none. They give no warning. */
+const ElfFile *module_symbols_file(ModuleSymbols *module); /* The one with the most to say. */
+const PackedModule *module_symbols_kept(const ModuleSymbols *module);
+/* The function around a call, by the files alone. */
+const Range *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset);
+
+bool module_symbols_is_packed(ModuleSymbols *module);
 
 /* Whether a file or a pack describes the module; and whether one describes that address. */
 bool module_symbols_available(ModuleSymbols *module);

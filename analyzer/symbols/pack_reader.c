@@ -2,6 +2,7 @@
 
 #include "base/order.h"
 #include "symbols/identity.h"
+#include "symbols/range_index.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -73,22 +74,35 @@ const PackedModule *pack_find_module(const Pack *pack, const ModuleIdentity *ide
   return g_hash_table_lookup(pack->modules, key);
 }
 
+GHashTable *pack_modules(const Pack *pack) { return pack->modules; }
+
 static int compare_offset(const void *key, const void *row) {
   uint64_t wanted = *(const uint64_t *)key, found = ((const PackFrame *)row)->return_offset;
   return ORDER_OF(wanted, found);
 }
 
-const PackFrame *packed_module_frames(const PackedModule *module, uint64_t return_offset,
-                                      size_t *count) {
+bool packed_module_find(const PackedModule *module, uint64_t return_offset, PackedAddress *found) {
+  if (!module) return false;
   const PackFrame *rows = module->frames, *rows_end = rows + module->row->frames;
   const PackFrame *first =
       bsearch(&return_offset, rows, module->row->frames, sizeof *rows, compare_offset);
-  if (!first) return NULL;
+  if (!first) return false;
   const PackFrame *end = first;
   while (first > rows && first[-1].return_offset == return_offset) first--;
   while (end < rows_end && end->return_offset == return_offset) end++;
-  *count = (size_t)(end - first);
-  return first;
+  *found = (PackedAddress){module, first, (size_t)(end - first)};
+  return true;
+}
+
+GArray *packed_module_variables(const PackedModule *module) {
+  GArray *table = range_index_new();
+  for (uint32_t i = 0; i < module->row->variables; i++) {
+    const PackVariable *row = &module->variables[i];
+    range_index_add(table, row->offset, row->offset + row->bytes,
+                    (uintptr_t)packed_module_text(module, row->name));
+  }
+  range_index_seal(table);
+  return table;
 }
 
 const char *packed_module_text(const PackedModule *module, uint32_t text) {

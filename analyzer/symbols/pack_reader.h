@@ -22,9 +22,21 @@ void pack_close(Pack *pack);
 /* The module with this identity, or NULL. It lives as long as `pack`. */
 const PackedModule *pack_find_module(const Pack *pack, const ModuleIdentity *identity);
 
-/* The first of the `*count` rows for an address, or NULL. */
-const PackFrame *packed_module_frames(const PackedModule *module, uint64_t return_offset,
-                                      size_t *count);
+/* PackedModule *, by module_identity_key(). */
+GHashTable *pack_modules(const Pack *pack);
+
+/* What a pack says about one address. */
+typedef struct {
+  const PackedModule *part;
+  const PackFrame *rows;
+  size_t count;
+} PackedAddress;
+
+/* `module` may be NULL. */
+bool packed_module_find(const PackedModule *module, uint64_t return_offset, PackedAddress *found);
+
+/* As in symbol_table.h. The caller frees it. */
+GArray *packed_module_variables(const PackedModule *module);
 
 /* Empty if `text` is out of bounds. */
 const char *packed_module_text(const PackedModule *module, uint32_t text);

@@ -1,3 +1,5 @@
+#include "symbols/pack_writer.h"
+
 #include "base/order.h"
 #include "symbols/identity.h"
 #include "symbols/module.h"
@@ -6,13 +8,24 @@
 #include <libdeflate.h>
 #include <string.h>
 
-typedef struct {
-  GArray *modules;
-  GArray *frames;
-  GArray *variables;
+struct PackWriter {
+  GArray *modules, *frames, *variables;
+  guint earlier_frames, earlier_variables; /* Those of the modules so far. */
   GString *text;
   GHashTable *text_offsets;
-} PackWriter;
+};
+
+PackWriter *pack_writer_new(void) {
+  PackWriter *writer = g_new(PackWriter, 1);
+  *writer = (PackWriter){
+      .modules = g_array_new(FALSE, FALSE, sizeof(PackModule)),
+      .frames = g_array_new(FALSE, FALSE, sizeof(PackFrame)),
+      .variables = g_array_new(FALSE, FALSE, sizeof(PackVariable)),
+      .text = g_string_new_len("", 1),
+      .text_offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+  };
+  return writer;
+}
 
 static uint32_t add_text(PackWriter *writer, const char *text) {
   if (!text || !*text) return 0;
@@ -24,31 +37,23 @@ static uint32_t add_text(PackWriter *writer, const char *text) {
   return offset;
 }
 
-static void add_address(PackWriter *writer, ModuleSymbols *module, uint64_t return_offset) {
+void pack_add_call(PackWriter *writer, uint64_t return_offset, const char *symbol,
+                   SourceFrame call) {
+  PackFrame row = {.return_offset = return_offset, .line = call.line};
+  row.symbol = add_text(writer, symbol);
+  row.function = add_text(writer, call.function);
+  row.file = add_text(writer, call.file);
+  g_array_append_val(writer->frames, row);
+}
+
+void pack_add_address(PackWriter *writer, ModuleSymbols *module, uint64_t return_offset) {
   const SourceFrames *source = module_symbols_frames(module, return_offset);
-  uint32_t symbol = add_text(writer, module_symbols_function(module, return_offset));
-  for (size_t i = 0; i < source->count; i++) {
-    PackFrame row = {.return_offset = return_offset, .symbol = symbol};
-    row.function = add_text(writer, source->frames[i].function);
-    row.file = add_text(writer, source->frames[i].file);
-    row.line = source->frames[i].line;
-    g_array_append_val(writer->frames, row);
-  }
+  const char *symbol = module_symbols_function(module, return_offset);
+  for (size_t i = 0; i < source->count; i++)
+    pack_add_call(writer, return_offset, symbol, source->frames[i]);
 }
 
-static int compare_offsets(const void *a, const void *b) { return ORDER_OF(a, b); }
-
-static uint32_t add_frames(PackWriter *writer, ModuleSymbols *module) {
-  guint before = writer->frames->len;
-  g_autoptr(GList) offsets = g_list_sort(g_hash_table_get_keys(module->frames), compare_offsets);
-  for (GList *item = offsets; item; item = item->next)
-    if (module_symbols_knows(module, GPOINTER_TO_SIZE(item->data)))
-      add_address(writer, module, GPOINTER_TO_SIZE(item->data));
-  return writer->frames->len - before;
-}
-
-static uint32_t add_variables(PackWriter *writer, ModuleSymbols *module) {
-  const GArray *table = module_symbols_variable_table(module);
+void pack_add_variables(PackWriter *writer, const GArray *table) {
   for (guint i = 0; i < table->len; i++) {
     const Range *symbol = &g_array_index(table, Range, i);
     PackVariable row = {.offset = symbol->start,
@@ -56,19 +61,39 @@ static uint32_t add_variables(PackWriter *writer, ModuleSymbols *module) {
                         .name = add_text(writer, symbol_raw_name(symbol))};
     g_array_append_val(writer->variables, row);
   }
-  return table->len;
 }
 
-/* A module that was not found is left out, so that reports go on saying so. */
-static void add_module(PackWriter *writer, ModuleSymbols *module) {
-  if (!module_symbols_available(module)) return;
-  g_autofree char *build_id = module_identity_build_id(&module->identity);
-  PackModule row = {.file_size = module->identity.file_size, .mtime_ns = module->identity.mtime_ns};
-  row.path = add_text(writer, module->identity.path);
+static void add_module_row(PackWriter *writer, PackModule row, const char *path,
+                           const char *build_id) {
+  row.path = add_text(writer, path);
   row.build_id = add_text(writer, build_id);
-  row.frames = add_frames(writer, module);
-  row.variables = add_variables(writer, module);
+  row.frames = writer->frames->len - writer->earlier_frames;
+  row.variables = writer->variables->len - writer->earlier_variables;
+  writer->earlier_frames = writer->frames->len;
+  writer->earlier_variables = writer->variables->len;
   g_array_append_val(writer->modules, row);
+}
+
+void pack_add_module(PackWriter *writer, const ModuleIdentity *identity) {
+  g_autofree char *build_id = module_identity_build_id(identity);
+  add_module_row(writer,
+                 (PackModule){.file_size = identity->file_size, .mtime_ns = identity->mtime_ns},
+                 identity->path, build_id);
+}
+
+void pack_copy_calls(PackWriter *writer, const PackedAddress *from) {
+  for (const PackFrame *row = from->rows; row < from->rows + from->count; row++)
+    pack_add_call(writer, row->return_offset, packed_module_text(from->part, row->symbol),
+                  (SourceFrame){packed_module_text(from->part, row->function),
+                                packed_module_text(from->part, row->file), row->line});
+}
+
+void pack_copy_module(PackWriter *writer, const PackedModule *from) {
+  g_autoptr(GArray) variables = packed_module_variables(from);
+  pack_copy_calls(writer, &(PackedAddress){from, from->frames, from->row->frames});
+  pack_add_variables(writer, variables);
+  add_module_row(writer, *from->row, packed_module_text(from, from->row->path),
+                 packed_module_text(from, from->row->build_id));
 }
 
 static void move_rows(GString *file, GArray *rows) {
@@ -77,7 +102,11 @@ static void move_rows(GString *file, GArray *rows) {
   g_array_unref(rows);
 }
 
-static GBytes *finish(PackWriter *writer) {
+GBytes *pack_writer_finish(PackWriter *writer, PackTotals *totals) {
+  if (totals)
+    *totals = (PackTotals){.modules = writer->modules->len,
+                           .frames = writer->frames->len,
+                           .variables = writer->variables->len};
   PackHeader header = {.modules = writer->modules->len,
                        .frames = writer->frames->len,
                        .variables = writer->variables->len,
@@ -90,27 +119,40 @@ static GBytes *finish(PackWriter *writer) {
   g_string_append_len(file, writer->text->str, (gssize)writer->text->len);
   g_string_free(writer->text, TRUE);
   g_hash_table_unref(writer->text_offsets);
+  g_free(writer);
 
   header.checksum = libdeflate_crc32(0, file->str + sizeof header, file->len - sizeof header);
   memcpy(file->str, &header, sizeof header);
   return g_string_free_to_bytes(file);
 }
 
+bool pack_save(GBytes *pack, const char *directory, const char *name, GFileSetContentsFlags flags,
+               GError **error) {
+  g_autofree char *path = g_build_filename(directory, name, NULL);
+  size_t bytes = 0;
+  const char *contents = g_bytes_get_data(pack, &bytes);
+  return g_file_set_contents_full(path, contents, (gssize)bytes,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | flags, S_IRUSR | S_IWUSR, error);
+}
+
+static int compare_offsets(const void *a, const void *b) { return ORDER_OF(a, b); }
+
+/* A module that was not found is left out, so that reports go on saying so. */
+static void add_all_of(PackWriter *writer, ModuleSymbols *module) {
+  if (!module_symbols_available(module)) return;
+  g_autoptr(GList) offsets = g_list_sort(g_hash_table_get_keys(module->frames), compare_offsets);
+  for (GList *item = offsets; item; item = item->next)
+    if (module_symbols_knows(module, GPOINTER_TO_SIZE(item->data)))
+      pack_add_address(writer, module, GPOINTER_TO_SIZE(item->data));
+  pack_add_variables(writer, module_symbols_variable_table(module));
+  pack_add_module(writer, &module->identity);
+}
+
 GBytes *symbolizer_pack(Symbolizer *symbolizer, PackTotals *totals) {
-  PackWriter writer = {
-      .modules = g_array_new(FALSE, FALSE, sizeof(PackModule)),
-      .frames = g_array_new(FALSE, FALSE, sizeof(PackFrame)),
-      .variables = g_array_new(FALSE, FALSE, sizeof(PackVariable)),
-      .text = g_string_new_len("", 1),
-      .text_offsets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-  };
+  PackWriter *writer = pack_writer_new();
   g_autoptr(GList) modules = g_hash_table_get_values(symbolizer->modules);
-  for (GList *item = modules; item; item = item->next) add_module(&writer, item->data);
-  *totals = (PackTotals){
-      .modules = writer.modules->len,
-      .missing_modules = g_hash_table_size(symbolizer->modules) - writer.modules->len,
-      .frames = writer.frames->len,
-      .variables = writer.variables->len,
-  };
-  return finish(&writer);
+  for (GList *item = modules; item; item = item->next) add_all_of(writer, item->data);
+  GBytes *pack = pack_writer_finish(writer, totals);
+  totals->missing_modules = g_hash_table_size(symbolizer->modules) - totals->modules;
+  return pack;
 }

@@ -16,6 +16,7 @@ Symbolizer *symbolizer_new(const SymbolOptions *options) {
   symbolizer->modules =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)module_symbols_free);
   symbolizer->packs = g_ptr_array_new_with_free_func((GDestroyNotify)pack_close);
+  symbolizer->kept = g_ptr_array_new_with_free_func((GDestroyNotify)pack_close);
   symbolizer->pack_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   symbolizer->warnings = g_ptr_array_new_with_free_func(g_free);
   const char *obstacle = symbolizer->options.debuginfod ? debuginfod_obstacle() : NULL;
@@ -27,6 +28,7 @@ void symbolizer_free(Symbolizer *symbolizer) {
   if (!symbolizer) return;
   g_hash_table_unref(symbolizer->modules);
   g_ptr_array_unref(symbolizer->packs);
+  g_ptr_array_unref(symbolizer->kept);
   g_hash_table_unref(symbolizer->pack_dirs);
   g_ptr_array_unref(symbolizer->warnings);
   g_string_chunk_free(symbolizer->strings);
@@ -42,6 +44,7 @@ void symbolizer_warn(Symbolizer *symbolizer, const char *path, const char *probl
 
 void symbolizer_use_pack(Symbolizer *symbolizer, const char *directory) {
   if (!g_hash_table_add(symbolizer->pack_dirs, g_strdup(directory))) return;
+  symbolizer_use_kept(symbolizer, directory);
   g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
   if (!g_file_test(path, G_FILE_TEST_EXISTS)) return;
   Pack *pack = pack_open(path);

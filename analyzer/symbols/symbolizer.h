@@ -50,8 +50,8 @@ Symbolizer *symbolizer_new(const SymbolOptions *options);
 void symbolizer_free(Symbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 
-/* Uses the pack of the recording in `directory`, if it has one. Call it before any query about
- * that recording. Repeating it costs little. A damaged pack is ignored, with a warning. */
+/* Uses the pack and the kept symbols of the recording in `directory`. Call it before any query
+ * about that recording. Repeating it costs little. A damaged pack is ignored, with a warning. */
 void symbolizer_use_pack(Symbolizer *symbolizer, const char *directory);
 
 typedef struct {
@@ -61,6 +61,15 @@ typedef struct {
 /* The contents of a pack with every answer that module_symbols_frames has given, and the variables
  * of every module. */
 GBytes *symbolizer_pack(Symbolizer *symbolizer, PackTotals *totals);
+
+/* As a private file, whole or not at all. */
+bool pack_save(GBytes *pack, const char *directory, const char *name, GFileSetContentsFlags flags,
+               GError **error);
+
+/* Adds to the recording's kept symbols, if it can: for each frame that was noted, all that has been
+ * looked up, or else its function. They answer only where no file or pack has as much to say. */
+void symbolizer_keep(Symbolizer *symbolizer, const char *directory);
+void module_symbols_note(ModuleSymbols *module, uint64_t return_offset);
 
 /* Copies `identity`. Equal identities give the same pointer, so processes share the work. */
 ModuleSymbols *symbolizer_module(Symbolizer *symbolizer, const ModuleIdentity *identity);

@@ -10,6 +10,11 @@
 #define PACK_FILE_NAME "symbols.pack"
 #define PACK_MAGIC "hlpsym01"
 
+/* Reports write this one, in the same format. There, a frame with no file has no function either,
+ * its symbol is still mangled, and its line says whether the module had more to tell. */
+#define KEPT_FILE_NAME "symbols.kept"
+enum { KEPT_LINES_UNREAD = 1 };
+
 typedef struct {
   char magic[8];
   uint32_t checksum; /* CRC-32, as in gzip, of all that follows the header. */
