@@ -54,3 +54,25 @@ Test(pack, a_rebuilt_binary_gives_a_warning_and_no_names) {
   assert_ok(HEAPLEDGER("pack", RECORDING, "--debug-dir", "saved"));
   assert_contains(HEAPLEDGER("top", RECORDING).out, "take_orders");
 }
+
+Test(pack, one_report_keeps_the_names_for_all_later_ones) {
+  record_a_copy();
+  const char *expected = every_report();
+  assert_ok(RUN("rm", RECORDING "/symbols.kept"));
+  assert_ok(HEAPLEDGER("top", RECORDING, "--limit", "1"));
+  assert_ok(RUN("cp", program("subjects/hello"), "shop"));
+  cr_assert_str_eq(every_report(), expected);
+  assert_ok(RUN("rm", "shop", RECORDING "/heapledger.index"));
+  cr_assert_str_eq(every_report(), expected);
+}
+
+Test(pack, kept_names_give_way_to_better_ones) {
+  require_command("strip");
+  record_a_copy();
+  assert_ok(RUN("strip", "shop"));
+  assert_lacks(assert_ok(HEAPLEDGER("top", RECORDING)).out, "new_order");
+  assert_ok(RUN("cp", program("workflow/shop"), "shop"));
+  assert_contains(assert_ok(HEAPLEDGER("top", RECORDING)).out, "shop.c:");
+  assert_ok(RUN("strip", "shop"));
+  assert_contains(assert_ok(HEAPLEDGER("top", RECORDING)).out, "shop.c:");
+}
