@@ -4,7 +4,6 @@ pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "analyzer/html/|cli/html.c") # UNPORTED
 add_library(heapledger_analyzer STATIC ${sources})
 target_include_directories(heapledger_analyzer PUBLIC .)
 target_compile_definitions(heapledger_analyzer PUBLIC

@@ -12,10 +12,11 @@ static unsigned scan_at_exit(const Process *process) {
   return number;
 }
 
+/* `called` gives it its name. */
 static void add_moment(GArray *moments, Analysis *analysis, const Process *process, Moment moment,
-                       Point point) {
-  g_autofree char *name = moment_describe(&moment);
-  MemoryMoment added = {process, moment.kind, analysis_intern_name(analysis, name), point,
+                       Moment called, Point point) {
+  g_autofree char *name = moment_describe(&called);
+  MemoryMoment added = {process, moment, analysis_intern_name(analysis, name), point,
                         .time = point.time};
   if (moment.kind == MOMENT_END) added.scan = scan_at_exit(process);
   if (moment.kind == MOMENT_SNAPSHOT) {
@@ -32,7 +33,7 @@ static void add_if_reached(GArray *moments, Analysis *analysis, const Process *p
                            Moment moment) {
   Point point;
   if (index_locate(analysis, process, &moment, &point))
-    add_moment(moments, analysis, process, moment, point);
+    add_moment(moments, analysis, process, moment, moment, point);
 }
 
 /* About how many blocks are live at most, up to a position. */
@@ -53,7 +54,8 @@ static void add_first_marks(GArray *moments, Analysis *analysis, const Process *
     if (visits + blocks > FREE_BLOCK_VISITS + mark->point.position) continue;
     visits += blocks;
     added++;
-    add_moment(moments, analysis, process, (Moment){MOMENT_MARK, 1, mark->name}, mark->point);
+    add_moment(moments, analysis, process, (Moment){MOMENT_MARK, mark->number, mark->name},
+               (Moment){MOMENT_MARK, 1, mark->name}, mark->point);
   }
 }
 

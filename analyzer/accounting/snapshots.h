@@ -15,8 +15,9 @@ enum { SNAPSHOT_USUAL_SITES = 200 };
 
 typedef struct {
   const Process *process;
-  MomentKind kind;
-  const char *name; /* "the peak", "snapshot 2". Safe for a terminal. Interned by the analysis. */
+  Moment moment;
+  const char *name; /* "the peak", "mark 'x'" for each of that name. Safe for a terminal. Interned
+                       by the analysis. */
   Point point;
   uint64_t time; /* On CLOCK_BOOTTIME. Those of one list all differ, by 1 ns if need be. */
   unsigned scan; /* The number of the scan that was made then, or 0. */

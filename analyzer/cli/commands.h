@@ -26,7 +26,7 @@
   \
   /* Other tools */ \
   X(export) \
-  /* UNPORTED X(html) */ \
+  X(html) \
   X(pack) \
   X(sql) \
   \

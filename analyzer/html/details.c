@@ -1,111 +1,102 @@
 #include "html/details.h"
 
 #include "accounting/accounting_view.h"
-#include "accounting/snapshots.h"
 #include "categories/categories.h"
-#include "html/profiler.h"
+#include "html/flame_graphs.h"
+#include "html/long_scopes.h"
+#include "html/timeline.h"
 #include "leaks/retainers.h"
 
-enum { HOLDERS = 60, GRAPH_SITES = 60, CATEGORY_SITES = 5, EARLY_GRAPHS = 6 };
+enum {
+  FLAME_FRAMES = 16000, /* For each flame graph of the first process. The Nth gets an Nth. */
+  SCOPES = 3000,        /* Likewise. */
+  PEAK_SITES = 8,
+  CATEGORY_SITES = 5,
+  HOLDERS = 60,
+  GRAPH_SITES = 60,
+  EARLY_GRAPHS = 6, /* Of marks, and of snapshots. */
+};
 
-static const MomentKind CATEGORY_MOMENTS[] = {MOMENT_PEAK, MOMENT_END};
-
-typedef struct {
-  Analysis *analysis;
-  GPtrArray *found; /* Retainers * */
-} HolderSearch;
-
-static void find_holders(void *state, const Process *process, const Live *live, const Scan *scan) {
-  HolderSearch *search = state;
-  if (!scan_is_wanted(process, scan, NULL)) return;
-  g_autoptr(Retention) retention = retention_new(search->analysis, process, live, scan, true);
-  if (retention)
-    g_ptr_array_add(search->found, retainers_new(search->analysis, retention, scan, HOLDERS));
+static void write_peak_sites(View *view, const Process *process) {
+  g_autoptr(GArray) rows =
+      index_measure(view->analysis, process, process->figures.now, MEASURE_PEAK);
+  g_auto(SiteList) sites = {0};
+  tally_rows_fold_threads(rows);
+  FOR_EACH_ROW(row, rows) site_list_add_amount(&sites, process, &row->bin, row->counts.live);
+  site_list_rank(&sites, view->analysis->code, PEAK_SITES);
+  view_json_sites(view, "peak_sites", &sites);
 }
 
-static void write_retainers(View *view, const GPtrArray *all) {
-  json_out_array(&view->json, "retainers");
-  for (guint i = 0; i < all->len; i++) {
-    const Retainers *retainers = all->pdata[i];
-    json_out_object(&view->json, NULL);
-    json_out_unsigned(&view->json, "upid", retainers->process->upid);
-    retainers_write_json(retainers, view);
-    json_out_close(&view->json);
-  }
+static void write_categories_at(View *view, const Process *process, Moment at) {
+  g_autoptr(GArray) arrivals = g_array_new(false, false, sizeof(Arrival));
+  g_autoptr(GPtrArray) processes = g_ptr_array_new();
+  Arrival arrival = {.process = process};
+  index_locate(view->analysis, process, &at, &arrival.point);
+  g_array_append_val(arrivals, arrival);
+  g_ptr_array_add(processes, (void *)process);
+  g_autoptr(CategoryReport) report =
+      category_report_new(view->analysis, &at, arrivals, processes, CATEGORY_SITES);
+  json_out_object(&view->json, NULL);
+  page_moment_write_name(&at, &view->json);
+  category_report_write_json(report, view);
   json_out_close(&view->json);
 }
 
-static bool is_at(const MemorySnapshot *snapshot, MomentKind kind) {
-  g_autofree char *moment = moment_describe(&(Moment){.kind = kind});
-  return g_str_equal(snapshot->moment, moment);
+static void write_categories(View *view, const Process *process) {
+  json_out_array(&view->json, "categories");
+  write_categories_at(view, process, (Moment){.kind = MOMENT_PEAK});
+  write_categories_at(view, process, (Moment){.kind = MOMENT_END});
+  json_out_close(&view->json);
 }
 
-/* Of each process: the graphs of its first few marks and scans, and of its peak and its end. */
-static void write_snapshots(View *view, const GPtrArray *all) {
-  g_autofree unsigned *marks = g_new0(unsigned, view->analysis->processes->len);
-  g_autofree unsigned *scans = g_new0(unsigned, view->analysis->processes->len);
-  json_out_array(&view->json, "snapshots");
-  for (guint i = 0; i < all->len; i++) {
-    const MemorySnapshot *snapshot = all->pdata[i];
-    unsigned *seen = snapshot->scanned ? scans : marks;
-    bool early = seen[snapshot->process->upid]++ < EARLY_GRAPHS;
-    if (!early && !is_at(snapshot, MOMENT_PEAK) && !is_at(snapshot, MOMENT_END)) continue;
+/* At the peak, the end, and the first few snapshots and new marks. */
+static void write_graphs(View *view, const Process *process) {
+  g_autoptr(GArray) moments = memory_moments(view->analysis, process, NULL);
+  unsigned seen[MOMENT_POSITION] = {0};
+  json_out_array(&view->json, "graphs");
+  FOR_EACH_MEMORY_MOMENT(moment, moments) {
+    bool is_repeated = moment->moment.kind == MOMENT_MARK && moment->moment.value > 1;
+    if (is_repeated || seen[moment->moment.kind]++ >= EARLY_GRAPHS) continue;
+    g_autoptr(MemorySnapshot) snapshot = memory_snapshot_take(view->analysis, moment, GRAPH_SITES);
     json_out_object(&view->json, NULL);
+    page_moment_write_name(&moment->moment, &view->json);
     accounting_write_json(snapshot, view);
     json_out_close(&view->json);
   }
   json_out_close(&view->json);
 }
 
-/* Returns a CategoryReport for each process and each of CATEGORY_MOMENTS. */
-static GPtrArray *observe_categories(Analysis *analysis, const GPtrArray *chosen,
-                                     GArray *observers) {
-  GPtrArray *reports = g_ptr_array_new_with_free_func((GDestroyNotify)category_report_free);
-  for (guint i = 0; i < chosen->len; i++) {
-    const Process *process = chosen->pdata[i];
-    for (size_t moment = 0; moment < G_N_ELEMENTS(CATEGORY_MOMENTS); moment++) {
-      Moment at = {.kind = CATEGORY_MOMENTS[moment], .upid = process->upid};
-      CategoryReport *report = category_report_new(analysis, &at);
-      Observer observer = category_report_observer(report);
-      observer.only = process;
-      g_array_append_val(observers, observer);
-      g_ptr_array_add(reports, report);
-    }
-  }
-  return reports;
+static void write_retainers(View *view, const Process *process) {
+  g_autoptr(Retainers) retainers = retainers_of(view->analysis, process, NULL, HOLDERS);
+  if (!retainers) return;
+  json_out_object(&view->json, "retainers");
+  retainers_write_json(retainers, view);
+  json_out_close(&view->json);
 }
 
-static void write_categories(View *view, const GPtrArray *all) {
-  json_out_array(&view->json, "categories");
-  for (guint i = 0; i < all->len; i++) {
-    CategoryReport *report = all->pdata[i];
-    category_report_finish(report, CATEGORY_SITES);
-    json_out_object(&view->json, NULL);
-    json_out_unsigned(&view->json, "upid", report->at.upid);
-    category_report_write_json(report, view);
-    json_out_close(&view->json);
-  }
-  json_out_close(&view->json);
+/* `rank` is from 1. The graphs come first, since they leave checkpoints that the moments can use.
+ */
+static void write_process(View *view, FrameTable *frames, const Process *process, unsigned rank,
+                          const Leaks *leaks) {
+  JsonOut *out = &view->json;
+  json_out_object(out, NULL);
+  json_out_unsigned(out, "upid", process->upid);
+  write_graphs(view, process);
+  write_retainers(view, process);
+  write_categories(view, process);
+  write_peak_sites(view, process);
+  g_auto(PageMoments) moments = page_moments_find(view->analysis, process);
+  timeline_write(view->analysis, &moments, out);
+  flame_graphs_write(&moments, leaks, FLAME_FRAMES / rank, frames, out);
+  long_scopes_write(view->analysis, process, SCOPES / rank, out);
+  json_out_close(out);
 }
 
 void details_write(View *view, FrameTable *frames, const GPtrArray *chosen, const Leaks *leaks) {
-  Analysis *analysis = view->analysis;
-  g_autoptr(Profiler) profiler = profiler_new(view, frames, chosen, leaks);
-  g_autoptr(MemorySnapshots) snapshots = memory_snapshots_new(analysis, NULL, GRAPH_SITES);
-  g_autoptr(GPtrArray) retainers = g_ptr_array_new_with_free_func((GDestroyNotify)retainers_free);
-  HolderSearch search = {analysis, retainers};
-
-  Observer shared[2 + PROFILER_OBSERVERS] = {memory_snapshots_observer(snapshots),
-                                             {.self = &search, .scan = find_holders}};
-  profiler_observe(profiler, shared + 2);
-  g_autoptr(GArray) observers = g_array_new(false, false, sizeof(Observer));
-  g_array_append_vals(observers, shared, G_N_ELEMENTS(shared));
-  g_autoptr(GPtrArray) categories = observe_categories(analysis, chosen, observers);
-
-  json_out_array(&view->json, "profiles");
-  replay_some(analysis, chosen, &g_array_index(observers, Observer, 0), observers->len);
+  g_autoptr(GPtrArray) in_order = analysis_selected(view->analysis);
+  json_out_array(&view->json, "details");
+  for (guint i = 0, place = 0; i < in_order->len; i++)
+    if (g_ptr_array_find((GPtrArray *)chosen, in_order->pdata[i], &place))
+      write_process(view, frames, in_order->pdata[i], place + 1, leaks);
   json_out_close(&view->json);
-  write_categories(view, categories);
-  write_retainers(view, retainers);
-  write_snapshots(view, snapshots->all);
 }

@@ -1,13 +1,13 @@
-/* The replay for what the page holds only of its chosen processes: the timeline, the flame graphs,
- * the categories, the holders and the accounting graphs. */
+/* What the page holds only of its chosen processes: the timeline, the flame graphs, the categories,
+ * the holders and the accounting graphs. */
 #ifndef HEAPLEDGER_HTML_DETAILS_H
 #define HEAPLEDGER_HTML_DETAILS_H
 
 #include "html/frame_table.h"
 #include "leaks/leaks.h"
 
-/* Writes the members "profiles", "categories", "retainers" and "snapshots". `chosen` has Process *,
- * with the one that deserves most room first. `leaks` is of an earlier replay. */
+/* Writes the member "details". `chosen` has Process *, with the one that deserves most room first.
+ */
 void details_write(View *view, FrameTable *frames, const GPtrArray *chosen, const Leaks *leaks);
 
 #endif

@@ -1,12 +1,16 @@
 #include "html/long_scopes.h"
 
 #include "base/order.h"
+#include "index/seek.h"
+#include "timeline/slices.h"
 
-void long_scopes_init(LongScopes *scopes, size_t limit) {
-  *scopes = (LongScopes){.kept = g_array_new(false, false, sizeof(Slice)), .limit = limit};
-}
-
-void long_scopes_clear(LongScopes *scopes) { g_array_unref(scopes->kept); }
+typedef struct {
+  Analysis *analysis;
+  GArray *kept; /* Slice */
+  size_t limit;
+  int64_t shortest; /* No shorter scope can be among the longest any more. */
+  uint64_t seen;
+} LongScopes;
 
 static int compare_lengths(const void *left, const void *right) {
   const Slice *a = left, *b = right;
@@ -21,14 +25,48 @@ static void keep_longest(LongScopes *scopes) {
   g_array_set_size(scopes->kept, scopes->limit);
 }
 
-void long_scopes_add(LongScopes *scopes, const Process *process, const Slice *slice) {
+static void add_scope(void *self, const Process *process, const Slice *slice) {
+  LongScopes *scopes = self;
   if (slice->is_mark) return;
   Slice scope = *slice;
-  if (scope.duration == SLICE_UNFINISHED) scope.duration = (int64_t)(process->time - scope.time);
+  if (scope.duration == SLICE_UNFINISHED)
+    scope.duration = (int64_t)(process->figures.now.time - scope.time);
   scopes->seen++;
   if (scope.duration < scopes->shortest) return;
   g_array_append_val(scopes->kept, scope);
   if (scopes->kept->len >= 2 * scopes->limit) keep_longest(scopes);
+}
+
+static void archive_scopes(void *self, Archive *archive) {
+  LongScopes *scopes = self;
+  ARCHIVE(archive, scopes->seen);
+  uint32_t count = archive_count(archive, scopes->kept->len);
+  for (guint i = 0; i < count && !archive->failed; i++) {
+    if (archive->loading) g_array_set_size(scopes->kept, i + 1);
+    Slice *scope = &g_array_index(scopes->kept, Slice, i);
+    ARCHIVE(archive, scope->time);
+    ARCHIVE(archive, scope->duration);
+    ARCHIVE(archive, scope->depth);
+    ARCHIVE(archive, scope->thread);
+    analysis_archive_name(scopes->analysis, archive, &scope->name);
+    archive_require(archive, scope->thread && scope->thread < scopes->analysis->threads->len);
+  }
+}
+
+static void find_scopes(LongScopes *scopes, const Process *process) {
+  Analysis *analysis = scopes->analysis;
+  Memo memo = {"scopes", scopes->limit, process->figures.now};
+  if (index_recall(analysis, process, memo, archive_scopes, scopes)) return;
+  g_array_set_size(scopes->kept, 0);
+  scopes->seen = 0;
+  g_autoptr(Slices) slices = slices_new(add_scope, scopes);
+  Walker walker = slices_walker(slices);
+  const ProcessState *state = index_seek(analysis, process, process_start(process));
+  Observer observer = walker.begin(walker.self, state);
+  index_play(analysis, process->figures.now, &observer, 1);
+  walker.end(observer.self, state);
+  keep_longest(scopes);
+  index_remember(analysis, process, memo, archive_scopes, scopes);
 }
 
 static void write_scope(const Slice *scope, const Analysis *analysis, JsonOut *out) {
@@ -43,11 +81,12 @@ static void write_scope(const Slice *scope, const Analysis *analysis, JsonOut *o
   json_out_close(out);
 }
 
-void long_scopes_write(LongScopes *scopes, const Analysis *analysis, JsonOut *out) {
-  keep_longest(scopes);
+void long_scopes_write(Analysis *analysis, const Process *process, size_t limit, JsonOut *out) {
+  g_autoptr(GArray) kept = g_array_new(false, true, sizeof(Slice));
+  LongScopes scopes = {analysis, kept, .limit = limit};
+  if (process->figures.traits & HAS_SCOPES) find_scopes(&scopes, process);
   json_out_array(out, "scopes");
-  for (guint i = 0; i < scopes->kept->len; i++)
-    write_scope(&g_array_index(scopes->kept, Slice, i), analysis, out);
+  for (guint i = 0; i < kept->len; i++) write_scope(&g_array_index(kept, Slice, i), analysis, out);
   json_out_close(out);
-  json_out_unsigned(out, "omitted_scopes", scopes->seen - scopes->kept->len);
+  json_out_unsigned(out, "omitted_scopes", scopes.seen - kept->len);
 }

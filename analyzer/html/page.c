@@ -27,20 +27,44 @@ static GPtrArray *choose_processes(const Analysis *analysis, const Overview *ove
   return chosen;
 }
 
+static void write_processes(View *view) {
+  g_autoptr(GPtrArray) ranked = analysis_ranked(view->analysis);
+  g_autofree Totals *totals = summary_totals(view->analysis, ranked);
+  summary_write_processes(ranked, totals, view);
+  json_out_array(&view->json, "notable_mappers");
+  for (guint i = 0; i < ranked->len; i++) {
+    const Process *process = ranked->pdata[i];
+    if (summary_mappings_matter(process)) json_out_unsigned(&view->json, NULL, process->upid);
+  }
+  json_out_close(&view->json);
+}
+
 static void write_context(View *view, const PageOptions *options) {
   const Filter *filter = view->analysis->filter;
   g_autofree char *paths = view_recording_words(view);
   g_autofree char *arguments = g_strconcat(paths, options->shared_options, NULL);
   g_autofree char *blocks = filter_is_default(filter) ? NULL : filter_describe(filter);
-  g_autoptr(GPtrArray) ranked = analysis_ranked(view->analysis);
   json_out_string(&view->json, "version", HEAPLEDGER_VERSION);
   json_out_string(&view->json, "arguments", arguments);
   json_out_string(&view->json, "filter", blocks);
-  summary_write_processes(ranked, view);
+}
+
+static void write_finding(const Finding *finding, JsonOut *out) {
+  static const char *const tones[TONES] = {"bad", "warn", "unsure", "good"};
+  json_out_object(out, NULL);
+  json_out_string(out, "command", finding->command);
+  json_out_string(out, "text", finding->text);
+  json_out_string(out, "tone", tones[finding->tone]);
+  if (finding->process) json_out_unsigned(out, "upid", finding->process->upid);
+  json_out_close(out);
 }
 
 static void write_overview(View *view, const Overview *overview) {
-  overview_write_json(overview, view);
+  json_out_array(&view->json, "findings");
+  for (Tone tone = 0; tone < TONES; tone++)
+    for (size_t i = 0; i < FINDINGS; i++)
+      if (overview->findings[i].tone == tone) write_finding(&overview->findings[i], &view->json);
+  json_out_close(&view->json);
   json_out_object(&view->json, "leaks");
   leaks_write_json(overview->leaks, view, (size_t)SITES * VERDICT_COUNT);
   json_out_close(&view->json);
@@ -49,27 +73,18 @@ static void write_overview(View *view, const Overview *overview) {
   json_out_close(&view->json);
 }
 
-static void write_fragmentation(View *view, const Survey *survey) {
-  g_autoptr(GPtrArray) reports =
-      fragmentation_find(view->analysis, survey, LARGEST_PROCESSES, SITES);
+static void write_fragmentation(View *view, const GPtrArray *choices) {
   json_out_array(&view->json, "fragmentation");
-  for (guint i = 0; i < reports->len; i++) {
+  for (guint i = 0; i < MIN(choices->len, LARGEST_PROCESSES); i++) {
+    g_autoptr(Fragmentation) report = fragmentation_new(view->analysis, choices->pdata[i], SITES);
     json_out_object(&view->json, NULL);
-    fragmentation_write_json(reports->pdata[i], view);
+    fragmentation_write_json(report, view);
     json_out_close(&view->json);
   }
   json_out_close(&view->json);
 }
 
 static uint32_t number_frame(void *table, FrameId frame) { return frame_table_index(table, frame); }
-
-static void take_overview(Overview *overview, View *view) {
-  Observer observers[OVERVIEW_OBSERVERS];
-  overview_observers(overview, observers);
-  replay(view->analysis, observers, OVERVIEW_OBSERVERS, NULL);
-  g_autoptr(GPtrArray) ranked = analysis_ranked(view->analysis);
-  overview_finish(overview, ranked->pdata[0], view);
-}
 
 static void write_data(View *view, const Overview *overview, const PageOptions *options) {
   g_autoptr(FrameTable) frames = frame_table_new(view->analysis->code);
@@ -79,8 +94,9 @@ static void write_data(View *view, const Overview *overview, const PageOptions *
 
   view_json_begin(view);
   write_context(view, options);
+  write_processes(view);
   write_overview(view, overview);
-  write_fragmentation(view, overview->survey);
+  write_fragmentation(view, overview->choices);
   details_write(view, frames, chosen, overview->leaks);
   frame_table_write(frames, &view->json);
   view_json_end(view);
@@ -88,11 +104,11 @@ static void write_data(View *view, const Overview *overview, const PageOptions *
 
 bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GError **error) {
   if (!document_is_built_in(error)) return false;
-  Leaks *leaks = leaks_new(analysis, &(LeakOptions){.suppressions = options->suppressions}, error);
-  if (!leaks) return false;
-  g_autoptr(Overview) overview = overview_new(leaks, SITES);
   g_autoptr(View) view = view_new(analysis);
-  take_overview(overview, view);
+  LeakOptions leaks = {.suppressions = options->suppressions, .limit = SITES};
+  g_autoptr(Overview) overview =
+      overview_new(view, &leaks, &(GrowthOptions){.limit = SITES}, error);
+  if (!overview) return false;
 
   view->json.file = document_begin(file);
   write_data(view, overview, options);

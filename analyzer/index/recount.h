@@ -9,6 +9,9 @@
  * It is the same for any options and symbols that give the same answers. */
 uint64_t selection_hash(Analysis *analysis, const GArray *bins, bool with_categories);
 
+/* As index_live(), of the state that was sought last, with no threads folded. */
+GArray *selection_live(const ProcessState *state);
+
 /* The caller frees each. */
 GArray *recount_tally(Analysis *analysis, const Process *process, Point until);
 Windows *recount_windows(Analysis *analysis, const Process *process, Point until,

@@ -49,11 +49,18 @@ static GArray *count_live_blocks(const ProcessState *state) {
   return tally_rows(&tally, state->live);
 }
 
+GArray *selection_live(const ProcessState *state) {
+  Analysis *analysis = state->analysis;
+  Tally *tally = &playhead_books(analysis->index->playhead)->tally;
+  bool by_block = grain_in(analysis, state->process) == GRAIN_BLOCK;
+  return keep_selected(analysis,
+                       by_block ? count_live_blocks(state) : tally_rows(tally, state->live));
+}
+
 GArray *index_live(Analysis *analysis, const Process *process, Point point) {
   Grain grain = grain_in(analysis, process);
   HeapKind kind = selected_kind(analysis);
-  if (grain == GRAIN_BLOCK)
-    return keep_selected(analysis, count_live_blocks(index_visit(analysis, process, point)));
+  if (grain == GRAIN_BLOCK) return selection_live(index_visit(analysis, process, point));
   bool is_heaps_peak = point.step == process->figures.totals[kind].peak.point.step;
   if (is_heaps_peak && grain < GRAIN_BIN && !classifier_uses_thread_names(analysis->classifier))
     return keep_selected(analysis, index_heap_peak(analysis, process, kind));

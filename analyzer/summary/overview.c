@@ -24,9 +24,14 @@ static char *with_first_site(char *sentence, const SiteList *sites, View *view) 
 }
 
 static Finding find_leaks(Leaks *leaks, View *view) {
-  return (Finding){"leaks", "what is lost, and where it was allocated", NULL,
+  bool is_sure = !leaks->doubt && !leaks->analysis->incomplete;
+  Tone if_none = is_sure ? TONE_GOOD : TONE_UNSURE;
+  return (Finding){"leaks",
+                   "what is lost, and where it was allocated",
+                   NULL,
                    with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
-                   .trouble_bytes = leaks_leaked(leaks).bytes};
+                   .trouble_bytes = leaks_leaked(leaks).bytes,
+                   .tone = leaks->leaking ? TONE_BAD : if_none};
 }
 
 static Finding find_growth(Growth *growth, const Process *largest, View *view) {
@@ -45,6 +50,8 @@ static Finding find_growth(Growth *growth, const Process *largest, View *view) {
     finding.text = with_first_site(growth_finding(growth), &growth->sites, view);
     finding.trouble_bytes = is_large ? bytes : 0;
   }
+  finding.tone = bytes || view->analysis->incomplete ? TONE_UNSURE : TONE_GOOD;
+  if (finding.trouble_bytes) finding.tone = TONE_WARN;
   finding.is_minor = !bytes || !is_large;
   return finding;
 }
@@ -112,6 +119,8 @@ static Finding find_resident(const Overview *overview) {
                      subject->process, describe_resident(ledger, subject->words),
                      .trouble_bytes = unhealthy_gap(ledger)};
   point_to_worse_process(&finding, overview);
+  finding.tone = ledger->resident_bytes && ledger_is_healthy(ledger) ? TONE_GOOD : TONE_UNSURE;
+  if (finding.trouble_bytes) finding.tone = TONE_WARN;
   return finding;
 }
 

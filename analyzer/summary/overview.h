@@ -7,6 +7,9 @@
 #include "leaks/leaks.h"
 #include "resident/choice.h"
 
+/* Worst first. It is good only if there is evidence that nothing is wrong. */
+typedef enum { TONE_BAD, TONE_WARN, TONE_UNSURE, TONE_GOOD, TONES } Tone;
+
 typedef struct {
   const char *command;    /* The report that tells more. */
   const char *purpose;    /* What it would tell. */
@@ -14,6 +17,7 @@ typedef struct {
   char *text;             /* Whole sentences, which hold users' text. */
   uint64_t trouble_bytes; /* How much memory is at stake, or 0 if nothing looks wrong. */
   bool is_minor;          /* Not worth a line of the summary. */
+  Tone tone;
 } Finding;
 
 enum { FINDING_LEAKS, FINDING_RESIDENT, FINDING_GROWTH, FINDINGS };

@@ -23,9 +23,10 @@ const timeAxis = (page) => page.locator(".axis").first().textContent();
 test("it opens on the findings, worst first", async (t) => {
   const page = await open(t, showcase);
   const findings = await page.locator(".finding p").allTextContents();
-  assert.equal(findings[0], json("leaks", "showcase").finding);
+  const summary = json("summary", "showcase").findings.map(({ text }) => text);
+  assert.equal(findings[0], summary[0]);
+  assert.deepEqual(findings.toSorted(), summary.toSorted());
   await shows(page, ".finding", /by 1\.\d+ MiB.*Growth →/);
-  assert.ok(findings.includes(json("fragmentation", "showcase").finding));
   assert.equal(await page.locator(".caveats").count(), 0);
   await page.getByRole("link", { name: "Leaks →" }).click();
   await shows(page, ".tile", "Lost2.93 KiB3 blocks");
@@ -129,12 +130,12 @@ test("the timeline zooms by dragging and from the keyboard", async (t) => {
 
 test("layers, flame graphs and the suggested command agree at every moment", async (t) => {
   const page = await open(t, showcase, "view=timeline");
-  const [profile] = JSON.parse(await page.locator("#data").textContent()).profiles;
+  const [details] = JSON.parse(await page.locator("#data").textContent()).details;
   const sum = (values) => values.reduce((a, b) => a + b, 0);
-  for (const [index, moment] of profile.moments.entries()) {
-    const layers = profile.timeline.categories.map(({ values }) => values[moment.sample]);
+  for (const [index, moment] of details.moments.entries()) {
+    const layers = details.timeline.categories.map(({ values }) => values[moment.sample]);
     assert.equal(sum(layers), moment.bytes);
-    for (const { changes } of [profile.top_down, profile.bottom_up])
+    for (const { changes } of [details.top_down, details.bottom_up])
       assert.equal(
         sum(
           changes
@@ -144,7 +145,7 @@ test("layers, flame graphs and the suggested command agree at every moment", asy
         ),
         moment.bytes,
       );
-    if (moment.kind === "time" && index % 25) continue;
+    if (moment.kind === "event" && index % 25) continue;
     await page.goto(page.url().replace(/#.*/, `#view=timeline&moment=${index}`));
     await shows(page, ".command code", moment.at);
     const { sites } = suggested(`${await page.locator(".command code").textContent()} --limit 0`);

@@ -9,16 +9,21 @@ interface PageData {
   estimated: boolean;
   warnings: string[];
   processes: ProcessSummary[]; // Highest peak RSS first.
-  findings: { command: string; text: string; trouble_bytes: number }[];
+  notable_mappers: number[]; // The upids of those that hold much in mappings of their own.
+  findings: Finding[]; // Worst first.
   leaks: Leaks;
   growth: { finding: string; sites: GrowthSite[] };
   fragmentation: Fragmentation[];
-  categories: Categories[];
-  profiles: Profile[];
-  retainers: Retainers[];
-  snapshots: Snapshot[];
+  details: Details[];
   frames: { module: number; calls: PackedCall[] }[];
   strings: string[];
+}
+
+interface Finding {
+  command: "leaks" | "growth" | "fragmentation";
+  text: string;
+  tone: "bad" | "warn" | "unsure" | "good";
+  upid?: number;
 }
 
 type Stack = number[];
@@ -71,7 +76,7 @@ type Direction = "top_down" | "bottom_up";
 type Measure = "peak" | "lost" | "live" | "bytes" | "count" | "temporary";
 type Sums = number[]; // node, its own value, node, its own value, ...
 
-interface Profile extends Record<Direction, FlameData> {
+interface Details extends Record<Direction, FlameData> {
   upid: number;
   timeline: Timeline;
   moments: PageMoment[];
@@ -79,6 +84,9 @@ interface Profile extends Record<Direction, FlameData> {
   scopes: Scope[];
   omitted_scopes: number;
   peak_sites: Site[];
+  categories: Categories[];
+  graphs: Graph[];
+  retainers?: Retainers;
 }
 
 interface FlameData {
@@ -89,16 +97,19 @@ interface FlameData {
 
 interface Timeline {
   times: number[];
-  highest: number[];
+  brief_highs: number[]; // The highs that no sample shows, with 0 elsewhere.
   categories: { path: string | null; values: number[] }[];
   resident: [time: number, bytes: number][];
 }
 
-interface PageMoment extends Amount {
-  kind: "time" | "peak" | "mark" | "snapshot" | "end";
+interface MomentName {
+  kind: "event" | "peak" | "mark" | "snapshot" | "end";
   name?: string;
-  number?: number;
-  at: string;
+  number: number;
+  at: string; // What --at takes for it, as a word of a shell command.
+}
+
+interface PageMoment extends MomentName, Amount {
   sample: number;
   time: number;
   resident_bytes: number;
@@ -143,7 +154,6 @@ interface Holder {
 }
 
 interface Retainers {
-  upid: number;
   bytes: number;
   nodes: Holder[];
   tree: {
@@ -172,7 +182,6 @@ interface Fragmentation {
   finding: string;
   moment: { description: string };
   measured: boolean;
-  healthy: boolean;
   resident_bytes: number;
   untouched_bytes: number;
   swapped_bytes: number;
@@ -203,8 +212,7 @@ interface PageStrip extends Record<"used" | "pinned" | "free", number[]> {
   arena: number;
 }
 
-interface Categories {
-  upid: number;
+interface Categories extends MomentName {
   finding: string;
   moment: string;
   live_bytes: number;
@@ -222,8 +230,7 @@ interface Category {
   sites: Site[];
 }
 
-interface Snapshot {
-  upid: number;
+interface Graph extends MomentName {
   finding: string;
   moment: string;
   time_ns: number;

@@ -40,6 +40,11 @@ export function partFor(parts, process) {
   return parts.find((part) => part.upid === process.upid);
 }
 
+/** @param {ProcessSummary} process */
+export function detailsOf(process) {
+  return partFor(report.details, process);
+}
+
 /** @type {Call[][]} */
 const unpackedFrames = [];
 
@@ -58,7 +63,7 @@ export function callsAt(index) {
     file: strings[file],
     line,
     module: strings[module],
-    runtime: runtime || strings[name] === "_start", // It is linked into the program.
+    runtime,
   }));
   return unpackedFrames[index];
 }

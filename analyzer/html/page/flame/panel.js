@@ -24,17 +24,17 @@ const FLAME_DIRECTIONS = [
 
 export class FlamePanel {
   /**
-   * @param {Profile} profile
+   * @param {Details} details
    * @param {FlameValues} values
    * @param {HTMLElement} [control] One more for its toolbar.
    */
-  constructor(profile, values, control) {
+  constructor(details, values, control) {
     /** @type {Direction} */
     const direction = placeValue("direction") === "bottom_up" ? "bottom_up" : "top_down";
-    this.profile = profile;
+    this.details = details;
     this.values = values;
     this.query = "";
-    this.model = new FlameModel(profile[direction], direction);
+    this.model = new FlameModel(details[direction], direction);
     this.chart = new FlameChart(this.model, (box) => this.describe(box));
     this.found = element("output", "found");
     this.folded = note();
@@ -62,7 +62,7 @@ export class FlamePanel {
   /** @param {Direction} direction */
   turn(direction) {
     remember({ direction });
-    this.model = new FlameModel(this.profile[direction], direction);
+    this.model = new FlameModel(this.details[direction], direction);
     this.show(this.values);
   }
 

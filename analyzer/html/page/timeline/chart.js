@@ -22,7 +22,7 @@ const NARROWEST_NS = 1e4;
 
 export class TimeChart {
   /**
-   * @param {Profile} profile
+   * @param {Details} details
    * @param {(index: number) => void} onPick
    */
   constructor({ timeline, moments, scopes }, onPick) {

@@ -12,20 +12,10 @@ import { seriesColor } from "../widgets/parts.js";
  */
 
 /**
- * The highs that the samples on both sides miss, with 0 elsewhere.
- * @param {number[]} highest
- * @param {Series[]} layers
- */
-function briefHighs(highest, layers) {
-  const total = (/** @type {number} */ i) => d3.sum(layers, ({ values }) => values[i]);
-  return highest.map((high, i) => (high > Math.max(total(i - 1), total(i)) ? high : 0));
-}
-
-/**
  * @param {Timeline} timeline
  * @returns {Series[]}
  */
-export function timelineSeries({ times, categories, highest, resident }) {
+export function timelineSeries({ times, categories, brief_highs: briefHighs, resident }) {
   /** @type {Series[]} */
   const layers = categories.map(({ path, values }, i) => {
     const color = path === null ? "var(--rest)" : seriesColor(i);
@@ -48,7 +38,7 @@ export function timelineSeries({ times, categories, highest, resident }) {
       kind: "highest",
       color: "var(--line)",
       times,
-      values: briefHighs(highest, layers),
+      values: briefHighs,
       shown: true,
     },
   ];
@@ -69,7 +59,7 @@ export function valueAtMoment({ kind, values }, moment) {
  * @param {number} slack How much farther a named moment may be.
  */
 export function nearestMoment(moments, time, slack) {
-  const bonus = { time: 0, end: slack / 2, mark: slack, snapshot: slack, peak: slack };
+  const bonus = { event: 0, end: slack / 2, mark: slack, snapshot: slack, peak: slack };
   const distances = moments.map((moment) => Math.abs(moment.time - time) - bonus[moment.kind]);
   return distances.indexOf(Math.min(...distances));
 }
@@ -78,14 +68,14 @@ export function nearestMoment(moments, time, slack) {
  * "Peak", "Snapshot 2", a mark's name, or "" for a moment that has only its time.
  * @param {PageMoment} moment
  */
-export function momentName({ kind, name = "", number = 1 }) {
+export function momentName({ kind, name = "", number }) {
   const mark = number > 1 ? `${name} #${number}` : name;
-  return { time: "", peak: "Peak", end: "End", snapshot: `Snapshot ${number}`, mark }[kind];
+  return { event: "", peak: "Peak", end: "End", snapshot: `Snapshot ${number}`, mark }[kind];
 }
 
 /**
  * The index of the peak, or of the first moment if nothing was allocated.
- * @param {PageMoment[]} moments
+ * @param {MomentName[]} moments
  */
 export function peakMoment(moments) {
   return Math.max(

@@ -1,5 +1,5 @@
 import { element } from "../base/dom.js";
-import { report } from "../base/report.js";
+import { detailsOf } from "../base/report.js";
 import { formatBytes, formatCount, formatPercent } from "../base/units.js";
 import { momentSwitch } from "../widgets/moment_switch.js";
 import { card, meter, note } from "../widgets/parts.js";
@@ -60,5 +60,5 @@ function categoryCards({ categories, live_bytes: whole }) {
 
 /** @param {ProcessSummary} process */
 export function categoriesView(process) {
-  return momentSwitch("categories", report.categories, process, categoryCards);
+  return momentSwitch("categories", detailsOf(process)?.categories, process, categoryCards);
 }

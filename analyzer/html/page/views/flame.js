@@ -1,5 +1,5 @@
 import { placeValue, remember } from "../base/place.js";
-import { partFor, report } from "../base/report.js";
+import { detailsOf } from "../base/report.js";
 import { formatBytes, formatPlural } from "../base/units.js";
 import { FlamePanel } from "../flame/panel.js";
 import { choice } from "../widgets/choice.js";
@@ -33,8 +33,8 @@ function measureValues(measure) {
 
 /** @param {ProcessSummary} process */
 export function flameView(process) {
-  const profile = partFor(report.profiles, process);
-  if (!profile) return [leftOut(process)];
+  const details = detailsOf(process);
+  if (!details) return [leftOut(process)];
   const measures = /** @type {Measure[]} */ (Object.keys(MEASURES));
   const first = measures.find((measure) => measure === placeValue("measure")) ?? "peak";
   const title = lead(MEASURES[first].title);
@@ -46,6 +46,6 @@ export function flameView(process) {
     title.textContent = MEASURES[measure].title;
     panel.show(measureValues(measure));
   });
-  const panel = new FlamePanel(profile, measureValues(first), control);
+  const panel = new FlamePanel(details, measureValues(first), control);
   return [title, card(null, panel.element)];
 }

@@ -1,5 +1,5 @@
 import { element } from "../base/dom.js";
-import { report } from "../base/report.js";
+import { detailsOf } from "../base/report.js";
 import { formatBytes, formatCount } from "../base/units.js";
 import { flowDiagram } from "../widgets/flow.js";
 import { foldGraph } from "../widgets/flow_model.js";
@@ -10,7 +10,7 @@ import { treeTable } from "../widgets/tree_table.js";
 
 /** @import { TreeRow } from "../widgets/tree_table.js" */
 
-/** @param {Snapshot} snapshot */
+/** @param {Graph} graph */
 function nodeTable({ nodes, edges, total_bytes: total }) {
   const targets = new Map(edges.map(({ source, target }) => [source, nodes[target].path]));
   /** @type {TreeRow[]} */
@@ -35,18 +35,18 @@ function nodeTable({ nodes, edges, total_bytes: total }) {
   return treeTable("Nodes", ["Node", ">Size", ">Effective", "", ">Blocks", "Owns"], roots);
 }
 
-/** @param {Snapshot} snapshot */
-function snapshotCards(snapshot) {
-  if (!snapshot.nodes.length) return [];
+/** @param {Graph} graph */
+function graphCards(graph) {
+  if (!graph.nodes.length) return [];
   const bands = "A band joins two views of the same bytes.";
   const effective = "Effective sizes count each byte once: it is charged to its last owner.";
   return [
-    card("Who owns what", note(bands), flowDiagram(foldGraph(snapshot))),
-    card("Every node", note(effective), nodeTable(snapshot)),
+    card("Who owns what", note(bands), flowDiagram(foldGraph(graph))),
+    card("Every node", note(effective), nodeTable(graph)),
   ];
 }
 
 /** @param {ProcessSummary} process */
 export function graphView(process) {
-  return momentSwitch("graph", report.snapshots, process, snapshotCards);
+  return momentSwitch("graph", detailsOf(process)?.graphs, process, graphCards);
 }

@@ -1,5 +1,5 @@
 import { element } from "../base/dom.js";
-import { partFor, processOf, processTitle, report } from "../base/report.js";
+import { detailsOf, processOf, processTitle, report } from "../base/report.js";
 import { formatAmount, formatBytes, formatPlural } from "../base/units.js";
 import { holderPath, holderTree } from "../widgets/holders.js";
 import { card, commandLine, lead, note, table, tile } from "../widgets/parts.js";
@@ -43,7 +43,7 @@ function holdings({ holds = [], held_bytes: bytes = 0, held_blocks: blocks = 0 }
 
 /** @param {LeakSite} site */
 function leakDetails(site) {
-  const retainers = partFor(report.retainers, processOf(site.upid));
+  const retainers = detailsOf(processOf(site.upid))?.retainers;
   const path = site.root && retainers && holderPath(retainers, site);
   return path ? [element("h3", {}, "The shortest path from a root"), path] : holdings(site);
 }
@@ -109,7 +109,7 @@ function suppressionCard() {
 
 /** @param {ProcessSummary} process */
 function holderCard(process) {
-  const retainers = partFor(report.retainers, process);
+  const retainers = detailsOf(process)?.retainers;
   if (!retainers?.tree.length) return undefined;
   return card(
     `Who keeps what alive in ${processTitle(process)}`,

@@ -1,6 +1,6 @@
 import { button, element, fill } from "../base/dom.js";
 import { placeValue, remember } from "../base/place.js";
-import { partFor, report } from "../base/report.js";
+import { detailsOf } from "../base/report.js";
 import { formatAmount, formatBytes, formatCount, formatPlural, formatTime } from "../base/units.js";
 import { FlamePanel } from "../flame/panel.js";
 import { TimeChart } from "../timeline/chart.js";
@@ -23,7 +23,7 @@ function momentTitle(moment) {
 }
 
 /**
- * @param {Profile} profile
+ * @param {Details} details
  * @param {TimeChart} chart
  */
 function momentMenu({ moments }, chart) {
@@ -51,7 +51,7 @@ function timeToolbar(chart, menu) {
   ]);
 }
 
-/** @param {Profile} profile */
+/** @param {Details} details */
 function omissions({ omitted_moments: moments, omitted_scopes: scopes }) {
   const parts = [
     moments > 0 && `${formatCount(moments)} of the marks and snapshots, for lying too close`,
@@ -68,13 +68,13 @@ function firstMoment(moments) {
 
 /** @param {ProcessSummary} process */
 export function timelineView(process) {
-  const profile = partFor(report.profiles, process);
-  if (!profile) return [leftOut(process)];
-  const first = firstMoment(profile.moments);
+  const details = detailsOf(process);
+  if (!details) return [leftOut(process)];
+  const first = firstMoment(details.moments);
   const [title, command] = [element("span"), element("div")];
-  const flame = new FlamePanel(profile, liveValues(first));
-  const chart = new TimeChart(profile, (index) => {
-    const moment = profile.moments[index];
+  const flame = new FlamePanel(details, liveValues(first));
+  const chart = new TimeChart(details, (index) => {
+    const moment = details.moments[index];
     remember({ moment: index });
     menu.value = String(momentName(moment) ? index : -1);
     legend.show(moment);
@@ -82,10 +82,10 @@ export function timelineView(process) {
     flame.show(liveValues(index));
     fill(command, commandLine(`top --by live --at ${moment.at}`, process));
   });
-  const [legend, menu] = [new TimeLegend(chart), momentMenu(profile, chart)];
+  const [legend, menu] = [new TimeLegend(chart), momentMenu(details, chart)];
   chart.pick(first);
   return [
-    card(null, timeToolbar(chart, menu), chart.element, legend.element, omissions(profile)),
+    card(null, timeToolbar(chart, menu), chart.element, legend.element, omissions(details)),
     card(title, flame.element, command),
   ];
 }

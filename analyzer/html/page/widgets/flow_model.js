@@ -41,7 +41,7 @@ function foldColumn(members, folded) {
   return smaller.length ? [...ranked, rest] : ranked;
 }
 
-/** @param {Snapshot} snapshot */
+/** @param {Graph} graph */
 export function foldGraph({ nodes, edges }) {
   const ends = edges.map(({ source, target }) =>
     [source, target].map((id) => secondLevel(nodes, id)),

@@ -1,0 +1,154 @@
+#include "html/flame_graphs.h"
+
+#include "html/flame_tree.h"
+
+/* There is every Measure, and then the bytes that were lost. */
+enum { MEASURE_LOST = MEASURE_TEMPORARY + 1, FLAME_MEASURES };
+
+/* All moments together decide as much of what is kept as this many measures. */
+enum { MOMENTS_WEIGHT = 2 };
+
+static const char *const DIRECTION_NAMES[FLAME_DIRECTIONS] = {"top_down", "bottom_up"};
+
+/* Values are listed by bin, as LiveChange. */
+typedef struct {
+  const PageMoments *moments;
+  GArray *measures[FLAME_MEASURES];
+  GArray *stacks;     /* WeightedStack: those that have some value. */
+  uint32_t *stack_of; /* By bin: its index in that. */
+} Flames;
+
+static LiveChange value_at(const GArray *values, guint index) {
+  return g_array_index(values, LiveChange, index);
+}
+
+static void add_value(GArray *values, const PageMoments *moments, BinId bin, uint64_t value) {
+  LiveChange added = {bin - moments->process->figures.first_bin, (int64_t)value};
+  if (value && added.row < moments->bins->len) g_array_append_val(values, added);
+}
+
+static void measure(Flames *flames, const Leaks *leaks) {
+  const PageMoments *moments = flames->moments;
+  const Process *process = moments->process;
+  g_autoptr(GArray) peak =
+      index_measure(leaks->analysis, process, process->figures.now, MEASURE_PEAK);
+  g_autoptr(GArray) all = index_tally(leaks->analysis, process, process->figures.now);
+  for (int i = 0; i < FLAME_MEASURES; i++)
+    flames->measures[i] = g_array_new(false, false, sizeof(LiveChange));
+  for (Measure by = 0; by <= MEASURE_TEMPORARY; by++) {
+    const GArray *rows = by == MEASURE_PEAK ? peak : all;
+    FOR_EACH_ROW(row, rows)
+    add_value(flames->measures[by], moments, row->id,
+              measure_weight(by, measure_amount(by, &row->counts)));
+  }
+  for (guint i = 0; i < leaks->rows->len; i++) {
+    const LeakRow *row = leaks->rows->pdata[i];
+    if (row->process == process &&
+        (row->verdict == VERDICT_LOST || row->verdict == VERDICT_INDIRECT))
+      add_value(flames->measures[MEASURE_LOST], moments, row->bin.group, row->amount.bytes);
+  }
+}
+
+/* ---- What matters --------------------------------------------------------------------------- */
+
+/* The most that each bin held at any of the moments. */
+static GArray *highest_live(const PageMoments *moments) {
+  GArray *highest = g_array_new(false, true, sizeof(LiveChange));
+  g_array_set_size(highest, moments->bins->len);
+  g_autofree int64_t *live = g_new0(int64_t, moments->bins->len);
+  for (const LiveStep *step = moments->steps; step < moments->steps + moments->count; step++) {
+    for (guint i = 0; i < step->changes->len; i++) {
+      LiveChange change = value_at(step->changes, i);
+      LiveChange *most = &g_array_index(highest, LiveChange, change.row);
+      live[change.row] += change.bytes;
+      *most = (LiveChange){change.row, MAX(most->bytes, live[change.row])};
+    }
+  }
+  return highest;
+}
+
+static void add_shares(double *weights, const GArray *values, double scale) {
+  double total = 0;
+  for (guint i = 0; i < values->len; i++) total += (double)value_at(values, i).bytes;
+  for (guint i = 0; i < values->len && total > 0; i++)
+    weights[value_at(values, i).row] += scale * (double)value_at(values, i).bytes / total;
+}
+
+/* A stack weighs the sum of its shares, so a few lost bytes are kept beside a huge peak. */
+static void weigh_stacks(Flames *flames) {
+  const GArray *bins = flames->moments->bins;
+  g_autofree double *weights = g_new0(double, bins->len);
+  g_autoptr(GArray) highest = highest_live(flames->moments);
+  add_shares(weights, highest, MOMENTS_WEIGHT);
+  for (int i = 0; i < FLAME_MEASURES; i++) add_shares(weights, flames->measures[i], 1);
+
+  g_auto(Vector) places = {0}; /* uint32_t, by StackId: one more than its index. */
+  for (guint row = 0; row < bins->len; row++) {
+    if (weights[row] <= 0) continue;
+    WeightedStack added = {.stack = tally_row(bins, row)->bin.stack};
+    uint32_t *place = VECTOR_AT(&places, uint32_t, added.stack);
+    if (!*place) *place = g_array_append_val(flames->stacks, added)->len;
+    flames->stack_of[row] = *place - 1;
+    g_array_index(flames->stacks, WeightedStack, *place - 1).weight += weights[row];
+  }
+}
+
+/* ---- JSON ----------------------------------------------------------------------------------- */
+
+/* Writes [node, sum, node, sum, ...] for the nodes whose own sum is not 0. */
+static void write_sums(const Flames *flames, const FlameTree *tree, const GArray *values,
+                       JsonOut *out, const char *key) {
+  g_autofree int64_t *sums = g_new0(int64_t, tree->nodes->len);
+  for (guint i = 0; i < values->len; i++)
+    sums[tree->node_of[flames->stack_of[value_at(values, i).row]]] += value_at(values, i).bytes;
+  json_out_array(out, key);
+  for (guint node = 0; node < tree->nodes->len; node++) {
+    if (!sums[node]) continue;
+    json_out_unsigned(out, NULL, node);
+    json_out_signed(out, NULL, sums[node]);
+  }
+  json_out_close(out);
+}
+
+/* Writes [parent, frame, parent, frame, ...], with -1 for no frame. */
+static void write_nodes(const FlameTree *tree, FrameTable *frames, JsonOut *out) {
+  json_out_array(out, "nodes");
+  for (guint i = 0; i < tree->nodes->len; i++) {
+    FlameNode node = g_array_index(tree->nodes, FlameNode, i);
+    bool has_frame = node.frame != FLAME_NO_FRAME;
+    json_out_unsigned(out, NULL, node.parent);
+    json_out_signed(out, NULL, has_frame ? (int64_t)frame_table_index(frames, node.frame) : -1);
+  }
+  json_out_close(out);
+}
+
+static void write_values(const Flames *flames, const FlameTree *tree, JsonOut *out) {
+  json_out_object(out, "measures");
+  for (int i = 0; i < FLAME_MEASURES; i++)
+    write_sums(flames, tree, flames->measures[i], out,
+               i == MEASURE_LOST ? "lost" : measure_name(i));
+  json_out_close(out);
+  json_out_array(out, "changes");
+  for (size_t i = 0; i < flames->moments->count; i++)
+    write_sums(flames, tree, flames->moments->steps[i].changes, out, NULL);
+  json_out_close(out);
+}
+
+void flame_graphs_write(const PageMoments *moments, const Leaks *leaks, size_t max_frames,
+                        FrameTable *frames, JsonOut *out) {
+  g_autoptr(GArray) stacks = g_array_new(false, false, sizeof(WeightedStack));
+  g_autofree uint32_t *stack_of = g_new0(uint32_t, moments->bins->len);
+  Flames flames = {moments, .stacks = stacks, .stack_of = stack_of};
+  measure(&flames, leaks);
+  weigh_stacks(&flames);
+  for (FlameDirection direction = 0; direction < FLAME_DIRECTIONS; direction++) {
+    g_auto(FlameTree) tree =
+        flame_tree_build(leaks->analysis->code->stacks, (WeightedStack *)stacks->data, stacks->len,
+                         direction, max_frames);
+    json_out_object(out, DIRECTION_NAMES[direction]);
+    write_nodes(&tree, frames, out);
+    write_values(&flames, &tree, out);
+    json_out_close(out);
+  }
+  for (int i = 0; i < FLAME_MEASURES; i++) g_array_unref(flames.measures[i]);
+}
