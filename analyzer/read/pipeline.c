@@ -4,7 +4,8 @@ enum { BATCHES = 8, BATCHES_BEFORE_THREAD = 4 };
 
 struct Pipeline {
   EventReader *reader;
-  unsigned taken;  /* Since the start. */
+  unsigned taken; /* Since the start. */
+  bool was_long;
   GThread *thread; /* NULL while the caller decodes. */
   GAsyncQueue *empty, *filled;
   Batch *current;
@@ -28,8 +29,9 @@ void pipeline_free(Pipeline *pipeline) {
 
 void pipeline_start(Pipeline *pipeline, EventReader *reader) {
   pipeline->reader = reader;
-
-  pipeline->taken = 0;
+  /* After a stretch that was worth a thread, the next one probably is. */
+  pipeline->taken = pipeline->was_long ? BATCHES_BEFORE_THREAD - 1 : 0;
+  pipeline->was_long = false;
 }
 
 /* A batch with no events is the last. */
@@ -44,7 +46,8 @@ static void *decode(void *data) {
 }
 
 const Batch *pipeline_next(Pipeline *pipeline) {
-  if (!pipeline->thread && ++pipeline->taken == BATCHES_BEFORE_THREAD && g_get_num_processors() > 1)
+  pipeline->was_long = ++pipeline->taken > 2 * BATCHES_BEFORE_THREAD;
+  if (pipeline->taken == BATCHES_BEFORE_THREAD && g_get_num_processors() > 1)
     pipeline->thread = g_thread_try_new("decode", decode, pipeline, NULL);
   if (!pipeline->thread)
     return event_reader_next(pipeline->reader, pipeline->current) ? pipeline->current : NULL;

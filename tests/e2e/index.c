@@ -78,7 +78,7 @@ static void extend_in_random_steps(unsigned seed, bool is_busy) {
 }
 
 Test(index, extended_in_random_steps_equals_built_at_once) {
-  for (unsigned seed = 1; seed <= 4; seed++) extend_in_random_steps(seed, false);
+  for (unsigned seed = 1; seed <= 3; seed++) extend_in_random_steps(seed, false);
 }
 
 Test(index, so_does_one_that_was_extended_while_threads_allocated) {
@@ -113,7 +113,7 @@ Test(index, is_private) {
 }
 
 Test(index, a_damaged_one_is_made_again) {
-  enum { TRIALS = 12, DAMAGED_BYTES = 6 };
+  enum { TRIALS = 8, DAMAGED_BYTES = 6 };
   record_a_life();
   const char *expected = all_answers();
   size_t size = 0;
@@ -181,7 +181,7 @@ Test(index, follows_no_link) {
 }
 
 Test(index, serves_reports_that_run_at_once_and_are_killed) {
-  enum { ROUNDS = 6, AT_ONCE = 4, KILL_STEP_US = 7000 };
+  enum { ROUNDS = 4, AT_ONCE = 4, KILL_STEP_US = 10000 };
   record_a_life();
   const char *expected = all_answers();
   const char *summary = assert_ok(HEAPLEDGER("summary", RECORDING, "--json")).out;

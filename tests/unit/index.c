@@ -97,6 +97,7 @@ Test(index, a_late_moment_is_reached_from_a_checkpoint_and_a_peak_is_remembered)
   cr_assert(index_locate(analysis, process, &(Moment){MOMENT_POSITION, EVENTS - 10, NULL}, &point));
   cr_assert_eq(live_bytes(analysis, process, point), (*levels)[EVENTS - 10][EVERY_BLOCK]);
   cr_assert_lt(analysis->replayed_steps, EVENTS / 2);
+  index_save(analysis);
 
   for (int round = 0; round < 2; round++) {
     g_autoptr(Analysis) subset = analyse(OF_ONE_THREAD);

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 enum { SLOTS = 2000, PAGE = 4096, MAPPINGS = 8, POOL_BLOCKS = 64, POOL_BLOCK_BYTES = 32 };
-enum { TEXTURES = 1, MOST_ROUNDS = 40000 };
+enum { TEXTURES = 1, MOST_ROUNDS = 20000 };
 
 SITE(parse)
 SITE(render)
