@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 
 import programs
-from measure import (RECORDING, Bench, Failure, Workload, duration, megabytes, print_head,
+from measure import (INDEX, RECORDING, Bench, Failure, Workload, duration, megabytes, print_head,
                      print_row, recording_bytes, run, run_for_memory)
 
 # The recording goes in place of {}. `pack` is last because it changes what the others read.
 COMMANDS = [
     "summary {}",
     *(f"top {{}} --by {order}" for order in ("peak", "live", "bytes", "count", "temporary")),
+    "top {} --by bytes --function main",
     "leaks {}",
     "growth {}",
     "fragmentation {}",
@@ -41,7 +42,7 @@ def time_command(bench: Bench, command: str) -> str:
 
 
 def commands(bench: Bench) -> None:
-    """Every command and export, on recordings of each shape."""
+    """The first `summary`, and then every command and export, on recordings of each shape."""
     shapes = programs.chosen(bench, {
         "tiny": programs.built(bench, "hoard", 1000),
         "usual": programs.churn(bench),
@@ -53,24 +54,29 @@ def commands(bench: Bench) -> None:
     columns = []
     for workload in shapes.values():
         bench.record(workload)
-        columns.append([time_command(bench, command) for command in COMMANDS])
+        columns.append([duration(bench.best(bench.first_summary)[0]),
+                        *(time_command(bench, command) for command in COMMANDS)])
     print_head("Command", shapes)
+    print_row("The first `summary`", *(column.pop(0) for column in columns))
     for command, *cells in zip(COMMANDS, *columns):
         print_row(f"`{command.replace(' {}', '').replace(' -o exported', '')}`", *cells)
 
 
 def print_summary_costs(bench: Bench, *lengths: int) -> None:
-    print_head("Allocations", ["Recording time", "Recording size", "`summary`", "Its peak RSS"])
+    print_head("Allocations", ["Recording time", "Recording size", "The first `summary`",
+                               "Its peak RSS", "Index size", "The next"])
     bench.record(programs.built(bench, "churn", 1, 0, programs.CHURN_DEPTH))
     set_up = bench.total("allocations")
     for pairs in lengths:
         recording = bench.record(programs.churn(bench, pairs=pairs))
         seconds, peak = run_for_memory(bench.heapledger("summary", RECORDING))
+        again = run(bench.heapledger("summary", RECORDING))
         counted = bench.total("allocations") - set_up
         if counted != bench.scaled(pairs):
             raise Failure(f"{counted:,} allocations were counted, not {bench.scaled(pairs):,}")
         print_row(f"{counted:,}", duration(recording), megabytes(recording_bytes()),
-                  duration(seconds), megabytes(peak))
+                  duration(seconds), megabytes(peak), megabytes(INDEX.stat().st_size),
+                  duration(again))
 
 
 def memory(bench: Bench) -> None:
@@ -141,7 +147,7 @@ def page(bench: Bench) -> None:
                  "2000-processes": programs.short_processes(bench.scaled(2000))}
     for name, workload in programs.chosen(bench, workloads).items():
         bench.record(workload)
-        writing = bench.best(lambda: run(bench.heapledger("summary", RECORDING)),
+        writing = bench.best(bench.first_summary,
                              lambda: run(bench.heapledger("html", RECORDING, "-o", report)))
         opening = bench.best(lambda: open_in_chromium(report), lambda: open_in_chromium(blank))
         print_row(name, *map(duration, writing), megabytes(report.stat().st_size),

@@ -11,6 +11,7 @@ from typing import Any
 
 Command = Sequence[str | Path]
 RECORDING = Path("recording")
+INDEX = RECORDING / "heapledger.index"
 
 
 class Failure(Exception):
@@ -79,6 +80,10 @@ class Bench:
     def report(self, *arguments: str) -> Any:
         return json.loads(output_of(self.heapledger(*arguments, RECORDING, "--json").command))
 
+    def first_summary(self) -> float:
+        INDEX.unlink(missing_ok=True)
+        return run(self.heapledger("summary", RECORDING))
+
     def total(self, key: str) -> int:
         return sum(process[key] for process in self.report("summary", "--limit=0")["processes"])
 
@@ -89,7 +94,7 @@ class Bench:
 
 
 def recording_bytes() -> int:
-    return sum(path.stat().st_size for path in RECORDING.iterdir())
+    return sum(path.stat().st_size for path in RECORDING.glob("*.lz4"))
 
 
 def megabytes(size: float) -> str:

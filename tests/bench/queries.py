@@ -26,7 +26,7 @@ def group_by(bench: Bench) -> None:
         bench.record(workload)
         run(bench.heapledger("export", RECORDING, "--format", "sqlite", "-o", "native.db"))
         times = bench.best(lambda: run(bench.heapledger("sql", RECORDING, GROUP_BY)),
-                           lambda: run(bench.heapledger("summary", RECORDING)),
+                           bench.first_summary,
                            lambda: run(Workload(["sqlite3", "native.db", GROUP_BY])))
         print_row(name, f"{bench.total('allocations'):,}", *map(duration, times))
 
