@@ -1,6 +1,6 @@
 #include "html/flame_graphs.h"
 
-#include "html/flame_tree.h"
+#include "html/flame_boxes.h"
 
 /* There is every Measure, and then the bytes that were lost. */
 enum { MEASURE_LOST = MEASURE_TEMPORARY + 1, FLAME_MEASURES };
@@ -8,14 +8,20 @@ enum { MEASURE_LOST = MEASURE_TEMPORARY + 1, FLAME_MEASURES };
 /* All moments together decide as much of what is kept as this many measures. */
 enum { MOMENTS_WEIGHT = 2 };
 
-static const char *const DIRECTION_NAMES[FLAME_DIRECTIONS] = {"top_down", "bottom_up"};
+static const char *const DIRECTION_NAMES[CALL_DIRECTIONS] = {"top_down", "bottom_up"};
+
+typedef struct {
+  StackId stack;
+  double weight;
+} WeightedStack;
 
 /* Values are listed by bin, as LiveChange. */
 typedef struct {
   const PageMoments *moments;
   GArray *measures[FLAME_MEASURES];
-  GArray *stacks;     /* WeightedStack: those that have some value. */
-  uint32_t *stack_of; /* By bin: its index in that. */
+  GArray *stacks;          /* WeightedStack: those that have some value. */
+  uint32_t *stack_of;      /* By bin: its index in that. */
+  CallTree *calls, *boxes; /* In the direction that is being written. */
 } Flames;
 
 static LiveChange value_at(const GArray *values, guint index) {
@@ -38,8 +44,8 @@ static void measure(Flames *flames, const Leaks *leaks) {
   for (Measure by = 0; by <= MEASURE_TEMPORARY; by++) {
     const GArray *rows = by == MEASURE_PEAK ? peak : all;
     FOR_EACH_ROW(row, rows)
-    add_value(flames->measures[by], moments, row->id,
-              measure_weight(by, measure_amount(by, &row->counts)));
+      add_value(flames->measures[by], moments, row->id,
+                measure_weight(by, measure_amount(by, &row->counts)));
   }
   for (guint i = 0; i < leaks->rows->len; i++) {
     const LeakRow *row = leaks->rows->pdata[i];
@@ -95,42 +101,31 @@ static void weigh_stacks(Flames *flames) {
 
 /* ---- JSON ----------------------------------------------------------------------------------- */
 
-/* Writes [node, sum, node, sum, ...] for the nodes whose own sum is not 0. */
-static void write_sums(const Flames *flames, const FlameTree *tree, const GArray *values,
-                       JsonOut *out, const char *key) {
-  g_autofree int64_t *sums = g_new0(int64_t, tree->nodes->len);
-  for (guint i = 0; i < values->len; i++)
-    sums[tree->node_of[flames->stack_of[value_at(values, i).row]]] += value_at(values, i).bytes;
+/* Writes [box, sum, box, sum, ...] for the boxes whose own sum is not 0. */
+static void write_sums(const Flames *flames, const GArray *values, JsonOut *out, const char *key) {
+  guint count = flames->boxes->nodes->len;
+  g_autofree int64_t *sums = g_new0(int64_t, count);
+  for (guint i = 0; i < values->len; i++) {
+    CallNodeId end = flames->calls->ends[flames->stack_of[value_at(values, i).row]];
+    sums[flames->boxes->ends[end]] += value_at(values, i).bytes;
+  }
   json_out_array(out, key);
-  for (guint node = 0; node < tree->nodes->len; node++) {
-    if (!sums[node]) continue;
-    json_out_unsigned(out, NULL, node);
-    json_out_signed(out, NULL, sums[node]);
+  for (guint box = 0; box < count; box++) {
+    if (!sums[box]) continue;
+    json_out_unsigned(out, NULL, box);
+    json_out_signed(out, NULL, sums[box]);
   }
   json_out_close(out);
 }
 
-/* Writes [parent, frame, parent, frame, ...], with -1 for no frame. */
-static void write_nodes(const FlameTree *tree, FrameTable *frames, JsonOut *out) {
-  json_out_array(out, "nodes");
-  for (guint i = 0; i < tree->nodes->len; i++) {
-    FlameNode node = g_array_index(tree->nodes, FlameNode, i);
-    bool has_frame = node.frame != FLAME_NO_FRAME;
-    json_out_unsigned(out, NULL, node.parent);
-    json_out_signed(out, NULL, has_frame ? (int64_t)frame_table_index(frames, node.frame) : -1);
-  }
-  json_out_close(out);
-}
-
-static void write_values(const Flames *flames, const FlameTree *tree, JsonOut *out) {
+static void write_values(const Flames *flames, JsonOut *out) {
   json_out_object(out, "measures");
   for (int i = 0; i < FLAME_MEASURES; i++)
-    write_sums(flames, tree, flames->measures[i], out,
-               i == MEASURE_LOST ? "lost" : measure_name(i));
+    write_sums(flames, flames->measures[i], out, i == MEASURE_LOST ? "lost" : measure_name(i));
   json_out_close(out);
   json_out_array(out, "changes");
   for (size_t i = 0; i < flames->moments->count; i++)
-    write_sums(flames, tree, flames->moments->steps[i].changes, out, NULL);
+    write_sums(flames, flames->moments->steps[i].changes, out, NULL);
   json_out_close(out);
 }
 
@@ -141,13 +136,18 @@ void flame_graphs_write(const PageMoments *moments, const Leaks *leaks, size_t m
   Flames flames = {moments, .stacks = stacks, .stack_of = stack_of};
   measure(&flames, leaks);
   weigh_stacks(&flames);
-  for (FlameDirection direction = 0; direction < FLAME_DIRECTIONS; direction++) {
-    g_auto(FlameTree) tree =
-        flame_tree_build(leaks->analysis->code->stacks, (WeightedStack *)stacks->data, stacks->len,
-                         direction, max_frames);
+  Code *code = leaks->analysis->code;
+  for (CallDirection direction = 0; direction < CALL_DIRECTIONS; direction++) {
+    g_autoptr(CallTree) calls = flames.calls = call_tree_new();
+    for (guint i = 0; i < stacks->len; i++) {
+      WeightedStack added = g_array_index(stacks, WeightedStack, i);
+      call_tree_add_stack(calls, code->stacks, added.stack, direction, added.weight);
+    }
+    call_tree_grow(calls, max_frames, 0);
     json_out_object(out, DIRECTION_NAMES[direction]);
-    write_nodes(&tree, frames, out);
-    write_values(&flames, &tree, out);
+    g_autoptr(CallTree) boxes = flame_boxes_write(calls, direction, code, frames, out);
+    flames.boxes = boxes;
+    write_values(&flames, out);
     json_out_close(out);
   }
   for (int i = 0; i < FLAME_MEASURES; i++) g_array_unref(flames.measures[i]);

@@ -32,10 +32,13 @@ static void give_next_id(Callsites *callsites, CallNodeId node) {
 
 uint32_t callsites_limit(Callsites *callsites) {
   if (callsites->tree) return callsites->limit;
-  callsites->tree = call_tree_new(callsites->stacks);
+  CallTree *tree = callsites->tree = call_tree_new();
   for (StackId stack = NO_STACK; stack < stacks_count(callsites->stacks); stack++)
-    give_next_id(callsites, call_tree_add(callsites->tree, stack));
-  for (CallNodeId node = 1; node < call_tree_limit(callsites->tree); node++)
+    call_tree_add_stack(tree, callsites->stacks, stack, TOP_DOWN, 0);
+  call_tree_grow(tree, SIZE_MAX, 0);
+  for (StackId stack = NO_STACK; stack < stacks_count(callsites->stacks); stack++)
+    give_next_id(callsites, tree->ends[stack]);
+  for (CallNodeId node = 1; node < tree->nodes->len; node++)
     if (!*id_of(callsites, node)) give_next_id(callsites, node);
   return callsites->limit;
 }

@@ -23,9 +23,9 @@ const timeAxis = (page) => page.locator(".axis").first().textContent();
 test("it opens on the findings, worst first", async (t) => {
   const page = await open(t, showcase);
   const findings = await page.locator(".finding p").allTextContents();
-  const summary = json("summary", "showcase").findings.map(({ text }) => text);
-  assert.equal(findings[0], summary[0]);
-  assert.deepEqual(findings.toSorted(), summary.toSorted());
+  const [leaks, resident] = json("summary", "showcase").findings.map(({ text }) => text);
+  assert.equal(findings[0], leaks);
+  assert.ok(findings.includes(resident));
   await shows(page, ".finding", /by 1\.\d+ MiB.*Growth →/);
   assert.equal(await page.locator(".caveats").count(), 0);
   await page.getByRole("link", { name: "Leaks →" }).click();

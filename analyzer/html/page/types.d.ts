@@ -30,7 +30,6 @@ type Stack = number[];
 type PackedCall = [name: number, fullName: number, file: number, line: number, runtime: boolean];
 
 interface Call {
-  identity: string; // The same for all calls in one function of one module.
   name: string;
   fullName: string;
   file: string;
@@ -74,7 +73,7 @@ interface ProcessSummary {
 
 type Direction = "top_down" | "bottom_up";
 type Measure = "peak" | "lost" | "live" | "bytes" | "count" | "temporary";
-type Sums = number[]; // node, its own value, node, its own value, ...
+type Sums = number[]; // box, its own value, box, its own value, ...
 
 interface Details extends Record<Direction, FlameData> {
   upid: number;
@@ -90,7 +89,8 @@ interface Details extends Record<Direction, FlameData> {
 }
 
 interface FlameData {
-  nodes: number[]; // parent, frame, parent, frame, ...
+  // For each: its parent, a frame or -1, the call at that frame, and 1 if it spans several lines.
+  boxes: number[];
   measures: Record<Measure, Sums>;
   changes: Sums[]; // To the live bytes, from each moment to the next.
 }

@@ -57,7 +57,6 @@ export function callsAt(index) {
   const { strings, frames } = report;
   const { module, calls } = frames[index];
   unpackedFrames[index] ??= calls.map(([name, fullName, file, line, runtime]) => ({
-    identity: `${module} ${fullName}`,
     name: strings[name],
     fullName: strings[fullName],
     file: strings[file],

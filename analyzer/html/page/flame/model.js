@@ -1,4 +1,4 @@
-// Turns a tree of return addresses into a tree of functions, inlined ones included.
+// The boxes of a flame graph: their sizes by the chosen values, their places, and searching.
 import { callsAt } from "../base/report.js";
 
 /**
@@ -14,55 +14,29 @@ import { callsAt } from "../base/report.js";
  */
 
 const NO_FRAME = -1;
+const NUMBERS_PER_BOX = 4;
 
 export class FlameModel {
-  /**
-   * @param {FlameData} data
-   * @param {Direction} direction
-   */
-  constructor(data, direction) {
+  /** @param {FlameData} data */
+  constructor(data) {
     this.data = data;
     /** @type {FlameBox} */
     this.root = { id: 0, name: "all", children: [], depth: 0, total: 0, start: 0 };
     /** Each comes after its parent. */
     this.boxes = [this.root];
-    /** @type {Map<string, FlameBox>} */
-    this.byPath = new Map();
-    this.boxOfNode = [this.root];
-    for (let i = 2; i < data.nodes.length; i += 2)
-      this.boxOfNode.push(
-        this.descend(this.boxOfNode[data.nodes[i]], data.nodes[i + 1], direction),
-      );
+    for (let i = NUMBERS_PER_BOX; i < data.boxes.length; i += NUMBERS_PER_BOX)
+      this.unpack(data.boxes.slice(i, i + NUMBERS_PER_BOX));
   }
 
-  /**
-   * @param {FlameBox} from
-   * @param {number} frame
-   * @param {Direction} direction
-   */
-  descend(from, frame, direction) {
-    if (frame === NO_FRAME) return this.childOf(from, undefined);
-    const calls = direction === "top_down" ? callsAt(frame).toReversed() : callsAt(frame);
-    return calls.reduce((box, call) => this.childOf(box, call), from);
-  }
-
-  /**
-   * @param {FlameBox} parent
-   * @param {Call | undefined} call
-   */
-  childOf(parent, call) {
-    const path = `${parent.id} ${call?.identity}`;
-    let box = this.byPath.get(path);
-    if (!box) {
-      const [id, name, depth] = [this.boxes.length, call?.name ?? "other", parent.depth + 1];
-      box = { id, name, call, parent, children: [], depth, total: 0, start: 0 };
-      this.byPath.set(path, box);
-      this.boxes.push(box);
-      parent.children.push(box);
-    } else if (call && box.call && box.call.line !== call.line) {
-      box.call = { ...call, line: 0 }; // It stands for calls on several lines.
-    }
-    return box;
+  /** @param {number[]} packed */
+  unpack([parentId, frame, place, severalLines]) {
+    const first = frame === NO_FRAME ? undefined : callsAt(frame)[place];
+    const call = first && severalLines ? { ...first, line: 0 } : first;
+    const parent = this.boxes[parentId];
+    const [id, name, depth] = [this.boxes.length, call?.name ?? "other", parent.depth + 1];
+    const box = { id, name, call, parent, children: [], depth, total: 0, start: 0 };
+    this.boxes.push(box);
+    parent.children.push(box);
   }
 
   /**
@@ -72,7 +46,7 @@ export class FlameModel {
   weigh(lists) {
     for (const box of this.boxes) box.total = 0;
     for (const sums of lists)
-      for (let i = 0; i < sums.length; i += 2) this.boxOfNode[sums[i]].total += sums[i + 1];
+      for (let i = 0; i < sums.length; i += 2) this.boxes[sums[i]].total += sums[i + 1];
     for (const box of [...this.boxes].reverse()) if (box.parent) box.parent.total += box.total;
     this.boxes.forEach(placeChildren);
   }

@@ -34,7 +34,7 @@ export class FlamePanel {
     this.details = details;
     this.values = values;
     this.query = "";
-    this.model = new FlameModel(details[direction], direction);
+    this.model = new FlameModel(details[direction]);
     this.chart = new FlameChart(this.model, (box) => this.describe(box));
     this.found = element("output", "found");
     this.folded = note();
@@ -62,7 +62,7 @@ export class FlamePanel {
   /** @param {Direction} direction */
   turn(direction) {
     remember({ direction });
-    this.model = new FlameModel(this.details[direction], direction);
+    this.model = new FlameModel(this.details[direction]);
     this.show(this.values);
   }
 

@@ -1,0 +1,102 @@
+#include "html/flame_boxes.h"
+
+#include "code/frame_labels.h"
+
+/* The function of the boxes that stand for what was pruned. */
+enum { PRUNED_FUNCTIONS = 0 };
+
+/* The first of the calls that a box stands for. */
+typedef struct {
+  FrameId frame;
+  uint32_t call; /* Among those at the frame, innermost first. */
+  uint32_t line;
+  bool has_call, has_several_lines;
+} Box;
+
+typedef struct {
+  const CallTree *calls;
+  CallDirection direction;
+  Code *code;
+  FrameLabels *labels;
+  GHashTable *functions; /* Their dense ids, by the hash of their labels. */
+} Namer;
+
+static char *label_function(G_GNUC_UNUSED const void *unused, const Frame *frame,
+                            const SourceFrame *call) {
+  g_autofree char *name = code_call_name(frame, call);
+  return g_strjoin("\n", frame->module ? frame->module->name : "", name, NULL);
+}
+
+static uint32_t function_at(const Namer *namer, FrameId frame, size_t call) {
+  void *key = GSIZE_TO_POINTER(frame_labels_at(namer->labels, frame)[call].hash);
+  uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(namer->functions, key));
+  if (id) return id;
+  id = g_hash_table_size(namer->functions) + 1;
+  g_hash_table_insert(namer->functions, key, GUINT_TO_POINTER(id));
+  return id;
+}
+
+/* Which of a frame's calls comes at that place, counting away from the root. */
+static size_t call_in_place(const Namer *namer, const SourceFrames *source, size_t place) {
+  return namer->direction == BOTTOM_UP ? place : source->count - 1 - place;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by STACK_CAPACITY.
+static void append_functions(const Namer *namer, CallNodeId id, GArray *path) {
+  if (!id) return;
+  CallNode node = call_tree_node(namer->calls, id);
+  append_functions(namer, node.parent, path);
+  if (node.frame == NO_CALL) {
+    g_array_append_vals(path, &(uint32_t){PRUNED_FUNCTIONS}, 1);
+    return;
+  }
+  const SourceFrames *source = code_source(namer->code, node.frame);
+  for (size_t place = 0; place < source->count; place++) {
+    uint32_t function = function_at(namer, node.frame, call_in_place(namer, source, place));
+    g_array_append_val(path, function);
+  }
+}
+
+/* The caller frees them. */
+static Box *describe_boxes(const Namer *namer, const CallTree *functions) {
+  Box *boxes = g_new0(Box, functions->nodes->len);
+  for (CallNodeId id = 0; id < namer->calls->nodes->len; id++) {
+    FrameId frame = call_tree_node(namer->calls, id).frame;
+    if (frame == NO_CALL) continue;
+    const SourceFrames *source = code_source(namer->code, frame);
+    CallNodeId at = functions->ends[id];
+    for (size_t place = source->count; place-- > 0; at = call_tree_node(functions, at).parent) {
+      size_t call = call_in_place(namer, source, place);
+      uint32_t line = source->frames[call].line;
+      if (!boxes[at].has_call) boxes[at] = (Box){frame, call, line, .has_call = true};
+      boxes[at].has_several_lines |= line != boxes[at].line;
+    }
+  }
+  return boxes;
+}
+
+CallTree *flame_boxes_write(const CallTree *calls, CallDirection direction, Code *code,
+                            FrameTable *frames, JsonOut *out) {
+  g_autoptr(FrameLabels) labels = frame_labels_new(code, label_function, NULL);
+  g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+  g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
+  Namer namer = {calls, direction, code, labels, ids};
+  CallTree *functions = call_tree_new();
+  for (CallNodeId id = 0; id < calls->nodes->len; id++) {
+    append_functions(&namer, id, g_array_set_size(path, 0));
+    call_tree_add(functions, (uint32_t *)path->data, path->len, 0);
+  }
+  call_tree_grow(functions, SIZE_MAX, 0);
+
+  g_autofree Box *boxes = describe_boxes(&namer, functions);
+  json_out_array(out, "boxes");
+  for (CallNodeId id = 0; id < functions->nodes->len; id++) {
+    const Box *box = &boxes[id];
+    json_out_unsigned(out, NULL, call_tree_node(functions, id).parent);
+    json_out_signed(out, NULL, box->has_call ? (int64_t)frame_table_index(frames, box->frame) : -1);
+    json_out_unsigned(out, NULL, box->call);
+    json_out_unsigned(out, NULL, box->has_several_lines);
+  }
+  json_out_close(out);
+  return functions;
+}
