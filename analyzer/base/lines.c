@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum { MAX_FILE_MIB = 16 };
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 GStrv lines_split(const char *text) {

@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Splits at LF, CRLF or CR. Element N is line N + 1, without the spaces around it. A blank line or
  * a `#` comment is "". The caller frees the result. */
 GStrv lines_split(const char *text);

@@ -1,3 +1,4 @@
+#include "base/lines.h"
 #include "cli/commands.h"
 #include "sql/rows.h"
 #include "sql/schema.h"
@@ -36,8 +37,11 @@ static bool read_script(char **script, GError **error) {
   size_t bytes = 0;
   const char *path = strcmp(script_path, "-") == 0 ? "/dev/stdin" : script_path;
   if (!g_file_get_contents(path, script, &bytes, error)) return false;
-  return strlen(*script) == bytes ||
-         fail(error, "%s has NUL bytes; save it as UTF-8 text", script_path);
+  if (strlen(*script) != bytes)
+    return fail(error, "%s has NUL bytes; save it as UTF-8 text", script_path);
+  /* Older versions of SQLite take it for part of a word. */
+  if (g_str_has_prefix(*script, BYTE_ORDER_MARK)) memset(*script, ' ', strlen(BYTE_ORDER_MARK));
+  return true;
 }
 
 static bool looks_like_a_query(const char *argument) {

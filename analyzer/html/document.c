@@ -53,7 +53,7 @@ static ssize_t write_data(void *file, const char *json, size_t size) {
 bool document_is_built_in(GError **error) {
   return !g_str_equal(chart_library, "") ||
          fail(error, "this heapledger was built without D3 3.5, which draws the page: run `npm "
-                     "install --prefix build d3@3.5.17` in its source tree, and build it again");
+                     "install --prefix build d3@3.5.17` in its source tree, and run cmake again");
 }
 
 FILE *document_begin(FILE *file) {

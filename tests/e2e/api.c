@@ -39,7 +39,7 @@ Test(api, a_reset_or_destroyed_pool_says_who_freed_its_blocks) {
 
 Test(api, scopes_marks_and_counters, .init = record_everything) {
   EXPECT_ROWS("request,0,,1 parse,1,1,1 ready,1,1,0 fork,0,,1 unfinished,0,,-1",
-              "SELECT name, depth, parent_id, sign(dur) FROM slice ORDER BY ts");
+              "SELECT name, depth, parent_id, (dur > 0) - (dur < 0) FROM slice ORDER BY ts");
   EXPECT_ROWS("2", "SELECT count(*) FROM slice a JOIN slice b ON b.parent_stack_id = a.stack_id");
   EXPECT_ROWS("announce", "SELECT callsite_function(callsite_id) FROM slice WHERE dur = 0");
   EXPECT_ROWS("3.0 0.5", "SELECT value FROM counter JOIN track t ON t.id = track_id "

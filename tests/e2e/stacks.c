@@ -38,12 +38,18 @@ Test(stacks, of_clang) {
 }
 
 Test(stacks, of_odd_frames) {
-  for (Arguments name = ARGS("alternate_stack", "async_signals", "generated_code",
-                             "longjmp_recovery", "migrating_coroutines", "odd_frames",
-                             "plugin_replaced", "same_leaf", "signal_frame", "small_stacks",
-                             "throwing_plugin", "unusual_unwind_info", "very_deep_recursion");
+  for (Arguments name =
+           ARGS("alternate_stack", "generated_code", "longjmp_recovery", "migrating_coroutines",
+                "odd_frames", "plugin_replaced", "same_leaf", "signal_frame", "small_stacks",
+                "throwing_plugin", "unusual_unwind_info", "very_deep_recursion");
        *name; name++)
     assert_verified(3, ARGS("READABLE_CODE=1", program(formatted("hosts/%s", *name))));
+}
+
+/* Without _dl_find_object, libgcc takes the loader's lock, which a signal handler must not. */
+Test(stacks, of_signals_at_any_moment) {
+  if (!__GLIBC_PREREQ(2, 35)) cr_skip_test("this libgcc cannot unwind in a signal handler");
+  assert_verified(3, ARGS("READABLE_CODE=1", program("hosts/async_signals")));
 }
 
 Test(stacks, of_random_call_paths) {

@@ -37,7 +37,7 @@ int main(void) {
   moved(plain(40), 5000);
   CHECK(in_place(plain(99), 100));
   void *aligned = extended(128, LOG2_ALIGNMENT);
-  CHECK((uintptr_t)aligned % ALIGNMENT == 0 && !in_place(aligned, 1 << 20));
+  CHECK((uintptr_t)aligned % ALIGNMENT == 0 && !in_place(aligned, SIZE_MAX / 4));
   void (*make_table)(void) = dlsym(load_plugin("libtable.so"), "make_table");
   make_table();
 }
