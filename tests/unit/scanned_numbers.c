@@ -37,7 +37,7 @@ static void check_blur(GHashTable *stored, Subject block) {
   g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
   for (uint64_t offset = 0; offset < block.size; offset++)
     g_hash_table_add(values, GSIZE_TO_POINTER(stored_for(stored, block, offset)));
-  guint most = is_low(block) ? 11 : block.size < 100000 ? 300 : 9000;
+  guint most = is_low(block) ? 11 : block.size < 100000 ? 850 : 9000;
   cr_assert_leq(g_hash_table_size(values), most, "a block of %lu bytes has %u values", block.size,
                 g_hash_table_size(values));
 }

@@ -12,6 +12,7 @@ enum {
   FENCE_BYTES = 16,   /* A chunk of this size ends the part of a heap that glibc uses. */
   ZONES_PER_HEAP = 3, /* Its header, its chunks, and what follows a fence. */
   MOST_MAPPED_ZONES = 1 << 18,
+  PREFETCH_BYTES = 2048,
   FIRST_ALIGNED_OFFSET = 32,
   BYTES_PER_BITMAP_WORD = BITS_PER_WORD * GLIBC_ALIGNMENT,
 };
@@ -22,6 +23,7 @@ typedef struct {
   MallocHeap *heaps, *heaps_end; /* Those that are not walked yet, in order of address. */
   uint64_t done;                 /* All memory below this has been looked at. */
   uint64_t *free_bits;
+  uint32_t *free_cells;
   size_t zone_capacity;
 } Survey;
 
@@ -42,24 +44,36 @@ static void add_zone(Survey *survey, Zone zone) {
 
 /* ---- Heaps ---------------------------------------------------------------------------------- */
 
-/* Marks each block in `starts`. Returns the last chunk, which is the top or a fence, or 0 if the
- * headers do not lead to one: the heap is corrupt, or is changing. */
-static uint64_t walk_chunks(Survey *survey, const MallocHeap *heap, uint64_t *starts) {
+static void add_large_chunk(Atlas *atlas, const Zone *heap, HeapChunk chunk) {
+  atlas->large[atlas->large_count++] = chunk;
+  for (uint32_t *cell = zone_cell(heap, chunk.range.start);
+       cell <= zone_cell(heap, chunk.range.end - 1); cell++)
+    if (!*cell) *cell = (uint32_t)atlas->large_count;
+}
+
+/* Each header says where the next is, so the CPU cannot fetch ahead by itself. */
+static inline uint64_t size_field_at(const Window *window, uint64_t chunk) {
+  const char *header = (const char *)window->words + (chunk - window->held.start);
+  __builtin_prefetch(header + PREFETCH_BYTES);
+  __builtin_prefetch(header + PREFETCH_BYTES + CACHE_LINE_BYTES);
+  return window_word(window, chunk + GLIBC_SIZE_FIELD_BYTES);
+}
+
+/* Fills the tables of `heap`, whose chunks go on to `end`. Returns the last chunk, which is the top
+ * or a fence, or 0 if the headers do not lead to one: the heap is corrupt, or is changing. */
+static uint64_t walk_chunks(Survey *survey, const Zone *heap, uint64_t end) {
   Window *window = &survey->window;
-  Atlas *atlas = survey->atlas;
-  uint64_t first = heap->first_chunk;
-  uint64_t end = heap->range.end;
+  uint64_t first = heap->range.start - GLIBC_HEADER_BYTES;
   if (first >= end) return 0;
   for (uint64_t chunk = first, bytes = 0;; chunk += bytes) {
     if (!range_holds(window->held, chunk) && !window_move(window, chunk)) return 0;
-    uint64_t field = window_word(window, chunk + GLIBC_SIZE_FIELD_BYTES);
+    uint64_t field = size_field_at(window, chunk);
     uint64_t bit = (chunk - first) / GLIBC_ALIGNMENT;
-    starts[bit / BITS_PER_WORD] |= UINT64_C(1) << bit % BITS_PER_WORD;
-    if (bytes >= LARGE_CHUNK_BYTES) {
-      uint64_t next_block = chunk + GLIBC_HEADER_BYTES;
-      atlas->large[atlas->large_count++] =
-          (HeapChunk){{next_block - bytes, next_block}, .is_free = !(field & PREVIOUS_IN_USE)};
-    }
+    heap->starts[bit / BITS_PER_WORD] |= UINT64_C(1) << bit % BITS_PER_WORD;
+    uint64_t block = chunk + GLIBC_HEADER_BYTES;
+    if (bytes >= LARGE_CHUNK_BYTES)
+      add_large_chunk(survey->atlas, heap,
+                      (HeapChunk){{block - bytes, block}, .is_free = !(field & PREVIOUS_IN_USE)});
     bytes = field & ~(uint64_t)GLIBC_CHUNK_FLAGS;
     if (bytes % GLIBC_ALIGNMENT || field & IS_MAPPED || bytes > end - chunk) return 0;
     if (bytes == end - chunk || bytes == FENCE_BYTES) return chunk;
@@ -67,28 +81,34 @@ static uint64_t walk_chunks(Survey *survey, const MallocHeap *heap, uint64_t *st
   }
 }
 
+static size_t cell_count(Range range) { return (range.end - range.start) / CELL_BYTES + 1; }
+
 static size_t bitmap_words(Range range) {
   return (range.end - range.start) / BYTES_PER_BITMAP_WORD + 1;
 }
 
 static void map_heap(Survey *survey, const MallocHeap *heap) {
   size_t large_before = survey->atlas->large_count;
-  uint64_t *starts = survey->free_bits;
+  Zone blocks = {{.start = heap->first_chunk + GLIBC_HEADER_BYTES},
+                 ZONE_HEAP,
+                 survey->free_bits,
+                 survey->free_cells};
+  survey->free_cells += cell_count(heap->range);
   survey->free_bits += bitmap_words(heap->range);
   survey->done = heap->range.end;
-  uint64_t last = walk_chunks(survey, heap, starts);
+  uint64_t last = walk_chunks(survey, &blocks, heap->range.end);
   if (!last) {
     survey->atlas->large_count = large_before;
-    add_zone(survey, (Zone){heap->range, ZONE_UNKNOWN, NULL});
+    add_zone(survey, (Zone){heap->range, .kind = ZONE_UNKNOWN});
     return;
   }
   uint64_t last_bytes = window_word(&survey->window, last + GLIBC_SIZE_FIELD_BYTES);
-  Range blocks = {heap->first_chunk + GLIBC_HEADER_BYTES, last + GLIBC_HEADER_BYTES};
-  add_zone(survey, (Zone){{heap->range.start, heap->first_chunk}, ZONE_UNKNOWN, NULL});
-  add_zone(survey, (Zone){blocks, ZONE_HEAP, starts});
+  blocks.range.end = last + GLIBC_HEADER_BYTES;
+  add_zone(survey, (Zone){{heap->range.start, heap->first_chunk}, .kind = ZONE_UNKNOWN});
+  add_zone(survey, blocks);
   /* After a fence comes what the program took with sbrk(), and then more chunks. */
   if (last_bytes < GLIBC_SMALLEST_CHUNK)
-    add_zone(survey, (Zone){{blocks.end, heap->range.end}, ZONE_UNKNOWN, NULL});
+    add_zone(survey, (Zone){{blocks.range.end, heap->range.end}, .kind = ZONE_UNKNOWN});
 }
 
 /* ---- Mapped blocks -------------------------------------------------------------------------- */
@@ -114,7 +134,7 @@ static bool probe_header(Survey *survey, uint64_t chunk) {
   /* Data in a block can look like a header. The rest of that block must stay in a zone. */
   const Atlas *atlas = survey->atlas;
   if (atlas->zone_count) end = larger(end, atlas->zones[atlas->zone_count - 1].range.end);
-  add_zone(survey, (Zone){{chunk + GLIBC_HEADER_BYTES, end}, ZONE_BLOCK, NULL});
+  add_zone(survey, (Zone){{chunk + GLIBC_HEADER_BYTES, end}, .kind = ZONE_BLOCK});
   return true;
 }
 
@@ -151,13 +171,14 @@ static void survey_mapping(Survey *survey, const Mapping *mapping) {
 /* ---- The whole ------------------------------------------------------------------------------ */
 
 typedef struct {
-  size_t heaps, bitmap_words, large_chunks;
+  size_t heaps, bitmap_words, cells, large_chunks;
 } Needs;
 
 static void count_heap(void *context, MallocHeap heap) {
   Needs *needs = context;
   needs->heaps++;
   needs->bitmap_words += bitmap_words(heap.range);
+  needs->cells += cell_count(heap.range);
   needs->large_chunks += (heap.range.end - heap.range.start) / LARGE_CHUNK_BYTES;
 }
 
@@ -169,7 +190,7 @@ typedef struct {
 /* A thread that could not be stopped may have added a heap since they were counted. */
 static bool fits(Needs used, Needs room) {
   return used.heaps <= room.heaps && used.bitmap_words <= room.bitmap_words &&
-         used.large_chunks <= room.large_chunks;
+         used.cells <= room.cells && used.large_chunks <= room.large_chunks;
 }
 
 static void list_heap(void *context, MallocHeap heap) {
@@ -199,12 +220,14 @@ static bool prepare(Scanner *scan, Survey *survey) {
   arenas_visit_heaps(&arenas, count_heap, &list.room);
   survey->zone_capacity = most_zones(scan, list.room.heaps);
   atlas->bytes = list.room.heaps * sizeof(MallocHeap) + list.room.bitmap_words * sizeof(uint64_t) +
-                 list.room.large_chunks * sizeof(HeapChunk) + survey->zone_capacity * sizeof(Zone);
+                 list.room.large_chunks * sizeof(HeapChunk) + survey->zone_capacity * sizeof(Zone) +
+                 list.room.cells * sizeof(uint32_t);
   atlas->memory = list.heaps = sys_map_anonymous(atlas->bytes);
   if (!atlas->memory) return false;
   survey->free_bits = (uint64_t *)(list.heaps + list.room.heaps);
   atlas->large = (HeapChunk *)(survey->free_bits + list.room.bitmap_words);
   atlas->zones = (Zone *)(atlas->large + list.room.large_chunks);
+  survey->free_cells = (uint32_t *)(atlas->zones + survey->zone_capacity);
 
   bool all_listed = arenas_visit_heaps(&arenas, list_heap, &list);
   if (!fits(list.used, list.room)) return false;

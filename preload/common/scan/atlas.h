@@ -9,8 +9,11 @@
 #include "common/format/glibc.h"
 #include "common/scan/state.h"
 
-/* A chunk of this size or more is in the atlas's list of large ones. */
-enum { LARGE_CHUNK_BYTES = 4096, BITS_PER_WORD = 64 };
+enum {
+  LARGE_CHUNK_BYTES = 5 << 10, /* A page and a header are still small. */
+  CELL_BYTES = 16 << 10,
+  BITS_PER_WORD = 64,
+};
 
 /* Fills `scan->atlas`, and emits its zones if it is complete. It stays empty with another
  * allocator, and while a block is being resized. */
@@ -23,13 +26,17 @@ Zone atlas_zone_at(const Scanner *scan, uint64_t address);
 /* The first large chunk that ends above `address`, or the end of the list. */
 const HeapChunk *atlas_large_chunk_from(const Atlas *atlas, uint64_t address);
 
-/* The chunk that holds an address of a ZONE_HEAP. `recent` speeds up the next search. */
-HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address, HeapChunk *recent);
+/* The chunk that holds an address of a ZONE_HEAP. */
+HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address);
 
-static inline bool zone_has_block_at(const Zone *heap, uint64_t address) {
+/* Whether a block starts in the same 16 bytes as `address`. */
+static inline bool zone_has_block_by(const Zone *heap, uint64_t address) {
   uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
-  return address % GLIBC_ALIGNMENT == 0 &&
-         heap->starts[bit / BITS_PER_WORD] >> bit % BITS_PER_WORD & 1;
+  return heap->starts[bit / BITS_PER_WORD] >> bit % BITS_PER_WORD & 1;
+}
+
+static inline uint32_t *zone_cell(const Zone *heap, uint64_t address) {
+  return &heap->cells[(address - heap->range.start) / CELL_BYTES];
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "common/scan/atlas.h"
 
-enum { SMALL_CHUNK_WORDS = LARGE_CHUNK_BYTES / GLIBC_ALIGNMENT / BITS_PER_WORD };
-
 /* The place of the first element that ends above `address`. Each begins with its Range. */
 static inline size_t first_above(const void *elements, size_t count, size_t bytes,
                                  uint64_t address) {
@@ -20,11 +18,11 @@ Zone atlas_zone_at(const Scanner *scan, uint64_t address) {
   Range gap = {place ? atlas->zones[place - 1].range.end : 0,
                place < atlas->zone_count ? atlas->zones[place].range.start : UINT64_MAX};
   if (address >= gap.end) return atlas->zones[place];
-  if (atlas->complete) return (Zone){gap, ZONE_EMPTY, NULL};
+  if (atlas->complete) return (Zone){gap, .kind = ZONE_EMPTY};
   Range target = nearest_range(scan->targets, scan->target_count, address);
-  if (!range_holds(target, address)) return (Zone){{address, address + 1}, ZONE_EMPTY, NULL};
-  return (Zone){
-      {larger(gap.start, target.start), smaller(gap.end, target.end)}, ZONE_UNKNOWN, NULL};
+  if (!range_holds(target, address)) return (Zone){{address, address + 1}, .kind = ZONE_EMPTY};
+  return (Zone){{larger(gap.start, target.start), smaller(gap.end, target.end)},
+                .kind = ZONE_UNKNOWN};
 }
 
 const HeapChunk *atlas_large_chunk_from(const Atlas *atlas, uint64_t address) {
@@ -37,20 +35,24 @@ static uint64_t address_of_bit(const Zone *heap, const uint64_t *word, int bit) 
 }
 
 /* A heap has a bit at each end, so neither search leaves it. */
-HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address,
-                         HeapChunk *recent) {
-  if (range_holds(recent->range, address)) return *recent;
+static Range small_chunk_at(const Zone *heap, uint64_t address) {
   uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
   const uint64_t *low = heap->starts + bit / BITS_PER_WORD;
   const uint64_t *high = low;
   uint64_t above = *high & ~UINT64_C(1) << bit % BITS_PER_WORD;
   uint64_t below = *low ^ above;
-  while (!below && high - low < SMALL_CHUNK_WORDS) below = *--low;
-  while (!above && high - low < SMALL_CHUNK_WORDS) above = *++high;
-  if (below && above) {
-    Range range = {address_of_bit(heap, low, BITS_PER_WORD - 1 - __builtin_clzll(below)),
-                   address_of_bit(heap, high, __builtin_ctzll(above))};
-    if (range.end - range.start < LARGE_CHUNK_BYTES) return (HeapChunk){range, false};
+  while (!below) below = *--low;
+  while (!above) above = *++high;
+  return (Range){address_of_bit(heap, low, BITS_PER_WORD - 1 - __builtin_clzll(below)),
+                 address_of_bit(heap, high, __builtin_ctzll(above))};
+}
+
+HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address) {
+  uint32_t number = *zone_cell(heap, address);
+  for (; number && number <= atlas->large_count; number++) {
+    const HeapChunk *chunk = &atlas->large[number - 1];
+    if (address < chunk->range.start) break;
+    if (address < chunk->range.end) return *chunk;
   }
-  return *recent = *atlas_large_chunk_from(atlas, address);
+  return (HeapChunk){small_chunk_at(heap, address), false};
 }

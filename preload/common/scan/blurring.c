@@ -1,16 +1,13 @@
 #include "common/scan/blurring.h"
 
-/* Numbers of up to twelve digits lie below this, as does the heap of a program that is not PIE.
- * Above it, a word that lands in a block is all but surely a pointer. */
-#define PLAIN_NUMBER_LIMIT (UINT64_C(1) << 40)
-
 enum {
   /* How far before the next block a request can end: a header, rounding, and a remainder that was
    * too small to split off. */
   CHUNK_SLACK_BYTES = GLIBC_SIZE_FIELD_BYTES + GLIBC_ALIGNMENT + GLIBC_SMALLEST_CHUNK,
   MOST_ALIGNMENT = 2 << 20,
   ARRAY_COOKIE_BYTES = 16, /* What new[] puts before the elements. */
-  OBJECT_BYTES = 1024, /* Base classes and members that objects are held by begin within this. */
+  OBJECT_BYTES =
+      LARGE_CHUNK_BYTES, /* Base classes and members that objects are held by begin within this. */
   CONTROL_GROUP_BYTES = 8, /* Or twice that, with wider vectors. */
 };
 
@@ -50,11 +47,11 @@ static uint64_t blur_blindly(uint64_t address) {
   return address - address % sizeof(uint64_t) + 1;
 }
 
-uint64_t blur_slowly(const Atlas *atlas, const Zone *zone, uint64_t address, HeapChunk *recent) {
+uint64_t blur_slowly(const Atlas *atlas, const Zone *zone, uint64_t address) {
   if (zone->kind == ZONE_UNKNOWN) return blur_blindly(address);
   if (zone->kind == ZONE_BLOCK)
     return blur_in_block(zone->range, mapped_slack(zone->range.start), address);
-  HeapChunk chunk = atlas_chunk_at(atlas, zone, address, recent);
-  if (chunk.is_free || chunk.range.end - address <= GLIBC_SIZE_FIELD_BYTES) return 0;
+  HeapChunk chunk = atlas_chunk_at(atlas, zone, address);
+  if (chunk.is_free) return 0;
   return blur_in_block(chunk.range, CHUNK_SLACK_BYTES, address);
 }

@@ -5,13 +5,24 @@
 
 #include "common/scan/atlas.h"
 
-/* Returns 0 for an address of `zone` that is in no block. `recent` is as in atlas_chunk_at(). */
-uint64_t blur_slowly(const Atlas *atlas, const Zone *zone, uint64_t address, HeapChunk *recent);
+/* Numbers of up to twelve digits lie below this, as does the heap of a program that is not PIE.
+ * Above it, a word that lands in a block is all but surely a pointer. */
+#define PLAIN_NUMBER_LIMIT (UINT64_C(1) << 40)
 
-static inline uint64_t blur(const Atlas *atlas, const Zone *zone, uint64_t address,
-                            HeapChunk *recent) {
-  if (zone->kind == ZONE_HEAP && zone_has_block_at(zone, address)) return address;
-  return zone->kind == ZONE_EMPTY ? 0 : blur_slowly(atlas, zone, address, recent);
+uint64_t blur_slowly(const Atlas *atlas, const Zone *zone, uint64_t address);
+
+/* True for most real pointers into a heap, and far quicker than finding their block. */
+static inline bool surely_stays(const Zone *heap, uint64_t address) {
+  if (address % sizeof(uint64_t)) return false;
+  if (address >= PLAIN_NUMBER_LIMIT && !*zone_cell(heap, address)) return true;
+  uint64_t word_before = larger(address - sizeof(uint64_t), heap->range.start);
+  return (int)zone_has_block_by(heap, address) | zone_has_block_by(heap, word_before);
+}
+
+/* Returns 0 for an address of `zone` that need not be stored. */
+static inline uint64_t blur(const Atlas *atlas, const Zone *zone, uint64_t address) {
+  if (zone->kind == ZONE_HEAP && surely_stays(zone, address)) return address;
+  return zone->kind == ZONE_EMPTY ? 0 : blur_slowly(atlas, zone, address);
 }
 
 #endif

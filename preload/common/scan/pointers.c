@@ -36,7 +36,6 @@ static inline uint64_t find_candidates(const uint64_t *group, Range low, Range h
 typedef struct {
   uint64_t last[POINTER_LANES];
   Zone zones[POINTER_LANES]; /* The one that each lane hit last. */
-  HeapChunk chunk;
 } Encoder;
 
 static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t *start,
@@ -49,7 +48,7 @@ static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t 
     unsigned lane = pointer >= high.start;
     Zone *zone = &encoder->zones[lane];
     if (!range_holds(zone->range, pointer)) *zone = atlas_zone_at(scan, pointer);
-    pointer = blur(&scan->atlas, zone, pointer, &encoder->chunk);
+    pointer = blur(&scan->atlas, zone, pointer);
     if (pointer)
       out = put_pointer(encoder->last, lane, out, pointer);
     else
@@ -88,7 +87,7 @@ size_t pointers_keep(const Scanner *scan, uint64_t *words, size_t count) {
   for (size_t i = 0; i < count; i++) {
     uint64_t pointer = as_stored(words[i]);
     Zone zone = atlas_zone_at(scan, pointer);
-    pointer = blur(&scan->atlas, &zone, pointer, &(HeapChunk){0});
+    pointer = blur(&scan->atlas, &zone, pointer);
     if (pointer) words[kept++] = pointer;
   }
   return kept;

@@ -44,7 +44,10 @@ typedef enum {
 typedef struct {
   Range range;
   ZoneKind kind;
-  const uint64_t *starts; /* Of a heap: a bit for every 16 bytes, set at each block and the end. */
+  /* Of a heap. `starts` has a bit for every 16 bytes, set at each block and at the end. `cells` has
+   * for every CELL_BYTES the number, from 1, of the first large chunk that reaches into them. */
+  uint64_t *starts;
+  uint32_t *cells;
 } Zone;
 
 typedef struct {

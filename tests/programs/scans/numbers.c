@@ -46,7 +46,7 @@ int main(void) {
   describe("none", memset(mapped, 1, 64 * KiB), 5000);
   char *freed = filled(50000);
   filled(50000);
-  describe("none", freed + 8, 5000);
+  describe("none", freed + 24, 5000);
   free(freed);
   return 0;
 }
