@@ -8,12 +8,12 @@ static void copy_golden(const char *version) {
   assert_ok(RUN("cp", "-r", formatted(SOURCE_DIR "/tests/golden/%s", version), RECORDING));
 }
 
-static void expect_blocks(void) {
+static void expect_blocks(size_t process_count) {
   json_t *summary = REPORT("summary", RECORDING);
   json_t *processes = json_at(summary, "processes");
   cr_expect(is_complete(summary));
   cr_expect_str_empty(warnings_of(summary));
-  cr_expect_eq(json_array_size(processes), 4);
+  cr_expect_eq(json_array_size(processes), process_count);
   cr_expect_eq(sum_of(processes, "unmatched_frees") + sum_of(processes, "overlaps"), 0);
 
   json_t *sites = live_sites(RECORDING);
@@ -50,7 +50,16 @@ static void expect_annotations(void) {
 
 Test(golden, version_1_opens_whole) {
   copy_golden("v1");
-  expect_blocks();
+  expect_blocks(4);
   expect_scan();
   expect_annotations();
+}
+
+Test(golden, version_2_opens_whole) {
+  copy_golden("v2");
+  expect_blocks(5);
+  expect_scan();
+  expect_annotations();
+  json_t *leaks = REPORT("leaks", RECORDING, "--function", "under_inherited");
+  cr_expect_eq(integer_at(leaks, "totals.reachable.bytes"), 999);
 }

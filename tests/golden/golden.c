@@ -10,10 +10,11 @@ SITE(on_thread)
 SITE(in_category)
 SITE(before_kill)
 SITE(after_exec)
+SITE(under_inherited)
 
 enum { CACHE = 1 };
 
-void *holders[4];
+void *holders[5];
 
 static void *work(void *unused) {
   pthread_setname_np(pthread_self(), "worker");
@@ -56,6 +57,19 @@ static void start_children(char *self) {
   free(block);
 }
 
+/* From version 2. The child's scan lacks the page that leads to `small`. */
+static void fork_from_large_heap(void) {
+  enum { LARGE_BYTES = 24 << 20, FAR_WORD = 100000 };
+  void **large = holders[4] = memset(malloc(LARGE_BYTES), 1, LARGE_BYTES);
+  large[FAR_WORD] = calloc(1, 16);
+  pid_t child = fork();
+  if (child == 0) {
+    *(void *volatile *)large[FAR_WORD] = under_inherited(999);
+    exit(0);
+  }
+  wait_for(child);
+}
+
 int main(int argc, char **argv) {
   if (argc > 1) {
     holders[0] = after_exec(777);
@@ -66,5 +80,6 @@ int main(int argc, char **argv) {
   pthread_join(start_thread(work, NULL), NULL);
   use_api();
   start_children(argv[0]);
+  fork_from_large_heap();
   dropped(888);
 }
