@@ -266,7 +266,7 @@ static void check_allocator(const char *library) {
   for (Arguments word = ARGS("glibc", "malloc_trim", "MALLOC_", "arena"); *word; word++)
     assert_lacks(text, *word);
   expect_culprit(estimate_with(setting, ARGS("pinned_pages")), "survive");
-  expect_culprit(estimate_with(setting, ARGS("healthy")), NULL);
+  expect_healthy(estimate_with(setting, ARGS("healthy")));
 }
 
 Test(allocators, jemalloc) { check_allocator("libjemalloc.so.2"); }

@@ -4,9 +4,11 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
+#include <unistd.h>
 
 /* What the tracer puts below the thread's red zone. */
 typedef struct {
@@ -97,9 +99,18 @@ bool cpu_has_finisher(int tid, uint64_t finisher) {
   return true;
 }
 
-void cpu_restart_call(int tid) {
-  sys(ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
-      -RESTART_WITHOUT_HANDLER);
+#define POKE(tid, name, value)                                                                     \
+  (sys(ptrace, PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, name), value) == 0)
+
+void cpu_restart_call(int tid) { (void)POKE(tid, rax, -RESTART_WITHOUT_HANDLER); }
+
+/* PTRACE_SETREGS is one step, even if the tracer is killed. But on gVisor's default platform it
+ * wipes the vector registers of a thread in a system call. gVisor is known by having no pagemap. */
+static bool write_landing(int tid, const struct user_regs_struct *r) {
+  if (sys(faccessat, AT_FDCWD, "/proc/self/pagemap", F_OK) != -ENOENT)
+    return sys(ptrace, PTRACE_SETREGS, tid, 0, r) == 0;
+  return POKE(tid, r11, r->r11) && POKE(tid, rsp, r->rsp) && POKE(tid, rip, r->rip) &&
+         POKE(tid, rax, r->rax);
 }
 
 static long result_for_program(const Stop *stop) {
@@ -109,7 +120,7 @@ static long result_for_program(const Stop *stop) {
 static bool land(int tid, struct user_regs_struct *registers, uint64_t landing) {
   registers->rip = landing + LANDING_BYTES;
   registers->rax = (uint64_t)-RESTART_WITHOUT_HANDLER;
-  return sys(ptrace, PTRACE_SETREGS, tid, 0, registers) == 0;
+  return write_landing(tid, registers);
 }
 
 bool cpu_tell_attempt(int tid, uint64_t finisher, const Stop *stop) {
