@@ -132,7 +132,7 @@ Test(categories, shipped_and_suggested_rules_explain_sqlite) {
 Test(categories, shipped_rules_explain_cpython) {
   require_command("/usr/bin/python3");
   assert_ok(PRELOAD("PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
-                    "[f'{i}x' for i in range(99999)]"));
+                    "['-'.join(('a', str(i))) for i in range(99999)]"));
   json_t *report = REPORT("categories", RECORDING, "--rules", SHIPPED_RULES "cpython.rules");
   cr_expect_geq(share_below(report, "Python"), 90);
   cr_expect_geq(figure(report, "Python/Objects/Strings", "deep_blocks"), 99000);
