@@ -27,7 +27,7 @@ static bool read_windows(Stepper *stepper, Point point) {
   size_t count = windows_count(windows), next = stepper->window;
   for (; next < count && windows_at(windows, next)->end.step <= point.step; next++)
     FOR_EACH_CHANGE(change, windows, next)
-  amount_add(amount_of(stepper, stepper->settled, change->group), change->net);
+      amount_add(amount_of(stepper, stepper->settled, change->group), change->net);
   stepper->window = next;
 
   bool is_end = next && windows_at(windows, next - 1)->end.step == point.step;
@@ -37,7 +37,7 @@ static bool read_windows(Stepper *stepper, Point point) {
   memcpy(stepper->present, stepper->settled, stepper->rows * sizeof(Amount));
   if (is_end) return true;
   FOR_EACH_CHANGE(change, windows, next)
-  amount_add(amount_of(stepper, stepper->present, change->group), change->at_high);
+    amount_add(amount_of(stepper, stepper->present, change->group), change->at_high);
   return true;
 }
 
