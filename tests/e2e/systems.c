@@ -71,14 +71,20 @@ Test(glibc, a_main_arena_without_brk_is_not_called_healthy) {
 
 /* The sandbox sees the host's files, and writes to them. */
 static Outcome run_in_gvisor(Arguments command) {
-  return run_command(joined(ARGS("runsc", "--root", scratch_directory(), "--network=none",
-                                 "--rootless", "do", "--force-overlay=false"),
-                            command));
+  Arguments sandbox = ARGS("runsc", "--root", scratch_directory(), "--panic-log",
+                           formatted("%s/panic", scratch_directory()), "--network=none",
+                           "--rootless", "do", "--force-overlay=false");
+  require_command("runsc");
+  if (run_command(joined(sandbox, ARGS("true"))).status != 0)
+    cr_skip_test("gVisor does not run here");
+  Outcome outcome = run_command(joined(sandbox, command));
+  /* Built by a Go that is newer than itself, it misreads the number of its own goroutine. */
+  if (count_files("panic") && strstr(read_file("panic", NULL), "assertTaskGoroutine"))
+    cr_skip_test("this build of gVisor fails its own assertion");
+  return outcome;
 }
 
 Test(gvisor, a_scan_leaves_a_reservation_untouched) {
-  require_command("runsc");
-  if (run_in_gvisor(ARGS("true")).status != 0) cr_skip_test("gVisor does not run here");
   assert_ok(run_in_gvisor(RECORD_ARGS("--", program("scans/reservation"))));
   json_t *report = leaks();
   cr_expect_str_eq(verdict_of(report, "keep_in_reservation"), "reachable");
@@ -88,7 +94,5 @@ Test(gvisor, a_scan_leaves_a_reservation_untouched) {
 }
 
 Test(gvisor, a_scan_cuts_no_call_short) {
-  require_command("runsc");
-  if (run_in_gvisor(ARGS("true")).status != 0) cr_skip_test("gVisor does not run here");
   assert_ok(run_in_gvisor(RECORD_ARGS("--", program("scans/sleepers"), "5")));
 }
