@@ -41,6 +41,8 @@ void classifier_free(Classifier *classifier) {
   g_free(classifier);
 }
 
+bool classifier_has_rules(const Classifier *classifier) { return classifier->kinds; }
+
 bool classifier_uses_thread_names(const Classifier *classifier) {
   return classifier->kinds & 1U << RULE_THREAD;
 }
@@ -80,17 +82,20 @@ static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_rule, CategoryId, number);
   if (!*category) *category = category_tree_add(analysis->categories, rule->category);
   rule->used = true;
+  category_tree_use(analysis->categories, *category);
   return *category;
 }
 
 /* The first module that is not the runtime, or else the first of all. The search stops at the
  * loader, which allocates for its own use and runs the runtime's constructors. */
-static CategoryId default_category(const Analysis *analysis, const FrameId *frames, size_t depth) {
+static CategoryId default_category(const Analysis *analysis, StackId stack) {
   const Module *owner = NULL;
-  for (size_t i = 0; i < depth && (!owner || (owner->runtime && !owner->loader)); i++) {
-    const Module *module = code_frame(analysis->code, frames[i])->module;
-    if (module && owner && module->loader) break;
-    if (module && (!owner || !module->runtime)) owner = module;
+  FOR_EACH_FRAME(frame, analysis->code->stacks, stack) {
+    const Module *module = code_frame(analysis->code, frame)->module;
+    if (!module) continue;
+    if (owner && module->loader) break;
+    if (!owner || !module->runtime) owner = module;
+    if (!owner->runtime || owner->loader) break;
   }
   if (!owner || owner->loader) return owner ? CATEGORY_LOADER : CATEGORY_UNKNOWN;
   CategoryId *category = VECTOR_AT(&analysis->classifier->of_module, CategoryId, owner->id);
@@ -100,14 +105,12 @@ static CategoryId default_category(const Analysis *analysis, const FrameId *fram
 
 static Judgement judge_stack(const Analysis *analysis, StackId stack) {
   Classifier *classifier = analysis->classifier;
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(analysis->code->stacks, stack, frames);
-  for (size_t i = 0; classifier->kinds && i < depth; i++) {
-    uint32_t *rule = VECTOR_AT(&classifier->rule_of_frame, uint32_t, frames[i]);
-    if (!*rule) *rule = judge_frame(analysis, frames[i]);
+  FOR_EACH_FRAME(frame, analysis->code->stacks, classifier->kinds ? stack : NO_STACK) {
+    uint32_t *rule = VECTOR_AT(&classifier->rule_of_frame, uint32_t, frame);
+    if (!*rule) *rule = judge_frame(analysis, frame);
     if (*rule != NO_RULE) return (Judgement){category_of_rule(analysis, *rule), true};
   }
-  return (Judgement){default_category(analysis, frames, depth), false};
+  return (Judgement){default_category(analysis, stack), false};
 }
 
 static uint32_t rule_of_thread(const Analysis *analysis, Utid utid) {
@@ -117,21 +120,30 @@ static uint32_t rule_of_thread(const Analysis *analysis, Utid utid) {
   return *rule;
 }
 
-CategoryId categories_of(Analysis *analysis, const Block *block) {
-  if (block->declared_category) return block->declared_category;
+CategoryId category_of(Analysis *analysis, const Bin *bin) {
+  if (bin->declared_category) return bin->declared_category;
   Classifier *classifier = analysis->classifier;
-  Judgement *judgement = VECTOR_AT(&classifier->of_stack, Judgement, block->stack);
-  if (G_UNLIKELY(!judgement->category)) *judgement = judge_stack(analysis, block->stack);
+  Judgement *judgement = VECTOR_AT(&classifier->of_stack, Judgement, bin->stack);
+  if (G_UNLIKELY(!judgement->category)) {
+    *judgement = judge_stack(analysis, bin->stack);
+    category_tree_use(analysis->categories, judgement->category);
+  }
   if (G_LIKELY(judgement->by_rule || !classifier_uses_thread_names(classifier)))
     return judgement->category;
-  uint32_t rule = rule_of_thread(analysis, block->thread);
+  uint32_t rule = rule_of_thread(analysis, bin->thread);
   return rule == NO_RULE ? judgement->category : category_of_rule(analysis, rule);
+}
+
+CategoryId default_category_of(Analysis *analysis, const Bin *bin) {
+  return bin->declared_category ?: default_category(analysis, bin->stack);
 }
 
 void categories_add_those_of_rules(Analysis *analysis) {
   const GArray *rules = analysis->classifier->rules;
   for (guint i = 0; i < rules->len; i++)
-    category_tree_add(analysis->categories, g_array_index(rules, Rule, i).category);
+    category_tree_use(
+        analysis->categories,
+        category_tree_add(analysis->categories, g_array_index(rules, Rule, i).category));
 }
 
 void categories_warn_of_unused_rules(Analysis *analysis) {

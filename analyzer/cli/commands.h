@@ -9,6 +9,7 @@
   /* Recording */ \
   X(record) \
   X(snapshot) \
+  X(index) \
   \
   /* Reports */ \
   X(summary) \

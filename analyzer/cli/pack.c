@@ -1,9 +1,7 @@
 #include "common/format/pack.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "replay/replay.h"
-
-#include <sys/stat.h>
+#include "index/index.h"
 
 /* A pack serves every trace in its directory, so a single trace stands for all of them. */
 static char *directory_of(const char *path) {
@@ -11,7 +9,7 @@ static char *directory_of(const char *path) {
 }
 
 static void look_up_every_frame(Analysis *analysis) {
-  replay_once(analysis);
+  index_update(analysis, NULL);
   for (FrameId frame = FRAME_FIRST_DEFINED; frame < analysis->code->frames->len; frame++)
     code_source(analysis->code, frame);
 }
@@ -32,13 +30,8 @@ static bool write_pack(Analysis *analysis, GError **error) {
   g_autoptr(GBytes) pack = symbolizer_pack(analysis->code->symbolizer, &totals);
   g_autofree char *directory = directory_of(analysis->recording->paths[0]);
   g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
-  size_t bytes = 0;
-  const char *contents = g_bytes_get_data(pack, &bytes);
-  if (!g_file_set_contents_full(path, contents, (gssize)bytes,
-                                G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                S_IRUSR | S_IWUSR, error))
-    return false;
-  print_result(path, bytes, &totals);
+  if (!pack_save(pack, directory, PACK_FILE_NAME, G_FILE_SET_CONTENTS_DURABLE, error)) return false;
+  print_result(path, g_bytes_get_size(pack), &totals);
   return true;
 }
 

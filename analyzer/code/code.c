@@ -25,13 +25,13 @@ static gboolean same_frame(const void *left, const void *right) {
   return a->module == b->module && a->offset == b->offset;
 }
 
-static void add_marker(Code *code, const char *name) {
+static void add_marker(Code *code, FrameKind kind, const char *name) {
   SourceFrames *source = g_malloc0(sizeof *source + sizeof(SourceFrame));
   source->count = 1;
   source->frames[0].function = name;
   g_ptr_array_add(code->own_sources, source);
   Frame *frame = g_new(Frame, 1);
-  *frame = (Frame){.id = code->frames->len, .source = source};
+  *frame = (Frame){.kind = kind, .id = code->frames->len, .source = source};
   g_ptr_array_add(code->frames, frame);
 }
 
@@ -45,8 +45,8 @@ Code *code_new(const SymbolOptions *options) {
                  .module_set = g_hash_table_new(NULL, NULL),
                  .frame_set = g_hash_table_new(hash_frame, same_frame),
                  .stack_by_source = g_hash_table_new(NULL, NULL)};
-  add_marker(code, "[stack cut]");
-  add_marker(code, "[unknown code]");
+  add_marker(code, FRAME_IS_GAP, "[stack cut]");
+  add_marker(code, FRAME_IS_GENERATED, "[unknown code]");
   return code;
 }
 
@@ -100,7 +100,72 @@ FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
   frame = g_memdup2(&wanted, sizeof wanted);
   g_ptr_array_add(code->frames, frame);
   g_hash_table_add(code->frame_set, frame);
+  module_symbols_note(module->symbols, offset);
   return frame->id;
+}
+
+static bool is_operator_new(const char *function) {
+  return g_str_has_prefix(function ?: "", "operator new");
+}
+
+/* A stack starts at the allocator's caller, also where the standard operator new calls malloc. */
+FrameId code_define_frame(Code *code, const Module *module, uint64_t offset) {
+  if (g_str_has_prefix(module->name, "libheapledger.so")) return FRAME_HIDDEN;
+  const Frame *known =
+      g_hash_table_lookup(code->frame_set, &(Frame){.module = module, .offset = offset});
+  if (known) return known->id;
+  const char *function =
+      module->cxx_runtime ? module_symbols_function(module->symbols, offset) : "";
+  if (is_operator_new(function)) {
+    module_symbols_note(module->symbols, offset);
+    return FRAME_HIDDEN;
+  }
+  FrameId id = code_intern_frame(code, module, offset);
+  ((Frame *)code->frames->pdata[id])->may_be_hidden = !function;
+  return id;
+}
+
+static void archive_module(Code *code, Archive *archive, uint32_t id) {
+  ModuleIdentity identity = {.path = ""};
+  if (!archive->loading) identity = ((const Module *)code->modules->pdata[id])->identity;
+  g_autofree char *path = g_strdup(identity.path);
+  g_autoptr(GByteArray) build_id = g_byte_array_new();
+  g_byte_array_append(build_id, identity.build_id, identity.build_id_bytes);
+  archive_text(archive, &path);
+  g_byte_array_set_size(build_id, archive_count(archive, build_id->len));
+  archive_bytes(archive, build_id->data, build_id->len);
+  ARCHIVE(archive, identity.file_size);
+  ARCHIVE(archive, identity.mtime_ns);
+  identity =
+      (ModuleIdentity){path, build_id->data, build_id->len, identity.file_size, identity.mtime_ns};
+  if (!archive->failed) archive_require(archive, code_intern_module(code, &identity)->id == id);
+}
+
+typedef struct {
+  uint64_t offset;
+  uint32_t module, may_be_hidden;
+} SavedFrame;
+
+static bool load_frame(Code *code, SavedFrame row, FrameId id) {
+  if (row.module >= code->modules->len) return false;
+  const Module *module = code->modules->pdata[row.module];
+  return (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset) ==
+         id;
+}
+
+void code_archive(Code *code, Archive *archive) {
+  uint32_t modules = archive_count(archive, code->modules->len);
+  for (uint32_t id = 0; id < modules && !archive->failed; id++) archive_module(code, archive, id);
+  g_autoptr(GArray) rows = g_array_new(false, false, sizeof(SavedFrame));
+  for (FrameId id = FRAME_FIRST_DEFINED; id < code->frames->len; id++) {
+    const Frame *frame = code_frame(code, id);
+    g_array_append_val(rows,
+                       ((SavedFrame){frame->offset, frame->module->id, frame->may_be_hidden}));
+  }
+  archive_array(archive, rows);
+  for (guint i = 0; archive->loading && i < rows->len && !archive->failed; i++)
+    archive_require(archive,
+                    load_frame(code, g_array_index(rows, SavedFrame, i), FRAME_FIRST_DEFINED + i));
 }
 
 /* The functions of heapledger.h are always inlined into their callers, and are of no interest. */
@@ -126,6 +191,23 @@ const SourceFrames *code_source(Code *code, FrameId id) {
   return frame->source;
 }
 
+bool call_next(CallWalk *walk, Call *call) {
+  if (walk->next == walk->end) {
+    FrameId id = 0;
+    if (!stack_next(&walk->frames, &id)) return false;
+    const SourceFrames *source = code_source(walk->code, id);
+    walk->frame = code_frame(walk->code, id);
+    walk->next = source->frames;
+    walk->end = source->frames + source->count;
+  }
+  *call = (Call){walk->frame, walk->next++};
+  return true;
+}
+
+const char *frame_language(const Frame *frame) {
+  return frame->kind == FRAME_IS_GENERATED ? "jit" : "native";
+}
+
 bool code_calls_match(Code *code, FrameId id, const char *pattern) {
   const SourceFrames *source = code_source(code, id);
   for (size_t i = 0; i < source->count; i++)
@@ -139,21 +221,17 @@ char *code_call_name(const Frame *frame, const SourceFrame *call) {
 }
 
 /* The symbolizer interns its strings, so their addresses stand for them. */
-static uint64_t hash_source(uint64_t hash, Code *code, FrameId id) {
-  const SourceFrames *source = code_source(code, id);
-  for (const SourceFrame *call = source->frames; call < source->frames + source->count; call++) {
-    hash = hash_step(hash, call->function ? (uintptr_t)call->function : id);
-    hash = hash_step(hash_step(hash, (uintptr_t)call->file), call->line);
-  }
-  return hash_step(hash, (uintptr_t)code_frame(code, id)->module);
+static uint64_t hash_call(uint64_t hash, Call call) {
+  const SourceFrame *source = call.source;
+  hash = hash_step(hash, source->function ? (uintptr_t)source->function : call.frame->id);
+  hash = hash_step(hash_step(hash, (uintptr_t)source->file), source->line);
+  return hash_step(hash, source == call.frame->source->frames ? (uintptr_t)call.frame->module : 0);
 }
 
 StackId code_same_source(Code *code, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  size_t depth = stack_frames(code->stacks, stack, frames);
-  if (!depth) return stack;
+  if (stack == NO_STACK) return stack;
   uint64_t hash = 0;
-  for (size_t i = 0; i < depth; i++) hash = hash_source(hash, code, frames[i]);
+  FOR_EACH_CALL(call, code, stack) hash = hash_call(hash, call);
   StackId first =
       GPOINTER_TO_UINT(g_hash_table_lookup(code->stack_by_source, GSIZE_TO_POINTER(hash)));
   if (!first)

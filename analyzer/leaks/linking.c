@@ -43,7 +43,7 @@ static uint64_t usable_end(const Linker *linker, uint32_t block) {
   }
   uint64_t step = (UINT64_C(1) << g_bit_storage(size - 1)) >> (CLASSES_PER_DOUBLING_LOG2 + 1);
   /* From 5.3.1 jemalloc rounds a large block only to a page, and may put freed memory next. */
-  if (!linker->linking->process->uses_slack) step = MIN(step, SCAN_PAGE_BYTES);
+  if (!(linker->linking->state->figures.traits & USES_SLACK)) step = MIN(step, SCAN_PAGE_BYTES);
   return range->start + MIN(round_up(size, MAX(step, GRANULE_BYTES)), room);
 }
 
@@ -61,7 +61,8 @@ static void link_from_block(Linker *linker, Pointer pointer) {
   uint32_t target = block_index_find(index, pointer.target);
   if (target == NO_BLOCK || target == linker->block) return;
   bool past_request = pointer.source + WORD_BYTES > index->ranges[linker->block].end;
-  if (past_request && linker->glibc && !linker->linking->process->uses_slack) return;
+  if (past_request && linker->glibc && !(linker->linking->state->figures.traits & USES_SLACK))
+    return;
   add_edge(&linker->of_blocks,
            edge_to(target, past_request || is_interior(index, target, pointer.target)));
 }
@@ -162,15 +163,16 @@ static void link_words(Linker *linker, const Root *root, const GArray *words) {
 static void link_registers(Linker *linker, const ScanThread *thread) {
   Root root = {.kind = ROOT_REGISTERS,
                .tid = thread->tid,
-               .name = analysis_intern_name(linker->linking->analysis, thread->name)};
+               .name = analysis_intern_name(linker->linking->state->analysis, thread->name)};
   link_word(linker, &root, thread->lowest_live, true);
   link_word(linker, &root, thread->thread_pointer, true);
   link_words(linker, &root, thread->registers);
 }
 
 const Module *allocating_module(const Code *code, StackId stack) {
-  FrameId frames[STACK_CAPACITY];
-  return stack_frames(code->stacks, stack, frames) ? code_frame(code, frames[0])->module : NULL;
+  StackWalk walk = stack_walk(code->stacks, stack);
+  FrameId innermost = 0;
+  return stack_next(&walk, &innermost) ? code_frame(code, innermost)->module : NULL;
 }
 
 static bool is_loader_stack(const Code *code, GHashTable *known, StackId stack) {
@@ -188,9 +190,10 @@ static void link_loader_blocks(Linker *linker) {
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   bool by_loader = false;
   for (uint32_t i = 0; i < index->count; i++) {
-    StackId stack = index->blocks[i]->stack;
-    if (i == 0 || stack != index->blocks[i - 1]->stack)
-      by_loader = is_loader_stack(linker->linking->analysis->code, known, stack);
+    const Block *block = index->blocks[i];
+    if (i == 0 || block->bin != index->blocks[i - 1]->bin)
+      by_loader = is_loader_stack(linker->linking->state->analysis->code, known,
+                                  state_bin(linker->linking->state, block)->stack);
     if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false));
   }
 }
@@ -213,7 +216,7 @@ static void join_lists(Linker *linker) {
 }
 
 bool link_blocks(Linking *linking, const ScanInfo *info) {
-  const Image *image = linking->process->image;
+  const Image *image = linking->state->process->image;
   g_autoptr(GArray) root_firsts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   Linker linker = {linking, image->header.flags & PROCESS_GLIBC_MALLOC, .root_firsts = root_firsts};
   linker.usable_end = usable_end(&linker, 0);

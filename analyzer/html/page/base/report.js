@@ -40,6 +40,11 @@ export function partFor(parts, process) {
   return parts.find((part) => part.upid === process.upid);
 }
 
+/** @param {ProcessSummary} process */
+export function detailsOf(process) {
+  return partFor(report.details, process);
+}
+
 /** @type {Call[][]} */
 const unpackedFrames = [];
 
@@ -52,13 +57,12 @@ export function callsAt(index) {
   const { strings, frames } = report;
   const { module, calls } = frames[index];
   unpackedFrames[index] ??= calls.map(([name, fullName, file, line, runtime]) => ({
-    identity: `${module} ${fullName}`,
     name: strings[name],
     fullName: strings[fullName],
     file: strings[file],
     line,
     module: strings[module],
-    runtime: runtime || strings[name] === "_start", // It is linked into the program.
+    runtime,
   }));
   return unpackedFrames[index];
 }
