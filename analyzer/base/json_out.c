@@ -1,5 +1,7 @@
 #include "base/json_out.h"
 
+#include "base/memory.h"
+
 #include <glib.h>
 #include <inttypes.h>
 
@@ -66,7 +68,7 @@ static bool has_raw_controls(const char *encoded) {
 char *json_encode(const json_t *value) {
   size_t flags = JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS);
   char *encoded = json_dumps(value, flags);
-  if (!encoded) g_error("out of memory");
+  if (!encoded) memory_exhausted();
   if (!has_raw_controls(encoded)) return encoded;
   free(encoded);
   return json_dumps(value, flags | JSON_ENSURE_ASCII);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 10, DIGITS = 1 << DIGIT_BITS, MOST_COPIED = 1 << 16, LOOKAHEAD = 8 };
 
 static void distribute(const Keyed *from, Keyed *to, size_t count, unsigned shift) {
   size_t places[DIGITS + 1] = {0};
@@ -39,4 +39,39 @@ void radix_sort(Keyed *items, size_t count) {
     bits &= ~((uint64_t)(DIGITS - 1) << shift);
   }
   if (from != items) memcpy(items, from, count * sizeof *items);
+}
+
+/* Swaps each item into the part for its digit. `ends` gets where those end. */
+static void partition(Keyed *items, size_t count, unsigned shift, size_t *ends) {
+  size_t next[DIGITS];
+  for (size_t i = 0; i < count; i++) ends[(items[i].key >> shift) % DIGITS]++;
+  for (size_t digit = 0, start = 0; digit < DIGITS; start = ends[digit++]) {
+    next[digit] = start;
+    ends[digit] += start;
+  }
+  for (size_t digit = 0; digit < DIGITS; digit++)
+    while (next[digit] < ends[digit]) {
+      Keyed item = items[next[digit]];
+      for (size_t own; (own = (item.key >> shift) % DIGITS) != digit;) {
+        Keyed displaced = items[next[own]];
+        items[next[own]++] = item;
+        __builtin_prefetch(&items[next[own]] + LOOKAHEAD);
+        item = displaced;
+      }
+      items[next[digit]++] = item;
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level takes a digit off the keys. */
+void radix_sort_in_place(Keyed *items, size_t count) {
+  if (count <= MOST_COPIED) {
+    radix_sort(items, count);
+    return;
+  }
+  uint64_t bits = bits_to_sort(items, count);
+  if (!bits) return;
+  size_t ends[DIGITS] = {0};
+  partition(items, count, MAX(g_bit_storage(bits), DIGIT_BITS) - DIGIT_BITS, ends);
+  for (size_t digit = 0, start = 0; digit < DIGITS; start = ends[digit++])
+    radix_sort_in_place(items + start, ends[digit] - start);
 }

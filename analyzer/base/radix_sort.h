@@ -13,4 +13,7 @@ typedef struct {
 /* Ascending and stable. */
 void radix_sort(Keyed *items, size_t count);
 
+/* Ascending, and with next to no memory besides. Equal keys end in no certain order. */
+void radix_sort_in_place(Keyed *items, size_t count);
+
 #endif

@@ -1,28 +1,18 @@
-/* Growable zeroed memory that moves to an unlinked temporary file once it is large, so that the
- * kernel can write it out and drop it. Nothing is left behind, so nothing can be stale.
- *
- * Disk space is reserved before it is mapped: a full disk is an error, never a SIGBUS. */
+/* Unlinked, private files for what does not fit in memory. Nothing is left behind. */
 #ifndef HEAPLEDGER_BASE_SPILL_H
 #define HEAPLEDGER_BASE_SPILL_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include <stddef.h>
 
-/* Start with zeros. Growth moves `bytes`. */
-typedef struct {
-  char *bytes;
-  size_t capacity;
-  bool on_disk;
-  int fd;
-} Spill;
-
-bool spill_reserve(Spill *spill, size_t bytes, GError **error);
-void spill_clear(Spill *spill);
-
-/* $TMPDIR, or else /var/tmp, since /tmp is often held in memory. SQLite chooses likewise. */
+/* The first of $TMPDIR, /var/tmp, /tmp and the user's cache that is writable and on a disk; or
+ * else the first that is writable. */
 const char *spill_directory(void);
 
-/* An unlinked file there, or -1. */
+/* A file there, or -1. */
 int spill_open_file(void);
+
+/* Makes the file `bytes` long and maps it, in place of `old_bytes` at `old` unless that is NULL.
+ * The disk space is reserved first. NULL, with errno, leaves the old mapping as it was. */
+void *spill_map(int fd, void *old, size_t old_bytes, size_t bytes);
 
 #endif

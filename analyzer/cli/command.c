@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "index/index.h"
+#include "base/memory.h"
 
 #include <signal.h>
 
@@ -52,7 +53,7 @@ int command_run(const Command *command, int argc, char **argv) {
       .limit = command->default_limit, .at = {.kind = command->default_at}, .views = views};
   g_autoptr(GError) error = NULL;
   signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a write error like any other. */
-  bool done = options_parse(command, &request, argc, argv, &error) &&
+  bool done = memory_set_up(&error) && options_parse(command, &request, argc, argv, &error) &&
               open_if_needed(command, &request, &error) && command->run(&request, &error);
   (void)fflush(stdout); /* cli_main() reports a failure. */
   if (done)

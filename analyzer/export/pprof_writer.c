@@ -2,6 +2,7 @@
 
 #include "base/vector.h"
 #include "symbols/identity.h"
+#include "base/memory.h"
 
 #include <zlib.h>
 
@@ -45,7 +46,7 @@ PprofWriter *pprof_writer_new(FILE *file, Code *code) {
                           .mappings = g_hash_table_new(NULL, NULL)};
   if (deflateInit2(&writer->gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, DEFAULT_MEMORY_LEVEL,
                    Z_DEFAULT_STRATEGY) != Z_OK)
-    g_error("out of memory");
+    memory_exhausted();
   pprof_text(writer, "");
   return writer;
 }

@@ -1,5 +1,7 @@
 #include "html/document.h"
 
+#include "base/memory.h"
+
 #include <glib.h>
 #include <stdio_ext.h>
 #include <string.h>
@@ -71,7 +73,7 @@ FILE *document_begin(FILE *file) {
           "<script id=\"data\" type=\"application/json\">",
           page_style, licence);
   FILE *data = fopencookie(file, "w", (cookie_io_functions_t){.write = write_data});
-  if (!data) g_error("out of memory");
+  if (!data) memory_exhausted();
   __fsetlocking(data, FSETLOCKING_BYCALLER);
   return data;
 }

@@ -2,7 +2,7 @@
  * from 1, and number 0 is a top that holds everything which has no holder. */
 #include "leaks/dominators.h"
 
-#include "base/vector.h"
+#include "base/memory.h"
 
 typedef uint32_t Number;
 enum { TOP = 0, LOOKAHEAD = 8 };
@@ -53,7 +53,7 @@ static void descend(Search *search, Node start, uint32_t *progress) {
 
 static void number_nodes(Search *search) {
   Node count = search->marking->graph->node_count;
-  g_autofree uint32_t *progress = HUGE_ARRAY(uint32_t, (size_t)count + 1);
+  AUTO_HUGE uint32_t *progress = HUGE_ARRAY(uint32_t, (size_t)count + 1);
   for (Node node = 0; node < count; node++)
     if (search->marking->holders[node] == NO_NODE) descend(search, node, progress);
 }
@@ -76,7 +76,7 @@ static void visit_edges(Search *search) {
   const PointerGraph *graph = search->marking->graph;
   for (Node node = 0; node < graph->node_count; node++) {
     Number source = search->numbers[node];
-    for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++) {
+    FOR_EACH_EDGE(edge, graph, node) {
       prefetch_targets(search, edge);
       Number target = search->numbers[edge_target(*edge)];
       if (search->parents[target] == source || !holds(search->marking, node, edge_target(*edge)))
@@ -138,10 +138,10 @@ static Number find_semidominator(const Search *search, Link *links, Number numbe
 static Number *solve(const Search *search) {
   Number count = search->count;
   Number *dominators = HUGE_ARRAY(Number, count);
-  g_autofree Number *semis = HUGE_ARRAY(Number, count);
-  g_autofree Number *buckets = HUGE_ARRAY(Number, count);
-  g_autofree Number *path = HUGE_ARRAY(Number, count);
-  g_autofree Link *links = HUGE_ARRAY(Link, count);
+  AUTO_HUGE Number *semis = HUGE_ARRAY(Number, count);
+  AUTO_HUGE Number *buckets = HUGE_ARRAY(Number, count);
+  AUTO_HUGE Number *path = HUGE_ARRAY(Number, count);
+  AUTO_HUGE Link *links = HUGE_ARRAY(Link, count);
   for (Number number = count; number-- > 0;) {
     for (Number waiting = buckets[number], next; waiting; waiting = next) {
       next = dominators[waiting];
@@ -164,7 +164,7 @@ static Dominators lay_out(const Search *search, const Number *nearest) {
   Number count = search->count;
   Dominators result = {count - 1, HUGE_ARRAY(Node, count), HUGE_ARRAY(Node, count),
                        HUGE_ARRAY(uint32_t, count)};
-  g_autofree uint32_t *places = HUGE_ARRAY(uint32_t, count);
+  AUTO_HUGE uint32_t *places = HUGE_ARRAY(uint32_t, count);
   for (Number number = count - 1; number > TOP; number--) {
     result.extents[search->nodes[number]] = ++places[number];
     places[nearest[number]] += places[number];
@@ -182,6 +182,7 @@ static Dominators lay_out(const Search *search, const Number *nearest) {
 }
 
 Dominators dominators_find(const Marking *marking) {
+  MEMORY_IS_FOR("working out what each block keeps alive");
   size_t room = (size_t)marking->graph->node_count + 1;
   Search search = {.marking = marking,
                    .count = 1,
@@ -191,20 +192,20 @@ Dominators dominators_find(const Marking *marking) {
   search.nodes[TOP] = NO_NODE;
   number_nodes(&search);
   reverse_edges(&search);
-  g_free(search.numbers);
-  g_autofree Number *nearest = solve(&search);
-  g_free(search.parents);
-  g_free(search.first_source);
-  g_free(search.sources);
+  huge_free(search.numbers);
+  AUTO_HUGE Number *nearest = solve(&search);
+  huge_free(search.parents);
+  huge_free(search.first_source);
+  huge_free(search.sources);
   Dominators dominators = lay_out(&search, nearest);
-  g_free(search.nodes);
+  huge_free(search.nodes);
   return dominators;
 }
 
 void dominators_clear(Dominators *dominators) {
-  g_free(dominators->parents);
-  g_free(dominators->order);
-  g_free(dominators->extents);
+  huge_free(dominators->parents);
+  huge_free(dominators->order);
+  huge_free(dominators->extents);
   *dominators = (Dominators){0};
 }
 
@@ -217,7 +218,7 @@ void dominators_accumulate(const Dominators *dominators, uint64_t *weights) {
 
 void dominators_sum_groups(const Dominators *dominators, const uint64_t *accumulated,
                            const uint32_t *groups, size_t group_count, uint64_t *totals) {
-  g_autofree uint32_t *counted_until = HUGE_ARRAY(uint32_t, group_count + 1);
+  AUTO_HUGE uint32_t *counted_until = HUGE_ARRAY(uint32_t, group_count + 1);
   for (Node place = 0; place < dominators->count; place++) {
     Node node = dominators->order[place];
     if (place < counted_until[groups[node]]) continue;

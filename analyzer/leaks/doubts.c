@@ -51,10 +51,10 @@ static bool could_hide_pointers(const Linking *linking, const Marking *marking,
                                 AddressRange range) {
   const BlockIndex *index = linking->index;
   uint32_t block = block_index_first_above(index, range.start);
-  if (!address_in(index->ranges[block], range.start) &&
+  if (!address_in(block_index_range(index, block), range.start) &&
       root_map_is_root(linking->root_map, range.start))
     return true;
-  for (; index->ranges[block].start < range.end; block++)
+  for (; block_index_start(index, block) < range.end; block++)
     if (marking->marks[block] != MARK_NONE) return true;
   return false;
 }
@@ -96,7 +96,7 @@ static uint64_t last_sign_of_sleepers(const Linking *linking) {
 static void doubt_what_threads_may_hold(const Linking *linking, Marking *marking) {
   uint64_t last_sign = last_sign_of_sleepers(linking);
   for (Node block = 0; block < linking->index->count; block++)
-    if (linking->traced[block] || linking->index->blocks[block]->event <= last_sign)
+    if (linking->traced[block] || block_index_at(linking->index, block)->event <= last_sign)
       marking_doubt(marking, block);
 }
 
@@ -105,7 +105,7 @@ static bool doubt_blocks_outside_targets(const Linking *linking, Marking *markin
   bool any = false;
   uint64_t fine_until = 0;
   for (Node block = 0; block < linking->index->count; block++) {
-    uint64_t address = linking->index->ranges[block].start;
+    uint64_t address = block_index_start(linking->index, block);
     if (address < fine_until || marking->marks[block] != MARK_NONE) continue;
     const AddressRange *target = ranges_find(linking->layout->targets, address, NULL);
     if (target) {

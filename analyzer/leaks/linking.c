@@ -2,13 +2,10 @@
 
 #include "common/format/glibc.h"
 
-#include <string.h>
-
 enum {
   WORD_BYTES = sizeof(uint64_t),
   GRANULE_BYTES = 16,
   CLASSES_PER_DOUBLING_LOG2 = 2,
-  CACHED_BLOCKS = 100000, /* With more, a search is a few cache misses, which are started early. */
   LOOKAHEAD = 12,
 };
 
@@ -21,7 +18,8 @@ typedef struct {
   Linking *linking;
   bool glibc;
   uint32_t block;       /* The first whose usable bytes end above the latest source. */
-  uint64_t usable_end;  /* Of that block. */
+  AddressRange range;   /* Of that block. */
+  uint64_t usable_end;  /* Likewise. */
   uint64_t alive_until; /* No dead frame lies between the latest source and this. */
   EdgeList of_blocks, of_roots;
   GArray *root_firsts; /* uint32_t */
@@ -31,11 +29,12 @@ static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step -
 
 /* A program may use all that malloc_usable_size() reports. glibc adds a remainder that is too small
  * for a chunk; other allocators round up to a quarter of a power of two. */
-static uint64_t usable_end(const Linker *linker, uint32_t block) {
-  const AddressRange *range = &linker->linking->index->ranges[block];
+static uint64_t usable_end(const Linker *linker) {
+  uint32_t block = linker->block;
+  const AddressRange *range = &linker->range;
   if (block == linker->linking->index->count) return UINT64_MAX;
   uint64_t size = range->end - range->start;
-  uint64_t room = range[1].start - range->start;
+  uint64_t room = block_index_start(linker->linking->index, block + 1) - range->start;
   if (linker->glibc) {
     uint64_t chunk = glibc_chunk_bytes(size);
     if (room < chunk + GLIBC_SMALLEST_CHUNK) chunk = room;
@@ -53,14 +52,14 @@ static inline void add_edge(EdgeList *list, Edge edge) {
 
 /* A pool hands out the inside of its backing block, so any pointer there holds it. */
 static inline bool is_interior(const BlockIndex *index, uint32_t target, uint64_t address) {
-  return address != index->ranges[target].start && !(index->blocks[target]->flags & BLOCK_BACKING);
+  const Block *block = block_index_at(index, target);
+  return address != block->address && !(block->flags & BLOCK_BACKING);
 }
 
-static void link_from_block(Linker *linker, Pointer pointer) {
+static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
   const BlockIndex *index = linker->linking->index;
-  uint32_t target = block_index_find(index, pointer.target);
-  if (target == NO_BLOCK || target == linker->block) return;
-  bool past_request = pointer.source + WORD_BYTES > index->ranges[linker->block].end;
+  if (target == linker->block) return;
+  bool past_request = pointer.source + WORD_BYTES > linker->range.end;
   if (past_request && linker->glibc && !(linker->linking->state->figures.traits & USES_SLACK))
     return;
   add_edge(&linker->of_blocks,
@@ -84,34 +83,38 @@ static bool is_arena_pointer(const Linker *linker, const Root *root, AddressRang
          address - block.start == glibc_chunk_bytes(block.end - block.start) - GRANULE_BYTES;
 }
 
-static void note_trace(Linking *linking, Pointer pointer) {
-  uint32_t target = linking->traced ? block_index_find(linking->index, pointer.target) : NO_BLOCK;
-  if (target != NO_BLOCK) linking->traced[target] = true;
+static void note_trace(Linking *linking, uint32_t target) {
+  if (linking->traced) linking->traced[target] = true;
 }
 
-static void link_from_outside(Linker *linker, Pointer pointer) {
+static void link_from_outside(Linker *linker, Pointer pointer, uint32_t target) {
   Linking *linking = linker->linking;
   const Root *root = root_map_find(linking->root_map, pointer);
   if (root->kind == ROOT_NONE) {
-    note_trace(linking, pointer);
+    note_trace(linking, target);
     return;
   }
-  uint32_t target = block_index_find(linking->index, pointer.target);
-  if (target == NO_BLOCK) return;
   if (linking->maybe_held && is_of_unknown_origin(root)) {
     linking->maybe_held[target] = true;
     return;
   }
   bool interior = is_interior(linking->index, target, pointer.target);
-  if (!is_arena_pointer(linker, root, linking->index->ranges[target], pointer.target))
+  if (!is_arena_pointer(linker, root, block_index_range(linking->index, target), pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));
 }
 
+static inline void enter_block(Linker *linker, uint32_t block) {
+  const BlockIndex *index = linker->linking->index;
+  if (index->count - block > LOOKAHEAD) __builtin_prefetch(block_index_at(index, block + LOOKAHEAD));
+  linker->block = block;
+  linker->range = block_index_range(index, block);
+  linker->usable_end = usable_end(linker);
+  packed_array_append(&linker->linking->graph.first_edge, (uint32_t)linker->of_blocks.count);
+}
+
 static inline void pass_blocks_below(Linker *linker, uint64_t address) {
-  while (linker->usable_end <= address && linker->block < linker->linking->index->count) {
-    linker->linking->graph.first_edge[++linker->block] = (uint32_t)linker->of_blocks.count;
-    linker->usable_end = usable_end(linker, linker->block);
-  }
+  while (linker->usable_end <= address && linker->block < linker->linking->index->count)
+    enter_block(linker, linker->block + 1);
 }
 
 static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
@@ -122,28 +125,27 @@ static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
   return false;
 }
 
-static bool points_at_old_block(const Linking *linking, Pointer pointer) {
-  uint32_t target = block_index_find(linking->index, pointer.target);
-  return target != NO_BLOCK && linking->predates_fork[target];
+static inline void link_pointer(Linker *linker, Pointer pointer, uint32_t target) {
+  pass_blocks_below(linker, pointer.source);
+  if (is_in_dead_frame(linker, pointer.source))
+    note_trace(linker->linking, target);
+  else if (pointer.source >= linker->range.start)
+    link_from_block(linker, pointer, target);
+  else
+    link_from_outside(linker, pointer, target);
 }
 
 static void link_pointers(void *self, const Pointer *pointers, size_t count, bool inherited) {
   Linker *linker = self;
-  const BlockIndex *index = linker->linking->index;
-  const Pointer *end = pointers + count;
-  for (const Pointer *pointer = pointers; pointer < end; pointer++) {
-    if (index->count > CACHED_BLOCKS && end - pointer > 2 * LOOKAHEAD) {
-      block_index_prefetch_bucket(index, pointer[2 * LOOKAHEAD].target);
-      block_index_prefetch_block(index, pointer[LOOKAHEAD].target);
-    }
-    if (inherited && !points_at_old_block(linker->linking, *pointer)) continue;
-    pass_blocks_below(linker, pointer->source);
-    if (is_in_dead_frame(linker, pointer->source))
-      note_trace(linker->linking, *pointer);
-    else if (pointer->source >= index->ranges[linker->block].start)
-      link_from_block(linker, *pointer);
-    else
-      link_from_outside(linker, *pointer);
+  for (size_t some; count; pointers += some, count -= some) {
+    uint64_t addresses[FOUND_AT_ONCE];
+    uint32_t targets[FOUND_AT_ONCE];
+    some = MIN(count, FOUND_AT_ONCE);
+    for (size_t i = 0; i < some; i++) addresses[i] = pointers[i].target;
+    block_index_find_all(linker->linking->index, addresses, some, targets);
+    for (size_t i = 0; i < some; i++)
+      if (targets[i] != NO_BLOCK && (!inherited || linker->linking->predates_fork[targets[i]]))
+        link_pointer(linker, pointers[i], targets[i]);
   }
 }
 
@@ -189,11 +191,13 @@ static void link_loader_blocks(Linker *linker) {
   const BlockIndex *index = linker->linking->index;
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   bool by_loader = false;
+  BinId bin = 0;
   for (uint32_t i = 0; i < index->count; i++) {
-    const Block *block = index->blocks[i];
-    if (i == 0 || block->bin != index->blocks[i - 1]->bin)
+    const Block *block = block_index_at(index, i);
+    if (i == 0 || block->bin != bin)
       by_loader = is_loader_stack(linker->linking->state->analysis->code, known,
                                   state_bin(linker->linking->state, block)->stack);
+    bin = block->bin;
     if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false));
   }
 }
@@ -203,27 +207,25 @@ static void join_lists(Linker *linker) {
   uint32_t block_edges = (uint32_t)linker->of_blocks.count;
   guint roots = linker->root_firsts->len;
   graph->node_count = graph->block_count + roots;
-  graph->first_edge = g_renew(uint32_t, graph->first_edge, (size_t)graph->node_count + 1);
-  for (guint i = 0; i < roots; i++)
-    graph->first_edge[graph->block_count + i] =
-        block_edges + g_array_index(linker->root_firsts, uint32_t, i);
+  for (guint i = 1; i <= roots; i++)
+    packed_array_append(&graph->first_edge,
+                        block_edges + (i < roots ? g_array_index(linker->root_firsts, uint32_t, i)
+                                                 : (uint32_t)linker->of_roots.count));
+  packed_array_finish(&graph->first_edge);
   for (uint64_t i = 0; i < linker->of_roots.count; i++)
     add_edge(&linker->of_blocks, ((const Edge *)linker->of_roots.edges.items)[i]);
-  graph->first_edge[graph->node_count] = (uint32_t)linker->of_blocks.count;
-  graph->edges = HUGE_ARRAY(Edge, linker->of_blocks.count + 1);
-  if (linker->of_blocks.count)
-    memcpy(graph->edges, linker->of_blocks.edges.items, linker->of_blocks.count * sizeof(Edge));
+  vector_reserve(&linker->of_blocks.edges, linker->of_blocks.count + 1, sizeof(Edge));
+  graph->edges = linker->of_blocks.edges;
+  linker->of_blocks.edges = (Vector){0};
 }
 
 bool link_blocks(Linking *linking, const ScanInfo *info) {
   const Image *image = linking->state->process->image;
   g_autoptr(GArray) root_firsts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   Linker linker = {linking, image->header.flags & PROCESS_GLIBC_MALLOC, .root_firsts = root_firsts};
-  linker.usable_end = usable_end(&linker, 0);
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
-  linking->graph =
-      (PointerGraph){.block_count = linking->index->count,
-                     .first_edge = HUGE_ARRAY(uint32_t, (size_t)linking->index->count + 1)};
+  linking->graph = (PointerGraph){.block_count = linking->index->count};
+  enter_block(&linker, 0);
 
   bool whole = scan_pointers_visit(image, info, link_pointers, &linker);
   pass_blocks_below(&linker, UINT64_MAX);

@@ -1,35 +1,58 @@
 #include "leaks/marking.h"
 
-#include "base/vector.h"
+#include "base/radix_sort.h"
 
 #include <string.h>
 
-enum { LOOKAHEAD = 8 };
+enum { LOOKAHEAD = 8, DISCARDED_AT_ONCE = 1 << 20 };
+
+/* While the lost are sorted out: a block with no mark, at which another such block points. */
+enum { MARK_POINTED_AT = MARK_NONE + 1 };
+
+typedef struct {
+  Vector items;
+  size_t count;
+} List;
 
 typedef struct {
   Mark from, to; /* It turns the one into the other. */
-  bool follows_weak;
+  List *weak_sources; /* Node. Unless NULL, weak edges are not followed, but noted here. */
 } Flood;
 
-/* Spreads breadth first from the `length` nodes of the queue. Returns the queue's new length. */
-static size_t spread(Marking *marking, size_t length, Flood flood) {
+static inline __attribute__((always_inline)) void prefetch_queued(const Marking *marking,
+                                                                  const Node *queued) {
   const PointerGraph *graph = marking->graph;
+  packed_array_prefetch_group(&graph->first_edge, queued[4 * LOOKAHEAD]);
+  packed_array_prefetch(&graph->first_edge, queued[3 * LOOKAHEAD]);
+  __builtin_prefetch(edges_begin(graph, queued[2 * LOOKAHEAD]));
+  Node target = edge_target(*edges_begin(graph, queued[LOOKAHEAD]));
+  if (marking->skips_paths) __builtin_prefetch(&marking->holders[queued[LOOKAHEAD]]);
+  __builtin_prefetch(&marking->marks[target]);
+  __builtin_prefetch(&marking->holders[target]);
+}
+
+/* Spreads breadth first from the `length` nodes of the queue. */
+static void spread(Marking *marking, size_t length, Flood flood) {
+  Node *queue = marking->queue;
   for (size_t next = 0; next < length; next++) {
-    Node node = marking->queue[next];
-    if (next + 2 * LOOKAHEAD < length) {
-      __builtin_prefetch(&graph->first_edge[marking->queue[next + 2 * LOOKAHEAD]]);
-      __builtin_prefetch(edges_begin(graph, marking->queue[next + LOOKAHEAD]));
-    }
-    for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++) {
+    if (next && next % DISCARDED_AT_ONCE == 0) discard_pages(queue, next * sizeof *queue);
+    if (next + 4 * LOOKAHEAD < length) prefetch_queued(marking, &queue[next]);
+    Node node = queue[next];
+    bool skips = marking->skips_paths && marking->holders[node] != NO_NODE, has_weak = false;
+    Node holder = skips ? marking->holders[node] : node;
+    FOR_EACH_EDGE(edge, marking->graph, node) {
       Node target = edge_target(*edge);
       if (marking->marks[target] != flood.from) continue;
-      if (edge_is_weak(*edge) && !flood.follows_weak) continue;
+      if (edge_is_weak(*edge) && flood.weak_sources) {
+        has_weak = true;
+        continue;
+      }
       marking->marks[target] = (uint8_t)flood.to;
-      marking->holders[target] = node;
-      marking->queue[length++] = target;
+      marking->holders[target] = holder;
+      queue[length++] = target;
     }
+    if (has_weak) *VECTOR_AT(&flood.weak_sources->items, Node, flood.weak_sources->count++) = node;
   }
-  return length;
 }
 
 static void start_at(Marking *marking, size_t place, Node node, Mark mark) {
@@ -38,68 +61,129 @@ static void start_at(Marking *marking, size_t place, Node node, Mark mark) {
   marking->queue[place] = node;
 }
 
-Marking marking_from_roots(const PointerGraph *graph) {
+Marking marking_from_roots(const PointerGraph *graph, bool skips_paths) {
   size_t nodes = (size_t)graph->node_count + 1;
-  Marking marking = {graph, HUGE_ARRAY(uint8_t, nodes), HUGE_ARRAY(Node, nodes),
+  Marking marking = {graph, HUGE_ARRAY(uint8_t, nodes), HUGE_ARRAY(Node, nodes), skips_paths,
                      HUGE_ARRAY(Node, nodes)};
   memset(marking.marks, MARK_NONE, nodes);
   size_t length = 0;
   for (Node root = graph->block_count; root < graph->node_count; root++)
     start_at(&marking, length++, root, MARK_REACHABLE);
-  length = spread(&marking, length, (Flood){MARK_NONE, MARK_REACHABLE, false});
-  spread(&marking, length, (Flood){MARK_NONE, MARK_INTERIOR, true});
+  List weak = {0};
+  spread(&marking, length, (Flood){MARK_NONE, MARK_REACHABLE, &weak});
+  if (weak.count) memcpy(marking.queue, weak.items.items, weak.count * sizeof(Node));
+  vector_clear(&weak.items);
+  spread(&marking, weak.count, (Flood){MARK_NONE, MARK_INTERIOR, NULL});
   return marking;
 }
 
 void marking_doubt(Marking *marking, Node block) {
   if (marking->marks[block] != MARK_NONE) return;
   start_at(marking, 0, block, MARK_UNSEEN);
-  spread(marking, 1, (Flood){MARK_NONE, MARK_UNSEEN, true});
+  spread(marking, 1, (Flood){MARK_NONE, MARK_UNSEEN, NULL});
 }
 
 void marking_set_aside(Marking *marking, Node block) { start_at(marking, 0, block, MARK_LOST); }
 
-/* Every block becomes MARK_LOST for now. A flood's start is a head unless a later flood reaches it,
- * so taken backwards, the starts that are still unclaimed are exactly the heads. */
-void marking_lose(Marking *marking, const Node *blocks, size_t count) {
-  g_autofree Node *starts = HUGE_ARRAY(Node, count + 1);
-  size_t start_count = 0;
-  for (size_t i = 0; i < count; i++) {
-    if (marking->marks[blocks[i]] != MARK_NONE) continue;
-    start_at(marking, 0, starts[start_count++] = blocks[i], MARK_LOST);
-    spread(marking, 1, (Flood){MARK_NONE, MARK_LOST, true});
+typedef struct {
+  Marking *marking;
+  BirthOf birth_of;
+  const void *self;
+  List starts; /* Keyed by birth: where floods began, except at blocks that point at none. */
+} Losing;
+
+static void add_by_birth(const Losing *losing, List *list, Node block) {
+  *VECTOR_AT(&list->items, Keyed, list->count++) =
+      (Keyed){losing->birth_of(losing->self, block), block};
+}
+
+static void lose_from(Losing *losing, Node block) {
+  Marking *marking = losing->marking;
+  start_at(marking, 0, block, MARK_LOST);
+  if (edges_begin(marking->graph, block) == edges_end(marking->graph, block)) return;
+  add_by_birth(losing, &losing->starts, block);
+  spread(marking, 1, (Flood){(Mark)MARK_POINTED_AT, MARK_LOST, NULL});
+}
+
+/* These are heads whatever their age, and they lead to most of what is lost. */
+static void lose_from_unheld(Losing *losing) {
+  const PointerGraph *graph = losing->marking->graph;
+  uint8_t *marks = losing->marking->marks;
+  for (Node block = 0; block < graph->block_count; block++) {
+    if (marks[block] < MARK_NONE) continue;
+    FOR_EACH_EDGE(edge, graph, block)
+      if (marks[edge_target(*edge)] == MARK_NONE) marks[edge_target(*edge)] = MARK_POINTED_AT;
   }
-  while (start_count--) {
-    Node head = starts[start_count];
+  for (Node block = 0; block < graph->block_count; block++)
+    if (marks[block] == MARK_NONE) lose_from(losing, block);
+}
+
+/* If what is left is one large cycle, this spares sorting it. */
+static void lose_from_oldest(Losing *losing) {
+  Keyed oldest = {UINT64_MAX, NO_NODE};
+  for (Node block = 0; block < losing->marking->graph->block_count; block++) {
+    if (losing->marking->marks[block] != MARK_POINTED_AT) continue;
+    uint64_t birth = losing->birth_of(losing->self, block);
+    if (birth < oldest.key) oldest = (Keyed){birth, block};
+  }
+  if (oldest.value != NO_NODE) lose_from(losing, oldest.value);
+}
+
+static void lose_from_each_by_age(Losing *losing) {
+  const uint8_t *marks = losing->marking->marks;
+  List left = {0};
+  for (Node block = 0; block < losing->marking->graph->block_count; block++)
+    if (marks[block] == MARK_POINTED_AT) add_by_birth(losing, &left, block);
+  Keyed *blocks = left.items.items;
+  radix_sort_in_place(blocks, left.count);
+  for (size_t i = 0; i < left.count; i++)
+    if (marks[blocks[i].value] == MARK_POINTED_AT) lose_from(losing, blocks[i].value);
+  vector_clear(&left.items);
+}
+
+/* Every block becomes MARK_LOST for now. A flood's start is a head unless a younger one reaches it,
+ * so taken from the youngest, the starts that are still unclaimed are exactly the heads. */
+void marking_lose(Marking *marking, BirthOf birth_of, const void *self) {
+  Losing losing = {marking, birth_of, .self = self};
+  lose_from_unheld(&losing);
+  lose_from_oldest(&losing);
+  lose_from_each_by_age(&losing);
+  Keyed *starts = losing.starts.items.items;
+  radix_sort_in_place(starts, losing.starts.count);
+  for (size_t i = losing.starts.count; i-- > 0;) {
+    Node head = starts[i].value;
     if (marking->marks[head] != MARK_LOST) continue;
     start_at(marking, 0, head, MARK_INDIRECT);
-    spread(marking, 1, (Flood){MARK_LOST, MARK_INDIRECT, true});
+    spread(marking, 1, (Flood){MARK_LOST, MARK_INDIRECT, NULL});
     marking->marks[head] = MARK_LOST;
   }
+  vector_clear(&losing.starts.items);
+  g_clear_pointer(&marking->queue, huge_free);
 }
 
 Node *marking_origins(const Marking *marking, uint32_t *distances) {
   Node count = marking->graph->node_count;
   const Node *holders = marking->holders;
-  if (distances) memset(distances, 0, count * sizeof *distances);
   Node *origins = HUGE_ARRAY(Node, (size_t)count + 1);
-  for (Node node = 0; node < count; node++)
+  for (Node node = 0; node < count; node++) {
     origins[node] = holders[node] == NO_NODE ? node : NO_NODE;
+    distances[node] = 0;
+  }
   for (Node node = 0; node < count; node++) {
     Node known = node;
     uint32_t steps = 0;
     for (; origins[known] == NO_NODE; steps++) known = holders[known];
     for (Node on_path = node; on_path != known; on_path = holders[on_path]) {
       origins[on_path] = origins[known];
-      if (distances) distances[on_path] = distances[known] + steps--;
+      distances[on_path] = distances[known] + steps--;
     }
   }
   return origins;
 }
 
 void marking_clear(Marking *marking) {
-  g_free(marking->marks);
-  g_free(marking->holders);
-  g_free(marking->queue);
+  huge_free(marking->marks);
+  huge_free(marking->holders);
+  huge_free(marking->queue);
   *marking = (Marking){0};
 }

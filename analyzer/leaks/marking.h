@@ -23,11 +23,12 @@ typedef struct {
   /* The node before it on a shortest path from a root or from its head. NO_NODE where one starts.
    */
   Node *holders;
-  Node *queue;
+  bool skips_paths; /* Then `holders` may skip ahead to any earlier node of the path. */
+  Node *queue; /* Private. Only the nodes that wait take memory. */
 } Marking;
 
 /* Marks all that the roots lead to. */
-Marking marking_from_roots(const PointerGraph *graph);
+Marking marking_from_roots(const PointerGraph *graph, bool skips_paths);
 
 /* Marks `block`, and all that it leads to, MARK_UNSEEN. */
 void marking_doubt(Marking *marking, Node block);
@@ -35,13 +36,22 @@ void marking_doubt(Marking *marking, Node block);
 /* Marks `block` lost, but keeps it from becoming the head of any other. */
 void marking_set_aside(Marking *marking, Node block);
 
-/* Marks `blocks`, which are all that have no mark yet, lost or indirect. Of a cycle, the first in
- * the list becomes the head. */
-void marking_lose(Marking *marking, const Node *blocks, size_t count);
+/* When a block was allocated. No two are the same. */
+typedef uint64_t (*BirthOf)(const void *self, Node block);
 
-/* The root or the head that each node's path starts at. Free it with g_free. Unless it is NULL,
- * `distances` gets the length of each path. */
+/* The last step: marks all that have no mark yet lost or indirect. Of a cycle, the oldest becomes
+ * the head. What several heads lead to goes to the youngest. */
+void marking_lose(Marking *marking, BirthOf birth_of, const void *self);
+
+/* The root or the head that each node's path starts at, as a HUGE_ARRAY. `distances` gets the
+ * length of each path. */
 Node *marking_origins(const Marking *marking, uint32_t *distances);
+
+/* The same for one node, where the marking skips paths. */
+static inline Node marking_origin(const Marking *marking, Node node) {
+  while (marking->holders[node] != NO_NODE) node = marking->holders[node];
+  return node;
+}
 
 void marking_clear(Marking *marking);
 

@@ -71,7 +71,7 @@ static void add_path(const Folding *folding, Node block) {
 
 void retainers_trace_paths(const Folding *folding) {
   const Retainers *retainers = folding->retainers;
-  g_autofree Example *examples = choose_examples(folding);
+  AUTO_HUGE Example *examples = choose_examples(folding);
 
   g_autofree Keyed *ranked = g_new0(Keyed, retainers->holders->len);
   size_t count = 0;

@@ -39,7 +39,7 @@ static uint32_t branch_for(Folder *folder, uint32_t parent, HolderId holder) {
 
 static void fold(Folder *folder, const Folding *folding, const Dominators *dominators) {
   const Retention *retention = folding->retention;
-  g_autofree uint32_t *branch_of = HUGE_ARRAY(uint32_t, (size_t)dominators->count + 1);
+  AUTO_HUGE uint32_t *branch_of = HUGE_ARRAY(uint32_t, (size_t)dominators->count + 1);
   for (Node place = 0; place < dominators->count; place++) {
     Node node = dominators->order[place];
     uint32_t parent = NO_PARENT;
@@ -73,8 +73,8 @@ static size_t rank(const GArray *branches, Keyed *ranked) {
 /* `places` holds first how many rows each branch needs, and then where its next child goes. */
 static void lay_out(Retainers *retainers, const GArray *branches, const Keyed *ranked,
                     size_t count) {
-  g_autofree uint32_t *places = HUGE_ARRAY(uint32_t, (size_t)branches->len + 1);
-  g_autofree uint32_t *rows = HUGE_ARRAY(uint32_t, (size_t)branches->len + 1);
+  AUTO_HUGE uint32_t *places = HUGE_ARRAY(uint32_t, (size_t)branches->len + 1);
+  AUTO_HUGE uint32_t *rows = HUGE_ARRAY(uint32_t, (size_t)branches->len + 1);
   for (size_t i = count; i-- > 0;) {
     uint32_t parent = branch_at(branches, ranked[i].value)->parent;
     places[ranked[i].value]++;

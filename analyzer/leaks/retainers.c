@@ -7,7 +7,7 @@
 
 Amount selected_amount(const Retention *retention, Node node) {
   if (!retention_selects(retention, node)) return (Amount){0};
-  return block_amount(retention->state->process, retention->blocks[node]);
+  return block_amount(retention->state->process, retention_block(retention, node));
 }
 
 HolderId holder_above(const Folding *folding, Node block) {
@@ -40,7 +40,7 @@ static HolderId *assign_holders(Retainers *retainers, Code *code, const Retentio
     holder_of[node] =
         root ? add_holder(retainers, (Holder){.kind = HOLDER_ROOT, .root = *root})
              : site_holder(retainers, code, &by_stack,
-                           state_bin(retention->state, retention->blocks[node])->stack);
+                           state_bin(retention->state, retention_block(retention, node))->stack);
     if (root) add_holder(retainers, (Holder){.kind = HOLDER_SHARED, .root = *root});
     amount_add(&retainers_holder(retainers, holder_of[node])->own,
                selected_amount(retention, node));
@@ -57,14 +57,14 @@ static int heavier_category_first(const void *a, const void *b) {
 
 static void weigh_categories(Retainers *retainers, Analysis *analysis, const Retention *retention,
                              const Dominators *dominators, const uint64_t *retained) {
-  g_autofree uint32_t *categories = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
+  AUTO_HUGE uint32_t *categories = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
   g_auto(Vector) own = {0};
   for (Node node = 0; node < retention->graph.block_count; node++) {
-    categories[node] = category_of(analysis, state_bin(retention->state, retention->blocks[node]));
+    categories[node] = category_of(analysis, state_bin(retention->state, retention_block(retention, node)));
     *VECTOR_AT(&own, uint64_t, categories[node]) += selected_amount(retention, node).bytes;
   }
   guint count = analysis->categories->all->len;
-  g_autofree uint64_t *totals = HUGE_ARRAY(uint64_t, count);
+  AUTO_HUGE uint64_t *totals = HUGE_ARRAY(uint64_t, count);
   dominators_sum_groups(dominators, retained, categories, count, totals);
   for (guint id = NO_CATEGORY + 1; id < count; id++) {
     RetainingCategory category = {(CategoryId)id, *VECTOR_AT(&own, uint64_t, id), totals[id]};
@@ -76,7 +76,7 @@ static void weigh_categories(Retainers *retainers, Analysis *analysis, const Ret
 static void weigh(const Folding *folding, Analysis *analysis, const Dominators *dominators) {
   Retainers *retainers = folding->retainers;
   const Retention *retention = folding->retention;
-  g_autofree uint64_t *retained = HUGE_ARRAY(uint64_t, (size_t)dominators->count + 1);
+  AUTO_HUGE uint64_t *retained = HUGE_ARRAY(uint64_t, (size_t)dominators->count + 1);
   for (Node node = 0; node < dominators->count; node++)
     retained[node] = selected_amount(retention, node).bytes;
   dominators_accumulate(dominators, retained);
@@ -112,7 +112,7 @@ static void fold_edges(const Folding *folding) {
   for (Node node = 0; node < graph->node_count; node++) {
     if (node < graph->block_count && retention->marking.holders[node] == NO_NODE)
       count_edge(retainers, places, holder_above(folding, node), holder_of[node]);
-    for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++)
+    FOR_EACH_EDGE(edge, graph, node)
       count_edge(retainers, places, holder_of[node], holder_of[edge_target(*edge)]);
   }
 }
@@ -133,9 +133,9 @@ static Retainers *retainers_new(Analysis *analysis, const Retention *retention, 
   g_array_set_clear_func(retainers->paths, clear_path);
 
   Dominators dominators = dominators_find(&retention->marking);
-  g_autofree HolderId *holder_of = assign_holders(retainers, analysis->code, retention);
-  g_autofree uint32_t *distances = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
-  g_autofree Node *origins = marking_origins(&retention->marking, distances);
+  AUTO_HUGE HolderId *holder_of = assign_holders(retainers, analysis->code, retention);
+  AUTO_HUGE uint32_t *distances = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
+  AUTO_HUGE Node *origins = marking_origins(&retention->marking, distances);
   Folding folding = {retainers, retention, limit ? limit : SIZE_MAX, holder_of, origins, distances};
   weigh(&folding, analysis, &dominators);
   retainers_fold_tree(&folding, &dominators);
@@ -163,7 +163,7 @@ Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment
   Scan scan = {0};
   for (Point point; next_wanted_scan(analysis, process, at, &scan, &point);) {
     g_autoptr(Retention) retention =
-        retention_new(index_seek(analysis, process, point), &scan, true);
+        retention_new(index_seek(analysis, process, point), &scan, (RetentionOptions){.name_globals = true});
     if (retention) return retainers_new(analysis, retention, &scan, limit);
   }
   return NULL;

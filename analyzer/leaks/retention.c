@@ -1,6 +1,6 @@
 #include "leaks/retention.h"
 
-#include "base/radix_sort.h"
+#include "base/memory.h"
 #include "index/index.h"
 #include "leaks/doubts.h"
 
@@ -9,49 +9,44 @@ const char *verdict_name(Verdict verdict) {
   return names[verdict];
 }
 
-/* Oldest first, so that a cycle's head does not depend on addresses. What an ancestor lost is its
- * own to report, and heads nothing here. */
+static uint64_t birth_of(const void *retention, Node node) {
+  return retention_block(retention, node)->event;
+}
+
+/* By age, so that a cycle's head does not depend on addresses. What an ancestor lost is its own to
+ * report, and heads nothing here. */
 static void lose_the_rest(Retention *retention) {
   Marking *marking = &retention->marking;
-  g_auto(Vector) keyed = {0};
-  size_t count = 0;
-  for (Node node = 0; node < retention->graph.block_count; node++) {
-    const Block *block = retention->blocks[node];
-    if (marking->marks[node] != MARK_NONE) continue;
-    if (live_is_inherited(retention->state->live, block))
+  for (Node node = 0; node < retention->graph.block_count; node++)
+    if (marking->marks[node] == MARK_NONE &&
+        live_is_inherited(retention->state->live, retention_block(retention, node)))
       marking_set_aside(marking, node);
-    else
-      *VECTOR_AT(&keyed, Keyed, count++) = (Keyed){block->event, node};
-  }
-  radix_sort(keyed.items, count);
-  g_autofree Node *oldest_first = HUGE_ARRAY(Node, count + 1);
-  for (size_t i = 0; i < count; i++) oldest_first[i] = ((const Keyed *)keyed.items)[i].value;
-  marking_lose(marking, oldest_first, count);
+  marking_lose(marking, birth_of, retention);
 }
 
 /* The blocks that a pointer from before the fork can be meant for. One in the place of an inherited
  * block is among them: that is what realloc leaves when it need not move. */
 static bool *find_old_blocks(const Live *live, const BlockIndex *index) {
-  bool *old = g_new(bool, (size_t)index->count + 1);
-  for (uint32_t i = 0; i < index->count; i++) old[i] = live_is_inherited(live, index->blocks[i]);
+  bool *old = HUGE_ARRAY(bool, (size_t)index->count + 1);
+  for (uint32_t i = 0; i < index->count; i++) old[i] = live_is_inherited(live, block_index_at(index, i));
   const Block *gone = NULL;
   for (size_t i = 0; (gone = live_released_inherited(live, i)); i++) {
     uint32_t place = block_index_find(index, gone->address);
-    if (place != NO_BLOCK && index->ranges[place].start == gone->address) old[place] = true;
+    if (place != NO_BLOCK && block_index_start(index, place) == gone->address) old[place] = true;
   }
   return old;
 }
 
 static bool build(Retention *retention, const ScanLayout *layout, const Scan *scan,
-                  bool name_globals) {
+                  RetentionOptions options) {
   const ProcessState *state = retention->state;
-  g_autoptr(BlockIndex) index = block_index_new(retention->state->live);
-  g_autoptr(RootMap) root_map = root_map_new(state, layout, index, name_globals);
-  g_autofree bool *traced =
-      doubts_need_traces(layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
-  g_autofree bool *maybe_held =
-      why_glibc_is_unknown(state, layout) ? g_new0(bool, (size_t)index->count + 1) : NULL;
-  g_autofree bool *old = layout->inherited->len ? find_old_blocks(state->live, index) : NULL;
+  BlockIndex *index = retention->index = block_index_new(retention->state->live);
+  g_autoptr(RootMap) root_map = root_map_new(state, layout, index, options.name_globals);
+  AUTO_HUGE bool *traced =
+      doubts_need_traces(layout) ? HUGE_ARRAY(bool, (size_t)index->count + 1) : NULL;
+  AUTO_HUGE bool *maybe_held =
+      why_glibc_is_unknown(state, layout) ? HUGE_ARRAY(bool, (size_t)index->count + 1) : NULL;
+  AUTO_HUGE bool *old = layout->inherited->len ? find_old_blocks(state->live, index) : NULL;
   Linking linking = {state,
                      layout,
                      index,
@@ -59,23 +54,25 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
                      .traced = traced,
                      .predates_fork = old,
                      .maybe_held = maybe_held};
+  block_index_speed_up(index);
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
   retention->roots = linking.roots;
   if (!linked) return false;
 
-  retention->marking = marking_from_roots(&retention->graph);
+  block_index_shrink(index);
+  retention->marking = marking_from_roots(&retention->graph, options.skips_paths);
   retention->doubt = cast_doubts(&linking, &retention->marking);
-  retention->blocks = g_steal_pointer(&index->blocks);
   return true;
 }
 
-Retention *retention_new(const ProcessState *state, const Scan *scan, bool name_globals) {
+Retention *retention_new(const ProcessState *state, const Scan *scan, RetentionOptions options) {
+  MEMORY_IS_FOR("following the pointers of a scan");
   const Process *process = state->process;
   g_autoptr(ScanLayout) layout = scan_layout_read(process->image, scan->info);
   Retention *retention = g_new(Retention, 1);
   *retention = (Retention){state, .blind = why_blocks_are_missing(state) != NULL};
-  if (!layout || !build(retention, layout, scan, name_globals)) {
+  if (!layout || !build(retention, layout, scan, options)) {
     warnings_add(state->analysis->warnings,
                  "Scan %u of %s is cut short or damaged, and was not used.", scan->number,
                  process_title(process).text);
@@ -88,9 +85,8 @@ Retention *retention_new(const ProcessState *state, const Scan *scan, bool name_
 
 void retention_free(Retention *retention) {
   marking_clear(&retention->marking);
-  g_free(retention->graph.first_edge);
-  g_free(retention->graph.edges);
-  g_free(retention->blocks);
+  pointer_graph_clear(&retention->graph);
+  block_index_free(retention->index);
   if (retention->roots) g_array_unref(retention->roots);
   g_free(retention);
 }

@@ -24,17 +24,26 @@ const char *verdict_name(Verdict verdict);
 typedef struct {
   const ProcessState *state;
   PointerGraph graph;
-  const Block **blocks; /* By node: the whole malloc heap, whatever the filter, inherited or not. */
+  BlockIndex *index; /* Of the whole malloc heap, whatever the filter: see retention_block(). */
   GArray *roots;        /* Root: see retention_root(). */
   Marking marking;      /* Its `holders` give the shortest path from a root, or from a head. */
   const char *doubt;    /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
   bool blind; /* Live blocks may be missing, so those that are not reached are unchecked. */
 } Retention;
 
-/* NULL, with a warning, if the scan is not whole. `name_globals` is as for root_map_new(). */
-Retention *retention_new(const ProcessState *state, const Scan *scan, bool name_globals);
+typedef struct {
+  bool name_globals; /* As for root_map_new(). */
+  bool skips_paths;  /* As in Marking. */
+} RetentionOptions;
+
+/* NULL, with a warning, if the scan is not whole. */
+Retention *retention_new(const ProcessState *state, const Scan *scan, RetentionOptions options);
 void retention_free(Retention *retention);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retention, retention_free)
+
+static inline const Block *retention_block(const Retention *retention, Node node) {
+  return block_index_at(retention->index, node);
+}
 
 /* NULL if the node is a block. */
 static inline const Root *retention_root(const Retention *retention, Node node) {
@@ -45,8 +54,8 @@ static inline const Root *retention_root(const Retention *retention, Node node) 
 /* Whether the node is a block that reports list: it passes the filter, and is not inherited. */
 static inline bool retention_selects(const Retention *retention, Node node) {
   return node < retention->graph.block_count &&
-         state_selects(retention->state, retention->blocks[node]) &&
-         !live_is_inherited(retention->state->live, retention->blocks[node]);
+         state_selects(retention->state, retention_block(retention, node)) &&
+         !live_is_inherited(retention->state->live, retention_block(retention, node));
 }
 
 static inline Verdict retention_verdict(const Retention *retention, Node node) {

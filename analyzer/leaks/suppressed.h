@@ -6,7 +6,7 @@
 #include "leaks/suppressions.h"
 
 /* The rule for each block, or NULL. As in LeakSanitizer, a rule hides a block that is not reachable
- * together with all that only such blocks hold. Free the array with g_free. */
+ * together with all that only such blocks hold. The array is a HUGE_ARRAY. */
 Suppression **find_suppressed(const Retention *retention, Suppressions *suppressions);
 
 #endif

@@ -28,12 +28,23 @@ static Root *root_at(const Verdicts *verdicts, guint index) {
 
 /* ---- From the graph -------------------------------------------------------------------------- */
 
+/* All that decides a block's row. */
+typedef struct {
+  BinId bin;
+  Node origin;
+  uint8_t mark;
+  const Suppression *rule;
+} Likeness;
+
 typedef struct {
   Verdicts *verdicts;
   const Retention *retention;
   Vector latest;      /* uint32_t by BinId: one more than the index of its latest row, or 0. */
   GHashTable *others; /* The same for every row that has been a bin's latest, by row_hash(). */
   Vector of_root;     /* uint32_t by the graph's root: one more than its index in the verdicts. */
+
+  Likeness last; /* Of the block that was counted last, in this row. */
+  VerdictRow *last_row;
 } Counter;
 
 static uint64_t row_hash(const VerdictRow *row) {
@@ -75,20 +86,34 @@ static bool is_runtime_block(const Code *code, const Root *root, StackId stack) 
   return module && module->runtime;
 }
 
-static void count_block(Counter *counter, Node node, Node origin, const Suppression *rule) {
+static VerdictRow *row_of_block(Counter *counter, Node node, Node origin, const Suppression *rule) {
   const Retention *retention = counter->retention;
   const ProcessState *state = retention->state;
-  const Block *block = retention->blocks[node];
+  const Block *block = retention_block(retention, node);
   const Root *root = retention_root(retention, origin);
   VerdictRow key = {block->bin, *state_bin(state, block), .rule = rule ? rule->number : 0,
                     .verdict = retention_verdict(retention, node),
                     .doubted = retention->marking.marks[node] == MARK_UNSEEN};
   key.runtime = root && is_runtime_block(state->analysis->code, root, key.bin.stack);
   if (key.verdict == VERDICT_INDIRECT)
-    key.head = state_bin(state, retention->blocks[origin])->stack;
+    key.head = state_bin(state, retention_block(retention, origin))->stack;
   VerdictRow *row = find_row(counter, key, origin);
-  amount_add(&row->amount, block_amount(state->process, block));
   if (root) row->several_roots |= !same_root(root_at(counter->verdicts, row->root), root);
+  return row;
+}
+
+/* Neighbours are mostly alike. */
+static void count_block(Counter *counter, Node node, const Suppression *rule) {
+  const Retention *retention = counter->retention;
+  const Block *block = retention_block(retention, node);
+  Likeness last = counter->last, own = {block->bin, marking_origin(&retention->marking, node),
+                                        retention->marking.marks[node], rule};
+  if (!counter->last_row || own.bin != last.bin || own.origin != last.origin ||
+      own.mark != last.mark || own.rule != last.rule) {
+    counter->last = own;
+    counter->last_row = row_of_block(counter, node, own.origin, rule);
+  }
+  amount_add(&counter->last_row->amount, block_amount(retention->state->process, block));
 }
 
 /* With `for_this_report`, only of the blocks that pass the filter, and with the suppressions. */
@@ -97,18 +122,17 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
   /* A forked child often has no block of its own, and a large graph of inherited ones. */
   if (!state->figures.totals[ON_MALLOC].live.blocks && !why_blocks_are_missing(state))
     return verdicts_new();
-  g_autoptr(Retention) retention = retention_new(state, scan, options.name_globals);
+  g_autoptr(Retention) retention = retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true});
   if (!retention) return NULL;
-  g_autofree Node *origins = marking_origins(&retention->marking, NULL);
-  g_autofree Suppression **rules = for_this_report && options.suppressions
+  AUTO_HUGE Suppression **rules = for_this_report && options.suppressions
                                        ? find_suppressed(retention, options.suppressions)
                                        : NULL;
   g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
   Counter counter = {verdicts_new(), retention, .others = others};
   for (Node node = 0; node < retention->graph.block_count; node++)
     if (for_this_report ? retention_selects(retention, node)
-                        : !live_is_inherited(state->live, retention->blocks[node]))
-      count_block(&counter, node, origins[node], rules ? rules[node] : NULL);
+                        : !live_is_inherited(state->live, retention_block(retention, node)))
+      count_block(&counter, node, rules ? rules[node] : NULL);
   vector_clear(&counter.latest);
   vector_clear(&counter.of_root);
   counter.verdicts->doubt = retention->doubt;

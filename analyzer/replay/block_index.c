@@ -3,80 +3,100 @@
 #include "replay/block_index.h"
 
 #include "base/radix_sort.h"
+#include "base/memory.h"
 
 #define CLUSTER_GAP_BYTES (UINT64_C(1) << 28)
 
 typedef struct {
   AddressRange range;
+  uint32_t first, last; /* Its blocks. */
   unsigned shift;
   size_t first_bucket;
 } Cluster;
 
+enum { DISCARDED_AT_ONCE = 1 << 20, LOOKAHEAD = 16 };
+
 static void sort_blocks(BlockIndex *index, const Live *live) {
-  g_auto(Vector) keyed = {0};
+  g_auto(Vector) memory = {0};
   uint32_t count = 0;
   LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));)
     if (block->heap == HEAP_MALLOC && block->address < INT64_MAX)
-      *VECTOR_AT(&keyed, Keyed, count++) = (Keyed){block->address, live_slot(live, block)};
-  radix_sort(keyed.items, count);
+      *VECTOR_AT(&memory, Keyed, count++) = (Keyed){block->address, (uint32_t)(block - index->table)};
+  Keyed *keyed = memory.items;
+  radix_sort_in_place(keyed, count);
 
   index->count = count;
-  index->blocks = HUGE_ARRAY(const Block *, (size_t)count + 1);
-  for (uint32_t i = 0; i < count; i++)
-    index->blocks[i] = live_at_slot(live, ((const Keyed *)keyed.items)[i].value);
+  for (uint32_t i = 0; i < count; i++) {
+    if (i % DISCARDED_AT_ONCE == 0) discard_pages(keyed, i * sizeof *keyed);
+    packed_array_append(&index->slots, keyed[i].value);
+  }
+  packed_array_finish(&index->slots);
 }
 
-/* Where a free was missed, blocks can overlap. The later address then cuts the earlier block. */
-static void measure_blocks(BlockIndex *index) {
-  vector_reserve(&index->range_memory, (size_t)index->count + 1, sizeof(AddressRange));
-  AddressRange *ranges = index->ranges = index->range_memory.items;
-  ranges[index->count] = (AddressRange){UINT64_MAX, UINT64_MAX};
-  for (uint32_t i = index->count; i-- > 0;) {
-    const Block *block = index->blocks[i];
-    uint64_t room = MIN(ranges[i + 1].start, INT64_MAX) - block->address;
-    ranges[i] =
-        (AddressRange){block->address, block->address + CLAMP(block->size, 1, MAX(room, 1))};
+/* For a walk upwards. */
+static inline AddressRange next_range(const BlockIndex *index, uint32_t place) {
+  if (index->count - place > LOOKAHEAD) __builtin_prefetch(block_index_at(index, place + LOOKAHEAD));
+  return block_index_range(index, place);
+}
+
+/* Also finds out whether blocks overlap. */
+static void find_clusters(BlockIndex *index) {
+  AddressRange next = block_index_range(index, 0);
+  Cluster cluster = {.range = next};
+  for (uint32_t place = 0; place < index->count; place++) {
+    uint64_t end = next.end;
+    next = next_range(index, place + 1);
+    index->has_overlaps |= end > MIN(next.start, INT64_MAX);
+    if (next.start < end + CLUSTER_GAP_BYTES) continue;
+    cluster.range.end = MIN(end, INT64_MAX);
+    cluster.last = place;
+    g_array_append_val(index->clusters, cluster);
+    cluster = (Cluster){next, .first = place + 1};
   }
 }
 
-/* Adds the cluster of blocks `first` to `last`, and returns where its buckets end. */
-static size_t add_cluster(BlockIndex *index, uint32_t first, uint32_t last, size_t first_bucket) {
-  Cluster cluster = {{index->ranges[first].start, index->ranges[last].end}, 0, first_bucket};
-  uint64_t span = cluster.range.end - 1 - cluster.range.start;
-  while (span >> cluster.shift > last - first) cluster.shift++;
-  g_array_append_val(index->clusters, cluster);
-
-  uint32_t *bucket = index->buckets + first_bucket;
-  for (uint64_t step = 0; step <= span >> cluster.shift; step++) {
-    while (index->ranges[first].end <= cluster.range.start + (step << cluster.shift)) first++;
-    *bucket++ = first;
+/* Returns where its buckets end. */
+static size_t fill_buckets(BlockIndex *index, Cluster *cluster, size_t first_bucket) {
+  uint64_t start = cluster->range.start, span = cluster->range.end - 1 - start;
+  uint32_t place = cluster->first, *bucket = index->buckets + first_bucket;
+  cluster->first_bucket = first_bucket;
+  while (span >> cluster->shift > cluster->last - place) cluster->shift++;
+  uint64_t end = block_index_range(index, place).end;
+  for (uint64_t step = 0; step <= span >> cluster->shift; step++) {
+    while (end <= start + (step << cluster->shift)) end = next_range(index, ++place).end;
+    *bucket++ = place;
   }
-  *bucket++ = last;
+  *bucket++ = cluster->last;
   return (size_t)(bucket - index->buckets);
 }
 
 BlockIndex *block_index_new(const Live *live) {
+  MEMORY_IS_FOR("sorting the live blocks");
+  live_make_room(live);
   BlockIndex *index = g_new0(BlockIndex, 1);
-  sort_blocks(index, live);
-  measure_blocks(index);
+  index->table = live_at_slot(live, 0);
   index->clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-  index->buckets = HUGE_ARRAY(uint32_t, 2 * (size_t)index->count + 1);
-  size_t buckets = 0;
-  for (uint32_t first = 0, last = 0; last < index->count; last++) {
-    if (index->ranges[last + 1].start < index->ranges[last].end + CLUSTER_GAP_BYTES) continue;
-    buckets = add_cluster(index, first, last, buckets);
-    first = last + 1;
-  }
+  sort_blocks(index, live);
+  find_clusters(index);
   return index;
 }
 
+void block_index_speed_up(BlockIndex *index) {
+  if (!index->count) return;
+  index->buckets = HUGE_ARRAY(uint32_t, (size_t)index->count + index->clusters->len);
+  size_t used = 0;
+  for (guint i = 0; i < index->clusters->len; i++)
+    used = fill_buckets(index, &g_array_index(index->clusters, Cluster, i), used);
+}
+
+void block_index_shrink(BlockIndex *index) { g_clear_pointer(&index->buckets, huge_free); }
+
 void block_index_free(BlockIndex *index) {
   if (!index) return;
-  g_free(index->blocks);
-  g_free(index->buckets);
+  packed_array_clear(&index->slots);
+  huge_free(index->buckets);
   g_array_unref(index->clusters);
-  vector_clear(&index->range_memory);
   g_free(index);
 }
 
@@ -95,31 +115,56 @@ static inline const uint32_t *bucket_of(const BlockIndex *index, const Cluster *
                          ((inside - cluster->range.start) >> cluster->shift)];
 }
 
-void block_index_prefetch_bucket(const BlockIndex *index, uint64_t address) {
-  if (index->count) __builtin_prefetch(bucket_of(index, nearest_cluster(index, address), address));
-}
-
-void block_index_prefetch_block(const BlockIndex *index, uint64_t address) {
-  if (index->count)
-    __builtin_prefetch(&index->ranges[*bucket_of(index, nearest_cluster(index, address), address)]);
-}
-
-uint32_t block_index_first_above(const BlockIndex *index, uint64_t address) {
-  if (index->count == 0) return 0;
-  const Cluster *cluster = nearest_cluster(index, address);
-  const uint32_t *bucket = bucket_of(index, cluster, address);
-  uint32_t low = bucket[0];
-  for (uint32_t high = bucket[1]; low < high;) {
+/* The first from `low` that ends above `address`, or else `high`. */
+static inline uint32_t bisect(const BlockIndex *index, uint32_t low, uint32_t high,
+                              uint64_t address) {
+  while (low < high) {
     uint32_t middle = low + (high - low) / 2;
-    if (index->ranges[middle].end > address)
+    if (block_index_range(index, middle).end > address)
       high = middle;
     else
       low = middle + 1;
   }
-  return low + (address >= cluster->range.end);
+  return low;
+}
+
+uint32_t block_index_first_above(const BlockIndex *index, uint64_t address) {
+  if (!index->buckets) return bisect(index, 0, index->count, address);
+  const Cluster *cluster = nearest_cluster(index, address);
+  const uint32_t *bucket = bucket_of(index, cluster, address);
+  return bisect(index, bucket[0], bucket[1], address) + (address >= cluster->range.end);
 }
 
 uint32_t block_index_find(const BlockIndex *index, uint64_t address) {
   uint32_t place = block_index_first_above(index, address);
-  return address_in(index->ranges[place], address) ? place : NO_BLOCK;
+  return address_in(block_index_range(index, place), address) ? place : NO_BLOCK;
+}
+
+static inline uint32_t find_between(const BlockIndex *index, uint32_t low, uint32_t high,
+                                    uint64_t address) {
+  if (address_in(block_index_range(index, low), address)) return low;
+  uint32_t place = bisect(index, low, high, address);
+  return address_in(block_index_range(index, place), address) ? place : NO_BLOCK;
+}
+
+/* Each loop starts the cache misses that the next one would wait for. */
+void block_index_find_all(const BlockIndex *index, const uint64_t *addresses, size_t count,
+                          uint32_t *places) {
+  for (size_t i = 0; !index->buckets && i < count; i++)
+    places[i] = block_index_find(index, addresses[i]);
+  if (!index->buckets) return;
+  const uint32_t *buckets[FOUND_AT_ONCE];
+  for (size_t i = 0; i < count; i++) {
+    buckets[i] = bucket_of(index, nearest_cluster(index, addresses[i]), addresses[i]);
+    __builtin_prefetch(buckets[i]);
+  }
+  for (size_t i = 0; i < count; i++) packed_array_prefetch_group(&index->slots, *buckets[i]);
+  for (size_t i = 0; i < count; i++) packed_array_prefetch(&index->slots, *buckets[i]);
+  for (size_t i = 0; i < count; i++) {
+    uint32_t low = buckets[i][0], high = buckets[i][1];
+    __builtin_prefetch(block_index_at(index, low));
+    if (high - low > 1) __builtin_prefetch(block_index_at(index, low + (high - low) / 2));
+  }
+  for (size_t i = 0; i < count; i++)
+    places[i] = find_between(index, buckets[i][0], buckets[i][1], addresses[i]);
 }

@@ -3,7 +3,7 @@
 #include "base/order.h"
 #include "base/tree.h"
 
-enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8 };
+enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8, FEWEST_SLOTS_UNCHAINED = 1 << 16 };
 
 static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
   return ORDER_OF(a, b);
@@ -19,6 +19,7 @@ static void empty_table(Live *live) {
   g_hash_table_remove_all(live->backed_pools);
   live->mappings = g_tree_new_with_data(compare_addresses, NULL);
   live->slot_limit = 1;
+  live->unchained = false;
   live->bucket_mask = FIRST_BUCKETS - 1;
   VECTOR_AT(&live->blocks, Block, 0)->flags = BLOCK_RELEASED;
   vector_reserve(&live->buckets, FIRST_BUCKETS, sizeof(uint32_t));
@@ -49,21 +50,11 @@ void live_free(Live *live) {
 }
 
 static void chain(Live *live, uint32_t slot) {
+  if (live->unchained) return;
   Block *block = live_block(live, slot);
   uint32_t *bucket = live_bucket(live, block->address);
   block->next = *bucket;
   *bucket = slot;
-}
-
-static void grow_buckets(Live *live) {
-  size_t count = 4 * ((size_t)live->bucket_mask + 1);
-  vector_clear(&live->buckets);
-  vector_reserve(&live->buckets, count, sizeof(uint32_t));
-  live->bucket_mask = (uint32_t)(count - 1);
-  for (uint32_t slot = 1; slot < live->slot_limit; slot++) {
-    const Block *block = live_block(live, slot);
-    if (!(block->flags & BLOCK_RELEASED) && !block_is_mapping(block)) chain(live, slot);
-  }
 }
 
 /* A collision costs a mispredicted branch, so a table is kept sparse for as long as it is small. */
@@ -72,8 +63,36 @@ static bool is_crowded(const Live *live) {
   return live->slot_limit > live->bucket_mask / per_slot && live->bucket_mask < UINT32_MAX;
 }
 
+static void drop_chains(Live *live) {
+  vector_clear(&live->buckets);
+  live->unchained = true;
+}
+
+void live_need_chains(Live *live) {
+  if (!live->unchained) return;
+  live->unchained = false;
+  while (is_crowded(live))
+    live->bucket_mask = live->bucket_mask << (live->bucket_mask < SPARSE_BUCKETS ? 2 : 1) | 3;
+  vector_reserve(&live->buckets, (size_t)live->bucket_mask + 1, sizeof(uint32_t));
+  for (uint32_t slot = 1; slot < live->slot_limit; slot++) {
+    const Block *block = live_block(live, slot);
+    if (!(block->flags & BLOCK_RELEASED) && !block_is_mapping(block)) chain(live, slot);
+  }
+}
+
+void live_make_room(const Live *live) {
+  if (!live->replaying && live->slot_limit >= FEWEST_SLOTS_UNCHAINED) drop_chains((Live *)live);
+}
+
+void live_expect(Live *live, uint32_t count) {
+  if (count >= MAX(live->slot_limit, FEWEST_SLOTS_UNCHAINED)) drop_chains(live);
+}
+
 uint32_t live_new_slot(Live *live) {
-  if (is_crowded(live)) grow_buckets(live);
+  if (!live->unchained && is_crowded(live)) {
+    drop_chains(live);
+    live_need_chains(live);
+  }
   vector_item(&live->blocks, live->slot_limit, sizeof(Block));
   return live->slot_limit++;
 }
@@ -99,7 +118,7 @@ void live_index_other(Live *live, uint32_t slot) {
 static void unindex(Live *live, Block *block) {
   if (block_is_mapping(block))
     g_tree_remove(live->mappings, GSIZE_TO_POINTER(block->address));
-  else
+  else if (!live->unchained)
     *live_link(live, block->heap, block->address) = block->next;
   if (block->heap >= HEAP_FIRST_DECLARED)
     g_hash_table_remove(pool_of(live, block->heap), GUINT_TO_POINTER(live_slot(live, block)));
@@ -194,6 +213,7 @@ LiveIterator live_blocks(const Live *live, LiveScope scope) {
 
 const Block *live_find(const Live *live, HeapId heap, uint64_t address) {
   if (heap == HEAP_MMAP) return live_first_mapping(live, address, address + 1);
+  live_need_chains((Live *)live);
   uint32_t slot = *live_link(live, heap, address);
   return slot ? live_block(live, slot) : NULL;
 }

@@ -40,6 +40,9 @@ static inline const Block *live_next(LiveIterator *blocks) {
  * block, and the block may be the allocator's. */
 const Block *live_find(const Live *live, HeapId heap, uint64_t address);
 
+/* Frees what only the replay needs of a large table, until that goes on. No block moves. */
+void live_make_room(const Live *live);
+
 /* Whether an ancestor allocated it. Its bin's thread tells which, and its `event` is that one's. */
 bool live_is_inherited(const Live *live, const Block *block);
 

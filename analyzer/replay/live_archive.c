@@ -1,6 +1,8 @@
 /* A checkpoint of the live table: the process's own blocks, and which inherited ones are gone. */
 #include "replay/live_table.h"
 
+#include "base/memory.h"
+
 typedef struct {
   uint64_t address;
   uint64_t heap;
@@ -57,6 +59,7 @@ static bool is_sound(const Live *live, const Analysis *analysis, const Block *bl
 
 static void load_blocks(Live *live, const Analysis *analysis, Archive *archive) {
   uint32_t count = archive_count(archive, 0);
+  live_expect(live, count);
   for (size_t done = 0; done < count && !archive->failed; done += ARCHIVE_GROUP_ROWS) {
     Block rows[ARCHIVE_GROUP_ROWS];
     size_t some = MIN(count - done, ARCHIVE_GROUP_ROWS);
@@ -82,6 +85,7 @@ static void archive_backings(Live *live, const Analysis *analysis, Archive *arch
 }
 
 void live_archive(Live *live, const Analysis *analysis, Archive *archive) {
+  MEMORY_IS_FOR(archive->loading ? "loading a checkpoint" : "saving a checkpoint");
   bins_archive(&live->bins, analysis, archive);
   archive_gone(live, archive);
   if (archive->loading)

@@ -25,6 +25,8 @@ struct Live {
   LiveLevel level;
   Vector buckets; /* uint32_t: chains of the blocks that are no mappings. */
   uint32_t bucket_mask;
+  bool unchained;           /* There are no buckets for now, and `next` means nothing. */
+  bool replaying;           /* Then there must be. */
   GTree *mappings;          /* Slots by address. */
   GHashTable *pools;        /* For each declared heap, the set of its slots. */
   GHashTable *backed_pools; /* By slot. It holds only where the block is BLOCK_BACKING. */
@@ -34,6 +36,10 @@ struct Live {
 
 Live *live_new(void);
 void live_free(Live *live);
+
+/* Only a search by address needs the chains, and they are a sixth of a large table. So a checkpoint
+ * is loaded without them, and they are made when events follow. */
+void live_need_chains(Live *live);
 
 LiveLevel live_enter_child(Live *live);
 void live_leave_child(Live *live, LiveLevel parents);
@@ -88,6 +94,9 @@ static inline uint32_t *live_link(const Live *live, HeapId heap, uint64_t addres
 uint32_t live_new_slot(Live *live);
 void live_index_other(Live *live, uint32_t slot);
 
+/* Drops the chains if that many more blocks would be most of a large table. */
+void live_expect(Live *live, uint32_t count);
+
 /* Adds a block whose address is not live. Other blocks may move. */
 static inline Block *live_add(Live *live, Block added) {
   enum { AHEAD = 8 };
@@ -98,7 +107,7 @@ static inline Block *live_add(Live *live, Block added) {
   if (live->free_count >= AHEAD) live_prefetch(live, free_slots[live->free_count - AHEAD]);
   Block *block = live_block(live, slot);
   *block = added;
-  if (G_LIKELY(added.heap == HEAP_MALLOC)) {
+  if (G_LIKELY(added.heap == HEAP_MALLOC && !live->unchained)) {
     uint32_t *bucket = live_bucket(live, added.address);
     block->next = *bucket;
     *bucket = slot;

@@ -1,6 +1,8 @@
 /* Takes a process from one stop (a scan, a limit, its end) to the next. */
 #include "replay/run.h"
 
+#include "base/memory.h"
+
 /* A lane is saved with its table of stacks, which is as long as about so many blocks. */
 enum { ROWS_PER_LANE = 256 };
 
@@ -116,16 +118,20 @@ void replay_unwatch(Replay *replay) { replay->run->observer_count--; }
 /* ---- From stop to stop ----------------------------------------------------------------------- */
 
 static bool read_until(Replay *replay, ReadLimit limit) {
+  MEMORY_IS_FOR("replaying the events");
   Run *run = replay->run;
   Cut end = run->process->image->end.cut;
   if (cut_compare(end, limit.cut) < 0) limit.cut = end;
   event_reader_aim(run->reader, limit);
   pipeline_start(replay->pipeline, run->reader);
+  replay->live->replaying = true;
   for (const Batch *batch; (batch = pipeline_next(replay->pipeline));) {
+    live_need_chains(replay->live);
     run_apply_batch(run, batch);
     replay->analysis->replayed_steps += batch->count;
     progress_update(&replay->progress, batch->progress, run->process->event_bytes);
   }
+  replay->live->replaying = false;
   progress_finish(&replay->progress);
   return event_reader_halted(run->reader);
 }

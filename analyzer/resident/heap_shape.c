@@ -28,7 +28,7 @@ void heap_shape_free(HeapShape *shape) {
 uint32_t heap_shape_next_direct(const HeapShape *shape, uint32_t place) {
   const BlockIndex *index = shape->index;
   while (place < index->count) {
-    const Segment *segment = ranges_find(shape->segments, index->ranges[place].start, NULL);
+    const Segment *segment = ranges_find(shape->segments, block_index_start(index, place), NULL);
     if (!segment) break;
     uint32_t beyond = block_index_first_above(index, segment->range.end);
     place = MAX(place + 1, beyond);

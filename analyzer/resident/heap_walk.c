@@ -204,10 +204,10 @@ static bool is_left_out(const Walk *walk, const Block *block) {
 static bool next_occupant(const Walk *walk, Descent *descent, Occupant *occupant) {
   const BlockIndex *index = walk->shape->index;
   uint64_t floor = walk->segment->range.start;
-  while (descent->block && index->ranges[descent->block - 1].start >= floor &&
-         is_left_out(walk, index->blocks[descent->block - 1]))
+  while (descent->block && block_index_start(index, descent->block - 1) >= floor &&
+         is_left_out(walk, block_index_at(index, descent->block - 1)))
     descent->block--;
-  uint64_t block_start = descent->block ? index->ranges[descent->block - 1].start : 0;
+  uint64_t block_start = descent->block ? block_index_start(index, descent->block - 1) : 0;
   const HeldChunk *chunk =
       descent->chunk ? &g_array_index(walk->shape->held, HeldChunk, descent->chunk - 1) : NULL;
   if (chunk && chunk->range.start >= MAX(block_start, floor)) {
@@ -217,15 +217,15 @@ static bool next_occupant(const Walk *walk, Descent *descent, Occupant *occupant
   }
   if (!descent->block || block_start < floor) return false;
   if (descent->block > PREFETCH_BLOCKS)
-    __builtin_prefetch(index->blocks[descent->block - PREFETCH_BLOCKS]);
-  const Block *block = index->blocks[--descent->block];
+    __builtin_prefetch(block_index_at(index, descent->block - PREFETCH_BLOCKS));
+  const Block *block = block_index_at(index, --descent->block);
   *occupant = (Occupant){block_footprint(block, walk->glibc), .block = block};
   return true;
 }
 
 static uint32_t blocks_below(const BlockIndex *index, uint64_t address) {
   uint32_t place = block_index_first_above(index, address);
-  return place + (index->ranges[place].start < address);
+  return place + (block_index_start(index, place) < address);
 }
 
 static void walk_segment(Walk *walk) {
@@ -271,8 +271,8 @@ static void walk_arenas(Walk *walk) {
 static void walk_direct_blocks(Walk *walk) {
   const BlockIndex *index = walk->shape->index;
   for (uint32_t i = 0; (i = heap_shape_next_direct(walk->shape, i)) < index->count; i++) {
-    AddressRange range = index->ranges[i];
-    visit_block(walk, index->blocks[i],
+    AddressRange range = block_index_range(index, i);
+    visit_block(walk, block_index_at(index, i),
                 walk->census->ledger.measured ? direct_footprint(range) : range);
   }
 }

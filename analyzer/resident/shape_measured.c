@@ -92,8 +92,8 @@ static bool is_carved_up(const HeapShape *shape, const ScanMapping *mapping) {
   const BlockIndex *index = shape->index;
   if (mapping->flags & (MAPPING_FILE | MAPPING_SHARED)) return false;
   for (uint32_t i = block_index_first_above(index, mapping->range.start);
-       index->ranges[i].start < mapping->range.end; i++)
-    if (!shape->ledger.glibc || !starts_like_a_mapping(index->blocks[i])) return true;
+       block_index_start(index, i) < mapping->range.end; i++)
+    if (!shape->ledger.glibc || !starts_like_a_mapping(block_index_at(index, i))) return true;
   return false;
 }
 

@@ -1,6 +1,7 @@
 #include "sql/database.h"
 
 #include "base/error.h"
+#include "base/spill.h"
 #include "base/text.h"
 #include "sql/catalog.h"
 #include "sql/functions.h"
@@ -48,6 +49,7 @@ static void confine(Database *database) {
 }
 
 static bool set_up(Database *database) {
+  if (!sqlite3_temp_directory) sqlite3_temp_directory = sqlite3_mprintf("%s", spill_directory());
   /* An empty name is a private, temporary database. */
   int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   return sqlite3_open_v2("", &database->sqlite, flags, NULL) == SQLITE_OK &&

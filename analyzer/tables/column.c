@@ -1,7 +1,7 @@
 #include "tables/column.h"
 
 void column_clear(Column *column) {
-  spill_clear(&column->spill);
+  vector_clear(&column->cells);
   *column = (Column){.failure = column->failure};
 }
 
@@ -14,12 +14,12 @@ static unsigned width_for(uint64_t value) {
 }
 
 static bool widen(Column *column, unsigned width) {
-  Spill wider = {0};
-  if (!spill_reserve(&wider, column->capacity * width, column->failure)) return false;
+  Vector wider = {0};
+  if (!vector_reserve_in_file(&wider, column->capacity * width, column->failure)) return false;
   for (uint64_t row = 0; row < column->capacity; row++)
-    column_store(wider.bytes, width, row, column_get(column, row));
-  spill_clear(&column->spill);
-  column->spill = wider;
+    column_store(wider.items, width, row, column_get(column, row));
+  vector_clear(&column->cells);
+  column->cells = wider;
   column->width = width;
   column->largest = largest_of(width);
   return true;
@@ -29,7 +29,7 @@ bool column_make_room(Column *column, uint64_t row, uint64_t value) {
   if (*column->failure) return false;
   unsigned width = width_for(value);
   if (width > column->width && !widen(column, width)) return false;
-  if (!spill_reserve(&column->spill, (row + 1) * column->width, column->failure)) return false;
-  column->capacity = column->spill.capacity / column->width;
+  if (!vector_reserve_in_file(&column->cells, (row + 1) * column->width, column->failure)) return false;
+  column->capacity = column->cells.bytes / column->width;
   return true;
 }

@@ -1,9 +1,9 @@
 /* An array of unsigned numbers, of any length, that are 0 until they are set. Each takes as few
- * bytes as the largest needs. Large ones live on disk (see base/spill.h). */
+ * bytes as the largest needs. Large ones live on disk (see base/vector.h). */
 #ifndef HEAPLEDGER_TABLES_COLUMN_H
 #define HEAPLEDGER_TABLES_COLUMN_H
 
-#include "base/spill.h"
+#include "base/vector.h"
 
 #include <stdint.h>
 
@@ -11,7 +11,7 @@
  * a writer need only look at `*failure` once, when it is done. */
 typedef struct {
   GError **failure;
-  Spill spill;
+  Vector cells;
   uint64_t capacity; /* In rows. */
   uint64_t largest;  /* That fits in `width`. */
   unsigned width;    /* 1, 2, 4 or 8; or 0 while it is empty. */
@@ -41,18 +41,18 @@ static inline void column_store(char *bytes, unsigned width, uint64_t row, uint6
 }
 
 static inline uint64_t column_get(const Column *column, uint64_t row) {
-  return row < column->capacity ? column_load(column->spill.bytes, column->width, row) : 0;
+  return row < column->capacity ? column_load(column->cells.items, column->width, row) : 0;
 }
 
 __attribute__((always_inline)) static inline void column_prefetch(const Column *column,
                                                                   uint64_t row) {
-  if (row < column->capacity) __builtin_prefetch(column->spill.bytes + row * column->width);
+  if (row < column->capacity) __builtin_prefetch((char *)column->cells.items + row * column->width);
 }
 
 static inline void column_set(Column *column, uint64_t row, uint64_t value) {
   bool fits = row < column->capacity && value <= column->largest;
   if (G_LIKELY(fits) || (value && column_make_room(column, row, value)))
-    column_store(column->spill.bytes, column->width, row, value);
+    column_store(column->cells.items, column->width, row, value);
 }
 
 #endif

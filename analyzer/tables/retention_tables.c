@@ -22,9 +22,9 @@ static Cell node_id(const Builder *builder, Node node) {
 }
 
 static uint64_t *retained_sizes(const Retention *retention, const Dominators *dominators) {
-  uint64_t *sizes = g_new0(uint64_t, retention->graph.node_count);
+  uint64_t *sizes = HUGE_ARRAY(uint64_t, retention->graph.node_count);
   for (Node node = 0; node < retention->graph.block_count; node++)
-    sizes[node] = retention->blocks[node]->size;
+    sizes[node] = retention_block(retention, node)->size;
   dominators_accumulate(dominators, sizes);
   return sizes;
 }
@@ -33,7 +33,7 @@ static void add_blocks(Builder *builder, const Dominators *dominators, const uin
   const Retention *retention = builder->retention;
   Table *nodes = storage_table(builder->storage, &retention_node_table);
   for (Node node = 0; node < retention->graph.block_count; node++) {
-    const Block *block = retention->blocks[node];
+    const Block *block = retention_block(retention, node);
     table_append(nodes, CELLS(KEY(builder->scan_id), INTEGER(retained[node]), NO_VALUE,
                               INTEGER(block->address), INTEGER(block->size),
                               KEY(state_bin(retention->state, block)->stack),
@@ -62,7 +62,7 @@ static void add_edges(Builder *builder) {
   const PointerGraph *graph = &builder->retention->graph;
   Table *edges = storage_table(builder->storage, &retention_edge_table);
   for (Node node = 0; node < graph->node_count; node++)
-    for (const Edge *edge = edges_begin(graph, node); edge < edges_end(graph, node); edge++)
+    FOR_EACH_EDGE(edge, graph, node)
       table_append(edges,
                    CELLS(KEY(builder->scan_id), node_id(builder, node),
                          node_id(builder, edge_target(*edge)), INTEGER(edge_is_weak(*edge))));
@@ -70,7 +70,7 @@ static void add_edges(Builder *builder) {
 
 static void add_graph(Builder *builder) {
   Dominators dominators = dominators_find(&builder->retention->marking);
-  g_autofree uint64_t *retained = retained_sizes(builder->retention, &dominators);
+  AUTO_HUGE uint64_t *retained = retained_sizes(builder->retention, &dominators);
   builder->first_node_id = storage_table(builder->storage, &retention_node_table)->rows + 1;
   add_blocks(builder, &dominators, retained);
   add_roots(builder, retained);
@@ -85,7 +85,7 @@ static const char *trigger_name(ScanTrigger trigger) {
 
 static void add_scan(Storage *storage, const Process *process, Scan scan, Point point) {
   g_autoptr(Retention) retention =
-      retention_new(index_seek(storage->analysis, process, point), &scan, true);
+      retention_new(index_seek(storage->analysis, process, point), &scan, (RetentionOptions){.name_globals = true});
   uint64_t id = table_append(storage_table(storage, &scan_table),
                              CELLS(KEY(process->upid), INTEGER(scan.number),
                                    INTEGER(scan.info->time), INTEGER(point.position),

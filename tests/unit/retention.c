@@ -2,30 +2,37 @@
 #include "harness/harness.h"
 #include "leaks/dominators.h"
 
-enum { GRAPHS = 3000, MAX_BLOCKS = 24, ROOTS = 2, ROOM = MAX_BLOCKS + ROOTS, MAX_DEGREE = 4 };
-
-typedef struct {
-  PointerGraph graph;
-  uint32_t first_edge[ROOM + 1];
-  Edge edges[ROOM * MAX_DEGREE];
-} Sample;
+enum { GRAPHS = 3000, MAX_BLOCKS = 24, ROOTS = 2, MAX_DEGREE = 4 };
 
 typedef uint32_t Set;
 
 static bool has(Set set, Node node) { return set >> node & 1; }
 
-static void make_sample(Sample *sample, GRand *random) {
+static void add_edge(PointerGraph *graph, uint32_t index, Edge edge) {
+  vector_reserve(&graph->edges, index + 2, sizeof edge);
+  *VECTOR_AT(&graph->edges, Edge, index) = edge;
+}
+
+static void end_graph(PointerGraph *graph, uint32_t edges) {
+  add_edge(graph, edges, 0);
+  packed_array_append(&graph->first_edge, edges);
+  packed_array_finish(&graph->first_edge);
+}
+
+static PointerGraph make_graph(GRand *random) {
   Node blocks = (Node)g_rand_int_range(random, 1, MAX_BLOCKS + 1);
+  PointerGraph graph = {blocks, .node_count = blocks + ROOTS};
   int degree = g_rand_int_range(random, 2, MAX_DEGREE + 2);
   uint32_t count = 0;
-  for (Node node = 0; node < blocks + ROOTS; node++) {
-    sample->first_edge[node] = count;
-    for (int left = g_rand_int_range(random, 0, degree); left > 0; left--)
-      sample->edges[count++] =
-          edge_to((Node)g_rand_int_range(random, 0, (int)blocks), g_rand_int(random) % 4 == 0);
+  for (Node node = 0; node < graph.node_count; node++) {
+    packed_array_append(&graph.first_edge, count);
+    for (int left = g_rand_int_range(random, 0, degree); left > 0; left--) {
+      Node target = (Node)g_rand_int_range(random, 0, (int)blocks);
+      add_edge(&graph, count++, edge_to(target, g_rand_int(random) % 4 == 0));
+    }
   }
-  sample->first_edge[blocks + ROOTS] = count;
-  sample->graph = (PointerGraph){blocks, blocks + ROOTS, sample->first_edge, sample->edges};
+  end_graph(&graph, count);
+  return graph;
 }
 
 /* All that `from` leads to through `allowed` nodes, itself included. */
@@ -42,11 +49,11 @@ static Set closure(const PointerGraph *graph, Set from, Set allowed, bool follow
 
 static Set roots_of(const PointerGraph *graph) { return ((1U << ROOTS) - 1) << graph->block_count; }
 
-static Marking mark_all(const PointerGraph *graph) {
-  Marking marking = marking_from_roots(graph);
-  Node blocks[MAX_BLOCKS];
-  for (Node block = 0; block < graph->block_count; block++) blocks[block] = block;
-  marking_lose(&marking, blocks, graph->block_count);
+static uint64_t birth_of(const void *unused G_GNUC_UNUSED, Node block) { return block; }
+
+static Marking mark_all(const PointerGraph *graph, bool skips_paths) {
+  Marking marking = marking_from_roots(graph, skips_paths);
+  marking_lose(&marking, birth_of, NULL);
   return marking;
 }
 
@@ -62,7 +69,8 @@ static Mark true_mark(const PointerGraph *graph, Node block) {
 }
 
 static void check_marks(const Marking *marking) {
-  g_autofree Node *origins = marking_origins(marking, NULL);
+  uint32_t distances[MAX_BLOCKS + ROOTS];
+  AUTO_HUGE Node *origins = marking_origins(marking, distances);
   for (Node block = 0; block < marking->graph->block_count; block++) {
     Mark mark = marking->marks[block];
     if (mark != true_mark(marking->graph, block))
@@ -70,6 +78,23 @@ static void check_marks(const Marking *marking) {
     bool from_head = marking->marks[origins[block]] == MARK_LOST;
     if (from_head != (mark >= MARK_INDIRECT)) cr_assert_fail("block %u has a wrong origin", block);
   }
+}
+
+/* Of the heads that lead to an indirect block, the youngest is its origin. */
+static void check_origins(const Marking *marking) {
+  const PointerGraph *graph = marking->graph;
+  Marking skipping = mark_all(graph, true);
+  uint32_t distances[MAX_BLOCKS + ROOTS];
+  AUTO_HUGE Node *origins = marking_origins(marking, distances);
+  for (Node block = 0; block < graph->block_count; block++) {
+    if (marking_origin(&skipping, block) != origins[block])
+      cr_assert_fail("block %u has two origins", block);
+    for (Node head = origins[block] + 1; head < graph->block_count; head++)
+      if (marking->marks[block] == MARK_INDIRECT && marking->marks[head] == MARK_LOST &&
+          has(closure(graph, 1U << head, ~0U, true), block))
+        cr_assert_fail("block %u belongs to the younger head %u", block, head);
+  }
+  marking_clear(&skipping);
 }
 
 /* What is still held once `removed` is gone, safest marks first. */
@@ -104,30 +129,29 @@ static void check_dominators(const Marking *marking) {
 Test(retention, random_graphs_match_the_definitions) {
   g_autoptr(GRand) random = g_rand_new_with_seed(5);
   for (int i = 0; i < GRAPHS; i++) {
-    Sample sample;
-    make_sample(&sample, random);
-    Marking marking = mark_all(&sample.graph);
+    PointerGraph graph = make_graph(random);
+    Marking marking = mark_all(&graph, false);
     check_marks(&marking);
     check_dominators(&marking);
+    check_origins(&marking);
     marking_clear(&marking);
+    pointer_graph_clear(&graph);
   }
 }
 
 Test(retention, a_long_chain_needs_no_recursion_and_a_group_counts_it_once) {
   enum { LENGTH = 1000000 };
-  g_autofree uint32_t *first_edge = g_new(uint32_t, LENGTH + 2);
-  g_autofree Edge *edges = g_new(Edge, LENGTH + 1);
+  PointerGraph ring = {LENGTH, .node_count = LENGTH + 1};
   g_autofree uint64_t *weights = g_new(uint64_t, LENGTH + 1);
   g_autofree uint32_t *groups = g_new(uint32_t, LENGTH + 1);
   for (Node node = 0; node <= LENGTH; node++) {
-    first_edge[node] = node;
-    edges[node] = edge_to((node ? node : LENGTH) - 1, false);
+    packed_array_append(&ring.first_edge, node);
+    add_edge(&ring, node, edge_to((node ? node : LENGTH) - 1, false));
     weights[node] = node < LENGTH;
     groups[node] = node < LENGTH / 4 ? 0 : 1;
   }
-  first_edge[LENGTH + 1] = LENGTH + 1;
-  PointerGraph ring = {LENGTH, LENGTH + 1, first_edge, edges};
-  Marking marking = marking_from_roots(&ring);
+  end_graph(&ring, LENGTH + 1);
+  Marking marking = marking_from_roots(&ring, false);
   Dominators dominators = dominators_find(&marking);
 
   uint64_t totals[2] = {0};
@@ -137,4 +161,5 @@ Test(retention, a_long_chain_needs_no_recursion_and_a_group_counts_it_once) {
   cr_assert_eq(totals[1], LENGTH);
   dominators_clear(&dominators);
   marking_clear(&marking);
+  pointer_graph_clear(&ring);
 }

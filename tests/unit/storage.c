@@ -13,7 +13,7 @@ Test(column, keeps_values_as_it_widens_and_moves_to_disk) {
   g_autoptr(GError) failure = NULL;
   Column column = {.failure = &failure};
   for (uint64_t row = 0; row < ROWS_ON_DISK; row++) column_set(&column, row, row * row);
-  cr_assert(!failure && column.spill.on_disk);
+  cr_assert(!failure && column.cells.in_file);
   cr_assert_eq(count_files("*"), 0);
   uint64_t wrong = 0;
   for (uint64_t row = 0; row < ROWS_ON_DISK; row++) wrong += column_get(&column, row) != row * row;

@@ -1,0 +1,161 @@
+#include "base/memory.h"
+
+#include "base/error.h"
+#include "base/units.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum { KILOBYTE = 1024, EXIT_NO_MEMORY = 2 };
+#define UNLIMITED UINT64_MAX
+
+static uint64_t chosen_bytes = UNLIMITED;
+static _Thread_local const char *present_activity;
+
+/* ---- The room -------------------------------------------------------------------------------- */
+
+/* NULL if it cannot be read. */
+static char *read_text(const char *directory, const char *name) {
+  g_autofree char *path = g_build_filename(directory, name, NULL);
+  char *text = NULL;
+  g_file_get_contents(path, &text, NULL, NULL);
+  return text;
+}
+
+/* The number after `key` at the start of a line. */
+static uint64_t read_number(const char *directory, const char *name, const char *key,
+                            uint64_t otherwise) {
+  g_autofree char *text = read_text(directory, name);
+  g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
+  for (char **line = lines; *line; line++) {
+    if (!g_str_has_prefix(*line, key)) continue;
+    char *start = *line + strlen(key), *end = NULL;
+    uint64_t number = g_ascii_strtoull(start, &end, 10);
+    return end == start ? otherwise : number;
+  }
+  return otherwise;
+}
+
+typedef struct {
+  const char *controller; /* As /proc/self/cgroup lists it. */
+  const char *mount;
+  const char *limits[2];
+  const char *usage;
+  const char *caches[2]; /* In memory.stat. */
+} GroupKind;
+
+static const GroupKind GROUP_KINDS[] = {
+    {"",
+     "sys/fs/cgroup",
+     {"memory.max", "memory.high"},
+     "memory.current",
+     {"active_file ", "inactive_file "}},
+    {"memory",
+     "sys/fs/cgroup/memory",
+     {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes"},
+     "memory.usage_in_bytes",
+     {"total_active_file ", "total_inactive_file "}},
+};
+
+static uint64_t room_below(uint64_t limit, uint64_t used) {
+  return limit == UNLIMITED ? UNLIMITED : limit - MIN(used, limit);
+}
+
+static uint64_t room_in_group(const GroupKind *kind, const char *directory) {
+  uint64_t limit = MIN(read_number(directory, kind->limits[0], "", UNLIMITED),
+                       read_number(directory, kind->limits[1], "", UNLIMITED));
+  uint64_t cached = read_number(directory, "memory.stat", kind->caches[0], 0) +
+                    read_number(directory, "memory.stat", kind->caches[1], 0);
+  return room_below(limit, room_below(read_number(directory, kind->usage, "", 0), cached));
+}
+
+/* Every ancestor's limit holds too. In a container only the top may be there. Cuts `group`. */
+static uint64_t room_in_groups(const char *root, const GroupKind *kind, char *group) {
+  for (uint64_t room = UNLIMITED;;) {
+    g_autofree char *directory = g_build_filename(root, kind->mount, group, NULL);
+    uint64_t own = room_in_group(kind, directory);
+    room = MIN(room, own);
+    char *slash = strrchr(group, '/');
+    if (!slash) return room;
+    *slash = '\0';
+  }
+}
+
+uint64_t memory_room(const char *root) {
+  uint64_t room = read_number(root, "proc/meminfo", "MemAvailable:", UNLIMITED);
+  if (room != UNLIMITED) room *= KILOBYTE;
+  g_autofree char *groups = read_text(root, "proc/self/cgroup");
+  g_auto(GStrv) lines = g_strsplit(groups ?: "", "\n", 0);
+  for (char **line = lines; *line; line++) {
+    g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
+    for (size_t i = 0; g_strv_length(fields) == 3 && i < G_N_ELEMENTS(GROUP_KINDS); i++) {
+      if (strcmp(fields[1], GROUP_KINDS[i].controller) != 0) continue;
+      uint64_t own = room_in_groups(root, &GROUP_KINDS[i], fields[2]);
+      room = MIN(room, own);
+    }
+  }
+  return room;
+}
+
+static uint64_t limit_on(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY ? UNLIMITED
+                                                                        : limit.rlim_cur;
+}
+
+/* `ulimit -v` has no part in it: that counts a mapped file like any other memory. */
+static uint64_t present_room(void) {
+  uint64_t data = read_number("/proc/self", "status", "VmData:", 0) * KILOBYTE;
+  uint64_t by_limit = room_below(limit_on(RLIMIT_DATA), data), by_system = memory_room("/");
+  return MIN(by_limit, by_system);
+}
+
+/* The present room does not show what tables have taken but not yet touched, and the first room
+ * does not show what others have taken since. */
+Fit memory_fit(uint64_t held, uint64_t more) {
+  if (chosen_bytes != UNLIMITED) return held + more <= chosen_bytes ? FIT_EASY : FIT_NONE;
+  static _Atomic uint64_t first_room;
+  uint64_t room = present_room();
+  if (!first_room) first_room = room;
+  if (held + more <= first_room / 3 * 2 && more <= room / 2) return FIT_EASY;
+  return held + more <= first_room / 8 * 7 && more <= room ? FIT_TIGHT : FIT_NONE;
+}
+
+/* ---- Running out ----------------------------------------------------------------------------- */
+
+const char *memory_begin_activity(const char *activity) {
+  const char *outer = present_activity;
+  present_activity = activity;
+  return outer;
+}
+
+void memory_end_activity(const char *const *outer) { present_activity = *outer; }
+
+void memory_give_up(const char *cause) {
+  fprintf(stderr, "heapledger: out of memory while %s: %s\n",
+          present_activity ?: "making the report", cause);
+  _Exit(EXIT_NO_MEMORY);
+}
+
+void memory_exhausted(void) {
+  if (limit_on(RLIMIT_AS) != UNLIMITED)
+    memory_give_up("`ulimit -v` limits even the tables that are kept in files. Raise it, or limit "
+                   "memory with `ulimit -d` instead");
+  memory_give_up("set HEAPLEDGER_MEMORY=0 to keep every large table in a file, or pick one process "
+                 "with --pid");
+}
+
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message,
+                          void *unused) {
+  if (strstr(message, "failed to allocate")) memory_exhausted();
+  g_log_default_handler(domain, level, message, unused);
+}
+
+bool memory_set_up(GError **error) {
+  g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
+  const char *text = g_getenv("HEAPLEDGER_MEMORY");
+  return !text || !*text || parse_size(text, &chosen_bytes, NULL) ||
+         fail(error, "HEAPLEDGER_MEMORY takes a size such as 2GB, not '%s'", text);
+}
