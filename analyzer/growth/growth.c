@@ -4,20 +4,9 @@
 
 enum {
   MIN_BYTES = 4096,
-  MIN_SAMPLES = 12, /* Fewer can rise by chance. */
   SLIGHT_BYTES = 256 * 1024,
-  START_UP_PART = 10, /* See is_start_up(). */
-  BRIEF_PART = 4,     /* See is_passing(). */
+  BRIEF_PART = 4, /* See is_passing(). */
 };
-static const uint64_t LONGEST_START_UP = 5 * NS_PER_SECOND;
-
-/* A program that loads and then computes or waits allocates throughout its busy time. Only the
- * clock tells it from a server that grew and fell idle. */
-static bool is_start_up(const Process *process, Point until, const GrowthDetail *detail) {
-  uint64_t start = MIN(process->image->header.start_time, detail->end_time);
-  uint64_t took = detail->end_time - start;
-  return took < LONGEST_START_UP && took < (until.time - start) / START_UP_PART;
-}
 
 /* What a script starts and ends in passing is all start-up, and leaves nothing behind. */
 static bool is_passing(const Growth *growth, const Process *process) {
@@ -55,25 +44,25 @@ static void judge(Growth *growth, const GrowthOptions *options, const Process *p
   Analysis *analysis = growth->analysis;
   const ImageHeader *header = &process->image->header;
 
-  GrowthRules rules = {MAX(MIN_BYTES, MIN_SAMPLES * header->sample_interval),
-                       .exited = process->image->end.how != ENDING_RUNNING && until.ended};
+  bool is_sampled = filter_heap_kind(analysis->filter) == ON_MALLOC;
+  GrowthRules rules = {MIN_BYTES, process->image->end.how != ENDING_RUNNING && until.ended,
+                       is_sampled ? header->sample_interval : 0, header->start_time, until.time};
   growth->longest_run = MAX(growth->longest_run, excess(until.time, header->start_time));
   growth->largest_peak =
       MAX(growth->largest_peak, index_peak(analysis, process, until).amount.bytes);
   if (is_passing(growth, process)) return;
   if (options->only_if_whole_heap_grows) {
     g_autoptr(Windows) totals = index_window_totals(analysis, process, until);
-    uint64_t least =
-        MAX(rules.min_bytes, process->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART);
-    if (!growth_of_whole_heap(totals, (GrowthRules){least, rules.exited})) return;
+    GrowthRules whole = rules;
+    whole.min_bytes = MAX(MIN_BYTES, process->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART);
+    if (growth_of_whole_heap(totals, whole) == TREND_STEADY) return;
   }
   g_autoptr(Windows) windows = index_windows(analysis, process, until);
   g_autoptr(GArray) bins = index_bins(analysis, process);
-  g_autoptr(GArray) findings = growth_search(windows, bins, analysis->code, rules);
-  for (guint i = 0; i < findings->len; i++) {
-    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
-    if (!is_start_up(process, until, &finding->detail)) add_finding(growth, process, finding);
-  }
+  TrendVerdict verdict;
+  g_autoptr(GArray) findings = growth_search(windows, bins, analysis->code, rules, &verdict);
+  for (guint i = 0; i < findings->len; i++)
+    add_finding(growth, process, &g_array_index(findings, GrowthFinding, i));
 }
 
 Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error) {

@@ -1,8 +1,9 @@
-/* Finds the stacks, and the groups of stacks, that keep growing in one process. */
+/* Judges one heap of one process: which stacks, and which groups of stacks, keep growing. */
 #ifndef HEAPLEDGER_GROWTH_GROWTH_SEARCH_H
 #define HEAPLEDGER_GROWTH_GROWTH_SEARCH_H
 
 #include "growth/growth.h"
+#include "growth/trend.h"
 
 typedef struct {
   StackId stack;
@@ -14,14 +15,17 @@ typedef struct {
 typedef struct {
   uint64_t min_bytes;
   bool exited;
-
+  uint64_t sample_interval;      /* 0 if every block was recorded. */
+  uint64_t start_time, end_time; /* The process was watched between these. */
 } GrowthRules;
 
-/* Whether all stacks together grow. The windows need no changes. */
-bool growth_of_whole_heap(const Windows *windows, GrowthRules rules);
+/* The verdict on all stacks together. The windows need no changes. */
+TrendVerdict growth_of_whole_heap(const Windows *windows, GrowthRules rules);
 
-/* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bins() gives them. */
+/* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bins() gives them.
+ * There are findings if `verdict` is TREND_GROWING, and may be if the run was too short or in
+ * phases. */
 GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,
-                      GrowthRules rules);
+                      GrowthRules rules, TrendVerdict *verdict);
 
 #endif

@@ -1,230 +1,258 @@
+/* A Mann-Kendall test on the floors of eight equal parts at the end of the run, with their median
+ * gain as the slope. Floors hide sawteeth and bursts, and ranks and medians hide one-off loads. */
 #include "growth/trend.h"
 
 #include "base/order.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* The run is cut into equal segments, each with its lowest level. A sawtooth vanishes at a scale
- * whose segments are longer than its teeth. With few segments, chance alone can give a few rising
- * steps, so nearly all must rise. */
-typedef struct {
-  size_t segments, min_steps;
-} Scale;
-
-enum { MAX_SEGMENTS = 32, GAIN_SEGMENTS = 8 };
-static const Scale scales[] = {{MAX_SEGMENTS, TREND_MIN_STEPS}, {16, 5}, {12, 5}, {8, 6}, {6, 5}};
-
-/* Fractions of the run, as divisors. */
-enum { START_UP_PART = 4, SHORTEST_TREND_PART = 5, USUAL_PAUSE_PART = 5, USUAL_TAIL_PART = 8 };
-static const double EARLIEST_TEARDOWN = 0.75;
-
 enum {
-  PAUSE_GROWTH = 3,        /* A container that doubles waits twice as long before each step. */
-  NOISE_FACTOR = 2,        /* Growth is at least this many times the deepest fall. */
-  LEAST_LATE_PART = 5,     /* At a coarse scale, the second half has this fraction of the gain. */
-  LOADING_FACTOR = 4,      /* An early step this many times the later ones is loading. */
-  BURST_FACTOR = 8,        /* Last steps this many times those since start-up are a burst. */
-  LEAST_TEARDOWN_PART = 8, /* A fall that nothing interrupts need be only this fraction. */
+  PARTS = 8,
+  FINEST_CUT = 4 * PARTS, /* The parts cover all of the run, its last half, or its last quarter. */
+  MIN_SCORE = 25,         /* Of 28 pairs of parts: one may be out of order, or three tied. */
+  OUTLIER_FACTOR = 3,     /* A part that is this far from the median gain is not of the trend. */
+  MIN_DOUBLINGS = 5,
+  NOTABLE_PART = 20, /* A heap is steady if it is known to stay within this fraction. */
 };
-static const double LEVELLING_RATIO = 0.4;
+static const double SIGMAS = 3.5;  /* Of noise, which a gain must exceed. */
+static const double MARGIN = 0.25; /* Of the run: start-up may take its first, teardown its last. */
 
+/* A series without its teardown. Places in it run from 0 to 1. */
 typedef struct {
+  const FloorSeries *series;
   size_t count;
-  size_t lowest[MAX_SEGMENTS]; /* The last window that has the segment's lowest level. */
-  /* The bytes that the step into each segment added above all earlier levels, for good. */
-  uint64_t gain[MAX_SEGMENTS];
-} Steps;
+  double unit;                /* The bytes by which it moves at a time. */
+  uint64_t kept[MAX_WINDOWS]; /* The level that it never again fell below. */
+} Run;
 
-/* Segments `first` to `last`, both of which gained. */
-typedef struct {
-  size_t first, last, steps, longest_pause;
-  uint64_t gain;
-} Streak;
-
-static bool only_falls_from(const FloorSeries *series, size_t window) {
-  while (window + 1 < series->count && series->floor[window + 1] <= series->floor[window]) window++;
-  return window + 1 == series->count;
-}
-
-/* How many windows come before the process frees the site on its way out. */
+/* Teardown is the last descent. It may take as much of the margin as it frees of the level. */
 static size_t windows_before_teardown(const FloorSeries *series) {
-  size_t highest = 0;
-  for (size_t i = 0; i < series->count; i++)
-    if (series->floor[i] >= series->floor[highest]) highest = i;
-  bool late = series->progress[highest + 1] >= EARLIEST_TEARDOWN;
-  uint64_t part = only_falls_from(series, highest) ? LEAST_TEARDOWN_PART : 2;
-  bool fell =
-      series->floor[highest] - series->floor[series->count - 1] > series->floor[highest] / part;
-  return series->may_tear_down && late && fell ? highest + 1 : series->count;
+  const uint64_t *floor = series->floor;
+  size_t last = series->count - 1, first = last;
+  uint64_t highest = floor[last];
+  while (series->may_tear_down && first && series->progress[first] > 1 - MARGIN)
+    first--, highest = MAX(highest, floor[first]);
+  while (last > first && (floor[last - 1] >= floor[last] || floor[last] < highest / 2)) last--;
+  while (last + 1 < series->count && floor[last + 1] == floor[last]) last++;
+  double freed = fdim((double)floor[last], (double)floor[series->count - 1]) / MAX(floor[last], 1);
+  return 1 - series->progress[last + 1] <= freed * MARGIN ? last + 1 : series->count;
 }
 
-static void find_lowest(const FloorSeries *series, size_t windows, Steps *steps) {
-  double length = series->progress[windows] / steps->count;
+static Run run_of(const FloorSeries *series) {
+  Run run = {series, windows_before_teardown(series),
+             .unit = (double)MAX(series->block_bytes, series->sample_interval)};
+  uint64_t lowest = UINT64_MAX;
+  for (size_t i = run.count; i-- > 0;) run.kept[i] = lowest = MIN(lowest, series->floor[i]);
+  return run;
+}
+
+static double place_of(const Run *run, size_t window) {
+  return run->series->progress[window] / run->series->progress[run->count];
+}
+
+static size_t window_at(const Run *run, double place) {
   size_t window = 0;
-  for (size_t segment = 0; segment < steps->count; segment++) {
-    size_t lowest = window;
-    bool last = segment + 1 == steps->count;
-    while (window + 1 < windows && (last || series->progress[window + 1] < (segment + 1) * length))
-      if (series->floor[++window] <= series->floor[lowest]) lowest = window;
-    steps->lowest[segment] = lowest;
+  for (size_t step = MAX_WINDOWS / 2; step; step /= 2)
+    if (window + step < run->count && place_of(run, window + step) <= place) window += step;
+  return window;
+}
+
+/* Of one of `cut` equal parts. */
+static double floor_of(const Run *run, int cut, int part) {
+  size_t window = window_at(run, 1.0 * part / cut);
+  uint64_t lowest = run->series->floor[window];
+  while (++window < run->count && place_of(run, window) < (part + 1.0) / cut)
+    lowest = MIN(lowest, run->series->floor[window]);
+  return (double)lowest;
+}
+
+/* Of the parts between start-up and `end`. */
+static double highest_floor(const Run *run, int cut, int end) {
+  double highest = 0;
+  for (int part = (int)(MARGIN * cut); part < end; part++)
+    highest = MAX(highest, floor_of(run, cut, part));
+  return highest;
+}
+
+/* What that window added for good. */
+static uint64_t step_of(const Run *run, size_t window) {
+  return window + 1 < run->count ? run->kept[window + 1] - run->kept[window] : 0;
+}
+
+static double kept_at(const Run *run, double place) {
+  size_t window = window_at(run, place);
+  double start = place_of(run, window), length = place_of(run, window + 1) - start;
+  return run->kept[window] + (length > 0 ? step_of(run, window) * (place - start) / length : 0);
+}
+
+/* ---- The test, on the last PARTS parts of a run that is cut into `cut` ----------------------- */
+
+typedef struct {
+  int cut;
+  double start; /* The place of the first. */
+  double floor[PARTS];
+  double pace, late_pace; /* The usual gain from one to the next, and that at the end. */
+} Parts;
+
+static int compare_reals(const void *a, const void *b) {
+  return ORDER_OF(*(const double *)a, *(const double *)b);
+}
+
+/* The median of the last `count` gains, which is odd. */
+static double median_gain(const Parts *parts, int count) {
+  double gains[PARTS];
+  for (int i = 0; i < count; i++)
+    gains[i] = parts->floor[PARTS - 1 - i] - parts->floor[PARTS - 2 - i];
+  qsort(gains, count, sizeof *gains, compare_reals);
+  return gains[count / 2];
+}
+
+static Parts parts_of(const Run *run, int cut) {
+  Parts parts = {cut, .start = 1 - (double)PARTS / cut};
+  for (int i = 0; i < PARTS; i++) parts.floor[i] = floor_of(run, cut, cut - PARTS + i);
+  if (cut == PARTS) parts.floor[0] = (double)run->kept[0]; /* Start-up's peak hides nothing. */
+  parts.pace = median_gain(&parts, PARTS - 1);
+  parts.late_pace =
+      MIN(median_gain(&parts, 3), (kept_at(run, 1 - 0.5 / cut) - kept_at(run, 1 - 2.5 / cut)) / 2);
+  return parts;
+}
+
+static int kendall_score(const Parts *parts) {
+  int score = 0;
+  for (int later = 1; later < PARTS; later++)
+    for (int i = 0; i < later; i++) score += ORDER_OF(parts->floor[later], parts->floor[i]);
+  return score;
+}
+
+/* Ranks take the parts for independent, but a level that drifts can keep to one direction for long.
+ * Its falls show how far it can drift, and n blocks that come and go stay within about sqrt(n). */
+static double drift(const Run *run, const Parts *parts) {
+  const FloorSeries *series = run->series;
+  double falls = 0;
+  for (size_t i = window_at(run, MAX(parts->start, MARGIN)) + 1; i < run->count; i++)
+    falls += pow(fdim((double)series->floor[i - 1], (double)series->floor[i]), 2);
+  double population = run->unit ? run->unit * 2 * parts->floor[PARTS - 1] : INFINITY;
+  return SIGMAS * sqrt(MIN(2 * falls, population));
+}
+
+/* What is no higher than earlier parts were may be the last of a few long teeth. */
+static bool rises(const Run *run, const Parts *parts) {
+  double gain = MIN(parts->pace, parts->late_pace) * PARTS / 2;
+  return kendall_score(parts) >= MIN_SCORE && gain > drift(run, parts) &&
+         gain > SIGMAS * SIGMAS * run->series->sample_interval &&
+         gain < parts->floor[PARTS - 1] - highest_floor(run, parts->cut, parts->cut - PARTS);
+}
+
+/* It has lost half of its pace, and not just for the lack of a few rare blocks. */
+static bool levels_off(const Run *run, const Parts *parts) {
+  return parts->pace > 0 && 2 * parts->late_pace < parts->pace - sqrt(parts->pace * run->unit);
+}
+
+/* ---- How much, and when ---------------------------------------------------------------------- */
+
+static Trend trend_between(const Run *run, size_t from) {
+  size_t to = run->count - 1;
+  while (to > from && !step_of(run, to - 1)) to--;
+  while (from < to && !step_of(run, from)) from++;
+  uint64_t bytes = run->kept[to] - run->kept[from];
+  return (Trend){TREND_GROWING, from, to, bytes, bytes, run->series->block_bytes};
+}
+
+static double gain_of(const Run *run, const Parts *parts, int part) {
+  return kept_at(run, (part + 1.0) / parts->cut) - kept_at(run, 1.0 * part / parts->cut);
+}
+
+static bool keeps_pace(const Run *run, const Parts *parts, int part) {
+  double gain = gain_of(run, parts, part);
+  return gain <= parts->pace * OUTLIER_FACTOR && gain >= parts->pace / OUTLIER_FACTOR;
+}
+
+/* The first part that keeps pace and is followed up, and the windows that lead up to it. */
+static size_t find_onset(const Run *run, const Parts *parts) {
+  int part = 0;
+  while (part < parts->cut - PARTS / 2 &&
+         !(keeps_pace(run, parts, part) && gain_of(run, parts, part + 1) > 0))
+    part++;
+  double most = parts->pace * OUTLIER_FACTOR * parts->cut;
+  size_t from = window_at(run, 1.0 * part / parts->cut);
+  while (from && step_of(run, from - 1) &&
+         step_of(run, from - 1) <= most * (place_of(run, from) - place_of(run, from - 1)))
+    from--;
+  return from;
+}
+
+static Trend measure(const Run *run, const Parts *parts) {
+  Trend trend = trend_between(run, find_onset(run, parts));
+  double loads = 0, even = 0;
+  for (int part = 0; part < parts->cut; part++) {
+    double gain = gain_of(run, parts, part);
+    bool is_inside = 1.0 * part / parts->cut >= place_of(run, trend.from);
+    if (is_inside && gain > parts->pace * OUTLIER_FACTOR) loads += gain - parts->pace;
+    if (keeps_pace(run, parts, part))
+      even += MIN(gain, parts->pace);
+    else if (part + 1 < parts->cut)
+      even = 0;
   }
+  trend.bytes -= (uint64_t)loads;
+  trend.even_bytes = MIN((uint64_t)even, trend.bytes);
+  return trend;
 }
 
-static Steps find_steps(const FloorSeries *series, size_t windows, size_t segments) {
-  Steps steps = {.count = segments};
-  find_lowest(series, windows, &steps);
-  uint64_t kept[MAX_SEGMENTS], lowest_since = UINT64_MAX, highest_before = 0;
-  for (size_t i = segments; i-- > 0;)
-    kept[i] = lowest_since = MIN(lowest_since, series->floor[steps.lowest[i]]);
-  for (size_t i = 1; i < segments; i++) {
-    /* What start-up used and gave back must not hide a smaller leak from the same site. */
-    if (i <= segments / START_UP_PART) highest_before = 0;
-    highest_before = MAX(highest_before, series->floor[steps.lowest[i - 1]]);
-    steps.gain[i] = kept[i] > highest_before ? kept[i] - highest_before : 0;
+/* ---- The verdict ----------------------------------------------------------------------------- */
+
+/* A container that grows by half or more at a time leaves most parts flat, and its sizes give it
+ * away. It waits as long for its next step as it took for all before, give or take. */
+static bool keeps_doubling(const Run *run) {
+  size_t last = trend_between(run, 0).to, window = last;
+  int doublings = 0;
+  for (; window && doublings < MIN_DOUBLINGS; window--) {
+    uint64_t step = step_of(run, window - 1);
+    bool is_small = step && step < 0.3 * run->kept[window];
+    if (is_small || run->series->floor[window - 1] > run->kept[window - 1]) return false;
+    doublings += step > 0;
   }
-  return steps;
+  double place = place_of(run, last);
+  return doublings == MIN_DOUBLINGS && place > 0.4 && place_of(run, window) < place / 2;
 }
 
-static uint64_t gain_between(const Steps *steps, size_t first, size_t end) {
-  uint64_t gain = 0;
-  for (size_t i = first; i < end; i++) gain += steps->gain[i];
-  return gain;
-}
-
-/* Nothing shows that the last steps are kept. Large ones may be a tooth, and would lend their
- * weight to the chance steps before them. */
-static void drop_last_burst(Steps *steps) {
-  size_t tail = steps->count - MAX(steps->count / USUAL_TAIL_PART, 1);
-  uint64_t earlier = gain_between(steps, steps->count / START_UP_PART + 1, tail);
-  if (gain_between(steps, tail, steps->count) / BURST_FACTOR <= earlier) return;
-  for (size_t i = tail; i < steps->count; i++) steps->gain[i] = 0;
-}
-
-/* Only at the finest scale is there room to tell ever longer pauses from a plateau. */
-static bool is_long_pause(const Steps *steps, size_t pause, size_t usual_part,
-                          const Streak *streak) {
-  size_t earned = steps->count == MAX_SEGMENTS ? PAUSE_GROWTH * (streak->longest_pause + 1) : 0;
-  return pause > MAX(steps->count / usual_part, earned);
-}
-
-/* Steps that double are known by their sizes too, however unevenly a busy machine spaces them. */
-static bool doubles_again(const Steps *steps, const Streak *streak, size_t segment) {
-  return steps->count == MAX_SEGMENTS && streak->steps > 1 &&
-         segment <= (PAUSE_GROWTH + 1) * streak->last &&
-         steps->gain[streak->last] >= streak->gain / 2 && steps->gain[segment] >= streak->gain;
-}
-
-/* The last run of gains that no unusual pause breaks. It has no steps if it stopped too early. */
-static Streak last_streak(const Steps *steps) {
-  Streak streak = {0};
-  for (size_t i = 1; i < steps->count; i++) {
-    if (!steps->gain[i]) continue;
-    size_t pause = i - streak.last - 1;
-    if (!streak.steps || (is_long_pause(steps, pause, USUAL_PAUSE_PART, &streak) &&
-                          !doubles_again(steps, &streak, i)))
-      streak = (Streak){.first = i};
-    else
-      streak.longest_pause = MAX(streak.longest_pause, pause);
-    streak.last = i;
-    streak.steps++;
-    streak.gain += steps->gain[i];
+static Trend find_growth(const Run *run) {
+  if (keeps_doubling(run)) return trend_between(run, 0);
+  for (int cut = PARTS; cut <= FINEST_CUT; cut *= 2) {
+    Parts parts = parts_of(run, cut);
+    if (levels_off(run, &parts)) break;
+    if (rises(run, &parts)) return measure(run, &parts);
   }
-  size_t tail = steps->count - streak.last - 1;
-  bool missed_doubling = tail > streak.last + steps->count / USUAL_TAIL_PART;
-  return missed_doubling || is_long_pause(steps, tail, USUAL_TAIL_PART, &streak) ? (Streak){0}
-                                                                                 : streak;
+  return (Trend){0};
 }
 
-static void drop_loading(const Steps *steps, Streak *streak) {
-  while (streak->steps > 1 && streak->first <= steps->count / START_UP_PART) {
-    uint64_t gain = steps->gain[streak->first];
-    if (gain / LOADING_FACTOR <= (streak->gain - gain) / (streak->steps - 1)) return;
-    streak->gain -= gain;
-    streak->steps--;
-    while (!steps->gain[++streak->first]) continue;
-  }
+/* No trend is no evidence of rest: the end must be no higher than the middle of the run. */
+static TrendVerdict judge_rest(const Run *run) {
+  double before = highest_floor(run, PARTS, PARTS * 3 / 4), last = floor_of(run, PARTS, PARTS - 1);
+  double notable = MAX(last / NOTABLE_PART, run->series->min_bytes);
+  if (run->count < 2 * PARTS) return TREND_FEW_WINDOWS;
+  if (SIGMAS * SIGMAS * run->series->sample_interval > notable) return TREND_FEW_SAMPLES;
+  return last - before > notable ? TREND_UNSETTLED : TREND_STEADY;
 }
 
-static int compare_gains(const void *a, const void *b) {
-  uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-  return ORDER_OF(left, right);
+uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t before, uint64_t after) {
+  return (uint64_t)(SIGMAS * sqrt((double)sample_interval * ((double)before + (double)after)));
 }
 
-/* Whether the last third gains much less than the one before, as a cache does that is nearly full.
- * A burst in the middle third does not count, nor does the wait for a container's next doubling. */
-static bool levels_off(const Steps *steps, const Streak *streak) {
-  size_t third = steps->count / 3;
-  uint64_t middle[MAX_SEGMENTS], late_gain = 0, middle_gain = 0;
-  for (size_t i = 0; i < third; i++) {
-    late_gain += steps->gain[steps->count - 1 - i];
-    middle_gain += middle[i] = steps->gain[steps->count - 1 - third - i];
-  }
-  qsort(middle, third, sizeof *middle, compare_gains);
-  uint64_t median = middle[(third - 1) / 2];
-  if (median) return late_gain < LEVELLING_RATIO * MIN(middle_gain, median * third);
-  bool doubles = steps->gain[streak->last] >= streak->gain / 4;
-  return !doubles && late_gain < LEVELLING_RATIO * middle_gain;
+Trend trend_judge(const FloorSeries *series) {
+  if (series->count < PARTS || series->progress[series->count] <= 0)
+    return (Trend){.verdict = TREND_FEW_WINDOWS};
+  Run run = run_of(series);
+  Trend trend = find_growth(&run);
+  return trend.bytes >= MAX(series->min_bytes, 1) ? trend : (Trend){.verdict = judge_rest(&run)};
 }
 
-static uint64_t gain_of_second_half(const Steps *steps) {
-  return gain_between(steps, steps->count / 2 + 1, steps->count);
-}
-
-/* Whether the gains of the second half stand out from the falls since start-up. */
-static bool exceeds_noise(const FloorSeries *series, const Steps *steps) {
-  uint64_t highest = 0, deepest_fall = 0;
-  for (size_t i = steps->count / START_UP_PART; i < steps->count; i++) {
-    uint64_t level = series->floor[steps->lowest[i]];
-    highest = MAX(highest, level);
-    deepest_fall = MAX(deepest_fall, highest - level);
-  }
-  return gain_of_second_half(steps) / NOISE_FACTOR >= deepest_fall;
-}
-
-/* Long segments show a rise late, and so would miss a plateau in the last of them. */
-static bool ends_flat(const FloorSeries *series, size_t windows, const Streak *streak) {
-  double start = series->progress[windows] * (1 - 1.0 / SHORTEST_TREND_PART);
-  uint64_t lowest = UINT64_MAX, highest = 0;
-  for (size_t i = windows; i > 0 && series->progress[i] > start; i--) {
-    lowest = MIN(lowest, series->floor[i - 1]);
-    highest = MAX(highest, series->floor[i - 1]);
-  }
-  return highest - lowest < LEVELLING_RATIO * streak->gain / SHORTEST_TREND_PART;
-}
-
-/* A floor that never fell is known to its last window, and not only to its last segment. */
-static size_t last_rising_window(const FloorSeries *series, Trend trend) {
-  size_t window = trend.from;
-  while (window + 1 < series->count && series->floor[window + 1] >= series->floor[window]) window++;
-  return MAX(window, trend.to);
-}
-
-static bool find_at_scale(const FloorSeries *series, size_t windows, Scale scale,
-                          uint64_t min_bytes, Trend *trend) {
-  Steps steps = find_steps(series, windows, scale.segments);
-  drop_last_burst(&steps);
-  Streak streak = last_streak(&steps);
-  drop_loading(&steps, &streak);
-  if (streak.steps < scale.min_steps || streak.gain < min_bytes) return false;
-  if (streak.last - streak.first < steps.count / SHORTEST_TREND_PART) return false;
-  if (levels_off(&steps, &streak) || !exceeds_noise(series, &steps)) return false;
-  /* With few segments, slow loading and a little luck make enough steps. */
-  bool front_loaded = gain_of_second_half(&steps) < streak.gain / LEAST_LATE_PART;
-  if (scale.segments < MAX_SEGMENTS && (front_loaded || ends_flat(series, windows, &streak)))
-    return false;
-  *trend = (Trend){steps.lowest[streak.first - 1], steps.lowest[steps.count - 1]};
-  trend->to = last_rising_window(series, *trend);
-  return true;
-}
-
-bool trend_find(const FloorSeries *series, uint64_t min_bytes, Trend *trend) {
-  size_t windows = windows_before_teardown(series);
-  for (size_t i = 0; i < G_N_ELEMENTS(scales); i++)
-    if (find_at_scale(series, windows, scales[i], min_bytes, trend)) return true;
-  return false;
-}
-
-uint64_t trend_lasting_gain(const FloorSeries *series) {
-  Steps steps = find_steps(series, windows_before_teardown(series), GAIN_SEGMENTS);
-  return gain_between(&steps, GAIN_SEGMENTS / START_UP_PART, GAIN_SEGMENTS);
+const char *trend_doubt(TrendVerdict verdict) {
+  static const char *const clauses[] = {
+      [TREND_FEW_WINDOWS] = "there are too few readings to show a trend",
+      [TREND_FEW_SAMPLES] = "too few blocks were sampled to show a trend",
+      [TREND_UNSETTLED] = "it still rose near the end, but not steadily",
+      [TREND_TOO_SHORT] = "the run is too short to tell growth from start-up",
+      [TREND_IN_PHASES] = "the program worked in phases and then ended, as a batch job does"};
+  return clauses[verdict];
 }

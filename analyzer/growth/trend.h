@@ -1,27 +1,45 @@
-/* Decides whether a series of levels keeps growing. docs/growth.md describes the method. */
+/* Decides whether one series of levels keeps growing. docs/growth.md describes the method. */
 #ifndef HEAPLEDGER_GROWTH_TREND_H
 #define HEAPLEDGER_GROWTH_TREND_H
 
 #include "index/windows.h"
 
-enum { TREND_MIN_STEPS = 4 };
+typedef enum {
+  TREND_STEADY, /* With evidence: it was watched for long enough, and has settled. */
+  TREND_GROWING,
+  /* The others say why one cannot tell. */
+  TREND_FEW_WINDOWS,
+  TREND_FEW_SAMPLES,
+  TREND_UNSETTLED,
+  TREND_TOO_SHORT, /* These two take more than a series to see: growth_search() gives them. */
+  TREND_IN_PHASES,
+} TrendVerdict;
 
 typedef struct {
-  size_t count;                /* From 1 to MAX_WINDOWS. */
+  size_t count;                /* Up to MAX_WINDOWS. */
   const double *progress;      /* When each window began and the last ended, from 0 upwards. */
   uint64_t floor[MAX_WINDOWS]; /* The fewest bytes that were live in each window. */
   bool may_tear_down;          /* The process exited, so a fall at the end is its cleaning up. */
+  uint64_t min_bytes;          /* A smaller gain is steady. */
+  uint64_t block_bytes;        /* The size of the units that come and go, or 0 if not known. */
+  uint64_t sample_interval;    /* 0 if the levels are exact. */
 } FloorSeries;
 
-/* The windows between which the floor grew. */
 typedef struct {
-  size_t from, to;
+  TrendVerdict verdict;
+  /* The rest is zero unless it grows. */
+  size_t from, to;      /* The windows between which it did. */
+  uint64_t bytes;       /* Without one-off loads. */
+  uint64_t even_bytes;  /* Those that it gained at its usual pace, with no break up to the end. */
+  uint64_t block_bytes; /* As in the series. */
 } Trend;
 
-/* False unless it grew by `min_bytes` or more, and was still growing at the end. */
-bool trend_find(const FloorSeries *series, uint64_t min_bytes, Trend *trend);
+Trend trend_judge(const FloorSeries *series);
 
-/* The bytes that it took after start-up and never gave back, whether or not that is a trend. */
-uint64_t trend_lasting_gain(const FloorSeries *series);
+/* How far the estimate of a change between two levels may be off by sampling alone. */
+uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t before, uint64_t after);
+
+/* Why one cannot tell, as a clause. NULL for TREND_STEADY and TREND_GROWING. */
+const char *trend_doubt(TrendVerdict verdict);
 
 #endif

@@ -1,0 +1,82 @@
+#include "growth/floors.h"
+
+#include "index/tally.h"
+
+typedef struct StackShift {
+  Shift shift;
+  size_t window;
+  const struct StackShift *next;
+} StackShift;
+
+#define FOR_EACH_SHIFT(change, member)                                                             \
+  for (const StackShift *change = (member)->changes; change; change = change->next)
+
+GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle, Vector *room) {
+  size_t count = 0;
+  for (size_t i = 0; i < windows_count(windows); i++)
+    FOR_EACH_CHANGE(change, windows, i) count += change_is_lasting(change);
+  vector_reserve(room, count, sizeof(StackShift));
+  StackShift *next = room->items;
+  GArray *members = g_array_new(false, false, sizeof(Member));
+  g_auto(Vector) of_stack = {0}; /* guint: one more than its member's index. */
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    FOR_EACH_CHANGE(change, windows, i) {
+      if (!change_is_lasting(change) || change->group - windows->first_group >= bins->len) continue;
+      const Bin *bin = &tally_row(bins, change->group - windows->first_group)->bin;
+      guint *place = VECTOR_AT(&of_stack, guint, bin->stack);
+      if (!*place) *place = g_array_append_vals(members, &(Member){.bin = bin}, 1)->len;
+      Member *member = &g_array_index(members, Member, *place - 1);
+      *next = (StackShift){{change->net, change->dip}, i, member->changes};
+      member->changes = next++;
+      if (i >= middle) member->late_bytes += MAX((int64_t)change->net.bytes, 0);
+    }
+  }
+  return members;
+}
+
+int64_t member_gain(const Member *member, size_t from, size_t to) {
+  uint64_t gain = 0;
+  FOR_EACH_SHIFT(change, member)
+  if (change->window >= from && change->window < to) gain += change->shift.net.bytes;
+  return (int64_t)gain;
+}
+
+bool member_rises_from(const Member *member, size_t window) {
+  FOR_EACH_SHIFT(change, member)
+  if ((int64_t)change->shift.net.bytes > 0) return change->window >= window;
+  return false;
+}
+
+static void add_shift(Shift *sum, const Shift *shift, int sign) {
+  amount_add(&sum->net, (Amount){sign * shift->net.bytes, sign * shift->net.blocks});
+  amount_add(&sum->dip, (Amount){sign * shift->dip.bytes, sign * shift->dip.blocks});
+}
+
+void shifts_add_member(Shifts *sum, const Member *member, int sign) {
+  FOR_EACH_SHIFT(change, member) add_shift(&sum->of_window[change->window], &change->shift, sign);
+}
+
+void shifts_add(Shifts *sum, const Shifts *more) {
+  for (size_t i = 0; i < MAX_WINDOWS; i++) add_shift(&sum->of_window[i], &more->of_window[i], 1);
+}
+
+Floors shifts_accumulate(const Shifts *shifts, const FloorSeries *like) {
+  Floors floors = {.series = *like};
+  Amount level = {0}, sum = {0};
+  for (size_t i = 0; i < like->count; i++) {
+    Amount floor = level;
+    amount_add(&floor, shifts->of_window[i].dip);
+    floors.series.floor[i] = floor.bytes;
+    floors.blocks[i] = floor.blocks;
+    amount_add(&sum, floor);
+    amount_add(&level, shifts->of_window[i].net);
+  }
+  floors.series.block_bytes = sum.bytes / MAX(sum.blocks, 1);
+  floors.last_bytes = level.bytes;
+  return floors;
+}
+
+Trend shifts_judge(const Shifts *shifts, const FloorSeries *like) {
+  Floors floors = shifts_accumulate(shifts, like);
+  return trend_judge(&floors.series);
+}

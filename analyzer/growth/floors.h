@@ -1,0 +1,53 @@
+/* The floors over time of any set of stacks, summed from what each window did to them. */
+#ifndef HEAPLEDGER_GROWTH_FLOORS_H
+#define HEAPLEDGER_GROWTH_FLOORS_H
+
+#include "growth/trend.h"
+#include "replay/state.h"
+
+/* Against a level when the window began. Both amounts wrap around when negative. */
+typedef struct {
+  Amount net, dip;
+} Shift;
+
+typedef struct {
+  Shift of_window[MAX_WINDOWS];
+} Shifts;
+
+/* A stack that some window left changed. */
+typedef struct {
+  const Bin *bin;                   /* Its first. */
+  const struct StackShift *changes; /* The latest first. */
+  uint64_t late_bytes;              /* The sum of its rises in the second half of the run. */
+  bool taken;                       /* By a site of the report. */
+} Member;
+
+typedef struct {
+  Member *first, *end;
+} Group;
+
+#define FOR_EACH_MEMBER(member, group)                                                             \
+  for (Member *member = (group).first; member < (group).end; member++)
+
+/* Member, in the order of their first change. `room` must outlive them. */
+GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle, Vector *room);
+
+/* What it gained from the start of one window to the start of another. */
+int64_t member_gain(const Member *member, size_t from, size_t to);
+bool member_rises_from(const Member *member, size_t window);
+
+/* `sign` is 1 or -1. */
+void shifts_add_member(Shifts *sum, const Member *member, int sign);
+void shifts_add(Shifts *sum, const Shifts *more);
+
+typedef struct {
+  FloorSeries series;
+  uint64_t blocks[MAX_WINDOWS]; /* At each window's floor. */
+  uint64_t last_bytes;
+} Floors;
+
+/* `like` has all but the floors and the size of the blocks. */
+Floors shifts_accumulate(const Shifts *shifts, const FloorSeries *like);
+Trend shifts_judge(const Shifts *shifts, const FloorSeries *like);
+
+#endif
