@@ -8,7 +8,8 @@ static PackedGroup describe(const uint32_t *values, size_t count) {
     least = MIN(least, values[i]);
     most = MAX(most, values[i]);
   }
-  return (PackedGroup){.least = least, .width = most - least <= UINT8_MAX ? sizeof(uint8_t) : sizeof(uint32_t)};
+  return (PackedGroup){.least = least,
+                       .width = most - least <= UINT8_MAX ? sizeof(uint8_t) : sizeof(uint32_t)};
 }
 
 void packed_array_finish(PackedArray *array) {

@@ -9,7 +9,8 @@ enum { PACKED_GROUP = 32 };
 
 typedef struct {
   uint32_t least;
-  uint32_t width : 3; /* Of each number's distance from `least`: 1 or 4; or 0 if that is its place. */
+  uint32_t
+      width : 3; /* Of each number's distance from `least`: 1 or 4; or 0 if that is its place. */
   uint32_t first : 29; /* Of those distances, in units of PACKED_GROUP bytes. */
 } PackedGroup;
 
@@ -43,11 +44,13 @@ static inline uint32_t packed_array_get(const PackedArray *array, size_t index) 
   PackedGroup group = packed_group(array, index);
   if (!group.width) return group.least + index % PACKED_GROUP;
   const void *distance = packed_distance(array, group, index);
-  return group.least + (group.width == 1 ? *(const uint8_t *)distance : *(const uint32_t *)distance);
+  return group.least +
+         (group.width == 1 ? *(const uint8_t *)distance : *(const uint32_t *)distance);
 }
 
 /* Two hints, to be given in this order some time before a read. */
-__attribute__((always_inline)) static inline void packed_array_prefetch_group(const PackedArray *array, size_t index) {
+__attribute__((always_inline)) static inline void
+packed_array_prefetch_group(const PackedArray *array, size_t index) {
   __builtin_prefetch((const PackedGroup *)array->groups.items + index / PACKED_GROUP);
 }
 

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/options.h"
 #include "index/index.h"
-#include "base/memory.h"
 
 #include <signal.h>
 

@@ -1,8 +1,8 @@
 #include "export/pprof_writer.h"
 
+#include "base/memory.h"
 #include "base/vector.h"
 #include "symbols/identity.h"
-#include "base/memory.h"
 
 #include <zlib.h>
 

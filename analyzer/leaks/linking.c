@@ -105,7 +105,8 @@ static void link_from_outside(Linker *linker, Pointer pointer, uint32_t target) 
 
 static inline void enter_block(Linker *linker, uint32_t block) {
   const BlockIndex *index = linker->linking->index;
-  if (index->count - block > LOOKAHEAD) __builtin_prefetch(block_index_at(index, block + LOOKAHEAD));
+  if (index->count - block > LOOKAHEAD)
+    __builtin_prefetch(block_index_at(index, block + LOOKAHEAD));
   linker->block = block;
   linker->range = block_index_range(index, block);
   linker->usable_end = usable_end(linker);

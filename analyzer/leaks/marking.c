@@ -15,7 +15,7 @@ typedef struct {
 } List;
 
 typedef struct {
-  Mark from, to; /* It turns the one into the other. */
+  Mark from, to;      /* It turns the one into the other. */
   List *weak_sources; /* Node. Unless NULL, weak edges are not followed, but noted here. */
 } Flood;
 

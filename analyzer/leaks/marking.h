@@ -24,7 +24,7 @@ typedef struct {
    */
   Node *holders;
   bool skips_paths; /* Then `holders` may skip ahead to any earlier node of the path. */
-  Node *queue; /* Private. Only the nodes that wait take memory. */
+  Node *queue;      /* Private. Only the nodes that wait take memory. */
 } Marking;
 
 /* Marks all that the roots lead to. */

@@ -20,7 +20,7 @@ static inline bool edge_is_weak(Edge edge) { return edge & 1; }
 typedef struct {
   Node block_count, node_count;
   PackedArray first_edge; /* Those of node N end where those of node N + 1 start. */
-  Vector edges; /* Edge. There is room for one more. */
+  Vector edges;           /* Edge. There is room for one more. */
 } PointerGraph;
 
 static inline const Edge *edges_begin(const PointerGraph *graph, Node node) {
@@ -31,8 +31,9 @@ static inline const Edge *edges_end(const PointerGraph *graph, Node node) {
   return edges_begin(graph, node + 1);
 }
 
-#define FOR_EACH_EDGE(edge, graph, node) \
-  for (const Edge *edge = edges_begin(graph, node), *edge##_end = edges_end(graph, node); edge < edge##_end; edge++)
+#define FOR_EACH_EDGE(edge, graph, node)                                                           \
+  for (const Edge *edge = edges_begin(graph, node), *edge##_end = edges_end(graph, node);          \
+       edge < edge##_end; edge++)
 
 static inline void pointer_graph_clear(PointerGraph *graph) {
   packed_array_clear(&graph->first_edge);

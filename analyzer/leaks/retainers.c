@@ -60,7 +60,8 @@ static void weigh_categories(Retainers *retainers, Analysis *analysis, const Ret
   AUTO_HUGE uint32_t *categories = HUGE_ARRAY(uint32_t, (size_t)retention->graph.node_count + 1);
   g_auto(Vector) own = {0};
   for (Node node = 0; node < retention->graph.block_count; node++) {
-    categories[node] = category_of(analysis, state_bin(retention->state, retention_block(retention, node)));
+    categories[node] =
+        category_of(analysis, state_bin(retention->state, retention_block(retention, node)));
     *VECTOR_AT(&own, uint64_t, categories[node]) += selected_amount(retention, node).bytes;
   }
   guint count = analysis->categories->all->len;
@@ -162,8 +163,8 @@ Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment
                         size_t limit) {
   Scan scan = {0};
   for (Point point; next_wanted_scan(analysis, process, at, &scan, &point);) {
-    g_autoptr(Retention) retention =
-        retention_new(index_seek(analysis, process, point), &scan, (RetentionOptions){.name_globals = true});
+    g_autoptr(Retention) retention = retention_new(index_seek(analysis, process, point), &scan,
+                                                   (RetentionOptions){.name_globals = true});
     if (retention) return retainers_new(analysis, retention, &scan, limit);
   }
   return NULL;

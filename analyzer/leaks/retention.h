@@ -25,10 +25,10 @@ typedef struct {
   const ProcessState *state;
   PointerGraph graph;
   BlockIndex *index; /* Of the whole malloc heap, whatever the filter: see retention_block(). */
-  GArray *roots;        /* Root: see retention_root(). */
-  Marking marking;      /* Its `holders` give the shortest path from a root, or from a head. */
-  const char *doubt;    /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
-  bool blind; /* Live blocks may be missing, so those that are not reached are unchecked. */
+  GArray *roots;     /* Root: see retention_root(). */
+  Marking marking;   /* Its `holders` give the shortest path from a root, or from a head. */
+  const char *doubt; /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
+  bool blind;        /* Live blocks may be missing, so those that are not reached are unchecked. */
 } Retention;
 
 typedef struct {

@@ -91,8 +91,9 @@ static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) 
   for (const Block *block; (block = live_next(&blocks));) {
     if (block->heap != HEAP_MMAP) continue;
     uint64_t end = block->address + block->size;
-    bool has_blocks = block_index_start(index, block_index_first_above(index, block->address)) < end &&
-                      !uses_glibc(map->process);
+    bool has_blocks =
+        block_index_start(index, block_index_first_above(index, block->address)) < end &&
+        !uses_glibc(map->process);
     Root root = {.kind = ROOT_MAPPING, .stack = live_bin(live, block->bin)->stack};
     add_zone(map, LAYER_MAPPED, block->address, end, has_blocks ? no_root : root);
   }

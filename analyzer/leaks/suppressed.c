@@ -11,8 +11,8 @@ Suppression **find_suppressed(const Retention *retention, Suppressions *suppress
   size_t length = 0;
   for (Node node = 0; node < graph->block_count; node++) {
     if (safety(retention, node) == MARK_REACHABLE) continue;
-    rules[node] = suppressions_match(suppressions,
-                                     state_bin(retention->state, retention_block(retention, node))->stack);
+    rules[node] = suppressions_match(
+        suppressions, state_bin(retention->state, retention_block(retention, node))->stack);
     if (rules[node]) queue[length++] = node;
   }
   for (size_t next = 0; next < length; next++) {

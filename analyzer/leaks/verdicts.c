@@ -122,11 +122,12 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
   /* A forked child often has no block of its own, and a large graph of inherited ones. */
   if (!state->figures.totals[ON_MALLOC].live.blocks && !why_blocks_are_missing(state))
     return verdicts_new();
-  g_autoptr(Retention) retention = retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true});
+  g_autoptr(Retention) retention =
+      retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true});
   if (!retention) return NULL;
   AUTO_HUGE Suppression **rules = for_this_report && options.suppressions
-                                       ? find_suppressed(retention, options.suppressions)
-                                       : NULL;
+                                      ? find_suppressed(retention, options.suppressions)
+                                      : NULL;
   g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
   Counter counter = {verdicts_new(), retention, .others = others};
   for (Node node = 0; node < retention->graph.block_count; node++)

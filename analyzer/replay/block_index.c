@@ -2,8 +2,8 @@
  * blocks, and a bucket knows the first block that ends above its start. */
 #include "replay/block_index.h"
 
-#include "base/radix_sort.h"
 #include "base/memory.h"
+#include "base/radix_sort.h"
 
 #define CLUSTER_GAP_BYTES (UINT64_C(1) << 28)
 
@@ -22,7 +22,8 @@ static void sort_blocks(BlockIndex *index, const Live *live) {
   LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));)
     if (block->heap == HEAP_MALLOC && block->address < INT64_MAX)
-      *VECTOR_AT(&memory, Keyed, count++) = (Keyed){block->address, (uint32_t)(block - index->table)};
+      *VECTOR_AT(&memory, Keyed, count++) =
+          (Keyed){block->address, (uint32_t)(block - index->table)};
   Keyed *keyed = memory.items;
   radix_sort_in_place(keyed, count);
 
@@ -36,7 +37,8 @@ static void sort_blocks(BlockIndex *index, const Live *live) {
 
 /* For a walk upwards. */
 static inline AddressRange next_range(const BlockIndex *index, uint32_t place) {
-  if (index->count - place > LOOKAHEAD) __builtin_prefetch(block_index_at(index, place + LOOKAHEAD));
+  if (index->count - place > LOOKAHEAD)
+    __builtin_prefetch(block_index_at(index, place + LOOKAHEAD));
   return block_index_range(index, place);
 }
 

@@ -3,7 +3,12 @@
 #include "base/order.h"
 #include "base/tree.h"
 
-enum { FIRST_BUCKETS = 1024, SPARSE_BUCKETS = 1 << 23, SPARSE_BUCKETS_PER_SLOT = 8, FEWEST_SLOTS_UNCHAINED = 1 << 16 };
+enum {
+  FIRST_BUCKETS = 1024,
+  SPARSE_BUCKETS = 1 << 23,
+  SPARSE_BUCKETS_PER_SLOT = 8,
+  FEWEST_SLOTS_UNCHAINED = 1 << 16
+};
 
 static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
   return ORDER_OF(a, b);

@@ -29,7 +29,8 @@ bool column_make_room(Column *column, uint64_t row, uint64_t value) {
   if (*column->failure) return false;
   unsigned width = width_for(value);
   if (width > column->width && !widen(column, width)) return false;
-  if (!vector_reserve_in_file(&column->cells, (row + 1) * column->width, column->failure)) return false;
+  if (!vector_reserve_in_file(&column->cells, (row + 1) * column->width, column->failure))
+    return false;
   column->capacity = column->cells.bytes / column->width;
   return true;
 }

@@ -84,8 +84,8 @@ static const char *trigger_name(ScanTrigger trigger) {
 }
 
 static void add_scan(Storage *storage, const Process *process, Scan scan, Point point) {
-  g_autoptr(Retention) retention =
-      retention_new(index_seek(storage->analysis, process, point), &scan, (RetentionOptions){.name_globals = true});
+  g_autoptr(Retention) retention = retention_new(index_seek(storage->analysis, process, point),
+                                                 &scan, (RetentionOptions){.name_globals = true});
   uint64_t id = table_append(storage_table(storage, &scan_table),
                              CELLS(KEY(process->upid), INTEGER(scan.number),
                                    INTEGER(scan.info->time), INTEGER(point.position),

@@ -25,8 +25,9 @@ Test(short_of_memory, tables_in_files_give_the_same_reports) {
   record_large_heap();
   const char *commands[] = {"summary --json", "fragmentation --json", "graph --retainers --json"};
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-    cr_expect_str_eq(assert_ok(report_under("export HEAPLEDGER_MEMORY=0 TMPDIR=.", commands[i])).out,
-                     assert_ok(report_under("true", commands[i])).out);
+    cr_expect_str_eq(
+        assert_ok(report_under("export HEAPLEDGER_MEMORY=0 TMPDIR=.", commands[i])).out,
+        assert_ok(report_under("true", commands[i])).out);
   cr_assert_eq(count_files("heapledger-*"), 0);
 }
 

@@ -58,7 +58,8 @@ Test(memory, the_tightest_limit_counts_and_cached_files_do_not) {
 
   write_deep("sys/fs/cgroup/outer/memory.max", "9000\n");
   write_deep("sys/fs/cgroup/outer/memory.current", "8000\n");
-  write_deep("sys/fs/cgroup/outer/memory.stat", "anon 1000\ninactive_file 3000\nactive_file 4000\n");
+  write_deep("sys/fs/cgroup/outer/memory.stat",
+             "anon 1000\ninactive_file 3000\nactive_file 4000\n");
   cr_assert_eq(memory_room("."), 8000);
   write_deep("sys/fs/cgroup/outer/inner/memory.high", "7000\n");
   cr_assert_eq(memory_room("."), 7000);
