@@ -10,6 +10,16 @@ enum {
   FEWEST_SLOTS_UNCHAINED = 1 << 16
 };
 
+typedef struct {
+  Vector slots; /* uint32_t, in no order. */
+  uint32_t count;
+} PoolSlots;
+
+static void free_pool(void *pool) {
+  vector_clear(&((PoolSlots *)pool)->slots);
+  g_free(pool);
+}
+
 static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
   return ORDER_OF(a, b);
 }
@@ -19,6 +29,7 @@ static void empty_table(Live *live) {
   vector_clear(&live->blocks);
   vector_clear(&live->buckets);
   vector_clear(&live->free_slots);
+  vector_clear(&live->places_in_pools);
   g_clear_pointer(&live->mappings, g_tree_unref);
   g_hash_table_remove_all(live->pools);
   g_hash_table_remove_all(live->backed_pools);
@@ -32,11 +43,10 @@ static void empty_table(Live *live) {
 
 Live *live_new(void) {
   Live *live = g_new(Live, 1);
-  *live =
-      (Live){.level = {.first_own = 1},
-             .pools = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
-             .backed_pools = g_hash_table_new(NULL, NULL),
-             .undo = g_array_new(false, false, sizeof(uint32_t))};
+  *live = (Live){.level = {.first_own = 1},
+                 .pools = g_hash_table_new_full(NULL, NULL, NULL, free_pool),
+                 .backed_pools = g_hash_table_new(NULL, NULL),
+                 .undo = g_array_new(false, false, sizeof(uint32_t))};
   bins_init(&live->bins);
   empty_table(live);
   return live;
@@ -46,6 +56,7 @@ void live_free(Live *live) {
   vector_clear(&live->blocks);
   vector_clear(&live->buckets);
   vector_clear(&live->free_slots);
+  vector_clear(&live->places_in_pools);
   g_tree_unref(live->mappings);
   g_hash_table_unref(live->pools);
   g_hash_table_unref(live->backed_pools);
@@ -102,12 +113,26 @@ uint32_t live_new_slot(Live *live) {
   return live->slot_limit++;
 }
 
-static GHashTable *pool_of(Live *live, HeapId heap) {
-  GHashTable *slots = g_hash_table_lookup(live->pools, GUINT_TO_POINTER(heap));
-  if (slots) return slots;
-  slots = g_hash_table_new(NULL, NULL);
-  g_hash_table_insert(live->pools, GUINT_TO_POINTER(heap), slots);
-  return slots;
+static PoolSlots *pool_of(Live *live, HeapId heap) {
+  PoolSlots *pool = g_hash_table_lookup(live->pools, GUINT_TO_POINTER(heap));
+  if (pool) return pool;
+  pool = g_new0(PoolSlots, 1);
+  g_hash_table_insert(live->pools, GUINT_TO_POINTER(heap), pool);
+  return pool;
+}
+
+static void put_in_pool(Live *live, PoolSlots *pool, uint32_t place, uint32_t slot) {
+  *VECTOR_AT(&pool->slots, uint32_t, place) = slot;
+  *VECTOR_AT(&live->places_in_pools, uint32_t, slot) = place;
+}
+
+static void join_pool(Live *live, PoolSlots *pool, uint32_t slot) {
+  put_in_pool(live, pool, pool->count++, slot);
+}
+
+static void leave_pool(Live *live, PoolSlots *pool, uint32_t slot) {
+  uint32_t last = *VECTOR_AT(&pool->slots, uint32_t, --pool->count);
+  put_in_pool(live, pool, *VECTOR_AT(&live->places_in_pools, uint32_t, slot), last);
 }
 
 void live_index_other(Live *live, uint32_t slot) {
@@ -116,8 +141,7 @@ void live_index_other(Live *live, uint32_t slot) {
     g_tree_insert(live->mappings, GSIZE_TO_POINTER(block->address), GUINT_TO_POINTER(slot));
   else
     chain(live, slot);
-  if (block->heap >= HEAP_FIRST_DECLARED)
-    g_hash_table_add(pool_of(live, block->heap), GUINT_TO_POINTER(slot));
+  if (block->heap >= HEAP_FIRST_DECLARED) join_pool(live, pool_of(live, block->heap), slot);
 }
 
 static void unindex(Live *live, Block *block) {
@@ -126,7 +150,7 @@ static void unindex(Live *live, Block *block) {
   else if (!live->unchained)
     *live_link(live, block->heap, block->address) = block->next;
   if (block->heap >= HEAP_FIRST_DECLARED)
-    g_hash_table_remove(pool_of(live, block->heap), GUINT_TO_POINTER(live_slot(live, block)));
+    leave_pool(live, pool_of(live, block->heap), live_slot(live, block));
   block->flags |= BLOCK_RELEASED;
 }
 
@@ -201,12 +225,8 @@ static int older_first(const void *left, const void *right, void *live) {
 
 GArray *live_pool_slots(const Live *live, HeapId heap) {
   GArray *slots = g_array_new(false, false, sizeof(uint32_t));
-  GHashTable *set = g_hash_table_lookup(live->pools, GUINT_TO_POINTER(heap));
-  if (!set) return slots;
-  GHashTableIter members;
-  g_hash_table_iter_init(&members, set);
-  for (void *member; g_hash_table_iter_next(&members, &member, NULL);)
-    g_array_append_vals(slots, &(uint32_t){GPOINTER_TO_UINT(member)}, 1);
+  const PoolSlots *pool = g_hash_table_lookup(live->pools, GUINT_TO_POINTER(heap));
+  if (pool) g_array_append_vals(slots, pool->slots.items, pool->count);
   g_array_sort_with_data(slots, older_first, (void *)live);
   return slots;
 }

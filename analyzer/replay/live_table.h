@@ -28,7 +28,8 @@ struct Live {
   bool unchained;           /* There are no buckets for now, and `next` means nothing. */
   bool replaying;           /* Then there must be. */
   GTree *mappings;          /* Slots by address. */
-  GHashTable *pools;        /* For each declared heap, the set of its slots. */
+  GHashTable *pools;        /* For each declared heap, its slots. */
+  Vector places_in_pools;   /* uint32_t by slot: where it is among those. */
   GHashTable *backed_pools; /* By slot. It holds only where the block is BLOCK_BACKING. */
   Bins bins;
   GArray *undo; /* The slots of inherited blocks that were removed. */
