@@ -116,13 +116,27 @@ def retention(bench: Bench) -> None:
     """Ten million linked blocks: what the exit scan adds, then verdicts and dominators."""
     print_head("Shape", ["Exit scan", "`leaks`", "Its memory", "`graph --retainers`", "Its memory"])
     for shape in ("chain", "lost", "random"):
-        workload = programs.built(bench, "linked", shape, bench.scaled(10_000_000))
+        form, *fate = ("chain", "lost") if shape == "lost" else (shape,)
+        workload = programs.built(bench, "linked", form, bench.scaled(10_000_000), *fate)
         without, scanned = bench.best(lambda: bench.record(workload, "--no-scan"),
                                       lambda: bench.record(workload))
         cells = [duration(max(scanned - without, 0))]
         for command in (["leaks"], ["graph", "--retainers"]):
             seconds, peak = run_for_memory(bench.heapledger(*command, RECORDING))
             cells += [duration(seconds), megabytes(peak)]
+        print_row(shape, *cells)
+
+
+def large_heap(bench: Bench) -> None:
+    """The peak RSS of each first report on a heap of 512 MiB, in blocks of 16 bytes."""
+    reports = ["summary", "leaks", "fragmentation", "top", "graph --retainers", "html -o exported"]
+    print_head("Shape", [f"`{report.replace(' -o exported', '')}`" for report in reports])
+    for shape in ("chain", "tree", "table", "aged", "random"):
+        bench.record(programs.built(bench, "linked", shape, bench.scaled(1 << 24)))
+        cells = []
+        for report in reports:
+            Path(RECORDING, "heapledger.index").unlink(missing_ok=True)
+            cells.append(megabytes(run_for_memory(bench.heapledger(*report.split(), RECORDING))[1]))
         print_row(shape, *cells)
 
 
@@ -154,4 +168,4 @@ def page(bench: Bench) -> None:
                   *map(duration, opening))
 
 
-SECTIONS = [commands, memory, billion, leaks, retention, page]
+SECTIONS = [commands, memory, billion, leaks, retention, large_heap, page]
