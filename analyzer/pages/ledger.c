@@ -54,13 +54,19 @@ bool ledger_matters(const Ledger *ledger, uint64_t bytes) {
 }
 
 bool ledger_is_healthy(const Ledger *ledger) {
-  return !ledger->blind && ledger->resident_bytes && !ledger_matters(ledger, ledger_gap(ledger));
+  return !ledger->blind && !ledger->overclaimed_bytes && ledger->resident_bytes &&
+         !ledger_matters(ledger, ledger_gap(ledger));
 }
 
 void ledger_balance(Ledger *ledger) {
   double claimed = 0;
   for (LedgerRow row = 0; row < LEDGER_UNEXPLAINED; row++) claimed += (double)ledger->rows[row];
   uint64_t left = ledger->resident_bytes;
+  if (ledger->measured && claimed > (double)left) {
+    ledger->overclaimed_bytes = (uint64_t)MIN(claimed - (double)left, (double)INT64_MAX);
+    ledger->rows[LEDGER_UNEXPLAINED] = 0;
+    return;
+  }
   double scale = (double)left / claimed;
   for (LedgerRow row = 0; row < LEDGER_UNEXPLAINED; row++) {
     uint64_t *bytes = &ledger->rows[row];

@@ -27,7 +27,8 @@ enum { LEDGER_HEAP_ROWS = LEDGER_MAPPINGS };
 
 typedef struct {
   uint64_t resident_bytes;    /* The kernel's RSS. */
-  uint64_t rows[LEDGER_ROWS]; /* Their sum is `resident_bytes`. */
+  uint64_t rows[LEDGER_ROWS]; /* Their sum is `resident_bytes` and `overclaimed_bytes`. */
+  uint64_t overclaimed_bytes; /* What a scan's rows count beyond RSS. It is a fault of ours. */
   bool measured;              /* By a scan. Otherwise the rows are estimates. */
   bool glibc;                 /* Its malloc serves the process. */
   bool blind;                 /* Some live blocks are not known: see LEDGER_UNSPLIT. */
@@ -57,7 +58,8 @@ bool ledger_matters(const Ledger *ledger, uint64_t bytes);
 /* Whether the gap is known, and does not matter. */
 bool ledger_is_healthy(const Ledger *ledger);
 
-/* Sets the last row. If the others claim more than is resident, they are scaled down. */
+/* Sets the last row. If the others claim more than is resident, estimates are scaled down, but
+ * measurements stay as they are and set `overclaimed_bytes`. */
 void ledger_balance(Ledger *ledger);
 
 #endif

@@ -96,6 +96,14 @@ static void rank(GArray *table) {
   g_array_sort(table, more_resident_first);
 }
 
+static void warn_of_overclaim(Analysis *analysis, const Process *process, const Ledger *ledger) {
+  if (!ledger->overclaimed_bytes) return;
+  warnings_add(analysis->warnings,
+               "The ledger of %s counts %s more than was resident at its scan. That is a fault in "
+               "heapledger, or damage to the trace.",
+               process_title(process).text, format_bytes(ledger->overclaimed_bytes).text);
+}
+
 Census *census_take(const HeapShape *shape, const CensusOptions *options) {
   Census *census = census_new(shape);
   g_autoptr(CensusSites) sites =
@@ -106,6 +114,7 @@ Census *census_take(const HeapShape *shape, const CensusOptions *options) {
   rank(census->categories);
   rank(census->pools);
   ledger_balance(&census->ledger);
+  warn_of_overclaim(shape->state->analysis, shape->state->process, &census->ledger);
   return census;
 }
 
@@ -118,6 +127,7 @@ bool census_scan_ledger(Analysis *analysis, const Process *process, unsigned num
   if (!index_scan_point(analysis, process, number, &memo.about)) return false;
   if (index_recall(analysis, process, memo, archive_ledger, &known)) {
     *ledger = known;
+    warn_of_overclaim(analysis, process, ledger);
     return true;
   }
   Scan scan = process_scan(process, number);

@@ -34,11 +34,14 @@ static void write_totals(const Census *census, JsonOut *out) {
   json_out_bool(out, "measured", ledger->measured);
   json_out_bool(out, "glibc", ledger->glibc);
   json_out_encoded(out, "healthy",
-                   ledger->blind ? "null" : (ledger_is_healthy(ledger) ? "true" : "false"));
+                   ledger->blind || ledger->overclaimed_bytes
+                       ? "null"
+                       : (ledger_is_healthy(ledger) ? "true" : "false"));
   json_out_unsigned(out, "resident_bytes", ledger->resident_bytes);
   json_out_unsigned(out, "live_bytes", ledger->live_bytes);
   write_known(out, "trimmable_bytes", ledger->rows[LEDGER_TRIMMABLE], !ledger->blind);
   json_out_unsigned(out, "unexplained_bytes", ledger->rows[LEDGER_UNEXPLAINED]);
+  write_known(out, "overclaimed_bytes", ledger->overclaimed_bytes, ledger->measured);
   write_known(out, "gap_bytes", ledger_gap(ledger), !ledger->blind);
   json_out_unsigned(out, "untouched_bytes", ledger->untouched_bytes);
   write_known(out, "swapped_bytes", ledger->swapped_bytes, ledger->measured);

@@ -32,6 +32,9 @@ static void print_ledger(const Census *census) {
                                  : "Resident memory, estimated from events and RSS samples");
   for (LedgerRow row = 0; row < LEDGER_ROWS; row++)
     if (ledger_has_row(ledger, row)) print_row(ledger, row);
+  if (ledger->overclaimed_bytes)
+    printf("  %s%-*s %10s%s\n", style(STYLE_BAD), TITLE_COLUMNS, "Less what these count beyond RSS",
+           format_bytes(ledger->overclaimed_bytes).text, style(STYLE_PLAIN));
   printf("  %s%-*s %10s%s\n", style(STYLE_BOLD), TITLE_COLUMNS, "RSS",
          format_bytes(ledger->resident_bytes).text, style(STYLE_PLAIN));
   print_aside(ledger, "Beside it: live, but never touched", ledger->untouched_bytes);

@@ -62,6 +62,10 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
         text, " %s, so how much of the heap is free, and who pins it, cannot be known.",
         ledger->unknown_layout ? "The arenas of its glibc were not understood"
                                : "Not every block was recorded");
+  } else if (ledger->overclaimed_bytes) {
+    g_string_append_printf(text,
+                           " The rows of its ledger count %s more than that, so some are wrong.",
+                           format_bytes(ledger->overclaimed_bytes).text);
   } else if (ledger_is_healthy(ledger)) {
     if (ledger_gap(ledger))
       g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",

@@ -82,7 +82,7 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
     if (!is_named(ledger, terms[i].row)) continue;
     uint64_t bytes = ledger->rows[terms[i].row];
     g_string_append_printf(text, " %s %s +", format_bytes(bytes).text, terms[i].words);
-    other -= bytes;
+    other = excess(other, bytes);
   }
   g_string_append_printf(text, " %s other.", format_bytes(other).text);
   return g_string_free(text, FALSE);
@@ -171,6 +171,7 @@ static void write_resident(const Overview *overview, JsonOut *out) {
   json_out_object(out, "resident");
   json_out_bool(out, "measured", ledger->measured);
   json_out_unsigned(out, "resident_bytes", ledger->resident_bytes);
+  json_out_unsigned(out, "overclaimed_bytes", ledger->overclaimed_bytes);
   fragmentation_write_rows(ledger, ledger->rows, LEDGER_ROWS, out);
   json_out_close(out);
 }

@@ -115,7 +115,8 @@ void snapshot_when_ready(Child *child);
 
 /* ---- Reports (report.c) --------------------------------------------------------------------- */
 
-/* Runs `heapledger ARGUMENT... --json`, which must succeed: REPORT("summary", RECORDING). */
+/* Runs `heapledger ARGUMENT... --json`, which must succeed: REPORT("summary", RECORDING). A ledger
+ * in it must not count more than RSS. */
 json_t *run_report(Arguments arguments);
 #define REPORT(...) run_report(ARGS(__VA_ARGS__))
 

@@ -9,9 +9,18 @@ json_t *parse_json(const char *text) {
   return root;
 }
 
+/* Whatever a test is about, its subject also tries the ledger. */
+static void expect_no_overclaim(json_t *report) {
+  json_t *ledger = json_object_get(report, "resident") ?: report;
+  json_int_t bytes = json_integer_value(json_object_get(ledger, "overclaimed_bytes"));
+  cr_expect_eq(bytes, 0, "the ledger counts %lld bytes more than RSS", bytes);
+}
+
 json_t *run_report(Arguments arguments) {
   Arguments command = joined(joined(ARGS(HEAPLEDGER_PATH), arguments), ARGS("--json"));
-  return parse_json(assert_ok(run_command(command)).out);
+  json_t *report = parse_json(assert_ok(run_command(command)).out);
+  expect_no_overclaim(report);
+  return report;
 }
 
 json_t *json_at(json_t *root, const char *path) {
