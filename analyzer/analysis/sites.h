@@ -12,11 +12,13 @@ typedef struct {
   uint64_t weight; /* What it is ranked by: its bytes, its blocks, or any other sum. */
   size_t row;      /* The caller's, to find more about it. */
   BinId order;     /* Of its group. Of equal weights, the lower comes first. */
+  HeapId heap;
 } SitePart;
 
 typedef struct {
   const Process *process;
-  StackId stack; /* That of its heaviest part. */
+  StackId stack; /* That of its heaviest part, */
+  HeapId heap;   /* and so is this. */
   uint32_t kind;
   Amount amount;
   uint64_t weight;

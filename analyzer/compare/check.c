@@ -120,7 +120,7 @@ static void add_sites(Limit *limit, Analysis *analysis, const Process *process, 
                                             .stack = row->bin.stack,
                                             .amount = amount,
                                             .weight = measure_weight(measure, amount),
-                                            .order = row->bin.group});
+                                            .order = row->bin.group, .heap = row->bin.heap});
   }
 }
 

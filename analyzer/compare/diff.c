@@ -15,7 +15,7 @@ static Analysis *analysis_of(const Diff *diff, int side) {
   return diff->sides[side].view->analysis;
 }
 
-static void add_to_site(Comparison *comparison, int side, uint64_t hash, Upid upid, StackId stack,
+static void add_to_site(Comparison *comparison, int side, uint64_t hash, Upid upid, const Bin *bin,
                         Amount amount) {
   Difference *site = g_hash_table_lookup(comparison->sites, GSIZE_TO_POINTER(hash));
   if (!site) {
@@ -26,7 +26,8 @@ static void add_to_site(Comparison *comparison, int side, uint64_t hash, Upid up
   if (site->amounts[side].blocks == 0) {
     site->side = side;
     site->upid = upid;
-    site->stack = stack;
+    site->stack = bin->stack;
+    site->heap = bin->heap;
   }
   amount_add(&site->amounts[side], amount);
 }
@@ -61,7 +62,7 @@ static void add_process(Comparison *comparison, int side, Matcher *matcher,
     Amount amount = measure_amount(diff->by, &row->counts);
     if (amount.blocks == 0) continue;
     add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), arrival->process->upid,
-                row->bin.stack, amount);
+                &row->bin, amount);
     add_to_categories(comparison, side, category_of(analysis, &row->bin), amount);
   }
 }

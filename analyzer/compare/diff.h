@@ -21,6 +21,7 @@ typedef struct {
   int side;
   Upid upid;
   StackId stack;
+  HeapId heap;
 
   char *category; /* Its path. NULL for a site. */
 } Difference;

@@ -152,6 +152,7 @@ static void write_site(JsonOut *out, const Diff *diff, const Difference *site) {
   json_out_object(out, NULL);
   json_out_unsigned(out, "pid", analysis_process(view->analysis, site->upid)->pid);
   write_amounts(out, site->amounts);
+  view_json_heap(view, out, site->heap);
   view_json_stack_into(view, out, "stack", site->stack);
   json_out_close(out);
 }

@@ -28,13 +28,13 @@ static uint64_t find_longest_life(const Analysis *analysis) {
   return longest;
 }
 
-static void add_finding(Growth *growth, const Process *process, const GrowthFinding *finding) {
+static void add_finding(Growth *growth, const Process *process, HeapId heap, const GrowthFinding *finding) {
   site_list_add(&growth->sites, (SitePart){.process = process,
                                            .stack = finding->stack,
                                            .amount = finding->amount,
                                            .weight = finding->amount.bytes,
                                            .row = growth->details->len,
-                                           .order = finding->order});
+                                           .order = finding->order, .heap = heap});
   g_array_append_val(growth->details, finding->detail);
   growth->bytes_per_second += finding->detail.bytes_per_second;
 }
@@ -61,8 +61,11 @@ static void judge(Growth *growth, const GrowthOptions *options, const Process *p
   g_autoptr(GArray) bins = index_bins(analysis, process);
   TrendVerdict verdict;
   g_autoptr(GArray) findings = growth_search(windows, bins, analysis->code, rules, &verdict);
-  for (guint i = 0; i < findings->len; i++)
-    add_finding(growth, process, &g_array_index(findings, GrowthFinding, i));
+  for (guint i = 0; i < findings->len; i++) {
+    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
+    HeapId heap = tally_row(bins, finding->order - process->figures.first_bin)->bin.heap;
+    add_finding(growth, process, heap, finding);
+  }
 }
 
 Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error) {

@@ -198,7 +198,7 @@ static void rank_sites(Leaks *leaks) {
     uint32_t kind = (uint32_t)row->runtime << 1 | row->unseen;
     site_list_add(&leaks->sites[row->verdict],
                   (SitePart){row->process, row->bin.stack, kind, row->amount,
-                             row->amount.bytes + row->held.bytes, i, row->bin.group});
+                             row->amount.bytes + row->held.bytes, i, row->bin.group, row->bin.heap});
   }
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     site_list_rank(&leaks->sites[verdict], leaks->analysis->code, leaks->options.limit);

@@ -33,7 +33,7 @@ static void rank_sites(Fragmentation *report, size_t limit) {
   for (size_t row = 0; row < report->census->sites->len; row++) {
     const CensusSite *site = row_of(report, row);
     SitePart part = {site->process, site->stack, site->heap,
-                     site->amount,  .row = row,  .order = site->order};
+                     site->amount,  .row = row,  .order = site->order, .heap = site->heap};
     if ((part.weight = site->pinned_on_pages + site->pinned_beneath))
       site_list_add(&report->pinning, part);
     if ((part.weight = site->resident_bytes)) site_list_add(&report->resident, part);

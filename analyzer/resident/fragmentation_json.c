@@ -108,7 +108,6 @@ static void write_resident_sites(const Fragmentation *report, View *view) {
   for (size_t i = 0; i < report->resident.count; i++) {
     const Site *site = &report->resident.sites[i];
     view_json_open_site(view, site);
-    json_out_string(out, "heap", analysis_heap(report->analysis, site->kind)->name);
     json_out_unsigned(out, "resident_bytes", site->weight);
     json_out_close(out);
   }

@@ -22,7 +22,7 @@ static bool tally_sites(Top *top, Analysis *analysis, GError **error) {
     add_part(top, arrival->process,
              (SitePart){.stack = row->bin.stack,
                         .amount = measure_amount(top->query.by, &row->counts),
-                        .order = row->bin.group});
+                        .order = row->bin.group, .heap = row->bin.heap});
   }
   return true;
 }
@@ -35,16 +35,16 @@ typedef struct {
   Vector part_of; /* guint for each stack and each kind: its index in those, if that has it. */
 } Chosen;
 
-static Amount *amount_of(Chosen *chosen, StackId stack, uint32_t kind, BinId order) {
+static Amount *amount_of(Chosen *chosen, StackId stack, uint32_t kind, const Bin *bin) {
   guint *index = VECTOR_AT(&chosen->part_of, guint, 2 * (size_t)stack + kind);
   SitePart *part =
       *index < chosen->parts->len ? &g_array_index(chosen->parts, SitePart, *index) : NULL;
   if (!part || part->stack != stack || part->kind != kind) {
     *index = chosen->parts->len;
-    g_array_append_val(chosen->parts, ((SitePart){.stack = stack, .kind = kind, .order = order}));
+    g_array_append_val(chosen->parts, ((SitePart){.stack = stack, .kind = kind, .order = bin->group, .heap = bin->heap}));
     part = &g_array_index(chosen->parts, SitePart, *index);
   }
-  part->order = MIN(part->order, order);
+  part->order = MIN(part->order, bin->group);
   return &part->amount;
 }
 
@@ -60,7 +60,7 @@ static void count_block(void *self, const ProcessState *state, const Block *bloc
   Amount amount = block_amount(state->process, block);
   if (release) amount.bytes -= release->kept_bytes;
   amount_add(amount_of(chosen, query->freed_by ? release->stack : bin->stack,
-                       sign < 0 ? TOP_DECLINE : TOP_ORDINARY, bin->group),
+                       sign < 0 ? TOP_DECLINE : TOP_ORDINARY, bin),
              amount);
 }
 

@@ -83,7 +83,10 @@ void view_json_stack(View *view, const char *key, StackId stack);
 /* The same into another view's document. */
 void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack);
 
-/* Opens an object with pid, upid, bytes, blocks and stack. The caller adds to it and closes it. */
+/* The member "heap" of a site. */
+void view_json_heap(const View *view, JsonOut *out, HeapId heap);
+
+/* Opens an object with pid, upid, bytes, blocks, heap and stack. The caller adds to it and closes it. */
 void view_json_open_site(View *view, const Site *site);
 /* The same, with bytes and blocks negative if `sign` is. */
 void view_json_open_signed_site(View *view, const Site *site, int sign);

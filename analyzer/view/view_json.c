@@ -61,6 +61,10 @@ void view_json_stack(View *view, const char *key, StackId stack) {
   view_json_stack_into(view, &view->json, key, stack);
 }
 
+void view_json_heap(const View *view, JsonOut *out, HeapId heap) {
+  json_out_string(out, "heap", heap == NO_HEAP ? NULL : analysis_heap(view->analysis, heap)->name);
+}
+
 void view_json_open_signed_site(View *view, const Site *site, int sign) {
   JsonOut *out = &view->json;
   json_out_object(out, NULL);
@@ -68,6 +72,7 @@ void view_json_open_signed_site(View *view, const Site *site, int sign) {
   json_out_unsigned(out, "upid", site->process->upid);
   json_out_signed(out, "bytes", (int64_t)((uint64_t)sign * site->amount.bytes));
   json_out_signed(out, "blocks", (int64_t)((uint64_t)sign * site->amount.blocks));
+  view_json_heap(view, out, site->heap);
   view_json_stack(view, "stack", site->stack);
 }
 
