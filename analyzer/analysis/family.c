@@ -11,6 +11,13 @@ static bool became(const Process *earlier, const Process *process) {
   return how == ENDING_EXEC || (how == ENDING_UNTRACED && same_parent);
 }
 
+/* A child runs its parent's program, whatever title has been written over the arguments since. */
+static void adopt(Process *parent, Process *child) {
+  g_ptr_array_add(parent->forks, child);
+  g_free(child->name);
+  child->name = g_strdup(parent->name);
+}
+
 /* Only earlier images are known yet, so no process can be its own ancestor. */
 static void link_process(Analysis *analysis, GHashTable *by_image, Process *process) {
   const ImageHeader *header = &process->image->header;
@@ -18,7 +25,7 @@ static void link_process(Analysis *analysis, GHashTable *by_image, Process *proc
   if (header->forked_from) {
     process->origin = ORIGIN_FORK;
     process->parent = g_hash_table_lookup(by_image, process->image->parent);
-    if (process->parent) g_ptr_array_add(process->parent->forks, process);
+    if (process->parent) adopt(process->parent, process);
   } else if (earlier && became(earlier, process)) {
     process->origin = ORIGIN_EXEC;
     process->parent = earlier;

@@ -18,8 +18,9 @@ static char *join_command(const ImageHeader *header) {
 /* One file can be several programs, as redis-server and busybox are. A process may also rewrite or
  * lack its first argument. */
 static char *name_of(const ImageHeader *header) {
-  const char *called = text_base_name(header->arguments[0] ?: "");
-  bool usable = *called && !strpbrk(called, " :") && *called != '-';
+  const char *first = header->arguments[0] ?: "", *called = text_base_name(first);
+  bool is_title = strstr(first, ": ") || strstr(first, " /") || strpbrk(called, " :");
+  bool usable = *called && !is_title && *called != '-';
   return g_utf8_make_valid(usable ? called : text_base_name(header->executable), -1);
 }
 

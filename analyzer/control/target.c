@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define HAS_STOPPED "the recording of process %d has stopped, as it does at its --max-size, so no scan can be added. `heapledger summary` says why"
+
 /* The head of the buffers file, as the process has mapped it. */
 typedef struct {
   char *thread; /* The directory in /proc of a thread that is alive. */
@@ -50,6 +52,15 @@ static void search_maps(const char *maps, Sighting *sighting) {
   sighting->deleted = g_match_info_get_match_count(match) > 4;
 }
 
+/* The recorder itself removes the buffers file when it stops, and leaves the trace. */
+static bool refuse_deleted(int pid, const Sighting *sighting, GError **error) {
+  g_autofree char *trace = g_strconcat(sighting->stem, TRACE_SUFFIX, NULL);
+  g_autofree char *in_container = g_strconcat(sighting->thread, "/root", trace, NULL);
+  if (access(trace, F_OK) != 0 && access(in_container, F_OK) != 0)
+    return fail(error, "the recording of process %d has been deleted", pid);
+  return fail(error, HAS_STOPPED, pid);
+}
+
 /* A main thread that has ended shows no mappings, so each thread is tried. */
 static bool find_buffers(int pid, Sighting *sighting, GError **error) {
   g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
@@ -64,7 +75,7 @@ static bool find_buffers(int pid, Sighting *sighting, GError **error) {
     if (!maps || !*maps) continue;
     sighting->thread = g_path_get_dirname(path);
     search_maps(maps, sighting);
-    if (sighting->deleted) return fail(error, "the recording of process %d has been deleted", pid);
+    if (sighting->deleted) return refuse_deleted(pid, sighting, error);
     return sighting->stem ||
            fail(error, "process %d is not being recorded: start it with `heapledger record`", pid);
   }
@@ -118,7 +129,7 @@ static bool attach(Target *target, const Sighting *sighting, GError **error) {
   if (cause || !target->head)
     return fail(error, "cannot add to %s" TRACE_SUFFIX ": %s", sighting->stem, g_strerror(cause));
   return target->head->state == RECORDER_RECORDING ||
-         fail(error, "the recording of process %d has stopped", target->pid);
+         fail(error, HAS_STOPPED, target->pid);
 }
 
 Target *target_open(int pid, GError **error) {

@@ -137,3 +137,14 @@ Test(retainers, count_what_only_a_holder_holds) {
   assert_contains(dot, "digraph retainers {");
   assert_contains(dot, "[label=\"999\"]");
 }
+
+Test(snapshot, tells_a_stopped_recording_from_a_deleted_one) {
+  require_snapshots();
+  Child *server =
+      child_start(RECORD_ARGS("--max-size", "1k", "--", program("subjects/server"), "60000"));
+  long pid = child_await(server, "ready");
+  assert_contains(assert_status(snapshot(pid), 2).err, "has stopped");
+  assert_ok(RUN("rm", "-r", RECORDING));
+  assert_contains(assert_status(snapshot(pid), 2).err, "has been deleted");
+  assert_ok(child_finish(server));
+}
