@@ -148,7 +148,7 @@ GPtrArray *analysis_ranked(const Analysis *analysis) {
 }
 
 void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process) {
-  analysis->incomplete = true;
+  analysis->incomplete = analysis->lacks_traces = true;
   warnings_add(analysis->warnings, "%s was damaged or removed while it was being read.",
                process->image->path);
 }

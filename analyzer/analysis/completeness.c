@@ -77,8 +77,6 @@ static void judge_ending(Analysis *analysis, Process *process) {
   if (end->how == ENDING_STOPPED)
     WARN(process, " is incomplete: recording stopped after %s (%s).",
          format_duration(process_duration(process)).text, stop_text(end));
-  else if (end->how == ENDING_RUNNING)
-    WARN(process, " is still running, so this is only what has happened so far.");
   else if (end->how == ENDING_UNKNOWN)
     WARN(process,
          " is incomplete: %s has no end, and no " BUFFERS_SUFFIX
@@ -130,5 +128,26 @@ void completeness_judge(Analysis *analysis, Process *process) {
   judge_ending(analysis, process);
   judge_obstacles(analysis, process);
   judge_anomalies(analysis, process);
-  analysis->incomplete |= !process_complete(process);
+  analysis->incomplete |= completeness_shortfall(process, 0).what != NULL;
+  analysis->running |= process->image->end.how == ENDING_RUNNING;
+}
+
+Shortfall completeness_shortfall(const Process *process, Missing excused) {
+  static const char see_warnings[] = "The warnings say what stood in the way.";
+  Ending how = process->image->end.how;
+  uint32_t missing = process->figures.missing & ~excused;
+  if (how == ENDING_RUNNING) missing &= ~MISSING_END;
+  if (!missing) return (Shortfall){0};
+  if (how == ENDING_UNTRACED) return (Shortfall){"could not be traced", see_warnings};
+  if (missing & MISSING_END && how == ENDING_STOPPED)
+    return (Shortfall){"ran on after its recording had stopped",
+                       "Record it again, and avoid the limit that the warning names."};
+  if (missing & (MISSING_END | MISSING_DAMAGED))
+    return (Shortfall){"has a damaged or cut trace, so events may be missing",
+                       "Record it again, or copy the recording's whole directory."};
+  if (missing & MISSING_UNSEEN)
+    return (Shortfall){"made allocations that were not recorded", see_warnings};
+  if (missing & MISSING_PAUSED)
+    return (Shortfall){"paused its recording", "Record it with no pause."};
+  return (Shortfall){"started a program that was not traced", see_warnings};
 }

@@ -10,4 +10,13 @@ const char *obstacle_text(Obstacle obstacle);
 /* Makes the process's `missing` final. Call it once for each selected process. */
 void completeness_judge(Analysis *analysis, Process *process);
 
+typedef struct {
+  const char *what;   /* It follows the process's name. NULL if nothing is missing. */
+  const char *remedy; /* A sentence. */
+} Shortfall;
+
+/* The main reason why events are missing, apart from the `excused` ones. Those that a running
+ * process has yet to make are not missing. */
+Shortfall completeness_shortfall(const Process *process, Missing excused);
+
 #endif

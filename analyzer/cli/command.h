@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "view/view.h"
 
-typedef enum { STATUS_DONE = 0, STATUS_CHECK_FAILED = 1, STATUS_BAD_INPUT = 2 } Status;
+typedef enum { STATUS_DONE = 0, STATUS_CHECK_FAILED = 1, STATUS_BAD_INPUT = 2 } ExitStatus;
 
 /* The shared options that a command takes. */
 typedef enum {
@@ -35,7 +35,7 @@ typedef struct {
   Analysis *analysis;
   View *view;
 
-  Status status; /* A command sets it only to STATUS_CHECK_FAILED. */
+  ExitStatus status; /* A command sets it only to STATUS_CHECK_FAILED. */
 
   /* Private. */
   bool full_stacks;

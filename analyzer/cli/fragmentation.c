@@ -8,8 +8,9 @@ static bool run(Request *request, GError **error) {
   g_autoptr(GPtrArray) choices =
       choices_make(request->analysis, request->at_given ? &request->at : NULL, error);
   if (!choices) return false;
+  g_auto(GapEvidence) gaps = gap_evidence_of(request->analysis, choices);
   g_autoptr(Fragmentation) report =
-      fragmentation_new(request->analysis, choices->pdata[0], request->limit);
+      fragmentation_new(request->analysis, choices->pdata[0], &gaps, request->limit);
 
   View *view = request->view;
   if (request->json) view_json_begin(view);
@@ -23,7 +24,7 @@ const Command fragmentation_command = {
     .summary = "Why resident memory exceeds live memory, and who is to blame",
     .description =
         "It explains the process that has a snapshot, or else the most fragmented one. With\n"
-        "no --at, it picks a snapshot, or else the moment at which the gap matters most.\n\n"
+        "no --at, it picks a snapshot, unless the gap matters far more at another moment.\n\n"
         "Example:\n"
         "  heapledger snapshot 1234 && heapledger fragmentation\n"
         "  heapledger fragmentation --at 90s --pid 1235\n",

@@ -48,48 +48,6 @@ static void note_peak(Limit *limit, const Process *process, uint64_t bytes, Poin
 
 /* ---- Lost bytes ---------------------------------------------------------------------------- */
 
-static bool was_scanned_at_exit(const Image *image) {
-  for (guint i = 0; i < image->scans->len; i++)
-    if (g_array_index(image->scans, ScanInfo, i).trigger == SCAN_AT_EXIT) return true;
-  return false;
-}
-
-/* The recorder makes no scan of a process that never had a heap. */
-static bool was_judged_at_exit(const Process *process) {
-  return was_scanned_at_exit(process->image) ||
-         (process->image->end.how == ENDING_EXIT &&
-          process->figures.totals[ON_MALLOC].allocated.blocks == 0);
-}
-
-/* Why no limit on lost bytes can hold, however high; or NULL. */
-static const char *why_nothing_is_judged(const Leaks *leaks, const GPtrArray *processes) {
-  bool judged = false;
-  for (guint i = 0; i < processes->len; i++) {
-    const Process *process = processes->pdata[i];
-    if (process_sampled(process)) return "a sampled recording cannot show that nothing is lost";
-    if (process->image->header.flags & PROCESS_NO_EXIT_SCAN)
-      return "it was recorded with --no-scan";
-    judged |= was_judged_at_exit(process);
-  }
-  if (leaks->at_snapshot) return "a process has only a snapshot, and no scan from its exit";
-  return judged ? NULL : "no process was scanned at its exit";
-}
-
-/* A limit holds only if it would with every block that has no verdict counted as lost. What an
- * image holds when it calls exec goes with it, so a shell or make needs no scan there. */
-static char *doubt_of_lost(const Limit *limit, const Leaks *leaks, const GPtrArray *processes) {
-  const char *reason = why_nothing_is_judged(leaks, processes);
-  if (reason) return g_strdup(reason);
-  if (limit->actual + leaks->abandoned.bytes + leaks->unseen.bytes <= limit->allowed) return NULL;
-  const Process *holder = leaks->abandoner;
-  if (holder && !was_scanned_at_exit(holder->image))
-    return g_strdup_printf("%s had no scan, such as the blocks of %s, which %s",
-                           format_bytes(leaks->abandoned.bytes).text, process_title(holder).text,
-                           process_ending(holder).text);
-  if (!holder && leaks->unseen.blocks == 0) return NULL;
-  return g_strdup(leaks->doubt ? leaks->doubt : "the scan could not judge every block");
-}
-
 static void add_lost_sites(Limit *limit, const Leaks *leaks) {
   for (guint i = 0; i < leaks->rows->len; i++) {
     const LeakRow *row = leaks->rows->pdata[i];
@@ -159,18 +117,29 @@ static void measure_process(Limit *limit, Analysis *analysis, const Process *pro
   }
 }
 
+/* A limit is on the whole of each process's life, where a report may be on its life so far. */
+static char *why_unfinished(const Limit *limit, const Leaks *leaks, const GPtrArray *processes) {
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    if (process->image->end.how == ENDING_RUNNING)
+      return g_strdup_printf("%s is still running", process_title(process).text);
+  }
+  if (limit->kind != LIMIT_LOST || !leaks->at_snapshot) return NULL;
+  return g_strdup("a process has only a snapshot, and no scan from its exit");
+}
+
 /* `leaks` is NULL unless some limit is on lost bytes. */
 static void measure(Limit *limit, Analysis *analysis, const Leaks *leaks) {
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);
   for (guint i = 0; i < processes->len; i++) measure_process(limit, analysis, processes->pdata[i]);
-  if (limit->kind == LIMIT_LOST) limit->actual = leaks_leaked(leaks).bytes;
-
-  if (analysis->incomplete)
-    limit->doubt = g_strdup("events may be missing");
-  else if (filter_warn_of_unknown_names(analysis->filter))
-    limit->doubt = g_strdup("a filter names something that is not in the recording");
-  else if (limit->kind == LIMIT_LOST)
-    limit->doubt = doubt_of_lost(limit, leaks, processes);
+  g_auto(Evidence) of_figure = {.trouble_bytes = limit->actual};
+  evidence_examine_recording(&of_figure, analysis, false);
+  const Evidence *evidence = limit->kind == LIMIT_LOST ? &leaks->evidence : &of_figure;
+  limit->actual = evidence->trouble_bytes;
+  if (evidence->doubt_count && evidence_status_within(evidence, limit->allowed) != STATUS_CLEAR)
+    limit->doubt = g_strdup(evidence->doubts[0].reason);
+  else
+    limit->doubt = why_unfinished(limit, leaks, processes);
 }
 
 static void find_sites(Limit *limit, Analysis *analysis, const Leaks *leaks, size_t count) {
@@ -195,8 +164,7 @@ bool check_run(Check *check, const char *const *suppressions, size_t site_count,
     check->suppressed = leaks->suppressed;
   }
   index_update(analysis, NULL);
-  if (has_limit(check, LIMIT_BUDGET) || filter_options(analysis->filter)->category)
-    index_classify(analysis);
+  if (has_limit(check, LIMIT_BUDGET)) index_classify(analysis);
   categories_add_those_of_rules(analysis);
   if (has_limit(check, LIMIT_BUDGET)) categories_warn_of_unused_rules(analysis);
 

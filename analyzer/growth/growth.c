@@ -84,12 +84,20 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
           next < end && next->process == process ? next++->point : process->figures.now);
   }
   site_list_rank(&growth->sites, analysis->code, options->limit);
+  evidence_examine_recording(&growth->evidence, analysis, until->kind != MOMENT_END);
+  if (growth->longest_run < NS_PER_SECOND)
+    evidence_doubt(&growth->evidence,
+                   (Doubt){NULL, ANY_AMOUNT, "Record a longer run.", .is_routine = true},
+                   "the run is too short to tell growth from start-up");
+  else if (!growth_is_slight(growth))
+    growth->evidence.trouble_bytes = growth->sites.total.bytes;
   return growth;
 }
 
 void growth_free(Growth *growth) {
   site_list_clear(&growth->sites);
   g_array_unref(growth->details);
+  evidence_clear(&growth->evidence);
   g_free(growth);
 }
 

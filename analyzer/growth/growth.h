@@ -3,7 +3,7 @@
 #define HEAPLEDGER_GROWTH_GROWTH_H
 
 #include "index/selection.h"
-#include "view/view.h"
+#include "status/status.h"
 
 enum { GROWTH_CURVE_POINTS = 32, GROWTH_WHOLE_HEAP_PART = 100 };
 
@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
   SiteList sites;
+  Evidence evidence;
   double bytes_per_second; /* Of all sites, shown or not. */
   uint64_t longest_run;    /* The nanoseconds that the longest process was watched for. */
 

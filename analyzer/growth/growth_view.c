@@ -113,6 +113,7 @@ static void write_site(View *view, const Growth *growth, const Site *site) {
 void growth_write_json(const Growth *growth, View *view) {
   JsonOut *out = &view->json;
   g_autofree char *finding = growth_finding(growth);
+  status_write_json(&growth->evidence, out);
   json_out_string(out, "finding", finding);
   json_out_unsigned(out, "grown_bytes", growth->sites.total.bytes);
   json_out_real(out, "bytes_per_second", growth->bytes_per_second);

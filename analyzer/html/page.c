@@ -50,20 +50,17 @@ static void write_context(View *view, const PageOptions *options) {
 }
 
 static void write_finding(const Finding *finding, JsonOut *out) {
-  static const char *const tones[TONES] = {"bad", "warn", "unsure", "good"};
   json_out_object(out, NULL);
-  json_out_string(out, "command", finding->command);
-  json_out_string(out, "text", finding->text);
-  json_out_string(out, "tone", tones[finding->tone]);
+  finding_write_json(finding, out);
   if (finding->process) json_out_unsigned(out, "upid", finding->process->upid);
   json_out_close(out);
 }
 
 static void write_overview(View *view, const Overview *overview) {
   json_out_array(&view->json, "findings");
-  for (Tone tone = 0; tone < TONES; tone++)
+  for (Status status = 0; status < STATUSES; status++)
     for (size_t i = 0; i < FINDINGS; i++)
-      if (overview->findings[i].tone == tone) write_finding(&overview->findings[i], &view->json);
+      if (evidence_status(overview->findings[i].evidence) == status) write_finding(&overview->findings[i], &view->json);
   json_out_close(&view->json);
   json_out_object(&view->json, "leaks");
   leaks_write_json(overview->leaks, view, (size_t)SITES * VERDICT_COUNT);
@@ -73,10 +70,11 @@ static void write_overview(View *view, const Overview *overview) {
   json_out_close(&view->json);
 }
 
-static void write_fragmentation(View *view, const GPtrArray *choices) {
+static void write_fragmentation(View *view, const Overview *overview) {
+  const GPtrArray *choices = overview->choices;
   json_out_array(&view->json, "fragmentation");
   for (guint i = 0; i < MIN(choices->len, LARGEST_PROCESSES); i++) {
-    g_autoptr(Fragmentation) report = fragmentation_new(view->analysis, choices->pdata[i], SITES);
+    g_autoptr(Fragmentation) report = fragmentation_new(view->analysis, choices->pdata[i], &overview->gaps, SITES);
     json_out_object(&view->json, NULL);
     fragmentation_write_json(report, view);
     json_out_close(&view->json);
@@ -96,7 +94,7 @@ static void write_data(View *view, const Overview *overview, const PageOptions *
   write_context(view, options);
   write_processes(view);
   write_overview(view, overview);
-  write_fragmentation(view, overview->choices);
+  write_fragmentation(view, overview);
   details_write(view, frames, chosen, overview->leaks);
   frame_table_write(frames, &view->json);
   view_json_end(view);

@@ -280,7 +280,7 @@ void index_update(Analysis *analysis, const ScanVisitor *visitor) {
   }
   index_commit(analysis);
 
-  analysis->incomplete = analysis->recording->unreadable > 0;
+  analysis->incomplete = analysis->lacks_traces = analysis->recording->unreadable > 0;
   for (Upid upid = 1; upid < analysis->processes->len; upid++)
     if (analysis_process(analysis, upid)->selected)
       completeness_judge(analysis, analysis_process(analysis, upid));

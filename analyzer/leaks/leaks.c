@@ -2,13 +2,14 @@
 
 #include "base/hash.h"
 #include "index/selection.h"
-#include "leaks/verdicts.h"
+#include "leaks/leak_doubts.h"
 
 /* One process's share of the report. */
 typedef struct {
   Leaks *leaks;
   const Process *process;
   GHashTable *rows; /* LeakRow *, by its key fields. */
+  Amount unjudged; /* Unchecked or unseen, and not suppressed. */
 } Share;
 
 static guint hash_row(const void *element) {
@@ -48,10 +49,7 @@ static void count(Share *share, const LeakRow *part, Suppression *rule) {
   amount_add(&leaks->totals[part->verdict], part->amount);
   if (part->runtime) amount_add(&leaks->runtime, part->amount);
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
-  if (part->verdict == VERDICT_UNCHECKED && share->process->image->end.how != ENDING_EXEC) {
-    amount_add(&leaks->abandoned, part->amount);
-    leaks->abandoner = share->process;
-  }
+  if (part->unseen || part->verdict == VERDICT_UNCHECKED) amount_add(&share->unjudged, part->amount);
   if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part);
 }
 
@@ -76,18 +74,16 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
     doubted |= row->doubted;
   }
   if (!doubted) return;
-  if (!leaks->doubt) leaks->doubt = verdicts->doubt;
   warnings_add(leaks->analysis->warnings, "In %s, %s cannot be called lost: %s.",
                process_title(share->process).text, verdicts->blind ? "blocks" : "some blocks",
                verdicts->doubt);
 }
 
-/* Counts the selected blocks, but for those of `judged_heap`. Returns whether there were any. */
-static bool count_unchecked(Share *share, Point point, HeapId judged_heap) {
+/* Counts the selected blocks, but for those of `judged_heap`. */
+static void count_unchecked(Share *share, Point point, HeapId judged_heap) {
   Suppressions *suppressions = share->leaks->suppressions;
   g_autoptr(GArray) rows = index_live(share->leaks->analysis, share->process, point);
   bool may_suppress = suppressions_enter(suppressions, share->process);
-  bool any = false;
   FOR_EACH_ROW(row, rows) {
     if (row->bin.heap == judged_heap || !row->counts.live.blocks) continue;
     LeakRow part = {.bin = row->bin,
@@ -95,9 +91,7 @@ static bool count_unchecked(Share *share, Point point, HeapId judged_heap) {
                     .amount = row->counts.live,
                     .root.kind = ROOT_NONE};
     count(share, &part, may_suppress ? suppressions_match(suppressions, row->bin.stack) : NULL);
-    any = true;
   }
-  return any;
 }
 
 static void note_leaked(Share *share, Amount before) {
@@ -111,7 +105,7 @@ static void note_leaked(Share *share, Amount before) {
 }
 
 /* Returns whether the scan is whole. */
-static bool count_scan(Share *share, Point point) {
+static bool count_scan(Share *share, const Scan *scan, Point point) {
   Leaks *leaks = share->leaks;
   const Filter *filter = leaks->analysis->filter;
   g_autoptr(Verdicts) verdicts =
@@ -121,46 +115,14 @@ static bool count_scan(Share *share, Point point) {
   Amount before = leaks_leaked(leaks);
   count_verdicts(share, verdicts);
   note_leaked(share, before);
-  if (filter_heap_kind(filter) != ON_MALLOC && count_unchecked(share, point, HEAP_MALLOC) &&
-      !leaks->doubt)
-    leaks->doubt = "only blocks from malloc get verdicts";
+  const char *why = share->unjudged.blocks ? verdicts->doubt : "only blocks from malloc get verdicts";
+  if (filter_heap_kind(filter) != ON_MALLOC) count_unchecked(share, point, HEAP_MALLOC);
+  leaks_doubt_unjudged(leaks, share->process, share->unjudged, why);
+  leaks->judged++;
+  if (scan->info->trigger == SCAN_AT_EXIT) return true;
+  leaks->at_snapshot++;
+  if (!leaks->options.at) leaks_doubt_later_blocks(leaks, share->process, verdicts);
   return true;
-}
-
-/* ---- Without one ----------------------------------------------------------------------------- */
-
-static const char *why_unscanned(const Share *share) {
-  const Moment *at = share->leaks->options.at;
-  const Image *image = share->process->image;
-  if (process_sampled(share->process)) return "only a sample of the blocks was recorded";
-  if (at && at->kind != MOMENT_END) return "no scan was made at that moment";
-  if (image->end.how == ENDING_UNTRACED) return "it could not be traced";
-  if (image->end.how == ENDING_RUNNING)
-    return "it is still running, and `heapledger snapshot PID` has not scanned it";
-  if (image->header.flags & PROCESS_NO_EXIT_SCAN) return "it was recorded with --no-scan";
-  if (image->end.how == ENDING_EXEC) return "exec replaced it before any scan";
-  if (image->end.how == ENDING_SUDDEN) return "it ended suddenly, before any scan";
-  return "the recording has no whole scan of it";
-}
-
-static bool has_snapshot(const Analysis *analysis, const Process *process, Point until) {
-  Point point;
-  for (unsigned number = 1; number <= until.scans; number++)
-    if (index_scan_point(analysis, process, number, &point) &&
-        process_scan(process, number).info->trigger != SCAN_AT_EXIT)
-      return true;
-  return false;
-}
-
-static void count_unscanned(Share *share, Point point) {
-  Leaks *leaks = share->leaks;
-  if (!count_unchecked(share, point, NO_HEAP) && process_complete(share->process)) return;
-  leaks->unscanned++;
-  if (!leaks->doubt) leaks->doubt = why_unscanned(share);
-  if (leaks->options.only_leaks) return;
-  warnings_add(leaks->analysis->warnings, "The blocks of %s are unchecked: %s.%s",
-               process_title(share->process).text, why_unscanned(share),
-               has_snapshot(leaks->analysis, share->process, point) ? " Try --at snapshot:1." : "");
 }
 
 /* ---- The whole ------------------------------------------------------------------------------- */
@@ -177,16 +139,17 @@ static void hang_under_head(const Share *share, LeakRow *row) {
 
 static void count_process(Leaks *leaks, const Arrival *arrival) {
   g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, same_key);
-  Share share = {leaks, arrival->process, rows};
+  Share share = {leaks, arrival->process, .rows = rows};
   guint first = leaks->rows->len;
   Scan scan = {0};
   bool judged = false;
   for (Point point; !judged && next_wanted_scan(leaks->analysis, share.process, leaks->options.at,
-                                                &scan, &point);) {
-    leaks->at_snapshot += scan.info->trigger != SCAN_AT_EXIT;
-    judged = count_scan(&share, point);
+                                                &scan, &point);)
+    judged = count_scan(&share, &scan, point);
+  if (!judged) {
+    count_unchecked(&share, arrival->point, NO_HEAP);
+    leaks_doubt_unscanned(leaks, share.process, arrival->point, share.unjudged);
   }
-  if (!judged) count_unscanned(&share, arrival->point);
   for (guint i = first; i < leaks->rows->len; i++)
     if (((LeakRow *)leaks->rows->pdata[i])->verdict == VERDICT_INDIRECT)
       hang_under_head(&share, leaks->rows->pdata[i]);
@@ -226,7 +189,10 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
   g_autoptr(GArray) arrivals =
       index_arrivals(analysis, options->at ?: &(Moment){.kind = MOMENT_END}, error);
   if (!arrivals) return NULL;
+  evidence_examine_recording(&leaks->evidence, analysis, options->at && options->at->kind != MOMENT_END);
   FOR_EACH_ARRIVAL(arrival, arrivals) count_process(leaks, arrival);
+  leaks_doubt_recording(leaks);
+  leaks->evidence.trouble_bytes = MAX(leaks_leaked(leaks).bytes, leaks->leaking > 0);
   rank_sites(leaks);
   return g_steal_pointer(&leaks);
 }
@@ -235,6 +201,7 @@ void leaks_free(Leaks *leaks) {
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     site_list_clear(&leaks->sites[verdict]);
   g_ptr_array_unref(leaks->rows);
+  evidence_clear(&leaks->evidence);
   suppressions_free(leaks->suppressions);
   g_free(leaks);
 }

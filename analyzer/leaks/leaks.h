@@ -4,7 +4,7 @@
 
 #include "leaks/retention.h"
 #include "leaks/suppressions.h"
-#include "view/view.h"
+#include "status/status.h"
 
 typedef struct {
   const Moment *at;                /* Or NULL: see scan_is_wanted().  */
@@ -35,17 +35,15 @@ typedef struct {
   Amount totals[VERDICT_COUNT];
   Amount runtime;    /* Part of the reachable and possible totals. */
   Amount unseen;     /* Part of the possible total. */
-  Amount abandoned;  /* Part of the unchecked total: all but what exec took with it. */
   Amount suppressed; /* In no total. */
-  const char *doubt; /* Why some blocks are unseen or unchecked, as a clause; or NULL. */
+  Evidence evidence; /* Its trouble is what is leaked. */
 
   unsigned processes;
+  unsigned judged; /* Processes with a usable scan, or that exited with no block. */
   unsigned unscanned;   /* Processes with blocks but no usable scan. */
   unsigned at_snapshot; /* Processes that were judged by another scan than that at exit. */
   const Process *worst; /* The one that lost most, or else the first. */
   unsigned leaking;     /* How many lost anything. */
-
-  const Process *abandoner; /* One that holds some of `abandoned`, or NULL. */
 
   SiteList sites[VERDICT_COUNT]; /* Lost sites are ranked with all that they hold. */
   GPtrArray *rows;               /* LeakRow * */

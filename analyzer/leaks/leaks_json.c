@@ -58,6 +58,7 @@ static void write_suppressions(const Leaks *leaks, JsonOut *out) {
 void leaks_write_json(const Leaks *leaks, View *view, size_t limit) {
   JsonOut *out = &view->json;
   g_autofree char *finding = leaks_finding(leaks);
+  status_write_json(&leaks->evidence, out);
   json_out_string(out, "finding", finding);
   json_out_object(out, "totals");
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)

@@ -13,7 +13,7 @@ enum {
 
 static char *finding_of_leak(const Leaks *leaks) {
   ShortText amount = format_amount(leaks_leaked(leaks));
-  const char *at_least = leaks->doubt ? "at least " : "";
+  const char *at_least = leaks->evidence.doubt_count ? "at least " : "";
   if (leaks->leaking == 1)
     return g_strdup_printf("%s leaks %s%s.", process_title(leaks->worst).text, at_least,
                            amount.text);
@@ -21,29 +21,23 @@ static char *finding_of_leak(const Leaks *leaks) {
                          amount.text, process_title(leaks->worst).text);
 }
 
-static char *finding_of_doubt(const Leaks *leaks, const char *subject) {
-  Amount doubtful = leaks->totals[VERDICT_UNCHECKED];
-  amount_add(&doubtful, leaks->unseen);
-  if (leaks->unscanned && leaks->unscanned < leaks->processes)
-    return g_strdup_printf("Nothing is lost in the processes that were scanned, but %u with %s "
-                           "went unchecked.",
-                           leaks->unscanned, format_amount(doubtful).text);
-  if (!doubtful.blocks)
-    return g_strdup_printf("Whether %s leaks is not known, because %s.", subject, leaks->doubt);
-  return g_strdup_printf("Whether %s leaks is not known for %s, because %s.", subject,
-                         format_amount(doubtful).text, leaks->doubt);
+static char *finding_of_doubt(const Leaks *leaks) {
+  const Doubt *doubt = leaks->evidence.doubts;
+  g_autofree char *others =
+      doubt->repeats ? g_strdup_printf(" The like holds for %s.",
+                                       format_plural(doubt->repeats, "other process").text)
+                     : g_strdup("");
+  return g_strdup_printf("Whether the program leaks is not known, because %s.%s%s", doubt->reason,
+                         others, leaks->judged ? " Nothing that was checked is lost." : "");
 }
 
 char *leaks_finding(const Leaks *leaks) {
-  if (leaks->leaking) return finding_of_leak(leaks);
-  ShortText subject =
-      leaks->processes == 1 ? process_title(leaks->worst) : (ShortText){"the program"};
-  if (leaks->doubt) return finding_of_doubt(leaks, subject.text);
-  if (leaks->analysis->incomplete)
-    return g_strdup_printf("No leak was found in what was recorded of %s.", subject.text);
+  Status status = evidence_status(&leaks->evidence);
+  if (status == STATUS_TROUBLE) return finding_of_leak(leaks);
+  if (status == STATUS_UNKNOWN) return finding_of_doubt(leaks);
   if (!filter_is_default(leaks->analysis->filter))
     return g_strdup("None of the selected blocks is lost.");
-  if (leaks->processes != 1) subject = (ShortText){"The program"};
+  ShortText subject = leaks->processes == 1 ? process_title(leaks->worst) : (ShortText){"The program"};
   if (leaks->suppressed.blocks)
     return g_strdup_printf("%s does not leak, apart from %s that suppressions hide.", subject.text,
                            format_amount(leaks->suppressed).text);
@@ -164,8 +158,7 @@ static void print_next_steps(const Leaks *leaks, View *view) {
 
 void leaks_print(const Leaks *leaks, View *view, bool all_sites) {
   g_autofree char *finding = leaks_finding(leaks);
-  Style tone = leaks->doubt || leaks->analysis->incomplete ? STYLE_BOLD : STYLE_GOOD;
-  print_paragraph(leaks->leaking ? STYLE_BAD : tone, "%s", finding);
+  status_print_finding(&leaks->evidence, finding);
   if (leaks->at_snapshot && !leaks->options.at)
     print_paragraph(STYLE_PLAIN, "This is as of the last snapshot.");
   view_print_caveats(view);

@@ -14,6 +14,7 @@ static const double least_share_of_highest = 0.02;
 static const double least_share_of_largest = 0.1;
 /* Figures within this share of each other tell the same story. */
 static const double nearly = 0.9;
+static const double far_wider = 2;
 
 static void settle_on(Choice *choice, ChoiceReason reason, const GapPoint *point, unsigned scan) {
   choice->reason = reason;
@@ -122,6 +123,18 @@ static bool choose_snapshot(const Gaps *gaps, Choice *choice) {
   return choice->scan;
 }
 
+/* A snapshot is measured, but one that was taken at a calm time must not hide a far wider gap. */
+static void choose_by_itself(Analysis *analysis, const Gaps *gaps, Choice *choice) {
+  Choice by_gaps = *choice;
+  bool has_snapshot = choose_snapshot(gaps, choice);
+  choose_by_gaps(analysis, gaps, &by_gaps);
+  double gap = gap_that_matters(gaps, &by_gaps.point);
+  if (!has_snapshot || gap > far_wider * (double)ledger_gap(&choice->point.ledger) ||
+      (gap > 0 && !ledger_matters(&choice->point.ledger, ledger_gap(&choice->point.ledger))))
+    *choice = by_gaps;
+  choice->has_snapshot = has_snapshot;
+}
+
 typedef struct {
   PendingGap pending;
   GapPoint point;
@@ -171,8 +184,8 @@ static Choice *choose_for(Analysis *analysis, const Moment *at, const Arrival *a
   *choice = (Choice){arrival->process, .timeline = g_array_ref(gaps->timeline.rows)};
   if (at)
     choose_as_asked(analysis, gaps, at, arrival->point, choice);
-  else if (!choose_snapshot(gaps, choice))
-    choose_by_gaps(analysis, gaps, choice);
+  else
+    choose_by_itself(analysis, gaps, choice);
   choice->words = describe(analysis, at, choice);
   return choice;
 }
@@ -184,19 +197,15 @@ static void free_choice(void *data) {
   g_free(choice);
 }
 
-static uint64_t urgency(const Choice *choice, uint64_t highest_peak) {
-  if (choice->has_snapshot) return UINT64_MAX;
-  const Ledger *ledger = &choice->point.ledger;
+static uint64_t notable_gap(const Ledger *ledger, uint64_t highest_peak) {
   uint64_t gap = ledger_gap(ledger);
   bool stands_out = (double)gap >= least_share_of_largest * (double)highest_peak;
   return stands_out && ledger_matters(ledger, gap) ? gap : 0;
 }
 
-static int more_urgent_first(const void *left, const void *right, void *highest_peak) {
+static int more_urgent_first(const void *left, const void *right) {
   const Choice *a = *(Choice *const *)left, *b = *(Choice *const *)right;
-  uint64_t first = urgency(a, *(uint64_t *)highest_peak),
-           second = urgency(b, *(uint64_t *)highest_peak);
-  return ORDER_OF(second, first) ?: process_compare_rank(a->process, b->process);
+  return ORDER_OF(b->has_snapshot, a->has_snapshot) ?: ORDER_OF(b->notable_gap, a->notable_gap) ?: process_compare_rank(a->process, b->process);
 }
 
 GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
@@ -206,6 +215,19 @@ GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
   FOR_EACH_ARRIVAL(arrival, arrivals) g_ptr_array_add(choices, choose_for(analysis, at, arrival));
   g_autoptr(GPtrArray) ranked = analysis_ranked(analysis);
   uint64_t highest_peak = ((const Process *)ranked->pdata[0])->figures.peak_resident_bytes;
-  g_ptr_array_sort_with_data(choices, more_urgent_first, &highest_peak);
+  for (guint i = 0; i < choices->len; i++) {
+    Choice *choice = choices->pdata[i];
+    choice->notable_gap = notable_gap(&choice->point.ledger, highest_peak);
+  }
+  g_ptr_array_sort(choices, more_urgent_first);
   return choices;
+}
+
+const Choice *choices_largest(const GPtrArray *choices) {
+  const Choice *largest = choices->pdata[0];
+  for (guint i = 1; i < choices->len; i++) {
+    const Choice *choice = choices->pdata[i];
+    if (process_compare_rank(choice->process, largest->process) < 0) largest = choice;
+  }
+  return largest;
 }

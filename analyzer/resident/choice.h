@@ -20,7 +20,8 @@ typedef struct {
   ChoiceReason reason;
   GapPoint point;    /* The chosen moment. Its ledger is an estimate. */
   unsigned scan;     /* The number of the scan that was made then, or 0. */
-  bool has_snapshot; /* That scan is not the one at exit. */
+  bool has_snapshot; /* The user took one: this scan, unless a wider gap came up. */
+  uint64_t notable_gap; /* The gap, if it matters even beside the largest process; or 0. */
   char *words;       /* "at 1.20 s (when RSS was highest)", "at snapshot 2" */
 } Choice;
 
@@ -28,5 +29,8 @@ typedef struct {
  * those with a snapshot, then those with a wide gap, widest first, then by peak RSS. The array owns
  * them. NULL if no process reaches `at`. */
 GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error);
+
+/* That of the process with the highest peak RSS. */
+const Choice *choices_largest(const GPtrArray *choices);
 
 #endif

@@ -45,13 +45,9 @@ static void rank_sites(Fragmentation *report, size_t limit) {
 static void warn_if_blind(const Fragmentation *report) {
   const Process *process = report->subject->process;
   if (!report->census->ledger.blind) return;
-  const char *reason =
-      process_sampled(process) ? "was sampled" : "has blocks that were not recorded";
-  if (report->census->ledger.unknown_layout)
-    reason = "has a glibc whose arenas were not understood";
   warnings_add(report->analysis->warnings,
                "%s %s, so its free memory and who pins it cannot be known.",
-               process_title(process).text, reason);
+               process_title(process).text, why_blind(process, &report->census->ledger).what);
 }
 
 static HeapShape *find_shape(Analysis *analysis, const Choice *subject) {
@@ -70,12 +66,12 @@ static HeapShape *find_shape(Analysis *analysis, const Choice *subject) {
   return heap_shape_estimate(state, index_pages(analysis)->tally, gap->budget, gap->until);
 }
 
-Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, size_t limit) {
+Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps, size_t limit) {
   g_autoptr(HeapShape) shape = find_shape(analysis, subject);
   const Pages *pages = index_pages(analysis);
   Fragmentation *report = g_new(Fragmentation, 1);
   *report = (Fragmentation){
-      analysis, subject, shape->time,
+      analysis, subject, gaps, shape->time,
       .census = census_take(shape, &(CensusOptions){.neighbours = pages->neighbours})};
   rank_sites(report, limit);
   fragmentation_advise(report, shape, pages->tally->most_occupied * PAGE);

@@ -4,8 +4,7 @@
 #define HEAPLEDGER_RESIDENT_FRAGMENTATION_H
 
 #include "resident/census.h"
-#include "resident/choice.h"
-#include "view/view.h"
+#include "resident/gap_evidence.h"
 
 typedef enum {
   ADVICE_TRIM,
@@ -26,6 +25,7 @@ typedef struct {
 typedef struct {
   Analysis *analysis;
   const Choice *subject; /* The process, its gap over time, and the moment. */
+  const GapEvidence *gaps; /* Of all selected processes. */
 
   uint64_t time;  /* Of that moment, on CLOCK_BOOTTIME. */
   Census *census; /* The ledger, the page map, arenas, size classes and gaps. */
@@ -36,8 +36,8 @@ typedef struct {
   size_t advice_count;
 } Fragmentation;
 
-/* Lists keep `limit` sites, or all for 0. `subject` must outlive the report. */
-Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, size_t limit);
+/* Lists keep `limit` sites, or all for 0. `subject` and `gaps` must outlive the report. */
+Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps, size_t limit);
 void fragmentation_free(Fragmentation *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fragmentation, fragmentation_free)
 

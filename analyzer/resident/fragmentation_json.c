@@ -254,6 +254,7 @@ static void write_timeline(const Fragmentation *report, JsonOut *out) {
 void fragmentation_write_json(const Fragmentation *report, View *view) {
   JsonOut *out = &view->json;
   g_autofree char *finding = fragmentation_finding(report, view);
+  status_write_json(&report->gaps->evidence, out);
   json_out_string(out, "finding", finding);
   json_out_unsigned(out, "pid", report->subject->process->pid);
   json_out_unsigned(out, "upid", report->subject->process->upid);

@@ -104,6 +104,8 @@ static void print_next_steps(const Fragmentation *report, View *view) {
   const Process *process = report->subject->process;
   const GapPoint *wider = far_wider_gap(report);
   print_heading("Next");
+  if (report->gaps->worst && report->gaps->worst != process)
+    view_print_process_command(view, report->gaps->worst, "fragmentation", "", "the widest gap");
   if (wider) {
     uint64_t time = analysis_elapsed(report->analysis, wider->time / 2 + wider->until / 2);
     g_autofree char *at = g_strdup_printf("--at %.4fs", (double)time / NS_PER_SECOND);
@@ -122,7 +124,7 @@ void fragmentation_print(const Fragmentation *report, View *view) {
   const Census *census = report->census;
   bool healthy = ledger_is_healthy(&census->ledger);
   g_autofree char *finding = fragmentation_finding(report, view);
-  print_paragraph(STYLE_BOLD, "%s", finding);
+  status_print_finding(&report->gaps->evidence, finding);
   if (report->subject->reason == CHOSEN_LATE_GAP)
     print_paragraph(STYLE_PLAIN, "The gap opened only as the program freed memory near its end. It "
                                  "matters if the program would go on running from there.");

@@ -57,28 +57,20 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
                   format_bytes(ledger->resident_bytes).text, format_bytes(ledger->live_bytes).text,
                   report->subject->words);
   ShortText gap = format_bytes(ledger_gap(ledger));
-  if (ledger->blind) {
-    g_string_append_printf(
-        text, " %s, so how much of the heap is free, and who pins it, cannot be known.",
-        ledger->unknown_layout ? "The arenas of its glibc were not understood"
-                               : "Not every block was recorded");
-  } else if (ledger->overclaimed_bytes) {
-    g_string_append_printf(text,
-                           " The rows of its ledger count %s more than that, so some are wrong.",
-                           format_bytes(ledger->overclaimed_bytes).text);
-  } else if (ledger_is_healthy(ledger)) {
+  if (ledger_matters(ledger, ledger_gap(ledger))) {
+    g_string_append_printf(text, " Its heap holds %s%s that is free but resident (%s of RSS).",
+                           about(ledger), gap.text,
+                           format_percent(ledger_gap(ledger), ledger->resident_bytes).text);
+    append_culprit(text, report, view);
+  } else if (ledger_is_healthy(ledger) && evidence_status(&report->gaps->evidence) != STATUS_UNKNOWN) {
     if (ledger_gap(ledger))
       g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",
                              about(ledger), gap.text);
     else
       g_string_append(text, " Its heap is healthy.");
     append_largest_row(text, ledger);
-  } else {
-    g_string_append_printf(text, " Its heap holds %s%s that is free but resident (%s of RSS).",
-                           about(ledger), gap.text,
-                           format_percent(ledger_gap(ledger), ledger->resident_bytes).text);
-    append_culprit(text, report, view);
   }
+  gap_evidence_describe(report->gaps, report->subject->process, text);
   return g_string_free(text, FALSE);
 }
 

@@ -4,13 +4,11 @@
 
 enum { SITE_COLUMNS = 60 };
 
-/* A short job grows until it is done, and so does a server that is starting. */
-#define SHORTEST_RUN_THAT_GROWS NS_PER_SECOND
-
 void overview_free(Overview *overview) {
   for (size_t i = 0; i < FINDINGS; i++) g_free(overview->findings[i].text);
   leaks_free(overview->leaks);
   g_ptr_array_unref(overview->choices);
+  gap_evidence_clear(&overview->gaps);
   growth_free(overview->growth);
   g_free(overview);
 }
@@ -24,35 +22,18 @@ static char *with_first_site(char *sentence, const SiteList *sites, View *view) 
 }
 
 static Finding find_leaks(Leaks *leaks, View *view) {
-  bool is_sure = !leaks->doubt && !leaks->analysis->incomplete;
-  Tone if_none = is_sure ? TONE_GOOD : TONE_UNSURE;
-  return (Finding){"leaks",
-                   "what is lost, and where it was allocated",
-                   NULL,
-                   with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
-                   .trouble_bytes = leaks_leaked(leaks).bytes,
-                   .tone = leaks->leaking ? TONE_BAD : if_none};
+  return (Finding){"leaks", "what is lost, and where it was allocated",
+                   .text = with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
+                   .evidence = &leaks->evidence};
 }
 
-static Finding find_growth(Growth *growth, const Process *largest, View *view) {
-  Finding finding = {"growth", .purpose = "what keeps growing"};
-  uint64_t bytes = growth->sites.total.bytes;
-  ShortText run = format_duration(growth->longest_run);
-  bool is_large = bytes >= largest->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART;
-  if (!bytes) {
-    finding.text =
-        g_strdup_printf("The heap as a whole does not keep growing in this run of %s.", run.text);
-  } else if (growth->longest_run < SHORTEST_RUN_THAT_GROWS) {
-    finding.text = g_strdup_printf("Memory grew by %s, but %s is too short a run to tell that from "
-                                   "start-up.",
-                                   format_bytes(bytes).text, run.text);
-  } else {
-    finding.text = with_first_site(growth_finding(growth), &growth->sites, view);
-    finding.trouble_bytes = is_large ? bytes : 0;
-  }
-  finding.tone = bytes || view->analysis->incomplete ? TONE_UNSURE : TONE_GOOD;
-  if (finding.trouble_bytes) finding.tone = TONE_WARN;
-  finding.is_minor = !bytes || !is_large;
+static Finding find_growth(Growth *growth, View *view) {
+  const Evidence *evidence = &growth->evidence;
+  Finding finding = {"growth", "what keeps growing", .text = growth_finding(growth), .evidence = evidence};
+  if (evidence->trouble_bytes)
+    finding.text = with_first_site(finding.text, &growth->sites, view);
+  else
+    finding.is_minor = !evidence->doubt_count || evidence->doubts[0].is_routine;
   return finding;
 }
 
@@ -88,49 +69,16 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
   return g_string_free(text, FALSE);
 }
 
-static uint64_t unhealthy_gap(const Ledger *ledger) {
-  return ledger_is_healthy(ledger) ? 0 : ledger_gap(ledger);
-}
-
-static Ledger best_ledger(Analysis *analysis, const Choice *choice) {
-  Ledger ledger = choice->point.ledger;
-  census_scan_ledger(analysis, choice->process, choice->scan, &ledger);
-  return ledger;
-}
-
 /* The largest process may be sound while one of its workers is not. */
-static void point_to_worse_process(Finding *finding, const Overview *overview) {
-  const Choice *first = overview->choices->pdata[0];
-  Ledger ledger = best_ledger(overview->analysis, first);
-  uint64_t gap = unhealthy_gap(&ledger);
-  if (gap <= finding->trouble_bytes) return;
-  g_autofree char *opening = finding->text;
-  finding->text =
-      g_strdup_printf("%s The heap of %s holds about %s that is free but resident.", opening,
-                      process_title(first->process).text, format_bytes(gap).text);
-  finding->process = first->process;
-  finding->trouble_bytes = gap;
-}
-
 static Finding find_resident(const Overview *overview) {
   const Choice *subject = overview->largest;
-  const Ledger *ledger = &overview->ledger;
-  Finding finding = {"fragmentation", "why RSS exceeds live memory, and who is to blame",
-                     subject->process, describe_resident(ledger, subject->words),
-                     .trouble_bytes = unhealthy_gap(ledger)};
-  point_to_worse_process(&finding, overview);
-  finding.tone = ledger->resident_bytes && ledger_is_healthy(ledger) ? TONE_GOOD : TONE_UNSURE;
-  if (finding.trouble_bytes) finding.tone = TONE_WARN;
-  return finding;
-}
-
-static const Choice *choice_of_largest(const GPtrArray *choices) {
-  const Choice *largest = choices->pdata[0];
-  for (guint i = 1; i < choices->len; i++) {
-    const Choice *choice = choices->pdata[i];
-    if (process_compare_rank(choice->process, largest->process) < 0) largest = choice;
-  }
-  return largest;
+  g_autofree char *ledger = describe_resident(&overview->ledger, subject->words);
+  GString *text = g_string_new(ledger);
+  if (overview->ledger.resident_bytes || overview->gaps.worst)
+    gap_evidence_describe(&overview->gaps, subject->process, text);
+  return (Finding){"fragmentation", "why RSS exceeds live memory, and who is to blame",
+                   overview->gaps.worst ?: subject->process, g_string_free(text, FALSE),
+                   .evidence = &overview->gaps.evidence};
 }
 
 Overview *overview_new(View *view, const LeakOptions *leak_options,
@@ -142,12 +90,13 @@ Overview *overview_new(View *view, const LeakOptions *leak_options,
   *overview = (Overview){
       .analysis = analysis, .leaks = leaks, .choices = choices_make(analysis, NULL, NULL)};
   overview->growth = growth_find(analysis, growth_options, NULL);
-  overview->largest = choice_of_largest(overview->choices);
-  overview->ledger = best_ledger(analysis, overview->largest);
+  overview->largest = choices_largest(overview->choices);
+  overview->gaps = gap_evidence_of(analysis, overview->choices);
+  overview->ledger = choice_best_ledger(analysis, overview->largest);
   overview->findings[FINDING_LEAKS] = find_leaks(leaks, view);
   overview->findings[FINDING_RESIDENT] = find_resident(overview);
   overview->findings[FINDING_GROWTH] =
-      find_growth(overview->growth, overview->largest->process, view);
+      find_growth(overview->growth, view);
   return overview;
 }
 
@@ -162,8 +111,8 @@ void overview_prepare_next(const Overview *overview) {
 const Finding *overview_worst(const Overview *overview) {
   const Finding *worst = overview->findings;
   for (size_t i = 1; i < FINDINGS; i++)
-    if (overview->findings[i].trouble_bytes > worst->trouble_bytes) worst = &overview->findings[i];
-  return worst->trouble_bytes ? worst : NULL;
+    if (overview->findings[i].evidence->trouble_bytes > worst->evidence->trouble_bytes) worst = &overview->findings[i];
+  return worst->evidence->trouble_bytes ? worst : NULL;
 }
 
 static void write_resident(const Overview *overview, JsonOut *out) {
@@ -176,15 +125,20 @@ static void write_resident(const Overview *overview, JsonOut *out) {
   json_out_close(out);
 }
 
+void finding_write_json(const Finding *finding, JsonOut *out) {
+  json_out_string(out, "command", finding->command);
+  status_write_json(finding->evidence, out);
+  json_out_string(out, "text", finding->text);
+  json_out_unsigned(out, "trouble_bytes", finding->evidence->trouble_bytes);
+}
+
 void overview_write_json(const Overview *overview, View *view) {
   JsonOut *out = &view->json;
   json_out_array(out, "findings");
   for (const Finding *finding = overview->findings; finding < overview->findings + FINDINGS;
        finding++) {
     json_out_object(out, NULL);
-    json_out_string(out, "command", finding->command);
-    json_out_string(out, "text", finding->text);
-    json_out_unsigned(out, "trouble_bytes", finding->trouble_bytes);
+    finding_write_json(finding, out);
     json_out_close(out);
   }
   json_out_close(out);

@@ -5,19 +5,15 @@
 
 #include "growth/growth.h"
 #include "leaks/leaks.h"
-#include "resident/choice.h"
-
-/* Worst first. It is good only if there is evidence that nothing is wrong. */
-typedef enum { TONE_BAD, TONE_WARN, TONE_UNSURE, TONE_GOOD, TONES } Tone;
+#include "resident/gap_evidence.h"
 
 typedef struct {
   const char *command;    /* The report that tells more. */
   const char *purpose;    /* What it would tell. */
   const Process *process; /* The one to run it on, or NULL for all. */
   char *text;             /* Whole sentences, which hold users' text. */
-  uint64_t trouble_bytes; /* How much memory is at stake, or 0 if nothing looks wrong. */
-  bool is_minor;          /* Not worth a line of the summary. */
-  Tone tone;
+  const Evidence *evidence; /* That report's own. */
+  bool is_minor;            /* Not worth a line of the summary. */
 } Finding;
 
 enum { FINDING_LEAKS, FINDING_RESIDENT, FINDING_GROWTH, FINDINGS };
@@ -26,6 +22,7 @@ typedef struct {
   Analysis *analysis;
   Leaks *leaks;
   GPtrArray *choices; /* See choices_make(). */
+  GapEvidence gaps;
   Growth *growth;
   const Choice *largest; /* Of the process with the highest peak RSS. */
   Ledger ledger;         /* At that choice: measured, if it is a scan. */
@@ -43,6 +40,9 @@ void overview_prepare_next(const Overview *overview);
 
 /* The finding with most at stake, or NULL if nothing looks wrong. */
 const Finding *overview_worst(const Overview *overview);
+
+/* Writes its members into the open object. */
+void finding_write_json(const Finding *finding, JsonOut *out);
 
 /* Writes the members "findings", "lost_bytes", "growth_bytes" and "resident". */
 void overview_write_json(const Overview *overview, View *view);

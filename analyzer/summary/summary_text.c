@@ -80,11 +80,18 @@ static void print_processes(const Summary *summary) {
     printf("  and %s more (--limit 0)\n", format_count(processes->len - shown).text);
 }
 
+/* Findings often share a doubt, and its remedy is given once. */
 static void print_findings(const Overview *overview) {
+  const char *told = NULL;
   for (const Finding *finding = overview->findings; finding < overview->findings + FINDINGS;
-       finding++)
-    if (!finding->is_minor)
-      print_paragraph(finding->trouble_bytes ? STYLE_BAD : STYLE_PLAIN, "%s", finding->text);
+       finding++) {
+    if (finding->is_minor) continue;
+    Status status = evidence_status(finding->evidence);
+    const char *remedy = status == STATUS_UNKNOWN ? finding->evidence->doubts[0].remedy : NULL;
+    bool is_new = remedy && g_strcmp0(remedy, told) != 0;
+    print_paragraph(status == STATUS_TROUBLE ? STYLE_BAD : STYLE_PLAIN, "%s%s%s", finding->text, is_new ? " " : "", is_new ? remedy : "");
+    told = remedy ?: told;
+  }
 }
 
 static void suggest(const Finding *finding, View *view) {
@@ -99,7 +106,7 @@ static void print_next(const Summary *summary, View *view) {
   printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
   if (worst) suggest(worst, view);
   for (const Finding *finding = findings; finding < findings + FINDINGS; finding++)
-    if (finding->trouble_bytes && finding != worst) suggest(finding, view);
+    if (finding->evidence->trouble_bytes && finding != worst) suggest(finding, view);
   view_print_process_command(view, process, "top",
                              summary->mappings.count ? "--heap mmap" : "--by peak",
                              "who holds the peak");

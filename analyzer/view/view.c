@@ -108,6 +108,8 @@ void view_print_caveats(View *view) {
   }
   if (analysis->sampled)
     print_paragraph(STYLE_DIM, "The recording was sampled, so its figures are estimates.");
+  if (analysis->running)
+    print_paragraph(STYLE_DIM, "The program is still running: this is what has happened so far.");
   if (analysis->incomplete)
     print_paragraph(STYLE_BAD,
                     "The recording is incomplete: events may be missing. The warnings say why.");

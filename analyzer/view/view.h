@@ -61,7 +61,7 @@ void view_print_command(View *view, const char *command, const char *options, co
 void view_print_process_command(View *view, const Process *process, const char *command,
                                 const char *options, const char *purpose);
 
-/* Prints a line each if a filter is set, if figures are estimates, and if events may be missing. */
+/* Prints a line each if a filter is set, if figures are estimates, if the program still runs, and if events may be missing. */
 void view_print_caveats(View *view);
 
 /* Unless a heap was asked for, points out the program's own mappings or pools if they are large. */
@@ -75,7 +75,7 @@ bool view_has_many_processes(const View *view);
 /* Opens the report's object, and returns where to write its members. */
 JsonOut *view_json_begin(View *view);
 
-/* Writes "estimated", "incomplete" and "warnings", and closes the object. */
+/* Writes "estimated", "incomplete", "running" and "warnings", and closes the object. */
 void view_json_end(View *view);
 
 /* An array of {function, file, line, module}, innermost first, inlined calls included. */

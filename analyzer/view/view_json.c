@@ -13,6 +13,7 @@ void view_json_end(View *view) {
   JsonOut *out = &view->json;
   json_out_bool(out, "estimated", view->analysis->sampled);
   json_out_bool(out, "incomplete", view->analysis->incomplete);
+  json_out_bool(out, "running", view->analysis->running);
   g_auto(GStrv) warnings = analysis_warnings(view->analysis);
   json_out_array(out, "warnings");
   for (char **warning = warnings; *warning; warning++) json_out_string(out, NULL, *warning);

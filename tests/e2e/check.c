@@ -75,7 +75,7 @@ Test(check, what_a_killed_helper_held_must_fit_or_be_suppressed) {
 
 Test(check, a_crash_with_no_scan_at_all_never_passes) {
   RECORD("--", "sh", "-c", "kill -KILL $$");
-  assert_contains(CHECK(1, "--max-lost", "1G").out, "no process was scanned");
+  assert_contains(CHECK(1, "--max-lost", "1G").out, "before any scan");
 }
 
 Test(check, an_incomplete_recording_never_passes) {

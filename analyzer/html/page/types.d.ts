@@ -6,6 +6,7 @@ interface PageData {
   arguments: string; // The recording and the filters, as words of a shell command.
   filter: string | null;
   incomplete: boolean;
+  running: boolean;
   estimated: boolean;
   warnings: string[];
   processes: ProcessSummary[]; // Highest peak RSS first.
@@ -22,7 +23,8 @@ interface PageData {
 interface Finding {
   command: "leaks" | "growth" | "fragmentation";
   text: string;
-  tone: "bad" | "warn" | "unsure" | "good";
+  status: "trouble" | "unknown" | "clear";
+  doubts: { reason: string; remedy: string }[];
   upid?: number;
 }
 

@@ -4,9 +4,10 @@ import { report } from "../base/report.js";
 import { formatPlural } from "../base/units.js";
 
 export function caveatBar() {
-  const { incomplete, estimated, filter, warnings } = report;
+  const { incomplete, running, estimated, filter, warnings } = report;
   const caveats = [
     incomplete && "The recording is incomplete: events may be missing.",
+    running && "The program was still running: this is what had happened so far.",
     estimated && "The recording is sampled: figures are estimates.",
     filter && `Figures are for ${filter}.`,
   ].filter(Boolean);

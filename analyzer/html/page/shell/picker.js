@@ -11,12 +11,13 @@ const MOST_PROCESSES_LISTED = 100;
 
 /** @param {ProcessSummary} process */
 function processOption(process) {
-  const { name, pid, command, complete, peak_resident_bytes: resident, peak_bytes: heap } = process;
+  const { name, pid, command, complete, ending } = process;
+  const { peak_resident_bytes: resident, peak_bytes: heap } = process;
   const parts = [
     element("span", "who", [
       element("b", {}, name),
       element("span", "dim", ` pid ${pid} `),
-      !complete && element("span", "badge warn", "incomplete"),
+      !complete && element("span", "badge warn", ending === "running" ? ending : "incomplete"),
     ]),
     element("span", "dim", `${formatBytes(resident)} resident · ${formatBytes(heap)} heap`),
     element("code", "dim", command),

@@ -34,12 +34,15 @@ const ENDINGS = {
   unknown: "its end is not recorded",
 };
 
+const TONES = { trouble: "bad", unknown: "unsure", clear: "good" };
+
 /** @param {Finding} finding */
-function findingRow({ command, text, tone, upid }) {
+function findingRow({ command, text, status, doubts, upid }) {
   const [view, label] = EVIDENCE[command];
   const href = placeLink(upid ? { view, process: upid } : { view });
   const link = element("a", { href }, `${label} →`);
-  return element("div", `finding ${tone}`, element("p", {}, sentences(text)), link);
+  const words = status === "unknown" ? `${text} ${doubts[0].remedy}` : text;
+  return element("div", `finding ${TONES[status]}`, element("p", {}, sentences(words)), link);
 }
 
 function findingsCard() {
