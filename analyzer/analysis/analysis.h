@@ -46,10 +46,10 @@ struct Analysis {
   GPtrArray *heaps;     /* Heap * */
   GPtrArray *labels;    /* Label * */
 
-  bool incomplete; /* Anything may be missing, untraced children too. Set by index_update(). */
+  bool incomplete;   /* Anything may be missing, untraced children too. Set by index_update(). */
   bool lacks_traces; /* One reason for that: some trace is absent, or cannot be read. */
-  bool running; /* Some selected process has not ended. That alone is not incomplete. */
-  bool sampled;    /* Some selected process was sampled, so figures are estimates. */
+  bool running;      /* Some selected process has not ended. That alone is not incomplete. */
+  bool sampled;      /* Some selected process was sampled, so figures are estimates. */
 
   /* Private. */
   Classifier *classifier;

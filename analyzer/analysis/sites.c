@@ -30,7 +30,8 @@ void site_list_add_amount(SiteList *list, const Process *process, const Bin *bin
                                  .stack = bin->stack,
                                  .amount = amount,
                                  .weight = amount.bytes,
-                                 .order = bin->group, .heap = bin->heap});
+                                 .order = bin->group,
+                                 .heap = bin->heap});
 }
 
 void site_list_clear(SiteList *list) {
@@ -108,7 +109,8 @@ static void split_into_sites(const Family *family, Code *code, GArray *sites) {
 static Site site_of(const Family *family) {
   const SitePart *first = family->parts;
   Site site = {.process = first->process,
-               .stack = first->stack, .heap = first->heap,
+               .stack = first->stack,
+               .heap = first->heap,
                .kind = first->kind,
                .weight = family->weight,
                .parts = first,

@@ -78,7 +78,8 @@ static void add_sites(Limit *limit, Analysis *analysis, const Process *process, 
                                             .stack = row->bin.stack,
                                             .amount = amount,
                                             .weight = measure_weight(measure, amount),
-                                            .order = row->bin.group, .heap = row->bin.heap});
+                                            .order = row->bin.group,
+                                            .heap = row->bin.heap});
   }
 }
 

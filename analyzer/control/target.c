@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define HAS_STOPPED "the recording of process %d has stopped, as it does at its --max-size, so no scan can be added. `heapledger summary` says why"
+#define HAS_STOPPED                                                                                \
+  "the recording of process %d has stopped, as it does at its --max-size, so no scan can be "      \
+  "added. `heapledger summary` says why"
 
 /* The head of the buffers file, as the process has mapped it. */
 typedef struct {
@@ -128,8 +130,7 @@ static bool attach(Target *target, const Sighting *sighting, GError **error) {
   if (!cause) cause = map_head(target);
   if (cause || !target->head)
     return fail(error, "cannot add to %s" TRACE_SUFFIX ": %s", sighting->stem, g_strerror(cause));
-  return target->head->state == RECORDER_RECORDING ||
-         fail(error, HAS_STOPPED, target->pid);
+  return target->head->state == RECORDER_RECORDING || fail(error, HAS_STOPPED, target->pid);
 }
 
 Target *target_open(int pid, GError **error) {

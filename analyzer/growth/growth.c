@@ -28,13 +28,15 @@ static uint64_t find_longest_life(const Analysis *analysis) {
   return longest;
 }
 
-static void add_finding(Growth *growth, const Process *process, HeapId heap, const GrowthFinding *finding) {
+static void add_finding(Growth *growth, const Process *process, HeapId heap,
+                        const GrowthFinding *finding) {
   site_list_add(&growth->sites, (SitePart){.process = process,
                                            .stack = finding->stack,
                                            .amount = finding->amount,
                                            .weight = finding->amount.bytes,
                                            .row = growth->details->len,
-                                           .order = finding->order, .heap = heap});
+                                           .order = finding->order,
+                                           .heap = heap});
   g_array_append_val(growth->details, finding->detail);
   growth->bytes_per_second += finding->detail.bytes_per_second;
 }

@@ -60,7 +60,8 @@ static void write_overview(View *view, const Overview *overview) {
   json_out_array(&view->json, "findings");
   for (Status status = 0; status < STATUSES; status++)
     for (size_t i = 0; i < FINDINGS; i++)
-      if (evidence_status(overview->findings[i].evidence) == status) write_finding(&overview->findings[i], &view->json);
+      if (evidence_status(overview->findings[i].evidence) == status)
+        write_finding(&overview->findings[i], &view->json);
   json_out_close(&view->json);
   json_out_object(&view->json, "leaks");
   leaks_write_json(overview->leaks, view, (size_t)SITES * VERDICT_COUNT);
@@ -74,7 +75,8 @@ static void write_fragmentation(View *view, const Overview *overview) {
   const GPtrArray *choices = overview->choices;
   json_out_array(&view->json, "fragmentation");
   for (guint i = 0; i < MIN(choices->len, LARGEST_PROCESSES); i++) {
-    g_autoptr(Fragmentation) report = fragmentation_new(view->analysis, choices->pdata[i], &overview->gaps, SITES);
+    g_autoptr(Fragmentation) report =
+        fragmentation_new(view->analysis, choices->pdata[i], &overview->gaps, SITES);
     json_out_object(&view->json, NULL);
     fragmentation_write_json(report, view);
     json_out_close(&view->json);

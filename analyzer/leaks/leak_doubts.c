@@ -17,9 +17,11 @@ typedef struct {
 static Excuse why_unscanned(const Process *process, const Moment *at) {
   const Image *image = process->image;
   if (process_sampled(process))
-    return (Excuse){"only a sample of its blocks was recorded", "Record it without --sample.", true};
+    return (Excuse){"only a sample of its blocks was recorded", "Record it without --sample.",
+                    true};
   if (at && at->kind != MOMENT_END)
-    return (Excuse){"no scan was made at that moment", .remedy = "Use --at snapshot:N, or no --at."};
+    return (Excuse){"no scan was made at that moment",
+                    .remedy = "Use --at snapshot:N, or no --at."};
   if (image->end.how == ENDING_RUNNING)
     return (Excuse){"it is still running, and has not been scanned", .remedy = TAKE_SNAPSHOT};
   if (image->header.flags & PROCESS_NO_EXIT_SCAN)
@@ -78,13 +80,14 @@ static uint64_t bytes_since(Analysis *analysis, const Process *process, const Ve
   BinId first = process->figures.first_bin;
   for (guint i = 0; i < verdicts->rows->len; i++) {
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
-    if (row->bin.group >= first) *VECTOR_AT(&scanned, uint64_t, row->bin.group - first) += row->amount.bytes;
+    if (row->bin.group >= first)
+      *VECTOR_AT(&scanned, uint64_t, row->bin.group - first) += row->amount.bytes;
   }
   g_autoptr(GArray) rows = index_live(analysis, process, process->figures.now);
   tally_rows_fold_threads(rows);
   uint64_t bytes = 0;
   FOR_EACH_ROW(row, rows)
-  bytes += excess(row->counts.live.bytes, *VECTOR_AT(&scanned, uint64_t, row->bin.group - first));
+    bytes += excess(row->counts.live.bytes, *VECTOR_AT(&scanned, uint64_t, row->bin.group - first));
   return bytes;
 }
 
@@ -102,7 +105,8 @@ void leaks_doubt_recording(Leaks *leaks) {
   if (leaks->judged) return;
   Evidence *evidence = &leaks->evidence;
   if (!evidence->doubt_count)
-    evidence_doubt(evidence, (Doubt){.remedy = why_unscanned(leaks->worst, leaks->options.at).remedy},
+    evidence_doubt(evidence,
+                   (Doubt){.remedy = why_unscanned(leaks->worst, leaks->options.at).remedy},
                    "no process was scanned");
   evidence->doubts[0].bytes = ANY_AMOUNT;
 }

@@ -9,7 +9,7 @@ typedef struct {
   Leaks *leaks;
   const Process *process;
   GHashTable *rows; /* LeakRow *, by its key fields. */
-  Amount unjudged; /* Unchecked or unseen, and not suppressed. */
+  Amount unjudged;  /* Unchecked or unseen, and not suppressed. */
 } Share;
 
 static guint hash_row(const void *element) {
@@ -49,7 +49,8 @@ static void count(Share *share, const LeakRow *part, Suppression *rule) {
   amount_add(&leaks->totals[part->verdict], part->amount);
   if (part->runtime) amount_add(&leaks->runtime, part->amount);
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
-  if (part->unseen || part->verdict == VERDICT_UNCHECKED) amount_add(&share->unjudged, part->amount);
+  if (part->unseen || part->verdict == VERDICT_UNCHECKED)
+    amount_add(&share->unjudged, part->amount);
   if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part);
 }
 
@@ -115,7 +116,8 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   Amount before = leaks_leaked(leaks);
   count_verdicts(share, verdicts);
   note_leaked(share, before);
-  const char *why = share->unjudged.blocks ? verdicts->doubt : "only blocks from malloc get verdicts";
+  const char *why =
+      share->unjudged.blocks ? verdicts->doubt : "only blocks from malloc get verdicts";
   if (filter_heap_kind(filter) != ON_MALLOC) count_unchecked(share, point, HEAP_MALLOC);
   leaks_doubt_unjudged(leaks, share->process, share->unjudged, why);
   leaks->judged++;
@@ -161,7 +163,8 @@ static void rank_sites(Leaks *leaks) {
     uint32_t kind = (uint32_t)row->runtime << 1 | row->unseen;
     site_list_add(&leaks->sites[row->verdict],
                   (SitePart){row->process, row->bin.stack, kind, row->amount,
-                             row->amount.bytes + row->held.bytes, i, row->bin.group, row->bin.heap});
+                             row->amount.bytes + row->held.bytes, i, row->bin.group,
+                             row->bin.heap});
   }
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     site_list_rank(&leaks->sites[verdict], leaks->analysis->code, leaks->options.limit);
@@ -189,7 +192,8 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
   g_autoptr(GArray) arrivals =
       index_arrivals(analysis, options->at ?: &(Moment){.kind = MOMENT_END}, error);
   if (!arrivals) return NULL;
-  evidence_examine_recording(&leaks->evidence, analysis, options->at && options->at->kind != MOMENT_END);
+  evidence_examine_recording(&leaks->evidence, analysis,
+                             options->at && options->at->kind != MOMENT_END);
   FOR_EACH_ARRIVAL(arrival, arrivals) count_process(leaks, arrival);
   leaks_doubt_recording(leaks);
   leaks->evidence.trouble_bytes = MAX(leaks_leaked(leaks).bytes, leaks->leaking > 0);

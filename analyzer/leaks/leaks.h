@@ -39,7 +39,7 @@ typedef struct {
   Evidence evidence; /* Its trouble is what is leaked. */
 
   unsigned processes;
-  unsigned judged; /* Processes with a usable scan, or that exited with no block. */
+  unsigned judged;      /* Processes with a usable scan, or that exited with no block. */
   unsigned unscanned;   /* Processes with blocks but no usable scan. */
   unsigned at_snapshot; /* Processes that were judged by another scan than that at exit. */
   const Process *worst; /* The one that lost most, or else the first. */

@@ -37,7 +37,8 @@ char *leaks_finding(const Leaks *leaks) {
   if (status == STATUS_UNKNOWN) return finding_of_doubt(leaks);
   if (!filter_is_default(leaks->analysis->filter))
     return g_strdup("None of the selected blocks is lost.");
-  ShortText subject = leaks->processes == 1 ? process_title(leaks->worst) : (ShortText){"The program"};
+  ShortText subject =
+      leaks->processes == 1 ? process_title(leaks->worst) : (ShortText){"The program"};
   if (leaks->suppressed.blocks)
     return g_strdup_printf("%s does not leak, apart from %s that suppressions hide.", subject.text,
                            format_amount(leaks->suppressed).text);

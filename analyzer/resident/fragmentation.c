@@ -32,8 +32,8 @@ bool fragmentation_site_is_own_neighbour(const Fragmentation *report, const Site
 static void rank_sites(Fragmentation *report, size_t limit) {
   for (size_t row = 0; row < report->census->sites->len; row++) {
     const CensusSite *site = row_of(report, row);
-    SitePart part = {site->process, site->stack, site->heap,
-                     site->amount,  .row = row,  .order = site->order, .heap = site->heap};
+    SitePart part = {site->process, site->stack,          site->heap,        site->amount,
+                     .row = row,    .order = site->order, .heap = site->heap};
     if ((part.weight = site->pinned_on_pages + site->pinned_beneath))
       site_list_add(&report->pinning, part);
     if ((part.weight = site->resident_bytes)) site_list_add(&report->resident, part);
@@ -66,7 +66,8 @@ static HeapShape *find_shape(Analysis *analysis, const Choice *subject) {
   return heap_shape_estimate(state, index_pages(analysis)->tally, gap->budget, gap->until);
 }
 
-Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps, size_t limit) {
+Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps,
+                                 size_t limit) {
   g_autoptr(HeapShape) shape = find_shape(analysis, subject);
   const Pages *pages = index_pages(analysis);
   Fragmentation *report = g_new(Fragmentation, 1);

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   Analysis *analysis;
-  const Choice *subject; /* The process, its gap over time, and the moment. */
+  const Choice *subject;   /* The process, its gap over time, and the moment. */
   const GapEvidence *gaps; /* Of all selected processes. */
 
   uint64_t time;  /* Of that moment, on CLOCK_BOOTTIME. */
@@ -37,7 +37,8 @@ typedef struct {
 } Fragmentation;
 
 /* Lists keep `limit` sites, or all for 0. `subject` and `gaps` must outlive the report. */
-Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps, size_t limit);
+Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps,
+                                 size_t limit);
 void fragmentation_free(Fragmentation *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fragmentation, fragmentation_free)
 

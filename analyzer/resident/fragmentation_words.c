@@ -62,7 +62,8 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
                            about(ledger), gap.text,
                            format_percent(ledger_gap(ledger), ledger->resident_bytes).text);
     append_culprit(text, report, view);
-  } else if (ledger_is_healthy(ledger) && evidence_status(&report->gaps->evidence) != STATUS_UNKNOWN) {
+  } else if (ledger_is_healthy(ledger) &&
+             evidence_status(&report->gaps->evidence) != STATUS_UNKNOWN) {
     if (ledger_gap(ledger))
       g_string_append_printf(text, " Its heap is healthy: only %s%s is free but resident.",
                              about(ledger), gap.text);

@@ -22,12 +22,14 @@ static void doubt_ledger(Evidence *evidence, const Process *process, const Ledge
   Shortfall blind = why_blind(process, ledger);
   uint64_t unexplained = ledger->rows[LEDGER_UNEXPLAINED];
   if (!ledger->resident_bytes)
-    evidence_doubt(evidence,
-                   (Doubt){process, ANY_AMOUNT,
-                           .remedy = "RSS is read from /proc, and only when the program allocates."},
-                   "the RSS of %s was not recorded", title.text);
+    evidence_doubt(
+        evidence,
+        (Doubt){process, ANY_AMOUNT,
+                .remedy = "RSS is read from /proc, and only when the program allocates."},
+        "the RSS of %s was not recorded", title.text);
   else if (ledger->blind)
-    evidence_doubt(evidence, (Doubt){process, ledger->resident_bytes, .remedy = blind.remedy}, "%s %s", title.text, blind.what);
+    evidence_doubt(evidence, (Doubt){process, ledger->resident_bytes, .remedy = blind.remedy},
+                   "%s %s", title.text, blind.what);
   else if (ledger->overclaimed_bytes)
     evidence_doubt(evidence,
                    (Doubt){process, ledger->overclaimed_bytes,

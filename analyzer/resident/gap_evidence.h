@@ -24,7 +24,8 @@ Ledger choice_best_ledger(Analysis *analysis, const Choice *choice);
 /* For a ledger that is blind. */
 Shortfall why_blind(const Process *process, const Ledger *ledger);
 
-/* Adds to a finding on `subject` what its ledger does not show: another process's gap, or a doubt. */
+/* Adds to a finding on `subject` what its ledger does not show: another process's gap, or a doubt.
+ */
 void gap_evidence_describe(const GapEvidence *gaps, const Process *subject, GString *text);
 
 #endif

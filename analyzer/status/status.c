@@ -36,7 +36,8 @@ void evidence_doubt(Evidence *evidence, Doubt doubt, const char *reason, ...) {
   doubt.bytes = MAX(doubt.bytes, 1); /* Blocks of no size can be lost too. */
 
   size_t place = 0;
-  while (place < evidence->doubt_count && !g_str_equal(evidence->doubts[place].remedy, doubt.remedy))
+  while (place < evidence->doubt_count &&
+         !g_str_equal(evidence->doubts[place].remedy, doubt.remedy))
     place++;
   if (place < evidence->doubt_count)
     doubt = merge(evidence->doubts[place], doubt);
@@ -69,9 +70,10 @@ void evidence_examine_recording(Evidence *evidence, Analysis *analysis, bool is_
   for (guint i = 0; i < ranked->len; i++)
     examine_process(evidence, ranked->pdata[i], is_of_a_moment);
   if (analysis->lacks_traces)
-    evidence_doubt(evidence,
-                   (Doubt){.bytes = ANY_AMOUNT, .remedy = "Use the whole directory of the recording."},
-                   "a trace is absent or unreadable, so events may be missing");
+    evidence_doubt(
+        evidence,
+        (Doubt){.bytes = ANY_AMOUNT, .remedy = "Use the whole directory of the recording."},
+        "a trace is absent or unreadable, so events may be missing");
   examine_filter(evidence, analysis);
 }
 

@@ -18,8 +18,8 @@ typedef struct {
   bool is_routine;        /* It is usual for a healthy program, so `summary` passes over it. */
 
   /* Set by evidence_doubt(). */
-  char *reason;     /* A clause that can follow "because". It holds users' text. */
-  unsigned repeats; /* How many more doubts with that remedy it stands for. */
+  char *reason;       /* A clause that can follow "because". It holds users' text. */
+  unsigned repeats;   /* How many more doubts with that remedy it stands for. */
   uint64_t own_bytes; /* Without theirs. */
 } Doubt;
 

@@ -29,7 +29,8 @@ static Finding find_leaks(Leaks *leaks, View *view) {
 
 static Finding find_growth(Growth *growth, View *view) {
   const Evidence *evidence = &growth->evidence;
-  Finding finding = {"growth", "what keeps growing", .text = growth_finding(growth), .evidence = evidence};
+  Finding finding = {"growth", "what keeps growing", .text = growth_finding(growth),
+                     .evidence = evidence};
   if (evidence->trouble_bytes)
     finding.text = with_first_site(finding.text, &growth->sites, view);
   else
@@ -95,8 +96,7 @@ Overview *overview_new(View *view, const LeakOptions *leak_options,
   overview->ledger = choice_best_ledger(analysis, overview->largest);
   overview->findings[FINDING_LEAKS] = find_leaks(leaks, view);
   overview->findings[FINDING_RESIDENT] = find_resident(overview);
-  overview->findings[FINDING_GROWTH] =
-      find_growth(overview->growth, view);
+  overview->findings[FINDING_GROWTH] = find_growth(overview->growth, view);
   return overview;
 }
 
@@ -111,7 +111,8 @@ void overview_prepare_next(const Overview *overview) {
 const Finding *overview_worst(const Overview *overview) {
   const Finding *worst = overview->findings;
   for (size_t i = 1; i < FINDINGS; i++)
-    if (overview->findings[i].evidence->trouble_bytes > worst->evidence->trouble_bytes) worst = &overview->findings[i];
+    if (overview->findings[i].evidence->trouble_bytes > worst->evidence->trouble_bytes)
+      worst = &overview->findings[i];
   return worst->evidence->trouble_bytes ? worst : NULL;
 }
 

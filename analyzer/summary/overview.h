@@ -8,10 +8,10 @@
 #include "resident/gap_evidence.h"
 
 typedef struct {
-  const char *command;    /* The report that tells more. */
-  const char *purpose;    /* What it would tell. */
-  const Process *process; /* The one to run it on, or NULL for all. */
-  char *text;             /* Whole sentences, which hold users' text. */
+  const char *command;      /* The report that tells more. */
+  const char *purpose;      /* What it would tell. */
+  const Process *process;   /* The one to run it on, or NULL for all. */
+  char *text;               /* Whole sentences, which hold users' text. */
   const Evidence *evidence; /* That report's own. */
   bool is_minor;            /* Not worth a line of the summary. */
 } Finding;

@@ -89,7 +89,8 @@ static void print_findings(const Overview *overview) {
     Status status = evidence_status(finding->evidence);
     const char *remedy = status == STATUS_UNKNOWN ? finding->evidence->doubts[0].remedy : NULL;
     bool is_new = remedy && g_strcmp0(remedy, told) != 0;
-    print_paragraph(status == STATUS_TROUBLE ? STYLE_BAD : STYLE_PLAIN, "%s%s%s", finding->text, is_new ? " " : "", is_new ? remedy : "");
+    print_paragraph(status == STATUS_TROUBLE ? STYLE_BAD : STYLE_PLAIN, "%s%s%s", finding->text,
+                    is_new ? " " : "", is_new ? remedy : "");
     told = remedy ?: told;
   }
 }

@@ -19,10 +19,11 @@ static bool tally_sites(Top *top, Analysis *analysis, GError **error) {
         index_measure(analysis, arrival->process, arrival->point, top->query.by);
     tally_rows_fold_threads(rows);
     FOR_EACH_ROW(row, rows)
-    add_part(top, arrival->process,
-             (SitePart){.stack = row->bin.stack,
-                        .amount = measure_amount(top->query.by, &row->counts),
-                        .order = row->bin.group, .heap = row->bin.heap});
+      add_part(top, arrival->process,
+               (SitePart){.stack = row->bin.stack,
+                          .amount = measure_amount(top->query.by, &row->counts),
+                          .order = row->bin.group,
+                          .heap = row->bin.heap});
   }
   return true;
 }
@@ -41,7 +42,9 @@ static Amount *amount_of(Chosen *chosen, StackId stack, uint32_t kind, const Bin
       *index < chosen->parts->len ? &g_array_index(chosen->parts, SitePart, *index) : NULL;
   if (!part || part->stack != stack || part->kind != kind) {
     *index = chosen->parts->len;
-    g_array_append_val(chosen->parts, ((SitePart){.stack = stack, .kind = kind, .order = bin->group, .heap = bin->heap}));
+    g_array_append_val(
+        chosen->parts,
+        ((SitePart){.stack = stack, .kind = kind, .order = bin->group, .heap = bin->heap}));
     part = &g_array_index(chosen->parts, SitePart, *index);
   }
   part->order = MIN(part->order, bin->group);

@@ -61,7 +61,8 @@ void view_print_command(View *view, const char *command, const char *options, co
 void view_print_process_command(View *view, const Process *process, const char *command,
                                 const char *options, const char *purpose);
 
-/* Prints a line each if a filter is set, if figures are estimates, if the program still runs, and if events may be missing. */
+/* Prints a line each if a filter is set, if figures are estimates, if the program still runs, and
+ * if events may be missing. */
 void view_print_caveats(View *view);
 
 /* Unless a heap was asked for, points out the program's own mappings or pools if they are large. */
@@ -86,7 +87,8 @@ void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId sta
 /* The member "heap" of a site. */
 void view_json_heap(const View *view, JsonOut *out, HeapId heap);
 
-/* Opens an object with pid, upid, bytes, blocks, heap and stack. The caller adds to it and closes it. */
+/* Opens an object with pid, upid, bytes, blocks, heap and stack. The caller adds to it and closes
+ * it. */
 void view_json_open_site(View *view, const Site *site);
 /* The same, with bytes and blocks negative if `sign` is. */
 void view_json_open_signed_site(View *view, const Site *site, int sign);

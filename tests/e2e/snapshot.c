@@ -141,7 +141,7 @@ Test(retainers, count_what_only_a_holder_holds) {
 Test(snapshot, tells_a_stopped_recording_from_a_deleted_one) {
   require_snapshots();
   Child *server =
-      child_start(RECORD_ARGS("--max-size", "1k", "--", program("subjects/server"), "60000"));
+      child_start(RECORD_ARGS("--max-size", "1MiB", "--", program("subjects/server"), "1500000"));
   long pid = child_await(server, "ready");
   assert_contains(assert_status(snapshot(pid), 2).err, "has stopped");
   assert_ok(RUN("rm", "-r", RECORDING));
