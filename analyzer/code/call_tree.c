@@ -130,6 +130,16 @@ static void split(Builder *builder, const Branch *from, CallNodeId node) {
   }
 }
 
+/* Most nodes of a whole tree lie on the last stretch of one stack, where there is nothing to sort.
+ */
+static void add_lone_stack(Builder *builder, Branch branch) {
+  const Climber *climber = &builder->climbers[branch.first];
+  const FrameId *next = &g_array_index(builder->tree->frames, FrameId, climber->next);
+  for (FrameId frame = branch.frame; frame != NO_CALL; frame = *next++, branch.depth++)
+    branch.parent = add_node(builder, &branch, frame);
+  builder->tree->ends[climber->stack_index] = branch.parent;
+}
+
 /* The caller frees it. */
 static Branch *take_heaviest(GSequence *waiting) {
   GSequenceIter *last = g_sequence_iter_prev(g_sequence_get_end_iter(waiting));
@@ -162,7 +172,10 @@ void call_tree_grow(CallTree *tree, size_t most_nodes, double least_weight) {
   split(&builder, &(Branch){.count = tree->climbers->len}, 0);
   for (size_t kept = 0; kept < most_nodes && !g_sequence_is_empty(waiting); kept++) {
     g_autofree Branch *branch = take_heaviest(waiting);
-    split(&builder, branch, add_node(&builder, branch, branch->frame));
+    if (branch->count == 1 && most_nodes == SIZE_MAX)
+      add_lone_stack(&builder, *branch);
+    else
+      split(&builder, branch, add_node(&builder, branch, branch->frame));
   }
   while (!g_sequence_is_empty(waiting)) g_ptr_array_add(pruned, take_heaviest(waiting));
   fold_pruned_branches(&builder);

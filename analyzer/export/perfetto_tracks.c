@@ -93,9 +93,10 @@ void perfetto_tracks_clear(PerfettoTracks *tracks) { g_clear_pointer(&tracks->pi
 /* ---- Slices --------------------------------------------------------------------------------- */
 
 static bool find_location(Code *code, StackId stack, Perfetto__SourceLocation *location) {
-  FrameId frames[STACK_CAPACITY];
-  if (!stack_frames(code->stacks, stack, frames)) return false;
-  const SourceFrame *call = &code_source(code, frames[0])->frames[0];
+  CallWalk calls = call_walk(code, stack);
+  Call innermost;
+  if (!call_next(&calls, &innermost)) return false;
+  const SourceFrame *call = innermost.source;
   *location = *PERFETTO(SourceLocation, source_location, .file_name = (char *)call->file,
                         .function_name = (char *)call->function, .line_number = call->line);
   return call->function;

@@ -87,12 +87,11 @@ static void update_labels(PprofWriter *writer, Analysis *analysis, const Bin *bi
 
 static void write_sample(PprofWriter *writer, const Stacks *stacks, const TallyRow *row,
                          Labels *labels) {
-  FrameId frames[STACK_CAPACITY];
   uint64_t locations[STACK_CAPACITY];
-  size_t depth = stack_frames(stacks, row->bin.stack, frames);
+  size_t depth = 0;
+  FOR_EACH_FRAME(frame, stacks, row->bin.stack) locations[depth++] = pprof_location(writer, frame);
   /* pprof leaves a sample with no stack out of its graphs. */
-  if (depth == 0) frames[depth++] = FRAME_UNKNOWN_CODE;
-  for (size_t i = 0; i < depth; i++) locations[i] = pprof_location(writer, frames[i]);
+  if (depth == 0) locations[depth++] = pprof_location(writer, FRAME_UNKNOWN_CODE);
 
   Pprof__Label *pointers[LABELS];
   for (size_t i = 0; i < LABELS; i++) pointers[i] = &labels->labels[i];
