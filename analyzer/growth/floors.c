@@ -34,11 +34,12 @@ GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle
   return members;
 }
 
-int64_t member_gain(const Member *member, size_t from, size_t to) {
-  uint64_t gain = 0;
-  FOR_EACH_SHIFT(change, member)
-  if (change->window >= from && change->window < to) gain += change->shift.net.bytes;
-  return (int64_t)gain;
+Amount member_gain(const Member *member, size_t from, size_t to) {
+  Amount gain = {0};
+  FOR_EACH_SHIFT(change, member) {
+    if (change->window >= from && change->window < to) amount_add(&gain, change->shift.net);
+  }
+  return gain;
 }
 
 bool member_rises_from(const Member *member, size_t window) {
@@ -74,6 +75,12 @@ Floors shifts_accumulate(const Shifts *shifts, const FloorSeries *like) {
   floors.series.block_bytes = sum.bytes / MAX(sum.blocks, 1);
   floors.last_bytes = level.bytes;
   return floors;
+}
+
+Amount floors_gain(const Floors *floors, size_t from, size_t to) {
+  const uint64_t *bytes = floors->series.floor, *blocks = floors->blocks;
+  return (Amount){bytes[to] - MIN(bytes[from], bytes[to]),
+                  blocks[to] - MIN(blocks[from], blocks[to])};
 }
 
 Trend shifts_judge(const Shifts *shifts, const FloorSeries *like) {

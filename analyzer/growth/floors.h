@@ -32,8 +32,8 @@ typedef struct {
 /* Member, in the order of their first change. `room` must outlive them. */
 GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle, Vector *room);
 
-/* What it gained from the start of one window to the start of another. */
-int64_t member_gain(const Member *member, size_t from, size_t to);
+/* What it gained from the start of one window to the start of another. It wraps when negative. */
+Amount member_gain(const Member *member, size_t from, size_t to);
 bool member_rises_from(const Member *member, size_t window);
 
 /* `sign` is 1 or -1. */
@@ -48,6 +48,7 @@ typedef struct {
 
 /* `like` has all but the floors and the size of the blocks. */
 Floors shifts_accumulate(const Shifts *shifts, const FloorSeries *like);
+Amount floors_gain(const Floors *floors, size_t from, size_t to); /* 0 if it fell. */
 Trend shifts_judge(const Shifts *shifts, const FloorSeries *like);
 
 #endif

@@ -3,9 +3,12 @@
 #include "base/order.h"
 #include "growth/growing_nodes.h"
 
+#include <float.h>
+#include <math.h>
+
 enum {
   START_UP_PART = 10, /* See is_start_up(). */
-  MAX_CHOICES = 10,   /* See find_replacements(). */
+  MAX_CHOICES = 10,   /* See drop_replacements(). */
   IDLE_PART = 8,      /* See working_time(). */
 };
 static const uint64_t SHORTEST_RUN = NS_PER_SECOND, LONGEST_START_UP = 5 * NS_PER_SECOND;
@@ -85,14 +88,14 @@ static void take(const Search *search, const GrowingNode *node, GArray *growers)
     if (member->taken) continue;
     member->taken = true;
     shifts_add_member(&shifts, member, 1);
-    int64_t gain = member_gain(member, trend.from, trend.to);
+    int64_t gain = (int64_t)member_gain(member, trend.from, trend.to).bytes;
     stacks += gain > 0;
     if (gain > most) most = gain, heaviest = member;
   }
   Floors floors = shifts_accumulate(&shifts, &search->like);
-  uint64_t bytes = excess(floors.series.floor[trend.to], floors.series.floor[trend.from]);
-  double blocks = (double)excess(floors.blocks[trend.to], floors.blocks[trend.from]);
-  Amount amount = {trend.bytes, MAX(blocks * trend.bytes / MAX(bytes, 1) + 0.5, 1)};
+  Amount gain = floors_gain(&floors, trend.from, trend.to);
+  Amount amount = {trend.bytes,
+                   MAX((double)gain.blocks * trend.bytes / MAX(gain.bytes, 1) + 0.5, 1)};
   Grower grower = {
       trend,
       floors,
@@ -108,9 +111,8 @@ static int compare_growers(const void *a, const void *b) {
   return ORDER_OF(right->amount.bytes, left->amount.bytes) ?: ORDER_OF(left->order, right->order);
 }
 
-/* Grower, the largest first. The stacks of no growing node are judged together. */
-static GArray *find_growers(const Search *search, Group all, const Code *code) {
-  GArray *growers = g_array_new(false, false, sizeof(Grower));
+/* The largest first. The stacks of no growing node are judged together. */
+static void find_growers(const Search *search, Group all, const Code *code, GArray *growers) {
   g_autoptr(GArray) nodes = growing_nodes(all, &search->like, code);
   for (guint i = 0; i < nodes->len; i++)
     take(search, &g_array_index(nodes, GrowingNode, i), growers);
@@ -119,42 +121,60 @@ static GArray *find_growers(const Search *search, Group all, const Code *code) {
   GrowingNode rest = {all, shifts_judge(&shifts, &search->like), .is_rest = true};
   if (rest.trend.verdict == TREND_GROWING) take(search, &rest, growers);
   g_array_sort(growers, compare_growers);
-  return growers;
+}
+
+/* ---- Replacements ---------------------------------------------------------------------------- */
+
+static uint64_t sampling_error(const Search *search, uint64_t bytes) {
+  return trend_sampling_error(search->rules.sample_interval, bytes);
+}
+
+/* What the stacks that no longer allocate gave up between two windows, if they did so steadily. */
+static Amount find_drain(const Search *search, Group all, size_t from, size_t to) {
+  size_t halfway = (from + to) / 2, stopped = excess(from, (to - from) / 4);
+  Amount early = {0}, late = {0};
+  FOR_EACH_MEMBER(member, all) {
+    if (member_rises_from(member, stopped)) continue;
+    amount_subtract(&early, member_gain(member, from, halfway));
+    amount_subtract(&late, member_gain(member, halfway, to));
+  }
+  Amount sum = {early.bytes + late.bytes, early.blocks + late.blocks};
+  uint64_t least = MIN(early.bytes, late.bytes);
+  return least + sampling_error(search, least) > sum.bytes / 4 ? sum : (Amount){0};
+}
+
+/* How far a gain is from a drain in bytes, and in the size of its blocks. */
+static double distance(const Search *search, Amount gain, Amount drain) {
+  double miss = fabs((double)gain.bytes - (double)drain.bytes);
+  double error = (double)sampling_error(search, drain.bytes);
+  double unlike = fabs((double)gain.bytes - (double)gain.blocks * drain.bytes / drain.blocks);
+  return miss > drain.bytes / 4.0 + error ? INFINITY : MAX(miss, error / 2) + unlike;
 }
 
 /* The largest growers are one each, and all others share the last. */
 static size_t choice_of(size_t rank) { return MIN(rank, MAX_CHOICES - 1); }
 
 /* Some sites only take the place of others, as the new rows of a table do: in the last quarter they
- * gain just what the stacks that no longer allocate give up, at a steady pace. Returns the set
- * of choices that comes closest to that amount, if it is within a quarter. */
-static unsigned find_replacements(const Search *search, Group all, const Grower *growers,
-                                  size_t count) {
+ * gain just what is drained. Drops the set that comes closest to that. */
+static void drop_replacements(const Search *search, Group all, GArray *found) {
+  const Grower *growers = (void *)found->data;
   size_t to = 0;
-  for (size_t i = 0; i < count; i++) to = MAX(to, growers[i].trend.to);
+  for (size_t i = 0; i < found->len; i++) to = MAX(to, growers[i].trend.to);
   size_t from = window_from(search, search->progress[to] * 3 / 4);
-  size_t halfway = window_from(search, search->progress[to] * 7 / 8);
-  size_t stopped = window_from(search, search->progress[to] * 11 / 16);
-  int64_t early = 0, late = 0;
-  FOR_EACH_MEMBER(member, all) {
-    if (member_rises_from(member, stopped)) continue;
-    early -= member_gain(member, from, halfway);
-    late -= member_gain(member, halfway, to);
-  }
-  int64_t left = early + late;
-  int64_t error = (int64_t)trend_sampling_error(search->rules.sample_interval, left, left);
-  if (left <= 0 || ABS(early - late) > left / 2 + error) return 0;
-  int64_t gains[MAX_CHOICES] = {0}, least = left / 4 + error;
-  for (size_t i = 0; i < count; i++)
-    gains[choice_of(i)] +=
-        (int64_t)(growers[i].floors.series.floor[to] - growers[i].floors.series.floor[from]);
+  Amount drain = to ? find_drain(search, all, from, to) : (Amount){0}, gains[MAX_CHOICES] = {0};
+  for (size_t i = 0; i < found->len; i++)
+    amount_add(&gains[choice_of(i)], floors_gain(&growers[i].floors, from, to));
+  double least = DBL_MAX;
   unsigned best = 0;
-  for (unsigned set = 1; set < 2U << choice_of(count - 1); set++) {
-    int64_t miss = left;
-    for (int i = 0; i < MAX_CHOICES; i++) miss -= (set >> i & 1) * gains[i];
-    if (ABS(miss) < least) least = ABS(miss), best = set;
+  for (unsigned set = 1; drain.blocks && set < 1U << MAX_CHOICES; set++) {
+    Amount sum = {0};
+    for (int i = 0; i < MAX_CHOICES; i++)
+      if (set >> i & 1) amount_add(&sum, gains[i]);
+    double next = distance(search, sum, drain);
+    if (next <= least) least = next, best = set;
   }
-  return best;
+  for (size_t i = found->len; i-- > 0;)
+    if (best >> choice_of(i) & 1 && gains[choice_of(i)].bytes) g_array_remove_index(found, i);
 }
 
 /* ---- The verdict ----------------------------------------------------------------------------- */
@@ -162,32 +182,70 @@ static unsigned find_replacements(const Search *search, Group all, const Grower 
 /* A server does at the end what it did before. A batch job has moved on to other stacks. */
 static bool has_moved_on(const Search *search) {
   const Windows *windows = search->windows;
-  g_auto(Vector) is_late = {0}; /* bool, for each group */
-  for (size_t i = window_from(search, 0.75); i < windows_count(windows); i++)
-    FOR_EACH_CHANGE(change, windows, i)
-      *VECTOR_AT(&is_late, bool, change->group - windows->first_group) |=
-          change->rise > 0 || !change->net.bytes;
+  g_auto(Vector) goes_on = {0}; /* bool, for each group */
+  for (size_t i = window_from(search, 0.75); i < windows_count(windows); i++) {
+    FOR_EACH_CHANGE(change, windows, i) {
+      bool only_freed = !change->rise && change->net.bytes;
+      *VECTOR_AT(&goes_on, bool, change->group - windows->first_group) |= !only_freed;
+    }
+  }
   int64_t votes = 0;
-  for (size_t i = window_from(search, 0.25); i < window_from(search, 0.5); i++)
-    FOR_EACH_CHANGE(change, windows, i)
-      votes += *VECTOR_AT(&is_late, bool, change->group - windows->first_group) ? -1 : 1;
+  for (size_t i = window_from(search, 0.25), end = window_from(search, 0.5); i < end; i++) {
+    FOR_EACH_CHANGE(change, windows, i) {
+      votes += *VECTOR_AT(&goes_on, bool, change->group - windows->first_group) ? -1 : 1;
+    }
+  }
   return votes > 0;
 }
 
+/* A server's timers go on after its load has ended, and make any growth look like a plateau. */
+static bool grew_while_busy(const Search *search, const Shifts *shifts) {
+  FloorSeries busy = search->like;
+  uint64_t all = 0, idle = 0;
+  for (size_t i = 0; i < busy.count; i++) all += windows_at(search->windows, i)->allocations;
+  while (busy.count &&
+         (idle += windows_at(search->windows, busy.count - 1)->allocations) < all / 100)
+    busy.count--;
+  if (!shifts_judge(shifts, &busy).bytes) return false;
+  uint64_t end = windows_at(search->windows, busy.count - 1)->start_time;
+  return end > search->rules.start_time + SHORTEST_RUN && !is_start_up(search->rules, end);
+}
+
+/* Windows say nothing of a time without allocations, but the clock does: a heap that has gained
+ * nothing since start-up is steady, and so is one of a few blocks that has not since midlife. */
 static TrendVerdict judge_heap(const Search *search) {
   GrowthRules rules = search->rules;
-  uint64_t life = excess(rules.end_time, rules.start_time), last_change = 0;
+  uint64_t life = excess(rules.end_time, rules.start_time);
+  if (life < SHORTEST_RUN) return TREND_TOO_SHORT;
   Shifts shifts = {0};
+  uint64_t since_start_up = 0, since_midlife = 0;
   for (size_t i = 0; i < search->like.count; i++) {
     const Window *window = windows_at(search->windows, i);
     shifts.of_window[i] = (Shift){window->net, window->dip};
-    if (window->allocations) last_change = MAX(window->start_time, window->high.point.time);
+    uint64_t rise = MAX((int64_t)window->net.bytes, 0);
+    if (!is_start_up(rules, window->start_time)) since_start_up += rise;
+    if (window->end.time > rules.start_time + life / 2) since_midlife += rise;
   }
   TrendVerdict verdict = shifts_judge(&shifts, &search->like).verdict;
-  if (life < SHORTEST_RUN) return TREND_TOO_SHORT;
-  bool rested = last_change < rules.start_time + life / 2 && verdict == TREND_FEW_WINDOWS;
-  return rested || (is_start_up(rules, last_change) && !rules.sample_interval) ? TREND_STEADY
-                                                                               : verdict;
+  uint64_t gain = verdict == TREND_FEW_WINDOWS ? since_midlife : since_start_up;
+  if (gain < rules.min_bytes && verdict != TREND_FEW_SAMPLES) return TREND_STEADY;
+  return verdict == TREND_STEADY && grew_while_busy(search, &shifts) ? TREND_FELL_IDLE : verdict;
+}
+
+/* Growth that is next to nothing beside the heap does not lift a doubt about the rest. */
+static TrendVerdict judge_with_sites(const Search *search, const GArray *growers) {
+  uint64_t bytes = 0, late_bytes = 0;
+  for (guint i = 0; i < growers->len; i++) {
+    Trend trend = g_array_index(growers, Grower, i).trend;
+    bytes += trend.bytes;
+    if (search->progress[trend.from] > 0.25) late_bytes += trend.bytes;
+  }
+  TrendVerdict heap = judge_heap(search);
+  if (!bytes || heap == TREND_TOO_SHORT) return heap == TREND_GROWING ? TREND_UNSETTLED : heap;
+  if (search->rules.exited && late_bytes > bytes / 2 && has_moved_on(search))
+    return TREND_IN_PHASES;
+  uint64_t peak = windows_at(search->windows, windows_highest(search->windows))->high.amount.bytes;
+  return trend_doubt(heap) && bytes < peak / GROWTH_WHOLE_HEAP_PART ? heap : TREND_GROWING;
 }
 
 TrendVerdict growth_of_whole_heap(const Windows *windows, GrowthRules rules) {
@@ -200,27 +258,17 @@ GArray *growth_search(const Windows *windows, const GArray *bins, const Code *co
                       GrowthRules rules, TrendVerdict *verdict) {
   Search search;
   search_start(&search, windows, rules);
-  *verdict = judge_heap(&search);
-  GArray *findings = g_array_new(false, false, sizeof(GrowthFinding));
   g_auto(Vector) room = {0};
   g_autoptr(GArray) members = members_gather(windows, bins, window_from(&search, 0.5), &room);
-  if (!members->len) return findings;
-
-  Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
-  g_autoptr(GArray) found = find_growers(&search, all, code);
-  Grower *growers = (void *)found->data;
-  unsigned replacements = found->len ? find_replacements(&search, all, growers, found->len) : 0;
-  int64_t late_bytes = 0; /* Less those of the sites that grew all along. */
-  for (guint i = 0; i < found->len; i++) {
-    if (replacements >> choice_of(i) & 1) continue;
-    g_array_append_val(findings, growers[i].finding);
-    late_bytes +=
-        (search.progress[growers[i].trend.from] > 0.25 ? 1 : -1) * (int64_t)growers[i].trend.bytes;
+  g_autoptr(GArray) growers = g_array_new(false, false, sizeof(Grower));
+  if (members->len) {
+    Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
+    find_growers(&search, all, code, growers);
+    drop_replacements(&search, all, growers);
   }
-  if (findings->len && *verdict != TREND_TOO_SHORT)
-    *verdict =
-        rules.exited && late_bytes > 0 && has_moved_on(&search) ? TREND_IN_PHASES : TREND_GROWING;
-  else if (*verdict == TREND_GROWING)
-    *verdict = TREND_UNSETTLED;
+  *verdict = judge_with_sites(&search, growers);
+  GArray *findings = g_array_new(false, false, sizeof(GrowthFinding));
+  for (guint i = 0; i < growers->len; i++)
+    g_array_append_val(findings, g_array_index(growers, Grower, i).finding);
   return findings;
 }

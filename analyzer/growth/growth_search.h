@@ -23,8 +23,7 @@ typedef struct {
 TrendVerdict growth_of_whole_heap(const Windows *windows, GrowthRules rules);
 
 /* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bins() gives them.
- * There are findings if `verdict` is TREND_GROWING, and may be if the run was too short or in
- * phases. */
+ * There are findings if `verdict` is TREND_GROWING, and there may be if one cannot tell. */
 GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,
                       GrowthRules rules, TrendVerdict *verdict);
 

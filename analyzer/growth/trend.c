@@ -230,18 +230,18 @@ static Trend find_growth(const Run *run) {
 static TrendVerdict judge_rest(const Run *run) {
   double before = highest_floor(run, PARTS, PARTS * 3 / 4), last = floor_of(run, PARTS, PARTS - 1);
   double notable = MAX(last / NOTABLE_PART, run->series->min_bytes);
-  if (run->count < 2 * PARTS) return TREND_FEW_WINDOWS;
   if (SIGMAS * SIGMAS * run->series->sample_interval > notable) return TREND_FEW_SAMPLES;
+  if (run->count < 2 * PARTS) return TREND_FEW_WINDOWS;
   return last - before > notable ? TREND_UNSETTLED : TREND_STEADY;
 }
 
-uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t before, uint64_t after) {
-  return (uint64_t)(SIGMAS * sqrt((double)sample_interval * ((double)before + (double)after)));
+uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes) {
+  return (uint64_t)(SIGMAS * sqrt(2.0 * (double)sample_interval * (double)bytes));
 }
 
 Trend trend_judge(const FloorSeries *series) {
   if (series->count < PARTS || series->progress[series->count] <= 0)
-    return (Trend){.verdict = TREND_FEW_WINDOWS};
+    return (Trend){.verdict = series->sample_interval ? TREND_FEW_SAMPLES : TREND_FEW_WINDOWS};
   Run run = run_of(series);
   Trend trend = find_growth(&run);
   return trend.bytes >= MAX(series->min_bytes, 1) ? trend : (Trend){.verdict = judge_rest(&run)};
@@ -253,6 +253,7 @@ const char *trend_doubt(TrendVerdict verdict) {
       [TREND_FEW_SAMPLES] = "too few blocks were sampled to show a trend",
       [TREND_UNSETTLED] = "it still rose near the end, but not steadily",
       [TREND_TOO_SHORT] = "the run is too short to tell growth from start-up",
+      [TREND_FELL_IDLE] = "it grew for as long as the program was busy, which then fell idle",
       [TREND_IN_PHASES] = "the program worked in phases and then ended, as a batch job does"};
   return clauses[verdict];
 }

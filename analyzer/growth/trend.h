@@ -11,8 +11,9 @@ typedef enum {
   TREND_FEW_WINDOWS,
   TREND_FEW_SAMPLES,
   TREND_UNSETTLED,
-  TREND_TOO_SHORT, /* These two take more than a series to see: growth_search() gives them. */
+  TREND_TOO_SHORT, /* These take more than a series to see: growth_search() gives them. */
   TREND_IN_PHASES,
+  TREND_FELL_IDLE,
 } TrendVerdict;
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
 
 Trend trend_judge(const FloorSeries *series);
 
-/* How far the estimate of a change between two levels may be off by sampling alone. */
-uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t before, uint64_t after);
+/* How far two estimates of that many bytes may differ by sampling alone. */
+uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes);
 
 /* Why one cannot tell, as a clause. NULL for TREND_STEADY and TREND_GROWING. */
 const char *trend_doubt(TrendVerdict verdict);
