@@ -142,6 +142,7 @@ void *huge_array_new(size_t items, size_t item_bytes) {
     grow_small(&vector, bytes);
   else
     grow_anywhere(&vector, round_to_huge_pages(bytes));
+  g_assert(vector.items);
   *(Vector *)vector.items = vector;
   return (char *)vector.items + ARRAY_HEAD_BYTES;
 }

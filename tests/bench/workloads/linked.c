@@ -43,12 +43,17 @@ static Node *make_chain(size_t count, bool at_random) {
   return newest;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): it is balanced. */
+/* With no recursion, which would give each block a stack of its own. The bits of a block's number
+ * are its path from the top. */
 static Node *make_tree(size_t count) {
-  if (!count) return NULL;
-  Node *node = node_new(make_tree(count / 2));
-  node->other = make_tree((count - 1) / 2);
-  return node;
+  Node *top = NULL;
+  for (size_t number = 1; number <= count; number++) {
+    Node **link = &top;
+    for (size_t bit = ((size_t)1 << (63 - __builtin_clzll(number))) / 2; bit; bit /= 2)
+      link = number & bit ? &(*link)->other : &(*link)->next;
+    *link = node_new(NULL);
+  }
+  return top;
 }
 
 static void fill(Node **table, size_t chains, size_t count) {
