@@ -2,6 +2,8 @@
 
 #include "index/tally.h"
 
+enum { PREFETCH_DISTANCE = 8 };
+
 typedef struct StackShift {
   Shift shift;
   size_t window;
@@ -55,6 +57,17 @@ static void add_shift(Shift *sum, const Shift *shift, int sign) {
 
 void shifts_add_member(Shifts *sum, const Member *member, int sign) {
   FOR_EACH_SHIFT(change, member) add_shift(&sum->of_window[change->window], &change->shift, sign);
+}
+
+/* A stack's changes lie far apart, and most stacks have two. */
+void shifts_add_group(Shifts *sum, Group group) {
+  FOR_EACH_MEMBER(member, group) {
+    if (group.end - member > 2 * PREFETCH_DISTANCE) {
+      __builtin_prefetch(member[2 * PREFETCH_DISTANCE].changes);
+      __builtin_prefetch(member[PREFETCH_DISTANCE].changes->next);
+    }
+    if (!member->taken) shifts_add_member(sum, member, 1);
+  }
 }
 
 void shifts_add(Shifts *sum, const Shifts *more) {

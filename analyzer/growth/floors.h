@@ -38,6 +38,7 @@ bool member_rises_from(const Member *member, size_t window);
 
 /* `sign` is 1 or -1. */
 void shifts_add_member(Shifts *sum, const Member *member, int sign);
+void shifts_add_group(Shifts *sum, Group group); /* But for those that are taken. */
 void shifts_add(Shifts *sum, const Shifts *more);
 
 typedef struct {

@@ -90,7 +90,7 @@ static void search_node(Search *search, const Branch *branch, Shifts *sum) {
   Shifts shifts = {0};
   for (CallNodeId child = branch->child; child; child = search->branches[child].sibling)
     search_node(search, &search->branches[child], &shifts);
-  if (!branch->child) FOR_EACH_MEMBER(member, group) shifts_add_member(&shifts, member, 1);
+  if (!branch->child) shifts_add_group(&shifts, group);
   shifts_add(sum, &shifts);
   judge_node(search, group, &shifts, first);
 }

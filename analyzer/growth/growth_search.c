@@ -117,7 +117,7 @@ static void find_growers(const Search *search, Group all, const Code *code, GArr
   for (guint i = 0; i < nodes->len; i++)
     take(search, &g_array_index(nodes, GrowingNode, i), growers);
   Shifts shifts = {0};
-  FOR_EACH_MEMBER(member, all) if (!member->taken) shifts_add_member(&shifts, member, 1);
+  shifts_add_group(&shifts, all);
   GrowingNode rest = {all, shifts_judge(&shifts, &search->like), .is_rest = true};
   if (rest.trend.verdict == TREND_GROWING) take(search, &rest, growers);
   g_array_sort(growers, compare_growers);
