@@ -49,7 +49,7 @@ static void print_node(const MemoryNode *node, int depth) {
   const MemoryNode *target = shown_target(node);
   g_autofree char *line =
       g_strconcat(node->name, target ? "  -> " : "", target ? target->path : "", NULL);
-  g_autofree char *text = text_fit(line, (size_t)(VIEW_COLUMNS - FIGURE_COLUMNS - indent));
+  g_autofree char *text = text_fit(line, (size_t)(view_columns() - FIGURE_COLUMNS - indent));
   printf("%10s %10s %11s  %*s%s%s%s\n", format_bytes(node->effective_size).text,
          format_bytes(node->size).text, node->blocks ? format_count(node->blocks).text : "", indent,
          "", style(depth ? STYLE_PLAIN : STYLE_BOLD), text, style(STYLE_PLAIN));

@@ -19,6 +19,15 @@ char *text_safe(const char *text) {
   return g_string_free(safe, FALSE);
 }
 
+char *text_fit_end(const char *text, size_t columns) {
+  g_autofree char *safe = text_safe(text);
+  size_t length = (size_t)g_utf8_strlen(safe, -1);
+  columns = MAX(columns, sizeof ELLIPSIS);
+  if (length <= columns) return g_steal_pointer(&safe);
+  long skipped = (long)(length - columns + strlen(ELLIPSIS));
+  return g_strconcat(ELLIPSIS, g_utf8_offset_to_pointer(safe, skipped), NULL);
+}
+
 char *text_fit(const char *text, size_t columns) {
   char *safe = text_safe(text);
   columns = MAX(columns, sizeof ELLIPSIS);

@@ -11,6 +11,9 @@ char *text_safe(const char *text);
 /* text_safe(), cut with "..." at its end to at most `columns` characters. */
 char *text_fit(const char *text, size_t columns);
 
+/* The same, cut at its start: the end of a qualified name or of a path says most. */
+char *text_fit_end(const char *text, size_t columns);
+
 /* One word of a suggested shell command, quoted only if it must be. */
 char *text_shell_word(const char *text);
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { NAME_COLUMNS = 40, INDENT_PER_LEVEL = 2, MAX_INDENT = 24, SITE_LINE_COLUMNS = 84 };
+enum { NAME_COLUMNS = 40, INDENT_PER_LEVEL = 2, MAX_INDENT = 24, SITE_PREFIX_COLUMNS = 16 };
 
 /* The child to follow while one holds most of its parent, as that says more than a root does. */
 static const CategoryRow *main_owner(const CategoryReport *report) {
@@ -49,7 +49,7 @@ static void print_rows(const CategoryReport *report, const GPtrArray *siblings) 
 }
 
 static void print_sites(const CategoryRow *row, View *view) {
-  g_autofree char *path = text_fit(row->category->path, VIEW_COLUMNS);
+  g_autofree char *path = text_fit(row->category->path, view_columns());
   printf("\n%s%s%s\n", style(STYLE_BOLD), path, style(STYLE_PLAIN));
   for (size_t i = 0; i < row->sites.count; i++) {
     const Site *site = &row->sites.sites[i];
@@ -57,7 +57,8 @@ static void print_sites(const CategoryRow *row, View *view) {
       view_print_site(view, site, i + 1, row->shallow.bytes);
       continue;
     }
-    g_autofree char *line = view_stack_line(view, site->stack, SITE_LINE_COLUMNS);
+    g_autofree char *line =
+        view_stack_line(view, site->stack, view_columns() - SITE_PREFIX_COLUMNS);
     printf("  %10s  %s\n", format_bytes(site->amount.bytes).text, line);
   }
 }

@@ -2,15 +2,11 @@
 #include "categories/categories.h"
 
 #include "base/text.h"
+#include "code/callers.h"
 
 #include <string.h>
 
 enum { MAX_RULES = 25, SMALLEST_SHARE = 1000 };
-
-/* Allocators' wrappers and containers serve the whole program, so they say nothing of who owns a
- * block. */
-#define HELPER_NAMES                                                                               \
-  "alloc|strn?dup|memdup|resize|reserve|grow|^operator new|^(std|core|hashbrown|__gnu_cxx)::"
 
 typedef struct {
   char *rule;
@@ -36,13 +32,12 @@ static char *rule_for_function(const Category *category, const char *function) {
 }
 
 /* For the innermost function that has a name and is no helper. NULL if there is none. */
-static char *rule_for_stack(Code *code, const GRegex *helpers, const Category *category,
-                            StackId stack) {
+static char *rule_for_stack(Code *code, const Category *category, StackId stack) {
   FOR_EACH_CALL(call, code, stack) {
     const char *function = call.source->function;
     if (call.frame->kind != FRAME_IS_NATIVE || call.frame->module->runtime || !function) continue;
     g_autofree char *prefix = plain_prefix(function);
-    if (!g_regex_match(helpers, prefix, 0, NULL)) return rule_for_function(category, function);
+    if (!function_is_helper(prefix)) return rule_for_function(category, function);
   }
   return NULL;
 }
@@ -66,15 +61,13 @@ static void credit_rule(GHashTable *drafts, char *rule, uint64_t bytes) {
 
 static GHashTable *draft_rules(const CategoryReport *report) {
   GHashTable *drafts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, draft_free);
-  g_autoptr(GRegex) helpers =
-      g_regex_new(HELPER_NAMES, G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
   for (guint i = 0; i < report->rows->len; i++) {
     const CategoryRow *row = report->rows->pdata[i];
     /* The program's own categories come before any rule. */
     if (row->category->code < CATEGORY_FIRST_BUILT_IN_CODE) continue;
     for (size_t rank = 0; rank < row->sites.count; rank++) {
       const Site *site = &row->sites.sites[rank];
-      char *rule = rule_for_stack(report->analysis->code, helpers, row->category, site->stack);
+      char *rule = rule_for_stack(report->analysis->code, row->category, site->stack);
       if (rule) credit_rule(drafts, rule, site->amount.bytes);
     }
   }

@@ -10,6 +10,15 @@ bool call_is_runtime(const Frame *frame, const char *function) {
   return false;
 }
 
+bool function_is_helper(const char *function) {
+  static GRegex *helpers;
+  if (!helpers)
+    helpers = g_regex_new(
+        "alloc|strn?dup|memdup|resize|reserve|grow|^operator new|^(std|core|hashbrown|__gnu_cxx)::",
+        G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
+  return g_regex_match(helpers, function, 0, NULL);
+}
+
 static bool is_runtime(const Frame *frame, RuntimeTest test) {
   bool by_name = test == RUNTIME_BY_NAME && frame->module && !frame->module->runtime;
   return call_is_runtime(

@@ -7,6 +7,10 @@
 /* `function` is one of those at the frame, or NULL. */
 bool call_is_runtime(const Frame *frame, const char *function);
 
+/* Whether a name is that of an allocator's wrapper or of a container. Those serve the whole
+ * program, so they say nothing of who owns a block. */
+bool function_is_helper(const char *function);
+
 typedef enum {
   RUNTIME_BY_MODULE, /* Needs no symbols. */
   RUNTIME_BY_NAME,   /* Also passes over the templates that are compiled into the program. */

@@ -87,8 +87,8 @@ static void print_holdings(const Leaks *leaks, View *view, const Site *site) {
          site->amount.blocks == 1 ? "it" : "them", format_amount(held.total).text);
   int indent = SITE_INDENT + 2;
   for (const Site *member = held.sites; member < held.sites + held.count; member++) {
-    g_autofree char *line =
-        view_stack_line(view, member->stack, (size_t)(VIEW_COLUMNS - indent - AMOUNT_COLUMNS - 1));
+    g_autofree char *line = view_stack_line(view, member->stack,
+                                            (size_t)(view_columns() - indent - AMOUNT_COLUMNS - 1));
     printf("%*s%-*s %s\n", indent, "", AMOUNT_COLUMNS, format_amount(member->amount).text, line);
   }
   print_rest(&held, held.count, indent);
@@ -103,7 +103,7 @@ static void print_holder(View *view, const LeakRow *facts) {
 
 /* Sites that are no leak get two lines each, unless the user asks for whole stacks. */
 static void print_briefly(View *view, const Site *site, const LeakRow *facts) {
-  g_autofree char *line = view_stack_line(view, site->stack, VIEW_COLUMNS - AMOUNT_COLUMNS - 3);
+  g_autofree char *line = view_stack_line(view, site->stack, view_columns() - AMOUNT_COLUMNS - 3);
   printf("  %-*s %s\n", AMOUNT_COLUMNS, format_amount(site->amount).text, line);
   if (view_has_many_processes(view))
     printf("%*sin %s\n", SITE_INDENT, "", process_title(site->process).text);

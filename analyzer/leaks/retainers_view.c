@@ -54,7 +54,7 @@ static void print_finding(const Retainers *retainers, View *view) {
 static void print_branch(const Retainers *retainers, View *view, const Branch *branch) {
   int indent = 2 * (int)MIN(branch->depth, MAX_INDENT_LEVELS);
   g_autofree char *name = holder_describe(view, retainers_holder(retainers, branch->holder),
-                                          (size_t)(VIEW_COLUMNS - FIGURE_COLUMNS - indent));
+                                          (size_t)(view_columns() - FIGURE_COLUMNS - indent));
   bool has_blocks = branch->own.blocks > 0;
   printf("%10s %10s %12s  %*s%s%s%s\n", format_bytes(branch->retained.bytes).text,
          has_blocks ? format_bytes(branch->own.bytes).text : "",
@@ -80,7 +80,7 @@ static void print_path(const Retainers *retainers, View *view, const HolderPath 
          format_bytes(site->retained_bytes).text);
   for (guint i = 0; i < path->steps->len; i++) {
     const Holder *step = retainers_holder(retainers, g_array_index(path->steps, HolderId, i));
-    g_autofree char *name = holder_describe(view, step, VIEW_COLUMNS - sizeof "    -> ");
+    g_autofree char *name = holder_describe(view, step, view_columns() - sizeof "    -> ");
     printf("    %s%s\n", i ? "-> " : "", name);
   }
   if (path->pointers >= path->steps->len)

@@ -21,7 +21,7 @@ static void print_header(const char *heading, const char *const *titles, const c
 static void print_bytes(uint64_t bytes) { printf("%*s", CELL_COLUMNS, format_bytes(bytes).text); }
 static void print_count(uint64_t count) { printf("%*s", CELL_COLUMNS, format_count(count).text); }
 
-static size_t columns_after(size_t cells) { return VIEW_COLUMNS - cells * CELL_COLUMNS - 2; }
+static size_t columns_after(size_t cells) { return view_columns() - cells * CELL_COLUMNS - 2; }
 
 static void end_row(size_t cells, const char *text) {
   g_autofree char *fitted = text_fit(text, columns_after(cells));

@@ -33,7 +33,7 @@ static void print_opening(const Summary *summary) {
 static void print_figures(const Summary *summary) {
   const Process *process = summary_largest(summary);
   const Totals *totals = summary->totals;
-  g_autofree char *command = text_fit(process->command, VIEW_COLUMNS - strlen("  Command     "));
+  g_autofree char *command = text_fit(process->command, view_columns() - strlen("  Command     "));
   printf("\n  Command     %s\n", command);
   printf("  Allocated   %s in %s, %s of them temporary\n",
          format_bytes(totals->allocated.bytes).text,
@@ -54,7 +54,8 @@ static void print_sites(View *view, const char *title, const SiteList *list) {
   putchar('\n');
   print_paragraph(STYLE_BOLD, "%s", title);
   for (const Site *site = list->sites; site < list->sites + list->count; site++) {
-    g_autofree char *stack = view_stack_line(view, site->stack, VIEW_COLUMNS - SITE_PREFIX_COLUMNS);
+    g_autofree char *stack =
+        view_stack_line(view, site->stack, view_columns() - SITE_PREFIX_COLUMNS);
     printf("  %9s  %5s  %s\n", format_bytes(site->amount.bytes).text,
            format_percent(site->amount.bytes, list->total.bytes).text, stack);
     if (view->full_stacks) view_print_stack(view, site->stack, VIEW_STACK_INDENT);
@@ -70,7 +71,7 @@ static void print_processes(const Summary *summary) {
          "allocations", "command", style(STYLE_PLAIN));
   for (size_t i = 0; i < shown; i++) {
     const Process *process = processes->pdata[i];
-    g_autofree char *command = text_fit(process->command, VIEW_COLUMNS - PROCESS_PREFIX_COLUMNS);
+    g_autofree char *command = text_fit(process->command, view_columns() - PROCESS_PREFIX_COLUMNS);
     printf("%9u  %9s  %9s  %12s  %s\n", process->pid,
            format_bytes(process->figures.peak_resident_bytes).text,
            format_bytes(summary->totals[i].peak.amount.bytes).text,

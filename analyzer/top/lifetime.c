@@ -23,15 +23,28 @@ static const LifetimeRule rules[] = {
     {"AaBfC", "limited-lifetime", "allocated between A and B, and freed between B and C", 3},
     {"aABfC", "long-lived-decline", "live from A to B, and freed by C", 3},
     {"AaBCfD", "specific-lifetime", "allocated between A and B, and freed between C and D", 4},
-    {"AoB", "paged-out", "live at some time between A and B", 2},
-    {"AiB", "paged-in", "live at some time between A and B", 2},
+    {"aBAf", "live-between", "live at some time between A and B", 2},
     {0},
 };
 
 const LifetimeRule *lifetime_rules(void) { return rules; }
 
+/* Other tools have these rules, so people will ask for them. */
+static bool is_about_paging(const char *name) {
+  return strcmp(name, "AoB") == 0 || strcmp(name, "AiB") == 0 ||
+         g_ascii_strcasecmp(name, "paged-out") == 0 || g_ascii_strcasecmp(name, "paged-in") == 0;
+}
+
 const LifetimeRule *lifetime_rule_find(const char *name, GError **error) {
   g_autofree char *readable = g_strdelimit(g_strdup(name), "_ ", '-');
+  if (is_about_paging(readable)) {
+    fail(error,
+         "'%s' cannot be answered, because a recording does not say when a page left memory or "
+         "came back. `heapledger fragmentation --at snapshot:N` shows what was resident at a scan, "
+         "and the rule live-between selects the blocks that were live at some time between A and B",
+         name);
+    return NULL;
+  }
   g_autoptr(GString) all = g_string_new(NULL);
   for (const LifetimeRule *rule = rules; rule->name; rule++) {
     if (strcmp(name, rule->short_name) == 0 || g_ascii_strcasecmp(readable, rule->name) == 0)
@@ -63,7 +76,6 @@ static bool in_order(const char *name, uint64_t allocated, uint64_t freed,
 int lifetime_match(const LifetimeRule *rule, uint64_t allocated, uint64_t freed,
                    const uint64_t *markers) {
   const char *name = rule->short_name;
-  if (name[1] == 'o' || name[1] == 'i') return allocated <= markers[1] && freed >= markers[0];
   if (strcmp(name, "aAfaBf") != 0) return in_order(name, allocated, freed, markers);
   if (in_order(GROWTH, allocated, freed, markers)) return 1;
   return in_order(DECLINE, allocated, freed, markers) ? -1 : 0;

@@ -3,7 +3,14 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+enum {
+  FEWEST_COLUMNS = 80,
+  PIPED_COLUMNS = 100,
+  PROSE_COLUMNS = 100, /* Longer lines are hard to read, and wrapping loses nothing. */
+};
 
 View *view_new(Analysis *analysis) {
   View *view = g_new(View, 1);
@@ -26,6 +33,20 @@ const char *style(Style wanted) {
   return !(no_color && *no_color) && isatty(STDOUT_FILENO) ? sequences[wanted] : "";
 }
 
+static size_t offered_columns(void) {
+  g_autofree char *setting = g_strstrip(g_strdup(g_getenv("COLUMNS") ?: ""));
+  guint64 columns = 0;
+  if (g_ascii_string_to_unsigned(setting, 10, 1, G_MAXUINT16, &columns, NULL)) return columns;
+  struct winsize size = {0};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : PIPED_COLUMNS;
+}
+
+size_t view_columns(void) {
+  static size_t columns;
+  if (!columns) columns = offered_columns();
+  return MAX(columns, FEWEST_COLUMNS);
+}
+
 /* Where the line that starts at `text` ends: at a space, unless one word is too long. */
 static const char *line_end(const char *text, long columns) {
   if (g_utf8_strlen(text, -1) <= columns) return text + strlen(text);
@@ -41,7 +62,7 @@ void print_paragraph(Style paragraph_style, const char *format, ...) {
   g_autofree char *text = text_safe(raw);
   int indent = (int)strspn(format, " ");
   for (const char *line = text + strspn(text, " "); *line; line += strspn(line, " ")) {
-    const char *end = line_end(line, VIEW_COLUMNS - indent);
+    const char *end = line_end(line, (long)MIN(view_columns(), PROSE_COLUMNS) - indent);
     printf("%*s%s%.*s%s\n", indent, "", style(paragraph_style), (int)(end - line), line,
            style(STYLE_PLAIN));
     line = end;
@@ -87,7 +108,7 @@ void view_print_command(View *view, const char *command, const char *options, co
   g_string_printf(line, "heapledger %s%s", command, recording);
   append_selection(line, view, options);
   if (options && *options) g_string_append_printf(line, " %s", options);
-  bool fits = line->len + strlen(purpose) + strlen("     # ") <= VIEW_COLUMNS;
+  bool fits = line->len + strlen(purpose) + strlen("     # ") <= view_columns();
   printf("  %s%s%s%s%s# %s%s\n", style(STYLE_COMMAND), line->str, style(STYLE_PLAIN),
          fits ? "   " : "\n      ", style(STYLE_DIM), purpose, style(STYLE_PLAIN));
 }

@@ -5,7 +5,7 @@
 #include "analysis/sites.h"
 #include "base/json_out.h"
 
-enum { VIEW_COLUMNS = 100, VIEW_STACK_INDENT = 4 };
+enum { VIEW_STACK_INDENT = 4 };
 
 typedef struct {
   Analysis *analysis;
@@ -31,7 +31,11 @@ typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_BAD, STYLE_
 /* The escape sequence that starts a style, or "" unless stdout is a terminal and NO_COLOR unset. */
 const char *style(Style wanted);
 
-/* Prints a paragraph, wrapped to VIEW_COLUMNS and made safe, so users' text may be among the
+/* How wide a line may be: as COLUMNS says, or else as the terminal on stdout, or else 100. It is at
+ * least 80, which the tables need. Nothing but text may depend on it. */
+size_t view_columns(void);
+
+/* Prints a paragraph, wrapped and made safe, so users' text may be among the
  * arguments. Spaces at the start of `format` indent every line. */
 void print_paragraph(Style paragraph_style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -47,7 +51,8 @@ void view_print_stack(View *view, StackId stack, int indent);
 void view_print_site(View *view, const Site *site, size_t rank, uint64_t whole);
 
 /* "parse_row (csv.c:88) < load < main" in at most `columns`, from the first call that is not the
- * runtime's. Safe for a terminal. The caller frees it. */
+ * runtime's. If calls must go, those that tell least go first. Safe for a terminal. The caller
+ * frees it. */
 char *view_stack_line(View *view, StackId stack, size_t columns);
 
 /* The recording's paths as words of a command, each after a space. The caller frees them. */

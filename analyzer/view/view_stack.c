@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SHOWN_CALLS = 12, PLACE_COLUMNS = 36 };
+enum { SHOWN_CALLS = 12, PLACE_SHARE = 3 };
 
 static bool is_runtime(Call call) { return call_is_runtime(call.frame, call.source->function); }
 
@@ -78,15 +78,34 @@ static char *place_of(Call call, bool whole) {
   return g_strdup(call.frame->module && call.source->function ? call.frame->module->name : "");
 }
 
+static size_t width_of(const char *text) { return (size_t)g_utf8_strlen(text, -1); }
+
+static bool is_telling(Call call) {
+  if (is_runtime(call) || is_unnamed(call) || !call.frame->module) return false;
+  g_autofree char *name = short_name(call);
+  return !function_is_helper(name);
+}
+
+static bool is_telling_in_program(Call call) {
+  return call.frame->module && !strstr(call.frame->module->name, ".so") && is_telling(call);
+}
+
+/* The index of the innermost, or the number of calls if there is none. */
+static guint find_call(const Calls *calls, bool (*is_kind)(Call)) {
+  guint index = 0;
+  while (index < calls->calls->len && !is_kind(call_at(calls, index))) index++;
+  return index;
+}
+
 static void print_call(Call call, int indent, bool whole, guint times) {
   g_autofree char *raw_place = place_of(call, whole);
-  g_autofree char *place = text_fit(raw_place, whole ? SIZE_MAX : PLACE_COLUMNS);
+  g_autofree char *place = text_fit_end(raw_place, whole ? SIZE_MAX : view_columns() / PLACE_SHARE);
   g_autofree char *repeats =
       times > 1 ? g_strdup_printf(is_unnamed(call) ? "  (%u unnamed calls)" : "  (%u times)", times)
                 : g_strdup("");
-  size_t room = VIEW_COLUMNS - (size_t)indent - strlen(place) - strlen(repeats) - 2;
+  size_t room = view_columns() - (size_t)indent - width_of(place) - strlen(repeats) - 2;
   g_autofree char *raw_name = whole ? code_call_name(call.frame, call.source) : short_name(call);
-  g_autofree char *name = text_fit(raw_name, whole ? SIZE_MAX : room);
+  g_autofree char *name = text_fit_end(raw_name, whole ? SIZE_MAX : room);
   printf("%*s%s%s%s%s%s%s%s\n", indent, "", is_runtime(call) ? style(STYLE_DIM) : "", name,
          style(STYLE_DIM), *place ? "  " : "", place, repeats, style(STYLE_PLAIN));
 }
@@ -105,6 +124,24 @@ static guint run_end(const Calls *calls, guint first) {
   return end;
 }
 
+static void print_gap(guint calls, int indent) {
+  if (calls)
+    printf("%*s%s... %u more (--full-stacks)%s\n", indent, "", style(STYLE_DIM), calls,
+           style(STYLE_PLAIN));
+}
+
+/* However deep the libraries go, the program's own call into them is shown. */
+static void print_remainder(const Calls *calls, guint next, int indent) {
+  guint count = calls->calls->len;
+  guint own = find_call(calls, is_telling_in_program);
+  if (own >= next && own < count) {
+    print_gap(own - next, indent);
+    print_call(call_at(calls, own), indent, false, 1);
+    next = own + 1;
+  }
+  print_gap(count - next, indent);
+}
+
 void view_print_stack(View *view, StackId stack, int indent) {
   bool whole = view->full_stacks;
   g_auto(Calls) calls = calls_of(view, stack, whole);
@@ -117,20 +154,11 @@ void view_print_stack(View *view, StackId stack, int indent) {
     print_call(call, indent, whole, is_runtime(call) ? 1 : end - next);
     next = end;
   }
-  if (next < count)
-    printf("%*s%s... %u more (--full-stacks)%s\n", indent, "", style(STYLE_DIM), count - next,
-           style(STYLE_PLAIN));
+  if (next < count) print_remainder(&calls, next, indent);
   if (count == 0) printf("%*s[no stack]\n", indent, "");
 }
 
-static void append_call(GString *line, Call call) {
-  g_autofree char *name = short_name(call);
-  g_autofree char *place = place_of(call, false);
-  if (line->len)
-    g_string_append_printf(line, " < %s", name);
-  else
-    g_string_printf(line, call.source->file ? "%s (%s)" : "%s", name, place);
-}
+/* ---- On one line ----------------------------------------------------------------------------- */
 
 static bool is_named_own(Call call) {
   return !is_runtime(call) && !is_unnamed(call) && call.frame->module;
@@ -145,16 +173,68 @@ static guint count_calls(const Calls *calls, bool (*is_kind)(Call)) {
 }
 
 /* A line has room for few calls, so it shows only the most telling kind that the stack has. */
-char *view_stack_line(View *view, StackId stack, size_t columns) {
+static void keep_best_kind(Calls *calls) {
   enum { TELLING_NAMES = 3 };
-  g_auto(Calls) calls = calls_of(view, stack, false);
-  bool (*is_shown)(Call) = count_calls(&calls, is_own) ? is_own : is_any;
-  if (count_calls(&calls, is_named_own) >= TELLING_NAMES) is_shown = is_named_own;
-  g_autoptr(GString) line = g_string_new(NULL);
-  for (guint i = 0; i < calls.calls->len && line->len <= columns; i++) {
-    Call call = call_at(&calls, i);
-    bool recurses = i > 0 && call_at(&calls, i - 1).source == call.source;
-    if (is_shown(call) && !recurses) append_call(line, call);
+  bool (*is_shown)(Call) = count_calls(calls, is_own) ? is_own : is_any;
+  if (count_calls(calls, is_named_own) >= TELLING_NAMES) is_shown = is_named_own;
+  const SourceFrame *previous = NULL;
+  guint kept = 0;
+  for (guint i = 0; i < calls->calls->len; i++) {
+    Call call = call_at(calls, i);
+    if (is_shown(call) && call.source != previous) g_array_index(calls->calls, Call, kept++) = call;
+    previous = call.source;
   }
-  return text_fit(line->len ? line->str : "[no stack]", columns);
+  g_array_set_size(calls->calls, kept);
+}
+
+static char *call_in_line(Call call, bool with_place) {
+  g_autofree char *name = short_name(call);
+  g_autofree char *place = place_of(call, false);
+  g_autofree char *text =
+      with_place && call.source->file ? g_strdup_printf("%s (%s)", name, place) : g_strdup(name);
+  return text_safe(text);
+}
+
+/* The chosen calls, with "..." for each run of the others. */
+static char *join_calls(const Calls *calls, const bool *chosen) {
+  GString *line = g_string_new(NULL);
+  bool first = true;
+  for (guint i = 0; i < calls->calls->len; i++) {
+    if (!chosen[i] && i > 0 && !chosen[i - 1]) continue;
+    g_autofree char *text = chosen[i] ? call_in_line(call_at(calls, i), first) : g_strdup("...");
+    g_string_append_printf(line, "%s%s", i ? " < " : "", text);
+    first &= !chosen[i];
+  }
+  return g_string_free(line, false);
+}
+
+static bool choose_if_it_fits(const Calls *calls, bool *chosen, guint index, size_t columns) {
+  if (index >= calls->calls->len || chosen[index]) return true;
+  chosen[index] = true;
+  g_autofree char *line = join_calls(calls, chosen);
+  return chosen[index] = width_of(line) <= columns;
+}
+
+/* The first to get room is the program's own call, then the first past the allocator's wrappers,
+ * which may be a library's, then the rest from the innermost. main() says little. */
+static char *fit_calls(const Calls *calls, size_t columns) {
+  guint count = calls->calls->len;
+  g_autofree bool *chosen = g_new0(bool, count);
+  guint telling = find_call(calls, is_telling) % count;
+  guint own = find_call(calls, is_telling_in_program);
+  guint needed = own < count && !is_main(call_at(calls, own)) ? own : telling;
+  if (!choose_if_it_fits(calls, chosen, needed, columns)) {
+    g_autofree char *alone = call_in_line(call_at(calls, needed), true);
+    return text_fit_end(alone, columns);
+  }
+  choose_if_it_fits(calls, chosen, telling, columns);
+  for (guint i = 0; i < count && choose_if_it_fits(calls, chosen, i, columns);) i++;
+  for (guint i = telling; i < count && choose_if_it_fits(calls, chosen, i, columns);) i++;
+  return join_calls(calls, chosen);
+}
+
+char *view_stack_line(View *view, StackId stack, size_t columns) {
+  g_auto(Calls) calls = calls_of(view, stack, false);
+  keep_best_kind(&calls);
+  return calls.calls->len ? fit_calls(&calls, columns) : g_strdup("[no stack]");
 }

@@ -1,4 +1,5 @@
-/* No text of the program's, and none that the user types, reaches a terminal as a control. */
+/* No text of the program's, and none that the user types, reaches a terminal as a control. Text
+ * fits the terminal's width. */
 #include "harness/harness.h"
 
 #include <fcntl.h>
@@ -80,4 +81,32 @@ Test(terminal, gets_only_text_from_errors) {
            "snapshot \"$H\"", "record \"absent$H\"", "categories --rules \"rules$H\" \"$H\"");
        *command; command++)
     expect_only_text(*command);
+}
+
+#define WHOLE_LINE " < allocate_or_else_report_that_memory_is_short < remember_session < main"
+
+static const char *with_columns(const char *columns, const char *command) {
+  return assert_ok(
+             RUN("env", formatted("COLUMNS=%s", columns), HEAPLEDGER_PATH, command, RECORDING))
+      .out;
+}
+
+Test(width, follows_the_terminal_or_columns) {
+  assert_ok(RECORD("--", program("subjects/long_names")));
+  assert_contains(on_terminal("leaks " RECORDING " $(stty cols 220 <&2)"), WHOLE_LINE);
+  assert_contains(with_columns("220", "leaks"), WHOLE_LINE);
+  const char *piped = assert_ok(HEAPLEDGER("leaks", RECORDING)).out;
+  assert_lacks(piped, WHOLE_LINE);
+  for (Arguments columns = ARGS("100", "", "0", "-5", "wide", "99999999999"); *columns; columns++)
+    cr_expect_str_eq(with_columns(*columns, "leaks"), piped, "COLUMNS=%s", *columns);
+}
+
+Test(width, a_cut_keeps_the_calls_that_tell_most) {
+  assert_ok(RECORD("--", program("subjects/long_names")));
+  const char *narrow = with_columns("80", "leaks");
+  assert_contains(narrow, "... < remember_session (long_names.c:");
+  assert_contains(narrow, "... < open_connection");
+  g_auto(GStrv) lines = g_strsplit(narrow, "\n", -1);
+  for (char **line = lines; *line; line++) cr_expect_leq(strlen(*line), 80, "%s", *line);
+  assert_contains(with_columns("80", "top"), "open_connection  long_names.c:");
 }

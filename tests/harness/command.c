@@ -44,7 +44,8 @@ __attribute__((constructor)) static void clean_environment(void) {
   g_auto(GStrv) names = g_listenv();
   for (char **name = names; *name; name++) {
     if (g_regex_match_simple(
-            "^(HEAPLEDGER_|MALLOC_|GLIBC_TUNABLES|LD_PRELOAD|DEBUGINFOD_|NO_COLOR)", *name, 0, 0))
+            "^(HEAPLEDGER_|MALLOC_|GLIBC_TUNABLES|LD_PRELOAD|DEBUGINFOD_|NO_COLOR|COLUMNS)", *name,
+            0, 0))
       g_unsetenv(*name);
   }
 }

@@ -24,8 +24,7 @@ static int by_definition(const char *name, uint64_t a, uint64_t f, const uint64_
       {"AaBfC", growth && f <= C},
       {"aABfC", a <= A && B <= f && f <= C},
       {"AaBCfD", A <= a && a <= B && C <= f && f <= D},
-      {"AoB", a <= B && f >= A},
-      {"AiB", a <= B && f >= A},
+      {"aBAf", a <= B && f >= A},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
     if (strcmp(rules[i].name, name) == 0) return rules[i].result;
@@ -54,5 +53,14 @@ Test(lifetime, every_rule_is_as_defined) {
     cr_assert_eq(lifetime_rule_find(rule->short_name, NULL), rule);
     for (int i = 0; i < 20000; i++) check_random_block(random, rule);
   }
-  cr_assert_eq(count, 16);
+  cr_assert_eq(count, 15);
+}
+
+Test(lifetime, rules_about_paging_are_refused_with_the_reason) {
+  static const char *const names[] = {"paged-in", "Paged_Out", "AoB", "AiB"};
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_autoptr(GError) error = NULL;
+    cr_assert_null(lifetime_rule_find(names[i], &error));
+    cr_assert_not_null(strstr(error->message, "when a page left memory"));
+  }
 }
