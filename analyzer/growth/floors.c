@@ -86,7 +86,7 @@ Floors shifts_accumulate(const Shifts *shifts, const FloorSeries *like) {
     amount_add(&level, shifts->of_window[i].net);
   }
   floors.series.block_bytes = sum.bytes / MAX(sum.blocks, 1);
-  floors.last_bytes = level.bytes;
+  for (size_t i = 0; i < MAX_WINDOWS; i++) floors.last_bytes += shifts->of_window[i].net.bytes;
   return floors;
 }
 

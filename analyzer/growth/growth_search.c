@@ -34,9 +34,12 @@ static void search_start(Search *search, const Windows *windows, GrowthRules rul
   windows_progress(windows, search->progress);
 }
 
-static size_t window_from(const Search *search, double progress) {
+/* The one in which that share of the run is over. */
+static size_t window_from(const Search *search, double share) {
   size_t window = 0;
-  while (window < search->like.count && search->progress[window + 1] < progress) window++;
+  while (window < search->like.count &&
+         search->progress[window + 1] < share * search->progress[search->like.count])
+    window++;
   return window;
 }
 
@@ -160,7 +163,8 @@ static void drop_replacements(const Search *search, Group all, GArray *found) {
   const Grower *growers = (void *)found->data;
   size_t to = 0;
   for (size_t i = 0; i < found->len; i++) to = MAX(to, growers[i].trend.to);
-  size_t from = window_from(search, search->progress[to] * 3 / 4);
+  size_t from =
+      window_from(search, 0.75 * search->progress[to] / search->progress[search->like.count]);
   Amount drain = to ? find_drain(search, all, from, to) : (Amount){0}, gains[MAX_CHOICES] = {0};
   for (size_t i = 0; i < found->len; i++)
     amount_add(&gains[choice_of(i)], floors_gain(&growers[i].floors, from, to));
@@ -175,6 +179,17 @@ static void drop_replacements(const Search *search, Group all, GArray *found) {
   }
   for (size_t i = found->len; i-- > 0;)
     if (best >> choice_of(i) & 1 && gains[choice_of(i)].bytes) g_array_remove_index(found, i);
+}
+
+static void search_stacks(const Search *search, const GArray *bins, const Code *code,
+                          GArray *growers) {
+  g_auto(Vector) room = {0};
+  g_autoptr(GArray) members =
+      members_gather(search->windows, bins, window_from(search, 0.5), &room);
+  if (!members->len) return;
+  Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
+  find_growers(search, all, code, growers);
+  drop_replacements(search, all, growers);
 }
 
 /* ---- The verdict ----------------------------------------------------------------------------- */
@@ -198,14 +213,19 @@ static bool has_moved_on(const Search *search) {
   return votes > 0;
 }
 
+/* Those before the last twentieth of the allocations. */
+static size_t count_busy_windows(const Windows *windows) {
+  size_t count = windows_count(windows);
+  uint64_t all = 0, idle = 0;
+  for (size_t i = 0; i < count; i++) all += windows_at(windows, i)->allocations;
+  while (count && (idle += windows_at(windows, count - 1)->allocations) < all / 20) count--;
+  return count;
+}
+
 /* A server's timers go on after its load has ended, and make any growth look like a plateau. */
 static bool grew_while_busy(const Search *search, const Shifts *shifts) {
   FloorSeries busy = search->like;
-  uint64_t all = 0, idle = 0;
-  for (size_t i = 0; i < busy.count; i++) all += windows_at(search->windows, i)->allocations;
-  while (busy.count &&
-         (idle += windows_at(search->windows, busy.count - 1)->allocations) < all / 100)
-    busy.count--;
+  busy.count = count_busy_windows(search->windows);
   if (!shifts_judge(shifts, &busy).bytes) return false;
   uint64_t end = windows_at(search->windows, busy.count - 1)->start_time;
   return end > search->rules.start_time + SHORTEST_RUN && !is_start_up(search->rules, end);
@@ -233,14 +253,14 @@ static TrendVerdict judge_heap(const Search *search) {
 }
 
 /* Growth that is next to nothing beside the heap does not lift a doubt about the rest. */
-static TrendVerdict judge_with_sites(const Search *search, const GArray *growers) {
+static TrendVerdict judge_with_sites(const Search *search, TrendVerdict heap,
+                                     const GArray *growers) {
   uint64_t bytes = 0, late_bytes = 0;
   for (guint i = 0; i < growers->len; i++) {
     Trend trend = g_array_index(growers, Grower, i).trend;
     bytes += trend.bytes;
     if (search->progress[trend.from] > 0.25) late_bytes += trend.bytes;
   }
-  TrendVerdict heap = judge_heap(search);
   if (!bytes || heap == TREND_TOO_SHORT) return heap == TREND_GROWING ? TREND_UNSETTLED : heap;
   if (search->rules.exited && late_bytes > bytes / 2 && has_moved_on(search))
     return TREND_IN_PHASES;
@@ -258,15 +278,13 @@ GArray *growth_search(const Windows *windows, const GArray *bins, const Code *co
                       GrowthRules rules, TrendVerdict *verdict) {
   Search search;
   search_start(&search, windows, rules);
-  g_auto(Vector) room = {0};
-  g_autoptr(GArray) members = members_gather(windows, bins, window_from(&search, 0.5), &room);
   g_autoptr(GArray) growers = g_array_new(false, false, sizeof(Grower));
-  if (members->len) {
-    Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
-    find_growers(&search, all, code, growers);
-    drop_replacements(&search, all, growers);
+  search_stacks(&search, bins, code, growers);
+  *verdict = judge_with_sites(&search, judge_heap(&search), growers);
+  if (*verdict == TREND_FELL_IDLE) {
+    search.like.count = count_busy_windows(windows);
+    search_stacks(&search, bins, code, g_array_set_size(growers, 0));
   }
-  *verdict = judge_with_sites(&search, growers);
   GArray *findings = g_array_new(false, false, sizeof(GrowthFinding));
   for (guint i = 0; i < growers->len; i++)
     g_array_append_val(findings, g_array_index(growers, Grower, i).finding);

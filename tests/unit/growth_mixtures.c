@@ -291,7 +291,8 @@ static TrendVerdict verdict_of(uint64_t sample_interval, const Phase *phases) {
     server->now.time = end;
   }
   TrendVerdict verdict;
-  g_array_unref(judge(server, &verdict));
+  g_autoptr(GArray) findings = judge(server, &verdict);
+  if (verdict == TREND_FELL_IDLE || verdict == TREND_IN_PHASES) cr_expect_eq(findings->len, 1);
   return verdict;
 }
 
