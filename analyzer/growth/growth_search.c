@@ -9,7 +9,7 @@
 enum {
   START_UP_PART = 10, /* See is_start_up(). */
   MAX_CHOICES = 10,   /* See drop_replacements(). */
-  IDLE_PART = 8,      /* See working_time(). */
+  IDLE_PART = 8,      /* A pause of this fraction of the time is an idle spell. */
 };
 static const uint64_t SHORTEST_RUN = NS_PER_SECOND, LONGEST_START_UP = 5 * NS_PER_SECOND;
 
@@ -158,8 +158,9 @@ static double distance(const Search *search, Amount gain, Amount drain) {
 static size_t choice_of(size_t rank) { return MIN(rank, MAX_CHOICES - 1); }
 
 /* Some sites only take the place of others, as the new rows of a table do: in the last quarter they
- * gain just what is drained. Drops the set that comes closest to that. */
-static void drop_replacements(const Search *search, Group all, GArray *found) {
+ * gain just what is drained. Drops the set that comes closest to that. Returns whether the sites
+ * instead gain less in as many blocks, as smaller rows would, or a leak beside a backlog. */
+static bool drop_replacements(const Search *search, Group all, GArray *found) {
   const Grower *growers = (void *)found->data;
   size_t to = 0;
   for (size_t i = 0; i < found->len; i++) to = MAX(to, growers[i].trend.to);
@@ -179,17 +180,22 @@ static void drop_replacements(const Search *search, Group all, GArray *found) {
   }
   for (size_t i = found->len; i-- > 0;)
     if (best >> choice_of(i) & 1 && gains[choice_of(i)].bytes) g_array_remove_index(found, i);
+  Amount sum = {0};
+  for (int i = 0; i < MAX_CHOICES; i++) amount_add(&sum, gains[i]);
+  return !best && sum.bytes < drain.bytes &&
+         ABS((int64_t)(sum.blocks - drain.blocks)) < (int64_t)drain.blocks / 4;
 }
 
-static void search_stacks(const Search *search, const GArray *bins, const Code *code,
+/* Returns what drop_replacements() does. */
+static bool search_stacks(const Search *search, const GArray *bins, const Code *code,
                           GArray *growers) {
   g_auto(Vector) room = {0};
   g_autoptr(GArray) members =
       members_gather(search->windows, bins, window_from(search, 0.5), &room);
-  if (!members->len) return;
+  if (!members->len) return false;
   Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
   find_growers(search, all, code, growers);
-  drop_replacements(search, all, growers);
+  return drop_replacements(search, all, growers);
 }
 
 /* ---- The verdict ----------------------------------------------------------------------------- */
@@ -226,7 +232,8 @@ static size_t count_busy_windows(const Windows *windows) {
 static bool grew_while_busy(const Search *search, const Shifts *shifts) {
   FloorSeries busy = search->like;
   busy.count = count_busy_windows(search->windows);
-  if (!shifts_judge(shifts, &busy).bytes) return false;
+  if (search->progress[busy.count] > 1 - 1.0 / IDLE_PART || !shifts_judge(shifts, &busy).bytes)
+    return false;
   uint64_t end = windows_at(search->windows, busy.count - 1)->start_time;
   return end > search->rules.start_time + SHORTEST_RUN && !is_start_up(search->rules, end);
 }
@@ -249,7 +256,8 @@ static TrendVerdict judge_heap(const Search *search) {
   TrendVerdict verdict = shifts_judge(&shifts, &search->like).verdict;
   uint64_t gain = verdict == TREND_FEW_WINDOWS ? since_midlife : since_start_up;
   if (gain < rules.min_bytes && verdict != TREND_FEW_SAMPLES) return TREND_STEADY;
-  return verdict == TREND_STEADY && grew_while_busy(search, &shifts) ? TREND_FELL_IDLE : verdict;
+  bool has_slowed = verdict == TREND_STEADY || verdict == TREND_UNSETTLED;
+  return has_slowed && grew_while_busy(search, &shifts) ? TREND_FELL_IDLE : verdict;
 }
 
 /* Growth that is next to nothing beside the heap does not lift a doubt about the rest. */
@@ -279,8 +287,9 @@ GArray *growth_search(const Windows *windows, const GArray *bins, const Code *co
   Search search;
   search_start(&search, windows, rules);
   g_autoptr(GArray) growers = g_array_new(false, false, sizeof(Grower));
-  search_stacks(&search, bins, code, growers);
+  bool is_offset = search_stacks(&search, bins, code, growers);
   *verdict = judge_with_sites(&search, judge_heap(&search), growers);
+  if (*verdict == TREND_GROWING && is_offset) *verdict = TREND_OFFSET;
   if (*verdict == TREND_FELL_IDLE) {
     search.like.count = count_busy_windows(windows);
     search_stacks(&search, bins, code, g_array_set_size(growers, 0));

@@ -254,6 +254,7 @@ const char *trend_doubt(TrendVerdict verdict) {
       [TREND_UNSETTLED] = "it still rose near the end, but not steadily",
       [TREND_TOO_SHORT] = "the run is too short to tell growth from start-up",
       [TREND_FELL_IDLE] = "it grew for as long as the program was busy, which then fell idle",
+      [TREND_OFFSET] = "what grows may only be replacing larger blocks, of which as many are freed",
       [TREND_IN_PHASES] = "the program worked in phases and then ended, as a batch job does"};
   return clauses[verdict];
 }

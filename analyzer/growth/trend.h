@@ -14,6 +14,7 @@ typedef enum {
   TREND_TOO_SHORT, /* These take more than a series to see: growth_search() gives them. */
   TREND_IN_PHASES,
   TREND_FELL_IDLE,
+  TREND_OFFSET,
 } TrendVerdict;
 
 typedef struct {

@@ -330,3 +330,22 @@ Test(growth_verdict, timers_after_the_load_give_no_all_clear) {
   cr_expect_eq(VERDICT({LEAK, 100000, 5000}, {IN_FLIGHT, 500, 5000}), TREND_FELL_IDLE);
   cr_expect_eq(VERDICT({WARM_UP, 100000, 300}, {IN_FLIGHT, 500, 5000}), TREND_STEADY);
 }
+
+static TrendVerdict verdict_of_table(uint64_t new_row_bytes) {
+  g_autoptr(Server) server = server_new(1, NONE, 0);
+  server->sites[OLD_ROWS].bytes = 1000;
+  resize(server, OLD_ROWS, SLOTS);
+  for (int left = SLOTS; left--; server->now.time += TICK_NS) {
+    resize(server, OLD_ROWS, left);
+    allocate(server, NEW_ROWS, new_row_bytes);
+  }
+  TrendVerdict verdict;
+  g_array_unref(judge(server, &verdict));
+  return verdict;
+}
+
+Test(growth_verdict, a_table_grows_only_if_its_new_rows_are_larger) {
+  cr_expect_eq(verdict_of_table(500), TREND_OFFSET);
+  cr_expect_eq(verdict_of_table(1000), TREND_STEADY);
+  cr_expect_eq(verdict_of_table(2000), TREND_GROWING);
+}
