@@ -60,9 +60,11 @@ static void replace(Search *search, GrowingNode node, guint first, uint64_t own_
 /* Large stacks that grow stay apart, unless they are parts of one leak. The others are joined,
  * unless one node below already says it all. */
 static void judge_node(Search *search, Group group, Shifts *shifts, guint first) {
+  FloorSeries like = *search->like;
+  like.is_mixed = group.end - group.first > 1;
   uint64_t below = 0, joined_bytes = 0, joined = 0;
   for (guint i = first; i < search->found->len; i++) below += found_at(search, i)->trend.bytes;
-  Trend trend = shifts_judge(shifts, search->like);
+  Trend trend = shifts_judge(shifts, &like);
   if (trend.bytes && (!below || is_one_leak(search, trend, first, below))) {
     replace(search, (GrowingNode){group, .trend = trend}, first, UINT64_MAX);
     return;
@@ -76,7 +78,7 @@ static void judge_node(Search *search, Group group, Shifts *shifts, guint first)
     else
       joined++, joined_bytes += node->trend.bytes;
   }
-  trend = shifts_judge(shifts, search->like);
+  trend = shifts_judge(shifts, &like);
   if (joined == 1 ? is_more(trend.even_bytes, joined_bytes) : trend.bytes > joined_bytes / 2)
     replace(search, (GrowingNode){group, .trend = trend}, first, own_bytes);
 }

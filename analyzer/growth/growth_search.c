@@ -121,7 +121,9 @@ static void find_growers(const Search *search, Group all, const Code *code, GArr
     take(search, &g_array_index(nodes, GrowingNode, i), growers);
   Shifts shifts = {0};
   shifts_add_group(&shifts, all);
-  GrowingNode rest = {all, shifts_judge(&shifts, &search->like), .is_rest = true};
+  FloorSeries like = search->like;
+  like.is_mixed = true;
+  GrowingNode rest = {all, shifts_judge(&shifts, &like), .is_rest = true};
   if (rest.trend.verdict == TREND_GROWING) take(search, &rest, growers);
   g_array_sort(growers, compare_growers);
 }

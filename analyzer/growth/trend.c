@@ -132,7 +132,8 @@ static double drift(const Run *run, const Parts *parts) {
   double falls = 0;
   for (size_t i = window_at(run, MAX(parts->start, MARGIN)) + 1; i < run->count; i++)
     falls += pow(fdim((double)series->floor[i - 1], (double)series->floor[i]), 2);
-  double population = run->unit ? run->unit * 2 * parts->floor[PARTS - 1] : INFINITY;
+  double population =
+      run->unit && !series->is_mixed ? run->unit * 2 * parts->floor[PARTS - 1] : INFINITY;
   return SIGMAS * sqrt(MIN(2 * falls, population));
 }
 

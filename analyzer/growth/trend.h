@@ -24,7 +24,8 @@ typedef struct {
   bool may_tear_down;          /* The process exited, so a fall at the end is its cleaning up. */
   uint64_t min_bytes;          /* A smaller gain is steady. */
   uint64_t block_bytes;        /* The size of the units that come and go, or 0 if not known. */
-  uint64_t sample_interval;    /* 0 if the levels are exact. */
+  bool is_mixed;            /* It sums up unlike things, whose blocks may come and go in batches. */
+  uint64_t sample_interval; /* 0 if the levels are exact. */
 } FloorSeries;
 
 typedef struct {
