@@ -11,6 +11,7 @@ struct Filter {
   Analysis *analysis;
   FilterOptions options;
   bool is_default;
+  HeapKind whole_kind; /* If it is not ON_MALLOC, it stands in for the heap's name. */
   Vector heaps, threads, categories, stacks, frames; /* Verdict, by id. */
 };
 
@@ -22,6 +23,13 @@ Filter *filter_new(Analysis *analysis, const FilterOptions *options) {
   filter->options.category = g_strdup(options->category);
   filter->options.function = g_strdup(options->function);
   filter->is_default = !filter_narrows(filter) && filter_heap_kind(filter) == ON_MALLOC;
+  return filter;
+}
+
+Filter *filter_new_of_kind(Analysis *analysis, HeapKind kind) {
+  Filter *filter = filter_new(analysis, &(FilterOptions){0});
+  filter->whole_kind = kind;
+  filter->is_default = kind == ON_MALLOC;
   return filter;
 }
 
@@ -52,7 +60,10 @@ static bool selects_all_heaps(const Filter *filter) {
 
 bool filter_is_default(const Filter *filter) { return filter->is_default; }
 
+bool filter_is_unset(const Filter *filter) { return filter->is_default && !filter->options.heap; }
+
 HeapKind filter_heap_kind(const Filter *filter) {
+  if (filter->whole_kind != ON_MALLOC) return filter->whole_kind;
   if (strcmp(heap_name(filter), "malloc") == 0) return ON_MALLOC;
   return strcmp(heap_name(filter), "mmap") == 0 ? ON_MMAP : ON_POOLS;
 }
@@ -63,6 +74,7 @@ Grain filter_grain(const Filter *filter) {
   if (options->thread ||
       (options->category && classifier_uses_thread_names(filter->analysis->classifier)))
     return GRAIN_BIN;
+  if (filter->whole_kind != ON_MALLOC) return GRAIN_HEAP_KIND;
   return filter_narrows(filter) || filter_heap_kind(filter) == ON_POOLS ? GRAIN_GROUP
                                                                         : GRAIN_HEAP_KIND;
 }
@@ -78,6 +90,7 @@ static inline bool passes(Filter *filter, Vector *cache, uint32_t id,
 static bool judge_heap(Filter *filter, HeapId id) {
   if (selects_all_heaps(filter)) return true;
   if (heap_kind(id) != filter_heap_kind(filter)) return false;
+  if (filter->whole_kind != ON_MALLOC) return true;
   while (strcmp(analysis_heap(filter->analysis, id)->name, heap_name(filter)) != 0) {
     id = analysis_heap(filter->analysis, id)->parent;
     if (id < HEAP_FIRST_DECLARED) return false;

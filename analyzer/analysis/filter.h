@@ -20,12 +20,17 @@ typedef struct Filter Filter;
 
 /* Copies `options`. */
 Filter *filter_new(Analysis *analysis, const FilterOptions *options);
+/* Selects every heap of that kind, whole. */
+Filter *filter_new_of_kind(Analysis *analysis, HeapKind kind);
 void filter_free(Filter *filter);
 
 const FilterOptions *filter_options(const Filter *filter);
 
 /* Whether it selects the whole malloc heap and nothing else. */
 bool filter_is_default(const Filter *filter);
+
+/* Whether the user chose no blocks at all. A status is then about every heap. */
+bool filter_is_unset(const Filter *filter);
 
 /* Whether it leaves out any block of the heaps that it selects. */
 bool filter_narrows(const Filter *filter);

@@ -83,6 +83,11 @@ static inline Process *process_forker(const Process *process) {
 /* Whether every event of its life is in the recording. */
 static inline bool process_complete(const Process *process) { return !process->figures.missing; }
 
+/* One that was killed, or runs on, may have been in its last state for any length of time. */
+static inline bool process_has_wound_down(const Process *process) {
+  return process->image->end.how == ENDING_EXIT || process->image->end.how == ENDING_EXEC;
+}
+
 static inline Point process_start(const Process *process) {
   return (Point){.time = process->image->header.start_time};
 }

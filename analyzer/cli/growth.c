@@ -19,8 +19,8 @@ const Command growth_command = {
     .name = "growth",
     .summary = "What keeps growing, reachable or not",
     .description =
-        "Lists the call sites whose live bytes keep rising, even if they are freed at\n"
-        "exit. Start-up, plateaus, sawtooths and bursts are not growth. It needs no\n"
+        "Lists the call sites, on every heap, whose live bytes keep rising, even if they are\n"
+        "freed at exit. Start-up, plateaus, sawtooths and bursts are not growth. It needs no\n"
         "scan, and works on a process that is still running. --at ends the run early.\n\n"
         "Example:\n"
         "  heapledger growth /var/lib/myserver/recording",

@@ -1,5 +1,5 @@
-#include "leaks/leaks.h"
 #include "cli/commands.h"
+#include "summary/examine_leaks.h"
 
 enum { DEFAULT_LIMIT = 20 };
 
@@ -9,7 +9,7 @@ static bool run(Request *request, GError **error) {
   LeakOptions options = {.at = request->at_given ? &request->at : NULL,
                          .suppressions = (const char *const *)suppression_files,
                          .limit = request->limit};
-  g_autoptr(Leaks) leaks = leaks_find(request->analysis, &options, error);
+  g_autoptr(Leaks) leaks = examine_leaks(request->analysis, &options, error);
   if (!leaks) return false;
 
   if (request->json) {

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "index/selection.h"
-#include "leaks/leaks.h"
+#include "summary/examine_leaks.h"
 
 Check *check_new(Analysis *analysis) {
   Check *check = g_new(Check, 1);
@@ -158,9 +158,9 @@ bool check_run(Check *check, const char *const *suppressions, size_t site_count,
   Analysis *analysis = check->analysis;
   g_autoptr(Leaks) leaks = NULL;
   if (has_limit(check, LIMIT_LOST) || suppressions) {
-    leaks = leaks_find(analysis,
-                       &(LeakOptions){.suppressions = suppressions, .limit = 1, .only_leaks = true},
-                       error);
+    leaks = examine_leaks(
+        analysis, &(LeakOptions){.suppressions = suppressions, .limit = 1, .only_leaks = true},
+        error);
     if (!leaks) return false;
     check->suppressed = leaks->suppressed;
   }

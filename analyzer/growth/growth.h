@@ -2,10 +2,14 @@
 #ifndef HEAPLEDGER_GROWTH_GROWTH_H
 #define HEAPLEDGER_GROWTH_GROWTH_H
 
+#include "growth/climb.h"
 #include "index/selection.h"
 #include "status/status.h"
 
 enum { GROWTH_CURVE_POINTS = 32, GROWTH_WHOLE_HEAP_PART = 100 };
+
+/* A short job grows until it is done, and so does a server that is starting. */
+#define GROWTH_SHORTEST_RUN NS_PER_SECOND
 
 /* More about a site, whose `amount` is what it grew by. */
 typedef struct {
@@ -22,35 +26,36 @@ typedef struct {
 typedef struct {
   SiteList sites;
   Evidence evidence;
-  double bytes_per_second; /* Of all sites, shown or not. */
+  uint64_t grown_bytes;    /* Of all sites, shown or not. A pool and its backing count once. */
+  double bytes_per_second; /* Likewise. */
   uint64_t longest_run;    /* The nanoseconds that the longest process was watched for. */
+  uint64_t largest_peak;   /* The most bytes that one process had live on one heap. */
+  Climb climb;             /* The largest rise of RSS that no site explains. */
 
-  uint64_t largest_peak; /* The most bytes that one process had live. */
+  /* How much keeps growing where malloc has no part, and the process with the most. */
+  uint64_t beside_malloc_bytes;
+  const Process *beside_malloc_process;
 
   /* Private. */
   Analysis *analysis;
   uint64_t longest_life;
+  uint64_t most_beside_malloc;
   GArray *details;
 
 } Growth;
 
 typedef struct {
-  const Moment *until; /* Each process is judged up to it, or to its end if it is NULL. */
-  size_t limit;        /* How many sites to rank, or 0 for all. */
-  /* Skips the search, which is most of the cost, in a process whose heap as a whole does not grow
-   * by its peak RSS over GROWTH_WHOLE_HEAP_PART. */
-  bool only_if_whole_heap_grows;
+  const Moment *until;     /* Each process is judged up to it, or to its end if it is NULL. */
+  size_t limit;            /* How many sites to rank, or 0 for all. */
+  bool only_beside_malloc; /* Skips the processes that could add nothing to those figures. */
 } GrowthOptions;
 
-/* Fails if no process reaches `until`. */
+/* It judges every heap, and RSS, unless a filter is set. Fails if no process reaches `until`. */
 Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error);
 void growth_free(Growth *growth);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Growth, growth_free)
 
 GrowthDetail growth_detail(const Growth *growth, const Site *site);
-
-/* Whether some site grows, but all of them together by next to nothing beside the heap. */
-bool growth_is_slight(const Growth *growth);
 
 /* ---- Views (growth_view.c) ------------------------------------------------------------------ */
 

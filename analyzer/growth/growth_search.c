@@ -11,7 +11,7 @@ enum {
   MAX_CHOICES = 10,   /* See drop_replacements(). */
   IDLE_PART = 8,      /* A pause of this fraction of the time is an idle spell. */
 };
-static const uint64_t SHORTEST_RUN = NS_PER_SECOND, LONGEST_START_UP = 5 * NS_PER_SECOND;
+static const uint64_t LONGEST_START_UP = 5 * NS_PER_SECOND;
 
 typedef struct {
   const Windows *windows;
@@ -237,7 +237,7 @@ static bool grew_while_busy(const Search *search, const Shifts *shifts) {
   if (search->progress[busy.count] > 1 - 1.0 / IDLE_PART || !shifts_judge(shifts, &busy).bytes)
     return false;
   uint64_t end = windows_at(search->windows, busy.count - 1)->start_time;
-  return end > search->rules.start_time + SHORTEST_RUN && !is_start_up(search->rules, end);
+  return end > search->rules.start_time + GROWTH_SHORTEST_RUN && !is_start_up(search->rules, end);
 }
 
 /* Windows say nothing of a time without allocations, but the clock does: a heap that has gained
@@ -245,7 +245,7 @@ static bool grew_while_busy(const Search *search, const Shifts *shifts) {
 static TrendVerdict judge_heap(const Search *search) {
   GrowthRules rules = search->rules;
   uint64_t life = excess(rules.end_time, rules.start_time);
-  if (life < SHORTEST_RUN) return TREND_TOO_SHORT;
+  if (life < GROWTH_SHORTEST_RUN) return TREND_TOO_SHORT;
   Shifts shifts = {0};
   uint64_t since_start_up = 0, since_midlife = 0;
   for (size_t i = 0; i < search->like.count; i++) {
@@ -276,12 +276,6 @@ static TrendVerdict judge_with_sites(const Search *search, TrendVerdict heap,
     return TREND_IN_PHASES;
   uint64_t peak = windows_at(search->windows, windows_highest(search->windows))->high.amount.bytes;
   return trend_doubt(heap) && bytes < peak / GROWTH_WHOLE_HEAP_PART ? heap : TREND_GROWING;
-}
-
-TrendVerdict growth_of_whole_heap(const Windows *windows, GrowthRules rules) {
-  Search search;
-  search_start(&search, windows, rules);
-  return judge_heap(&search);
 }
 
 GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,

@@ -19,9 +19,6 @@ typedef struct {
   uint64_t start_time, end_time; /* The process was watched between these. */
 } GrowthRules;
 
-/* The verdict on all stacks together. The windows need no changes. */
-TrendVerdict growth_of_whole_heap(const Windows *windows, GrowthRules rules);
-
 /* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bins() gives them.
  * There are findings if `verdict` is TREND_GROWING, and there may be if one cannot tell. */
 GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,

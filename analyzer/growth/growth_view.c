@@ -1,5 +1,7 @@
 #include "growth/growth.h"
 
+#include "base/text.h"
+
 enum { SECONDS_PER_MINUTE = 60, SECONDS_PER_HOUR = 3600, READABLE_BYTES = 10 * 1024, INDENT = 4 };
 
 ShortText format_growth_rate(double bytes_per_second) {
@@ -35,6 +37,10 @@ static void print_heading(View *view, const Site *site, const GrowthDetail *deta
   if (detail->bytes_per_second > 0)
     printf(", at %s", format_growth_rate(detail->bytes_per_second).text);
   fputs(style(STYLE_PLAIN), stdout);
+  if (site->heap != HEAP_MALLOC) {
+    g_autofree char *heap = text_safe(analysis_heap(view->analysis, site->heap)->name);
+    printf("  on the %s heap", heap);
+  }
   if (view_has_many_processes(view)) printf("  in %s", process_title(site->process).text);
   putchar('\n');
 }
@@ -56,29 +62,38 @@ static void print_site(View *view, const Growth *growth, const Site *site, size_
   view_print_stack(view, site->stack, INDENT);
 }
 
-char *growth_finding(const Growth *growth) {
-  ShortText run = format_duration(growth->longest_run);
-  if (!growth->sites.count)
-    return g_strdup_printf("Nothing keeps growing in this run of %s.", run.text);
-  if (growth_is_slight(growth))
-    return g_strdup_printf("Memory hardly grows: by %s in this run of %s, beside a peak of %s.",
-                           format_bytes(growth->sites.total.bytes).text, run.text,
-                           format_bytes(growth->largest_peak).text);
+static char *finding_of_trouble(const Growth *growth, const char *run) {
   bool timed = growth->bytes_per_second > 0;
-  return g_strdup_printf("Memory keeps growing: by %s in this run of %s%s%s.",
-                         format_bytes(growth->sites.total.bytes).text, run.text,
-                         timed ? ", at " : "",
-                         timed ? format_growth_rate(growth->bytes_per_second).text : "");
+  g_autofree char *climb =
+      growth->climb.kind == CLIMB_STEADY ? climb_describe(&growth->climb) : NULL;
+  return g_strdup_printf("Memory keeps growing: by %s in this run of %s%s%s.%s%s%s",
+                         format_bytes(growth->grown_bytes).text, run, timed ? ", at " : "",
+                         timed ? format_growth_rate(growth->bytes_per_second).text : "",
+                         climb ? " Also, " : "", climb ?: "", climb ? "." : "");
+}
+
+char *growth_finding(const Growth *growth) {
+  ShortText run = format_duration(growth->longest_run), grown = format_bytes(growth->grown_bytes);
+  Status status = evidence_status(&growth->evidence);
+  if (status == STATUS_TROUBLE) return finding_of_trouble(growth, run.text);
+  if (status == STATUS_UNKNOWN && growth->grown_bytes)
+    return g_strdup_printf(
+        "Memory grew by %s in this run of %s. Whether it keeps growing is not known, because %s.",
+        grown.text, run.text, growth->evidence.doubts[0].reason);
+  if (status == STATUS_UNKNOWN)
+    return g_strdup_printf(
+        "Whether memory keeps growing is not known from this run of %s, because %s.", run.text,
+        growth->evidence.doubts[0].reason);
+  if (!growth->grown_bytes)
+    return g_strdup_printf("Nothing keeps growing in this run of %s.", run.text);
+  return g_strdup_printf("Memory hardly grows: by %s in this run of %s, beside a peak of %s.",
+                         grown.text, run.text, format_bytes(growth->largest_peak).text);
 }
 
 void growth_print(const Growth *growth, View *view) {
   g_autofree char *finding = growth_finding(growth);
-  print_paragraph(growth->sites.count && !growth_is_slight(growth) ? STYLE_BAD : STYLE_GOOD, "%s",
-                  finding);
-  if (growth->longest_run < NS_PER_SECOND)
-    print_paragraph(STYLE_PLAIN, "In so short a run, growth is hard to tell from start-up.");
+  status_print_finding(&growth->evidence, finding);
   view_print_caveats(view);
-  view_print_other_heaps(view);
   for (size_t i = 0; i < growth->sites.count; i++)
     print_site(view, growth, &growth->sites.sites[i], i + 1);
   puts("\nNext:");
@@ -88,9 +103,7 @@ void growth_print(const Growth *growth, View *view) {
     view_print_command(view, "graph", "--retainers", "what holds them");
     return;
   }
-  if (filter_is_default(view->analysis->filter))
-    view_print_command(view, "growth", "--heap mmap", "the same for the program's own mappings");
-  view_print_command(view, "fragmentation", "", "if resident memory grows all the same");
+  view_print_command(view, "fragmentation", "", "what resident memory is made of");
 }
 
 static void write_site(View *view, const Growth *growth, const Site *site) {
@@ -110,14 +123,28 @@ static void write_site(View *view, const Growth *growth, const Site *site) {
   json_out_close(out);
 }
 
+static void write_climb(const Climb *climb, JsonOut *out) {
+  if (!climb->kind) {
+    json_out_value(out, "unexplained_rise", NULL);
+    return;
+  }
+  json_out_object(out, "unexplained_rise");
+  json_out_unsigned(out, "pid", climb->process->pid);
+  json_out_unsigned(out, "bytes", climb->bytes);
+  json_out_string(out, "row", ledger_row_key(climb->row));
+  json_out_bool(out, "steady", climb->kind == CLIMB_STEADY);
+  json_out_close(out);
+}
+
 void growth_write_json(const Growth *growth, View *view) {
   JsonOut *out = &view->json;
   g_autofree char *finding = growth_finding(growth);
   status_write_json(&growth->evidence, out);
   json_out_string(out, "finding", finding);
-  json_out_unsigned(out, "grown_bytes", growth->sites.total.bytes);
+  json_out_unsigned(out, "grown_bytes", growth->grown_bytes);
   json_out_real(out, "bytes_per_second", growth->bytes_per_second);
   json_out_unsigned(out, "duration_ns", growth->longest_run);
+  write_climb(&growth->climb, out);
   json_out_array(out, "sites");
   for (size_t i = 0; i < growth->sites.count; i++)
     write_site(view, growth, &growth->sites.sites[i]);

@@ -89,8 +89,7 @@ void results_save(Analysis *analysis, Books *books, const ProcessState *state);
 /* False unless they are there, and are about the process as it is now. */
 bool results_load_figures(Analysis *analysis, Process *process);
 
-Windows *results_windows(Analysis *analysis, const Process *process, HeapKind heap,
-                         bool with_changes);
+Windows *results_windows(Analysis *analysis, const Process *process, HeapKind heap);
 
 /* ---- checkpoints.c ---- */
 /* Reading one back costs about as much as replaying so many steps for each of its rows. */

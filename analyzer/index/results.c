@@ -126,10 +126,6 @@ static void archive_windows(void *self, Archive *archive) {
   windows_archive(subject->result, subject->process->figures.bin_limit, archive);
 }
 
-static void archive_window_totals(void *self, Archive *archive) {
-  windows_archive_totals(((Subject *)self)->result, archive);
-}
-
 typedef struct {
   Tally *tally;
   const Live *live;
@@ -143,9 +139,10 @@ static void save_tally(void *self, Archive *archive) {
 static GArray *rows_at_highest(const Windows *windows, const Live *live) {
   g_auto(Vector) levels = {0}; /* Amount, by group. */
   size_t highest = windows_highest(windows);
-  for (size_t i = 0; i <= highest; i++) FOR_EACH_CHANGE(change, windows, i)
-  amount_add(VECTOR_AT(&levels, Amount, change->group - windows->first_group),
-             i < highest ? change->net : change->at_high);
+  for (size_t i = 0; i <= highest; i++)
+    FOR_EACH_CHANGE(change, windows, i)
+      amount_add(VECTOR_AT(&levels, Amount, change->group - windows->first_group),
+                 i < highest ? change->net : change->at_high);
 
   GArray *rows = tally_rows_new();
   for (BinId i = 0; i < levels.capacity; i++) {
@@ -242,11 +239,9 @@ GArray *index_heap_peak(Analysis *analysis, const Process *process, HeapKind kin
               (ResultType){make_rows, (GDestroyNotify)g_array_unref, archive_tally_rows});
 }
 
-Windows *results_windows(Analysis *analysis, const Process *process, HeapKind heap,
-                         bool with_changes) {
+Windows *results_windows(Analysis *analysis, const Process *process, HeapKind heap) {
   return load(analysis, process, PART_WINDOWS, heap,
-              (ResultType){make_windows, (GDestroyNotify)windows_free,
-                           with_changes ? archive_windows : archive_window_totals});
+              (ResultType){make_windows, (GDestroyNotify)windows_free, archive_windows});
 }
 
 Marks *index_marks(Analysis *analysis, const Process *process) {

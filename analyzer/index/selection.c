@@ -165,13 +165,10 @@ static bool is_selected_group(const void *self, BinId group) {
   return g_array_index(selected, bool, group);
 }
 
-static Windows *windows_of(Analysis *analysis, const Process *process, Point until,
-                           bool with_changes) {
+Windows *index_windows(Analysis *analysis, const Process *process, Point until) {
   Grain grain = grain_in(analysis, process);
-  if (grain > GRAIN_GROUP || !until.ended)
-    return recount_windows(analysis, process, until, with_changes);
-  Windows *windows = results_windows(analysis, process, selected_kind(analysis),
-                                     with_changes || grain == GRAIN_GROUP);
+  if (grain > GRAIN_GROUP || !until.ended) return recount_windows(analysis, process, until, true);
+  Windows *windows = results_windows(analysis, process, selected_kind(analysis));
   if (grain == GRAIN_HEAP_KIND) return windows;
 
   g_autoptr(GArray) bins = index_bins(analysis, process);
@@ -183,10 +180,12 @@ static Windows *windows_of(Analysis *analysis, const Process *process, Point unt
   return windows;
 }
 
-Windows *index_windows(Analysis *analysis, const Process *process, Point until) {
-  return windows_of(analysis, process, until, true);
-}
-
-Windows *index_window_totals(Analysis *analysis, const Process *process, Point until) {
-  return windows_of(analysis, process, until, false);
+Windows *index_heap_windows(Analysis *analysis, const Process *process, HeapKind kind,
+                            Point until) {
+  Filter *users = analysis->filter;
+  analysis->filter = filter_new_of_kind(analysis, kind);
+  Windows *windows = index_windows(analysis, process, until);
+  filter_free(analysis->filter);
+  analysis->filter = users;
+  return windows;
 }

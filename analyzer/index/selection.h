@@ -41,8 +41,8 @@ GArray *index_category_peaks(Analysis *analysis, const Process *process, Categor
 /* The windows up to the point. With a filter they may be those of the whole heap, less the other
  * groups' changes, and then `high` is not the selection's own. */
 Windows *index_windows(Analysis *analysis, const Process *process, Point until);
-/* The same, but it may leave out the changes. */
-Windows *index_window_totals(Analysis *analysis, const Process *process, Point until);
+/* The same for every heap of one kind, whatever the filter. */
+Windows *index_heap_windows(Analysis *analysis, const Process *process, HeapKind kind, Point until);
 
 Levels *index_levels(Analysis *analysis, const Process *process);
 

@@ -130,15 +130,15 @@ static void find_peaks(Search *search) {
 static void search_windows(Analysis *analysis, const Process *process, Point until, int wanted,
                            const GArray *bins, GArray *peaks) {
   g_autoptr(Windows) windows =
-      results_windows(analysis, process, filter_heap_kind(analysis->filter), true);
+      results_windows(analysis, process, filter_heap_kind(analysis->filter));
   g_autofree Subset *subsets = g_new0(Subset, analysis->categories->all->len);
   g_autofree Subset **of_bin =
       g_new0(Subset *, process->figures.bin_limit - process->figures.first_bin);
   g_autoptr(GPtrArray) moved = g_ptr_array_new();
   Search search = {analysis, process, windows, until, subsets, of_bin, moved};
   FOR_EACH_ROW(row, bins)
-  if (filter_selects_bin(analysis->filter, &row->bin))
-    of_bin[row->id - process->figures.first_bin] = wanted_subset(&search, &row->bin, wanted);
+    if (filter_selects_bin(analysis->filter, &row->bin))
+      of_bin[row->id - process->figures.first_bin] = wanted_subset(&search, &row->bin, wanted);
   find_peaks(&search);
   for (guint id = 0; id < analysis->categories->all->len; id++)
     if (subsets[id].is_used) g_array_append_val(peaks, ((SubsetPeak){id, subsets[id].peak}));

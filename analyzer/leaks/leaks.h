@@ -49,13 +49,15 @@ typedef struct {
   GPtrArray *rows;               /* LeakRow * */
   Suppressions *suppressions;
 
-  /* Private. */
   LeakOptions options;
+
+  /* Private. */
   uint64_t worst_bytes;
 } Leaks;
 
 /* Fails on a bad file of suppressions, or if no process reaches the moment. Ask it before other
- * questions: it spares a replay by using the scans while the index is being made. */
+ * questions: it spares a replay by using the scans while the index is being made. To show a status,
+ * use examine_leaks(). */
 Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error);
 void leaks_free(Leaks *leaks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)

@@ -75,11 +75,6 @@ static bool has_cleaned_up(Analysis *analysis, const Process *process, const GAr
   return true;
 }
 
-/* One that was killed, or runs on, may have been in its last state for any length of time. */
-static bool has_wound_down(const Process *process) {
-  return process->image->end.how == ENDING_EXIT || process->image->end.how == ENDING_EXEC;
-}
-
 /* The end has a scan, so it is preferred to any moment that is like it. */
 static void choose_by_gaps(Analysis *analysis, const Gaps *gaps, Choice *choice) {
   const GapPoint *end = &gaps->end;
@@ -98,7 +93,7 @@ static void choose_by_gaps(Analysis *analysis, const Gaps *gaps, Choice *choice)
   double late_gap = gap_that_matters(gaps, end);
   if (score > 0 ? gaps_are_alike(best, end) : ends_at_its_highest(gaps))
     settle_on(choice, CHOSEN_END, end, gaps->exit_scan);
-  else if (has_wound_down(choice->process)
+  else if (process_has_wound_down(choice->process)
                ? late_gap_weight * late_gap > score &&
                      !has_cleaned_up(analysis, choice->process, timeline, end->point, late_gap)
                : late_gap > score)
@@ -197,7 +192,13 @@ static void free_choice(void *data) {
   g_free(choice);
 }
 
-static uint64_t notable_gap(const Ledger *ledger, uint64_t highest_peak) {
+/* What a step of a script held for a moment is no reason to look away from the largest process. */
+static uint64_t notable_gap(const Choice *choice, uint64_t highest_peak) {
+  const Ledger *ledger = &choice->point.ledger;
+  const Process *process = choice->process;
+  if (process_has_wound_down(process) && choice->reason == CHOSEN_LATE_GAP &&
+      process_duration(process) < NS_PER_SECOND)
+    return 0;
   uint64_t gap = ledger_gap(ledger);
   bool stands_out = (double)gap >= least_share_of_largest * (double)highest_peak;
   return stands_out && ledger_matters(ledger, gap) ? gap : 0;
@@ -217,7 +218,7 @@ GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
   uint64_t highest_peak = ((const Process *)ranked->pdata[0])->figures.peak_resident_bytes;
   for (guint i = 0; i < choices->len; i++) {
     Choice *choice = choices->pdata[i];
-    choice->notable_gap = notable_gap(&choice->point.ledger, highest_peak);
+    choice->notable_gap = notable_gap(choice, highest_peak);
   }
   g_ptr_array_sort(choices, more_urgent_first);
   return choices;

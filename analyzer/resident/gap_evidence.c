@@ -1,5 +1,6 @@
 #include "resident/gap_evidence.h"
 
+#include "growth/job.h"
 #include "resident/census.h"
 
 Ledger choice_best_ledger(Analysis *analysis, const Choice *choice) {
@@ -47,10 +48,20 @@ static void doubt_ledger(Evidence *evidence, const Process *process, const Ledge
                    format_percent(unexplained, ledger->resident_bytes).text, title.text);
 }
 
-static void gap_evidence_add(GapEvidence *gaps, const Process *process, const Ledger *ledger) {
-  doubt_ledger(&gaps->evidence, process, ledger);
-  uint64_t gap = ledger_gap(ledger);
-  if (!ledger_matters(ledger, gap) || gap <= gaps->evidence.trouble_bytes) return;
+static void gap_evidence_add(GapEvidence *gaps, Analysis *analysis, const Choice *choice) {
+  const Process *process = choice->process;
+  Ledger ledger = choice_best_ledger(analysis, choice);
+  doubt_ledger(&gaps->evidence, process, &ledger);
+  uint64_t gap = ledger_gap(&ledger);
+  if (!ledger_matters(&ledger, gap) || gap <= gaps->evidence.trouble_bytes) return;
+  /* One phase of a job frees what the next has not yet used again. */
+  if (gap < ledger.resident_bytes / 2 && process_is_job(analysis, process)) {
+    evidence_doubt(&gaps->evidence,
+                   (Doubt){process, gap, "It matters only if the program would run on from there.",
+                           .is_routine = true},
+                   "%s is a job that works in phases and then ends", process_title(process).text);
+    return;
+  }
   gaps->evidence.trouble_bytes = gap;
   gaps->worst = process;
 }
@@ -70,9 +81,8 @@ GapEvidence gap_evidence_of(Analysis *analysis, const GPtrArray *choices) {
                              first->reason == CHOSEN_BY_USER && !first->point.point.ended);
   for (guint i = 0; i < choices->len; i++) {
     const Choice *choice = choices->pdata[i];
-    if (choice != first && choice != largest && !could_change(&gaps, choice)) continue;
-    Ledger ledger = choice_best_ledger(analysis, choice);
-    gap_evidence_add(&gaps, choice->process, &ledger);
+    if (choice == first || choice == largest || could_change(&gaps, choice))
+      gap_evidence_add(&gaps, analysis, choice);
   }
   return gaps;
 }

@@ -49,6 +49,10 @@ static inline Status evidence_status(const Evidence *evidence) {
   return evidence_status_within(evidence, 0);
 }
 
+static inline bool evidence_has_notable_doubt(const Evidence *evidence) {
+  return evidence->doubt_count && !evidence->doubts[0].is_routine;
+}
+
 /* ---- Views (status_view.c) ------------------------------------------------------------------ */
 
 const char *status_name(Status status);

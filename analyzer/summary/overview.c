@@ -1,6 +1,7 @@
 #include "summary/overview.h"
 
 #include "resident/fragmentation.h"
+#include "summary/examine_leaks.h"
 
 enum { SITE_COLUMNS = 60 };
 
@@ -34,7 +35,7 @@ static Finding find_growth(Growth *growth, View *view) {
   if (evidence->trouble_bytes)
     finding.text = with_first_site(finding.text, &growth->sites, view);
   else
-    finding.is_minor = !evidence->doubt_count || evidence->doubts[0].is_routine;
+    finding.is_minor = !evidence_has_notable_doubt(evidence);
   return finding;
 }
 
@@ -75,11 +76,13 @@ static Finding find_resident(const Overview *overview) {
   const Choice *subject = overview->largest;
   g_autofree char *ledger = describe_resident(&overview->ledger, subject->words);
   GString *text = g_string_new(ledger);
-  if (overview->ledger.resident_bytes || overview->gaps.worst)
+  const Evidence *evidence = &overview->gaps.evidence;
+  if (overview->gaps.worst ||
+      (overview->ledger.resident_bytes && evidence_has_notable_doubt(evidence)))
     gap_evidence_describe(&overview->gaps, subject->process, text);
   return (Finding){"fragmentation", "why RSS exceeds live memory, and who is to blame",
                    overview->gaps.worst ?: subject->process, g_string_free(text, FALSE),
-                   .evidence = &overview->gaps.evidence};
+                   .evidence = evidence};
 }
 
 Overview *overview_new(View *view, const LeakOptions *leak_options,
@@ -91,6 +94,7 @@ Overview *overview_new(View *view, const LeakOptions *leak_options,
   *overview = (Overview){
       .analysis = analysis, .leaks = leaks, .choices = choices_make(analysis, NULL, NULL)};
   overview->growth = growth_find(analysis, growth_options, NULL);
+  examine_leaks_with(leaks, overview->growth);
   overview->largest = choices_largest(overview->choices);
   overview->gaps = gap_evidence_of(analysis, overview->choices);
   overview->ledger = choice_best_ledger(analysis, overview->largest);
@@ -144,6 +148,6 @@ void overview_write_json(const Overview *overview, View *view) {
   }
   json_out_close(out);
   json_out_unsigned(out, "lost_bytes", leaks_leaked(overview->leaks).bytes);
-  json_out_unsigned(out, "growth_bytes", overview->growth->sites.total.bytes);
+  json_out_unsigned(out, "growth_bytes", overview->growth->grown_bytes);
   write_resident(overview, out);
 }

@@ -88,7 +88,8 @@ static void print_findings(const Overview *overview) {
        finding++) {
     if (finding->is_minor) continue;
     Status status = evidence_status(finding->evidence);
-    const char *remedy = status == STATUS_UNKNOWN ? finding->evidence->doubts[0].remedy : NULL;
+    bool is_open = status == STATUS_UNKNOWN && evidence_has_notable_doubt(finding->evidence);
+    const char *remedy = is_open ? finding->evidence->doubts[0].remedy : NULL;
     bool is_new = remedy && g_strcmp0(remedy, told) != 0;
     print_paragraph(status == STATUS_TROUBLE ? STYLE_BAD : STYLE_PLAIN, "%s%s%s", finding->text,
                     is_new ? " " : "", is_new ? remedy : "");

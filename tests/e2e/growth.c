@@ -26,7 +26,7 @@ static void assert_most_of(json_t *site, int64_t bytes) {
 }
 
 Test(growth, a_cache_that_is_freed_at_exit_grows_at_its_true_rate) {
-  SERVE("unbounded", "free_all");
+  SERVE("unbounded", "free_all", "for_seconds");
   json_t *site = assert_grows("keep<unbounded");
   assert_most_of(site, CACHE_BYTES);
   cr_assert_eq(integer_at(site, "blocks") * 200, integer_at(site, "bytes"));
@@ -47,7 +47,7 @@ Test(growth, a_teardown_that_allocates_hides_nothing) {
 }
 
 Test(growth, slight_growth_is_listed_but_raises_no_alarm) {
-  SERVE("trickle");
+  SERVE("trickle", "for_seconds");
   assert_grows("trickle");
   assert_contains(assert_ok(HEAPLEDGER("growth", RECORDING)).out, "Memory hardly grows");
   cr_assert_null(strstr(assert_ok(HEAPLEDGER("summary", RECORDING)).out, " growing in this run"));
@@ -59,7 +59,7 @@ Test(growth, the_commands_of_a_script_do_not_add_up_to_growth) {
 }
 
 Test(growth, a_steady_server_is_called_steady) {
-  SERVE("steady");
+  SERVE("steady", "for_seconds");
   assert_nothing_grows(REPORT("growth", RECORDING));
   assert_contains(assert_ok(HEAPLEDGER("growth", RECORDING)).out, "Nothing keeps growing");
 }
@@ -144,7 +144,7 @@ Test(growth, of_a_running_process) {
 
 Test(growth, of_mappings_is_on_their_own_heap) {
   SERVE("mappings");
-  assert_nothing_grows(REPORT("growth", RECORDING));
+  assert_nothing_grows(REPORT("growth", RECORDING, "--heap", "malloc"));
   assert_most_of(only_site(REPORT("growth", RECORDING, "--heap", "mmap"), "mappings"),
                  300 * 64 * 1024);
 }

@@ -155,7 +155,8 @@ int main(int argc, char **argv) {
     extra = steady;
     REQUIRE(wait(NULL) > 0);
   }
-  serve(extra, is("hurried", argc, argv) ? 0 : 1000);
+  unsigned pause = is("for_seconds", argc, argv) ? 5000 : 1000;
+  serve(extra, is("hurried", argc, argv) ? 0 : pause);
   if (is("then_idle", argc, argv)) sleep(1);
   if (is("then_wait", argc, argv)) {
     char line[16];

@@ -1,0 +1,206 @@
+#include "growth/growth_process.h"
+
+#include "growth/growth_search.h"
+#include "growth/job.h"
+
+enum {
+  MIN_BYTES = 4096,
+  /* See least_that_matters(). */
+  ALWAYS_MATTERS_BYTES = 1 << 20,
+  HEAP_PART = 10,
+  /* The most RSS that a grown block is taken to explain: twice its size, and a smallest chunk. */
+  EXPLAINED_FACTOR = 2,
+  EXPLAINED_PER_BLOCK = 32,
+};
+
+typedef struct {
+  Amount grown;
+  double bytes_per_second;
+  TrendVerdict verdict;
+  uint64_t at_stake; /* If one cannot tell: about how much it may have grown by. */
+} HeapTrend;
+
+typedef struct {
+  Growth *growth;
+  const Process *process;
+  Point until;
+  uint64_t least_bytes;
+  HeapTrend heaps[HEAP_KINDS];
+  bool is_job;
+} Subject;
+
+/* Less is listed, but raises neither an alarm nor a doubt. */
+static uint64_t least_that_matters(const Process *process) {
+  uint64_t heaps = 0;
+  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
+    heaps += process->figures.totals[kind].peak.amount.bytes;
+  uint64_t share =
+      MIN(process->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART, heaps / HEAP_PART);
+  return CLAMP(share, MIN_BYTES, ALWAYS_MATTERS_BYTES);
+}
+
+static void add_finding(Subject *subject, HeapId heap, const GrowthFinding *finding) {
+  Growth *growth = subject->growth;
+  site_list_add(&growth->sites, (SitePart){.process = subject->process,
+                                           .stack = finding->stack,
+                                           .amount = finding->amount,
+                                           .weight = finding->amount.bytes,
+                                           .row = growth->details->len,
+                                           .order = finding->order,
+                                           .heap = heap});
+  g_array_append_val(growth->details, finding->detail);
+}
+
+/* What its peak rose by in the second half of the run. A peak at start-up can hide an unsettled
+ * heap's rise, so for that it is at least a share of the peak. */
+static uint64_t bytes_at_stake(const Windows *windows, GrowthRules rules, TrendVerdict verdict) {
+  uint64_t middle = rules.start_time / 2 + rules.end_time / 2, early = 0, all = 0;
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    const Peak *high = &windows_at(windows, i)->high;
+    all = MAX(all, high->amount.bytes);
+    if (high->point.time <= middle) early = all;
+  }
+  return MAX(all - early, verdict == TREND_UNSETTLED ? all / HEAP_PART : 0);
+}
+
+/* Takes over `windows`. */
+static void search_heap(Subject *subject, HeapKind kind, Windows *windows) {
+  Analysis *analysis = subject->growth->analysis;
+  const Process *process = subject->process;
+  const ImageHeader *header = &process->image->header;
+  GrowthRules rules = {MIN_BYTES, process->image->end.how != ENDING_RUNNING && subject->until.ended,
+                       kind == ON_MALLOC ? header->sample_interval : 0, header->start_time,
+                       subject->until.time};
+  HeapTrend *heap = &subject->heaps[kind];
+  g_autoptr(GArray) bins = index_bins(analysis, process);
+  g_autoptr(GArray) findings = growth_search(windows, bins, analysis->code, rules, &heap->verdict);
+  for (guint i = 0; i < findings->len; i++) {
+    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
+    add_finding(subject, tally_row(bins, finding->order - process->figures.first_bin)->bin.heap,
+                finding);
+    amount_add(&heap->grown, finding->amount);
+    heap->bytes_per_second += finding->detail.bytes_per_second;
+  }
+  heap->at_stake = bytes_at_stake(windows, rules, heap->verdict);
+  if (heap->verdict == TREND_FEW_WINDOWS && rules.sample_interval)
+    heap->verdict = TREND_FEW_SAMPLES;
+  windows_free(windows);
+}
+
+static void search_heaps(Subject *subject) {
+  Analysis *analysis = subject->growth->analysis;
+  const Process *process = subject->process;
+  search_heap(subject, filter_heap_kind(analysis->filter),
+              index_windows(analysis, process, subject->until));
+  for (HeapKind kind = 0; kind < HEAP_KINDS && filter_is_unset(analysis->filter); kind++)
+    if (kind != ON_MALLOC && process->figures.totals[kind].allocated.blocks)
+      search_heap(subject, kind, index_heap_windows(analysis, process, kind, subject->until));
+}
+
+/* A job grows, on any heap, until it is done. */
+static TrendVerdict verdict_of(const Subject *subject, HeapKind kind) {
+  TrendVerdict own = subject->heaps[kind].verdict;
+  return own == TREND_GROWING && subject->is_job ? TREND_IN_PHASES : own;
+}
+
+static void doubt_heap(const Subject *subject, HeapKind kind) {
+  const HeapTrend *heap = &subject->heaps[kind];
+  TrendVerdict verdict = verdict_of(subject, kind);
+  Doubt doubt = {subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
+                 .is_routine = true};
+  if (verdict == TREND_FEW_SAMPLES) {
+    doubt.bytes = ANY_AMOUNT;
+    doubt.remedy = "Record it with a smaller --sample, or with none.";
+  }
+  if (trend_doubt(verdict) && doubt.bytes >= subject->least_bytes)
+    evidence_doubt(&subject->growth->evidence, doubt, "in %s %s",
+                   process_title(subject->process).text, trend_doubt(verdict));
+}
+
+static void note_beside_malloc(const Subject *subject, uint64_t bytes) {
+  Growth *growth = subject->growth;
+  growth->beside_malloc_bytes += bytes;
+  if (bytes <= growth->most_beside_malloc) return;
+  growth->most_beside_malloc = bytes;
+  growth->beside_malloc_process = subject->process;
+}
+
+/* Pools lie in the blocks of other heaps, which grow with them. So they count if they grow more. */
+static HeapTrend sum_of_heaps(const Subject *subject, bool only_sure) {
+  HeapTrend pools = {0}, others = {0};
+  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
+    if (only_sure && verdict_of(subject, kind) != TREND_GROWING) continue;
+    HeapTrend *sum = kind == ON_POOLS ? &pools : &others;
+    amount_add(&sum->grown, subject->heaps[kind].grown);
+    sum->bytes_per_second += subject->heaps[kind].bytes_per_second;
+  }
+  return pools.grown.bytes > others.grown.bytes ? pools : others;
+}
+
+static void weigh_heaps(const Subject *subject) {
+  Growth *growth = subject->growth;
+  HeapTrend all = sum_of_heaps(subject, false);
+  growth->grown_bytes += all.grown.bytes;
+  growth->bytes_per_second += all.bytes_per_second;
+  uint64_t sure = sum_of_heaps(subject, true).grown.bytes;
+  if (sure >= subject->least_bytes) growth->evidence.trouble_bytes += sure;
+  uint64_t beside = 0;
+  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
+    doubt_heap(subject, kind);
+    if (kind != ON_MALLOC && verdict_of(subject, kind) == TREND_GROWING)
+      beside = MAX(beside, subject->heaps[kind].grown.bytes);
+  }
+  if (beside >= subject->least_bytes) note_beside_malloc(subject, beside);
+}
+
+static void weigh_climb(const Subject *subject, Climb climb) {
+  Growth *growth = subject->growth;
+  Amount grown = sum_of_heaps(subject, false).grown;
+  if (climb.bytes <= EXPLAINED_FACTOR * grown.bytes + EXPLAINED_PER_BLOCK * grown.blocks ||
+      subject->heaps[ON_MALLOC].verdict == TREND_TOO_SHORT)
+    return;
+  climb.bytes -= grown.bytes;
+  bool is_sure = climb.kind == CLIMB_STEADY && !subject->is_job;
+  bool is_notable = is_sure || (climb.kind == CLIMB_UNWATCHED && climb.row != LEDGER_FILES);
+  g_autofree char *reason = climb_describe(&climb);
+  evidence_doubt(
+      &growth->evidence,
+      (Doubt){subject->process, climb.bytes, climb_remedy(&climb), .is_routine = !is_notable}, "%s",
+      reason);
+  if (climb.bytes > growth->climb.bytes) growth->climb = climb;
+  if (is_sure && (climb.row == LEDGER_MAPPINGS || climb.row == LEDGER_UNEXPLAINED))
+    note_beside_malloc(subject, climb.bytes);
+}
+
+static uint64_t peak_beside_malloc(const Process *process) {
+  uint64_t peak = 0;
+  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
+    if (kind != ON_MALLOC) peak = MAX(peak, process->figures.totals[kind].peak.amount.bytes);
+  return peak;
+}
+
+void growth_note_run(Growth *growth, const Process *process, Point until) {
+  Analysis *analysis = growth->analysis;
+  uint64_t peak = index_peak(analysis, process, until).amount.bytes;
+  if (filter_is_unset(analysis->filter)) peak = MAX(peak, peak_beside_malloc(process));
+  growth->largest_peak = MAX(growth->largest_peak, peak);
+  growth->longest_run =
+      MAX(growth->longest_run, excess(until.time, process->image->header.start_time));
+}
+
+void growth_judge_process(Growth *growth, const GrowthOptions *options, const Process *process,
+                          Point until) {
+  Analysis *analysis = growth->analysis;
+  Subject subject = {growth, process, until, .least_bytes = least_that_matters(process)};
+  Climb climb =
+      filter_is_unset(analysis->filter) ? climb_find(analysis, process, until) : (Climb){0};
+  if (options->only_beside_malloc && !climb.kind &&
+      peak_beside_malloc(process) < subject.least_bytes)
+    return;
+  search_heaps(&subject);
+  subject.is_job = subject.heaps[ON_MALLOC].verdict == TREND_IN_PHASES ||
+                   ((climb.kind || sum_of_heaps(&subject, false).grown.bytes) && until.ended &&
+                    process_is_job(analysis, process));
+  weigh_heaps(&subject);
+  if (climb.kind) weigh_climb(&subject, climb);
+}

@@ -1,0 +1,198 @@
+/* No false all-clear and no false alarm, and every report gives the same status. */
+#include "harness/harness.h"
+
+#include <signal.h>
+
+#define SCENES program("status/scenes")
+
+enum { GROWN_BYTES = 300 * (64 << 10) };
+
+static json_t *finding_of(json_t *report, const char *command) {
+  size_t index = 0;
+  json_t *finding = NULL;
+  json_array_foreach(json_at(report, "findings"), index, finding) {
+    if (g_str_equal(string_at(finding, "command"), command)) return finding;
+  }
+  cr_assert_fail("no finding of %s", command);
+  return NULL;
+}
+
+/* NULL in a build that has no page. */
+static json_t *page_data(void) {
+  static const char opening[] = "type=\"application/json\">";
+  Outcome outcome = HEAPLEDGER("html", RECORDING, "-o", "page.html");
+  if (strstr(outcome.err, "without D3")) return NULL;
+  assert_ok(outcome);
+  char *data = strstr(read_file("page.html", NULL), opening) + strlen(opening);
+  *strchr(data, '<') = '\0';
+  return parse_json(data);
+}
+
+static void expect_check_agrees(const char *leaks) {
+  json_t *check = parse_json(HEAPLEDGER("check", RECORDING, "--max-lost", "0", "--json").out);
+  const char *outcome = g_str_equal(leaks, "trouble") ? "exceeded"
+                        : g_str_equal(leaks, "clear") ? "ok"
+                                                      : "unknown";
+  cr_expect_str_eq(string_at(check, "limits.0.outcome"), outcome);
+}
+
+static void expect_status(json_t *report, const char *command, const char *status) {
+  cr_expect_str_eq(string_at(report, "status"), status, "%s is not %s: %s", command, status,
+                   json_dumps(report, 0));
+  if (!g_str_equal(status, "unknown")) return;
+  cr_expect_str_not_empty(string_at(report, "doubts.0.reason"));
+  cr_expect_str_not_empty(string_at(report, "doubts.0.remedy"));
+}
+
+/* In the report itself, in `summary`, on the page and in `check`. */
+static void expect_statuses(const char *leaks, const char *growth, const char *fragmentation) {
+  json_t *summary = REPORT("summary", RECORDING), *page = page_data();
+  const char *commands[] = {"leaks", "growth", "fragmentation"};
+  const char *statuses[] = {leaks, growth, fragmentation};
+  for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+    expect_status(REPORT(commands[i], RECORDING), commands[i], statuses[i]);
+    expect_status(finding_of(summary, commands[i]), commands[i], statuses[i]);
+    if (page) expect_status(finding_of(page, commands[i]), commands[i], statuses[i]);
+  }
+  expect_check_agrees(leaks);
+}
+
+static void expect_most_of_growth(int64_t bytes) {
+  cr_expect(bytes > GROWN_BYTES * 7 / 10 && bytes < GROWN_BYTES * 12 / 10, "%ld bytes", bytes);
+}
+
+Test(status, a_healthy_server_is_clear) {
+  assert_ok(RECORD("--", SCENES, "healthy"));
+  expect_statuses("clear", "clear", "clear");
+  Outcome summary = assert_ok(HEAPLEDGER("summary", RECORDING));
+  assert_lacks(summary.out, "not known");
+  cr_assert_str_empty(summary.err);
+}
+
+Test(status, a_cache_grows_but_does_not_leak) {
+  assert_ok(RECORD("--", SCENES, "cache"));
+  expect_statuses("clear", "trouble", "clear");
+  json_t *growth = REPORT("growth", RECORDING);
+  cr_assert_str_eq(string_at(growth, "sites.0.heap"), "malloc");
+  cr_assert(json_is_null(json_at(growth, "unexplained_rise")));
+}
+
+Test(status, mappings_that_pile_up_are_found_with_no_option) {
+  assert_ok(RECORD("--", SCENES, "mappings"));
+  expect_statuses("unknown", "trouble", "clear");
+  json_t *site = json_at(REPORT("growth", RECORDING), "sites.0");
+  cr_assert(site_matches(site, "keep_mapping"));
+  cr_assert_str_eq(string_at(site, "heap"), "mmap");
+  expect_most_of_growth(integer_at(site, "bytes"));
+  expect_status(REPORT("growth", RECORDING, "--at", "1.2s"), "growth --at", "trouble");
+  expect_status(REPORT("growth", RECORDING, "--heap", "malloc"), "growth of malloc", "clear");
+  assert_ok(HEAPLEDGER("check", RECORDING, "--max-lost", "0", "--heap", "malloc"));
+}
+
+Test(status, a_pool_and_the_blocks_under_it_count_once) {
+  assert_ok(RECORD("--", SCENES, "pool"));
+  json_t *growth = REPORT("growth", RECORDING);
+  assert_contains(json_dumps(json_at(growth, "sites"), JSON_COMPACT), "\"heap\":\"entries\"");
+  expect_most_of_growth(integer_at(growth, "grown_bytes"));
+}
+
+static void expect_rise_in(const char *row) {
+  json_t *rise = json_at(REPORT("growth", RECORDING), "unexplained_rise");
+  cr_expect_str_eq(string_at(rise, "row"), row);
+  expect_most_of_growth(integer_at(rise, "bytes"));
+  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "explains");
+}
+
+Test(status, an_allocator_of_its_own_shows_in_rss) {
+  assert_ok(RECORD("--", SCENES, "bump"));
+  expect_statuses("unknown", "unknown", "clear");
+  expect_rise_in("mappings");
+}
+
+Test(status, even_if_the_program_never_calls_malloc) {
+  assert_ok(RECORD("--", SCENES, "silent"));
+  expect_status(REPORT("growth", RECORDING), "growth", "unknown");
+  expect_rise_in("mappings");
+}
+
+Test(status, a_shared_buffer_that_is_paged_in_is_no_leak) {
+  assert_ok(RECORD("--", SCENES, "shared"));
+  expect_statuses("clear", "unknown", "clear");
+  expect_rise_in("files");
+}
+
+Test(status, thin_samples_clear_nothing) {
+  assert_ok(RECORD("--sample", "1GiB", "--", SCENES, "healthy"));
+  expect_statuses("unknown", "unknown", "unknown");
+}
+
+Test(status, a_recording_that_stopped_clears_nothing) {
+  assert_ok(RECORD("--max-size", "1MiB", "--", program("subjects/server"), "1500000"));
+  expect_statuses("unknown", "unknown", "unknown");
+}
+
+Test(status, a_snapshot_says_nothing_of_later_blocks) {
+  require_snapshots();
+  Child *child = child_start(RECORD_ARGS("--", SCENES, "leak_later"));
+  long pid = child_await(child, "ready");
+  assert_ok(HEAPLEDGER("snapshot", formatted("%ld", pid)));
+  json_t *leaks = REPORT("leaks", RECORDING);
+  expect_status(leaks, "leaks", "clear");
+  cr_expect(json_is_true(json_at(leaks, "running")) && json_is_false(json_at(leaks, "incomplete")));
+  cr_expect_str_empty(warnings_of(leaks));
+  assert_contains(assert_status(HEAPLEDGER("check", RECORDING, "--max-lost", "1G"), 1).out,
+                  "still running");
+
+  child_send(child, "\n");
+  child_await(child, "ready");
+  kill((pid_t)pid, SIGKILL);
+  child_finish(child);
+  leaks = REPORT("leaks", RECORDING);
+  expect_status(leaks, "leaks", "unknown");
+  expect_most_of_growth(integer_at(leaks, "doubts.0.bytes"));
+  expect_check_agrees("unknown");
+  expect_status(REPORT("leaks", RECORDING, "--at", "snapshot:1"), "leaks --at", "clear");
+}
+
+Test(status, an_early_snapshot_hides_no_later_gap) {
+  require_snapshots();
+  Child *child = child_start(RECORD_ARGS("--", SCENES, "fragment_later"));
+  snapshot_when_ready(child);
+  assert_ok(child_finish(child));
+  expect_status(REPORT("fragmentation", RECORDING), "fragmentation", "trouble");
+  expect_status(finding_of(REPORT("summary", RECORDING), "fragmentation"), "summary", "trouble");
+  expect_status(REPORT("fragmentation", RECORDING, "--at", "snapshot:1"), "--at", "clear");
+}
+
+Test(status, a_leak_is_trouble_everywhere_and_a_short_run_shows_no_growth) {
+  assert_ok(RECORD("--", program("workflow/shop"), "10"));
+  expect_statuses("trouble", "unknown", "clear");
+}
+
+Test(status, a_mistyped_filter_clears_nothing) {
+  assert_ok(RECORD("--", SCENES, "healthy"));
+  for (Arguments command = ARGS("leaks", "growth", "fragmentation"); *command; command++)
+    expect_status(REPORT(*command, RECORDING, "--thread", "nobody"), *command, "unknown");
+}
+
+Test(status, what_a_shell_holds_at_exec_is_no_warning) {
+  assert_ok(RECORD("--", "env", "LC_ALL=C", "bash", "-c", "\"$0\"; \"$0\"; true", SCENES));
+  json_t *leaks = REPORT("leaks", RECORDING);
+  cr_expect_str_empty(warnings_of(leaks));
+  cr_expect_eq(json_array_size(json_at(leaks, "doubts")), 0);
+}
+
+Test(status, a_worker_with_a_title_keeps_its_name) {
+  assert_ok(RECORD("--", SCENES, "title"));
+  json_t *summary = REPORT("summary", RECORDING);
+  cr_assert_str_eq(string_at(summary, "processes.0.name"), "scenes");
+  cr_assert_str_eq(string_at(summary, "processes.1.name"), "scenes");
+}
+
+Test(status, a_compiler_is_not_in_trouble_for_growing) {
+  require_command("c++");
+  write_file("words.cpp",
+             "#include <regex>\nbool f(char *s) { return regex_match(s, std::regex(s)); }\n");
+  assert_ok(RECORD("--no-scan", "--", "c++", "-c", "words.cpp"));
+  cr_assert_str_neq(string_at(REPORT("growth", RECORDING), "status"), "trouble");
+}

@@ -1,0 +1,91 @@
+/* Programs that are healthy, and programs whose trouble is easy to miss. usage: scenes NAME */
+#include "heapledger.h"
+#include "host.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+enum { ROUNDS = 300, ROUND_US = 5000, STEP_BYTES = 64 << 10, ROWS = 8000, ROW_BYTES = 4000 };
+
+void *kept[ROWS], *rows[ROWS];
+static char *range;
+
+static void *filled(size_t bytes) { return memset(malloc(bytes), 1, bytes); }
+
+static char *map(size_t bytes, int sharing) {
+  char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) abort();
+  return pages;
+}
+
+static void serve(void (*handle)(size_t round), int allocates) {
+  for (size_t round = 0; round < ROUNDS; round++) {
+    if (allocates) free(filled(300));
+    handle(round);
+    usleep(ROUND_US);
+  }
+}
+
+FRAME static void use_scratch(size_t round) {
+  munmap(memset(map(STEP_BYTES, MAP_PRIVATE), (int)round, STEP_BYTES), STEP_BYTES);
+}
+
+FRAME static void keep_mapping(size_t round) {
+  memset(map(STEP_BYTES, MAP_SHARED), (int)round, STEP_BYTES);
+}
+
+FRAME static void bump(size_t round) { memset(range + round * STEP_BYTES, 1, STEP_BYTES); }
+
+FRAME static void keep_block(size_t round) { kept[round] = filled(STEP_BYTES); }
+
+static heapledger_heap pool;
+
+FRAME static void keep_in_pool(size_t round) {
+  heapledger_heap_allocate(pool, kept[round] = filled(STEP_BYTES), STEP_BYTES);
+}
+
+FRAME static void lose_uploads(void) {
+  for (int i = 0; i < ROUNDS; i++) filled(STEP_BYTES);
+}
+
+FRAME static void fragment(void) {
+  for (int i = 0; i < ROWS; i++) {
+    rows[i] = filled(ROW_BYTES);
+    if (i % 4 == 3) kept[i] = filled(64);
+  }
+  for (int i = 0; i < ROWS; i++) free(rows[i]);
+}
+
+static void retitle(char **argv) {
+  strncpy(argv[0], "up: master /etc/up.conf", strlen(argv[0]));
+  if (fork() == 0) free(filled(1));
+  wait(NULL);
+}
+
+int main(int argc, char **argv) {
+  const char *scene = argc > 1 ? argv[1] : "";
+  range = map((size_t)ROUNDS * STEP_BYTES, strcmp(scene, "shared") == 0 ? MAP_SHARED : MAP_PRIVATE);
+  if (strcmp(scene, "healthy") == 0) {
+    memset(range, 1, (size_t)ROUNDS * STEP_BYTES);
+    serve(use_scratch, 1);
+  }
+  if (strcmp(scene, "mappings") == 0) serve(keep_mapping, 1);
+  if (strcmp(scene, "cache") == 0) serve(keep_block, 1);
+  if (strcmp(scene, "bump") == 0 || strcmp(scene, "shared") == 0) serve(bump, 1);
+  if (strcmp(scene, "silent") == 0) serve(bump, 0);
+  if (strcmp(scene, "pool") == 0) {
+    pool = heapledger_heap_create("entries", HEAPLEDGER_MALLOC_HEAP, 0);
+    serve(keep_in_pool, 1);
+  }
+  if (strcmp(scene, "leak_later") == 0) {
+    await_line();
+    lose_uploads();
+    await_line();
+  }
+  if (strcmp(scene, "fragment_later") == 0) {
+    await_line();
+    fragment();
+    serve(use_scratch, 1);
+  }
+  if (strcmp(scene, "title") == 0) retitle(argv);
+}
