@@ -39,7 +39,7 @@ static GPtrArray *table_by_id(guint first_id, GDestroyNotify free_item) {
 }
 
 static void add_built_in_heap(Analysis *analysis, HeapId id, const char *name) {
-  Heap heap = {.id = id, .declared_id = id, .name = name};
+  Heap heap = {.id = id, .declared_id = id, .name = name, .in_use = true};
   analysis->heaps->pdata[id] = g_memdup2(&heap, sizeof heap);
 }
 
@@ -151,6 +151,14 @@ void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process) 
   analysis->incomplete = analysis->lacks_traces = true;
   warnings_add(analysis->warnings, "%s was damaged or removed while it was being read.",
                process->image->path);
+}
+
+void analysis_use_declarations(Analysis *analysis, const Process *process) {
+  for (guint i = 0; i < process->categories->len; i++)
+    category_tree_declare(analysis->categories,
+                          g_array_index(process->categories, DeclaredCategory, i));
+  for (guint i = 0; i < process->heaps->len; i++)
+    ((Heap *)analysis->heaps->pdata[g_array_index(process->heaps, uint32_t, i)])->in_use = true;
 }
 
 Thread *analysis_add_thread(Analysis *analysis, Process *process) {

@@ -21,6 +21,7 @@ typedef struct {
   uint32_t declared_id; /* What the program called it. */
   CategoryId category;
   const char *name;
+  bool in_use; /* Built in, or declared by a needed process. The index has others too. */
 } Heap;
 
 /* One label, pushed on top of its parent. */
@@ -104,6 +105,9 @@ GStrv analysis_warnings(Analysis *analysis);
 GPtrArray *analysis_selected(const Analysis *analysis);
 
 void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process);
+
+/* Makes its categories and heaps count as part of what the reports are about. */
+void analysis_use_declarations(Analysis *analysis, const Process *process);
 
 /* For the replay. The thread is blank but for its ids. */
 Thread *analysis_add_thread(Analysis *analysis, Process *process);

@@ -69,9 +69,9 @@ void category_tree_use(CategoryTree *tree, CategoryId id) {
     category_at(tree, id)->in_use = true;
 }
 
-void category_tree_declare(CategoryTree *tree, CategoryId id) {
-  category_at(tree, id)->declared = true;
-  category_tree_use(tree, id);
+void category_tree_declare(CategoryTree *tree, DeclaredCategory declared) {
+  if (declared.code) category_at(tree, declared.id)->code = declared.code;
+  category_tree_use(tree, declared.id);
 }
 
 void category_tree_archive(CategoryTree *tree, Archive *archive) {
@@ -81,11 +81,7 @@ void category_tree_archive(CategoryTree *tree, Archive *archive) {
     g_autofree char *name = g_strdup(saved.name);
     archive_text(archive, &name);
     ARCHIVE(archive, saved.parent);
-    ARCHIVE(archive, saved.code);
-    bool declared = archive_count(archive, saved.declared);
     if (!archive_require(archive, saved.parent < id && add_child(tree, saved.parent, name) == id))
       return;
-    category_at(tree, id)->code = saved.code;
-    if (declared) category_tree_declare(tree, id);
   }
 }

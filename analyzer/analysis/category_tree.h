@@ -17,8 +17,7 @@ typedef struct {
   unsigned depth;    /* 0 for a root. */
   char *path;        /* "Cache/Index". Unique. */
   const char *name;  /* "Index" */
-  bool declared;     /* By the program. */
-  bool in_use;       /* Declared, or asked about. The index remembers others too. */
+  bool in_use;       /* Declared by a needed process, or asked about. The index has others too. */
 } Category;
 
 typedef struct {
@@ -36,8 +35,14 @@ CategoryId category_tree_add(CategoryTree *tree, const char *path);
 /* The same for one level, whose name may have a slash in it, as "I/O" does. */
 CategoryId category_tree_add_child(CategoryTree *tree, CategoryId parent, const char *name);
 
+/* A category as one process declared it. Another may give the same path another code. */
+typedef struct {
+  uint32_t id;
+  uint32_t code; /* 0 if it keeps ours. */
+} DeclaredCategory;
+
 /* These mark the category and its ancestors. */
-void category_tree_declare(CategoryTree *tree, CategoryId id);
+void category_tree_declare(CategoryTree *tree, DeclaredCategory declared);
 void category_tree_use(CategoryTree *tree, CategoryId id);
 
 /* Loads only into a new one. */

@@ -145,8 +145,19 @@ bool filter_selects_bin(Filter *filter, const Bin *bin) {
           passes(filter, &filter->categories, category_of(filter->analysis, bin), judge_category));
 }
 
-static bool is_wanted_and_in_use(Filter *filter, uint32_t id) {
+static bool is_wanted_category_in_use(Filter *filter, uint32_t id) {
   return category_at(filter->analysis->categories, id)->in_use && judge_category(filter, id);
+}
+
+static bool is_wanted_heap_in_use(Filter *filter, uint32_t id) {
+  return analysis_heap(filter->analysis, id)->in_use && judge_heap(filter, id);
+}
+
+/* The index may also know those of processes that were left out. */
+static bool is_wanted_thread_in_use(Filter *filter, uint32_t utid) {
+  const Analysis *analysis = filter->analysis;
+  return analysis_process(analysis, analysis_thread(analysis, utid)->upid)->needed &&
+         judge_thread(filter, utid);
 }
 
 static bool any_passes(Filter *filter, const GPtrArray *table, bool (*judge)(Filter *, uint32_t)) {
@@ -158,10 +169,11 @@ static bool any_passes(Filter *filter, const GPtrArray *table, bool (*judge)(Fil
 bool filter_warn_of_unknown_names(Filter *filter) {
   const Analysis *analysis = filter->analysis;
   const FilterOptions *options = &filter->options;
-  bool no_heap = !any_passes(filter, analysis->heaps, judge_heap);
-  bool no_category =
-      options->category && !any_passes(filter, analysis->categories->all, is_wanted_and_in_use);
-  bool no_thread = options->thread && !any_passes(filter, analysis->threads, judge_thread);
+  bool no_heap = !any_passes(filter, analysis->heaps, is_wanted_heap_in_use);
+  bool no_category = options->category &&
+                     !any_passes(filter, analysis->categories->all, is_wanted_category_in_use);
+  bool no_thread =
+      options->thread && !any_passes(filter, analysis->threads, is_wanted_thread_in_use);
   if (no_heap) warnings_add(analysis->warnings, "No heap is called '%s'.", options->heap);
   if (no_category)
     warnings_add(analysis->warnings, "No block is in a category '%s'.", options->category);

@@ -1,5 +1,6 @@
 #include "analysis/process.h"
 
+#include "analysis/category_tree.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -40,6 +41,8 @@ Process *process_new(Upid upid, const Image *image) {
                        .command = join_command(&image->header),
                        .modules = g_array_new(false, false, sizeof(LoadedModule)),
                        .suppressions = g_string_new(NULL),
+                       .categories = g_array_new(false, false, sizeof(DeclaredCategory)),
+                       .heaps = g_array_new(false, false, sizeof(uint32_t)),
                        .gaps = g_array_new(false, false, sizeof(Notice)),
                        .spawns = g_array_new(false, false, sizeof(Notice)),
                        .threads = g_array_new(false, false, sizeof(Utid)),
@@ -54,6 +57,8 @@ void process_free(Process *process) {
   g_free(process->command);
   g_array_unref(process->modules);
   g_string_free(process->suppressions, true);
+  g_array_unref(process->categories);
+  g_array_unref(process->heaps);
   g_array_unref(process->gaps);
   g_array_unref(process->spawns);
   g_array_unref(process->threads);

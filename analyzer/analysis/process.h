@@ -68,6 +68,8 @@ struct Process {
   Figures figures;       /* At its end. */
   GArray *modules;       /* LoadedModule, in the order of loading. Some may be unloaded. */
   GString *suppressions; /* The program's own. */
+  GArray *categories;    /* DeclaredCategory */
+  GArray *heaps;         /* uint32_t: the ids of those that it declared. */
   GArray *threads;       /* Utid, in the order of their first events. */
   GArray *gaps, *spawns; /* Notice */
 };

@@ -115,13 +115,10 @@ static void write_detailed(const Massif *massif, FILE *file, MassifTree *tree, g
   if (massif->timed && sample.kind == SAMPLE_PLAIN)
     index_locate(analysis, massif->process, &time, &sample.point);
   g_autoptr(GArray) rows = index_live(analysis, massif->process, sample.point);
-  g_auto(Vector) live_bytes = {0};
-  FOR_EACH_ROW(row, rows) {
-    *VECTOR_AT(&live_bytes, uint64_t, row->bin.stack) += row->counts.live.bytes;
-  }
+  tally_rows_fold_stacks(rows);
   sample.bytes = tally_rows_sum(rows).live.bytes;
   write_figures(file, number, &sample, sample.kind == SAMPLE_PEAK ? "peak" : "detailed");
-  massif_tree_write(tree, &live_bytes);
+  massif_tree_write(tree, rows);
 }
 
 static void write_samples(const Massif *massif, FILE *file) {

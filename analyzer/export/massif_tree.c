@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "code/call_tree.h"
 #include "code/frame_labels.h"
+#include "index/tally.h"
 
 #include <inttypes.h>
 
@@ -85,14 +86,14 @@ static void write_branch(const MassifTree *tree, const CallTree *calls, const Br
     write_branch(tree, calls, branches, child, indent + 1);
 }
 
-void massif_tree_write(MassifTree *tree, Vector *live_bytes) {
+void massif_tree_write(MassifTree *tree, const GArray *rows) {
   g_autoptr(CallTree) calls = call_tree_new();
   g_autoptr(GArray) held = g_array_new(false, false, sizeof(uint64_t));
   uint64_t total = 0;
-  for (StackId stack = 0; stack < live_bytes->capacity; stack++) {
-    uint64_t bytes = *VECTOR_AT(live_bytes, uint64_t, stack);
+  FOR_EACH_ROW(row, rows) {
+    uint64_t bytes = row->counts.live.bytes;
     if (bytes == 0) continue;
-    call_tree_add_stack(calls, tree->stacks, stack, BOTTOM_UP, (double)bytes);
+    call_tree_add_stack(calls, tree->stacks, row->bin.stack, BOTTOM_UP, (double)bytes);
     g_array_append_val(held, bytes);
     total += bytes;
   }

@@ -54,6 +54,19 @@ static void archive_modules(GArray *modules, const Code *code, Archive *archive)
   }
 }
 
+static void archive_declarations(Process *process, const Analysis *analysis, Archive *archive) {
+  archive_array(archive, process->categories);
+  for (guint i = 0; i < process->categories->len; i++) {
+    uint32_t id = g_array_index(process->categories, DeclaredCategory, i).id;
+    archive_require(archive, id != NO_CATEGORY && id < analysis->categories->all->len);
+  }
+  archive_array(archive, process->heaps);
+  for (guint i = 0; i < process->heaps->len; i++) {
+    uint32_t id = g_array_index(process->heaps, uint32_t, i);
+    archive_require(archive, id >= HEAP_FIRST_DECLARED && id < analysis->heaps->len);
+  }
+}
+
 static void archive_figures(void *self, Archive *archive) {
   const Subject *subject = self;
   Process *process = subject->process;
@@ -62,6 +75,7 @@ static void archive_figures(void *self, Archive *archive) {
   if (!archive_require(archive, fingerprint == fingerprint_of(process))) return;
   ARCHIVE(archive, process->figures);
   archive_modules(process->modules, subject->analysis->code, archive);
+  archive_declarations(process, subject->analysis, archive);
   notices_archive(process->gaps, subject->analysis, archive);
   notices_archive(process->spawns, subject->analysis, archive);
   archive_array(archive, subject->result);

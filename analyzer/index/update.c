@@ -281,7 +281,9 @@ void index_update(Analysis *analysis, const ScanVisitor *visitor) {
   index_commit(analysis);
 
   analysis->incomplete = analysis->lacks_traces = analysis->recording->unreadable > 0;
-  for (Upid upid = 1; upid < analysis->processes->len; upid++)
-    if (analysis_process(analysis, upid)->selected)
-      completeness_judge(analysis, analysis_process(analysis, upid));
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    Process *process = analysis_process(analysis, upid);
+    if (process->needed) analysis_use_declarations(analysis, process);
+    if (process->selected) completeness_judge(analysis, process);
+  }
 }

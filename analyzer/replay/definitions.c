@@ -56,9 +56,8 @@ static void define_category(Run *run, Cursor *fields) {
   CategoryId parent = run_category(run, field_number(fields));
   g_autofree char *name = field_string(fields);
   CategoryId id = category_tree_add_child(run->state.analysis->categories, parent, name);
-  if (id != parent && id > CATEGORY_LOADER)
-    category_at(run->state.analysis->categories, id)->code = (uint32_t)code;
-  category_tree_declare(run->state.analysis->categories, id);
+  DeclaredCategory declared = {id, id != parent && id > CATEGORY_LOADER ? (uint32_t)code : 0};
+  g_array_append_val(run->process->categories, declared);
   g_hash_table_insert(run->categories, GSIZE_TO_POINTER(code), GUINT_TO_POINTER(id));
 }
 
@@ -69,8 +68,9 @@ static void define_heap(Run *run, Cursor *fields) {
   heap.category = run_category(run, field_number(fields));
   g_autofree char *name = field_string(fields);
   heap.name = name;
-  g_hash_table_insert(run->heaps, GUINT_TO_POINTER(heap.declared_id),
-                      GUINT_TO_POINTER(analysis_intern_heap(run->state.analysis, heap)));
+  uint32_t id = analysis_intern_heap(run->state.analysis, heap);
+  if (id != NO_HEAP) g_array_append_val(run->process->heaps, id);
+  g_hash_table_insert(run->heaps, GUINT_TO_POINTER(heap.declared_id), GUINT_TO_POINTER(id));
 }
 
 static void define_gap(Run *run, Cursor *fields) {
@@ -101,6 +101,8 @@ void run_read_definitions(Run *run) {
   static const FrameId markers[FRAME_FIRST_DEFINED] = {FRAME_CUT, FRAME_UNKNOWN_CODE};
   Process *process = run->process;
   g_array_set_size(process->modules, 0);
+  g_array_set_size(process->categories, 0);
+  g_array_set_size(process->heaps, 0);
   g_array_set_size(process->gaps, 0);
   g_string_truncate(process->suppressions, 0);
   g_array_append_vals(run->frames, markers, FRAME_FIRST_DEFINED);

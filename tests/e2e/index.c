@@ -211,3 +211,31 @@ Test(index, new_rules_and_suppressions_regroup_it) {
   assert_same(answer("leaks --suppressions suppressions"), leaks);
   assert_lacks(answer("categories"), "Parsing");
 }
+
+static void assert_same_after(const char *earlier, const char *question) {
+  unlink(INDEX);
+  const char *expected = answer(question);
+  cr_assert_eq(unlink(INDEX), 0);
+  answer(earlier);
+  assert_same(answer(question), expected);
+}
+
+Test(index, what_it_knows_of_other_processes_changes_no_answer) {
+  g_auto(GStrv) pids =
+      g_strsplit(assert_ok(RECORD("--", program("subjects/siblings"))).out, "\n", 0);
+  const char *of_elder = formatted("summary --pid %s", pids[0]);
+  for (Arguments question = ARGS("leaks --thread elder", "leaks --heap elder",
+                                 "leaks --category elder", "check --budget elder=1", "categories");
+       *question; question++)
+    assert_same_after(of_elder, formatted("%s --pid %s", *question, pids[1]));
+  assert_same_after(formatted("summary --pid %s", pids[1]), "categories");
+  assert_status(HEAPLEDGER("check", "--budget", "elder=1", "--pid", pids[1], RECORDING), 2);
+
+  Arguments massif =
+      ARGS(HEAPLEDGER_PATH, "export", "-f", "massif", "-o", "-", "--pid", pids[1], RECORDING);
+  cr_assert_eq(unlink(INDEX), 0);
+  const char *expected = assert_ok(run_command(massif)).out;
+  cr_assert_eq(unlink(INDEX), 0);
+  answer(of_elder);
+  assert_same(assert_ok(run_command(massif)).out, expected);
+}
