@@ -25,21 +25,26 @@ static gboolean same_key(const void *a, const void *b) {
          first->unseen == second->unseen;
 }
 
-static void add_row(Share *share, const LeakRow *part) {
+static void row_free(void *row) {
+  holders_clear(&((LeakRow *)row)->holders);
+  g_free(row);
+}
+
+static void add_row(Share *share, const LeakRow *part, const Root *root) {
   LeakRow *row = g_hash_table_lookup(share->rows, part);
-  if (!row) {
+  if (row) {
+    amount_add(&row->amount, part->amount);
+    if (part->bin.group < row->bin.group) row->bin = part->bin;
+  } else {
     row = g_memdup2(part, sizeof *part);
     row->process = share->process;
     g_hash_table_add(share->rows, row);
     g_ptr_array_add(share->leaks->rows, row);
-    return;
   }
-  amount_add(&row->amount, part->amount);
-  row->several_roots |= part->several_roots || !same_root(&row->root, &part->root);
-  if (part->bin.group < row->bin.group) row->bin = part->bin;
+  if (root) holders_add(&row->holders, root, part->amount.bytes);
 }
 
-static void count(Share *share, const LeakRow *part, Suppression *rule) {
+static void count(Share *share, const LeakRow *part, const Root *root, Suppression *rule) {
   Leaks *leaks = share->leaks;
   if (rule) {
     amount_add(&rule->hidden, part->amount);
@@ -51,7 +56,7 @@ static void count(Share *share, const LeakRow *part, Suppression *rule) {
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
   if (part->unseen || part->verdict == VERDICT_UNCHECKED)
     amount_add(&share->unjudged, part->amount);
-  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part);
+  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part, root);
 }
 
 /* ---- With a scan ----------------------------------------------------------------------------- */
@@ -66,11 +71,8 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
                     .verdict = row->verdict,
                     .runtime = row->runtime,
                     .unseen = row->verdict == VERDICT_POSSIBLE && row->root == NO_ROOT,
-                    .amount = row->amount,
-                    .root = row->root == NO_ROOT ? (Root){.kind = ROOT_NONE}
-                                                 : g_array_index(verdicts->roots, Root, row->root),
-                    .several_roots = row->several_roots};
-    count(share, &part,
+                    .amount = row->amount};
+    count(share, &part, verdicts_root(verdicts, row),
           row->rule ? suppressions_all(leaks->suppressions)->pdata[row->rule - 1] : NULL);
     doubted |= row->doubted;
   }
@@ -87,11 +89,9 @@ static void count_unchecked(Share *share, Point point, HeapId judged_heap) {
   bool may_suppress = suppressions_enter(suppressions, share->process);
   FOR_EACH_ROW(row, rows) {
     if (row->bin.heap == judged_heap || !row->counts.live.blocks) continue;
-    LeakRow part = {.bin = row->bin,
-                    .verdict = VERDICT_UNCHECKED,
-                    .amount = row->counts.live,
-                    .root.kind = ROOT_NONE};
-    count(share, &part, may_suppress ? suppressions_match(suppressions, row->bin.stack) : NULL);
+    LeakRow part = {.bin = row->bin, .verdict = VERDICT_UNCHECKED, .amount = row->counts.live};
+    count(share, &part, NULL,
+          may_suppress ? suppressions_match(suppressions, row->bin.stack) : NULL);
   }
 }
 
@@ -185,7 +185,7 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
   *leaks = (Leaks){.analysis = analysis,
                    .processes = processes->len,
                    .worst = processes->pdata[0],
-                   .rows = g_ptr_array_new_with_free_func(g_free),
+                   .rows = g_ptr_array_new_with_free_func(row_free),
                    .suppressions = suppressions,
                    .options = *options};
   index_update(analysis, &(ScanVisitor){&leaks->options, prepare});
@@ -216,15 +216,16 @@ Amount leaks_leaked(const Leaks *leaks) {
   return leaked;
 }
 
-LeakRow leaks_site_facts(const Leaks *leaks, const Site *site) {
-  LeakRow facts = *(const LeakRow *)leaks->rows->pdata[site->parts[0].row];
-  for (size_t i = 1; i < site->part_count; i++) {
-    const LeakRow *row = leaks->rows->pdata[site->parts[i].row];
-    facts.several_roots |= row->several_roots || !same_root(&row->root, &facts.root);
-    amount_add(&facts.held, row->held);
-  }
-  facts.amount = site->amount;
-  return facts;
+const LeakRow *leaks_site_facts(const Leaks *leaks, const Site *site) {
+  return leaks->rows->pdata[site->parts[0].row];
+}
+
+Holders leaks_site_holders(const Leaks *leaks, const Site *site) {
+  Holders holders = {0};
+  for (size_t i = 0; i < site->part_count; i++)
+    holders_add_all(&holders, &((const LeakRow *)leaks->rows->pdata[site->parts[i].row])->holders);
+  holders_rank(&holders);
+  return holders;
 }
 
 void leaks_site_holdings(const Leaks *leaks, const Site *site, size_t limit, SiteList *held) {

@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_LEAKS_LEAKS_H
 #define HEAPLEDGER_LEAKS_LEAKS_H
 
+#include "leaks/holders.h"
 #include "leaks/retention.h"
 #include "leaks/suppressions.h"
 #include "status/status.h"
@@ -24,8 +25,7 @@ struct LeakRow {
   bool unseen;  /* Possible because roots went unseen, and not because of interior pointers. */
   Amount amount;
 
-  Root root;          /* Where the shortest path to the first of them starts, or ROOT_NONE. */
-  bool several_roots; /* Those of the others start elsewhere. */
+  Holders holders;    /* Not ranked. */
   Amount held;        /* By lost blocks: all the indirect ones under them. */
   LeakRow *next_held; /* From a lost row, through the indirect rows that it holds. */
 };
@@ -65,8 +65,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)
 /* Lost and indirect together. */
 Amount leaks_leaked(const Leaks *leaks);
 
-/* A site's rows added up. Its `root` is that of the heaviest. */
-LeakRow leaks_site_facts(const Leaks *leaks, const Site *site);
+/* One of a site's rows, for what they all share. */
+const LeakRow *leaks_site_facts(const Leaks *leaks, const Site *site);
+
+/* Ranked. The caller clears them. */
+Holders leaks_site_holders(const Leaks *leaks, const Site *site);
 
 /* Ranks the sites of the blocks that a lost site holds into `held`, which starts as zeros. */
 void leaks_site_holdings(const Leaks *leaks, const Site *site, size_t limit, SiteList *held);

@@ -1,7 +1,5 @@
 #include "leaks/leaks.h"
 
-#include "leaks/root_json.h"
-
 static void write_amount(JsonOut *out, const char *key, Amount amount) {
   json_out_object(out, key);
   json_out_unsigned(out, "bytes", amount.bytes);
@@ -19,14 +17,15 @@ static void write_holdings(const Leaks *leaks, View *view, const Site *site, siz
 
 static void write_site(const Leaks *leaks, View *view, const Site *site, size_t limit) {
   JsonOut *out = &view->json;
-  LeakRow facts = leaks_site_facts(leaks, site);
+  const LeakRow *facts = leaks_site_facts(leaks, site);
   view_json_open_site(view, site);
-  json_out_string(out, "verdict", verdict_name(facts.verdict));
-  json_out_bool(out, "runtime", facts.runtime);
-  if (facts.verdict == VERDICT_LOST) write_holdings(leaks, view, site, limit);
-  if (facts.verdict == VERDICT_POSSIBLE)
-    json_out_string(out, "reason", facts.unseen ? "unseen_roots" : "interior_pointer");
-  if (facts.root.kind != ROOT_NONE) root_write_json(view, "root", &facts.root);
+  json_out_string(out, "verdict", verdict_name(facts->verdict));
+  json_out_bool(out, "runtime", facts->runtime);
+  if (facts->verdict == VERDICT_LOST) write_holdings(leaks, view, site, limit);
+  if (facts->verdict == VERDICT_POSSIBLE)
+    json_out_string(out, "reason", facts->unseen ? "unseen_roots" : "interior_pointer");
+  g_auto(Holders) holders = leaks_site_holders(leaks, site);
+  holders_write_json(&holders, view);
   json_out_close(out);
 }
 

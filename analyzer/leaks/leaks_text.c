@@ -94,20 +94,12 @@ static void print_holdings(const Leaks *leaks, View *view, const Site *site) {
   print_rest(&held, held.count, indent);
 }
 
-static void print_holder(View *view, const LeakRow *facts) {
-  if (facts->root.kind == ROOT_NONE) return;
-  g_autofree char *root = root_describe(view->analysis, &facts->root);
-  print_paragraph(STYLE_PLAIN, "    %sheld from %s%s", facts->runtime ? "[runtime] " : "", root,
-                  facts->several_roots ? ", and from elsewhere" : "");
-}
-
 /* Sites that are no leak get two lines each, unless the user asks for whole stacks. */
-static void print_briefly(View *view, const Site *site, const LeakRow *facts) {
+static void print_briefly(View *view, const Site *site) {
   g_autofree char *line = view_stack_line(view, site->stack, view_columns() - AMOUNT_COLUMNS - 3);
   printf("  %-*s %s\n", AMOUNT_COLUMNS, format_amount(site->amount).text, line);
   if (view_has_many_processes(view))
     printf("%*sin %s\n", SITE_INDENT, "", process_title(site->process).text);
-  print_holder(view, facts);
 }
 
 static void print_sites(const Leaks *leaks, View *view, Verdict verdict, size_t most,
@@ -117,15 +109,15 @@ static void print_sites(const Leaks *leaks, View *view, Verdict verdict, size_t 
   if (shown) print_heading(heading);
   for (size_t i = 0; i < shown; i++) {
     const Site *site = &list->sites[i];
-    LeakRow facts = leaks_site_facts(leaks, site);
-    if (facts.root.kind != ROOT_NONE && !view->full_stacks) {
-      print_briefly(view, site, &facts);
-      continue;
+    g_auto(Holders) holders = leaks_site_holders(leaks, site);
+    if (holders.holdings && !view->full_stacks) {
+      print_briefly(view, site);
+    } else {
+      putchar('\n');
+      view_print_site(view, site, i + 1, 0);
     }
-    putchar('\n');
-    view_print_site(view, site, i + 1, 0);
     if (verdict == VERDICT_LOST) print_holdings(leaks, view, site);
-    print_holder(view, &facts);
+    holders_print(&holders, view, leaks_site_facts(leaks, site)->runtime ? "[runtime] " : "");
   }
   print_rest(list, shown, 2);
 }

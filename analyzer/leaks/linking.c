@@ -66,13 +66,25 @@ static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
            edge_to(target, past_request || is_interior(index, target, pointer.target)));
 }
 
+/* Of several pointers to one block, the first counts. */
+static void note_offset(Linker *linker, uint32_t offset, Node target) {
+  guint root = linker->root_firsts->len - 1;
+  if (linker->of_roots.count - g_array_index(linker->root_firsts, uint32_t, root) > MOST_FIELDS)
+    return;
+  GHashTable *offsets = linker->linking->offsets;
+  if (!g_hash_table_contains(offsets, offset_key(root, target)))
+    g_hash_table_insert(offsets, offset_key(root, target), GUINT_TO_POINTER(offset));
+}
+
 static void add_root_edge(Linker *linker, const Root *root, Edge edge) {
   GArray *roots = linker->linking->roots;
   if (!roots->len || !same_root(&g_array_index(roots, Root, roots->len - 1), root)) {
     uint32_t first = (uint32_t)linker->of_roots.count;
     g_array_append_val(roots, *root);
+    g_array_index(roots, Root, roots->len - 1).offset = 0;
     g_array_append_val(linker->root_firsts, first);
   }
+  if (root->kind == ROOT_GLOBAL) note_offset(linker, root->offset, edge_target(edge));
   add_edge(&linker->of_roots, edge);
 }
 
@@ -225,6 +237,7 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   g_autoptr(GArray) root_firsts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
   Linker linker = {linking, image->header.flags & PROCESS_GLIBC_MALLOC, .root_firsts = root_firsts};
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
+  linking->offsets = g_hash_table_new(NULL, NULL);
   linking->graph = (PointerGraph){.block_count = linking->index->count};
   enter_block(&linker, 0);
 

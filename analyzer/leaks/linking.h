@@ -18,8 +18,16 @@ typedef struct {
 
   /* Results, which the caller frees. */
   PointerGraph graph;
-  GArray *roots; /* Root, in the order of their nodes. */
+  GArray *roots;       /* Root, in the order of their nodes. */
+  GHashTable *offsets; /* A pointer's Root.offset, by offset_key(). */
 } Linking;
+
+/* A variable with more pointers is an array, and `offsets` does not have them all. */
+enum { MOST_FIELDS = 1024 };
+
+static inline void *offset_key(uint32_t root_index, Node target) {
+  return GSIZE_TO_POINTER((uint64_t)root_index << 32 | target);
+}
 
 /* False if the pointers are damaged, or more than a graph holds. */
 bool link_blocks(Linking *linking, const ScanInfo *info);

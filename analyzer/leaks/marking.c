@@ -38,7 +38,8 @@ static void spread(Marking *marking, size_t length, Flood flood) {
     if (next && next % DISCARDED_AT_ONCE == 0) discard_pages(queue, next * sizeof *queue);
     if (next + 4 * LOOKAHEAD < length) prefetch_queued(marking, &queue[next]);
     Node node = queue[next];
-    bool skips = marking->skips_paths && marking->holders[node] != NO_NODE, has_weak = false;
+    bool skips = marking->skips_paths && marking->holders[node] < marking->graph->block_count;
+    bool has_weak = false;
     Node holder = skips ? marking->holders[node] : node;
     FOR_EACH_EDGE(edge, marking->graph, node) {
       Node target = edge_target(*edge);
@@ -61,16 +62,27 @@ static void start_at(Marking *marking, size_t place, Node node, Mark mark) {
   marking->queue[place] = node;
 }
 
-Marking marking_from_roots(const PointerGraph *graph, bool skips_paths) {
+/* Returns whether there are roots of a higher rank. */
+static bool spread_from_rank(Marking *marking, const uint8_t *ranks, uint8_t rank, List *weak) {
+  const PointerGraph *graph = marking->graph;
+  size_t length = 0;
+  bool more = false;
+  for (Node root = graph->block_count; root < graph->node_count; root++) {
+    uint8_t own = ranks ? ranks[root - graph->block_count] : 0;
+    if (own == rank) start_at(marking, length++, root, MARK_REACHABLE);
+    more |= own > rank;
+  }
+  spread(marking, length, (Flood){MARK_NONE, MARK_REACHABLE, weak});
+  return more;
+}
+
+Marking marking_from_roots(const PointerGraph *graph, const uint8_t *ranks, bool skips_paths) {
   size_t nodes = (size_t)graph->node_count + 1;
   Marking marking = {graph, HUGE_ARRAY(uint8_t, nodes), HUGE_ARRAY(Node, nodes), skips_paths,
                      HUGE_ARRAY(Node, nodes)};
   memset(marking.marks, MARK_NONE, nodes);
-  size_t length = 0;
-  for (Node root = graph->block_count; root < graph->node_count; root++)
-    start_at(&marking, length++, root, MARK_REACHABLE);
   List weak = {0};
-  spread(&marking, length, (Flood){MARK_NONE, MARK_REACHABLE, &weak});
+  for (uint8_t rank = 0; spread_from_rank(&marking, ranks, rank, &weak);) rank++;
   if (weak.count) memcpy(marking.queue, weak.items.items, weak.count * sizeof(Node));
   vector_clear(&weak.items);
   spread(&marking, weak.count, (Flood){MARK_NONE, MARK_INTERIOR, NULL});

@@ -23,12 +23,13 @@ typedef struct {
   /* The node before it on a shortest path from a root or from its head. NO_NODE where one starts.
    */
   Node *holders;
-  bool skips_paths; /* Then `holders` may skip ahead to any earlier node of the path. */
+  bool skips_paths; /* Then `holders` may skip ahead, as far as the first block of the path. */
   Node *queue;      /* Private. Only the nodes that wait take memory. */
 } Marking;
 
-/* Marks all that the roots lead to. */
-Marking marking_from_roots(const PointerGraph *graph, bool skips_paths);
+/* Marks all that the roots lead to. Unless it is NULL, `ranks` has one for each root: a block's
+ * path then starts at a root of the lowest rank that leads to it. No mark depends on them. */
+Marking marking_from_roots(const PointerGraph *graph, const uint8_t *ranks, bool skips_paths);
 
 /* Marks `block`, and all that it leads to, MARK_UNSEEN. */
 void marking_doubt(Marking *marking, Node block);
@@ -47,10 +48,17 @@ void marking_lose(Marking *marking, BirthOf birth_of, const void *self);
  * length of each path. */
 Node *marking_origins(const Marking *marking, uint32_t *distances);
 
-/* The same for one node, where the marking skips paths. */
-static inline Node marking_origin(const Marking *marking, Node node) {
-  while (marking->holders[node] != NO_NODE) node = marking->holders[node];
-  return node;
+typedef struct {
+  Node origin; /* A root or a head. */
+  Node entry;  /* The block after it, or the head itself. */
+} PathStart;
+
+/* The same for one block, where the marking skips paths. */
+static inline PathStart marking_start(const Marking *marking, Node block) {
+  PathStart start = {block, block};
+  while (marking->holders[start.origin] != NO_NODE)
+    start = (PathStart){marking->holders[start.origin], start.origin};
+  return start;
 }
 
 void marking_clear(Marking *marking);

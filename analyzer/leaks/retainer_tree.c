@@ -5,16 +5,6 @@
 
 enum { MAX_DEPTH = 32 }; /* What lies deeper is counted in the branch at this depth. */
 
-typedef struct {
-  GArray *branches;   /* Branch. A parent comes before its children. */
-  GHashTable *places; /* From a parent and a holder to one more than where their blocks go. */
-  size_t holder_count;
-} Folder;
-
-static Branch *branch_at(const GArray *branches, uint32_t index) {
-  return &g_array_index(branches, Branch, index);
-}
-
 static uint32_t find_or_grow(Folder *folder, uint32_t parent, HolderId holder) {
   for (uint32_t above = parent; above != NO_PARENT;
        above = branch_at(folder->branches, above)->parent)
@@ -28,7 +18,8 @@ static uint32_t find_or_grow(Folder *folder, uint32_t parent, HolderId holder) {
 
 static uint32_t branch_for(Folder *folder, uint32_t parent, HolderId holder) {
   if (parent != NO_PARENT && branch_at(folder->branches, parent)->holder == holder) return parent;
-  void *pair = GSIZE_TO_POINTER((uint32_t)(parent + 1) * folder->holder_count + holder);
+  void *pair = GSIZE_TO_POINTER(
+      (uint32_t)(parent + 1) * (size_t)folder->folding->retainers->holders->len + holder);
   guint place = GPOINTER_TO_UINT(g_hash_table_lookup(folder->places, pair));
   if (!place) {
     place = find_or_grow(folder, parent, holder) + 1;
@@ -37,17 +28,20 @@ static uint32_t branch_for(Folder *folder, uint32_t parent, HolderId holder) {
   return place - 1;
 }
 
-static void fold(Folder *folder, const Folding *folding, const Dominators *dominators) {
-  const Retention *retention = folding->retention;
+uint32_t folder_place(Folder *folder, uint32_t parent, Node node) {
+  const Folding *folding = folder->folding;
+  if (parent == NO_PARENT && !retention_root(folding->retention, node))
+    parent = branch_for(folder, NO_PARENT, holder_above(folding, node));
+  return branch_for(folder, parent, folding->holder_of[node]);
+}
+
+static void fold(Folder *folder, const Dominators *dominators) {
+  const Retention *retention = folder->folding->retention;
   AUTO_HUGE uint32_t *branch_of = HUGE_ARRAY(uint32_t, (size_t)dominators->count + 1);
   for (Node place = 0; place < dominators->count; place++) {
     Node node = dominators->order[place];
-    uint32_t parent = NO_PARENT;
-    if (dominators->parents[node] != NO_NODE)
-      parent = branch_of[dominators->parents[node]];
-    else if (!retention_root(retention, node))
-      parent = branch_for(folder, NO_PARENT, holder_above(folding, node));
-    branch_of[node] = branch_for(folder, parent, folding->holder_of[node]);
+    Node parent = dominators->parents[node];
+    branch_of[node] = folder_place(folder, parent == NO_NODE ? NO_PARENT : branch_of[parent], node);
     amount_add(&branch_at(folder->branches, branch_of[node])->own,
                selected_amount(retention, node));
   }
@@ -99,7 +93,7 @@ void retainers_fold_tree(const Folding *folding, const Dominators *dominators) {
   Retainers *retainers = folding->retainers;
   g_autoptr(GArray) branches = g_array_new(FALSE, FALSE, sizeof(Branch));
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-  fold(&(Folder){branches, places, retainers->holders->len}, folding, dominators);
+  fold(&(Folder){branches, places, folding}, dominators);
   g_autofree Keyed *ranked = g_new0(Keyed, (size_t)branches->len + 1);
   size_t count = rank(branches, ranked);
   lay_out(retainers, branches, ranked, MIN(count, folding->limit));

@@ -118,7 +118,11 @@ static void fold_edges(const Folding *folding) {
   }
 }
 
-static void clear_path(void *path) { g_array_unref(((HolderPath *)path)->steps); }
+static void clear_path(void *element) {
+  HolderPath *path = element;
+  g_array_unref(path->steps);
+  holders_clear(&path->holders);
+}
 
 static Retainers *retainers_new(Analysis *analysis, const Retention *retention, const Scan *scan,
                                 size_t limit) {

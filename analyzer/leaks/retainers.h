@@ -5,6 +5,7 @@
 #define HEAPLEDGER_LEAKS_RETAINERS_H
 
 #include "leaks/dominators.h"
+#include "leaks/holders.h"
 #include "leaks/retention.h"
 #include "view/view.h"
 
@@ -39,12 +40,14 @@ typedef struct {
   Amount own, retained;
 } Branch;
 
-/* The shortest path to a block of a site, from the root that holds most of the site. */
+/* The path that carries most of a site, from the root that holds most of it. */
 typedef struct {
   HolderId site;
   Verdict verdict;
   GArray *steps;     /* HolderId, from the root. Loops are left out, and the site is last. */
-  uint32_t pointers; /* How many the real path has. */
+  uint32_t pointers; /* How many the shortest such path has. */
+  Amount carried;    /* The blocks of the site that are reached by those steps. */
+  Holders holders;   /* Of the whole site. */
 } HolderPath;
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "leaks/retainers.h"
 
 #include "base/text.h"
-#include "leaks/root_json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -83,9 +82,13 @@ static void print_path(const Retainers *retainers, View *view, const HolderPath 
     g_autofree char *name = holder_describe(view, step, view_columns() - sizeof "    -> ");
     printf("    %s%s\n", i ? "-> " : "", name);
   }
+  if (path->carried.blocks < site->own.blocks)
+    printf("    %s(%s of the site is held this way)%s\n", style(STYLE_DIM),
+           format_percent(path->carried.bytes, site->own.bytes).text, style(STYLE_PLAIN));
   if (path->pointers >= path->steps->len)
     printf("    %s(%s in all)%s\n", style(STYLE_DIM), format_plural(path->pointers, "pointer").text,
            style(STYLE_PLAIN));
+  if (holders_say_more(&path->holders)) holders_print(&path->holders, view, "");
   if (view->full_stacks) view_print_stack(view, site->stack, sizeof "    -> ");
 }
 
@@ -179,6 +182,9 @@ static void write_path(View *view, const void *element) {
   json_out_unsigned(out, "node", path->site);
   json_out_string(out, "verdict", verdict_name(path->verdict));
   json_out_unsigned(out, "pointers", path->pointers);
+  json_out_unsigned(out, "bytes", path->carried.bytes);
+  json_out_unsigned(out, "blocks", path->carried.blocks);
+  holders_write_json(&path->holders, view);
   json_out_array(out, "steps");
   for (guint i = 0; i < path->steps->len; i++)
     json_out_unsigned(out, NULL, g_array_index(path->steps, HolderId, i));

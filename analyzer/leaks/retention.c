@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "index/index.h"
 #include "leaks/doubts.h"
+#include "leaks/root_ranks.h"
 
 const char *verdict_name(Verdict verdict) {
   static const char *const names[] = {"lost", "indirect", "possible", "unchecked", "reachable"};
@@ -59,10 +60,12 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
   retention->roots = linking.roots;
+  retention->offsets = linking.offsets;
   if (!linked) return false;
 
   block_index_shrink(index);
-  retention->marking = marking_from_roots(&retention->graph, options.skips_paths);
+  AUTO_HUGE uint8_t *ranks = options.name_globals ? rank_roots(retention) : NULL;
+  retention->marking = marking_from_roots(&retention->graph, ranks, options.skips_paths);
   retention->doubt = cast_doubts(&linking, &retention->marking);
   return true;
 }
@@ -89,7 +92,21 @@ void retention_free(Retention *retention) {
   pointer_graph_clear(&retention->graph);
   block_index_free(retention->index);
   if (retention->roots) g_array_unref(retention->roots);
+  if (retention->offsets) g_hash_table_unref(retention->offsets);
   g_free(retention);
+}
+
+bool retention_has_offsets(const Retention *retention, Node origin) {
+  const Root *root = retention_root(retention, origin);
+  return root && root->kind == ROOT_GLOBAL &&
+         edges_end(&retention->graph, origin) - edges_begin(&retention->graph, origin) <=
+             MOST_FIELDS;
+}
+
+uint32_t retention_offset(const Retention *retention, PathStart start) {
+  if (!retention_has_offsets(retention, start.origin)) return 0;
+  Node root = start.origin - retention->graph.block_count;
+  return GPOINTER_TO_UINT(g_hash_table_lookup(retention->offsets, offset_key(root, start.entry)));
 }
 
 bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at) {

@@ -24,11 +24,12 @@ const char *verdict_name(Verdict verdict);
 typedef struct {
   const ProcessState *state;
   PointerGraph graph;
-  BlockIndex *index; /* Of the whole malloc heap, whatever the filter: see retention_block(). */
-  GArray *roots;     /* Root: see retention_root(). */
-  Marking marking;   /* Its `holders` give the shortest path from a root, or from a head. */
-  const char *doubt; /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
-  bool blind;        /* Live blocks may be missing, so those that are not reached are unchecked. */
+  BlockIndex *index;   /* Of the whole malloc heap, whatever the filter: see retention_block(). */
+  GArray *roots;       /* Root: see retention_root(). */
+  GHashTable *offsets; /* Private. */
+  Marking marking;     /* Its `holders` give a path from a root, or from a head. */
+  const char *doubt;   /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
+  bool blind; /* Live blocks may be missing, so those that are not reached are unchecked. */
 } Retention;
 
 typedef struct {
@@ -50,6 +51,12 @@ static inline const Root *retention_root(const Retention *retention, Node node) 
   Node blocks = retention->graph.block_count;
   return node < blocks ? NULL : &g_array_index(retention->roots, Root, node - blocks);
 }
+
+/* Whether it is a variable whose pointers are told apart. */
+bool retention_has_offsets(const Retention *retention, Node origin);
+
+/* The Root.offset of the pointer by which a path leaves its origin. */
+uint32_t retention_offset(const Retention *retention, PathStart start);
 
 /* Whether the node is a block that reports list: it passes the filter, and is not inherited. */
 static inline bool retention_selects(const Retention *retention, Node node) {

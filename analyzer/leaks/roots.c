@@ -156,6 +156,7 @@ static const Root *find_variable(RootMap *map, uint64_t address) {
   map->variable.name =
       module_symbols_variable(map->variable.module->symbols, address - map->current.bias, &within);
   if (map->variable.name) map->variable.address = address - within;
+  map->variable.offset = (uint32_t)(map->variable.name ? within : address - map->current.bias);
   return &map->variable;
 }
 
@@ -205,4 +206,11 @@ char *root_describe(Analysis *analysis, const Root *root) {
   case ROOT_EPOLL: return g_strdup("an epoll set");
   default: return g_strdup("the dynamic loader");
   }
+}
+
+char *root_path(Analysis *analysis, const Root *root) {
+  if (root->offset)
+    return g_strdup_printf("%s+%#" PRIx32, root->name ?: root->module->name, root->offset);
+  return root->kind == ROOT_GLOBAL && root->name ? g_strdup(root->name)
+                                                 : root_describe(analysis, root);
 }

@@ -25,8 +25,11 @@ typedef struct {
   const Module *module; /* Of a global. */
   const char *name;     /* Of the variable, the thread or the mapped file. May be NULL. */
   StackId stack;        /* Where the program made the mapping, or NO_STACK. */
+  /* Of the pointer in the variable, or with no name in the module. 0 also stands for the whole. */
+  uint32_t offset;
 } Root;
 
+/* Whatever their offsets. */
 static inline bool same_root(const Root *a, const Root *b) {
   return a->kind == b->kind && a->address == b->address && a->tid == b->tid && a->name == b->name;
 }
@@ -41,6 +44,10 @@ const char *root_kind_name(RootKind kind);
 
 /* "the global `cache` in server", "the stack of thread 12 (io)". The caller frees it. */
 char *root_describe(Analysis *analysis, const Root *root);
+
+/* The pointer as the program would name it: "cache", "server+0x18", "libfoo.so+0x4010". What is no
+ * variable is as in root_describe(). The caller frees it. */
+char *root_path(Analysis *analysis, const Root *root);
 
 typedef struct RootMap RootMap;
 

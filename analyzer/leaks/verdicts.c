@@ -31,7 +31,7 @@ static Root *root_at(const Verdicts *verdicts, guint index) {
 /* All that decides a block's row. */
 typedef struct {
   BinId bin;
-  Node origin;
+  PathStart start;
   uint8_t mark;
   const Suppression *rule;
 } Likeness;
@@ -40,8 +40,8 @@ typedef struct {
   Verdicts *verdicts;
   const Retention *retention;
   Vector latest;      /* uint32_t by BinId: one more than the index of its latest row, or 0. */
-  GHashTable *others; /* The same for every row that has been a bin's latest, by row_hash(). */
-  Vector of_root;     /* uint32_t by the graph's root: one more than its index in the verdicts. */
+  GHashTable *others; /* The same for the rows of each bin that has several, by row_hash(). */
+  GHashTable *places; /* One more than an index in the verdicts' roots, by node and offset. */
 
   Likeness last; /* Of the block that was counted last, in this row. */
   VerdictRow *last_row;
@@ -50,33 +50,42 @@ typedef struct {
 static uint64_t row_hash(const VerdictRow *row) {
   uint64_t kind = row->verdict << 2 | row->runtime << 1 | row->doubted;
   return hash_step(hash_step(0, (uint64_t)row->id << 32 | row->head),
-                   (uint64_t)row->rule << 32 | kind);
+                   hash_step((uint64_t)row->rule << 32 | kind, 0) + row->root);
 }
 
-static uint32_t keep_root(Counter *counter, Node origin) {
-  const Root *root = retention_root(counter->retention, origin);
-  if (!root) return NO_ROOT;
-  uint32_t *place =
-      VECTOR_AT(&counter->of_root, uint32_t, origin - counter->retention->graph.block_count);
-  if (!*place) *place = g_array_append_vals(counter->verdicts->roots, root, 1)->len;
-  return *place - 1;
+static uint32_t keep_root(Counter *counter, PathStart start) {
+  const Root *whole = retention_root(counter->retention, start.origin);
+  if (!whole) return NO_ROOT;
+  Root root = *whole;
+  root.offset = retention_offset(counter->retention, start);
+  void *key = GSIZE_TO_POINTER((uint64_t)start.origin << 32 | root.offset);
+  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(counter->places, key));
+  if (!place) {
+    place = g_array_append_val(counter->verdicts->roots, root)->len;
+    g_hash_table_insert(counter->places, key, GUINT_TO_POINTER(place));
+  }
+  return place - 1;
+}
+
+static void file_row(Counter *counter, uint64_t hash, uint32_t place) {
+  g_hash_table_insert(counter->others, GSIZE_TO_POINTER(hash), GUINT_TO_POINTER(place));
 }
 
 /* Most bins have one row, which is found with no search. */
-static VerdictRow *find_row(Counter *counter, VerdictRow key, Node origin) {
+static VerdictRow *find_row(Counter *counter, VerdictRow key) {
   Verdicts *verdicts = counter->verdicts;
   uint32_t *latest = VECTOR_AT(&counter->latest, uint32_t, key.id);
-  uint64_t hash = row_hash(&key);
-  uint64_t latest_hash = *latest ? row_hash(row_at(verdicts, *latest - 1)) : hash;
-  if (latest_hash != hash) {
-    g_hash_table_insert(counter->others, GSIZE_TO_POINTER(latest_hash), GUINT_TO_POINTER(*latest));
-    *latest = GPOINTER_TO_UINT(g_hash_table_lookup(counter->others, GSIZE_TO_POINTER(hash)));
+  if (!*latest) *latest = g_array_append_val(verdicts->rows, key)->len;
+  uint64_t hash = row_hash(&key), latest_hash = row_hash(row_at(verdicts, *latest - 1));
+  if (latest_hash == hash) return row_at(verdicts, *latest - 1);
+  uint32_t place = GPOINTER_TO_UINT(g_hash_table_lookup(counter->others, GSIZE_TO_POINTER(hash)));
+  if (!place) {
+    place = g_array_append_val(verdicts->rows, key)->len;
+    file_row(counter, latest_hash, *latest);
+    file_row(counter, hash, place);
   }
-  if (!*latest) {
-    key.root = keep_root(counter, origin);
-    *latest = g_array_append_val(verdicts->rows, key)->len;
-  }
-  return row_at(verdicts, *latest - 1);
+  *latest = place;
+  return row_at(verdicts, place - 1);
 }
 
 static bool is_runtime_block(const Code *code, const Root *root, StackId stack) {
@@ -86,32 +95,35 @@ static bool is_runtime_block(const Code *code, const Root *root, StackId stack) 
   return module && module->runtime;
 }
 
-static VerdictRow *row_of_block(Counter *counter, Node node, Node origin, const Suppression *rule) {
+static VerdictRow *row_of_block(Counter *counter, Node node, PathStart start,
+                                const Suppression *rule) {
   const Retention *retention = counter->retention;
   const ProcessState *state = retention->state;
   const Block *block = retention_block(retention, node);
-  const Root *root = retention_root(retention, origin);
-  VerdictRow key = {block->bin, *state_bin(state, block), .rule = rule ? rule->number : 0,
+  const Root *root = retention_root(retention, start.origin);
+  VerdictRow key = {block->bin,
+                    *state_bin(state, block),
+                    .root = keep_root(counter, start),
+                    .rule = rule ? rule->number : 0,
                     .verdict = retention_verdict(retention, node),
                     .doubted = retention->marking.marks[node] == MARK_UNSEEN};
   key.runtime = root && is_runtime_block(state->analysis->code, root, key.bin.stack);
   if (key.verdict == VERDICT_INDIRECT)
-    key.head = state_bin(state, retention_block(retention, origin))->stack;
-  VerdictRow *row = find_row(counter, key, origin);
-  if (root) row->several_roots |= !same_root(root_at(counter->verdicts, row->root), root);
-  return row;
+    key.head = state_bin(state, retention_block(retention, start.origin))->stack;
+  return find_row(counter, key);
 }
 
 /* Neighbours are mostly alike. */
 static void count_block(Counter *counter, Node node, const Suppression *rule) {
   const Retention *retention = counter->retention;
   const Block *block = retention_block(retention, node);
-  Likeness last = counter->last, own = {block->bin, marking_origin(&retention->marking, node),
+  Likeness last = counter->last, own = {block->bin, marking_start(&retention->marking, node),
                                         retention->marking.marks[node], rule};
-  if (!counter->last_row || own.bin != last.bin || own.origin != last.origin ||
+  if (!counter->last_row || own.bin != last.bin || own.start.origin != last.start.origin ||
+      (own.start.entry != last.start.entry && retention_has_offsets(retention, own.start.origin)) ||
       own.mark != last.mark || own.rule != last.rule) {
     counter->last = own;
-    counter->last_row = row_of_block(counter, node, own.origin, rule);
+    counter->last_row = row_of_block(counter, node, own.start, rule);
   }
   amount_add(&counter->last_row->amount, block_amount(retention->state->process, block));
 }
@@ -129,13 +141,13 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
                                       ? find_suppressed(retention, options.suppressions)
                                       : NULL;
   g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
-  Counter counter = {verdicts_new(), retention, .others = others};
+  g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+  Counter counter = {verdicts_new(), retention, .others = others, .places = places};
   for (Node node = 0; node < retention->graph.block_count; node++)
     if (for_this_report ? retention_selects(retention, node)
                         : !live_is_inherited(state->live, retention_block(retention, node)))
       count_block(&counter, node, rules ? rules[node] : NULL);
   vector_clear(&counter.latest);
-  vector_clear(&counter.of_root);
   counter.verdicts->doubt = retention->doubt;
   counter.verdicts->blind = retention->blind;
   return counter.verdicts;
@@ -161,11 +173,13 @@ static void archive_root(const Saved *saved, Root *root, Archive *archive) {
   ARCHIVE(archive, root->tid);
   ARCHIVE(archive, root->address);
   ARCHIVE(archive, root->stack);
+  ARCHIVE(archive, root->offset);
   ARCHIVE(archive, module);
   archive_name_or_null(saved->analysis, archive, &root->name);
-  if (!archive_require(archive,
-                       root->kind < ROOT_NONE && root->stack < stacks_count(code->stacks) &&
-                           module <= code->modules->len && (module || root->kind != ROOT_GLOBAL)))
+  if (!archive_require(archive, root->kind < ROOT_NONE &&
+                                    root->stack < stacks_count(code->stacks) &&
+                                    module <= code->modules->len &&
+                                    (module || (root->kind != ROOT_GLOBAL && !root->offset))))
     return;
   root->module = module ? code->modules->pdata[module - 1] : NULL;
   size_t variables =

@@ -12,13 +12,12 @@
 typedef struct {
   BinId id;
   Bin bin;
-  StackId head;  /* Of the lost blocks that hold these indirect ones. */
-  uint32_t root; /* Where the shortest path to the first of them starts, in `roots`; or NO_ROOT. */
-  uint32_t rule; /* One more than the index in suppressions_all() of what hides them, or 0. */
-  uint8_t verdict;       /* Verdict */
-  uint8_t runtime;       /* The C or C++ runtime allocated them, and holds them itself. */
-  uint8_t doubted;       /* No path was found, but one may start at a root that went unseen. */
-  uint8_t several_roots; /* The paths to the others start elsewhere. */
+  StackId head;    /* Of the lost blocks that hold these indirect ones. */
+  uint32_t root;   /* The pointer at which their paths start, in `roots`; or NO_ROOT. */
+  uint32_t rule;   /* One more than the index in suppressions_all() of what hides them, or 0. */
+  uint8_t verdict; /* Verdict */
+  uint8_t runtime; /* The C or C++ runtime allocated them, and holds them itself. */
+  uint8_t doubted; /* No path was found, but one may start at a root that went unseen. */
   Amount amount;
 } VerdictRow;
 
@@ -39,6 +38,11 @@ Verdicts *verdicts_of(Analysis *analysis, const Process *process, Point scan,
                       VerdictOptions options);
 void verdicts_free(Verdicts *verdicts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdicts, verdicts_free)
+
+/* NULL if no root holds the row's blocks. */
+static inline const Root *verdicts_root(const Verdicts *verdicts, const VerdictRow *row) {
+  return row->root == NO_ROOT ? NULL : &g_array_index(verdicts->roots, Root, row->root);
+}
 
 /* Works them out for the index to remember, while it is being made and stands at a scan. */
 void verdicts_prepare(const ProcessState *state, bool name_globals);

@@ -52,7 +52,7 @@ static Set roots_of(const PointerGraph *graph) { return ((1U << ROOTS) - 1) << g
 static uint64_t birth_of(const void *unused G_GNUC_UNUSED, Node block) { return block; }
 
 static Marking mark_all(const PointerGraph *graph, bool skips_paths) {
-  Marking marking = marking_from_roots(graph, skips_paths);
+  Marking marking = marking_from_roots(graph, NULL, skips_paths);
   marking_lose(&marking, birth_of, NULL);
   return marking;
 }
@@ -87,7 +87,7 @@ static void check_origins(const Marking *marking) {
   uint32_t distances[MAX_BLOCKS + ROOTS];
   AUTO_HUGE Node *origins = marking_origins(marking, distances);
   for (Node block = 0; block < graph->block_count; block++) {
-    if (marking_origin(&skipping, block) != origins[block])
+    if (marking_start(&skipping, block).origin != origins[block])
       cr_assert_fail("block %u has two origins", block);
     for (Node head = origins[block] + 1; head < graph->block_count; head++)
       if (marking->marks[block] == MARK_INDIRECT && marking->marks[head] == MARK_LOST &&
@@ -151,7 +151,7 @@ Test(retention, a_long_chain_needs_no_recursion_and_a_group_counts_it_once) {
     groups[node] = node < LENGTH / 4 ? 0 : 1;
   }
   end_graph(&ring, LENGTH + 1);
-  Marking marking = marking_from_roots(&ring, false);
+  Marking marking = marking_from_roots(&ring, NULL, false);
   Dominators dominators = dominators_find(&marking);
 
   uint64_t totals[2] = {0};

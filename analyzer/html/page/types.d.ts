@@ -138,11 +138,16 @@ interface Leaks {
   suppressions: (Amount & { pattern: string; origin: string; used: boolean })[];
 }
 
-interface LeakSite extends Site {
+/** The root that holds most of a site, and its split between holders, largest first. */
+interface Held {
+  root?: { description: string };
+  holders: { path: string; bytes: number }[];
+}
+
+interface LeakSite extends Site, Held {
   verdict: Verdict;
   runtime: boolean;
   reason?: "unseen_roots" | "interior_pointer";
-  root?: { description: string };
   held_bytes?: number;
   held_blocks?: number;
   holds?: Site[];

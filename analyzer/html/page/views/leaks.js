@@ -1,7 +1,7 @@
 import { element } from "../base/dom.js";
 import { detailsOf, processOf, processTitle, report } from "../base/report.js";
 import { formatAmount, formatBytes, formatPlural } from "../base/units.js";
-import { holderPath, holderTree } from "../widgets/holders.js";
+import { holderPath, holderSplit, holderTree } from "../widgets/holders.js";
 import { card, commandLine, lead, note, table, tile } from "../widgets/parts.js";
 import { siteList, siteRow, unlisted } from "../widgets/sites.js";
 
@@ -45,7 +45,8 @@ function holdings({ holds = [], held_bytes: bytes = 0, held_blocks: blocks = 0 }
 function leakDetails(site) {
   const retainers = detailsOf(processOf(site.upid))?.retainers;
   const path = site.root && retainers && holderPath(retainers, site);
-  return path ? [element("h3", {}, "The shortest path from a root"), path] : holdings(site);
+  const why = path ? [element("h3", {}, "The path that carries most of it"), path] : [];
+  return [...holderSplit(site), ...why, ...holdings(site)];
 }
 
 /** @param {LeakSite} site */

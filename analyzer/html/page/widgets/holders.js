@@ -2,7 +2,7 @@
 import { element } from "../base/dom.js";
 import { callsAt } from "../base/report.js";
 import { formatBytes, formatCount } from "../base/units.js";
-import { meter } from "./parts.js";
+import { meter, table } from "./parts.js";
 import { stackLine } from "./sites.js";
 import { treeTable } from "./tree_table.js";
 
@@ -10,6 +10,8 @@ import { treeTable } from "./tree_table.js";
 
 /** A branch starts unfolded if it retains this much of the heap. */
 const UNFOLDED_SHARE = 0.1;
+
+const HOLDERS_SHOWN = 10;
 
 const HOLDER_LABELS = {
   shared: "Held from several roots",
@@ -38,7 +40,7 @@ function sourceKey(stack) {
 }
 
 /**
- * The shortest chain of pointers from a root to a block of the site, if the page has it.
+ * The chain of pointers from a root that carries most of the site, if the page has it.
  * @param {Retainers} retainers
  * @param {LeakSite} site
  */
@@ -51,6 +53,20 @@ export function holderPath(retainers, site) {
   const step = (/** @type {number} */ id) =>
     element("li", {}, holderLabel(holderOf(retainers, id)));
   return path && element("ol", "path", path.steps.map(step));
+}
+
+/**
+ * A site's split between its holders, unless one holds it all.
+ * @param {Held} site
+ */
+export function holderSplit({ holders }) {
+  if (holders.length < 2) return [];
+  const rows = holders
+    .slice(0, HOLDERS_SHOWN)
+    .map(({ path, bytes }) => [element("code", {}, path), formatBytes(bytes)]);
+  const others = holders.slice(HOLDERS_SHOWN).reduce((sum, { bytes }) => sum + bytes, 0);
+  if (others) rows.push(["Other holders", formatBytes(others)]);
+  return [element("h3", {}, "Held from"), table(["Holder", ">Holds"], rows)];
 }
 
 /** @param {Retainers} retainers */
