@@ -81,6 +81,21 @@ Test(masking, commands_inside_commands) {
     assert_lacks(wrapped, *piece);
 }
 
+Test(masking, forms_of_other_languages) {
+  expect_examples(ARGS(
+      "job|-secret-key|<k>|-secretKey|<k>", "curl|-d|user[name]=me&user[password]=<p>",
+      "python3|-c|os.environ['TOKEN'] = '<t>'", "job|--args=[\"--token\", \"<t>\", \"in\"]",
+      "http|h/|X-Functions-Key:<a1b2c3d4e5f6a7b8c9>",
+      "job|jdbc:oracle:thin:scott/<tiger>@db:1521/x",
+      "job|CREATE USER me IDENTIFIED BY <tiger> QUOTA", "job|eyJ<hIjoiYWJjZGVmZ2hpams+/c2ln==>",
+      "mysql|-e|SET PASSWORD FOR 'me'@'h' = '<p>'", "redis-cli|auth|<p>",
+      "mysqladmin|-u|root|password|<p>", "rabbitmqctl|add_user|me|<p>|-q",
+      "snmpwalk|-v2c|-c|<p>|host", "sh|-c|mysql -h $(cat host) -p<p> db; mkdir -pv d",
+      "sh|-c|mysql -h `hostname -s` -p<p> db"));
+  cr_expect_str_eq(masked("curl|-d|<u>me</u><password>a b</password>"),
+                   "curl|-d|<u>me</u><password>***</password>");
+}
+
 Test(masking, ordinary_arguments_stay) {
   expect_examples(ARGS(
       "", "job||x", "job|--workers=12|--max-tokens|100|--tokenizer=bpe|--author=me|--keyboard|us",
@@ -90,7 +105,10 @@ Test(masking, ordinary_arguments_stay) {
       "mkdir|-p|a/b", "ssh|-p|22|me@host", "docker|run|-u|1000:1000|--name|mysql|-p3306:3306",
       "grep|password|/etc/passwd|token.c:12", "gcc|-c|token.c|-o|secret.o|-DTOKEN_MAX|x.c",
       "curl|http://h:8080/a@b?q=1|http://[::1]:80/@x|ssh://git@host/r|auth:8080",
-      "docker|pull|image:1@sha256:0123456789abcdef", "scp|me@host:/a@b|.",
+      "docker|pull|image:1@sha256:0123456789abcdef", "scp|me@host:/a@b|.", "sort|--key=2nr",
+      "npm|i|npm:left-pad@1.3", "aws|--arn|arn:aws:iam::1:user/me@corp",
+      "job|jdbc:oracle:thin:@//db:1521/x", "git|commit|-m|Fix a leak identified by the tests",
+      "job|--tokenizer-model|bpe|--max-tokens-per-batch|4096|-DMAX_TOKEN_BYTES=64",
       "test|--gtest_filter=Token::parse", "pip|install|sk-learn-extra-package|hf_transfer"));
 }
 

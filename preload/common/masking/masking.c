@@ -1,5 +1,7 @@
 /* Takes a command apart into words, and finds the secrets that only the word before gives away. An
  * argument with blanks may be a command itself, as after `sh -c`, and is taken apart in turn. */
+#include "common/masking/masking.h"
+
 #include "common/masking/words.h"
 #include "common/os/text.h"
 
@@ -12,13 +14,14 @@ enum { DEEPEST_QUOTING = 6, LONGEST_CUT_SECRET = 256 };
 typedef struct {
   const char *programs; /* A list. Any earlier word of the command may name one, as after sudo. */
   const char *option;
-  enum { JOINED = 1, APART = 2, EITHER = 3, ONCE = 4 } forms;
+  enum { JOINED = 1, APART = 2, EITHER = 3, ONCE = 4, AFTER_USER = 8 } forms;
   const char *after; /* If set, the secret is what follows one of these in the value. */
 } ProgramOption;
 
 static const ProgramOption program_options[] = {
     {"mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlslap mysqlbinlog "
-     "mysqlsh mariadb mariadb-dump mariadb-admin mariabackup xtrabackup 7z 7za 7zz rar unrar ",
+     "mysqlsh mysql_upgrade mariadb-check mariadb-import mariadb mariadb-dump mariadb-admin "
+     "mariabackup xtrabackup 7z 7za 7zz rar unrar ",
      "-p", JOINED, NULL},
     {"mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat cqlsh cypher-shell "
      "login useradd usermod mydumper myloader ",
@@ -26,6 +29,13 @@ static const ProgramOption program_options[] = {
     {"sshpass ", "-p", EITHER | ONCE, NULL},
     {"redis-cli redis-benchmark valkey-cli keydb-cli ", "-a", EITHER, NULL},
     {"redis-cli valkey-cli keydb-cli ", "AUTH", APART, NULL},
+    {"redis-cli valkey-cli keydb-cli ", "auth", APART, NULL},
+    {"mysqladmin mariadb-admin nmcli ", "password", APART, NULL},
+    {"rabbitmqctl ", "add_user", APART | AFTER_USER, NULL},
+    {"rabbitmqctl ", "change_password", APART | AFTER_USER, NULL},
+    {"snmpget snmpwalk snmpbulkwalk snmpset ", "-c", EITHER, NULL},
+    {"snmpget snmpwalk snmpbulkwalk snmpset ", "-A", EITHER, NULL},
+    {"snmpget snmpwalk snmpbulkwalk snmpset ", "-X", EITHER, NULL},
     {"ldapsearch ldapadd ldapmodify ldapdelete ldappasswd ldapwhoami ", "-w", EITHER, NULL},
     {"sqlcmd bcp isql tsql ipmitool mosquitto_pub mosquitto_sub zip unzip ", "-P", EITHER, NULL},
     {"ssh-keygen ", "-N", EITHER, NULL},
@@ -52,6 +62,7 @@ typedef struct {
   bool script_follows;         /* It was -c. */
   NameKind name;               /* It was a name of this kind, with no value yet. */
   const ProgramOption *option; /* It was this option, with no value yet. */
+  const ProgramOption *queued; /* It was this one, whose value follows a user's name. */
 } Command;
 
 /* A container may be named after its program, and then -p maps a port. */
@@ -78,7 +89,7 @@ static void mask_program_option(Command *command, size_t index, const char *word
   if (rest && *rest && option->forms & JOINED)
     hide_option_value(command->masking, option, rest);
   else if (option->forms & APART && (rest ? !*rest : ends_cluster(word, option->option)))
-    command->option = option;
+    *(option->forms & AFTER_USER ? &command->queued : &command->option) = option;
   else
     return;
   if (option->forms & ONCE) command->applies[index] = false;
@@ -113,7 +124,8 @@ static void mask_word(Command *command, char *word) {
   bool script = command->script_follows || command->takes_scripts;
   if (command->option) hide_option_value(masking, command->option, word);
   if (!is_plain_option(word)) hide_value(masking, command->name, word, strchr(word, '\0'));
-  command->option = NULL;
+  command->option = command->queued;
+  command->queued = NULL;
   note_word(command, word);
   mask_patterns(masking, word, script);
   if (strpbrk(word, BLANKS) && command->depth < DEEPEST_QUOTING)
@@ -142,12 +154,20 @@ static char *unquote_word(Masking *masking, char *text, char *ending) {
 /* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_QUOTING bounds it. */
 static void mask_script(Masking *masking, char *text, unsigned depth) {
   Command command = {.masking = masking, .depth = depth};
+  Command outer = command; /* It goes on after a $(...) or `...` among its arguments. */
+  bool in_backquotes = false;
   for (char ending = ' '; ending; text++) {
     char *word = text;
     text = unquote_word(masking, word, &ending);
     bool continues_line = word[0] == '\n' && !word[1];
     if (text > word && !continues_line) mask_word(&command, word);
-    if (is_one_of(ending, SHELL_OPERATORS)) command = (Command){.masking = masking, .depth = depth};
+    if (!is_one_of(ending, SHELL_OPERATORS)) continue;
+    in_backquotes ^= ending == '`';
+    if (ending == '(' || (ending == '`' && in_backquotes)) outer = command;
+    bool closes = ending == ')' || (ending == '`' && !in_backquotes);
+    command = closes ? outer : (Command){.masking = masking, .depth = depth};
+    command.option = NULL;
+    command.name = NAME_ORDINARY;
   }
 }
 

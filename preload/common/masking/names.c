@@ -6,7 +6,7 @@ enum { NAME_LETTERS = 64, SMALL_NUMBER_DIGITS = 3 };
 
 static const char secret_words[] =
     "password passwd passphrase passcode secret token credential credentials authorization cookie "
-    "apikey accesskey privatekey accountkey authkey requirepass masterauth ";
+    "apikey accesskey secretkey privatekey accountkey authkey requirepass masterauth ";
 static const char ambiguous_endings[] =
     "key pass pwd pw auth psk otp signature creds passin passout jwt bearer sessionid ";
 static const char ambiguous_names[] = "sig pin ";
@@ -15,11 +15,12 @@ static const char ambiguous_names[] = "sig pin ";
 static const char ordinary_endings[] =
     "file files path dir directory fd stdin env var url uri endpoint host port name type method "
     "mode format length size count limit ttl timeout expiry lifetime policy prompt command cmd "
-    "helper store jar enabled required tokens tokenizer tokenize less bypass compass monkey "
+    "bytes batch budget model backend helper store jar enabled required tokens tokenizer tokenize "
+    "less bypass compass monkey "
     "hotkey sortkey primarykey foreignkey partitionkey shardkey groupkey cachekey publickey pubkey "
     "hostkey ";
 static const char switch_beginnings[] = "no ask skip use with without enable disable show prompt ";
-static const char ordinary_values[] = "true false yes no on off none null ";
+static const char ordinary_values[] = "true false yes no on off none null for ";
 static const char file_endings[] = ".pem .key .crt .der .pub .json .txt .p12 .jks ";
 
 /* Calls `test` with each word of the list, until it is true. */
@@ -85,11 +86,13 @@ static bool is_file(const char *start, const char *end) {
   return (rooted && !encoded) || any_listed(start, end, file_endings, ends_with);
 }
 
-/* As in `ffmpeg -pass 2` and `sort --key=2,2n`. */
+/* As in `ffmpeg -pass 2`, `sort --key=2,2n` and `sort --key=2nr`. */
 static bool is_small_number(const char *start, const char *end) {
   size_t digits = strspn(start, DIGITS);
+  const char *rest = start + digits;
   return digits && digits <= SMALL_NUMBER_DIGITS &&
-         (start + digits >= end || (start[digits] == ',' && is_digit(start[digits + 1])));
+         (rest >= end || (*rest == ',' && is_digit(rest[1])) ||
+          is_listed(rest, end, "n r nr rn h hr rh g gr v "));
 }
 
 void hide_value(Masking *masking, NameKind kind, const char *start, const char *end) {

@@ -15,6 +15,12 @@ typedef struct {
 static const char *skip(const char *text, const char *set) { return text + strspn(text, set); }
 static const char *find(const char *text, const char *set) { return text + strcspn(text, set); }
 
+static bool looks_random(const char *start, const char *end) {
+  bool mixed_case = find(start, LOWER_CASE) < end && find(start, UPPER_CASE) < end;
+  bool capitals = skip(start, UPPER_CASE) >= end;
+  return end - start >= SHORTEST_TOKEN && (find(start, DIGITS) < end || mixed_case || capitals);
+}
+
 /* ---- NAME=VALUE, Name: value, "name": "value" ----------------------------------------------- */
 
 /* An escaped quote opens a string that is inside another, and then another such closes it. */
@@ -51,15 +57,20 @@ static const char *after_scheme(const char *value) {
 }
 
 /* Where the value starts, or NULL if the name that ends at `end` is given none. */
-static const char *find_value(NameKind kind, const char *end) {
+static const char *find_value(NameKind kind, const char *name, const char *end) {
   const char *closed = opens_quote(end) ? skip(end, "\\") + 1 : end;
-  const char *sign = skip(closed, BLANKS);
+  const char *sign = skip(closed + (*closed == ']'), BLANKS); /* user[password]=x */
+  if (*sign == ',' && *name == '-' && closed > end) {         /* ["--token", "x"] */
+    const char *value = skip(sign + 1, BLANKS);
+    return opens_quote(value) && skip(value, "\\")[1] != '-' ? value : NULL;
+  }
   if (*sign == '=' && sign == end) return sign + 1;
   if (*sign == '=') return sign[1] == '=' ? NULL : skip(sign + 1, ">" BLANKS);
   if (*sign == ':' && sign[1] != ':') {
     const char *value = skip(sign + 1, BLANKS);
     bool could_be_a_place = sign == end && value == sign + 1; /* auth:8080, token.c:12 */
-    return could_be_a_place && kind != NAME_SECRET ? NULL : value;
+    bool is_secret = kind == NAME_SECRET || looks_random(value, skip(value, LETTERS DIGITS "_-"));
+    return could_be_a_place && !is_secret ? NULL : value;
   }
   /* PASSWORD 'x' in SQL, or set_password("x"). */
   const char *value = skip(end, "( ");
@@ -70,7 +81,9 @@ static const char *find_value(NameKind kind, const char *end) {
 static const char *mask_setting(const Word *word, const char *name, const char *end) {
   bool in_path = name > word->start + 1 && name[-1] == '/';
   NameKind kind = *end && !in_path ? name_kind(name, end) : NAME_ORDINARY;
-  const char *value = kind ? find_value(kind, end) : NULL;
+  if (kind && *end == '>' && name > word->start && name[-1] == '<') /* XML */
+    hide_value(word->masking, kind, end + 1, strstr(end, "</") ?: end);
+  const char *value = kind ? find_value(kind, name, end) : NULL;
   if (!value) return end;
   if (opens_quote(value)) return hide_quoted(word, kind, value);
   value = after_scheme(value);
@@ -79,23 +92,29 @@ static const char *mask_setting(const Word *word, const char *name, const char *
   return end;
 }
 
-/* "Bearer x", and SQL's IDENTIFIED BY 'x'. */
+/* Oracle's and MySQL's, from the word after IDENTIFIED. Only Oracle does without quotes. */
+static void mask_identified(const Word *word, const char *next) {
+  const char *end = name_end(next);
+  const char *value = is_listed(next, end, "by ") ? skip(end, BLANKS) : find(next, QUOTES ";");
+  if (is_listed(value, name_end(value), "password values random ")) value = find(value, QUOTES ";");
+  if (opens_quote(value))
+    hide_quoted(word, NAME_SECRET, value);
+  else if (strncmp(next, "BY", 2) == 0 || strpbrk(value, DIGITS ";")) /* It is no prose. */
+    hide(word->masking, value, find(value, BLANKS QUOTES ";"));
+}
+
+/* "Bearer x", and SQL's IDENTIFIED BY 'x' and SET PASSWORD FOR me = 'x'. */
 static void mask_phrase(const Word *word, const char *name, const char *end) {
   if (*end != ' ') return;
   const char *next = skip(end, BLANKS);
   if (is_listed(name, end, "bearer ")) hide(word->masking, next, skip(next, TOKEN_CHARACTERS));
-  if (!is_listed(name, end, "identified ")) return;
-  const char *quote = find(next, QUOTES ";");
-  if (opens_quote(quote)) hide_quoted(word, NAME_SECRET, quote);
+  if (is_listed(name, end, "identified ")) mask_identified(word, next);
+  if (!is_listed(name, end, "password ") || !is_listed(next, name_end(next), "for ")) return;
+  const char *value = skip(find(next, "=;"), "=" BLANKS);
+  if (opens_quote(value)) hide_quoted(word, NAME_SECRET, value);
 }
 
 /* ---- Tokens and URLs ------------------------------------------------------------------------ */
-
-static bool looks_random(const char *start, const char *end) {
-  bool mixed_case = find(start, LOWER_CASE) < end && find(start, UPPER_CASE) < end;
-  bool capitals = skip(start, UPPER_CASE) >= end;
-  return end - start >= SHORTEST_TOKEN && (find(start, DIGITS) < end || mixed_case || capitals);
-}
 
 static void mask_token(const Word *word, const char *name) {
   static const char *const prefixes[] = {"ghp_",
@@ -135,7 +154,8 @@ static void mask_token(const Word *word, const char *name) {
   for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
     const char *rest = *name == *prefixes[i] ? after_prefix(name, prefixes[i]) : NULL;
     if (!rest) continue;
-    const char *end = rest[-1] == '/' ? skip(rest, TOKEN_CHARACTERS) : name_end(rest);
+    bool has_slashes = rest[-1] == '/' || after_prefix(name, "eyJ"); /* JSON in base64 */
+    const char *end = has_slashes ? skip(rest, TOKEN_CHARACTERS) : name_end(rest);
     if (looks_random(rest, end)) hide(word->masking, rest, end);
   }
 }
@@ -168,9 +188,13 @@ static void mask_url(const Word *word, const char *user) {
 
 /* user:password@host with no scheme, as Go's database drivers take it. */
 static void mask_login(const Word *word, const char *name, const char *end) {
+  static const char schemes[] = "mailto sip npm jsr arn serviceaccount head ";
   bool starts_word = name == word->start || is_one_of(name[-1], "=" BLANKS QUOTES);
-  if (!starts_word || *end != ':' || is_one_of(end[1], "/:") || is_listed(name, end, "mailto "))
+  if (!starts_word || *end != ':' || is_one_of(end[1], "/:") || is_listed(name, end, schemes))
     return;
+  const char *oracle = after_prefix(name, "jdbc:oracle:");
+  if (oracle) end = find(oracle, "/@"); /* jdbc:oracle:thin:user/password@host */
+  if (!is_one_of(*end, ":/")) return;
   const char *at = password_end(word, end + 1);
   if (at && !after_prefix(at, "@sha256:")) hide(word->masking, end + 1, at);
 }

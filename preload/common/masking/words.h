@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_MASKING_WORDS_H
 #define HEAPLEDGER_MASKING_WORDS_H
 
-#include "common/masking/masking.h"
+#include "common/masking/state.h"
 
 #include <string.h>
 
