@@ -59,6 +59,11 @@ Test(own_snapshot, keeps_timeouts) {
   assert_contains(assert_ok(RECORD("--", program("scans/timeouts"))).out, "epoll_wait");
 }
 
+Test(own_snapshot, counts_towards_the_timeout_of_select_and_ppoll) {
+  require_ptrace();
+  assert_ok(RECORD("--", program("scans/time_left")));
+}
+
 Test(snapshot, may_be_killed_at_any_point) {
   long pid = 0;
   Child *child = start_recording(ARGS(program("scans/transfers")), &pid);

@@ -71,6 +71,16 @@ bool call_has_timeout(const Call *call) {
   return kind->in_ms ? (int)timeout >= 0 : timeout != 0;
 }
 
+TimeLeft call_time_left(const CutCall *cut) {
+  if (cut->result != -RESTART_WITHOUT_HANDLER) return (TimeLeft){0};
+  switch (cut->call.number) {
+  case SYS_select: return (TimeLeft){cut->call.argument[4], NS_PER_US};
+  case SYS_pselect6: return (TimeLeft){cut->call.argument[4], 1};
+  case SYS_ppoll: return (TimeLeft){cut->call.argument[2], 1};
+  default: return (TimeLeft){0};
+  }
+}
+
 static bool is_aio_wait(const Call *call) {
   return call->number == SYS_io_getevents || call->number == SYS_io_pgetevents;
 }

@@ -8,7 +8,7 @@
 
 #include "common/arch/call.h"
 
-enum { NO_ARGUMENT = -1 };
+enum { NO_ARGUMENT = -1, NS_PER_US = 1000 };
 
 typedef enum {
   DATA_NONE,     /* accept and connect, which only wait. */
@@ -42,6 +42,14 @@ const WaitKind *call_wait_kind(const Call *call);
 /* The MSG_ flags of a call that takes them, or 0. */
 int call_message_flags(const Call *call);
 bool call_has_timeout(const Call *call);
+
+/* select and ppoll write what is left of their timeout over it, and are restarted with that. */
+typedef struct {
+  uint64_t address;     /* Of the seconds, which the fraction follows; or 0 if there is none. */
+  uint64_t ns_per_unit; /* Of the fraction. */
+} TimeLeft;
+
+TimeLeft call_time_left(const CutCall *cut);
 
 typedef enum {
   CALL_WHOLE,   /* It is over, or the kernel restarts it rightly. */

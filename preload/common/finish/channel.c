@@ -79,7 +79,7 @@ static NOINLINE unsigned raw_setting(const Channel *channel, int which) {
 }
 
 void channel_set_deadline(Channel *channel, uint64_t waited_ns) {
-  enum { TENTHS = 10, US_PER_TENTH = 100000, NS_PER_US = 1000 };
+  enum { TENTHS = 10, US_PER_TENTH = 100000 };
   long tenths = raw_setting(channel, VTIME);
   struct timeval timeout = {tenths / TENTHS, tenths % TENTHS * US_PER_TENTH};
   if (channel->type == CHANNEL_SOCKET)

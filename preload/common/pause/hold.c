@@ -124,6 +124,8 @@ static uint64_t waited_ns(const Thread *thread) {
 static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
   uint64_t finisher = pause->request.finisher;
   if (finisher && cpu_tell_attempt(thread->tid, finisher, stop)) return;
+  thread->time_left = call_time_left(&stop->cut);
+  thread->stopped_at = pause_now();
   if (call_fate(&stop->cut, true) == CALL_WHOLE) return;
   bool was_asleep = slept_until_stopped(pause, thread, stop);
   if (!was_asleep || !thread->asleep_since) thread->asleep_since = pause_now();
@@ -163,7 +165,26 @@ bool hold_is_stopped(const Thread *thread) {
   return sys(ptrace, PTRACE_GETSIGINFO, thread->tid, 0, &stop) == 0;
 }
 
+/* The fraction goes first, so that a tracer that dies in between makes the call late, not early. */
+static void deduct_pause(const Thread *thread) {
+  TimeLeft at = thread->time_left;
+  uint64_t seconds = 0;
+  uint64_t fraction = 0;
+  if (sys(ptrace, PTRACE_PEEKDATA, thread->tid, at.address, &seconds) ||
+      sys(ptrace, PTRACE_PEEKDATA, thread->tid, at.address + sizeof seconds, &fraction) ||
+      seconds > UINT32_MAX || !(seconds | fraction))
+    return;
+  uint64_t left = seconds * NS_PER_SECOND + fraction * at.ns_per_unit;
+  uint64_t paused = pause_now() - thread->stopped_at;
+  left = left > paused ? left - paused + at.ns_per_unit - 1 : 0;
+  sys(ptrace, PTRACE_POKEDATA, thread->tid, at.address + sizeof seconds,
+      left % NS_PER_SECOND / at.ns_per_unit);
+  sys(ptrace, PTRACE_POKEDATA, thread->tid, at.address, left / NS_PER_SECOND);
+}
+
 void hold_release(Thread *thread, int how) {
+  if (thread->time_left.address) deduct_pause(thread);
+  thread->time_left.address = 0;
   if (thread->waited_address)
     sys(ptrace, PTRACE_POKEDATA, thread->tid, thread->waited_address, waited_ns(thread));
   thread->waited_address = 0;

@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_PAUSE_HOLD_H
 #define HEAPLEDGER_PAUSE_HOLD_H
 
-#include "common/pause/pause.h"
+#include "common/pause/state.h"
 
 /* Makes the calling process a tracer that others can recognise, and that no exec waits for. */
 void hold_prepare_tracer(void);

@@ -17,8 +17,6 @@ enum {
   DISCOVERY_ROUNDS = 64,
 };
 
-uint64_t pause_now(void) { return clock_ns_by_call(CLOCK_MONOTONIC); }
-
 bool pause_nap_until(uint64_t deadline) {
   if (pause_now() > deadline) return false;
   sys(clock_nanosleep, CLOCK_MONOTONIC, 0, &((struct timespec){.tv_nsec = NAP_NS}), NULL);

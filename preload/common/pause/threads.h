@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_PAUSE_THREADS_H
 #define HEAPLEDGER_PAUSE_THREADS_H
 
-#include "common/pause/pause.h"
+#include "common/pause/state.h"
 
 /* Writes the directory that lists the process's threads or, unless `tid` is 0, that of one. */
 void task_directory(const Pause *pause, int tid, char path[PROC_PATH_BYTES]);
