@@ -55,6 +55,7 @@ struct Analysis {
   /* Private. */
   Classifier *classifier;
   GHashTable *images_by_pid; /* The latest Process with each pid. */
+  guint orphaned_shells;     /* Their parents had ended, or are in another pid namespace. */
   GStringChunk *names;
   GHashTable *heap_set, *label_set;
   Index *index;

@@ -59,6 +59,34 @@ static void judge_spawn(Analysis *analysis, Process *process, const Notice *spaw
                   spawn->code);
 }
 
+/* The children that no spawn names by pid. One may have started only after its parent's exec. */
+static guint count_unnamed_children(const Process *process) {
+  g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < process->spawns->len; i++)
+    g_hash_table_add(named, GUINT_TO_POINTER(g_array_index(process->spawns, Notice, i).pid));
+  guint count = 0;
+  for (const Process *image = process; image; image = image->successor)
+    for (guint i = 0; i < image->spawned->len; i++)
+      count += !g_hash_table_contains(named,
+                                      GUINT_TO_POINTER(g_array_index(image->spawned, uint32_t, i)));
+  return count;
+}
+
+/* The shells of system() and popen() have no pid in the trace, so they can only be counted. */
+static void judge_spawns(Analysis *analysis, Process *process) {
+  guint shells = 0;
+  for (guint i = 0; i < process->spawns->len; i++) {
+    const Notice *spawn = &g_array_index(process->spawns, Notice, i);
+    if (spawn->pid || spawn->code)
+      judge_spawn(analysis, process, spawn);
+    else
+      shells++;
+  }
+  if (shells > analysis->orphaned_shells && process->image->end.how != ENDING_RUNNING &&
+      shells - analysis->orphaned_shells > count_unnamed_children(process))
+    note_untraced(analysis, process, "started", "a shell by system() or popen()", OBSTACLE_NONE);
+}
+
 static const char *stop_text(const ImageEnd *end) {
   switch (end->status) {
   case STOP_DISK_NEARLY_FULL: return "the disk was nearly full";
@@ -118,8 +146,7 @@ static void judge_anomalies(Analysis *analysis, Process *process) {
 void completeness_judge(Analysis *analysis, Process *process) {
   for (guint i = 0; i < process->gaps->len; i++)
     judge_gap(analysis, process, &g_array_index(process->gaps, Notice, i));
-  for (guint i = 0; i < process->spawns->len; i++)
-    judge_spawn(analysis, process, &g_array_index(process->spawns, Notice, i));
+  judge_spawns(analysis, process);
   if (process->figures.missing & MISSING_DAMAGED)
     WARN(process, " is incomplete: %s is damaged or cut. Only its intact part is reported.",
          process->image->path);

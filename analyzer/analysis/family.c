@@ -33,6 +33,9 @@ static void link_process(Analysis *analysis, GHashTable *by_image, Process *proc
   } else {
     process->parent = latest_with_pid(analysis, header->parent_pid);
     process->origin = process->parent ? ORIGIN_SPAWN : ORIGIN_ROOT;
+    if (process->parent) g_array_append_val(process->parent->spawned, process->pid);
+    analysis->orphaned_shells +=
+        !process->parent && process->upid > 1 && g_str_equal(process->name, "sh");
   }
 }
 

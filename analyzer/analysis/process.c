@@ -46,6 +46,7 @@ Process *process_new(Upid upid, const Image *image) {
                        .gaps = g_array_new(false, false, sizeof(Notice)),
                        .spawns = g_array_new(false, false, sizeof(Notice)),
                        .threads = g_array_new(false, false, sizeof(Utid)),
+                       .spawned = g_array_new(false, false, sizeof(uint32_t)),
                        .forks = g_ptr_array_new()};
   g_tree_foreach(image->streams, add_event_bytes, &process->event_bytes);
   return process;
@@ -62,6 +63,7 @@ void process_free(Process *process) {
   g_array_unref(process->gaps);
   g_array_unref(process->spawns);
   g_array_unref(process->threads);
+  g_array_unref(process->spawned);
   g_ptr_array_unref(process->forks);
   g_free(process);
 }

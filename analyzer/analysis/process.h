@@ -25,7 +25,7 @@ typedef enum { ORIGIN_ROOT, ORIGIN_FORK, ORIGIN_EXEC, ORIGIN_SPAWN } Origin;
 typedef enum {
   NOTICE_GAP,              /* code: a GapKind; text: its detail */
   NOTICE_SECOND_ALLOCATOR, /* text: its library */
-  NOTICE_SPAWN,            /* pid; code: an Obstacle; text: the program, or "" for a fork */
+  NOTICE_SPAWN, /* pid, or 0 for a shell; code: an Obstacle; text: the program, or "" for a fork */
 } NoticeKind;
 
 /* Something that a process did which may have kept events out of the recording. */
@@ -59,6 +59,7 @@ struct Process {
   Origin origin;
   Process *parent;    /* The image that forked, became or spawned it, or NULL. */
   GPtrArray *forks;   /* Process *, in the order of their cuts. */
+  GArray *spawned;    /* The pids of the children that it has by ORIGIN_SPAWN: uint32_t */
   Process *successor; /* By exec. */
   uint64_t event_bytes;
   bool selected; /* By --pid. Reports are about no other process. */

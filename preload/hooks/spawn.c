@@ -10,6 +10,7 @@
 #include "state/sandbox.h"
 
 #include <errno.h>
+#include <paths.h>
 
 /* The child starts its own trace. Noting it here shows when it could not. */
 EXPORT pid_t fork(void) {
@@ -99,8 +100,14 @@ static void release_command(Text text) {
   if (text.start) sys(munmap, text.start, text.capacity);
 }
 
+/* glibc keeps the shell's pid to itself. */
+static void record_shell(void) {
+  if (this_process.recording) record_spawn(0, _PATH_BSHELL, OBSTACLE_NONE);
+}
+
 EXPORT int system(const char *command) {
   Text text = recorded_command(command);
+  if (command) record_shell();
   int status = real.system(text.start ?: command);
   release_command(text);
   return status;
@@ -110,5 +117,6 @@ EXPORT FILE *popen(const char *command, const char *mode) {
   Text text = recorded_command(command);
   FILE *pipe = real.popen(text.start ?: command, mode);
   release_command(text);
+  if (pipe) record_shell();
   return pipe;
 }

@@ -105,6 +105,16 @@ Test(check, never_passes_without_the_image_before_an_exec) {
   assert_trace_is_missed("echo $$; exec true");
 }
 
+Test(check, never_passes_without_the_shell_of_system_or_popen) {
+  for (Arguments call = ARGS("system", "popen"); *call; call++) {
+    assert_ok(RECORD("--", program("hosts/shell_children"), *call));
+    CHECK(0, "--max-peak", "1G");
+    assert_ok(RUN("sh", "-c", "for last in " RECORDING "/*.2.lz4; do rm ${last%.2.lz4}.*; done"));
+    assert_contains(CHECK(1, "--max-peak", "1G").err, "popen()");
+    assert_ok(RUN("rm", "-r", RECORDING, "elsewhere"));
+  }
+}
+
 Test(check, mistakes_never_pass) {
   record_shop();
   CHECK(2, "--json");
