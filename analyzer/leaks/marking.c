@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LOOKAHEAD = 8, DISCARDED_AT_ONCE = 1 << 20 };
+enum { UNNUMBERED = UINT16_MAX, LOOKAHEAD = 8, DISCARDED_AT_ONCE = 1 << 20 };
 
 /* While the lost are sorted out: a block with no mark, at which another such block points. */
 enum { MARK_POINTED_AT = MARK_NONE + 1 };
@@ -26,9 +26,40 @@ static inline __attribute__((always_inline)) void prefetch_queued(const Marking 
   packed_array_prefetch(&graph->first_edge, queued[3 * LOOKAHEAD]);
   __builtin_prefetch(edges_begin(graph, queued[2 * LOOKAHEAD]));
   Node target = edge_target(*edges_begin(graph, queued[LOOKAHEAD]));
-  if (marking->skips_paths) __builtin_prefetch(&marking->holders[queued[LOOKAHEAD]]);
   __builtin_prefetch(&marking->marks[target]);
-  __builtin_prefetch(&marking->holders[target]);
+  if (marking->holder_numbers) {
+    __builtin_prefetch(&marking->holder_numbers[queued[LOOKAHEAD]]);
+    __builtin_prefetch(&marking->holder_numbers[target]);
+  } else {
+    __builtin_prefetch(&marking->holders[target]);
+  }
+}
+
+/* Few blocks of a heap are the first of a longer path, so two bytes mostly tell which. */
+static uint16_t number_holder(Marking *marking, Node holder) {
+  if (marking->last_number && marking->numbered_holders[marking->last_number] == holder)
+    return marking->last_number;
+  if (marking->last_number + 1 == UNNUMBERED) return UNNUMBERED;
+  marking->numbered_holders[++marking->last_number] = holder;
+  return marking->last_number;
+}
+
+static inline Node far_holder(const Marking *marking, Node node) {
+  uint16_t number = marking->holder_numbers[node];
+  if (!number) return NO_NODE;
+  return number == UNNUMBERED ? marking->holders[node] : marking->numbered_holders[number];
+}
+
+static inline void note_holder(Marking *marking, Node target, Node holder) {
+  uint16_t *numbers = marking->holder_numbers;
+  if (numbers) {
+    Node further = far_holder(marking, holder);
+    bool skips = further < marking->graph->block_count;
+    numbers[target] = skips ? numbers[holder] : number_holder(marking, holder);
+    if (numbers[target] != UNNUMBERED) return;
+    if (skips) holder = further;
+  }
+  marking->holders[target] = holder;
 }
 
 /* Spreads breadth first from the `length` nodes of the queue. */
@@ -38,9 +69,7 @@ static void spread(Marking *marking, size_t length, Flood flood) {
     if (next && next % DISCARDED_AT_ONCE == 0) discard_pages(queue, next * sizeof *queue);
     if (next + 4 * LOOKAHEAD < length) prefetch_queued(marking, &queue[next]);
     Node node = queue[next];
-    bool skips = marking->skips_paths && marking->holders[node] < marking->graph->block_count;
     bool has_weak = false;
-    Node holder = skips ? marking->holders[node] : node;
     FOR_EACH_EDGE(edge, marking->graph, node) {
       Node target = edge_target(*edge);
       if (marking->marks[target] != flood.from) continue;
@@ -49,7 +78,7 @@ static void spread(Marking *marking, size_t length, Flood flood) {
         continue;
       }
       marking->marks[target] = (uint8_t)flood.to;
-      marking->holders[target] = holder;
+      note_holder(marking, target, node);
       queue[length++] = target;
     }
     if (has_weak) *VECTOR_AT(&flood.weak_sources->items, Node, flood.weak_sources->count++) = node;
@@ -58,7 +87,10 @@ static void spread(Marking *marking, size_t length, Flood flood) {
 
 static void start_at(Marking *marking, size_t place, Node node, Mark mark) {
   marking->marks[node] = (uint8_t)mark;
-  marking->holders[node] = NO_NODE;
+  if (marking->holder_numbers)
+    marking->holder_numbers[node] = 0;
+  else
+    marking->holders[node] = NO_NODE;
   marking->queue[place] = node;
 }
 
@@ -78,8 +110,12 @@ static bool spread_from_rank(Marking *marking, const uint8_t *ranks, uint8_t ran
 
 Marking marking_from_roots(const PointerGraph *graph, const uint8_t *ranks, bool skips_paths) {
   size_t nodes = (size_t)graph->node_count + 1;
-  Marking marking = {graph, HUGE_ARRAY(uint8_t, nodes), HUGE_ARRAY(Node, nodes), skips_paths,
-                     HUGE_ARRAY(Node, nodes)};
+  Marking marking = {graph, HUGE_ARRAY(uint8_t, nodes), HUGE_ARRAY(Node, nodes),
+                     .queue = HUGE_ARRAY(Node, nodes)};
+  if (skips_paths) {
+    marking.holder_numbers = HUGE_ARRAY(uint16_t, nodes);
+    marking.numbered_holders = g_new(Node, UNNUMBERED);
+  }
   memset(marking.marks, MARK_NONE, nodes);
   List weak = {0};
   for (uint8_t rank = 0; spread_from_rank(&marking, ranks, rank, &weak);) rank++;
@@ -193,7 +229,16 @@ Node *marking_origins(const Marking *marking, uint32_t *distances) {
   return origins;
 }
 
+PathStart marking_start(const Marking *marking, Node block) {
+  PathStart start = {block, block};
+  for (Node holder; (holder = far_holder(marking, start.origin)) != NO_NODE;)
+    start = (PathStart){holder, start.origin};
+  return start;
+}
+
 void marking_clear(Marking *marking) {
+  huge_free(marking->holder_numbers);
+  g_free(marking->numbered_holders);
   huge_free(marking->marks);
   huge_free(marking->holders);
   huge_free(marking->queue);

@@ -23,12 +23,18 @@ typedef struct {
   /* The node before it on a shortest path from a root or from its head. NO_NODE where one starts.
    */
   Node *holders;
-  bool skips_paths; /* Then `holders` may skip ahead, as far as the first block of the path. */
-  Node *queue;      /* Private. Only the nodes that wait take memory. */
+
+  /* Private. Where it skips paths, `holders` is too. A node's holder then lies as far back as the
+   * first block of its path, and is only there if it got no number. */
+  uint16_t *holder_numbers; /* By node, or NULL if paths are kept. 0 where one starts. */
+  Node *numbered_holders;
+  uint16_t last_number;
+  Node *queue; /* Only the nodes that wait take memory. */
 } Marking;
 
 /* Marks all that the roots lead to. Unless it is NULL, `ranks` has one for each root: a block's
- * path then starts at a root of the lowest rank that leads to it. No mark depends on them. */
+ * path then starts at a root of the lowest rank that leads to it. No mark depends on them.
+ * Skipping paths saves memory, and leaves marking_start(). */
 Marking marking_from_roots(const PointerGraph *graph, const uint8_t *ranks, bool skips_paths);
 
 /* Marks `block`, and all that it leads to, MARK_UNSEEN. */
@@ -54,12 +60,7 @@ typedef struct {
 } PathStart;
 
 /* The same for one block, where the marking skips paths. */
-static inline PathStart marking_start(const Marking *marking, Node block) {
-  PathStart start = {block, block};
-  while (marking->holders[start.origin] != NO_NODE)
-    start = (PathStart){marking->holders[start.origin], start.origin};
-  return start;
-}
+PathStart marking_start(const Marking *marking, Node block);
 
 void marking_clear(Marking *marking);
 

@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
   bool name_globals; /* As for root_map_new(). */
-  bool skips_paths;  /* As in Marking. */
+  bool skips_paths;  /* As for marking_from_roots(). */
 } RetentionOptions;
 
 /* NULL, with a warning, if the scan is not whole. */

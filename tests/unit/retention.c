@@ -163,3 +163,21 @@ Test(retention, a_long_chain_needs_no_recursion_and_a_group_counts_it_once) {
   marking_clear(&marking);
   pointer_graph_clear(&ring);
 }
+
+Test(retention, more_origins_than_have_numbers_are_told_apart) {
+  enum { LENGTH = 3, BLOCKS = 70000 * LENGTH };
+  PointerGraph chains = {BLOCKS, .node_count = BLOCKS};
+  uint32_t edges = 0;
+  for (Node node = 0; node < BLOCKS; node++) {
+    packed_array_append(&chains.first_edge, edges);
+    if ((node + 1) % LENGTH) add_edge(&chains, edges++, edge_to(node + 1, false));
+  }
+  end_graph(&chains, edges);
+  Marking marking = mark_all(&chains, true);
+  size_t wrong = 0;
+  for (Node node = 0; node < BLOCKS; node++)
+    wrong += marking_start(&marking, node).origin != node - node % LENGTH;
+  cr_assert_eq(wrong, 0);
+  marking_clear(&marking);
+  pointer_graph_clear(&chains);
+}
