@@ -114,7 +114,7 @@ def leaks(bench: Bench) -> None:
 
 def retention(bench: Bench) -> None:
     """Ten million linked blocks: what the exit scan adds, then verdicts and dominators."""
-    print_head("Shape", ["Exit scan", "`leaks`", "Its memory", "`graph --retainers`", "Its memory"])
+    print_head("Shape", ["Exit scan", "`leaks`", "`graph --retainers`"])
     for shape in ("chain", "lost", "random"):
         form, *fate = ("chain", "lost") if shape == "lost" else (shape,)
         workload = programs.built(bench, "linked", form, bench.scaled(10_000_000), *fate)
@@ -122,22 +122,29 @@ def retention(bench: Bench) -> None:
                                       lambda: bench.record(workload))
         cells = [duration(max(scanned - without, 0))]
         for command in (["leaks"], ["graph", "--retainers"]):
-            seconds, peak = run_for_memory(bench.heapledger(*command, RECORDING))
-            cells += [duration(seconds), megabytes(peak)]
+            cells.append(duration(run(bench.heapledger(*command, RECORDING))))
         print_row(shape, *cells)
+
+
+def first_report_memory(bench: Bench, *report: str) -> str:
+    Path(RECORDING, "heapledger.index").unlink(missing_ok=True)
+    return megabytes(run_for_memory(bench.heapledger(*report, RECORDING))[1])
 
 
 def large_heap(bench: Bench) -> None:
-    """The peak RSS of each first report on a heap of 512 MiB, in blocks of 16 bytes."""
-    reports = ["summary", "leaks", "fragmentation", "top", "graph --retainers", "html -o exported"]
-    print_head("Shape", [f"`{report.replace(' -o exported', '')}`" for report in reports])
-    for shape in ("chain", "tree", "table", "aged", "random"):
-        bench.record(programs.built(bench, "linked", shape, bench.scaled(1 << 24)))
-        cells = []
-        for report in reports:
-            Path(RECORDING, "heapledger.index").unlink(missing_ok=True)
-            cells.append(megabytes(run_for_memory(bench.heapledger(*report.split(), RECORDING))[1]))
-        print_row(shape, *cells)
+    """The peak RSS of a first report on a heap of 512 MiB, in blocks of 16 bytes."""
+    count = bench.scaled(1 << 24)
+    print_head("Shape", ["`summary`"])
+    for shape in ("chain", "tree", "tree lost", "table lost", "aged", "random"):
+        form, *fate = shape.split()
+        bench.record(programs.built(bench, "linked", form, count, *fate))
+        print_row(shape, first_report_memory(bench, "summary"))
+    print()
+    print_head("On the tree", ["Peak RSS"])
+    bench.record(programs.built(bench, "linked", "tree", count))
+    for report in ("top", "growth", "graph", "fragmentation", "leaks", "graph --retainers"):
+        print_row(f"`{report}`", first_report_memory(bench, *report.split()))
+    print_row("`html`", first_report_memory(bench, "html", "-o", "exported"))
 
 
 def open_in_chromium(path: Path) -> float:
