@@ -49,7 +49,7 @@ static Node *make_tree(size_t count) {
   Node *top = NULL;
   for (size_t number = 1; number <= count; number++) {
     Node **link = &top;
-    for (size_t bit = ((size_t)1 << (63 - __builtin_clzll(number))) / 2; bit; bit /= 2)
+    for (size_t bit = ((size_t)1 << (63 - __builtin_clzll(number))) / 2; bit && *link; bit /= 2)
       link = number & bit ? &(*link)->other : &(*link)->next;
     *link = node_new(NULL);
   }
