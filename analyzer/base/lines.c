@@ -1,12 +1,13 @@
 #include "base/lines.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_FILE_MIB = 16 };
+enum { MAX_FILE_MIB = 16, QUOTED_COLUMNS = 60 };
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 GStrv lines_split(const char *text) {
@@ -48,4 +49,16 @@ GStrv lines_read(const char *path, GError **error) {
   bool read = read_text(file, path, text, error);
   fclose(file);
   return read ? lines_split(text->str) : NULL;
+}
+
+const char *line_value(const char *line, const char *keyword) {
+  if (g_ascii_strncasecmp(line, keyword, strlen(keyword)) != 0) return NULL;
+  line += strlen(keyword);
+  line += strspn(line, " \t");
+  return *line == ':' ? line + 1 + strspn(line + 1, " \t") : NULL;
+}
+
+bool lines_fail(GError **error, const char *expected, const char *found) {
+  g_autofree char *quoted = text_fit(found, QUOTED_COLUMNS);
+  return fail(error, "expected %s, but found '%s'", expected, quoted);
 }

@@ -18,7 +18,7 @@ static const GOptionEntry OPTIONS[] = {
     {"budget", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &budgets,
      "The most that a category may hold at once; may be repeated", "CATEGORY=BYTES"},
     {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &suppression_files,
-     "Leaks to ignore, in LeakSanitizer's format; may be repeated", "FILE"},
+     "Leaks to ignore, in LeakSanitizer's or valgrind's format; may be repeated", "FILE"},
     {0},
 };
 

@@ -51,7 +51,7 @@ static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
      "Where to write the page (by default " DEFAULT_OUTPUT "; - is stdout)", "FILE"},
     {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &suppression_files,
-     "Hide the leaks that a LeakSanitizer suppression file names; may be repeated", "FILE"},
+     "Hide the leaks in a file of LeakSanitizer or valgrind rules; may be repeated", "FILE"},
     {0},
 };
 

@@ -24,7 +24,7 @@ static bool run(Request *request, GError **error) {
 
 static const GOptionEntry options[] = {
     {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &suppression_files,
-     "Hide the leaks that a LeakSanitizer suppression file names; may be repeated", "FILE"},
+     "Hide the leaks in a file of LeakSanitizer or valgrind rules; may be repeated", "FILE"},
     {0},
 };
 

@@ -91,7 +91,8 @@ static void count_unchecked(Share *share, Point point, HeapId judged_heap) {
     if (row->bin.heap == judged_heap || !row->counts.live.blocks) continue;
     LeakRow part = {.bin = row->bin, .verdict = VERDICT_UNCHECKED, .amount = row->counts.live};
     count(share, &part, NULL,
-          may_suppress ? suppressions_match(suppressions, row->bin.stack) : NULL);
+          may_suppress ? suppressions_match(suppressions, row->bin.stack, VERDICT_UNCHECKED)
+                       : NULL);
   }
 }
 

@@ -45,6 +45,7 @@ static void write_suppressions(const Leaks *leaks, JsonOut *out) {
     const Suppression *rule = rules->pdata[i];
     json_out_object(out, NULL);
     json_out_string(out, "pattern", rule->pattern);
+    json_out_string(out, "format", rule->valgrind ? "valgrind" : "lsan");
     json_out_string(out, "origin", rule->origin);
     json_out_bool(out, "used", rule->hidden.blocks > 0);
     json_out_unsigned(out, "bytes", rule->hidden.bytes);

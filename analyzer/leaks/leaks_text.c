@@ -8,6 +8,7 @@ enum {
   SITE_INDENT = 4,
   HELD_SITES_SHOWN = 5,
   HARMLESS_SITES_SHOWN = 5,
+  UNUSED_RULES_SHOWN = 10,
   AMOUNT_COLUMNS = 30,
 };
 
@@ -122,19 +123,25 @@ static void print_sites(const Leaks *leaks, View *view, Verdict verdict, size_t 
   print_rest(list, shown, 2);
 }
 
-static void print_rules(const GPtrArray *rules, bool used) {
-  bool any = false;
+static void print_rule(const Suppression *rule) {
+  bool used = rule->hidden.blocks > 0;
+  g_autofree char *pattern = text_safe(rule->pattern);
+  g_autofree char *origin = text_safe(rule->origin);
+  printf("  %-*s%s%s  %s(%s)%s\n", used ? AMOUNT_COLUMNS + 1 : 0,
+         used ? format_amount(rule->hidden).text : "", rule->valgrind ? "" : "leak:", pattern,
+         style(STYLE_DIM), origin, style(STYLE_PLAIN));
+}
+
+/* A library's file has hundreds of rules, of which a program needs few. */
+static void print_rules(const GPtrArray *rules, bool used, size_t most) {
+  size_t count = 0;
   for (guint i = 0; i < rules->len; i++) {
     const Suppression *rule = rules->pdata[i];
     if (used != (rule->hidden.blocks > 0)) continue;
-    if (!any) print_heading(used ? "Suppressions used" : "Suppressions unused");
-    any = true;
-    g_autofree char *pattern = text_safe(rule->pattern);
-    g_autofree char *origin = text_safe(rule->origin);
-    printf("  %-*sleak:%s  %s(%s)%s\n", used ? AMOUNT_COLUMNS + 1 : 0,
-           used ? format_amount(rule->hidden).text : "", pattern, style(STYLE_DIM), origin,
-           style(STYLE_PLAIN));
+    if (!count) print_heading(used ? "Suppressions used" : "Suppressions unused");
+    if (count++ < most) print_rule(rule);
   }
+  if (count > most) print_paragraph(STYLE_DIM, "  ... and %zu more (--limit 0)", count - most);
 }
 
 static void print_next_steps(const Leaks *leaks, View *view) {
@@ -167,7 +174,8 @@ void leaks_print(const Leaks *leaks, View *view, bool all_sites) {
   bool some_scanned = leaks->unscanned && leaks->unscanned < leaks->processes;
   print_sites(leaks, view, VERDICT_UNCHECKED, some_scanned ? harmless : SIZE_MAX, "Unchecked");
   print_sites(leaks, view, VERDICT_REACHABLE, harmless, "Reachable");
-  print_rules(suppressions_all(leaks->suppressions), true);
-  print_rules(suppressions_all(leaks->suppressions), false);
+  print_rules(suppressions_all(leaks->suppressions), true, SIZE_MAX);
+  print_rules(suppressions_all(leaks->suppressions), false,
+              all_sites ? SIZE_MAX : UNUSED_RULES_SHOWN);
   print_next_steps(leaks, view);
 }

@@ -10,10 +10,10 @@ Suppression **find_suppressed(const Retention *retention, Suppressions *suppress
   AUTO_HUGE Node *queue = HUGE_ARRAY(Node, (size_t)graph->block_count + 1);
   size_t length = 0;
   for (Node node = 0; node < graph->block_count; node++) {
-    if (safety(retention, node) == MARK_REACHABLE) continue;
-    rules[node] = suppressions_match(
-        suppressions, state_bin(retention->state, retention_block(retention, node))->stack);
-    if (rules[node]) queue[length++] = node;
+    Verdict verdict = retention_verdict(retention, node);
+    StackId stack = state_bin(retention->state, retention_block(retention, node))->stack;
+    rules[node] = suppressions_match(suppressions, stack, verdict);
+    if (rules[node] && suppression_spreads(rules[node], verdict)) queue[length++] = node;
   }
   for (size_t next = 0; next < length; next++) {
     Node node = queue[next];

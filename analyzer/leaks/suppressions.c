@@ -1,14 +1,13 @@
 #include "leaks/suppressions.h"
 
-#include "base/error.h"
+#include "base/hash.h"
 #include "base/lines.h"
 #include "base/pattern.h"
-#include "base/text.h"
 
 #include <string.h>
 
 #define OWN_ORIGIN "__lsan_default_suppressions"
-enum { QUOTED_COLUMNS = 60 };
+#define KEYWORD "leak"
 
 struct Suppressions {
   Analysis *analysis;
@@ -17,23 +16,23 @@ struct Suppressions {
   GHashTable *own_rules; /* By pattern: many processes run one program. */
   char *own_text;        /* Of the current process. */
   GPtrArray *active;
-  GHashTable *by_frame, *by_stack; /* The matches of `active` so far. */
+  uint64_t files_hash;
+  unsigned valgrind_verdicts; /* Those that any of valgrind's rules hides. */
+  Speller *speller;
+  GHashTable *by_call, *by_stack; /* The matches of `active` so far. */
 };
 
 static void suppression_free(void *element) {
   Suppression *rule = element;
   g_free(rule->pattern);
   g_free(rule->origin);
+  g_clear_pointer(&rule->valgrind, valgrind_rule_free);
   g_free(rule);
 }
 
-/* Returns the pattern in `line`, or NULL if that is no rule. */
-static const char *parse_rule(const char *line) {
-  static const char keyword[] = "leak";
-  if (g_ascii_strncasecmp(line, keyword, strlen(keyword)) != 0) return NULL;
-  line += strlen(keyword);
-  line += strspn(line, " \t");
-  return *line == ':' ? line + 1 + strspn(line + 1, " \t") : NULL;
+static uint64_t hash_text(uint64_t hash, const char *text) {
+  for (; *text; text++) hash = hash_step(hash, (uint8_t)*text);
+  return hash_step(hash, 0);
 }
 
 /* Takes over `origin`. */
@@ -49,19 +48,34 @@ static Suppression *add_rule(Suppressions *suppressions, const char *pattern, ch
   return rule;
 }
 
+/* Leaves `*index` at the rule's last line, or at the bad one. */
+static bool load_rule(Suppressions *suppressions, const char *path, char *const *lines,
+                      size_t *index, GError **error) {
+  g_autofree char *origin = g_strdup_printf("%s:%zu", path, *index + 1);
+  const char *pattern = line_value(lines[*index], KEYWORD);
+  if (pattern) return add_rule(suppressions, pattern, g_steal_pointer(&origin));
+  if (strcmp(lines[*index], "{") != 0)
+    return lines_fail(error, "leak:PATTERN, as for LeakSanitizer, or {, as for valgrind",
+                      lines[*index]);
+  g_autoptr(ValgrindRule) entry = valgrind_rule_read(lines, index, error);
+  if (!entry || !entry->verdicts) return entry != NULL;
+  suppressions->valgrind_verdicts |= entry->verdicts;
+  Suppression *rule = add_rule(suppressions, entry->name, g_steal_pointer(&origin));
+  rule->valgrind = g_steal_pointer(&entry);
+  return true;
+}
+
 static bool load(Suppressions *suppressions, const char *path, GError **error) {
   g_auto(GStrv) lines = lines_read(path, error);
-  for (size_t i = 0; lines && lines[i]; i++) {
-    if (!*lines[i]) continue;
-    const char *pattern = parse_rule(lines[i]);
-    if (!pattern) {
-      g_autofree char *quoted = text_fit(lines[i], QUOTED_COLUMNS);
-      return fail(error, "%s:%zu: expected leak:PATTERN, as for LeakSanitizer, but found '%s'",
-                  path, i + 1, quoted);
-    }
-    add_rule(suppressions, pattern, g_strdup_printf("%s:%zu", path, i + 1));
+  if (!lines) return false;
+  for (char **line = lines; *line; line++)
+    suppressions->files_hash = hash_text(suppressions->files_hash, *line);
+  for (size_t i = 0; lines[i]; i++) {
+    if (!*lines[i] || load_rule(suppressions, path, lines, &i, error)) continue;
+    g_prefix_error(error, "%s:%zu: ", path, i + 1);
+    return false;
   }
-  return lines != NULL;
+  return true;
 }
 
 Suppressions *suppressions_new(Analysis *analysis, const char *const *paths, GError **error) {
@@ -70,7 +84,8 @@ Suppressions *suppressions_new(Analysis *analysis, const char *const *paths, GEr
                                  .all = g_ptr_array_new_with_free_func(suppression_free),
                                  .own_rules = g_hash_table_new(g_str_hash, g_str_equal),
                                  .active = g_ptr_array_new(),
-                                 .by_frame = g_hash_table_new(NULL, NULL),
+                                 .by_call = g_hash_table_new(NULL, NULL),
+                                 .speller = speller_new(analysis->code),
                                  .by_stack = g_hash_table_new(NULL, NULL)};
   for (; paths && *paths; paths++) {
     if (load(suppressions, *paths, error)) continue;
@@ -86,14 +101,15 @@ void suppressions_free(Suppressions *suppressions) {
   g_ptr_array_unref(suppressions->all);
   g_ptr_array_unref(suppressions->active);
   g_hash_table_unref(suppressions->own_rules);
-  g_hash_table_unref(suppressions->by_frame);
+  speller_free(suppressions->speller);
+  g_hash_table_unref(suppressions->by_call);
   g_hash_table_unref(suppressions->by_stack);
   g_free(suppressions->own_text);
   g_free(suppressions);
 }
 
 static void activate_own_rule(Suppressions *suppressions, const char *line) {
-  const char *pattern = parse_rule(line);
+  const char *pattern = line_value(line, KEYWORD);
   if (!pattern) {
     warnings_add(suppressions->analysis->warnings,
                  "A line of " OWN_ORIGIN " is not leak:PATTERN, and was skipped: '%s'.", line);
@@ -112,7 +128,7 @@ bool suppressions_enter(Suppressions *suppressions, const Process *process) {
   if (g_strcmp0(text, suppressions->own_text) != 0) {
     g_free(suppressions->own_text);
     suppressions->own_text = g_strdup(text);
-    g_hash_table_remove_all(suppressions->by_frame);
+    g_hash_table_remove_all(suppressions->by_call);
     g_hash_table_remove_all(suppressions->by_stack);
     g_ptr_array_set_size(suppressions->active, (int)suppressions->file_rule_count);
     g_auto(GStrv) lines = lines_split(text);
@@ -122,46 +138,84 @@ bool suppressions_enter(Suppressions *suppressions, const Process *process) {
   return suppressions->active->len > 0;
 }
 
-static Suppression *match_text(const Suppressions *suppressions, const char *subject) {
+uint64_t suppressions_fingerprint(const Suppressions *suppressions) {
+  uint64_t hash = suppressions->files_hash;
   for (guint i = 0; i < suppressions->active->len; i++) {
+    const Suppression *rule = suppressions->active->pdata[i];
+    hash = hash_text(hash_step(hash, rule->number), rule->pattern);
+  }
+  return hash;
+}
+
+/* ---- Matching -------------------------------------------------------------------------------- */
+
+/* Without its symbol a template's return type is not known, so a pattern may begin with any. */
+static bool matches_past_return_type(const char *pattern, const char *function) {
+  int depth = 0;
+  for (const char *at = pattern; function && *at && *at != '('; at++) {
+    depth += (*at == '<') - (*at == '>');
+    if (*at != ' ' || depth || !strchr(at, '<')) continue;
+    g_autofree char *rest = g_strconcat("^", at + 1, NULL);
+    if (pattern_matches(rest, function)) return true;
+  }
+  return false;
+}
+
+static bool lsan_rule_matches(const char *pattern, const Spelling *call) {
+  if (call->is_gap) return false;
+  const char *module = call->module || call->is_allocator ? call->module : "<unknown module>";
+  if (pattern_matches(pattern, module) || pattern_matches(pattern, call->real_module) ||
+      pattern_matches(pattern, call->source.file))
+    return true;
+  for (guint i = 0; i < call->lsan_names->len; i++)
+    if (pattern_matches(pattern, call->lsan_names->pdata[i])) return true;
+  return !call->has_symbol && matches_past_return_type(pattern, call->source.function);
+}
+
+static Suppression *match_call(Suppressions *suppressions, const Spelling *call) {
+  void *found = NULL;
+  if (g_hash_table_lookup_extended(suppressions->by_call, call, NULL, &found)) return found;
+  for (guint i = 0; i < suppressions->active->len && !found; i++) {
     Suppression *rule = suppressions->active->pdata[i];
-    if (pattern_matches(rule->pattern, subject)) return rule;
+    if (!rule->valgrind && lsan_rule_matches(rule->pattern, call)) found = rule;
   }
-  return NULL;
+  g_hash_table_insert(suppressions->by_call, (void *)call, found);
+  return found;
 }
 
-static Suppression *match_frame(Suppressions *suppressions, FrameId id) {
-  Code *code = suppressions->analysis->code;
-  const Module *module = code_frame(code, id)->module;
-  if (!module) return NULL;
-  Suppression *rule = match_text(suppressions, module->identity.path);
-  const SourceFrames *calls = rule ? NULL : code_source(code, id);
-  for (size_t i = 0; !rule && i < calls->count; i++) {
-    rule = match_text(suppressions, calls->frames[i].function);
-    if (!rule) rule = match_text(suppressions, calls->frames[i].file);
-  }
+/* The rule for the innermost call that has one. */
+static Suppression *match_lsan(Suppressions *suppressions, const Spelling *allocator,
+                               const GPtrArray *calls) {
+  Suppression *rule = match_call(suppressions, allocator);
+  for (guint i = 0; i < calls->len && !rule; i++) rule = match_call(suppressions, calls->pdata[i]);
   return rule;
 }
 
-static Suppression *remembered(Suppressions *suppressions, GHashTable *memory, uint32_t id,
-                               Suppression *(*match)(Suppressions *, uint32_t)) {
-  void *rule = NULL;
-  if (g_hash_table_lookup_extended(memory, GUINT_TO_POINTER(id), NULL, &rule)) return rule;
-  rule = match(suppressions, id);
-  g_hash_table_insert(memory, GUINT_TO_POINTER(id), rule);
-  return rule;
-}
-
-static Suppression *match_stack(Suppressions *suppressions, StackId stack) {
-  FOR_EACH_FRAME(frame, suppressions->analysis->code->stacks, stack) {
-    Suppression *rule = remembered(suppressions, suppressions->by_frame, frame, match_frame);
-    if (rule) return rule;
+static Suppression *match_stack(Suppressions *suppressions, StackId stack, Verdict verdict) {
+  g_autoptr(GPtrArray) calls = g_ptr_array_new();
+  FOR_EACH_FRAME(frame, suppressions->analysis->code->stacks, stack)
+    g_ptr_array_extend(calls, (GPtrArray *)speller_frame(suppressions->speller, frame), NULL, NULL);
+  if (!calls->len) return NULL;
+  AllocatorSpelling allocator = speller_allocator(suppressions->speller, stack);
+  Suppression *found =
+      verdict == VERDICT_REACHABLE ? NULL : match_lsan(suppressions, allocator.called, calls);
+  for (guint i = 0; i < suppressions->active->len && !found; i++) {
+    Suppression *rule = suppressions->active->pdata[i];
+    if (rule->valgrind && rule->valgrind->verdicts >> verdict & 1 &&
+        valgrind_rule_matches(rule->valgrind, allocator, calls))
+      found = rule;
   }
-  return NULL;
+  return found;
 }
 
-Suppression *suppressions_match(Suppressions *suppressions, StackId stack) {
-  return remembered(suppressions, suppressions->by_stack, stack, match_stack);
+Suppression *suppressions_match(Suppressions *suppressions, StackId stack, Verdict verdict) {
+  if (verdict == VERDICT_REACHABLE && !(suppressions->valgrind_verdicts >> verdict & 1))
+    return NULL;
+  void *key = GSIZE_TO_POINTER((size_t)stack * VERDICT_COUNT + verdict), *rule = NULL;
+  if (g_hash_table_lookup_extended(suppressions->by_stack, key, NULL, &rule)) return rule;
+  rule = match_stack(suppressions, stack, verdict);
+  g_hash_table_insert(suppressions->by_stack, key, rule);
+  return rule;
 }
 
 const GPtrArray *suppressions_all(const Suppressions *suppressions) { return suppressions->all; }

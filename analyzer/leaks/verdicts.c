@@ -128,7 +128,7 @@ static void count_block(Counter *counter, Node node, const Suppression *rule) {
   amount_add(&counter->last_row->amount, block_amount(retention->state->process, block));
 }
 
-/* With `for_this_report`, only of the blocks that pass the filter, and with the suppressions. */
+/* With `for_this_report`, only of the blocks that pass the filter. */
 static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptions options,
                        bool for_this_report) {
   /* A forked child often has no block of its own, and a large graph of inherited ones. */
@@ -137,9 +137,8 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
   g_autoptr(Retention) retention =
       retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true});
   if (!retention) return NULL;
-  AUTO_HUGE Suppression **rules = for_this_report && options.suppressions
-                                      ? find_suppressed(retention, options.suppressions)
-                                      : NULL;
+  AUTO_HUGE Suppression **rules =
+      options.suppressions ? find_suppressed(retention, options.suppressions) : NULL;
   g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
   Counter counter = {verdicts_new(), retention, .others = others, .places = places};
@@ -157,7 +156,7 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
 
 typedef struct {
   Analysis *analysis;
-  bool name_globals;
+  VerdictOptions options;
   Verdicts *verdicts;
 } Saved;
 
@@ -182,14 +181,17 @@ static void archive_root(const Saved *saved, Root *root, Archive *archive) {
                                     (module || (root->kind != ROOT_GLOBAL && !root->offset))))
     return;
   root->module = module ? code->modules->pdata[module - 1] : NULL;
-  size_t variables =
-      module && saved->name_globals ? module_symbols_variable_count(root->module->symbols) : 0;
+  size_t variables = module && saved->options.name_globals
+                         ? module_symbols_variable_count(root->module->symbols)
+                         : 0;
   archive_require(archive, archive_count(archive, variables) >= variables);
 }
 
 static bool is_sound(const VerdictRow *row, const Saved *saved) {
+  const Suppressions *suppressions = saved->options.suppressions;
   return bin_is_sound(&row->bin, row->id, 1, saved->analysis) && row->verdict < VERDICT_COUNT &&
-         !row->rule && row->head < stacks_count(saved->analysis->code->stacks) &&
+         row->rule <= (suppressions ? suppressions_all(suppressions)->len : 0) &&
+         row->head < stacks_count(saved->analysis->code->stacks) &&
          (row->root == NO_ROOT || row->root < saved->verdicts->roots->len);
 }
 
@@ -208,47 +210,66 @@ static void archive_verdicts(void *self, Archive *archive) {
     archive_require(archive, is_sound(row_at(verdicts, i), saved));
 }
 
-static Memo memo_of(Point scan, bool name_globals) {
-  return (Memo){"verdicts", name_globals, scan};
+/* What is asked about one scan. */
+typedef struct {
+  VerdictOptions options;
+  uint64_t matches; /* A hash of the suppressions and of the rows that they match, or 0. */
+} Question;
+
+static Memo memo_of(Point scan, Question question) {
+  return (Memo){"verdicts", hash_step(question.matches, question.options.name_globals), scan};
 }
 
 /* NULL if the scan is not whole. */
-static Verdicts *judge_and_remember(const ProcessState *state, bool name_globals) {
+static Verdicts *judge_and_remember(const ProcessState *state, Question question) {
   Point point = state->figures.now;
   Scan scan = process_scan(state->process, point.scans);
-  Saved saved = {state->analysis, name_globals,
-                 judge(state, &scan, (VerdictOptions){name_globals, NULL}, false)};
+  Saved saved = {state->analysis, question.options, judge(state, &scan, question.options, false)};
   if (saved.verdicts)
-    index_remember(state->analysis, state->process, memo_of(point, name_globals), archive_verdicts,
+    index_remember(state->analysis, state->process, memo_of(point, question), archive_verdicts,
                    &saved);
   return saved.verdicts;
 }
 
 void verdicts_prepare(const ProcessState *state, bool name_globals) {
-  g_autoptr(Verdicts) verdicts = judge_and_remember(state, name_globals);
+  g_autoptr(Verdicts) verdicts = judge_and_remember(state, (Question){{name_globals, NULL}, 0});
 }
 
 static Verdicts *unfiltered(Analysis *analysis, const Process *process, Point scan,
-                            bool name_globals) {
-  Saved saved = {analysis, name_globals, verdicts_new()};
-  if (index_recall(analysis, process, memo_of(scan, name_globals), archive_verdicts, &saved))
+                            Question question) {
+  Saved saved = {analysis, question.options, verdicts_new()};
+  if (index_recall(analysis, process, memo_of(scan, question), archive_verdicts, &saved))
     return saved.verdicts;
   verdicts_free(saved.verdicts);
-  return judge_and_remember(index_seek(analysis, process, scan), name_globals);
+  return judge_and_remember(index_seek(analysis, process, scan), question);
 }
 
 /* ---- For one report -------------------------------------------------------------------------- */
 
-/* A rule also hides what only its blocks hold, which takes the graph to tell. */
-static bool may_be_suppressed(const Verdicts *verdicts, const Process *process,
-                              Suppressions *suppressions) {
+/* Gives each row the rule that matches it. A rule may also hide what only its blocks hold, which
+ * takes the graph to tell: then this returns a hash of the matches, and else 0. */
+static uint64_t match_rows(Verdicts *verdicts, const Process *process, Suppressions *suppressions) {
+  uint64_t hash = suppressions_fingerprint(suppressions);
+  bool spreads = process_forker(process), could_be_held = false;
   for (guint i = 0; i < verdicts->rows->len; i++) {
-    const VerdictRow *row = row_at(verdicts, i);
-    if (row->verdict != VERDICT_REACHABLE &&
-        (process_forker(process) || suppressions_match(suppressions, row->bin.stack)))
-      return true;
+    VerdictRow *row = row_at(verdicts, i);
+    const Suppression *rule = suppressions_match(suppressions, row->bin.stack, row->verdict);
+    row->rule = rule ? rule->number : 0;
+    hash = hash_step(hash, row->rule);
+    spreads |= rule && suppression_spreads(rule, row->verdict);
+    could_be_held |= !rule && row->verdict != VERDICT_REACHABLE;
   }
-  return false;
+  return spreads && could_be_held ? hash : 0;
+}
+
+static Verdicts *suppressed(Analysis *analysis, const Process *process, Point scan,
+                            VerdictOptions options) {
+  Verdicts *all = unfiltered(analysis, process, scan, (Question){{options.name_globals, NULL}, 0});
+  uint64_t matches =
+      all && options.suppressions ? match_rows(all, process, options.suppressions) : 0;
+  if (!matches) return all;
+  verdicts_free(all);
+  return unfiltered(analysis, process, scan, (Question){options, matches});
 }
 
 static Verdicts *keep_selected(Verdicts *verdicts, Filter *filter) {
@@ -265,10 +286,8 @@ Verdicts *verdicts_of(Analysis *analysis, const Process *process, Point point,
   if (options.suppressions && !suppressions_enter(options.suppressions, process))
     options.suppressions = NULL;
   if (filter_grain(analysis->filter) != GRAIN_BLOCK) {
-    g_autoptr(Verdicts) all = unfiltered(analysis, process, point, options.name_globals);
-    if (!all) return NULL;
-    if (!options.suppressions || !may_be_suppressed(all, process, options.suppressions))
-      return keep_selected(g_steal_pointer(&all), analysis->filter);
+    Verdicts *all = suppressed(analysis, process, point, options);
+    return all ? keep_selected(all, analysis->filter) : NULL;
   }
   Scan scan = process_scan(process, point.scans);
   return judge(index_seek(analysis, process, point), &scan, options, true);

@@ -23,6 +23,7 @@ void module_symbols_free(ModuleSymbols *module) {
   g_clear_pointer(&module->debug_info, debug_info_close);
   g_clear_pointer(&module->functions, g_array_unref);
   g_clear_pointer(&module->variables, g_array_unref);
+  g_clear_pointer(&module->imports, g_hash_table_unref);
   elf_file_close(module->binary);
   elf_file_close(module->debug_file);
   g_ptr_array_unref(module->packed);

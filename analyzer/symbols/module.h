@@ -35,6 +35,7 @@ struct ModuleSymbols {
 
   GArray *functions; /* Symbol tables. NULL until needed. */
   GArray *variables;
+  GHashTable *imports; /* The address of a slot in the GOT -> a raw name. NULL until needed. */
 
   bool debug_info_tried;
   DebugInfo *debug_info;

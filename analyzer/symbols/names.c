@@ -24,6 +24,11 @@ char *name_demangle(const char *mangled) {
   return cplus_demangle_v3(mangled,
                            DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT);
 }
+
+char *name_demangle_whole(const char *mangled) {
+  if (strlen(mangled) > LONGEST_DEMANGLED_SYMBOL) return NULL;
+  return cplus_demangle_v3(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+}
 #else
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status); // NOLINT
 
@@ -31,6 +36,8 @@ char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *sta
 char *name_demangle(const char *mangled) {
   return g_str_has_prefix(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
 }
+
+char *name_demangle_whole(const char *mangled) { return name_demangle(mangled); }
 #endif
 
 /* The length of the first `length` bytes of `name` without a final dot and number. */

@@ -51,3 +51,35 @@ const Range *symbol_table_find(const GArray *table, uint64_t address) {
   }
   return best;
 }
+
+void symbol_table_aliases(const GArray *table, const Range *symbol, GPtrArray *names) {
+  const Range *first = &g_array_index(table, Range, 0), *alias = symbol;
+  while (alias > first && alias[-1].start == symbol->start) alias--;
+  for (; alias < first + table->len && alias->start == symbol->start; alias++)
+    g_ptr_array_add(names, (char *)symbol_raw_name(alias));
+}
+
+static void add_imports(GHashTable *imports, const ElfFile *file, const char *section_name) {
+  Elf_Scn *section = elf_file_section(file, section_name);
+  Elf_Scn *dynamic = elf_file_section(file, ".dynsym");
+  const Elf_Data *names = section && dynamic ? names_of(file, dynamic) : NULL;
+  if (!names) return;
+  Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(dynamic, NULL);
+  GElf_Rela relocation;
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+    uint64_t type = GELF_R_TYPE(relocation.r_info);
+    if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+        gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) &&
+        symbol.st_name < names->d_size)
+      g_hash_table_insert(imports, GSIZE_TO_POINTER(relocation.r_offset),
+                          (char *)names->d_buf + symbol.st_name);
+  }
+}
+
+GHashTable *symbol_table_imports(const ElfFile *file) {
+  GHashTable *imports = g_hash_table_new(NULL, NULL);
+  add_imports(imports, file, ".rela.plt");
+  add_imports(imports, file, ".rela.dyn");
+  return imports;
+}

@@ -86,6 +86,13 @@ const SourceFrames *module_symbols_frames(ModuleSymbols *module, uint64_t return
  * much cheaper, but it does not see inlined functions. */
 const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offset);
 
+/* Adds to `names` every symbol (const char *) of that function as the linker spells it: mangled,
+ * and with any suffix. These two need the module's file, and give no warning without it. */
+void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrArray *names);
+
+/* The linker's name of the function that is called there. NULL for a call through a pointer. */
+const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset);
+
 /* How many global variables are known of it. */
 size_t module_symbols_variable_count(ModuleSymbols *module);
 

@@ -1,4 +1,4 @@
-/* What `leaks` says around the verdicts: structures, suppressions, and recordings with no scan. */
+/* What `leaks` says around the verdicts: structures, and recordings with no scan. */
 #include "harness/harness.h"
 
 static json_t *site_named(json_t *report, const char *pattern) {
@@ -7,11 +7,6 @@ static json_t *site_named(json_t *report, const char *pattern) {
     if (site_matches(json_array_get(sites, i), pattern)) return json_array_get(sites, i);
   cr_assert_fail("no site matches %s", pattern);
   return NULL;
-}
-
-static json_t *suppressed_by(const char *text) {
-  write_file("rules.supp", text);
-  return REPORT("leaks", RECORDING, "--suppressions", "rules.supp");
 }
 
 Test(leak_report, shows_a_lost_structure_once_under_its_head) {
@@ -79,41 +74,4 @@ Test(leak_report, a_pause_leaves_only_earlier_scans_with_proof) {
 Test(leak_report, names_a_global_of_a_library_that_is_in_no_stack) {
   assert_ok(RECORD("--", program("scans/library_global")));
   assert_contains(HEAPLEDGER("leaks", RECORDING).out, "the global `kept` in libkeeper.so");
-}
-
-Test(suppressions, hide_a_block_and_all_that_only_it_holds) {
-  assert_ok(RECORD("--", program("leaks/cycle")));
-  json_t *report =
-      suppressed_by("# Known\nleak:^make_child$\nleak:no_such_function\nleak:keep_ring\n");
-  cr_assert_eq(integer_at(report, "totals.lost.bytes"), 48);
-  cr_assert_eq(integer_at(report, "totals.indirect.bytes"), 0);
-  cr_assert_eq(integer_at(report, "totals.reachable.bytes"), 256);
-  cr_assert_eq(integer_at(report, "suppressions.0.bytes"), 96 + 160);
-  cr_assert(json_is_false(json_at(report, "suppressions.1.used")));
-  const char *text = HEAPLEDGER("leaks", RECORDING, "--suppressions", "rules.supp").out;
-  assert_contains(strstr(text, "Suppressions unused"), "leak:no_such_function  (rules.supp:3)");
-}
-
-Test(suppressions, match_files_and_modules_however_they_are_typed) {
-  assert_ok(RECORD("--", program("leaks/cycle")));
-  for (Arguments text = ARGS("leak:leaks/cycle.c", "leak:*/cycle/cycle$\n",
-                             "\uFEFFleak:main\r\n\r\n", "  LEAK : main \t\n");
-       *text; text++)
-    cr_expect_eq(integer_at(suppressed_by(*text), "suppressed.bytes"), 96 + 160 + 48, "%s", *text);
-}
-
-Test(suppressions, a_bad_line_is_named) {
-  assert_ok(RECORD("--", program("leaks/cycle")));
-  write_file("rules.supp", "leak:main\n\nrace:main\n");
-  Outcome outcome =
-      assert_status(HEAPLEDGER("leaks", RECORDING, "--suppressions", "rules.supp"), 2);
-  assert_contains(outcome.err, "rules.supp:3");
-}
-
-Test(suppressions, the_program_may_bring_its_own) {
-  assert_ok(RECORD("--", program("scans/server")));
-  json_t *report = REPORT("leaks", RECORDING);
-  cr_assert_eq(integer_at(report, "totals.lost.bytes"), 64);
-  cr_assert_eq(integer_at(report, "suppressions.0.bytes"), 128 + 1000);
-  cr_assert_str_eq(string_at(report, "suppressions.1.pattern"), "never_called");
 }

@@ -5,12 +5,19 @@
 #include "common/masking/masking.h"
 #include "support/fuzz.h"
 
+#include <string.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  g_autofree char *text = g_strndup((const char *)data, size);
   fuzz_write("typed", data, size);
   fuzz_command("categories exit --rules typed --sysroot .");
   fuzz_command("leaks exit --suppressions typed --sysroot .");
 
-  g_autofree char *text = g_strndup((const char *)data, size);
+  /* As the frames of one of valgrind's entries, so that any text gets past the braces. */
+  g_autofree char *entry = g_strdup_printf("{\nname\nMemcheck:Leak\n...\nfun:%s\n}\n", text);
+  fuzz_write("entry", entry, strlen(entry));
+  fuzz_command("leaks exit --suppressions entry --sysroot .");
+
   g_auto(GStrv) arguments = g_strsplit(text, "\t", 0);
   g_autofree Masking *masking = g_new(Masking, 1);
   mask_arguments(masking, arguments);
