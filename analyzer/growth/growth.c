@@ -42,7 +42,8 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
     if (!is_passing(growth, process)) growth_judge_process(growth, options, process, point);
   }
   site_list_rank(&growth->sites, analysis->code, options->limit);
-  evidence_examine_recording(&growth->evidence, analysis, until->kind != MOMENT_END);
+  evidence_examine_recording(&growth->evidence, analysis,
+                             until->kind != MOMENT_END && arrivals->len == processes->len);
   if (growth->longest_run < GROWTH_SHORTEST_RUN)
     evidence_doubt(&growth->evidence,
                    (Doubt){NULL, ANY_AMOUNT, GROWTH_RECORD_LONGER, .is_routine = true}, "%s",

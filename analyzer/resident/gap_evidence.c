@@ -77,8 +77,10 @@ static bool could_change(const GapEvidence *gaps, const Choice *choice) {
 GapEvidence gap_evidence_of(Analysis *analysis, const GPtrArray *choices) {
   GapEvidence gaps = {0};
   const Choice *first = choices->pdata[0], *largest = choices_largest(choices);
+  g_autoptr(GPtrArray) selected = analysis_selected(analysis);
+  bool is_of_a_moment = first->reason == CHOSEN_BY_USER && !first->point.point.ended;
   evidence_examine_recording(&gaps.evidence, analysis,
-                             first->reason == CHOSEN_BY_USER && !first->point.point.ended);
+                             is_of_a_moment && choices->len == selected->len);
   for (guint i = 0; i < choices->len; i++) {
     const Choice *choice = choices->pdata[i];
     if (choice == first || choice == largest || could_change(&gaps, choice))

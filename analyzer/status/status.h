@@ -38,7 +38,7 @@ void evidence_doubt(Evidence *evidence, Doubt doubt, const char *reason, ...) G_
 
 /* Adds the doubts that hold whatever the question: what the recording lacks of the selected
  * processes, and filters that select nothing by mistake. With `is_of_a_moment`, the question is
- * not about what came later, so a recording that stopped is no cause for doubt. */
+ * about a moment that they all reach, so a recording that stopped later is no cause for doubt. */
 void evidence_examine_recording(Evidence *evidence, Analysis *analysis, bool is_of_a_moment);
 
 /* Trouble if more than `allowed` bytes of it were found. Clear if they would fit even with all that

@@ -1,5 +1,6 @@
 /* No false all-clear and no false alarm, and every report gives the same status. */
-#include "harness/harness.h"
+#include "common/format/scan.h"
+#include "harness/trace_builder.h"
 
 #include <signal.h>
 
@@ -195,4 +196,33 @@ Test(status, a_compiler_is_not_in_trouble_for_growing) {
              "#include <regex>\nbool f(char *s) { return regex_match(s, std::regex(s)); }\n");
   assert_ok(RECORD("--no-scan", "--", "c++", "-c", "words.cpp"));
   cr_assert_str_neq(string_at(REPORT("growth", RECORDING), "status"), "trouble");
+}
+
+/* A live block fills three resident pages, in a mapping that says it has one. */
+static void write_scan_that_overclaims(void) {
+  enum { HEAP = 0x100000, PAGE = SCAN_PAGE_BYTES };
+  Trace *trace = trace_begin((TraceHeader){.pid = 10});
+  trace_stack(trace, STACK(1));
+  trace_allocate(trace, HEAP, 3 * PAGE);
+  const uint8_t runs[] = {3 << PAGE_STATE_BITS | PAGE_RESIDENT};
+  uint8_t records[256];
+  uint8_t *end = put_record(
+      records, (RecordType)SCAN_RECORD_MAPPING,
+      FIELDS(NUMBER(HEAP), NUMBER(3 * PAGE), NUMBER(MAPPING_WRITABLE), NUMBER(0), NUMBER(PAGE)));
+  end = put_record(end, (RecordType)SCAN_RECORD_PAGES,
+                   FIELDS(NUMBER(HEAP), BYTES(runs, sizeof runs)));
+  end = put_record(end, (RecordType)SCAN_RECORD_END, NULL, 0);
+  trace_scan(trace, records, end - records);
+  trace_end(trace);
+}
+
+Test(status, a_ledger_that_counts_more_than_rss_shows_it_and_is_not_clear) {
+  write_scan_that_overclaims();
+  json_t *report = parse_json(assert_ok(HEAPLEDGER("fragmentation", RECORDING, "--json")).out);
+  cr_expect_eq(integer_at(report, "overclaimed_bytes"), 2 * SCAN_PAGE_BYTES);
+  expect_status(report, "fragmentation", "unknown");
+  Outcome text = assert_ok(HEAPLEDGER("fragmentation", RECORDING));
+  assert_contains(text.out, "beyond RSS");
+  assert_lacks(text.out, "healthy");
+  assert_contains(text.err, "more than was resident");
 }
