@@ -6,8 +6,8 @@
 enum {
   INNERMOST_FRAMES = 8,
   QUARTERS = 4,
-  /* Each later quarter of a job's life reaches at least so many new frames, and such a part of all.
-   */
+  /* Both middle quarters of a job's life reach so many new frames, and such a part of all. The
+     first and the last tell nothing, since every program starts up and shuts down. */
   LEAST_FRAMES = 50,
   LEAST_PART = 200,
 };
@@ -43,7 +43,7 @@ bool process_is_job(Analysis *analysis, const Process *process) {
       all += count;
     }
   }
-  for (int quarter = 1; quarter < QUARTERS; quarter++)
+  for (int quarter = 1; quarter < QUARTERS - 1; quarter++)
     if (fresh[quarter] < MAX(LEAST_FRAMES, all / LEAST_PART)) return false;
   return true;
 }

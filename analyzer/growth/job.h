@@ -5,8 +5,8 @@
 
 #include "index/index.h"
 
-/* Whether the process kept coming to new code for as long as it ran, and then ended by itself. It
- * does not depend on the filter. */
+/* Whether the process kept coming to new code in the middle of its life, and then ended by itself.
+ * It does not depend on the filter. */
 bool process_is_job(Analysis *analysis, const Process *process);
 
 #endif
