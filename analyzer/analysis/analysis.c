@@ -177,6 +177,19 @@ GStrv analysis_warnings(Analysis *analysis) {
   return warnings_list(analysis->warnings);
 }
 
+GStrv analyses_warnings(Analysis *const *analyses, size_t count) {
+  GPtrArray *all = g_ptr_array_new();
+  for (size_t i = 0; i < count; i++) {
+    g_auto(GStrv) own = analysis_warnings(analyses[i]);
+    guint earlier = all->len, first = 0;
+    for (char **warning = own; *warning; warning++)
+      if (!g_ptr_array_find_with_equal_func(all, *warning, g_str_equal, &first) || first >= earlier)
+        g_ptr_array_add(all, g_strdup(*warning));
+  }
+  g_ptr_array_add(all, NULL);
+  return (GStrv)g_ptr_array_free(all, false);
+}
+
 const char *analysis_intern_name(Analysis *analysis, const char *name) {
   return g_string_chunk_insert_const(analysis->names, name);
 }

@@ -37,8 +37,10 @@ static void close_view(void *data) {
   index_close(analysis);
 }
 
-static void print_warnings(void *view, void *unused G_GNUC_UNUSED) {
-  g_auto(GStrv) warnings = analysis_warnings(((View *)view)->analysis);
+static void print_warnings(const GPtrArray *views) {
+  g_autofree Analysis **analyses = g_new(Analysis *, views->len);
+  for (guint i = 0; i < views->len; i++) analyses[i] = ((View *)views->pdata[i])->analysis;
+  g_auto(GStrv) warnings = analyses_warnings(analyses, views->len);
   for (char **warning = warnings; *warning; warning++) print_problem("warning: %s", *warning);
 }
 
@@ -57,7 +59,7 @@ int command_run(const Command *command, int argc, char **argv) {
               open_if_needed(command, &request, &error) && command->run(&request, &error);
   (void)fflush(stdout); /* cli_main() reports a failure. */
   if (done)
-    g_ptr_array_foreach(views, print_warnings, NULL);
+    print_warnings(views);
   else
     print_problem("%s", error->message);
   options_clear(command, &request);

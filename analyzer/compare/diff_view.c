@@ -165,15 +165,12 @@ static void write_category(JsonOut *out, const Difference *category) {
 }
 
 static void write_caveats(JsonOut *out, const Diff *diff) {
-  const Analysis *before = diff->sides[BEFORE].view->analysis,
-                 *after = diff->sides[AFTER].view->analysis;
+  Analysis *before = diff->sides[BEFORE].view->analysis, *after = diff->sides[AFTER].view->analysis;
   json_out_bool(out, "estimated", before->sampled || after->sampled);
   json_out_bool(out, "incomplete", before->incomplete || after->incomplete);
   json_out_array(out, "warnings");
-  for (int side = BEFORE; side < SIDES; side++) {
-    g_auto(GStrv) warnings = analysis_warnings(diff->sides[side].view->analysis);
-    for (char **warning = warnings; *warning; warning++) json_out_string(out, NULL, *warning);
-  }
+  g_auto(GStrv) warnings = analyses_warnings((Analysis *[SIDES]){before, after}, SIDES);
+  for (char **warning = warnings; *warning; warning++) json_out_string(out, NULL, *warning);
   json_out_close(out);
 }
 

@@ -60,3 +60,12 @@ Test(diff, by_category) {
   cr_assert_eq(json_array_size(categories), 2);
   cr_assert_eq(sum_of(categories, "bytes"), 2 * -10000);
 }
+
+Test(diff, gives_a_warning_about_both_sides_once) {
+  assert_ok(RECORD("--sample", "1000", "--", program("workflow/shop"), "10"));
+  Outcome outcome = assert_ok(HEAPLEDGER("diff", RECORDING "@peak", RECORDING "@end", "--json"));
+  for (Arguments text = ARGS(outcome.out, outcome.err); *text; text++) {
+    assert_contains(*text, "was sampled");
+    assert_lacks(strstr(*text, "was sampled") + 1, "was sampled");
+  }
+}
