@@ -30,7 +30,7 @@ static bool write_pack(Analysis *analysis, GError **error) {
   g_autoptr(GBytes) pack = symbolizer_pack(analysis->code->symbolizer, &totals);
   g_autofree char *directory = directory_of(analysis->recording->paths[0]);
   g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
-  if (!pack_save(pack, directory, PACK_FILE_NAME, G_FILE_SET_CONTENTS_DURABLE, error)) return false;
+  if (!pack_save(pack, path, recording_owner(analysis->recording), true, error)) return false;
   print_result(path, g_bytes_get_size(pack), &totals);
   return true;
 }

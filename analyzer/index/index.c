@@ -17,10 +17,7 @@ static void archive_stacks(void *analysis, Archive *archive) {
 /* Only a directory that is named alone has a file, since the ids are those of all its traces. */
 static Store *open_store(const Recording *recording) {
   bool has_file = !recording->single_files && !recording->paths[1];
-  uid_t owner = ((const Image *)recording->images->pdata[0])->status.st_uid;
-  for (guint i = 1; i < recording->images->len; i++)
-    if (((const Image *)recording->images->pdata[i])->status.st_uid != owner) owner = 0;
-  return store_open(has_file ? recording->paths[0] : NULL, owner);
+  return store_open(has_file ? recording->paths[0] : NULL, recording_owner(recording));
 }
 
 static Analysis *load_analysis(Store *store, Recording *recording, Warnings *warnings,
@@ -74,7 +71,7 @@ void index_close(Analysis *analysis) {
   Warnings *warnings = analysis->warnings;
   index_commit(analysis);
   if (!store_obstacle(index->store))
-    symbolizer_keep(analysis->code->symbolizer, recording->paths[0]);
+    symbolizer_keep(analysis->code->symbolizer, recording->paths[0], recording_owner(recording));
   playhead_free(index->playhead);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     g_clear_pointer(&index->entries[upid].checkpoints, g_array_unref);

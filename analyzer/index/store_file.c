@@ -1,5 +1,6 @@
 #include "index/store_file.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 
 #include <errno.h>
@@ -112,13 +113,13 @@ bool store_file_create(StoreFile *file, const StoreFile *old) {
   if (!is_alone_at(file, file->new_path)) return refuse(file, EWOULDBLOCK);
   file->is_new = true;
   file->shelf.bytes = sizeof(Header);
-  if (geteuid() == 0 && fchown(fd, file->owner, -1) != 0) file->owner = 0;
+  give_to(fd, file->owner);
   return ftruncate(fd, 0) == 0 || refuse(file, errno);
 }
 
 bool store_file_publish(StoreFile *file, Extent directory) {
   Header header = header_for(directory);
-  if (pwrite(file->shelf.fd, &header, sizeof header, 0) != sizeof header ||
+  if (!write_at(file->shelf.fd, &header, sizeof header, 0) ||
       (file->is_new && rename(file->new_path, file->path) != 0))
     return refuse(file, errno);
   file->directory = directory;
@@ -129,6 +130,8 @@ bool store_file_publish(StoreFile *file, Extent directory) {
 
 void store_file_abandon(StoreFile *file) {
   if (file->is_new) unlink(file->new_path);
-  if (file->locked) flock(file->shelf.fd, LOCK_UN);
+  /* The next writer would put its own parts in the place of those, with sound checksums. */
+  bool has_unpublished_parts = file->shelf.bytes > file->directory.offset + file->directory.bytes;
+  if (file->locked && !has_unpublished_parts) flock(file->shelf.fd, LOCK_UN);
   file->is_new = file->locked = false;
 }

@@ -43,7 +43,7 @@ bool store_file_lock(StoreFile *file);
 bool store_file_create(StoreFile *file, const StoreFile *old);
 /* Points the header at `directory`, and unlocks. */
 bool store_file_publish(StoreFile *file, Extent directory);
-/* Unlocks, and removes a new file. Its descriptor can still be read. */
+/* Removes a new file, and unlocks unless parts were added. Its descriptor can still be read. */
 void store_file_abandon(StoreFile *file);
 
 #endif

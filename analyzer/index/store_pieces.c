@@ -1,6 +1,8 @@
 /* A part is a run of pieces, each a head and an lz4 block. */
 #include "index/store_file.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <libdeflate.h>
 #include <lz4.h>
@@ -49,8 +51,7 @@ static bool append(Shelf *shelf, const void *bytes, size_t count) {
   if (shelf->fd < 0) {
     vector_reserve(&shelf->memory, shelf->bytes + count, 1);
     memcpy((char *)shelf->memory.items + shelf->bytes, bytes, count);
-  } else if (!has_room(shelf, count) ||
-             pwrite(shelf->fd, bytes, count, shelf->bytes) != (ssize_t)count) {
+  } else if (!has_room(shelf, count) || !write_at(shelf->fd, bytes, count, shelf->bytes)) {
     return false;
   }
   shelf->bytes += count;

@@ -172,6 +172,13 @@ void recording_read_streams(Recording *recording) {
     image_read_streams(recording->images->pdata[i]);
 }
 
+uid_t recording_owner(const Recording *recording) {
+  uid_t owner = ((const Image *)recording->images->pdata[0])->status.st_uid;
+  for (guint i = 1; i < recording->images->len; i++)
+    if (((const Image *)recording->images->pdata[i])->status.st_uid != owner) return 0;
+  return owner;
+}
+
 void recording_free(Recording *recording) {
   g_strfreev(recording->paths);
   g_ptr_array_unref(recording->images);

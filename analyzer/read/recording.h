@@ -17,6 +17,8 @@ typedef struct {
 Recording *recording_open(const char *const *paths, Warnings *warnings, GError **error);
 /* Reads what is in each image's file. */
 void recording_read_streams(Recording *recording);
+/* The user whose traces they all are, or else root. Root gives that user the files that it adds. */
+uid_t recording_owner(const Recording *recording);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 

@@ -4,6 +4,9 @@
 #include "symbols/pack_writer.h"
 #include "symbols/symbol_table.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 /* All frames of so small a file are looked up in a few milliseconds. */
 enum { SMALL_FILE_BYTES = 2 << 20 };
 
@@ -77,7 +80,10 @@ static void copy_others(PackWriter *writer, const Pack *old, GHashTable *renewed
     if (!g_hash_table_contains(renewed, key)) pack_copy_module(writer, module);
 }
 
-void symbolizer_keep(Symbolizer *symbolizer, const char *directory) {
+void symbolizer_keep(Symbolizer *symbolizer, const char *directory, uid_t owner) {
+  g_autofree char *path = g_build_filename(directory, KEPT_FILE_NAME, NULL);
+  /* Whoever cannot read the owner's names would drop those of files that are gone. */
+  if (geteuid() != owner && access(path, R_OK) != 0 && errno == EACCES) return;
   g_autoptr(GHashTable) renewed = g_hash_table_new(g_str_hash, g_str_equal);
   PackWriter *writer = pack_writer_new();
   GHashTableIter modules;
@@ -87,9 +93,8 @@ void symbolizer_keep(Symbolizer *symbolizer, const char *directory) {
     keep_module(writer, module);
     g_hash_table_add(renewed, key);
   }
-  bool is_changed = g_hash_table_size(renewed) > 0;
-  if (is_changed && symbolizer->kept->len) copy_others(writer, symbolizer->kept->pdata[0], renewed);
+  bool is_changed = g_hash_table_size(renewed) > 0, replaces = symbolizer->kept->len > 0;
+  if (is_changed && replaces) copy_others(writer, symbolizer->kept->pdata[0], renewed);
   g_autoptr(GBytes) pack = pack_writer_finish(writer, NULL);
-  if (is_changed)
-    pack_save(pack, directory, KEPT_FILE_NAME, G_FILE_SET_CONTENTS_ONLY_EXISTING, NULL);
+  if (is_changed) pack_save(pack, path, owner, replaces, NULL);
 }

@@ -1,12 +1,18 @@
 #include "symbols/pack_writer.h"
 
+#include "base/error.h"
+#include "base/files.h"
 #include "base/order.h"
 #include "symbols/identity.h"
 #include "symbols/module.h"
 #include "symbols/symbol_table.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <libdeflate.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 struct PackWriter {
   GArray *modules, *frames, *variables;
@@ -126,13 +132,18 @@ GBytes *pack_writer_finish(PackWriter *writer, PackTotals *totals) {
   return g_string_free_to_bytes(file);
 }
 
-bool pack_save(GBytes *pack, const char *directory, const char *name, GFileSetContentsFlags flags,
-               GError **error) {
-  g_autofree char *path = g_build_filename(directory, name, NULL);
-  size_t bytes = 0;
-  const char *contents = g_bytes_get_data(pack, &bytes);
-  return g_file_set_contents_full(path, contents, (gssize)bytes,
-                                  G_FILE_SET_CONTENTS_CONSISTENT | flags, S_IRUSR | S_IWUSR, error);
+/* Not an OutputFile, which would follow a link that the recording's owner put there. */
+bool pack_save(GBytes *pack, const char *path, uid_t owner, bool syncs, GError **error) {
+  g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+  int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  bool saved = fd >= 0 && write_at(fd, g_bytes_get_data(pack, NULL), g_bytes_get_size(pack), 0) &&
+               (!syncs || fsync(fd) == 0);
+  if (saved) give_to(fd, owner);
+  saved = saved && rename(temporary, path) == 0;
+  if (!saved) fail(error, "cannot write %s: %s", path, g_strerror(errno));
+  if (!saved && fd >= 0) unlink(temporary);
+  if (fd >= 0) close(fd);
+  return saved;
 }
 
 static int compare_offsets(const void *a, const void *b) { return ORDER_OF(a, b); }

@@ -62,13 +62,12 @@ typedef struct {
  * of every module. */
 GBytes *symbolizer_pack(Symbolizer *symbolizer, PackTotals *totals);
 
-/* As a private file, whole or not at all. */
-bool pack_save(GBytes *pack, const char *directory, const char *name, GFileSetContentsFlags flags,
-               GError **error);
+/* As a private file, whole or not at all. Root gives it to `owner`. */
+bool pack_save(GBytes *pack, const char *path, uid_t owner, bool syncs, GError **error);
 
 /* Adds to the recording's kept symbols, if it can: for each frame that was noted, all that has been
  * looked up, or else its function. They answer only where no file or pack has as much to say. */
-void symbolizer_keep(Symbolizer *symbolizer, const char *directory);
+void symbolizer_keep(Symbolizer *symbolizer, const char *directory, uid_t owner);
 void module_symbols_note(ModuleSymbols *module, uint64_t return_offset);
 
 /* Copies `identity`. Equal identities give the same pointer, so processes share the work. */

@@ -239,3 +239,18 @@ Test(index, what_it_knows_of_other_processes_changes_no_answer) {
   answer(of_elder);
   assert_same(assert_ok(run_command(massif)).out, expected);
 }
+
+Test(index, what_root_adds_to_a_recording_is_its_owners) {
+  enum { OWNER = 65534 };
+  if (geteuid() != 0) cr_skip_test("only root can give a file away");
+  assert_ok(RECORD("--", program("subjects/server")));
+  assert_ok(RUN("chown", "-R", formatted("%d", OWNER), RECORDING));
+  answer("summary");
+  assert_ok(HEAPLEDGER("pack", RECORDING));
+  cr_assert_eq(count_files(RECORDING "/symbols.*"), 2);
+  for (Arguments path = files_matching(RECORDING "/*"); *path; path++) {
+    struct stat status;
+    cr_assert_eq(stat(*path, &status), 0);
+    cr_assert_eq(status.st_uid, OWNER, "%s", *path);
+  }
+}

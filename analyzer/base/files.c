@@ -1,0 +1,17 @@
+#include "base/files.h"
+
+#include <unistd.h>
+
+/* A short write has no errno. The next one fails, and says why. */
+bool write_at(int fd, const void *bytes, size_t count, uint64_t offset) {
+  for (size_t done = 0; done < count;) {
+    ssize_t some = pwrite(fd, (const char *)bytes + done, count - done, (off_t)(offset + done));
+    if (some <= 0) return false;
+    done += (size_t)some;
+  }
+  return true;
+}
+
+void give_to(int fd, uid_t owner) {
+  if (geteuid() == 0) (void)!fchown(fd, owner, -1);
+}

@@ -1,0 +1,15 @@
+/* For the files that reports add to a recording. */
+#ifndef HEAPLEDGER_BASE_FILES_H
+#define HEAPLEDGER_BASE_FILES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* False, with the cause in errno, unless all of them were written. */
+bool write_at(int fd, const void *bytes, size_t count, uint64_t offset);
+
+/* Only root can. Otherwise the file stays this user's. */
+void give_to(int fd, uid_t owner);
+
+#endif
