@@ -7,6 +7,7 @@
 
 /* A branch at this depth counts half, so that a few long chains do not crowd out the rest. */
 enum { HALF_WEIGHT_DEPTH = 12 };
+enum { PREFETCH_DISTANCE = 16 };
 
 /* A stack on its way up the tree. */
 typedef struct {
@@ -88,10 +89,13 @@ static Branch **branch_slot(Builder *builder, FrameId frame) {
 
 /* Moves the climbers one frame on, into `spare`, and returns how many have not ended at `node`. */
 static size_t advance(Builder *builder, const Branch *from, CallNodeId node, GPtrArray *branches) {
-  size_t going = 0;
-  for (size_t i = from->first; i < from->first + from->count; i++) {
+  const FrameId *frames = (const FrameId *)(void *)builder->tree->frames->data;
+  size_t going = 0, end = from->first + from->count;
+  for (size_t i = from->first; i < end; i++) {
+    if (i + PREFETCH_DISTANCE < end)
+      __builtin_prefetch(&frames[builder->climbers[i + PREFETCH_DISTANCE].next]);
     Climber climber = builder->climbers[i];
-    climber.frame = g_array_index(builder->tree->frames, FrameId, climber.next++);
+    climber.frame = frames[climber.next++];
     if (climber.frame == NO_CALL) {
       builder->tree->ends[climber.stack_index] = node;
       continue;

@@ -1,7 +1,5 @@
 #include "growth/floors.h"
 
-#include "index/tally.h"
-
 enum { PREFETCH_DISTANCE = 8 };
 
 typedef struct StackShift {
@@ -24,7 +22,7 @@ GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle
   for (size_t i = 0; i < windows_count(windows); i++) {
     FOR_EACH_CHANGE(change, windows, i) {
       if (!change_is_lasting(change) || change->group - windows->first_group >= bins->len) continue;
-      const Bin *bin = &tally_row(bins, change->group - windows->first_group)->bin;
+      const Bin *bin = &g_array_index(bins, Bin, change->group - windows->first_group);
       guint *place = VECTOR_AT(&of_stack, guint, bin->stack);
       if (!*place) *place = g_array_append_vals(members, &(Member){.bin = bin}, 1)->len;
       Member *member = &g_array_index(members, Member, *place - 1);
@@ -53,6 +51,13 @@ bool member_rises_from(const Member *member, size_t window) {
 static void add_shift(Shift *sum, const Shift *shift, int sign) {
   amount_add(&sum->net, (Amount){sign * shift->net.bytes, sign * shift->net.blocks});
   amount_add(&sum->dip, (Amount){sign * shift->dip.bytes, sign * shift->dip.blocks});
+}
+
+Shifts shifts_of_heap(const Windows *windows) {
+  Shifts shifts = {0};
+  for (size_t i = 0; i < windows_count(windows); i++)
+    shifts.of_window[i] = (Shift){windows_at(windows, i)->net, windows_at(windows, i)->dip};
+  return shifts;
 }
 
 void shifts_add_member(Shifts *sum, const Member *member, int sign) {
@@ -99,4 +104,9 @@ Amount floors_gain(const Floors *floors, size_t from, size_t to) {
 Trend shifts_judge(const Shifts *shifts, const FloorSeries *like) {
   Floors floors = shifts_accumulate(shifts, like);
   return trend_judge(&floors.series);
+}
+
+Trend shifts_growth(const Shifts *shifts, const FloorSeries *like) {
+  Floors floors = shifts_accumulate(shifts, like);
+  return trend_of_growth(&floors.series);
 }

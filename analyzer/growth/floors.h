@@ -36,6 +36,7 @@ GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle
 Amount member_gain(const Member *member, size_t from, size_t to);
 bool member_rises_from(const Member *member, size_t window);
 
+Shifts shifts_of_heap(const Windows *windows);
 /* `sign` is 1 or -1. */
 void shifts_add_member(Shifts *sum, const Member *member, int sign);
 void shifts_add_group(Shifts *sum, Group group); /* But for those that are taken. */
@@ -51,5 +52,6 @@ typedef struct {
 Floors shifts_accumulate(const Shifts *shifts, const FloorSeries *like);
 Amount floors_gain(const Floors *floors, size_t from, size_t to); /* 0 if it fell. */
 Trend shifts_judge(const Shifts *shifts, const FloorSeries *like);
+Trend shifts_growth(const Shifts *shifts, const FloorSeries *like); /* See trend_of_growth(). */
 
 #endif

@@ -64,7 +64,7 @@ static void judge_node(Search *search, Group group, Shifts *shifts, guint first)
   like.is_mixed = group.end - group.first > 1;
   uint64_t below = 0, joined_bytes = 0, joined = 0;
   for (guint i = first; i < search->found->len; i++) below += found_at(search, i)->trend.bytes;
-  Trend trend = shifts_judge(shifts, &like);
+  Trend trend = shifts_growth(shifts, &like);
   if (trend.bytes && (!below || is_one_leak(search, trend, first, below))) {
     replace(search, (GrowingNode){group, .trend = trend}, first, UINT64_MAX);
     return;
@@ -78,7 +78,7 @@ static void judge_node(Search *search, Group group, Shifts *shifts, guint first)
     else
       joined++, joined_bytes += node->trend.bytes;
   }
-  trend = shifts_judge(shifts, &like);
+  trend = shifts_growth(shifts, &like);
   if (joined == 1 ? is_more(trend.even_bytes, joined_bytes) : trend.bytes > joined_bytes / 2)
     replace(search, (GrowingNode){group, .trend = trend}, first, own_bytes);
 }
@@ -97,16 +97,18 @@ static void search_node(Search *search, const Branch *branch, Shifts *sum) {
   judge_node(search, group, &shifts, first);
 }
 
-/* A leaf for each stack, but for those that rose too little to grow by `min_bytes`. */
+/* A leaf for each stack, but those that rose too little to grow by `min_bytes` share theirs. */
 static CallTree *grow_tree(Group all, uint64_t min_bytes, const Code *code) {
   CallTree *tree = call_tree_new();
+  uint64_t least = min_bytes / 4;
+  FrameId leaves = 0;
   FOR_EACH_MEMBER(member, all) {
     FrameId path[MAX_CALLERS + 1];
     size_t depth = stack_callers(code, member->bin->stack, RUNTIME_BY_MODULE, path, MAX_CALLERS);
-    path[depth] = code->frames->len + (member - all.first);
+    path[depth] = code->frames->len + (member->late_bytes >= least ? ++leaves : 0);
     call_tree_add(tree, path, depth + 1, (double)member->late_bytes);
   }
-  call_tree_grow(tree, SIZE_MAX, (double)min_bytes / 4);
+  call_tree_grow(tree, SIZE_MAX, (double)least);
   return tree;
 }
 

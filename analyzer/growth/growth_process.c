@@ -1,24 +1,17 @@
 #include "growth/growth_process.h"
 
-#include "growth/growth_search.h"
+#include "growth/heap_trend.h"
 #include "growth/job.h"
 
 enum {
-  MIN_BYTES = 4096,
+
   /* See least_that_matters(). */
   ALWAYS_MATTERS_BYTES = 1 << 20,
-  HEAP_PART = 10,
+
   /* The most RSS that a grown block is taken to explain: twice its size, and a smallest chunk. */
   EXPLAINED_FACTOR = 2,
   EXPLAINED_PER_BLOCK = 32,
 };
-
-typedef struct {
-  Amount grown;
-  double bytes_per_second;
-  TrendVerdict verdict;
-  uint64_t at_stake; /* If one cannot tell: about how much it may have grown by. */
-} HeapTrend;
 
 typedef struct {
   Growth *growth;
@@ -35,11 +28,11 @@ static uint64_t least_that_matters(const Process *process) {
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
     heaps += process->figures.totals[kind].peak.amount.bytes;
   uint64_t share =
-      MIN(process->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART, heaps / HEAP_PART);
-  return CLAMP(share, MIN_BYTES, ALWAYS_MATTERS_BYTES);
+      MIN(process->figures.peak_resident_bytes / GROWTH_WHOLE_HEAP_PART, heaps / GROWTH_HEAP_PART);
+  return CLAMP(share, GROWTH_MIN_BYTES, ALWAYS_MATTERS_BYTES);
 }
 
-static void add_finding(Subject *subject, HeapId heap, const GrowthFinding *finding) {
+static void add_finding(Subject *subject, const GrowthFinding *finding) {
   Growth *growth = subject->growth;
   site_list_add(&growth->sites, (SitePart){.process = subject->process,
                                            .stack = finding->stack,
@@ -47,54 +40,22 @@ static void add_finding(Subject *subject, HeapId heap, const GrowthFinding *find
                                            .weight = finding->amount.bytes,
                                            .row = growth->details->len,
                                            .order = finding->order,
-                                           .heap = heap});
+                                           .heap = finding->heap});
   g_array_append_val(growth->details, finding->detail);
-}
-
-/* What its peak rose by in the second half of the run. A peak at start-up can hide an unsettled
- * heap's rise, so for that it is at least a share of the peak. */
-static uint64_t bytes_at_stake(const Windows *windows, GrowthRules rules, TrendVerdict verdict) {
-  uint64_t middle = rules.start_time / 2 + rules.end_time / 2, early = 0, all = 0;
-  for (size_t i = 0; i < windows_count(windows); i++) {
-    const Peak *high = &windows_at(windows, i)->high;
-    all = MAX(all, high->amount.bytes);
-    if (high->point.time <= middle) early = all;
-  }
-  return MAX(all - early, verdict == TREND_UNSETTLED ? all / HEAP_PART : 0);
-}
-
-/* Takes over `windows`. */
-static void search_heap(Subject *subject, HeapKind kind, Windows *windows) {
-  Analysis *analysis = subject->growth->analysis;
-  const Process *process = subject->process;
-  const ImageHeader *header = &process->image->header;
-  GrowthRules rules = {MIN_BYTES, process->image->end.how != ENDING_RUNNING && subject->until.ended,
-                       kind == ON_MALLOC ? header->sample_interval : 0, header->start_time,
-                       subject->until.time};
-  HeapTrend *heap = &subject->heaps[kind];
-  g_autoptr(GArray) bins = index_bins(analysis, process);
-  g_autoptr(GArray) findings = growth_search(windows, bins, analysis->code, rules, &heap->verdict);
-  for (guint i = 0; i < findings->len; i++) {
-    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
-    add_finding(subject, tally_row(bins, finding->order - process->figures.first_bin)->bin.heap,
-                finding);
-    amount_add(&heap->grown, finding->amount);
-    heap->bytes_per_second += finding->detail.bytes_per_second;
-  }
-  heap->at_stake = bytes_at_stake(windows, rules, heap->verdict);
-  if (heap->verdict == TREND_FEW_WINDOWS && rules.sample_interval)
-    heap->verdict = TREND_FEW_SAMPLES;
-  windows_free(windows);
 }
 
 static void search_heaps(Subject *subject) {
   Analysis *analysis = subject->growth->analysis;
   const Process *process = subject->process;
-  search_heap(subject, filter_heap_kind(analysis->filter),
-              index_windows(analysis, process, subject->until));
-  for (HeapKind kind = 0; kind < HEAP_KINDS && filter_is_unset(analysis->filter); kind++)
-    if (kind != ON_MALLOC && process->figures.totals[kind].allocated.blocks)
-      search_heap(subject, kind, index_heap_windows(analysis, process, kind, subject->until));
+  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
+    bool is_in_use =
+        filter_is_unset(analysis->filter) && process->figures.totals[kind].allocated.blocks;
+    if (!is_in_use && kind != filter_heap_kind(analysis->filter)) continue;
+    g_autoptr(GArray) findings =
+        heap_trend_find(analysis, process, kind, subject->until, &subject->heaps[kind]);
+    for (guint i = 0; i < findings->len; i++)
+      add_finding(subject, &g_array_index(findings, GrowthFinding, i));
+  }
 }
 
 /* A job grows, on any heap, until it is done. */

@@ -99,10 +99,10 @@ static void take(const Search *search, const GrowingNode *node, GArray *growers)
   Amount gain = floors_gain(&floors, trend.from, trend.to);
   Amount amount = {trend.bytes,
                    MAX((double)gain.blocks * trend.bytes / MAX(gain.bytes, 1) + 0.5, 1)};
-  Grower grower = {
-      trend,
-      floors,
-      {heaviest->bin->stack, heaviest->bin->group, amount, describe(search, &floors, trend)}};
+  Grower grower = {trend,
+                   floors,
+                   {heaviest->bin->stack, heaviest->bin->group, heaviest->bin->heap, amount,
+                    describe(search, &floors, trend)}};
   grower.finding.detail.stacks = MAX(stacks, 1);
   grower.finding.detail.scattered = node->is_rest && stacks > 1;
   if (!is_start_up(search->rules, grower.finding.detail.end_time))
@@ -119,11 +119,11 @@ static void find_growers(const Search *search, Group all, const Code *code, GArr
   g_autoptr(GArray) nodes = growing_nodes(all, &search->like, code);
   for (guint i = 0; i < nodes->len; i++)
     take(search, &g_array_index(nodes, GrowingNode, i), growers);
-  Shifts shifts = {0};
-  shifts_add_group(&shifts, all);
+  Shifts shifts = shifts_of_heap(search->windows);
+  FOR_EACH_MEMBER(member, all) if (member->taken) shifts_add_member(&shifts, member, -1);
   FloorSeries like = search->like;
   like.is_mixed = true;
-  GrowingNode rest = {all, shifts_judge(&shifts, &like), .is_rest = true};
+  GrowingNode rest = {all, shifts_growth(&shifts, &like), .is_rest = true};
   if (rest.trend.verdict == TREND_GROWING) take(search, &rest, growers);
   g_array_sort(growers, compare_growers);
 }
@@ -246,11 +246,11 @@ static TrendVerdict judge_heap(const Search *search) {
   GrowthRules rules = search->rules;
   uint64_t life = excess(rules.end_time, rules.start_time);
   if (life < GROWTH_SHORTEST_RUN) return TREND_TOO_SHORT;
-  Shifts shifts = {0};
+  Shifts shifts = shifts_of_heap(search->windows);
   uint64_t since_start_up = 0, since_midlife = 0;
   for (size_t i = 0; i < search->like.count; i++) {
     const Window *window = windows_at(search->windows, i);
-    shifts.of_window[i] = (Shift){window->net, window->dip};
+
     uint64_t rise = MAX((int64_t)window->net.bytes, 0);
     if (!is_start_up(rules, window->start_time)) since_start_up += rise;
     if (window->end.time > rules.start_time + life / 2) since_midlife += rise;

@@ -8,6 +8,7 @@
 typedef struct {
   StackId stack;
   BinId order;
+  HeapId heap;
   Amount amount;
   GrowthDetail detail;
 } GrowthFinding;
@@ -19,8 +20,8 @@ typedef struct {
   uint64_t start_time, end_time; /* The process was watched between these. */
 } GrowthRules;
 
-/* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bins() gives them.
- * There are findings if `verdict` is TREND_GROWING, and there may be if one cannot tell. */
+/* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bare_bins() gives
+ * them. There are findings if `verdict` is TREND_GROWING, and there may be if one cannot tell. */
 GArray *growth_search(const Windows *windows, const GArray *bins, const Code *code,
                       GrowthRules rules, TrendVerdict *verdict);
 

@@ -1,6 +1,6 @@
 #include "growth/job.h"
 
-#include "index/selection.h"
+#include "index/index.h"
 
 /* Frames stand for code. Whole stacks would not: a recursion makes new ones without end. */
 enum {
@@ -24,21 +24,17 @@ static unsigned mark_frames(const Code *code, StackId stack, Vector *seen) {
   return fresh;
 }
 
-bool process_is_job(Analysis *analysis, const Process *process) {
-  if (!process_has_wound_down(process)) return false;
-  g_autoptr(Windows) windows =
-      index_heap_windows(analysis, process, ON_MALLOC, process->figures.now);
-  g_autoptr(GArray) bins = index_bins(analysis, process);
+static bool keeps_reaching_new_code(Analysis *analysis, const Process *process) {
+  g_autoptr(Windows) windows = index_bare_windows(analysis, process, ON_MALLOC);
+  g_autoptr(GArray) bins = index_bare_bins(analysis, process);
   uint64_t quarter_ns = process_duration(process) / QUARTERS + 1;
   g_auto(Vector) seen = {0};
   unsigned fresh[QUARTERS] = {0}, all = 0;
   guint known = 0; /* Bins are numbered in order of first use. */
   for (size_t i = 0; i < windows_count(windows); i++) {
     uint64_t age = excess(windows_at(windows, i)->start_time, process->image->header.start_time);
-    guint end = known;
-    FOR_EACH_CHANGE(change, windows, i) end = MAX(end, change->group - windows->first_group + 1);
-    for (; known < MIN(end, bins->len); known++) {
-      unsigned count = mark_frames(analysis->code, tally_row(bins, known)->bin.stack, &seen);
+    for (; known < MIN(windows_at(windows, i)->groups, bins->len); known++) {
+      unsigned count = mark_frames(analysis->code, g_array_index(bins, Bin, known).stack, &seen);
       fresh[MIN(age / quarter_ns, QUARTERS - 1)] += count;
       all += count;
     }
@@ -46,4 +42,19 @@ bool process_is_job(Analysis *analysis, const Process *process) {
   for (int quarter = 1; quarter < QUARTERS - 1; quarter++)
     if (fresh[quarter] < MAX(LEAST_FRAMES, all / LEAST_PART)) return false;
   return true;
+}
+
+static void archive_answer(void *is_job, Archive *archive) {
+  *(bool *)is_job = archive_count(archive, *(bool *)is_job);
+}
+
+bool process_is_job(Analysis *analysis, const Process *process) {
+  Memo memo = {"job", 0, process->figures.now};
+  bool is_job = false;
+  if (!process_has_wound_down(process) ||
+      index_recall(analysis, process, memo, archive_answer, &is_job))
+    return is_job;
+  is_job = keeps_reaching_new_code(analysis, process);
+  index_remember(analysis, process, memo, archive_answer, &is_job);
+  return is_job;
 }

@@ -219,6 +219,8 @@ static bool keeps_doubling(const Run *run) {
 
 static Trend find_growth(const Run *run) {
   if (keeps_doubling(run)) return trend_between(run, 0);
+  /* Most nodes of a call tree keep nothing from the last parts, and so have no late pace. */
+  if (run->kept[run->count - 1] == run->kept[window_at(run, 1 - 2.5 / PARTS)]) return (Trend){0};
   for (int cut = PARTS; cut <= FINEST_CUT; cut *= 2) {
     Parts parts = parts_of(run, cut);
     if (levels_off(run, &parts)) break;
@@ -240,12 +242,24 @@ uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes) {
   return (uint64_t)(SIGMAS * sqrt(2.0 * (double)sample_interval * (double)bytes));
 }
 
-Trend trend_judge(const FloorSeries *series) {
-  if (series->count < PARTS || series->progress[series->count] <= 0)
-    return (Trend){.verdict = series->sample_interval ? TREND_FEW_SAMPLES : TREND_FEW_WINDOWS};
+static bool is_too_short(const FloorSeries *series) {
+  return series->count < PARTS || series->progress[series->count] <= 0;
+}
+
+Trend trend_of_growth(const FloorSeries *series) {
+  if (is_too_short(series)) return (Trend){0};
   Run run = run_of(series);
   Trend trend = find_growth(&run);
-  return trend.bytes >= MAX(series->min_bytes, 1) ? trend : (Trend){.verdict = judge_rest(&run)};
+  return trend.bytes >= MAX(series->min_bytes, 1) ? trend : (Trend){0};
+}
+
+Trend trend_judge(const FloorSeries *series) {
+  if (is_too_short(series))
+    return (Trend){.verdict = series->sample_interval ? TREND_FEW_SAMPLES : TREND_FEW_WINDOWS};
+  Trend trend = trend_of_growth(series);
+  if (trend.bytes) return trend;
+  Run run = run_of(series);
+  return (Trend){.verdict = judge_rest(&run)};
 }
 
 const char *trend_doubt(TrendVerdict verdict) {

@@ -15,6 +15,7 @@ typedef enum {
   TREND_IN_PHASES,
   TREND_FELL_IDLE,
   TREND_OFFSET,
+  TREND_VERDICTS,
 } TrendVerdict;
 
 typedef struct {
@@ -38,6 +39,8 @@ typedef struct {
 } Trend;
 
 Trend trend_judge(const FloorSeries *series);
+/* The same if it grows, and otherwise zeros, which are no evidence that it is steady. */
+Trend trend_of_growth(const FloorSeries *series);
 
 /* How far two estimates of that many bytes may differ by sampling alone. */
 uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes);

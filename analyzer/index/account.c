@@ -73,6 +73,12 @@ void account_finish(Account *account) {
   windows_finish(account->windows, account->state->figures.now);
 }
 
+Windows *account_take_windows(Account *account) {
+  Windows *windows = g_steal_pointer(&account->windows);
+  account_clear(account);
+  return windows;
+}
+
 void account_archive(Account *account, Archive *archive) {
   account_count_postings(account);
   windows_archive(account->windows, live_bin_limit(account->state->live), archive);

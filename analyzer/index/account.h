@@ -64,6 +64,8 @@ void account_read_levels(Account *account);
 
 /* Only then are the windows and the levels complete. */
 void account_finish(Account *account);
+/* Once it is finished. NULL if it never had any. The caller frees them. */
+Windows *account_take_windows(Account *account);
 void account_archive(Account *account, Archive *archive);
 
 #endif

@@ -73,6 +73,7 @@ void index_close(Analysis *analysis) {
   if (!store_obstacle(index->store))
     symbolizer_keep(analysis->code->symbolizer, recording->paths[0], recording_owner(recording));
   playhead_free(index->playhead);
+  g_clear_pointer(&index->fresh.windows, windows_free);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     g_clear_pointer(&index->entries[upid].checkpoints, g_array_unref);
     g_clear_pointer(&index->entries[upid].scans, g_array_unref);

@@ -16,6 +16,7 @@
 #include "index/marks.h"
 #include "index/store.h"
 #include "index/tally.h"
+#include "index/windows.h"
 #include "pages/gaps.h"
 
 /* `paths` is as for recording_open(), and `options` may be NULL. It reads no events yet. */
@@ -48,6 +49,9 @@ IndexStatus index_save(Analysis *analysis);
 
 /* TallyRow for every own bin in turn, at the end. */
 GArray *index_bins(Analysis *analysis, const Process *process);
+/* These two are much quicker: Bin, with no counts; and windows with no changes. */
+GArray *index_bare_bins(Analysis *analysis, const Process *process);
+Windows *index_bare_windows(Analysis *analysis, const Process *process, HeapKind kind);
 Marks *index_marks(Analysis *analysis, const Process *process);
 Gaps *index_gaps(Analysis *analysis, const Process *process);
 Series index_resident(Analysis *analysis, const Process *process); /* Span */

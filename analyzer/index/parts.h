@@ -60,6 +60,11 @@ struct Index {
   Entry *entries; /* By Upid. */
   GArray *stamps; /* See index/stamps.h. */
   Playhead *playhead;
+  struct { /* The malloc heap's windows of one process, from when they were made until their first
+              use. */
+    const Process *process;
+    Windows *windows;
+  } fresh;
   bool is_updated;
   bool has_new_names;
   uint32_t saved_stacks, saved_categories;

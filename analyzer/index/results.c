@@ -108,14 +108,31 @@ static void archive_tally_rows(void *self, Archive *archive) {
 }
 
 /* It has a row for every own bin, in turn. */
-static void load_tally(void *self, Archive *archive) {
+/* A tally is saved as its bins, and then their counts. */
+static void load_bins(void *self, Archive *archive) {
   const Subject *subject = self;
   const Figures *figures = &subject->process->figures;
-  const GArray *rows = subject->result;
-  archive_tally_rows(self, archive);
-  archive_require(archive, rows->len == figures->bin_limit - figures->first_bin);
-  for (guint i = 0; i < rows->len; i++)
-    archive_require(archive, tally_row(rows, i)->id == figures->first_bin + i);
+  GArray *bins = subject->result;
+  archive_array(archive, bins);
+  archive_require(archive, bins->len == figures->bin_limit - figures->first_bin);
+  for (guint i = 0; i < bins->len; i++)
+    archive_require(archive, bin_is_sound(&g_array_index(bins, Bin, i), figures->first_bin + i,
+                                          figures->first_bin, subject->analysis));
+}
+
+static void load_tally(void *self, Archive *archive) {
+  const Subject *subject = self;
+  g_autoptr(GArray) bins = g_array_new(false, false, sizeof(Bin));
+  load_bins(&(Subject){subject->analysis, subject->process, bins}, archive);
+  GArray *rows = g_array_set_size(subject->result, archive->failed ? 0 : bins->len);
+  for (guint first = 0; first < rows->len; first += ARCHIVE_GROUP_ROWS) {
+    Counts counts[ARCHIVE_GROUP_ROWS];
+    guint some = MIN(rows->len - first, ARCHIVE_GROUP_ROWS);
+    archive_rows(archive, counts, some, sizeof *counts);
+    for (guint i = first; i < first + some; i++)
+      *tally_row(rows, i) = (TallyRow){subject->process->figures.first_bin + i,
+                                       g_array_index(bins, Bin, i), counts[i - first]};
+  }
 }
 
 static void archive_marks(void *self, Archive *archive) {
@@ -147,7 +164,10 @@ typedef struct {
 
 static void save_tally(void *self, Archive *archive) {
   const CountedTally *counted = ((Subject *)self)->result;
-  tally_save_rows(counted->tally, counted->live, archive);
+  BinId first = live_first_own_bin(counted->live);
+  uint32_t count = archive_count(archive, live_bin_limit(counted->live) - first);
+  archive_rows(archive, (void *)live_bin(counted->live, first), count, sizeof(Bin));
+  tally_archive(counted->tally, counted->live, archive);
 }
 
 static GArray *rows_at_highest(const Windows *windows, const Live *live) {
@@ -176,6 +196,17 @@ static void save(Subject subject, PartKind kind, uint64_t number, Archiver archi
              lasts ? KEEP_IN_FILE : KEEP_FOR_NOW, archive, &subject);
 }
 
+/* The question that had the index made usually wants them next, and they are its largest part. */
+static void keep_if_largest(Index *index, const Process *process, Account *account) {
+  const Process *other = index->fresh.windows ? index->fresh.process : process;
+  if (process->figures.bin_limit - process->figures.first_bin <
+      other->figures.bin_limit - other->figures.first_bin)
+    return;
+  g_clear_pointer(&index->fresh.windows, windows_free);
+  index->fresh.windows = account_take_windows(account);
+  index->fresh.process = process;
+}
+
 void results_save(Analysis *analysis, Books *books, const ProcessState *state) {
   Subject subject = {analysis, analysis_process(analysis, state->process->upid), NULL};
   History *history = books->history;
@@ -199,6 +230,7 @@ void results_save(Analysis *analysis, Books *books, const ProcessState *state) {
     save(subject, PART_LEVELS, kind, archive_levels, account->levels);
     save(subject, PART_PEAK, kind, archive_tally_rows, peak);
   }
+  keep_if_largest(analysis->index, subject.process, &history->accounts[ON_MALLOC]);
 }
 
 /* ---- Loading --------------------------------------------------------------------------------- */
@@ -248,12 +280,33 @@ GArray *index_bins(Analysis *analysis, const Process *process) {
               (ResultType){make_rows, (GDestroyNotify)g_array_unref, load_tally});
 }
 
+static void *make_bins(const Process *process G_GNUC_UNUSED) {
+  return g_array_new(false, false, sizeof(Bin));
+}
+
+GArray *index_bare_bins(Analysis *analysis, const Process *process) {
+  return load(analysis, process, PART_TALLY, 0,
+              (ResultType){make_bins, (GDestroyNotify)g_array_unref, load_bins});
+}
+
 GArray *index_heap_peak(Analysis *analysis, const Process *process, HeapKind kind) {
   return load(analysis, process, PART_PEAK, kind,
               (ResultType){make_rows, (GDestroyNotify)g_array_unref, archive_tally_rows});
 }
 
+static void load_window_totals(void *self, Archive *archive) {
+  windows_archive_totals(((Subject *)self)->result, archive);
+}
+
+Windows *index_bare_windows(Analysis *analysis, const Process *process, HeapKind kind) {
+  return load(analysis, process, PART_WINDOWS, kind,
+              (ResultType){make_windows, (GDestroyNotify)windows_free, load_window_totals});
+}
+
 Windows *results_windows(Analysis *analysis, const Process *process, HeapKind heap) {
+  Index *index = analysis->index;
+  if (index->fresh.windows && index->fresh.process == process && heap == ON_MALLOC)
+    return g_steal_pointer(&index->fresh.windows);
   return load(analysis, process, PART_WINDOWS, heap,
               (ResultType){make_windows, (GDestroyNotify)windows_free, archive_windows});
 }

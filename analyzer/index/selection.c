@@ -73,6 +73,12 @@ GArray *index_measure(Analysis *analysis, const Process *process, Point point, M
       analysis, process, point);
 }
 
+uint64_t index_filter_hash(Analysis *analysis, const Process *process) {
+  if (filter_is_unset(analysis->filter)) return 0;
+  g_autoptr(GArray) bins = index_bins(analysis, process);
+  return selection_hash(analysis, bins, false) | 1;
+}
+
 void index_classify(Analysis *analysis) {
   index_update(analysis, NULL);
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);

@@ -46,6 +46,9 @@ Windows *index_heap_windows(Analysis *analysis, const Process *process, HeapKind
 
 Levels *index_levels(Analysis *analysis, const Process *process);
 
+/* For a Memo whose answer depends on which blocks pass. */
+uint64_t index_filter_hash(Analysis *analysis, const Process *process);
+
 /* Updates the index, and gives every selected process's bins their categories, whatever the filter.
  * Then Category.in_use is final, and so is which rules have matched. */
 void index_classify(Analysis *analysis);

@@ -38,28 +38,14 @@ static uint32_t cover(Tally *tally, const Live *live) {
   return count;
 }
 
-static void fill_rows(const Tally *tally, const Live *live, size_t first, size_t count,
-                      TallyRow *rows) {
-  for (size_t i = 0; i < count; i++) {
-    BinId id = tally->first + first + i;
-    rows[i] = (TallyRow){id, *live_bin(live, id), ((const Counts *)tally->counts.items)[first + i]};
-  }
-}
-
 GArray *tally_rows(Tally *tally, const Live *live) {
   GArray *rows = g_array_set_size(tally_rows_new(), cover(tally, live));
-  fill_rows(tally, live, 0, rows->len, (TallyRow *)(void *)rows->data);
-  return rows;
-}
-
-void tally_save_rows(Tally *tally, const Live *live, Archive *archive) {
-  uint32_t count = archive_count(archive, cover(tally, live));
-  for (size_t first = 0; first < count; first += ARCHIVE_GROUP_ROWS) {
-    TallyRow rows[ARCHIVE_GROUP_ROWS];
-    size_t some = MIN(count - first, ARCHIVE_GROUP_ROWS);
-    fill_rows(tally, live, first, some, rows);
-    archive_rows(archive, rows, some, sizeof *rows);
+  for (guint i = 0; i < rows->len; i++) {
+    BinId id = tally->first + i;
+    *tally_row(rows, i) =
+        (TallyRow){id, *live_bin(live, id), ((const Counts *)tally->counts.items)[i]};
   }
+  return rows;
 }
 
 void tally_archive(Tally *tally, const Live *live, Archive *archive) {

@@ -82,8 +82,6 @@ static inline void tally_release(Tally *tally, const Block *block, const Release
 
 /* A row for every own bin of `live`. */
 GArray *tally_rows(Tally *tally, const Live *live);
-/* Saves the same as tally_rows_archive() would, with no copy of them all. */
-void tally_save_rows(Tally *tally, const Live *live, Archive *archive);
 
 void tally_archive(Tally *tally, const Live *live, Archive *archive);
 

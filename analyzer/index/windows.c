@@ -47,6 +47,7 @@ static uint32_t *place_of(Windows *windows, BinId group) {
 uint32_t windows_open_change(Windows *windows, BinId group) {
   *VECTOR_AT(&windows->open_changes, Change, windows->open_count++) =
       (Change){.group = group, .highs = windows->pace.highs};
+  windows->pace.open.groups = MAX(windows->pace.open.groups, group - windows->first_group + 1);
   return *place_of(windows, group) = windows->open_count;
 }
 
@@ -78,7 +79,7 @@ void windows_keep_groups(Windows *windows, bool (*is_kept)(const void *self, Bin
     GArray *changes = windows->changes->pdata[i];
     guint kept = 0;
     FOR_EACH_CHANGE(change, windows, i)
-    if (is_kept(self, change->group)) g_array_index(changes, Change, kept++) = *change;
+      if (is_kept(self, change->group)) g_array_index(changes, Change, kept++) = *change;
     g_array_set_size(changes, kept);
     sum_changes(windows, i);
   }
@@ -98,13 +99,15 @@ static void absorb(Windows *windows, Window *merged, size_t index) {
   FOR_EACH_CHANGE(next, windows, index) {
     Change *change = windows_change(windows, next->group);
     Amount low = sum_of(change->net, next->dip);
-    if (change_is_lasting(next) && (int64_t)low.bytes < (int64_t)change->dip.bytes) change->dip = low;
+    if (change_is_lasting(next) && (int64_t)low.bytes < (int64_t)change->dip.bytes)
+      change->dip = low;
     change->rise = MAX(change->rise, (int64_t)(change->net.bytes + next->rise));
     if (is_higher) change->at_high = sum_of(change->net, next->at_high);
     amount_add(&change->net, next->net);
   }
   if (is_higher) merged->high = later->high;
   merged->end = later->end;
+  merged->groups = MAX(merged->groups, later->groups);
   merged->allocations += later->allocations;
   merged->busy_time += later->busy_time;
 }
@@ -212,7 +215,7 @@ void windows_archive(Windows *windows, BinId bin_limit, Archive *archive) {
     archive_array(archive, windows->changes->pdata[i]);
     if (!archive->loading) continue;
     FOR_EACH_CHANGE(change, windows, i)
-    archive_require(archive, change->group - windows->first_group < groups);
+      archive_require(archive, change->group - windows->first_group < groups);
   }
   windows->open_count =
       archive_vector(archive, &windows->open_changes, windows->open_count, sizeof(Change));

@@ -34,6 +34,7 @@ typedef struct {
   Amount net, dip;     /* The sums of its changes, once all are finished. */
   uint64_t start_time; /* Of the last allocation before it, or of its own first. */
   uint64_t allocations;
+  uint64_t groups;    /* None that it changed is further than this from the first. */
   uint64_t busy_time; /* Its duration, with isolated pauses cut short. */
 } Window;
 

@@ -164,13 +164,13 @@ static void run_server(Server *server) {
 /* Each stack is a handler, then a site, then the wrapper. */
 static GArray *make_bins(Code *code) {
   const Module *module = code_intern_module(code, &(ModuleIdentity){.path = "server"});
-  GArray *bins = tally_rows_new();
+  GArray *bins = g_array_new(false, false, sizeof(Bin));
   for (BinId id = 0; id < SITES * HANDLERS; id++) {
     PathStep path[] = {{.frame = code_intern_frame(code, module, 1 + id % HANDLERS)},
                        {.frame = code_intern_frame(code, module, 1 + HANDLERS + id / HANDLERS)},
                        {.frame = code_intern_frame(code, module, 0)}};
     Bin bin = {stacks_intern(code->stacks, path, 0, G_N_ELEMENTS(path)), .group = id};
-    g_array_append_val(bins, ((TallyRow){id, .bin = bin}));
+    g_array_append_val(bins, bin);
   }
   return bins;
 }

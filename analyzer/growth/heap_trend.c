@@ -1,0 +1,70 @@
+#include "growth/heap_trend.h"
+
+#include "base/hash.h"
+#include "index/index.h"
+
+typedef struct {
+  const Analysis *analysis;
+  HeapTrend *trend;
+  GArray *findings;
+} Result;
+
+/* What its peak rose by in the second half of the run. A peak at start-up can hide an unsettled
+ * heap's rise, so for that it is at least a share of the peak. */
+static uint64_t bytes_at_stake(const Windows *windows, GrowthRules rules, TrendVerdict verdict) {
+  uint64_t middle = rules.start_time / 2 + rules.end_time / 2, early = 0, all = 0;
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    const Peak *high = &windows_at(windows, i)->high;
+    all = MAX(all, high->amount.bytes);
+    if (high->point.time <= middle) early = all;
+  }
+  return MAX(all - early, verdict == TREND_UNSETTLED ? all / GROWTH_HEAP_PART : 0);
+}
+
+static void judge(Result *result, const Windows *windows, const GArray *bins, GrowthRules rules) {
+  HeapTrend *trend = result->trend;
+  *trend = (HeapTrend){0};
+  result->findings = growth_search(windows, bins, result->analysis->code, rules, &trend->verdict);
+  for (guint i = 0; i < result->findings->len; i++) {
+    const GrowthFinding *finding = &g_array_index(result->findings, GrowthFinding, i);
+    amount_add(&trend->grown, finding->amount);
+    trend->bytes_per_second += finding->detail.bytes_per_second;
+  }
+  trend->at_stake = bytes_at_stake(windows, rules, trend->verdict);
+  if (trend->verdict == TREND_FEW_WINDOWS && rules.sample_interval)
+    trend->verdict = TREND_FEW_SAMPLES;
+}
+
+static void archive_result(void *self, Archive *archive) {
+  Result *result = self;
+  ARCHIVE(archive, *result->trend);
+  archive_require(archive, (unsigned)result->trend->verdict < TREND_VERDICTS);
+  archive_array(archive, result->findings);
+  for (guint i = 0; i < result->findings->len; i++) {
+    const GrowthFinding *finding = &g_array_index(result->findings, GrowthFinding, i);
+    archive_require(archive, finding->stack < stacks_count(result->analysis->code->stacks) &&
+                                 finding->heap && finding->heap < result->analysis->heaps->len);
+  }
+}
+
+GArray *heap_trend_find(Analysis *analysis, const Process *process, HeapKind kind, Point until,
+                        HeapTrend *trend) {
+  const ImageHeader *header = &process->image->header;
+  GrowthRules rules = {GROWTH_MIN_BYTES, process->image->end.how != ENDING_RUNNING && until.ended,
+                       kind == ON_MALLOC ? header->sample_interval : 0, header->start_time,
+                       until.time};
+  Memo memo = {"growth",
+               hash_step(hash_step(index_filter_hash(analysis, process), kind + 1), until.time),
+               until};
+  Result result = {analysis, trend, g_array_new(false, false, sizeof(GrowthFinding))};
+  if (index_recall(analysis, process, memo, archive_result, &result)) return result.findings;
+
+  g_array_unref(result.findings);
+  g_autoptr(Windows) windows = filter_is_unset(analysis->filter) && kind != ON_MALLOC
+                                   ? index_heap_windows(analysis, process, kind, until)
+                                   : index_windows(analysis, process, until);
+  g_autoptr(GArray) bins = index_bare_bins(analysis, process);
+  judge(&result, windows, bins, rules);
+  index_remember(analysis, process, memo, archive_result, &result);
+  return result.findings;
+}
