@@ -1,10 +1,11 @@
-#include "growth/growth.h"
 #include "cli/commands.h"
+#include "growth/growth_holders.h"
 
 static bool run(Request *request, GError **error) {
   GrowthOptions options = {&request->at, .limit = request->limit};
   g_autoptr(Growth) growth = growth_find(request->analysis, &options, error);
   if (!growth) return false;
+  growth_find_holders(growth);
   if (!request->json) {
     growth_print(growth, request->view);
     return true;

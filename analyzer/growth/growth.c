@@ -32,6 +32,7 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
   Growth *growth = g_new(Growth, 1);
   *growth = (Growth){.analysis = analysis,
                      .longest_life = find_longest_life(analysis),
+                     .members = g_array_new(FALSE, FALSE, sizeof(StackId)),
                      .details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail))};
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);
   const Arrival *next = &g_array_index(arrivals, Arrival, 0), *end = next + arrivals->len;
@@ -54,6 +55,8 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
 void growth_free(Growth *growth) {
   site_list_clear(&growth->sites);
   g_array_unref(growth->details);
+  g_array_unref(growth->members);
+  g_clear_pointer(&growth->held, g_array_unref);
   evidence_clear(&growth->evidence);
   g_free(growth);
 }

@@ -21,6 +21,7 @@ typedef struct {
   uint32_t stacks;               /* Over 1 if many grew together: the site shows the heaviest. */
   bool scattered;                /* Those do not all allocate on one line. */
   uint64_t curve[GROWTH_CURVE_POINTS]; /* Its floor, evenly over the busy part of the run. */
+  uint32_t first_member, end_member;   /* Private: its stacks, in Growth.members. */
 } GrowthDetail;
 
 typedef struct {
@@ -41,6 +42,8 @@ typedef struct {
   uint64_t longest_life;
   uint64_t most_beside_malloc;
   GArray *details;
+  GArray *members; /* StackId */
+  GArray *held;    /* See growth_holders.h. */
 
 } Growth;
 

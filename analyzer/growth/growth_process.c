@@ -51,8 +51,8 @@ static void search_heaps(Subject *subject) {
     bool is_in_use =
         filter_is_unset(analysis->filter) && process->figures.totals[kind].allocated.blocks;
     if (!is_in_use && kind != filter_heap_kind(analysis->filter)) continue;
-    g_autoptr(GArray) findings =
-        heap_trend_find(analysis, process, kind, subject->until, &subject->heaps[kind]);
+    g_autoptr(GArray) findings = heap_trend_find(analysis, process, kind, subject->until,
+                                                 &subject->heaps[kind], subject->growth->members);
     for (guint i = 0; i < findings->len; i++)
       add_finding(subject, &g_array_index(findings, GrowthFinding, i));
   }

@@ -87,12 +87,14 @@ static void take(const Search *search, const GrowingNode *node, GArray *growers)
   const Member *heaviest = node->group.first;
   int64_t most = INT64_MIN;
   uint32_t stacks = 0;
+  GArray *members = search->rules.members;
   FOR_EACH_MEMBER(member, node->group) {
     if (member->taken) continue;
     member->taken = true;
     shifts_add_member(&shifts, member, 1);
     int64_t gain = (int64_t)member_gain(member, trend.from, trend.to).bytes;
     stacks += gain > 0;
+    if (gain > 0 && members) g_array_append_val(members, member->bin->stack);
     if (gain > most) most = gain, heaviest = member;
   }
   Floors floors = shifts_accumulate(&shifts, &search->like);
@@ -103,6 +105,8 @@ static void take(const Search *search, const GrowingNode *node, GArray *growers)
                    floors,
                    {heaviest->bin->stack, heaviest->bin->group, heaviest->bin->heap, amount,
                     describe(search, &floors, trend)}};
+  grower.finding.detail.end_member = members ? members->len : 0;
+  grower.finding.detail.first_member = members ? members->len - stacks : 0;
   grower.finding.detail.stacks = MAX(stacks, 1);
   grower.finding.detail.scattered = node->is_rest && stacks > 1;
   if (!is_start_up(search->rules, grower.finding.detail.end_time))

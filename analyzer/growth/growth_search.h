@@ -18,6 +18,7 @@ typedef struct {
   bool exited;
   uint64_t sample_interval;      /* 0 if every block was recorded. */
   uint64_t start_time, end_time; /* The process was watched between these. */
+  GArray *members;               /* Unless NULL, it gets the stacks (StackId) of each finding. */
 } GrowthRules;
 
 /* Returns GrowthFinding, with each stack in at most one. `bins` are as index_bare_bins() gives

@@ -1,4 +1,4 @@
-#include "growth/growth.h"
+#include "growth/growth_holders.h"
 
 #include "base/text.h"
 
@@ -60,6 +60,7 @@ static void print_site(View *view, const Growth *growth, const Site *site, size_
                     format_plural(detail.stacks, "stack").text,
                     detail.scattered ? "all over the program" : "that allocate on one line");
   view_print_stack(view, site->stack, INDENT);
+  growth_print_holders(growth, site, view);
 }
 
 static char *finding_of_trouble(const Growth *growth, const char *run) {
@@ -117,6 +118,7 @@ static void write_site(View *view, const Growth *growth, const Site *site) {
   json_out_unsigned(out, "reached_bytes", detail.reached_bytes);
   json_out_unsigned(out, "live_bytes", detail.live_bytes);
   json_out_unsigned(out, "stacks", detail.stacks);
+  growth_write_holders(growth, site, view);
   json_out_array(out, "curve");
   for (size_t i = 0; i < GROWTH_CURVE_POINTS; i++) json_out_unsigned(out, NULL, detail.curve[i]);
   json_out_close(out);

@@ -7,6 +7,7 @@ typedef struct {
   const Analysis *analysis;
   HeapTrend *trend;
   GArray *findings;
+  GArray *members; /* StackId */
 } Result;
 
 /* What its peak rose by in the second half of the run. A peak at start-up can hide an unsettled
@@ -40,31 +41,50 @@ static void archive_result(void *self, Archive *archive) {
   ARCHIVE(archive, *result->trend);
   archive_require(archive, (unsigned)result->trend->verdict < TREND_VERDICTS);
   archive_array(archive, result->findings);
+  archive_array(archive, result->members);
   for (guint i = 0; i < result->findings->len; i++) {
     const GrowthFinding *finding = &g_array_index(result->findings, GrowthFinding, i);
     archive_require(archive, finding->stack < stacks_count(result->analysis->code->stacks) &&
-                                 finding->heap && finding->heap < result->analysis->heaps->len);
+                                 finding->heap && finding->heap < result->analysis->heaps->len &&
+                                 finding->detail.end_member <= result->members->len);
   }
 }
 
+/* Moves the members to the end of `all`, and returns the findings. */
+static GArray *hand_over(const Result *result, GArray *all) {
+  for (guint i = 0; i < result->findings->len; i++) {
+    GrowthDetail *detail = &g_array_index(result->findings, GrowthFinding, i).detail;
+    detail->first_member = MIN(detail->first_member, detail->end_member) + all->len;
+    detail->end_member += all->len;
+  }
+  g_array_append_vals(all, result->members->data, result->members->len);
+  return result->findings;
+}
+
 GArray *heap_trend_find(Analysis *analysis, const Process *process, HeapKind kind, Point until,
-                        HeapTrend *trend) {
+                        HeapTrend *trend, GArray *all_members) {
   const ImageHeader *header = &process->image->header;
-  GrowthRules rules = {GROWTH_MIN_BYTES, process->image->end.how != ENDING_RUNNING && until.ended,
-                       kind == ON_MALLOC ? header->sample_interval : 0, header->start_time,
-                       until.time};
+  g_autoptr(GArray) members = g_array_new(false, false, sizeof(StackId));
+  GrowthRules rules = {GROWTH_MIN_BYTES,
+                       process->image->end.how != ENDING_RUNNING && until.ended,
+                       kind == ON_MALLOC ? header->sample_interval : 0,
+                       header->start_time,
+                       until.time,
+                       members};
   Memo memo = {"growth",
                hash_step(hash_step(index_filter_hash(analysis, process), kind + 1), until.time),
                until};
-  Result result = {analysis, trend, g_array_new(false, false, sizeof(GrowthFinding))};
-  if (index_recall(analysis, process, memo, archive_result, &result)) return result.findings;
+  Result result = {analysis, trend, g_array_new(false, false, sizeof(GrowthFinding)), members};
+  if (index_recall(analysis, process, memo, archive_result, &result))
+    return hand_over(&result, all_members);
 
   g_array_unref(result.findings);
+  g_array_set_size(members, 0);
   g_autoptr(Windows) windows = filter_is_unset(analysis->filter) && kind != ON_MALLOC
                                    ? index_heap_windows(analysis, process, kind, until)
                                    : index_windows(analysis, process, until);
   g_autoptr(GArray) bins = index_bare_bins(analysis, process);
   judge(&result, windows, bins, rules);
   index_remember(analysis, process, memo, archive_result, &result);
-  return result.findings;
+  return hand_over(&result, all_members);
 }

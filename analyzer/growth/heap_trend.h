@@ -16,8 +16,9 @@ typedef struct {
   uint64_t at_stake; /* If one cannot tell: about how much it may have grown by. */
 } HeapTrend;
 
-/* Of the filter's blocks or, with no filter, of that kind of heap. Returns GrowthFinding. */
+/* Of the filter's blocks or, with no filter, of that kind of heap. Returns GrowthFinding, and adds
+ * their stacks to `all_members`. */
 GArray *heap_trend_find(Analysis *analysis, const Process *process, HeapKind kind, Point until,
-                        HeapTrend *trend);
+                        HeapTrend *trend, GArray *all_members);
 
 #endif

@@ -60,3 +60,31 @@ Test(stripped_holders, are_places_in_the_module) {
   assert_ok(RECORD("--", "./bare"));
   assert_contains(string_at(REPORT("leaks", RECORDING), "sites.1.holders.0.path"), "bare+0x");
 }
+
+static json_t *growing(const char *function) {
+  json_t *sites = json_at(REPORT("growth", RECORDING), "sites");
+  for (size_t i = 0; i < json_array_size(sites); i++)
+    if (site_matches(json_array_get(sites, i), function)) return json_array_get(sites, i);
+  cr_assert_fail("%s does not grow", function);
+  return NULL;
+}
+
+Test(growth_holders, come_from_the_last_scan_that_saw_the_site) {
+  assert_ok(RECORD("--", program("scans/destroyed_cache"), "snapshots"));
+  json_t *cache = growing("remember"), *lost = growing("forget");
+  cr_assert_eq(integer_at(cache, "scan"), 3);
+  cr_assert_str_eq(split_of(cache), "reply_cache reply_cache=2500000 a_survivor=2000");
+  cr_assert_eq(integer_at(lost, "scan"), 4);
+  cr_assert_eq(integer_at(lost, "lost_bytes"), 1500000);
+  const char *text = assert_ok(HEAPLEDGER("growth", RECORDING)).out;
+  assert_contains(text, "At snapshot 3, held from the global `reply_cache`");
+  assert_contains(text, "At exit, 100% of it is lost.");
+}
+
+Test(growth_holders, are_not_guessed_from_what_is_left_at_exit) {
+  assert_ok(RECORD("--", program("scans/destroyed_cache")));
+  json_t *cache = growing("remember");
+  cr_assert_eq(json_array_size(json_at(cache, "holders")), 0);
+  assert_contains(string_at(cache, "holder_advice"), "heapledger snapshot PID");
+  assert_contains(HEAPLEDGER("growth", RECORDING).out, "No scan saw what holds it.");
+}

@@ -197,7 +197,7 @@ static GArray *judge(Server *server, TrendVerdict *verdict) {
   windows_finish(server->windows, server->now);
   Code *code = code_new(&(SymbolOptions){0});
   g_autoptr(GArray) bins = make_bins(code);
-  GrowthRules rules = {MIN_BYTES, true, server->sample_interval, 1, server->now.time};
+  GrowthRules rules = {MIN_BYTES, true, server->sample_interval, 1, server->now.time, NULL};
   GArray *findings = growth_search(server->windows, bins, code, rules, verdict);
   code_free(code);
   return findings;

@@ -173,7 +173,9 @@ interface Retainers {
   paths: { node: number; verdict: Verdict; steps: number[] }[];
 }
 
-interface GrowthSite extends Site {
+interface GrowthSite extends Site, Held {
+  lost_bytes: number | null;
+  holder_advice: string | null;
   bytes_per_second: number;
   start_ns: number;
   end_ns: number;

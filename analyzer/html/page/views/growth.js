@@ -1,6 +1,7 @@
 import { element } from "../base/dom.js";
 import { report, summaryFinding } from "../base/report.js";
 import { formatBytes, formatPlural, formatTime } from "../base/units.js";
+import { holderSplit } from "../widgets/holders.js";
 import { card, commandLine, lead, note } from "../widgets/parts.js";
 import { siteList, siteRow } from "../widgets/sites.js";
 
@@ -45,7 +46,10 @@ function growthRow(site, heaviest) {
       `from ${formatTime(start)} to ${formatTime(end)}`,
       live ? `${formatBytes(live)} live at the end` : "freed before the end",
       site.stacks > 1 && `the heaviest of ${formatPlural(site.stacks, "stack")}`,
+      !!site.lost_bytes && `${formatBytes(site.lost_bytes)} lost`,
+      site.root && `held by ${site.root.description}`,
     ],
+    more: () => (site.holder_advice ? [note(site.holder_advice)] : holderSplit(site)),
   });
 }
 
