@@ -19,7 +19,6 @@ typedef struct {
   Point until;
   uint64_t least_bytes;
   HeapTrend heaps[HEAP_KINDS];
-  bool is_job;
 } Subject;
 
 /* Less is listed, but raises neither an alarm nor a doubt. */
@@ -58,10 +57,13 @@ static void search_heaps(Subject *subject) {
   }
 }
 
-/* A job grows, on any heap, until it is done. */
+static bool works_in_phases(const Subject *subject) {
+  return subject->heaps[ON_MALLOC].verdict == TREND_IN_PHASES;
+}
+
 static TrendVerdict verdict_of(const Subject *subject, HeapKind kind) {
   TrendVerdict own = subject->heaps[kind].verdict;
-  return own == TREND_GROWING && subject->is_job ? TREND_IN_PHASES : own;
+  return own == TREND_GROWING && works_in_phases(subject) ? TREND_IN_PHASES : own;
 }
 
 static void doubt_heap(const Subject *subject, HeapKind kind) {
@@ -98,11 +100,14 @@ static HeapTrend sum_of_heaps(const Subject *subject, bool only_sure) {
   return pools.grown.bytes > others.grown.bytes ? pools : others;
 }
 
+static void add_up_heaps(const Subject *subject) {
+  HeapTrend all = sum_of_heaps(subject, false);
+  subject->growth->grown_bytes += all.grown.bytes;
+  subject->growth->bytes_per_second += all.bytes_per_second;
+}
+
 static void weigh_heaps(const Subject *subject) {
   Growth *growth = subject->growth;
-  HeapTrend all = sum_of_heaps(subject, false);
-  growth->grown_bytes += all.grown.bytes;
-  growth->bytes_per_second += all.bytes_per_second;
   uint64_t sure = sum_of_heaps(subject, true).grown.bytes;
   if (sure >= subject->least_bytes) growth->evidence.trouble_bytes += sure;
   uint64_t beside = 0;
@@ -121,7 +126,7 @@ static void weigh_climb(const Subject *subject, Climb climb) {
       subject->heaps[ON_MALLOC].verdict == TREND_TOO_SHORT)
     return;
   climb.bytes -= grown.bytes;
-  bool is_sure = climb.kind == CLIMB_STEADY && !subject->is_job;
+  bool is_sure = climb.kind == CLIMB_STEADY && !works_in_phases(subject);
   bool is_notable = is_sure || (climb.kind == CLIMB_UNWATCHED && climb.row != LEDGER_FILES);
   g_autofree char *reason = climb_describe(&climb);
   evidence_doubt(
@@ -149,6 +154,18 @@ void growth_note_run(Growth *growth, const Process *process, Point until) {
       MAX(growth->longest_run, excess(until.time, process->image->header.start_time));
 }
 
+/* A job grows, on any heap, until it is done. So its sites say nothing about its status. */
+static void judge_job(Subject *subject, const GrowthOptions *options) {
+  const Process *process = subject->process;
+  evidence_doubt(&subject->growth->evidence,
+                 (Doubt){process, MAX(process->figures.peak_resident_bytes, subject->least_bytes),
+                         GROWTH_RECORD_LONGER, .is_routine = true},
+                 "in %s %s", process_title(process).text, trend_doubt(TREND_IN_PHASES));
+  if (options->skips_sites_of_jobs || options->only_beside_malloc) return;
+  search_heaps(subject);
+  add_up_heaps(subject);
+}
+
 void growth_judge_process(Growth *growth, const GrowthOptions *options, const Process *process,
                           Point until) {
   Analysis *analysis = growth->analysis;
@@ -158,10 +175,9 @@ void growth_judge_process(Growth *growth, const GrowthOptions *options, const Pr
   if (options->only_beside_malloc && !climb.kind &&
       peak_beside_malloc(process) < subject.least_bytes)
     return;
+  if (until.ended && process_is_job(analysis, process)) return judge_job(&subject, options);
   search_heaps(&subject);
-  subject.is_job = subject.heaps[ON_MALLOC].verdict == TREND_IN_PHASES ||
-                   ((climb.kind || sum_of_heaps(&subject, false).grown.bytes) && until.ended &&
-                    process_is_job(analysis, process));
+  add_up_heaps(&subject);
   weigh_heaps(&subject);
   if (climb.kind) weigh_climb(&subject, climb);
 }
