@@ -42,7 +42,8 @@ static void add_blocks(Builder *builder, size_t site_limit) {
     Amount amount = block_amount(state->process, block);
     if (block->heap == HEAP_MALLOC) amount_add(&builder->malloc_blocks, amount);
     if (block->heap == HEAP_MMAP) amount_add(&builder->mapped[mapped_kind(block)], amount);
-    if (live_backed_pool(state->live, block)) continue;
+    /* The ledger has what is resident of stacks, and their blocks only estimate that. */
+    if (block->heap == HEAP_STACKS || live_backed_pool(state->live, block)) continue;
     MemoryNode *holder = heap_nodes_holder(builder->heaps, block);
     if (live_is_inherited(state->live, block))
       add_to_leaf(builder->graph, &inherited, holder, "inherited", amount);

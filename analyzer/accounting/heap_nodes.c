@@ -38,7 +38,8 @@ char *holder_name(const MemoryNode *holder) {
 
 /* Whether a pool's name could be taken for that of a built-in heap, or of a holder. */
 static bool is_ambiguous(const char *name) {
-  return g_str_equal(name, "malloc") || g_str_equal(name, "mmap") || strstr(name, " in ");
+  return g_str_equal(name, "malloc") || g_str_equal(name, "mmap") || g_str_equal(name, "stacks") ||
+         strstr(name, " in ");
 }
 
 MemoryNode *heap_nodes_heap(HeapNodes *heaps, HeapId heap) {

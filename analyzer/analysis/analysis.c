@@ -61,6 +61,7 @@ static Analysis *empty_analysis(Recording *recording, Warnings *warnings,
                          .label_set = g_hash_table_new(hash_label, same_label)};
   add_built_in_heap(analysis, HEAP_MALLOC, "malloc");
   add_built_in_heap(analysis, HEAP_MMAP, "mmap");
+  add_built_in_heap(analysis, HEAP_STACKS, "stacks");
   return analysis;
 }
 

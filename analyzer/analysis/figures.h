@@ -55,6 +55,7 @@ typedef enum {
   NESTS_POOLS = 8,    /* A block of a pool backs another pool. */
   HAS_SCOPES = 16,
   HAS_COUNTERS = 32,
+  DISABLES_CHECKS = 64, /* Some blocks may have BLOCK_IGNORED. */
 } Traits;
 
 /* None of them depends on the filter: for that, see index/selection.h. */

@@ -9,13 +9,13 @@
 /* They are dense, and 0 is none. */
 typedef uint32_t Upid;       /* A process image. */
 typedef uint32_t Utid;       /* A thread. */
-typedef uint32_t HeapId;     /* HEAP_MALLOC, HEAP_MMAP, or from HEAP_FIRST_DECLARED. */
+typedef uint32_t HeapId;     /* HEAP_MALLOC, HEAP_MMAP, HEAP_STACKS, or from HEAP_FIRST_DECLARED. */
 typedef uint32_t LabelId;    /* A stack of metadata labels. */
 typedef uint16_t CategoryId; /* See analysis/category_tree.h. */
 
 enum { NO_HEAP = 0, HEAP_ID_BITS = 20 };
 
-/* Each kind of heap has totals and a history of its own. */
+/* Each kind of heap has totals and a history of its own. Threads' stacks count among the pools. */
 typedef enum { ON_MALLOC, ON_MMAP, ON_POOLS, HEAP_KINDS } HeapKind;
 
 static inline HeapKind heap_kind(HeapId heap) {

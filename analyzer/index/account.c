@@ -27,7 +27,7 @@ static G_GNUC_NO_INLINE void add_route(Account *account, BinId id, Route *route)
   CategoryId category = (account->by_rules ? category_of : default_category_of)(analysis, bin);
   route->group = bin->group;
   route->category_level = levels_of_category(account->levels, analysis->categories, category);
-  if (bin->heap >= HEAP_FIRST_DECLARED)
+  if (heap_kind(bin->heap) == ON_POOLS)
     route->heap_level = levels_of_heap(account->levels, bin->heap);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "index/selection.h"
+#include "leaks/known_pools.h"
 #include "leaks/leak_doubts.h"
 
 /* One process's share of the report. */
@@ -82,13 +83,14 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
                verdicts->doubt);
 }
 
-/* Counts the selected blocks, but for those of `judged_heap`. */
-static void count_unchecked(Share *share, Point point, HeapId judged_heap) {
+/* Counts the selected blocks, but for those that a scan has judged. */
+static void count_unchecked(Share *share, Point point, bool was_scanned) {
   Suppressions *suppressions = share->leaks->suppressions;
   g_autoptr(GArray) rows = index_live(share->leaks->analysis, share->process, point);
   bool may_suppress = suppressions_enter(suppressions, share->process);
   FOR_EACH_ROW(row, rows) {
-    if (row->bin.heap == judged_heap || !row->counts.live.blocks) continue;
+    bool gets_verdicts = row->bin.heap == HEAP_MALLOC || row->bin.heap == HEAP_STACKS;
+    if ((was_scanned && gets_verdicts) || !row->counts.live.blocks) continue;
     LeakRow part = {.bin = row->bin, .verdict = VERDICT_UNCHECKED, .amount = row->counts.live};
     count(share, &part, NULL,
           may_suppress ? suppressions_match(suppressions, row->bin.stack, VERDICT_UNCHECKED)
@@ -119,8 +121,9 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   note_leaked(share, before);
   const char *why =
       share->unjudged.blocks ? verdicts->doubt : "only blocks from malloc get verdicts";
-  if (filter_heap_kind(filter) != ON_MALLOC) count_unchecked(share, point, HEAP_MALLOC);
+  if (filter_heap_kind(filter) != ON_MALLOC) count_unchecked(share, point, true);
   leaks_doubt_unjudged(leaks, share->process, share->unjudged, why);
+  leaks_doubt_known_pools(leaks, share->process, point, verdicts);
   leaks->judged++;
   if (scan->info->trigger == SCAN_AT_EXIT) return true;
   leaks->at_snapshot++;
@@ -150,7 +153,7 @@ static void count_process(Leaks *leaks, const Arrival *arrival) {
                                                 &scan, &point);)
     judged = count_scan(&share, &scan, point);
   if (!judged) {
-    count_unchecked(&share, arrival->point, NO_HEAP);
+    count_unchecked(&share, arrival->point, false);
     leaks_doubt_unscanned(leaks, share.process, arrival->point, share.unjudged);
   }
   for (guint i = first; i < leaks->rows->len; i++)

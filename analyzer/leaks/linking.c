@@ -1,6 +1,8 @@
 #include "leaks/linking.h"
 
 #include "common/format/glibc.h"
+#include "leaks/intents.h"
+#include "leaks/open_streams.h"
 
 enum {
   WORD_BYTES = sizeof(uint64_t),
@@ -23,6 +25,9 @@ typedef struct {
   uint64_t alive_until; /* No dead frame lies between the latest source and this. */
   EdgeList of_blocks, of_roots;
   GArray *root_firsts; /* uint32_t */
+  const OpenStreams *streams;
+  const GArray *root_regions; /* AddressRange */
+  GArray *ignored;            /* uint32_t: blocks that ROOT_IGNORED holds. */
 } Linker;
 
 static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) & -step; }
@@ -56,9 +61,17 @@ static inline bool is_interior(const BlockIndex *index, uint32_t target, uint64_
   return address != block->address && !(block->flags & BLOCK_BACKING);
 }
 
+static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t target) {
+  return is_open_stream(linker->streams, linker->block) &&
+         is_open_stream(linker->streams, target) &&
+         pointer.source - linker->range.start != GLIBC_FILE_COOKIE_OFFSET;
+}
+
 static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
   const BlockIndex *index = linker->linking->index;
-  if (target == linker->block) return;
+  if (target == linker->block || is_link_of_streams(linker, pointer, target)) return;
+  if (linker->root_regions->len && ranges_find(linker->root_regions, pointer.source, NULL))
+    g_array_append_val(linker->ignored, target);
   bool past_request = pointer.source + WORD_BYTES > linker->range.end;
   if (past_request && linker->glibc && !(linker->linking->state->figures.traits & USES_SLACK))
     return;
@@ -110,6 +123,8 @@ static void link_from_outside(Linker *linker, Pointer pointer, uint32_t target) 
     linking->maybe_held[target] = true;
     return;
   }
+  if (is_open_stream(linker->streams, target) && root->kind == ROOT_GLOBAL && root->module->runtime)
+    return;
   bool interior = is_interior(linking->index, target, pointer.target);
   if (!is_arena_pointer(linker, root, block_index_range(linking->index, target), pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));
@@ -215,6 +230,12 @@ static void link_loader_blocks(Linker *linker) {
   }
 }
 
+static void link_places(Linker *linker, RootKind kind, const GArray *places) {
+  for (guint i = 0; i < places->len; i++)
+    add_root_edge(linker, &(Root){.kind = kind},
+                  edge_to(g_array_index(places, uint32_t, i), false));
+}
+
 static void join_lists(Linker *linker) {
   PointerGraph *graph = &linker->linking->graph;
   uint32_t block_edges = (uint32_t)linker->of_blocks.count;
@@ -235,7 +256,15 @@ static void join_lists(Linker *linker) {
 bool link_blocks(Linking *linking, const ScanInfo *info) {
   const Image *image = linking->state->process->image;
   g_autoptr(GArray) root_firsts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-  Linker linker = {linking, image->header.flags & PROCESS_GLIBC_MALLOC, .root_firsts = root_firsts};
+  g_auto(OpenStreams) streams = open_streams_find(linking->state, linking->layout, linking->index);
+  g_autoptr(GArray) root_regions = intents_root_regions(linking->state);
+  g_autoptr(GArray) ignored = intents_ignored_blocks(linking->state, linking->index);
+  Linker linker = {linking,
+                   image->header.flags & PROCESS_GLIBC_MALLOC,
+                   .root_firsts = root_firsts,
+                   .streams = &streams,
+                   .root_regions = root_regions,
+                   .ignored = ignored};
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
   linking->offsets = g_hash_table_new(NULL, NULL);
   linking->graph = (PointerGraph){.block_count = linking->index->count};
@@ -247,6 +276,8 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
     link_registers(&linker, &g_array_index(linking->layout->threads, ScanThread, i));
   link_words(&linker, &(Root){.kind = ROOT_EPOLL}, linking->layout->epoll_pointers);
   link_loader_blocks(&linker);
+  link_places(&linker, ROOT_STREAMS, streams.spared);
+  link_places(&linker, ROOT_IGNORED, ignored);
   whole = whole && (uint64_t)linking->index->count + root_firsts->len <= MAX_NODES &&
           linker.of_blocks.count + linker.of_roots.count <= UINT32_MAX;
   if (whole) join_lists(&linker);

@@ -172,8 +172,8 @@ bool root_map_is_root(RootMap *map, uint64_t address) {
 }
 
 const char *root_kind_name(RootKind kind) {
-  static const char *const names[] = {"global", "stack",  "registers", "mapping",
-                                      "epoll",  "loader", "none"};
+  static const char *const names[] = {"global", "stack",   "registers", "mapping", "epoll",
+                                      "loader", "streams", "ignored",   "none"};
   return names[kind];
 }
 
@@ -203,6 +203,8 @@ char *root_describe(Analysis *analysis, const Root *root) {
   case ROOT_STACK: return describe_thread("stack", root);
   case ROOT_REGISTERS: return describe_thread("registers", root);
   case ROOT_MAPPING: return describe_mapping(analysis, root);
+  case ROOT_STREAMS: return g_strdup("the C library's list of open streams");
+  case ROOT_IGNORED: return g_strdup("what the program told LeakSanitizer to keep");
   case ROOT_EPOLL: return g_strdup("an epoll set");
   default: return g_strdup("the dynamic loader");
   }

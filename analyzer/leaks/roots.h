@@ -13,8 +13,10 @@ typedef enum {
   ROOT_REGISTERS,
   ROOT_MAPPING, /* The program's own memory, or memory of unknown origin. */
   ROOT_EPOLL,
-  ROOT_LOADER, /* Holds whatever the dynamic loader allocated, such as plugins' TLS. */
-  ROOT_NONE,   /* Freed memory, dead frames and the allocator's own structures. */
+  ROOT_LOADER,  /* Holds whatever the dynamic loader allocated, such as plugins' TLS. */
+  ROOT_STREAMS, /* Holds the few streams that a stack has left open. */
+  ROOT_IGNORED, /* Holds what the program has told LeakSanitizer to ignore, or to take for roots. */
+  ROOT_NONE,    /* Freed memory, dead frames and the allocator's own structures. */
 } RootKind;
 
 /* It lives as long as the analysis. */

@@ -4,6 +4,7 @@
 #include "index/seek.h"
 #include "leaks/doubts.h"
 #include "leaks/suppressed.h"
+#include "leaks/unjoined.h"
 #include "replay/bins.h"
 
 static Verdicts *verdicts_new(void) {
@@ -128,6 +129,34 @@ static void count_block(Counter *counter, Node node, const Suppression *rule) {
   amount_add(&counter->last_row->amount, block_amount(retention->state->process, block));
 }
 
+/* Unless a heap is named, the stacks that may be leaks are listed with malloc's blocks. */
+static bool is_selected(Filter *filter, const VerdictRow *row) {
+  Bin bin = row->bin;
+  if (!filter_options(filter)->heap && row->verdict != VERDICT_REACHABLE) bin.heap = HEAP_MALLOC;
+  return filter_selects_bin(filter, &bin);
+}
+
+static void add_stacks(Verdicts *verdicts, const Retention *retention, const Scan *scan,
+                       Suppressions *suppressions, bool for_this_report) {
+  Filter *filter = retention->state->analysis->filter;
+  g_autoptr(GArray) stacks = judge_stacks(retention, scan);
+  for (guint i = 0; i < stacks->len; i++) {
+    const StackVerdict *stack = &g_array_index(stacks, StackVerdict, i);
+    VerdictRow row = {stack->block->bin, *state_bin(retention->state, stack->block),
+                      .root = NO_ROOT, .verdict = stack->verdict,
+                      .amount = {stack->resident_bytes, 1}};
+    if (for_this_report &&
+        !(is_selected(filter, &row) && filter_selects_size(filter, row.amount.bytes)))
+      continue;
+    const Suppression *rule =
+        suppressions ? suppressions_match(suppressions, row.bin.stack, row.verdict) : NULL;
+    row.rule = rule ? rule->number : 0;
+    if (stack->root.kind != ROOT_NONE)
+      row.root = g_array_append_vals(verdicts->roots, &stack->root, 1)->len - 1;
+    g_array_append_val(verdicts->rows, row);
+  }
+}
+
 /* With `for_this_report`, only of the blocks that pass the filter. */
 static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptions options,
                        bool for_this_report) {
@@ -146,6 +175,7 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
     if (for_this_report ? retention_selects(retention, node)
                         : !live_is_inherited(state->live, retention_block(retention, node)))
       count_block(&counter, node, rules ? rules[node] : NULL);
+  add_stacks(counter.verdicts, retention, scan, options.suppressions, for_this_report);
   vector_clear(&counter.latest);
   counter.verdicts->doubt = retention->doubt;
   counter.verdicts->blind = retention->blind;
@@ -275,8 +305,7 @@ static Verdicts *suppressed(Analysis *analysis, const Process *process, Point sc
 static Verdicts *keep_selected(Verdicts *verdicts, Filter *filter) {
   guint kept = 0;
   for (guint i = 0; i < verdicts->rows->len; i++)
-    if (filter_selects_bin(filter, &row_at(verdicts, i)->bin))
-      *row_at(verdicts, kept++) = *row_at(verdicts, i);
+    if (is_selected(filter, row_at(verdicts, i))) *row_at(verdicts, kept++) = *row_at(verdicts, i);
   g_array_set_size(verdicts->rows, kept);
   return verdicts;
 }

@@ -157,7 +157,8 @@ static void decode_general(EventReader *reader, Lane *lane, Batch *batch) {
       cursor_over(memcpy(batch->payloads + batch->payload_bytes, record.payload.at, bytes), bytes);
   batch->payload_bytes += bytes;
   bool frees = record.type == RECORD_UNMAP || record.type == RECORD_POOL_FREE ||
-               record.type == RECORD_POOL_RESET;
+               record.type == RECORD_POOL_RESET || record.type == RECORD_STACK_RETURN ||
+               record.type == RECORD_UNMAP_SEGMENT;
   batch->records[batch->record_count] =
       (BatchRecord){record, frees ? take_free_stack(lane) : NO_STACK};
   add_event(batch, lane, EVENT_RECORD, batch->record_count++);

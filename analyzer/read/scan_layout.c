@@ -54,19 +54,32 @@ static bool read_stack(ScanLayout *layout, Cursor *payload) {
   return address_in(stack.range, stack.descriptor);
 }
 
-/* Where brk fails, the main arena maps memory that nothing lists. Only its top can be in "[heap]".
- */
+static void note_found(ScanLayout *layout, AddressRange range) {
+  layout->unfound_bytes -= MIN(layout->unfound_bytes, range.end - range.start);
+}
+
+/* The first is the main arena, whose memory is "[heap]" and the heaps that follow this record. */
 static bool read_arena(ScanLayout *layout, Cursor *payload) {
+  if (layout->arena_count++) return true;
   field_number(payload); /* Its address. */
-  const ScanMapping *top = ranges_find(layout->mappings, field_number(payload), NULL);
-  bool is_empty = field_number(payload) == 0;
-  if (is_empty || (top && strcmp(top->name, "[heap]") == 0)) layout->unknown_heaps = false;
+  field_number(payload); /* Its top. */
+  layout->unfound_bytes = field_number(payload);
+  for (guint i = 0; i < layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(layout->mappings, ScanMapping, i);
+    if (strcmp(mapping->name, "[heap]") == 0) note_found(layout, mapping->range);
+  }
   return true;
 }
 
 static bool read_arena_heap(ScanLayout *layout, Cursor *payload) {
   AddressRange range = field_range(payload);
   g_array_append_val(layout->arena_heaps, range);
+  if (layout->arena_count == 1) note_found(layout, range);
+  return true;
+}
+
+static bool read_stream(ScanLayout *layout, Cursor *payload) {
+  g_array_append_val(layout->streams, (uint64_t){field_number(payload)});
   return true;
 }
 
@@ -142,6 +155,7 @@ static bool read_record(ScanLayout *layout, Record *record) {
   case SCAN_RECORD_UNKNOWN_STACKS: layout->unknown_stacks = true; return true;
   case SCAN_RECORD_ARENA: return read_arena(layout, &record->payload);
   case SCAN_RECORD_ARENA_HEAP: return read_arena_heap(layout, &record->payload);
+  case SCAN_RECORD_STREAM: return read_stream(layout, &record->payload);
   case SCAN_RECORD_END: return read_end(layout, &record->payload);
   default: return true;
   }
@@ -226,7 +240,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->stacks = new_array(sizeof(ScanStack), NULL);
   layout->dead_frames = new_array(sizeof(AddressRange), NULL);
   layout->arena_heaps = new_array(sizeof(AddressRange), NULL);
-  layout->unknown_heaps = true;
+  layout->streams = new_array(sizeof(uint64_t), NULL);
   layout->targets = new_array(sizeof(AddressRange), NULL);
   layout->inherited = new_array(sizeof(AddressRange), NULL);
   layout->unread = new_array(sizeof(AddressRange), NULL);
@@ -237,6 +251,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
     scan_layout_free(layout);
     return NULL;
   }
+  layout->unknown_heaps = !layout->arena_count || layout->unfound_bytes;
   ranges_sort(layout->own_regions);
   ranges_sort(layout->dead_frames);
   if (!layout->targets->len) add_target_mappings(layout);
@@ -253,7 +268,7 @@ void scan_layout_free(ScanLayout *layout) {
   GArray *arrays[] = {layout->mappings,       layout->pages,       layout->own_regions,
                       layout->stacks,         layout->unread,      layout->threads,
                       layout->epoll_pointers, layout->dead_frames, layout->arena_heaps,
-                      layout->targets,        layout->inherited};
+                      layout->targets,        layout->inherited,   layout->streams};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
   g_free(layout);
 }

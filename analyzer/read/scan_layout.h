@@ -45,13 +45,16 @@ typedef struct {
   GArray *own_regions; /* AddressRange: the recorder's. So are mappings with MAPPING_BUFFERS. */
   GArray *stacks;      /* ScanStack */
   GArray *dead_frames; /* AddressRange: of threads with a `stack_start`, wherever that lies. */
-  GArray *arena_heaps; /* AddressRange: those of glibc's arenas but the main one. */
+  GArray *arena_heaps; /* AddressRange: what glibc's arenas have mapped, beside "[heap]". */
   GArray *targets;     /* AddressRange: only pointers into these are stored. */
   GArray *inherited; /* AddressRange: a forked child had not changed them, so they were not read. */
   GArray *unread;    /* AddressRange */
   GArray *threads;   /* ScanThread */
   GArray *epoll_pointers; /* uint64_t */
-  uint32_t doubts;        /* ScanDoubts */
+  GArray *streams;        /* uint64_t: the open FILEs. Some may be repeated. */
+  uint64_t unfound_bytes; /* Of the main arena. */
+  uint32_t arena_count;
+  uint32_t doubts; /* ScanDoubts */
   Hindrance hindrance;
   bool unknown_stacks, unknown_heaps; /* Some of glibc's may pass for plain mappings. */
   uint64_t bytes_read, nanoseconds;

@@ -28,7 +28,7 @@ static void read_arena(ScanMalloc *facts, Cursor *payload) {
 static void read_heap(ScanMalloc *facts, Cursor *payload) {
   ScanHeap heap = {.range.start = field_number(payload), .arena = facts->arenas->len - 1};
   heap.range.end = heap.range.start + field_number(payload);
-  if (facts->arenas->len > 1 && heap.range.start < heap.range.end)
+  if (facts->arenas->len && heap.range.start < heap.range.end)
     g_array_append_val(facts->heaps, heap);
 }
 

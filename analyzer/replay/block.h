@@ -5,6 +5,7 @@
 #include "analysis/ids.h"
 
 typedef enum {
+  BLOCK_IGNORED = 1,   /* Its thread had called __lsan_disable(). */
   BLOCK_BACKING = 2,   /* It backs a pool. This is set some time after its allocation. */
   BLOCK_REMAINDER = 4, /* What a partial unmap left of a mapping: no new allocation. */
   BLOCK_FILE = 8,      /* These four describe mappings. */

@@ -2,6 +2,7 @@
 #include "replay/run.h"
 
 #include "base/memory.h"
+#include "base/number_map.h"
 
 /* A lane is saved with its table of stacks, which is as long as about so many blocks. */
 enum { ROWS_PER_LANE = 256 };
@@ -37,6 +38,10 @@ static bool has_reached(const Run *run, Cut cut) {
   return !may_lack_events && !(ended_before && cut_compare(cut, image->end.cut) > 0);
 }
 
+static void copy_entry(void *key, void *value, void *table) {
+  g_hash_table_insert(table, key, value);
+}
+
 static void inherit(Run *run, const Run *parent) {
   const ImageHeader *header = &run->process->image->header;
   const Figures *from = &parent->state.figures;
@@ -44,7 +49,8 @@ static void inherit(Run *run, const Run *parent) {
   guint threads = parent->state.threads->len;
   run->state.parent = &parent->state;
   run->forked_among_threads = threads > 1 || parent->forked_among_threads;
-  figures->traits = from->traits & (USES_SLACK | HEAP_UNKNOWN | HAS_BLIND_SPOT);
+  figures->traits = from->traits & (USES_SLACK | HEAP_UNKNOWN | HAS_BLIND_SPOT | DISABLES_CHECKS);
+  g_hash_table_foreach(parent->state.root_regions, copy_entry, run->state.root_regions);
   if (!has_reached(parent, header->fork_cut)) figures->traits |= HEAP_UNKNOWN;
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
     figures->inherited_bytes[kind] = figures_live_bytes(from, kind);
@@ -76,7 +82,9 @@ void replay_enter(Replay *replay, Process *process, bool names_threads) {
                          .process = process,
                          .live = replay->live,
                          .bins = &replay->live->bins,
-                         .threads = g_array_new(false, true, sizeof(ThreadState))},
+                         .threads = g_array_new(false, true, sizeof(ThreadState)),
+                         .ignored = g_hash_table_new(NULL, NULL),
+                         .root_regions = g_hash_table_new(NULL, NULL)},
                .process = process,
                .outer = replay->run,
                .live = replay->live,
@@ -84,6 +92,7 @@ void replay_enter(Replay *replay, Process *process, bool names_threads) {
                .names_threads = names_threads,
                .frames = g_array_new(false, false, sizeof(FrameId)),
                .categories = g_hash_table_new(NULL, NULL),
+               .awaited_returns = g_hash_table_new(NULL, NULL),
                .heaps = g_hash_table_new(NULL, NULL),
                .thread_by_tid = g_hash_table_new(NULL, NULL)};
   if (run->outer) event_reader_pause(run->outer->reader);
@@ -103,6 +112,9 @@ void replay_leave(Replay *replay) {
   g_array_unref(run->frames);
   g_hash_table_unref(run->categories);
   g_hash_table_unref(run->heaps);
+  g_hash_table_unref(run->awaited_returns);
+  g_hash_table_unref(run->state.ignored);
+  g_hash_table_unref(run->state.root_regions);
   g_hash_table_unref(run->thread_by_tid);
   g_free(run->lanes);
   g_free(run);
@@ -207,7 +219,7 @@ bool replay_missed_events(const Replay *replay) {
 
 uint64_t replay_weight(const Replay *replay) {
   const Run *run = replay->run;
-  return live_weight(run->live) + run->state.threads->len +
+  return live_weight(run->live) + run->state.threads->len + g_hash_table_size(run->state.ignored) +
          ROWS_PER_LANE * event_reader_lanes(run->reader);
 }
 
@@ -231,6 +243,9 @@ void replay_archive(Replay *replay, Archive *archive) {
   ARCHIVE(archive, run->state.figures);
   ARCHIVE(archive, run->last_unmapped_flags);
   archive_array(archive, run->state.threads);
+  number_map_archive(run->awaited_returns, archive);
+  number_map_archive(run->state.ignored, archive);
+  number_map_archive(run->state.root_regions, archive);
   event_reader_archive(run->reader, archive, run->lanes, sizeof *run->lanes);
   if (archive->loading) check_threads(run, archive);
   live_archive(run->live, replay->analysis, archive);

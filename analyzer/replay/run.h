@@ -40,6 +40,7 @@ struct Run {
   bool forked_among_threads; /* An ancestor had other threads when it forked. */
   ThreadState forker;        /* The ancestor's thread that its first one continues, or zeros. */
   uint32_t last_unmapped_flags;
+  GHashTable *awaited_returns; /* Of stacks that have no block. See take_stack(). */
 };
 
 struct Replay {
@@ -57,6 +58,10 @@ struct Replay {
 
 static inline ThreadState *run_thread(const Run *run, uint32_t number) {
   return &g_array_index(run->state.threads, ThreadState, number - 1);
+}
+
+static inline uint8_t intent_flags(const ThreadState *thread) {
+  return thread->disables ? BLOCK_IGNORED : 0;
 }
 
 /* ---- definitions.c ---- */

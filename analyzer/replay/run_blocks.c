@@ -102,6 +102,7 @@ HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
       bins_find(&live->bins, (Bin){event->stack, thread->utid, HEAP_MALLOC, lane->category, 0});
   Block block = {.address = event->address,
                  .size = MIN(event->size, MAX_BLOCK_BYTES),
+                 .flags = intent_flags(thread),
                  .heap = HEAP_MALLOC,
                  .bin = bin};
   if (G_LIKELY(!lane->alignment_log2)) {

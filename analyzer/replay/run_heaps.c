@@ -1,5 +1,7 @@
-/* The heaps beside malloc's: mappings, and those that the program declares. */
+/* The heaps beside malloc's: mappings, threads' stacks, and those that the program declares. */
 #include "replay/run.h"
+
+#include "base/number_map.h"
 
 #include <sys/mman.h>
 
@@ -100,6 +102,54 @@ static Block *find(Run *run, HeapId heap, uint64_t address) {
   return (Block *)live_find(run->live, heap, address);
 }
 
+static void apply_unmap_segment(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
+  Block *block = find(run, HEAP_MMAP, field_number(fields));
+  if (block)
+    cut_mapping(run, run_thread(run, lane->thread), block,
+                (Range){block->address, block->address + block->size}, stack);
+  else
+    run->state.figures.stats[STAT_UNKNOWN_UNMAPS]++;
+}
+
+static void await_returns(Run *run, uint64_t address, int64_t more) {
+  number_map_set(run->awaited_returns, address,
+                 number_map_get(run->awaited_returns, address) + more);
+}
+
+/* Both ends of a stack are recorded after the fact, so a return can come before its taking, or
+ * after the next one at that address. The first leaves a count below 0. A forked child reuses the
+ * stacks of its parent's other threads with no return. */
+static void take_stack(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
+  ThreadState *thread = run_thread(run, lane->thread);
+  Range range = field_range(fields);
+  if (range.start == range.end || number_map_get(run->awaited_returns, range.start) < 0) {
+    await_returns(run, range.start, 1);
+    return;
+  }
+  Block *earlier = find(run, HEAP_STACKS, range.start);
+  if (earlier) {
+    await_returns(run, range.start, !live_is_inherited(run->live, earlier));
+    run_release(run, thread, earlier, (Release){.kind = RELEASE_FREE});
+  }
+  run_allocate(run, thread,
+               (Block){.address = range.start,
+                       .size = range.end - range.start,
+                       .flags = intent_flags(thread),
+                       .heap = HEAP_STACKS,
+                       .bin = bin_of(run, lane, stack, HEAP_STACKS, lane->category)},
+               NO_HEAP);
+}
+
+static void return_stack(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
+  uint64_t address = field_number(fields);
+  Block *block = find(run, HEAP_STACKS, address);
+  if (block && number_map_get(run->awaited_returns, address) <= 0)
+    run_release(run, run_thread(run, lane->thread), block,
+                (Release){.stack = stack, .kind = RELEASE_FREE});
+  else
+    await_returns(run, address, -1);
+}
+
 static void pool_allocate(Run *run, const LaneState *lane, HeapId heap, StackId stack,
                           Cursor *fields) {
   ThreadState *thread = run_thread(run, lane->thread);
@@ -168,6 +218,11 @@ bool run_apply_heap_record(Run *run, LaneState *lane, const Event *event,
   switch (general->record.type) {
   case RECORD_MAP: apply_map(run, lane, event->stack, &fields); return true;
   case RECORD_UNMAP: apply_unmap(run, lane, general->free_stack, &fields); return true;
+  case RECORD_UNMAP_SEGMENT:
+    apply_unmap_segment(run, lane, general->free_stack, &fields);
+    return true;
+  case RECORD_STACK_TAKE: take_stack(run, lane, event->stack, &fields); return true;
+  case RECORD_STACK_RETURN: return_stack(run, lane, general->free_stack, &fields); return true;
   case RECORD_POOL_ALLOCATE:
   case RECORD_POOL_FREE:
   case RECORD_POOL_RESET:

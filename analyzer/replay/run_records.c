@@ -1,6 +1,8 @@
 /* The records of an event stream that allocate nothing: threads, time, marks, scopes and so on. */
 #include "replay/run.h"
 
+#include "base/number_map.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -39,6 +41,7 @@ uint32_t run_start_thread(Run *run, uint32_t tid, const char *name) {
   ThreadState thread = {.utid = utid_of_next_thread(run, tid, name), .tid = tid};
   if (tid == run->process->pid) {
     thread.label = run->forker.label;
+    thread.disables = run->forker.disables;
     thread.inherited_scopes = run->forker.inherited_scopes + run->forker.scope_depth;
   }
   guint number = g_array_append_val(run->state.threads, thread)->len;
@@ -142,6 +145,25 @@ static void apply_pause(Run *run, const ThreadState *thread) {
   run_note(run, (Note){.kind = NOTE_PAUSE, .thread = thread->utid});
 }
 
+static void apply_intent(ProcessState *state, ThreadState *thread, Cursor *fields) {
+  uint64_t kind = field_number(fields);
+  uint64_t address = field_number(fields);
+  uint64_t bytes = field_number(fields);
+  switch (kind) {
+  case INTENT_IGNORE:
+    number_map_set(state->ignored, address, (int64_t)state->figures.now.position + 1);
+    break;
+  case INTENT_DISABLE:
+    thread->disables++;
+    state->figures.traits |= DISABLES_CHECKS;
+    break;
+  case INTENT_ENABLE: thread->disables -= thread->disables > 0; break;
+  case INTENT_ADD_ROOTS: number_map_set(state->root_regions, address, (int64_t)bytes); break;
+  case INTENT_REMOVE_ROOTS: number_map_set(state->root_regions, address, 0); break;
+  default: state->figures.stats[STAT_UNKNOWN_RECORDS]++;
+  }
+}
+
 void run_apply_record(Run *run, LaneState *lane, const Event *event, const BatchRecord *general) {
   Record record = general->record;
   if (apply_thread_record(run, lane, record)) return;
@@ -168,6 +190,7 @@ void run_apply_record(Run *run, LaneState *lane, const Event *event, const Batch
   case RECORD_RESUME: run_note(run, (Note){.kind = NOTE_RESUME, .thread = thread->utid}); break;
   case RECORD_TRIM: run_note(run, (Note){.kind = NOTE_TRIM, .thread = thread->utid}); break;
   case RECORD_USABLE_SIZE: run->state.figures.traits |= USES_SLACK; break;
+  case RECORD_INTENT: apply_intent(&run->state, thread, fields); break;
   case RECORD_MISUSE: apply_misuse(run, field_number(fields)); break;
   default: run->state.figures.stats[STAT_UNKNOWN_RECORDS]++;
   }

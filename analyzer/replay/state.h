@@ -17,7 +17,7 @@ typedef struct {
   LabelId label;
   uint32_t scope_depth;
   uint32_t inherited_scopes; /* Open at the fork. They are the parent's, but end here too. */
-  uint32_t unused;
+  uint32_t disables;         /* Its calls of __lsan_disable() that are not undone yet. */
 } ThreadState;
 
 typedef struct ProcessState ProcessState;
@@ -29,6 +29,9 @@ struct ProcessState {
   const Bins *bins; /* Those of `live`. */
   Figures figures;
   GArray *threads; /* ThreadState: those that have started. */
+  /* See base/number_map.h. */
+  GHashTable *ignored;      /* Given to __lsan_ignore_object(): the position then, plus 1. */
+  GHashTable *root_regions; /* The bytes of each that is registered. */
 };
 
 Amount block_estimate(const Process *process, const Block *block);

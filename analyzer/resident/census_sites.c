@@ -28,7 +28,7 @@ void census_sites_free(CensusSites *sites) {
 
 /* By default the program's own mappings are listed too, since they are resident like any block. */
 static bool is_wanted(const CensusSites *sites, const Block *block) {
-  return sites->unfiltered ? block->heap < HEAP_FIRST_DECLARED
+  return sites->unfiltered ? heap_kind(block->heap) != ON_POOLS
                            : state_selects(sites->shape->state, block);
 }
 

@@ -68,12 +68,23 @@ static void hold(HeapShape *shape, uint64_t start, uint64_t bytes, bool cached) 
   g_array_append_val(shape->held, ((HeldChunk){{start, start + bytes}, cached}));
 }
 
+/* Where brk fails, the main arena is in several pieces, of which one has the top. */
+static void add_main_segment(Surveyor *surveyor, AddressRange range) {
+  uint64_t top = top_of(surveyor->facts, 0);
+  uint32_t age = !top || address_in(range, top) ? 0 : surveyor->shape->segments->len + 1;
+  add_segment(surveyor, (Segment){.range = range, .age = age, .top_chunk = top});
+}
+
 static void add_glibc_heaps(Surveyor *surveyor) {
   const ScanMalloc *facts = surveyor->facts;
-  add_segment(surveyor, (Segment){.range = find_break(surveyor), .top_chunk = top_of(facts, 0)});
+  add_main_segment(surveyor, find_break(surveyor));
   Segment segment = {0};
   for (guint i = 0; i < facts->heaps->len; i++) {
     const ScanHeap *heap = &g_array_index(facts->heaps, ScanHeap, i);
+    if (!heap->arena) {
+      add_main_segment(surveyor, heap->range);
+      continue;
+    }
     uint32_t age = heap->arena == segment.arena ? segment.age + 1 : 0;
     segment = (Segment){heap->range, heap->arena, age, top_of(facts, heap->arena)};
     add_segment(surveyor, segment);

@@ -80,7 +80,7 @@ static void add_graph(Builder *builder) {
 
 static const char *trigger_name(ScanTrigger trigger) {
   if (trigger == SCAN_AT_EXIT) return "exit";
-  return trigger == SCAN_BY_PROGRAM ? "program" : "command";
+  return trigger == SCAN_BY_COMMAND ? "command" : "program";
 }
 
 static void add_scan(Storage *storage, const Process *process, Scan scan, Point point) {

@@ -161,7 +161,7 @@ void view_print_other_heaps(View *view) {
     print_paragraph(STYLE_PLAIN,
                     "Beside malloc, the program mapped up to %s itself: see --heap mmap.",
                     format_bytes(mapped).text);
-  if (pooled > on_malloc / SMALLEST_SHARE)
+  if (analysis->heaps->len > HEAP_FIRST_DECLARED && pooled > on_malloc / SMALLEST_SHARE)
     print_paragraph(STYLE_PLAIN, "The program's own heaps held up to %s: see --heap all.",
                     format_bytes(pooled).text);
 }

@@ -2,7 +2,6 @@
 #include "api/call.h"
 #include "api/calls.h"
 #include "events/pause.h"
-#include "events/resident.h"
 #include "file/buffers.h"
 #include "lifecycle/self_scan.h"
 #include "lifecycle/start.h"
@@ -30,18 +29,6 @@ void api_flush(void) {
 }
 
 void api_snapshot(void) {
-  /* In a signal handler that has interrupted a hook, the heap is between two states. */
-  if (thread_is_in_hook()) {
-    call_misused(MISUSE_BAD_ARGUMENT);
-    return;
-  }
-  Stream *stream = call_enter();
-  if (!stream) return;
-  shield_begin();
-  if (image_is_caller() && stream_stamp(stream)) {
-    resident_put(stream, resident_read());
-    scan_self(SCAN_BY_PROGRAM);
-  }
-  stream_leave(stream);
-  shield_end();
+  image_ensure_started();
+  if (!scan_on_request(SCAN_BY_PROGRAM)) call_misused(MISUSE_BAD_ARGUMENT);
 }

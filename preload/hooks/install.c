@@ -2,8 +2,10 @@
 #include "common/os/clock.h"
 #include "common/os/sys.h"
 #include "hooks/jemalloc.h"
+#include "hooks/lsan.h"
 #include "hooks/operators.h"
 #include "hooks/spawn.h"
+#include "hooks/threads.h"
 #include "host/environment.h"
 #include "host/host.h"
 #include "lifecycle/exit_handlers.h"
@@ -25,6 +27,8 @@ bool hooks_install(void) {
   operators_install();
   jemalloc_install();
   pidfd_spawn_install();
+  threads_install();
+  lsan_install();
   clock_find_vdso();
   host_clear_loader_error();
   owners_install();

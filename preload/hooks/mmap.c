@@ -5,6 +5,7 @@
 #include "events/pause.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
+#include "state/sandbox.h"
 
 #include <stdarg.h>
 
@@ -84,6 +85,35 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...) {
   }
   if (stream) stream_leave(stream);
   return start;
+}
+
+/* 0 if it may not be asked for. */
+static size_t segment_bytes(int id) {
+  struct shmid_ds status = {0};
+  if (!sandbox_forbids_shmctl()) sys(shmctl, id, IPC_STAT, &status);
+  return whole_pages(status.shm_segsz);
+}
+
+EXPORT void *shmat(int id, const void *hint, int flags) {
+  Stream *stream = enter();
+  void *start = real.shmat(id, hint, flags);
+  if (!stream) return start;
+  if (start != MAP_FAILED)
+    put_map(stream, (Span){(uintptr_t)start, segment_bytes(id)},
+            flags & SHM_RDONLY ? PROT_READ : PROT_READ | PROT_WRITE, MAPPED_SHARED, THIS_CALLER());
+  stream_leave(stream);
+  return start;
+}
+
+EXPORT int shmdt(const void *start) {
+  Stream *stream = enter();
+  bool prepared = stream && stream_prepare(stream);
+  int result = real.shmdt(start);
+  if (prepared && result == 0)
+    stream_put_release(stream, THIS_CALLER(), RECORD_UNMAP_SEGMENT,
+                       FIELDS(NUMBER((uintptr_t)start)));
+  if (stream) stream_leave(stream);
+  return result;
 }
 
 static void put_break(Stream *stream, uintptr_t before, uintptr_t after, Caller caller) {

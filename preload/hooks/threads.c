@@ -1,13 +1,83 @@
-/* Threads' creation and names. */
+/* A joinable thread keeps its stack until it is joined or detached. These hooks record both ends,
+ * after the real call, and run no code on the new thread. So a thread may have detached itself, or
+ * its stack have been used again, before a record is written: the analyzer pairs them by count. */
+#include "hooks/threads.h"
+
 #include "common/os/sys.h"
 #include "events/events.h"
+#include "events/pause.h"
 #include "file/descriptors.h"
-#include "hooks/seccomp.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
-#include "state/image.h"
+#include "scan_cpu.h"
 
-#include <stdarg.h>
+#include <link.h>
+#include <sys/uio.h>
+
+/* When a thread ends, glibc gives back all of its stack but this much and the thread's TLS. */
+enum { KEPT_FRAME_BYTES = 16 << 10 };
+static size_t kept_bytes = KEPT_FRAME_BYTES;
+
+static int add_static_tls(struct dl_phdr_info *module, size_t size, void *bytes) {
+  (void)size;
+  for (size_t i = 0; i < module->dlpi_phnum; i++)
+    if (module->dlpi_phdr[i].p_type == PT_TLS) *(size_t *)bytes += module->dlpi_phdr[i].p_memsz;
+  return 0;
+}
+
+void threads_install(void) {
+  size_t tls_bytes = 0;
+  dl_iterate_phdr(add_static_tls, &tls_bytes);
+  kept_bytes += tls_bytes & -(size_t)PAGE_BYTES;
+}
+
+/* A handle is the address of the thread's descriptor, which is on the last page of its stack. */
+static uintptr_t kept_start(pthread_t thread) {
+  return (thread | (PAGE_BYTES - 1)) + 1 - kept_bytes;
+}
+
+/* The word at `address`, or 0 if that is unmapped. A seccomp filter may punish the exact way. */
+static uintptr_t read_if_mapped(uintptr_t address) {
+  uintptr_t word = 0;
+  struct iovec to = {&word, sizeof word};
+  struct iovec from = {(void *)address, sizeof word};
+  if (sys(prctl, PR_GET_SECCOMP) == 0) {
+    long copied = sys(process_vm_readv, sys(gettid), &to, 1, &from, 1, 0);
+    if (copied > 0 || copied == -EFAULT) return word;
+  }
+  return sys_is_readable(address) ? *(volatile uintptr_t *)address : 0;
+}
+
+/* The new thread may have freed the memory that holds its handle already. Then this is 0. */
+static pthread_t read_handle(const pthread_t *place) {
+  pthread_t thread = read_if_mapped((uintptr_t)place);
+  bool is_plausible = thread && thread % sizeof thread == 0;
+  return is_plausible && read_if_mapped(thread + DESCRIPTOR_SELF_OFFSET) == thread ? thread : 0;
+}
+
+typedef enum { STARTS_DETACHED, ON_SUPPLIED_STACK, ON_NEW_STACK } ThreadKind;
+
+static ThreadKind kind_of(const pthread_attr_t *attributes) {
+  if (!attributes) return ON_NEW_STACK;
+  int state = PTHREAD_CREATE_JOINABLE;
+  pthread_attr_getdetachstate(attributes, &state);
+  if (state == PTHREAD_CREATE_DETACHED) return STARTS_DETACHED;
+  /* glibc keeps the stack's end, and subtracts the size even from none. */
+  void *start = NULL;
+  size_t bytes = 0;
+  pthread_attr_getstack(attributes, &start, &bytes);
+  return start && (uintptr_t)start + bytes ? ON_SUPPLIED_STACK : ON_NEW_STACK;
+}
+
+static void record_creation(const pthread_t *place, ThreadKind kind, Caller caller) {
+  pthread_t thread = kind != STARTS_DETACHED && this_process.recording ? read_handle(place) : 0;
+  Stream *stream = thread ? stream_enter() : NULL;
+  if (!stream) return;
+  size_t bytes = kind == ON_NEW_STACK && !is_paused() ? kept_bytes : 0;
+  stream_put_with_stack(stream, caller, RECORD_STACK_TAKE,
+                        FIELDS(NUMBER(kept_start(thread)), NUMBER(bytes)));
+  stream_leave(stream);
+}
 
 static void expect_thread(void) {
   image_ensure_started();
@@ -17,39 +87,49 @@ static void expect_thread(void) {
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*body)(void *), void *argument) {
   expect_thread();
-  return real.pthread_create(thread, attributes, body, argument);
+  ThreadKind kind = kind_of(attributes);
+  int error = real.pthread_create(thread, attributes, body, argument);
+  if (!error) record_creation(thread, kind, THIS_CALLER());
+  return error;
 }
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument) {
   expect_thread();
-  return real.thrd_create(thread, body, argument);
-}
-
-EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
-  image_ensure_started();
-  int tid = thread_tid(thread);
-  int error = real.pthread_setname_np(thread, name);
-  if (!error && tid) record_fact(RECORD_THREAD_NAME, FIELDS(NUMBER(tid), text_field(name)));
+  int error = real.thrd_create(thread, body, argument);
+  if (!error) record_creation(thread, ON_NEW_STACK, THIS_CALLER());
   return error;
 }
 
-static void record_own_name(void) {
-  char name[THREAD_NAME_BYTES] = "";
-  sys(prctl, PR_GET_NAME, name);
-  record_fact(RECORD_THREAD_NAME, FIELDS(NUMBER(sys(gettid)), text_field(name)));
+static void record_return(pthread_t thread, Caller caller) {
+  Stream *stream = stream_enter();
+  if (!stream) return;
+  if (stream_prepare(stream))
+    stream_put_release(stream, caller, RECORD_STACK_RETURN, FIELDS(NUMBER(kept_start(thread))));
+  stream_leave(stream);
 }
 
-EXPORT int prctl(int option, ...) {
-  unsigned long arguments[4];
-  va_list rest;
-  va_start(rest, option);
-  for (size_t i = 0; i < COUNT_OF(arguments); i++) arguments[i] = va_arg(rest, unsigned long);
-  va_end(rest);
+/* No stream is held during the real call, which may wait for ever or be cancelled. */
+#define DEFINE_RETURNING_HOOK(name, parameters, ...)                                               \
+  EXPORT int name parameters {                                                                     \
+    image_ensure_started();                                                                        \
+    int error = real.name(__VA_ARGS__);                                                            \
+    if (!error) record_return(thread, THIS_CALLER());                                              \
+    return error;                                                                                  \
+  }
 
-  image_ensure_started();
-  seccomp_inspect_prctl((uintptr_t)option, arguments[0], arguments[1]);
-  int result = real.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-  if (option == PR_SET_NAME && result == 0 && this_process.recording && image_is_caller())
-    record_own_name();
-  return result;
-}
+_Static_assert(thrd_success == 0, "C11's calls succeed as POSIX's do");
+
+// clang-format off
+DEFINE_RETURNING_HOOK(pthread_detach, (pthread_t thread), thread)
+DEFINE_RETURNING_HOOK(pthread_join, (pthread_t thread, void **result), thread, result)
+DEFINE_RETURNING_HOOK(pthread_tryjoin_np, (pthread_t thread, void **result), thread, result)
+DEFINE_RETURNING_HOOK(pthread_timedjoin_np,
+                      (pthread_t thread, void **result, const struct timespec *deadline),
+                      thread, result, deadline)
+DEFINE_RETURNING_HOOK(pthread_clockjoin_np,
+                      (pthread_t thread, void **result, clockid_t clock,
+                       const struct timespec *deadline),
+                      thread, result, clock, deadline)
+DEFINE_RETURNING_HOOK(thrd_detach, (thrd_t thread), thread)
+DEFINE_RETURNING_HOOK(thrd_join, (thrd_t thread, int *result), thread, result)
+// clang-format on

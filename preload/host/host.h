@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -28,7 +29,9 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
   X(sbrk) X(brk) X(mlockall) X(fork) X(execve) X(execvpe) X(fexecve) X(system) X(popen) X(_exit)   \
   X(daemon) X(__cxa_atexit) X(on_exit) X(close) X(close_range) X(closefrom) X(dup2) X(dup3)        \
   X(setuid) X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)    \
-  X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlopen) X(dlmopen)
+  X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlopen) X(dlmopen)                    \
+  X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)            \
+  X(pthread_detach) X(thrd_join) X(thrd_detach) X(shmat) X(shmdt)
 // clang-format on
 
 /* Each also has an old version, which is `real.old_NAME`. */

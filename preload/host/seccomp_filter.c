@@ -107,6 +107,7 @@ SandboxBans seccomp_filter_bans(const struct sock_fprog *filter) {
     bans |= SANDBOX_NO_FINISHING;
   if (filter && may_punish_any(filter, unlocking_calls, COUNT_OF(unlocking_calls)))
     bans |= SANDBOX_NO_UNLOCKING;
+  if (filter && may_punish_any(filter, &(int){__NR_shmctl}, 1)) bans |= SANDBOX_NO_SHMCTL;
   lock_release(&lock);
   return bans;
 }

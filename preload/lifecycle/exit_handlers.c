@@ -2,6 +2,7 @@
 
 #include "host/host.h"
 #include "lifecycle/ending.h"
+#include "lifecycle/own_suppressions.h"
 #include "lifecycle/start.h"
 #include "state/internal.h"
 
@@ -10,6 +11,7 @@ static int quick_exit_status;
 static void on_orderly_exit(int status, void *unused) {
   (void)unused;
   image_ensure_started();
+  own_suppressions_finish();
   image_exit(status, true);
 }
 

@@ -13,9 +13,9 @@
 #include "file/descriptors.h"
 #include "file/trace.h"
 #include "host/host.h"
-#include "host/private_symbol.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/own_page.h"
+#include "lifecycle/own_suppressions.h"
 #include "lifecycle/self_scan.h"
 #include "stack/modules.h"
 #include "state/image.h"
@@ -24,7 +24,6 @@
 
 static Header header;
 static char executable[PATH_MAX];
-static const char *suppressions;
 
 static uint32_t process_flags(void) {
   return (settings.free_stacks ? PROCESS_FREE_STACKS : 0) |
@@ -77,18 +76,6 @@ static Trouble open_recording(void) {
   return trouble;
 }
 
-static void find_suppressions(void) {
-  static const char name[] = "__lsan_default_suppressions";
-  const char *(*get)(void) = dlsym(RTLD_DEFAULT, name) ?: find_private_function(name);
-  host_clear_loader_error();
-  if (get) suppressions = get();
-}
-
-static void record_suppressions(void) {
-  for (const char *text = suppressions; text && *text; text += text_field(text).value)
-    definitions_put(RECORD_SUPPRESSIONS, FIELDS(text_field(text)));
-}
-
 static Trouble open_directory(void) {
   int fd = directory_open(settings.directory, settings.given_directory != NULL);
   if (fd >= 0) descriptor_adopt(FILE_DIRECTORY, fd, "");
@@ -122,8 +109,8 @@ void recording_start(void) {
 }
 
 void recording_describe_modules(void) {
-  find_suppressions();
-  record_suppressions();
+  own_suppressions_find();
+  own_suppressions_record();
   rules_define_modules();
 }
 
@@ -152,7 +139,7 @@ static void open_childs_recording(void) {
 
   Trouble trouble = open_recording();
   if (trouble.cause) warn_of_trouble("not recording a forked child", trouble);
-  if (this_process.recording) record_suppressions();
+  if (this_process.recording) own_suppressions_record();
   if (!parents) return;
   if (trouble.cause) {
     parents->untraced_child_errno = (uint32_t)trouble.error;

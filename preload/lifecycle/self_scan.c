@@ -4,6 +4,9 @@
 #include "common/os/sys.h"
 #include "common/os/text.h"
 #include "common/scan/scanner.h"
+#include "events/events.h"
+#include "events/owners.h"
+#include "events/resident.h"
 #include "file/buffers.h"
 #include "file/trace.h"
 #include "host/host.h"
@@ -12,6 +15,7 @@
 #include "scan_cpu.h"
 #include "stack/rules.h"
 #include "stack/unwinder.h"
+#include "state/image.h"
 #include "state/internal.h"
 #include "state/sandbox.h"
 #include "stream/stream.h"
@@ -227,4 +231,18 @@ void scan_self(ScanTrigger trigger) {
   }
   scanning_pid = 0;
   internal_end();
+}
+
+bool scan_on_request(ScanTrigger trigger) {
+  if (thread_is_in_hook()) return false;
+  Stream *stream = stream_enter();
+  if (!stream) return true;
+  shield_begin();
+  if (image_is_caller() && stream_stamp(stream)) {
+    resident_put(stream, resident_read());
+    scan_self(trigger);
+  }
+  stream_leave(stream);
+  shield_end();
+  return true;
 }

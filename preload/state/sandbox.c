@@ -17,3 +17,4 @@ bool sandbox_forbids_finishing(void) { return bans & SANDBOX_NO_FINISHING; }
 bool sandbox_forbids_unlocking(void) {
   return bans & (SANDBOX_NO_UNLOCKING | SANDBOX_NO_RECORDING);
 }
+bool sandbox_forbids_shmctl(void) { return bans & SANDBOX_NO_SHMCTL; }

@@ -9,6 +9,7 @@ typedef enum {
   SANDBOX_NO_RECORDING = 2,
   SANDBOX_NO_FINISHING = 4,
   SANDBOX_NO_UNLOCKING = 8,
+  SANDBOX_NO_SHMCTL = 16,
 } SandboxBans;
 
 void sandbox_ban(SandboxBans added);
@@ -21,5 +22,7 @@ bool sandbox_forbids_helpers(void);
 bool sandbox_forbids_unlocking(void);
 /* Whether a thread must not finish a system call that a pause has cut short. */
 bool sandbox_forbids_finishing(void);
+/* Whether it must not ask for the size of a System V segment. */
+bool sandbox_forbids_shmctl(void);
 
 #endif

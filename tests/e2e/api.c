@@ -103,7 +103,7 @@ Test(api, threads_signals_and_forks_do_not_mix_up_pools_or_categories) {
   EXPECT_ROWS("7,Work,20000,20000,1 9,Work,10,10,1",
               "SELECT size, path, count(*), sum(free_utid = alloc_utid), "
               "count(DISTINCT heap_id) <= 5 FROM allocation JOIN category c ON c.id = category_id "
-              "WHERE heap_id > 2 GROUP BY 1, 2");
+              "WHERE heap_id >= 16 GROUP BY 1, 2");
   EXPECT_ROWS("", "SELECT name, value FROM stats WHERE value AND severity != 'info'");
 }
 

@@ -3,9 +3,12 @@
  *   expect: FUNCTION VERDICT[|VERDICT...] BYTES
  *       The sites of FUNCTION total BYTES, each with one of these verdicts. A site belongs to the
  *       innermost such function in its stack. Any other site must be reachable or possible.
+ *       BYTES is * where they depend on the C library, and must only be more than 0.
  *   without ptrace: FUNCTION VERDICT
  *       What that becomes where other threads cannot be stopped. */
 #include "harness/harness.h"
+
+enum { SOME_BYTES = -1 };
 
 typedef struct {
   char function[64], verdicts[64];
@@ -28,7 +31,7 @@ static GArray *read_expectations(const char *source, bool has_ptrace) {
     Expectation next = {0};
     int end = 0;
     if (sscanf(*line, " * expect: %63s %63s %n", next.function, next.verdicts, &end) == 2) {
-      next.bytes = g_ascii_strtoll(*line + end, NULL, 10);
+      next.bytes = (*line)[end] == '*' ? SOME_BYTES : g_ascii_strtoll(*line + end, NULL, 10);
       g_array_append_val(expected, next);
     } else if (!has_ptrace &&
                sscanf(*line, " * without ptrace: %63s %63s", next.function, next.verdicts) == 2) {
@@ -58,8 +61,9 @@ static void check_report(const char *name, GArray *expected, json_t *report) {
     check_site(name, expected, json_array_get(sites, i));
   for (guint i = 0; i < expected->len; i++) {
     const Expectation *wanted = &g_array_index(expected, Expectation, i);
-    cr_expect_eq(wanted->found_bytes, wanted->bytes, "%s: %s has %ld bytes", name, wanted->function,
-                 (long)wanted->found_bytes);
+    cr_expect(wanted->bytes == SOME_BYTES ? wanted->found_bytes > 0
+                                          : wanted->found_bytes == wanted->bytes,
+              "%s: %s has %ld bytes", name, wanted->function, (long)wanted->found_bytes);
   }
   int64_t total = 0;
   for (Arguments verdict = ARGS("lost", "indirect", "possible", "reachable"); *verdict; verdict++)

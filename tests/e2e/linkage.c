@@ -25,7 +25,8 @@ static bool has_line(const char *lines, const char *line) {
 Test(linkage, exports_only_hooks_and_the_api) {
   static const char others[] =
       "^$|^heapledger_|^_Z(nw|na|dl|da)|^free_\\w*sized$|^__asan_default_options$"
-      "|^(close_range|closefrom|execveat|dlm?open|(pthread|thrd)_create|pthread_setname_np)$";
+      "|^(close_range|closefrom|execveat|dlm?open|(pthread|thrd)_(create|\\w*join\\w*|detach))$"
+      "|^pthread_setname_np$|^__lsan_";
   const char *hookable = exports_of(libc_path());
   g_auto(GStrv) names = g_strsplit(exports_of(RECORDER_PATH), "\n", 0);
   for (char **name = names; *name; name++)

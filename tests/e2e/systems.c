@@ -40,7 +40,7 @@ Test(glibc, its_tunables_do_not_hide_it) {
   g_setenv("GLIBC_TUNABLES",
            "glibc.malloc.hugetlb=2:glibc.malloc.tcache_count=0:glibc.malloc.arena_max=3", TRUE);
   record_strange("none");
-  cr_expect_str_neq(verdict_of(leaks(), "drop_in_frame"), "reachable");
+  cr_expect_str_eq(verdict_of(leaks(), "drop_in_frame"), "lost");
   expect_pinned_heap();
 }
 
@@ -64,9 +64,9 @@ Test(glibc, what_an_unknown_stack_holds_is_not_called_reachable) {
   expect_pinned_heap();
 }
 
-Test(glibc, a_main_arena_without_brk_is_not_called_healthy) {
+Test(glibc, a_main_arena_without_brk_is_understood) {
   record_strange("no-brk");
-  cr_expect_not(json_is_true(json_at(ledger_at_exit(), "healthy")));
+  cr_expect(json_is_false(json_at(ledger_at_exit(), "healthy")));
 }
 
 /* The sandbox sees the host's files, and writes to them. */

@@ -57,6 +57,10 @@ typedef enum {
   RECORD_THREAD_NESTED = 38, /* tid: as RECORD_THREAD, for a known thread's signal handlers */
   RECORD_TRIM = 39,          /* The program is about to call malloc_trim(). */
   RECORD_USABLE_SIZE = 40,   /* It has called malloc_usable_size() or pvalloc(). */
+  RECORD_STACK_TAKE = 41,    /* address, bytes or 0 + stack: a joinable thread was created */
+  RECORD_STACK_RETURN = 42,  /* address: that thread was joined or detached */
+  RECORD_UNMAP_SEGMENT = 43, /* address, as given to shmdt() */
+  RECORD_INTENT = 44,        /* IntentKind, address, bytes */
 
   /* The first record of a scan's stream. Cut (key, stream, offset), time, ScanTrigger */
   RECORD_SCAN = 64,
@@ -70,7 +74,7 @@ enum {
   FRAME_FIRST_DEFINED = 2,
 };
 
-enum { HEAP_MALLOC = 1, HEAP_MMAP = 2, HEAP_FIRST_DECLARED = 16 };
+enum { HEAP_MALLOC = 1, HEAP_MMAP = 2, HEAP_STACKS = 3, HEAP_FIRST_DECLARED = 16 };
 
 typedef enum {
   PROCESS_FREE_STACKS = 1,
@@ -118,7 +122,21 @@ typedef enum {
 
 typedef enum { MISUSE_UNBALANCED_POP = 1, MISUSE_TOO_DEEP, MISUSE_BAD_ARGUMENT } MisuseKind;
 
-typedef enum { SCAN_AT_EXIT = 1, SCAN_BY_PROGRAM, SCAN_BY_COMMAND } ScanTrigger;
+/* What the program has told LeakSanitizer. */
+typedef enum {
+  INTENT_IGNORE = 1, /* The block that holds the address is no leak. */
+  INTENT_DISABLE,    /* Nor is any that the thread allocates until the matching INTENT_ENABLE. */
+  INTENT_ENABLE,
+  INTENT_ADD_ROOTS,
+  INTENT_REMOVE_ROOTS,
+} IntentKind;
+
+typedef enum {
+  SCAN_AT_EXIT = 1,
+  SCAN_BY_PROGRAM,
+  SCAN_BY_COMMAND,
+  SCAN_FINAL_CHECK, /* By __lsan_do_leak_check(): for leaks, it stands for the scan at exit. */
+} ScanTrigger;
 
 /* LEB128: seven bits a byte, low bits first. Returns the end of what it wrote. */
 static inline uint8_t *put_varint(uint8_t *out, uint64_t value) {

@@ -21,6 +21,7 @@ typedef enum {
   SCAN_RECORD_TARGET, /* start, bytes. If there are any, they replace those of MAPPING_TARGET. */
   /* start, bytes: unchanged since the fork, and not read. In order with SCAN_RECORD_POINTERS. */
   SCAN_RECORD_INHERITED,
+  SCAN_RECORD_STREAM, /* address of an open FILE that is not in libc's data. It may be repeated. */
   /* What glibc's own structures say. trim threshold, top pad, mmap threshold, whether the
    * thresholds are fixed, most arenas or 0, start of the main heap */
   SCAN_RECORD_MALLOC_SETTINGS = 80,

@@ -1,6 +1,7 @@
 #include "common/scan/arenas.h"
 
 #include "common/format/glibc.h"
+#include "common/scan/main_heaps.h"
 #include "common/scan/malloc_settings.h"
 #include "common/scan/output.h"
 #include "common/scan/tcache.h"
@@ -126,6 +127,22 @@ static void emit_heap(void *context, MallocHeap heap) {
             FIELDS(NUMBER(start), NUMBER(peek(memory, start + HEAP_USABLE_BYTES))));
 }
 
+static void emit_piece(void *scan, MallocHeap heap) {
+  scan_emit(scan, SCAN_RECORD_ARENA_HEAP,
+            FIELDS(NUMBER(heap.range.start), NUMBER(heap.range.end - heap.range.start)));
+}
+
+/* Returns whether the range of brk() and the pieces have room for all of the main arena. */
+static bool visit_main_pieces(const Arenas *arenas, HeapVisitor *visit, void *context) {
+  uint64_t bytes = field(arenas, arenas->main_arena, ARENA_SYSTEM_BYTES);
+  uint64_t end = end_of_top(arenas, arenas->main_arena);
+  Range range = break_range(arenas->memory->scan);
+  uint64_t found = range.end - range.start;
+  if (bytes > found || (bytes && !range_holds(range, end - 1)))
+    found += main_heaps_visit(arenas->memory, end, visit, context);
+  return bytes <= found;
+}
+
 static void emit_arenas(const Arenas *arenas) {
   uint64_t arena = arenas->main_arena;
   for (uint32_t count = 0; count < MOST_ARENAS && is_arena(arenas, arena); count++) {
@@ -134,15 +151,17 @@ static void emit_arenas(const Arenas *arenas) {
                      NUMBER(field(arenas, arena, ARENA_SYSTEM_BYTES)),
                      NUMBER(field(arenas, arena, ARENA_THREADS)),
                      NUMBER(arenas->top_offset + ARENA_END)));
-    if (count) walk_heaps(arenas, arena, emit_heap, arenas->memory);
+    if (count)
+      walk_heaps(arenas, arena, emit_heap, arenas->memory);
+    else
+      visit_main_pieces(arenas, emit_piece, arenas->memory->scan);
     arena = field(arenas, arena, ARENA_NEXT);
     if (arena == arenas->main_arena) return;
   }
 }
 
 static bool is_in_break(const Arenas *arenas, uint64_t address) {
-  const Mapping *heap = mapping_at(arenas->memory->scan, address);
-  return heap && heap->is_break;
+  return range_holds(break_range(arenas->memory->scan), address);
 }
 
 /* dlmopen loads further copies of libc, at lower addresses. None of those can use brk. */
@@ -163,10 +182,13 @@ static bool visit_main_heap(const Arenas *arenas, HeapVisitor *visit, void *cont
   uint64_t bytes = field(arenas, arenas->main_arena, ARENA_SYSTEM_BYTES);
   if (!bytes) return true;
   uint64_t end = end_of_top(arenas, arenas->main_arena);
-  if (bytes > end || !is_in_break(arenas, end - bytes) || !is_in_break(arenas, end - 1))
-    return false;
-  visit(context, (MallocHeap){{end - bytes, end}, chunk_aligned(end - bytes)});
-  return true;
+  Range range = break_range(arenas->memory->scan);
+  if (bytes <= end && range_holds(range, end - bytes) && range_holds(range, end - 1)) {
+    visit(context, (MallocHeap){{end - bytes, end}, chunk_aligned(end - bytes)});
+    return true;
+  }
+  if (range.start) visit(context, (MallocHeap){range, range.start});
+  return visit_main_pieces(arenas, visit, context);
 }
 
 bool arenas_visit_heaps(const Arenas *arenas, HeapVisitor *visit, void *context) {

@@ -24,7 +24,7 @@ typedef void HeapVisitor(void *context, MallocHeap heap);
 /* Returns the mapping of libc's data that holds the main arena, or NULL if none is understood. */
 const Mapping *arenas_find(Peek *memory, Arenas *arenas);
 
-/* False if the main arena has memory that it cannot list, as after brk() has failed. */
+/* False if the main arena has memory that was not found. */
 bool arenas_visit_heaps(const Arenas *arenas, HeapVisitor *visit, void *context);
 
 bool is_arena(const Arenas *arenas, uint64_t address);

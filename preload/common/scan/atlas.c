@@ -5,11 +5,10 @@
 #include "common/scan/arenas.h"
 #include "common/scan/output.h"
 #include "common/scan/window.h"
+#include "scan_cpu.h"
 
 enum {
-  PREVIOUS_IN_USE = 1, /* The flags of a size field. */
-  IS_MAPPED = 2,
-  FENCE_BYTES = 16,   /* A chunk of this size ends the part of a heap that glibc uses. */
+  IS_MAPPED = 2,      /* A flag of a size field. */
   ZONES_PER_HEAP = 3, /* Its header, its chunks, and what follows a fence. */
   MOST_MAPPED_ZONES = 1 << 18,
   PREFETCH_BYTES = 2048,
@@ -72,12 +71,13 @@ static uint64_t walk_chunks(Survey *survey, const Zone *heap, uint64_t end) {
     heap->starts[bit / BITS_PER_WORD] |= UINT64_C(1) << bit % BITS_PER_WORD;
     uint64_t block = chunk + GLIBC_HEADER_BYTES;
     if (bytes >= LARGE_CHUNK_BYTES)
-      add_large_chunk(survey->atlas, heap,
-                      (HeapChunk){{block - bytes, block}, .is_free = !(field & PREVIOUS_IN_USE)});
+      add_large_chunk(
+          survey->atlas, heap,
+          (HeapChunk){{block - bytes, block}, .is_free = !(field & GLIBC_PREVIOUS_IN_USE)});
     bytes = field & ~(uint64_t)GLIBC_CHUNK_FLAGS;
     if (bytes % GLIBC_ALIGNMENT || field & IS_MAPPED || bytes > end - chunk) return 0;
-    if (bytes == end - chunk || bytes == FENCE_BYTES) return chunk;
-    if (!bytes) return chunk + FENCE_BYTES == end ? chunk : 0;
+    if (bytes == end - chunk || bytes == GLIBC_FENCE_BYTES) return chunk;
+    if (!bytes) return chunk + GLIBC_FENCE_BYTES == end ? chunk : 0;
   }
 }
 
@@ -146,6 +146,22 @@ static void probe_page(Survey *survey, uint64_t page) {
   probe_header(survey, page + SCAN_PAGE_BYTES - GLIBC_HEADER_BYTES);
 }
 
+static bool is_in_last_zone(const Atlas *atlas, uint64_t address) {
+  return atlas->zone_count && address < atlas->zones[atlas->zone_count - 1].range.end;
+}
+
+/* The handle of a thread is the address of its descriptor, on the last page of its stack. Whether
+ * the program still has that of an ended thread tells whether it can yet be joined. */
+static void probe_for_ended_thread(Survey *survey, uint64_t page) {
+  const Window *window = &survey->window;
+  for (uint64_t at = page; at + DESCRIPTOR_TID_OFFSET < page + SCAN_PAGE_BYTES;
+       at += CACHE_LINE_BYTES)
+    if (window_word(window, at) == at && window_word(window, at + DESCRIPTOR_SELF_OFFSET) == at &&
+        !(uint32_t)window_word(window, at + DESCRIPTOR_TID_OFFSET) &&
+        !is_in_last_zone(survey->atlas, at))
+      add_zone(survey, (Zone){{at, at + WORD_BYTES}, .kind = ZONE_UNKNOWN});
+}
+
 static void survey_mapping(Survey *survey, const Mapping *mapping) {
   if (!mapping->written || mapping->flags & MAPPING_SHARED) return;
   if (mapping->opaque) survey->atlas->complete = false;
@@ -162,7 +178,10 @@ static void survey_mapping(Survey *survey, const Mapping *mapping) {
       survey->heaps++;
       continue;
     }
-    if (window_move(&survey->window, page)) probe_page(survey, page);
+    if (window_move(&survey->window, page)) {
+      probe_page(survey, page);
+      if (survey->done == mapping->end) probe_for_ended_thread(survey, page);
+    }
     PageState state = window_state(&survey->window, page);
     if (state == PAGE_RESIDENT || state == PAGE_SWAPPED) met += SCAN_PAGE_BYTES;
   }

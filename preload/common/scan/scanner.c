@@ -11,6 +11,7 @@
 #include "common/scan/memory.h"
 #include "common/scan/output.h"
 #include "common/scan/stacks.h"
+#include "common/scan/streams.h"
 #include "common/scan/sweep.h"
 #include "common/scan/threads.h"
 
@@ -94,6 +95,7 @@ static int emit_everything(Scanner *scan) {
   epoll_sets_emit(scan, living_tid(scan));
   threads_emit(scan);
   stacks_emit(scan);
+  streams_emit(scan);
   arenas_emit(scan);
   return 0;
 }

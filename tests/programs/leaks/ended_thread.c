@@ -5,6 +5,7 @@
  * expect: drop_in_tls     lost       400
  * expect: make_argument   lost       496
  * expect: make_result     reachable  592
+ * expect: leave_unjoined  lost|reachable *
  * flags: -O1
  */
 #include "truth.h"
@@ -31,10 +32,14 @@ static bool is_alone(void) {
   return tasks.st_nlink == 3;
 }
 
-SITE void run_threads(void) {
+SITE void leave_unjoined(void) {
   pthread_t unjoined;
-  pthread_t joined;
   REQUIRE(pthread_create(&unjoined, NULL, make_result, NULL) == 0);
+}
+
+SITE void run_threads(void) {
+  pthread_t joined;
+  leave_unjoined();
   REQUIRE(pthread_create(&joined, NULL, forget_everything, make_argument()) == 0);
   REQUIRE(pthread_join(joined, NULL) == 0);
   while (!is_alone()) usleep(1000);

@@ -1,0 +1,99 @@
+#include "leaks/known_pools.h"
+
+#include "index/selection.h"
+#include "leaks/linking.h"
+
+#include <string.h>
+
+/* A pool's own functions lie this near to the allocator. */
+enum { MOST_POOL_FRAMES = 6 };
+/* What is smaller is bookkeeping, which a pool has also when it is turned off. */
+enum { LEAST_SLAB_BYTES = 100 };
+
+typedef struct {
+  const char *name, *variable, *remedy;
+  const char *module;   /* The start of the name of the module that has it. */
+  const char *function; /* Part of the name of one that takes its memory. */
+  const char *bypass;   /* Part of the name of the one that it calls when it is turned off. */
+} KnownPool;
+
+#define POOL(name, variable) name, variable, "Record it with " variable " in its environment."
+
+static const KnownPool pools[] = {
+    {POOL("GLib's slices", "G_SLICE=always-malloc"), "libglib-2.0.so", "g_slice_alloc", "g_malloc"},
+    {POOL("libstdc++'s pool_allocator", "GLIBCXX_FORCE_NEW=1"), "libstdc++.so", "__pool_alloc_base",
+     NULL},
+    {POOL("libstdc++'s mt_allocator", "GLIBCXX_FORCE_NEW=1"), "libstdc++.so", "_M_reserve_block",
+     NULL},
+};
+
+static const KnownPool pymalloc = {POOL("Python's arenas", "PYTHONMALLOC=malloc"), NULL, NULL,
+                                   NULL};
+
+static bool takes_memory_for(const KnownPool *pool, const Code *code, StackId stack) {
+  unsigned depth = 0;
+  FOR_EACH_FRAME(id, code->stacks, stack) {
+    const Frame *frame = code_frame(code, id);
+    if (++depth > MOST_POOL_FRAMES || !frame->module ||
+        !g_str_has_prefix(frame->module->name, pool->module))
+      break;
+    const char *function = module_symbols_function(frame->module->symbols, frame->offset) ?: "";
+    if (pool->bypass && strstr(function, pool->bypass)) break;
+    if (strstr(function, pool->function)) return true;
+  }
+  return false;
+}
+
+static bool is_python(const Module *module) {
+  return module &&
+         (g_str_has_prefix(module->name, "python") || g_str_has_prefix(module->name, "libpython"));
+}
+
+static bool runs_python(const Process *process) {
+  for (guint i = 0; i < process->modules->len; i++)
+    if (is_python(g_array_index(process->modules, LoadedModule, i).module)) return true;
+  return false;
+}
+
+/* Python's functions for this have no exported name. Its arenas are 256 KiB, and 1 MiB from 3.10.
+ */
+static bool is_python_arena(const Code *code, const Bin *bin, Amount live) {
+  return is_python(allocating_module(code, bin->stack)) &&
+         (live.bytes == live.blocks << 18 || live.bytes == live.blocks << 20);
+}
+
+static void doubt(Leaks *leaks, const Process *process, const KnownPool *pool, uint64_t bytes) {
+  if (!bytes) return;
+  evidence_doubt(&leaks->evidence, (Doubt){process, bytes, .remedy = pool->remedy},
+                 "%s has %s in %s, where lost objects stay hidden without %s",
+                 process_title(process).text, format_bytes(bytes).text, pool->name, pool->variable);
+  warnings_add(leaks->analysis->warnings, "Objects in %s are not seen one by one. %s", pool->name,
+               pool->remedy);
+}
+
+static void doubt_pools_on_malloc(Leaks *leaks, const Process *process, const Verdicts *verdicts) {
+  for (const KnownPool *pool = pools; pool < pools + G_N_ELEMENTS(pools); pool++) {
+    uint64_t bytes = 0;
+    for (guint i = 0; i < verdicts->rows->len; i++) {
+      const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
+      if (row->amount.bytes >= row->amount.blocks * LEAST_SLAB_BYTES &&
+          takes_memory_for(pool, leaks->analysis->code, row->bin.stack))
+        bytes += row->amount.bytes;
+    }
+    doubt(leaks, process, pool, bytes);
+  }
+}
+
+void leaks_doubt_known_pools(Leaks *leaks, const Process *process, Point point,
+                             const Verdicts *verdicts) {
+  doubt_pools_on_malloc(leaks, process, verdicts);
+  if (!filter_is_default(leaks->analysis->filter) || !runs_python(process)) return;
+  g_autoptr(GArray) rows = index_bins_at(leaks->analysis, process, point);
+  uint64_t bytes = 0;
+  FOR_EACH_ROW(row, rows) {
+    if (row->bin.heap == HEAP_MMAP &&
+        is_python_arena(leaks->analysis->code, &row->bin, row->counts.live))
+      bytes += row->counts.live.bytes;
+  }
+  doubt(leaks, process, &pymalloc, bytes);
+}
