@@ -19,10 +19,10 @@ static void add_named_blocks(GArray *places, const ProcessState *state, const Pr
 
 GArray *intents_ignored_blocks(const ProcessState *state, const BlockIndex *index) {
   GArray *places = g_array_new(false, false, sizeof(uint32_t));
-  for (const ProcessState *caller = state; caller; caller = caller->parent)
-    add_named_blocks(places, state, caller, index);
   for (uint32_t place = 0; state->figures.traits & DISABLES_CHECKS && place < index->count; place++)
     if (block_index_at(index, place)->flags & BLOCK_IGNORED) g_array_append_val(places, place);
+  for (const ProcessState *caller = state; caller; caller = caller->parent)
+    add_named_blocks(places, state, caller, index);
   return places;
 }
 

@@ -10,7 +10,7 @@
  * expect: with_region     lost       1760
  * expect: in_region       reachable  976
  * expect: in_old_region   indirect   1072
- * flags: -fPIE -pie
+ * flags: -fPIC
  */
 #include "truth.h"
 
