@@ -106,6 +106,11 @@ static void add_up_heaps(const Subject *subject) {
   subject->growth->bytes_per_second += all.bytes_per_second;
 }
 
+/* Unless the program declares a pool, that kind has only threads' stacks, which get verdicts. */
+static bool escapes_scans(const Analysis *analysis, HeapKind kind) {
+  return kind == ON_MMAP || (kind == ON_POOLS && analysis->heaps->len > HEAP_FIRST_DECLARED);
+}
+
 static void weigh_heaps(const Subject *subject) {
   Growth *growth = subject->growth;
   uint64_t sure = sum_of_heaps(subject, true).grown.bytes;
@@ -113,7 +118,7 @@ static void weigh_heaps(const Subject *subject) {
   uint64_t beside = 0;
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
     doubt_heap(subject, kind);
-    if (kind != ON_MALLOC && verdict_of(subject, kind) == TREND_GROWING)
+    if (escapes_scans(growth->analysis, kind) && verdict_of(subject, kind) == TREND_GROWING)
       beside = MAX(beside, subject->heaps[kind].grown.bytes);
   }
   if (beside >= subject->least_bytes) note_beside_malloc(subject, beside);
