@@ -55,4 +55,9 @@ static inline Category *category_at(const CategoryTree *tree, CategoryId id) {
   return tree->all->pdata[id];
 }
 
+/* By path. */
+static inline int category_compare(const CategoryTree *tree, CategoryId a, CategoryId b) {
+  return g_strcmp0(category_at(tree, a)->path, category_at(tree, b)->path);
+}
+
 #endif

@@ -3,6 +3,8 @@
 #include "index/parts.h"
 #include "index/stamps.h"
 
+#include <unistd.h>
+
 enum { MOST_MEMOS = 64 };
 
 static const PartName NAMES = {0, PART_NAMES, 0}, STACKS = {0, PART_STACKS, 0};
@@ -15,9 +17,12 @@ static void archive_stacks(void *analysis, Archive *archive) {
 }
 
 /* Only a directory that is named alone has a file, since the ids are those of all its traces. */
+static const char *directory_of(const Recording *recording) {
+  return !recording->single_files && !recording->paths[1] ? recording->paths[0] : NULL;
+}
+
 static Store *open_store(const Recording *recording) {
-  bool has_file = !recording->single_files && !recording->paths[1];
-  return store_open(has_file ? recording->paths[0] : NULL, recording_owner(recording));
+  return store_open(directory_of(recording), recording_owner(recording));
 }
 
 static Analysis *load_analysis(Store *store, Recording *recording, Warnings *warnings,
@@ -70,8 +75,9 @@ void index_close(Analysis *analysis) {
   Recording *recording = analysis->recording;
   Warnings *warnings = analysis->warnings;
   index_commit(analysis);
-  if (!store_obstacle(index->store))
-    symbolizer_keep(analysis->code->symbolizer, recording->paths[0], recording_owner(recording));
+  const char *directory = directory_of(recording);
+  if (directory && access(directory, W_OK) == 0)
+    symbolizer_keep(analysis->code->symbolizer, directory, recording_owner(recording));
   playhead_free(index->playhead);
   g_clear_pointer(&index->fresh.windows, windows_free);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {

@@ -107,7 +107,6 @@ static void archive_tally_rows(void *self, Archive *archive) {
   tally_rows_archive(subject->result, subject->analysis, archive);
 }
 
-/* It has a row for every own bin, in turn. */
 /* A tally is saved as its bins, and then their counts. */
 static void load_bins(void *self, Archive *archive) {
   const Subject *subject = self;

@@ -49,10 +49,10 @@ static HolderId *assign_holders(Retainers *retainers, Code *code, const Retentio
   return holder_of;
 }
 
-static int heavier_category_first(const void *a, const void *b) {
-  uint64_t first = ((const RetainingCategory *)a)->retained_bytes;
-  uint64_t second = ((const RetainingCategory *)b)->retained_bytes;
-  return (first < second) - (first > second);
+static int heavier_category_first(const void *left, const void *right, void *tree) {
+  const RetainingCategory *a = left, *b = right;
+  return ORDER_OF(b->retained_bytes, a->retained_bytes)
+             ?: category_compare(tree, a->category, b->category);
 }
 
 static void weigh_categories(Retainers *retainers, Analysis *analysis, const Retention *retention,
@@ -71,7 +71,7 @@ static void weigh_categories(Retainers *retainers, Analysis *analysis, const Ret
     RetainingCategory category = {(CategoryId)id, *VECTOR_AT(&own, uint64_t, id), totals[id]};
     if (totals[id]) g_array_append_val(retainers->categories, category);
   }
-  g_array_sort(retainers->categories, heavier_category_first);
+  g_array_sort_with_data(retainers->categories, heavier_category_first, analysis->categories);
 }
 
 static void weigh(const Folding *folding, Analysis *analysis, const Dominators *dominators) {

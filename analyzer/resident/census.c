@@ -1,5 +1,6 @@
 #include "resident/census.h"
 
+#include "base/order.h"
 #include "index/seek.h"
 #include "resident/heap_walk.h"
 
@@ -81,19 +82,28 @@ static void settle_blind_rows(Census *census, const HeapShape *shape) {
   if (!census->ledger.measured) census->ledger = shape->ledger;
 }
 
-static int more_resident_first(const void *a, const void *b) {
-  return (*(const uint64_t *)a < *(const uint64_t *)b) -
-         (*(const uint64_t *)a > *(const uint64_t *)b);
+/* Ids depend on what earlier reports have met, so names decide between equals. */
+static int compare_categories(const void *left, const void *right, void *analysis) {
+  const CensusCategory *a = left, *b = right;
+  return ORDER_OF(b->resident_bytes, a->resident_bytes)
+             ?: category_compare(((Analysis *)analysis)->categories, a->id, b->id);
 }
 
-/* Drops the elements that are all zeros, and sorts the rest by the figure that they begin with. */
-static void rank(GArray *table) {
+static int compare_pools(const void *left, const void *right, void *analysis) {
+  const CensusPool *a = left, *b = right;
+  return ORDER_OF(b->resident_bytes, a->resident_bytes)
+             ?: strcmp(analysis_heap(analysis, a->heap)->name,
+                       analysis_heap(analysis, b->heap)->name);
+}
+
+/* Drops the elements that are all zeros, and sorts the rest. */
+static void rank(GArray *table, GCompareDataFunc compare, Analysis *analysis) {
   static const char zeros[MAX(sizeof(CensusCategory), sizeof(CensusPool))];
   guint bytes = g_array_get_element_size(table);
   for (guint i = table->len; i-- > 0;)
     if (memcmp(table->data + (size_t)i * bytes, zeros, bytes) == 0)
       g_array_remove_index_fast(table, i);
-  g_array_sort(table, more_resident_first);
+  g_array_sort_with_data(table, compare, analysis);
 }
 
 static void warn_of_overclaim(Analysis *analysis, const Process *process, const Ledger *ledger) {
@@ -111,8 +121,8 @@ Census *census_take(const HeapShape *shape, const CensusOptions *options) {
   walk_heap(census, shape, options, sites);
   if (sites) add_other_heaps(census, shape, sites);
   if (census->ledger.blind) settle_blind_rows(census, shape);
-  rank(census->categories);
-  rank(census->pools);
+  rank(census->categories, compare_categories, shape->state->analysis);
+  rank(census->pools, compare_pools, shape->state->analysis);
   ledger_balance(&census->ledger);
   warn_of_overclaim(shape->state->analysis, shape->state->process, &census->ledger);
   return census;
