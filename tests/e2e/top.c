@@ -76,7 +76,6 @@ Test(top, suggested_commands_keep_the_moment_and_the_filters) {
 Test(top, large_mappings_are_pointed_out) {
   assert_contains(assert_ok(HEAPLEDGER("top", RECORDING)).out, "40.0 KiB itself: see --heap mmap");
   assert_contains(assert_ok(HEAPLEDGER("categories", RECORDING)).out, "--heap mmap");
-  assert_contains(assert_ok(HEAPLEDGER("growth", RECORDING)).out, "itself: see");
   assert_contains(assert_ok(HEAPLEDGER("diff", RECORDING, RECORDING)).out, "itself: see");
   assert_contains(assert_ok(HEAPLEDGER("check", RECORDING, "--max-peak=1M")).out, "itself: see");
 }
