@@ -2,7 +2,7 @@
 
 #include "index/seek.h"
 #include "read/scan_layout.h"
-#include "resident/census.h"
+#include "resident/occupancy.h"
 
 /* The kernel counts by mapping, and may have joined several blocks into one. */
 static uint64_t file_bytes_in(const GArray *mappings, AddressRange block) {
@@ -23,7 +23,7 @@ bool residence_measure(Analysis *analysis, const Process *process, unsigned scan
                        Residence *residence) {
   Point point;
   if (!index_scan_point(analysis, process, scan, &point) ||
-      !census_scan_ledger(analysis, process, scan, &residence->ledger))
+      !occupancy_scan_ledger(analysis, process, scan, &residence->ledger))
     return false;
   const ScanInfo *info = process_scan(process, scan).info;
   g_autoptr(ScanLayout) layout = NULL;

@@ -1,6 +1,6 @@
 #include "compare/matching.h"
 
-#include "code/frame_labels.h"
+#include "code/call_texts.h"
 #include "symbols/identity.h"
 
 #include <inttypes.h>
@@ -13,7 +13,7 @@ typedef enum {
 
 struct Matcher {
   Matching *by_module;
-  FrameLabels *labels;
+  CallTexts *texts;
 };
 
 /* A build is the same wherever it is installed. */
@@ -58,7 +58,7 @@ static Matching *choose_matchings(Code *code, Code *other) {
   return matchings;
 }
 
-static char *label_call(const void *context, const Frame *frame, const SourceFrame *call) {
+static char *text_of_call(const void *context, const Frame *frame, const SourceFrame *call) {
   const Matcher *matcher = context;
   Matching matching = frame->module ? matcher->by_module[frame->module->id] : BY_FUNCTION;
   if (matching == BY_FUNCTION)
@@ -74,16 +74,16 @@ static char *label_call(const void *context, const Frame *frame, const SourceFra
 Matcher *matcher_new(Code *code, Code *other) {
   Matcher *matcher = g_new(Matcher, 1);
   *matcher = (Matcher){.by_module = choose_matchings(code, other),
-                       .labels = frame_labels_new(code, label_call, matcher)};
+                       .texts = call_texts_new(code, text_of_call, matcher)};
   return matcher;
 }
 
 void matcher_free(Matcher *matcher) {
-  frame_labels_free(matcher->labels);
+  call_texts_free(matcher->texts);
   g_free(matcher->by_module);
   g_free(matcher);
 }
 
 uint64_t matcher_key(Matcher *matcher, StackId stack) {
-  return frame_labels_hash(matcher->labels, stack);
+  return call_texts_hash(matcher->texts, stack);
 }

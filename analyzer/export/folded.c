@@ -1,6 +1,6 @@
 /* Folded stacks, for flame graph tools: "main;load;grow 4096", one line for each stack. */
 #include "base/text.h"
-#include "code/frame_labels.h"
+#include "code/call_texts.h"
 #include "export/export.h"
 #include "index/selection.h"
 
@@ -20,18 +20,18 @@ static void avoid_separators(char *name) {
   if (space && strspn(space + 1, "0123456789.") == strlen(space + 1)) *space = '_';
 }
 
-static char *label_call(const void *context, const Frame *frame, const SourceFrame *call) {
+static char *text_of_call(const void *context, const Frame *frame, const SourceFrame *call) {
   const Export *export = context;
   g_autofree char *name = call->function && !export->full_names
                               ? text_short_function(call->function)
                               : code_call_name(frame, call);
-  char *label = text_safe(name);
-  avoid_separators(label);
-  return label;
+  char *written = text_safe(name);
+  avoid_separators(written);
+  return written;
 }
 
 /* The lines (Line *), in order of first use. */
-static GPtrArray *merge_stacks(const Export *export, const GArray *arrivals, FrameLabels *labels) {
+static GPtrArray *merge_stacks(const Export *export, const GArray *arrivals, CallTexts *texts) {
   GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) line_set = g_hash_table_new(g_int64_hash, g_int64_equal);
   FOR_EACH_ARRIVAL(arrival, arrivals) {
@@ -41,7 +41,7 @@ static GPtrArray *merge_stacks(const Export *export, const GArray *arrivals, Fra
     FOR_EACH_ROW(row, rows) {
       uint64_t weight = measure_weight(export->by, measure_amount(export->by, &row->counts));
       if (weight == 0) continue;
-      Line wanted = {.hash = frame_labels_hash(labels, row->bin.stack), .stack = row->bin.stack};
+      Line wanted = {.hash = call_texts_hash(texts, row->bin.stack), .stack = row->bin.stack};
       Line *line = g_hash_table_lookup(line_set, &wanted);
       if (!line) {
         line = g_memdup2(&wanted, sizeof wanted);
@@ -54,11 +54,11 @@ static GPtrArray *merge_stacks(const Export *export, const GArray *arrivals, Fra
   return lines;
 }
 
-static void format_line(GString *text, const Line *line, Code *code, FrameLabels *labels) {
+static void format_line(GString *text, const Line *line, Code *code, CallTexts *texts) {
   FrameId frames[STACK_CAPACITY];
   g_string_truncate(text, 0);
   for (size_t i = stack_frames(code->stacks, line->stack, frames); i-- > 0;) {
-    const CallLabel *calls = frame_labels_at(labels, frames[i]);
+    const CallText *calls = call_texts_at(texts, frames[i]);
     for (size_t call = code_source(code, frames[i])->count; call-- > 0;) {
       if (text->len) g_string_append_c(text, ';');
       g_string_append(text, calls[call].text);
@@ -71,12 +71,12 @@ static bool write_folded(const Export *export, GError **error) {
   g_autoptr(GArray) arrivals = index_arrivals(export->analysis, &export->at, error);
   if (!arrivals) return false;
   Code *code = export->analysis->code;
-  g_autoptr(FrameLabels) labels = frame_labels_new(code, label_call, export);
-  g_autoptr(GPtrArray) lines = merge_stacks(export, arrivals, labels);
+  g_autoptr(CallTexts) texts = call_texts_new(code, text_of_call, export);
+  g_autoptr(GPtrArray) lines = merge_stacks(export, arrivals, texts);
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 0; i < lines->len; i++) {
     const Line *line = lines->pdata[i];
-    format_line(text, line, code, labels);
+    format_line(text, line, code, texts);
     fprintf(export->output->file, "%s %" PRIu64 "\n", text->str, line->weight);
   }
   return true;

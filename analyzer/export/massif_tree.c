@@ -1,8 +1,8 @@
 #include "export/massif_tree.h"
 
 #include "base/text.h"
+#include "code/call_texts.h"
 #include "code/call_tree.h"
-#include "code/frame_labels.h"
 #include "index/tally.h"
 
 #include <inttypes.h>
@@ -15,7 +15,7 @@ enum { DEEPEST_LEVEL = 96 };
 struct MassifTree {
   FILE *file;
   const Stacks *stacks;
-  FrameLabels *labels;
+  CallTexts *texts;
 };
 
 /* What is written of a node of the call tree. */
@@ -28,27 +28,27 @@ typedef struct {
 /* ms_print takes '#' for the start of a comment anywhere, as in "{lambda()#1}". */
 char *massif_text(const char *text) { return g_strdelimit(text_safe(text), "#", '_'); }
 
-static char *label_call(G_GNUC_UNUSED const void *unused, const Frame *frame,
-                        const SourceFrame *call) {
-  g_autoptr(GString) label = g_string_new(NULL);
-  g_string_printf(label, "0x%" PRIX64 ": %s", frame->offset,
+static char *text_of_call(G_GNUC_UNUSED const void *unused, const Frame *frame,
+                          const SourceFrame *call) {
+  g_autoptr(GString) written = g_string_new(NULL);
+  g_string_printf(written, "0x%" PRIX64 ": %s", frame->offset,
                   call->function ? call->function : "???");
   if (call->file)
-    g_string_append_printf(label, " (%s:%" PRIu32 ")", text_base_name(call->file), call->line);
+    g_string_append_printf(written, " (%s:%" PRIu32 ")", text_base_name(call->file), call->line);
   else if (frame->module)
-    g_string_append_printf(label, " (in %s)", frame->module->identity.path);
-  return massif_text(label->str);
+    g_string_append_printf(written, " (in %s)", frame->module->identity.path);
+  return massif_text(written->str);
 }
 
 MassifTree *massif_tree_new(FILE *file, Code *code) {
   MassifTree *tree = g_new(MassifTree, 1);
   *tree = (MassifTree){
-      .file = file, .stacks = code->stacks, .labels = frame_labels_new(code, label_call, NULL)};
+      .file = file, .stacks = code->stacks, .texts = call_texts_new(code, text_of_call, NULL)};
   return tree;
 }
 
 void massif_tree_free(MassifTree *tree) {
-  frame_labels_free(tree->labels);
+  call_texts_free(tree->texts);
   g_free(tree);
 }
 
@@ -68,7 +68,7 @@ static void write_small_callers(const MassifTree *tree, int indent, unsigned cou
 // NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_LEVEL.
 static void write_branch(const MassifTree *tree, const CallTree *calls, const Branch *branches,
                          CallNodeId id, int indent) {
-  static const CallLabel ROOT[] = {
+  static const CallText ROOT[] = {
       {.text = "(heap allocation functions) malloc/new/new[], --alloc-fns, etc."}, {0}};
   const Branch *branch = &branches[id];
   CallNode node = call_tree_node(calls, id);
@@ -76,11 +76,11 @@ static void write_branch(const MassifTree *tree, const CallTree *calls, const Br
     write_small_callers(tree, indent, node.pruned, branch->bytes);
     return;
   }
-  const CallLabel *label = id ? frame_labels_at(tree->labels, node.frame) : ROOT;
-  for (; label[1].text && indent < DEEPEST_LEVEL; label++)
-    write_node(tree, indent++, 1, branch->bytes, label->text);
+  const CallText *written = id ? call_texts_at(tree->texts, node.frame) : ROOT;
+  for (; written[1].text && indent < DEEPEST_LEVEL; written++)
+    write_node(tree, indent++, 1, branch->bytes, written->text);
   bool is_deepest = indent == DEEPEST_LEVEL;
-  write_node(tree, indent, is_deepest ? 0 : branch->children, branch->bytes, label->text);
+  write_node(tree, indent, is_deepest ? 0 : branch->children, branch->bytes, written->text);
   for (CallNodeId child = branch->first_child; child && !is_deepest;
        child = branches[child].next_sibling)
     write_branch(tree, calls, branches, child, indent + 1);

@@ -1,6 +1,6 @@
 #include "html/flame_boxes.h"
 
-#include "code/frame_labels.h"
+#include "code/call_texts.h"
 
 /* The function of the boxes that stand for what was pruned. */
 enum { PRUNED_FUNCTIONS = 0 };
@@ -17,8 +17,8 @@ typedef struct {
   const CallTree *calls;
   CallDirection direction;
   Code *code;
-  FrameLabels *labels;
-  GHashTable *functions; /* Their dense ids, by the hash of their labels. */
+  CallTexts *texts;
+  GHashTable *functions; /* Their dense ids, by the hash of their texts. */
 } Namer;
 
 static char *label_function(G_GNUC_UNUSED const void *unused, const Frame *frame,
@@ -28,7 +28,7 @@ static char *label_function(G_GNUC_UNUSED const void *unused, const Frame *frame
 }
 
 static uint32_t function_at(const Namer *namer, FrameId frame, size_t call) {
-  void *key = GSIZE_TO_POINTER(frame_labels_at(namer->labels, frame)[call].hash);
+  void *key = GSIZE_TO_POINTER(call_texts_at(namer->texts, frame)[call].hash);
   uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(namer->functions, key));
   if (id) return id;
   id = g_hash_table_size(namer->functions) + 1;
@@ -77,10 +77,10 @@ static Box *describe_boxes(const Namer *namer, const CallTree *functions) {
 
 CallTree *flame_boxes_write(const CallTree *calls, CallDirection direction, Code *code,
                             FrameTable *frames, JsonOut *out) {
-  g_autoptr(FrameLabels) labels = frame_labels_new(code, label_function, NULL);
+  g_autoptr(CallTexts) texts = call_texts_new(code, label_function, NULL);
   g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
   g_autoptr(GArray) path = g_array_new(false, false, sizeof(uint32_t));
-  Namer namer = {calls, direction, code, labels, ids};
+  Namer namer = {calls, direction, code, texts, ids};
   CallTree *functions = call_tree_new();
   for (CallNodeId id = 0; id < calls->nodes->len; id++) {
     append_functions(&namer, id, g_array_set_size(path, 0));

@@ -22,13 +22,13 @@ typedef struct {
 
 typedef struct {
   Stamp *stamp;
-  GArray *labels;
+  GArray *tags;
 } StampedTrace;
 
 static void archive_trace(void *self, Archive *archive) {
   StampedTrace *trace = self;
   ARCHIVE(archive, *trace->stamp);
-  archive_array(archive, trace->labels);
+  archive_array(archive, trace->tags);
 }
 
 static PartName name_of(const Image *image) {
@@ -70,7 +70,7 @@ GArray *stamps_check(Store *store, const Recording *recording) {
   size_t indexed = store_count_images(store);
   for (guint i = 0; i < images->len && indexed; i++) {
     const Image *image = images->pdata[i];
-    StampedTrace trace = {&g_array_index(stamps, Stamp, i), image->labels};
+    StampedTrace trace = {&g_array_index(stamps, Stamp, i), image->tags};
     if (!store_has(store, name_of(image))) continue;
     if (!store_load(store, name_of(image), archive_trace, &trace) ||
         !still_holds(trace.stamp, image))
@@ -80,7 +80,7 @@ GArray *stamps_check(Store *store, const Recording *recording) {
   if (!indexed) return stamps;
 
   store_drop_all(store);
-  for (guint i = 0; i < images->len; i++) g_array_set_size(((Image *)images->pdata[i])->labels, 0);
+  for (guint i = 0; i < images->len; i++) g_array_set_size(((Image *)images->pdata[i])->tags, 0);
   return g_array_set_size(g_array_set_size(stamps, 0), images->len);
 }
 
@@ -94,5 +94,5 @@ void stamps_renew(Store *store, GArray *stamps, const Recording *recording, guin
   cover(stamp, image, stamp->was_running ? image->intact_bytes : image->file_bytes);
   if (memcmp(stamp, &before, sizeof before) != 0 || !store_has(store, name_of(image)))
     store_save(store, name_of(image), KEEP_IN_FILE, archive_trace,
-               &(StampedTrace){stamp, image->labels});
+               &(StampedTrace){stamp, image->tags});
 }

@@ -8,7 +8,7 @@
 #include "index/store.h"
 #include "read/recording.h"
 
-/* Returns a stamp for each image, in order, and gives each image the labels that are known of it.
+/* Returns a stamp for each image, in order, and gives each image the tags that are known of it.
  * If a trace that was indexed has changed or gone, it empties the store. */
 GArray *stamps_check(Store *store, const Recording *recording);
 

@@ -10,7 +10,7 @@ typedef struct {
   AddressRange range;
   Root root;
   uint64_t bias; /* Of a module. */
-} Zone;
+} RootRange;
 
 /* Where they overlap, the earlier layer decides. */
 typedef enum {
@@ -26,17 +26,17 @@ struct RootMap {
   Analysis *analysis;
   const Process *process;
   bool name_globals;
-  GArray *layers[LAYER_COUNT]; /* Zone */
-  Zone current;                /* Cut to where nothing else overlaps it. */
+  GArray *layers[LAYER_COUNT]; /* RootRange */
+  RootRange current;           /* Cut to where nothing else overlaps it. */
   Root variable;
 };
 
 static const Root no_root = {.kind = ROOT_NONE};
 
-static void add_zone(RootMap *map, Layer layer, uint64_t start, uint64_t end, Root root) {
-  Zone zone = {.range = {start, end}, .root = root};
-  zone.root.address = start;
-  if (start < end) g_array_append_val(map->layers[layer], zone);
+static void add_range(RootMap *map, Layer layer, uint64_t start, uint64_t end, Root root) {
+  RootRange place = {.range = {start, end}, .root = root};
+  place.root.address = start;
+  if (start < end) g_array_append_val(map->layers[layer], place);
 }
 
 /* A thread with a `stack_start` has its dead frames listed, and may have live ones below them. */
@@ -51,8 +51,8 @@ static void add_stack(RootMap *map, const ScanStack *stack) {
   Root root = {.kind = ROOT_STACK, .tid = stack->tid};
   if (stack->thread) root.name = analysis_intern_name(map->analysis, stack->thread->name);
   uint64_t live = lowest_live_address(stack);
-  add_zone(map, LAYER_STACKS, stack->range.start, live, no_root);
-  add_zone(map, LAYER_STACKS, live, stack->range.end, root);
+  add_range(map, LAYER_STACKS, stack->range.start, live, no_root);
+  add_range(map, LAYER_STACKS, live, stack->range.end, root);
 }
 
 /* jemalloc and the like point from their globals at the starts of their spans, where blocks lie. */
@@ -72,16 +72,16 @@ static bool was_loaded(const ScanLayout *layout, const LoadedModule *loaded) {
 }
 
 static void add_modules(RootMap *map, const ScanLayout *layout) {
-  GArray *zones = map->layers[LAYER_MODULES];
+  GArray *ranges = map->layers[LAYER_MODULES];
   for (guint i = map->process->modules->len; i-- > 0;) {
     const LoadedModule *loaded = &g_array_index(map->process->modules, LoadedModule, i);
     uint64_t free_until = UINT64_MAX;
-    if (!was_loaded(layout, loaded) || ranges_find(zones, loaded->start, &free_until)) continue;
-    Zone zone = {{loaded->start, MIN(loaded->end, free_until)},
-                 {.kind = ROOT_GLOBAL, .address = loaded->start, .module = loaded->module},
-                 loaded->bias};
-    if (is_only_an_allocator(map->process, loaded->module)) zone.root = no_root;
-    g_array_insert_val(zones, ranges_first_above(zones, loaded->start), zone);
+    if (!was_loaded(layout, loaded) || ranges_find(ranges, loaded->start, &free_until)) continue;
+    RootRange place = {{loaded->start, MIN(loaded->end, free_until)},
+                       {.kind = ROOT_GLOBAL, .address = loaded->start, .module = loaded->module},
+                       loaded->bias};
+    if (is_only_an_allocator(map->process, loaded->module)) place.root = no_root;
+    g_array_insert_val(ranges, ranges_first_above(ranges, loaded->start), place);
   }
 }
 
@@ -95,11 +95,11 @@ static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) 
         block_index_start(index, block_index_first_above(index, block->address)) < end &&
         !uses_glibc(map->process);
     Root root = {.kind = ROOT_MAPPING, .stack = live_bin(live, block->bin)->stack};
-    add_zone(map, LAYER_MAPPED, block->address, end, has_blocks ? no_root : root);
+    add_range(map, LAYER_MAPPED, block->address, end, has_blocks ? no_root : root);
   }
   blocks = live_blocks(live, LIVE_ALLOCATOR);
   for (const Block *block; (block = live_next(&blocks));)
-    add_zone(map, LAYER_MAPPED, block->address, block->address + block->size, no_root);
+    add_range(map, LAYER_MAPPED, block->address, block->address + block->size, no_root);
   ranges_sort(map->layers[LAYER_MAPPED]);
 }
 
@@ -109,13 +109,13 @@ static void add_mapping(RootMap *map, const ScanMapping *mapping) {
     root = no_root;
   else if (*mapping->name)
     root.name = analysis_intern_name(map->analysis, mapping->name);
-  add_zone(map, LAYER_ALL, mapping->range.start, mapping->range.end, root);
+  add_range(map, LAYER_ALL, mapping->range.start, mapping->range.end, root);
 }
 
 static void add_arena_heaps(RootMap *map, const ScanLayout *layout) {
   for (guint i = 0; i < layout->arena_heaps->len; i++) {
     AddressRange heap = g_array_index(layout->arena_heaps, AddressRange, i);
-    add_zone(map, LAYER_ARENAS, heap.start, heap.end, no_root);
+    add_range(map, LAYER_ARENAS, heap.start, heap.end, no_root);
   }
 }
 
@@ -125,7 +125,7 @@ RootMap *root_map_new(const ProcessState *state, const ScanLayout *layout, const
   *map = (RootMap){
       .analysis = state->analysis, .process = state->process, .name_globals = name_globals};
   for (Layer layer = 0; layer < LAYER_COUNT; layer++)
-    map->layers[layer] = g_array_new(FALSE, FALSE, sizeof(Zone));
+    map->layers[layer] = g_array_new(FALSE, FALSE, sizeof(RootRange));
   for (guint i = 0; i < layout->stacks->len; i++)
     add_stack(map, &g_array_index(layout->stacks, ScanStack, i));
   add_modules(map, layout);
@@ -143,10 +143,10 @@ void root_map_free(RootMap *map) {
 
 static void move_to(RootMap *map, uint64_t address) {
   uint64_t until = UINT64_MAX;
-  const Zone *zone = NULL;
-  for (Layer layer = 0; layer < LAYER_COUNT && !zone; layer++)
-    zone = ranges_find(map->layers[layer], address, &until);
-  map->current = zone ? *zone : (Zone){.root = {.kind = ROOT_MAPPING, .address = address}};
+  const RootRange *place = NULL;
+  for (Layer layer = 0; layer < LAYER_COUNT && !place; layer++)
+    place = ranges_find(map->layers[layer], address, &until);
+  map->current = place ? *place : (RootRange){.root = {.kind = ROOT_MAPPING, .address = address}};
   map->current.range = (AddressRange){address, until};
 }
 

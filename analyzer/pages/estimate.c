@@ -12,123 +12,125 @@ static uint64_t bytes_above_ceiling(const Zone *zone) {
 
 /* glibc returns a top once it passes twice the mmap threshold, and any later heap that is empty. If
  * such a top is still there, a chunk in tcache lies above it, and a trim would return it. */
-static Claim top_claim(const PageTally *tally, const Zone *zone, const ArenaState *arena) {
+static PageKind kind_of_top(const PageTally *tally, const Zone *zone, const ArenaState *arena) {
   bool raised = tally->mmap_threshold > GLIBC_FIRST_THRESHOLD;
   bool sure = arena->top_bytes <= (raised ? 2 * tally->mmap_threshold : GLIBC_FIRST_THRESHOLD);
-  if (!sure) return CLAIM_DOUBTFUL_TRIMMABLE;
-  return zone->arena == 0 ? CLAIM_TRIMMABLE : CLAIM_KEPT;
+  if (!sure) return PAGES_DOUBTFUL_TRIMMABLE;
+  return zone->arena == 0 ? PAGES_TRIMMABLE : PAGES_KEPT;
 }
 
-ZoneClaims *claims_by_zone(PageTally *tally) {
+FreeKinds *free_kinds_by_zone(PageTally *tally) {
   const GPtrArray *zones = tally->zones.all;
-  ZoneClaims *claims = g_new0(ZoneClaims, zones->len + 1);
+  FreeKinds *kinds = g_new0(FreeKinds, zones->len + 1);
   g_autofree ArenaState *arenas = g_new0(ArenaState, tally->arenas);
   for (guint i = zones->len; i-- > 0;) {
     Zone *zone = zones->pdata[i];
     ArenaState *arena = &arenas[zone->arena];
     zone_settle_ceiling(zone);
     if (arena->held)
-      claims[i].above = CLAIM_TRIMMABLE;
+      kinds[i].above = PAGES_TRIMMABLE;
     else
       arena->top_bytes += bytes_above_ceiling(zone);
     arena->held |= zone->occupied != 0;
   }
   for (guint i = 0; i < zones->len; i++) {
     const Zone *zone = zones->pdata[i];
-    claims[i].below = CLAIM_TRIMMABLE;
-    if (claims[i].above != CLAIM_TRIMMABLE)
-      claims[i].above = top_claim(tally, zone, &arenas[zone->arena]);
-    if (!tally->glibc) claims[i] = (ZoneClaims){CLAIM_DOUBTFUL_KEPT, CLAIM_DOUBTFUL_KEPT};
+    kinds[i].below = PAGES_TRIMMABLE;
+    if (kinds[i].above != PAGES_TRIMMABLE)
+      kinds[i].above = kind_of_top(tally, zone, &arenas[zone->arena]);
+    if (!tally->glibc) kinds[i] = (FreeKinds){PAGES_DOUBTFUL_KEPT, PAGES_DOUBTFUL_KEPT};
   }
-  return claims;
+  return kinds;
 }
 
-Claims claims_now(PageTally *tally, const ProcessState *state) {
-  Claims claims = {.glibc = tally->glibc, .blind = is_blind(state)};
-  claims.bytes[CLAIM_MAPPINGS] = tally->mapping_bytes;
-  if (claims.blind) {
-    claims.bytes[CLAIM_DIRECT] = figures_live_bytes(&state->figures, ON_MALLOC);
-    return claims;
+CandidatePages candidates_now(PageTally *tally, const ProcessState *state) {
+  CandidatePages candidates = {.glibc = tally->glibc, .blind = is_blind(state)};
+  candidates.bytes[PAGES_MAPPINGS] = tally->mapping_bytes;
+  if (candidates.blind) {
+    candidates.bytes[PAGES_DIRECT] = figures_live_bytes(&state->figures, ON_MALLOC);
+    return candidates;
   }
-  claims.requested = tally->requested;
-  claims.footprint = tally->footprint;
-  claims.bytes[CLAIM_OCCUPIED] = tally->occupied * PAGE;
-  claims.bytes[CLAIM_DIRECT] = tally->direct_bytes;
-  g_autofree ZoneClaims *by_zone = claims_by_zone(tally);
+  candidates.requested = tally->requested;
+  candidates.footprint = tally->footprint;
+  candidates.bytes[PAGES_OCCUPIED] = tally->occupied * PAGE;
+  candidates.bytes[PAGES_DIRECT] = tally->direct_bytes;
+  g_autofree FreeKinds *by_zone = free_kinds_by_zone(tally);
   for (guint i = 0; i < tally->zones.all->len; i++) {
     const Zone *zone = tally->zones.all->pdata[i];
     uint64_t above = bytes_above_ceiling(zone);
-    claims.bytes[by_zone[i].above] += above;
-    claims.bytes[by_zone[i].below] += (uint64_t)(zone->touched - zone->occupied) * PAGE - above;
+    candidates.bytes[by_zone[i].above] += above;
+    candidates.bytes[by_zone[i].below] += (uint64_t)(zone->touched - zone->occupied) * PAGE - above;
   }
-  claims.occupied_unproven = MIN(tally->occupied_unproven, tally->occupied) * PAGE;
-  claims.free_unproven =
-      MIN(excess(tally->unproven, tally->occupied_unproven) * PAGE, claims.bytes[CLAIM_TRIMMABLE]);
-  return claims;
+  candidates.occupied_unproven = MIN(tally->occupied_unproven, tally->occupied) * PAGE;
+  candidates.free_unproven = MIN(excess(tally->unproven, tally->occupied_unproven) * PAGE,
+                                 candidates.bytes[PAGES_TRIMMABLE]);
+  return candidates;
 }
 
 static uint64_t anonymous_bytes(Budget budget) {
   return excess(budget.resident_bytes, budget.file_bytes);
 }
 
-void budget_learn(Budget *budget, const Claims *claims) {
-  uint64_t unclaimed = anonymous_bytes(*budget);
-  for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
-    unclaimed = excess(unclaimed, claims->bytes[claim]);
-  bool sure = !claims->bytes[CLAIM_DOUBTFUL_TRIMMABLE] && !claims->bytes[CLAIM_DOUBTFUL_KEPT];
-  if (unclaimed > budget->outside_bytes || (unclaimed && sure)) budget->outside_bytes = unclaimed;
+void budget_learn(Budget *budget, const CandidatePages *candidates) {
+  uint64_t outside = anonymous_bytes(*budget);
+  for (PageKind kind = 0; kind < PAGE_KINDS; kind++)
+    outside = excess(outside, candidates->bytes[kind]);
+  bool sure =
+      !candidates->bytes[PAGES_DOUBTFUL_TRIMMABLE] && !candidates->bytes[PAGES_DOUBTFUL_KEPT];
+  if (outside > budget->outside_bytes || (outside && sure)) budget->outside_bytes = outside;
 }
 
-/* If the heap alone claims more than there is, the insides of its large blocks were not touched. */
-static void drop_unproven(Claims *claims, uint64_t resident) {
-  uint64_t *bytes = claims->bytes;
-  uint64_t unproven = claims->occupied_unproven + claims->free_unproven;
+/* If the heap alone is more than there is, the insides of its large blocks were not touched. */
+static void drop_unproven(CandidatePages *candidates, uint64_t resident) {
+  uint64_t *bytes = candidates->bytes;
+  uint64_t unproven = candidates->occupied_unproven + candidates->free_unproven;
   uint64_t missing =
-      excess(bytes[CLAIM_OCCUPIED] + bytes[CLAIM_TRIMMABLE] + bytes[CLAIM_KEPT], resident);
+      excess(bytes[PAGES_OCCUPIED] + bytes[PAGES_TRIMMABLE] + bytes[PAGES_KEPT], resident);
   double share = (double)MIN(missing, unproven) / (double)MAX(unproven, 1);
-  bytes[CLAIM_OCCUPIED] -= (uint64_t)(share * (double)claims->occupied_unproven);
-  bytes[CLAIM_TRIMMABLE] -= (uint64_t)(share * (double)claims->free_unproven);
+  bytes[PAGES_OCCUPIED] -= (uint64_t)(share * (double)candidates->occupied_unproven);
+  bytes[PAGES_TRIMMABLE] -= (uint64_t)(share * (double)candidates->free_unproven);
 }
 
-Claims claims_grant(const Claims *claims, Budget budget) {
-  Claims granted = *claims;
+CandidatePages candidates_grant(const CandidatePages *candidates, Budget budget) {
+  CandidatePages granted = *candidates;
   uint64_t left = anonymous_bytes(budget);
   drop_unproven(&granted, left);
-  for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
-    if (claim == CLAIM_DOUBTFUL_TRIMMABLE) left = excess(left, budget.outside_bytes);
-    granted.bytes[claim] = MIN(granted.bytes[claim], left);
-    left -= granted.bytes[claim];
+  for (PageKind kind = 0; kind < PAGE_KINDS; kind++) {
+    if (kind == PAGES_DOUBTFUL_TRIMMABLE) left = excess(left, budget.outside_bytes);
+    granted.bytes[kind] = MIN(granted.bytes[kind], left);
+    left -= granted.bytes[kind];
   }
   return granted;
 }
 
-static void split_occupied_pages(Ledger *ledger, const Claims *claims, uint64_t resident) {
-  uint64_t pages = claims->bytes[CLAIM_OCCUPIED];
-  uint64_t proven = pages - claims->occupied_unproven;
+static void split_occupied_pages(Ledger *ledger, const CandidatePages *candidates,
+                                 uint64_t resident) {
+  uint64_t pages = candidates->bytes[PAGES_OCCUPIED];
+  uint64_t proven = pages - candidates->occupied_unproven;
   double share = resident < proven ? (double)resident / (double)proven : 1;
-  uint64_t used = MIN(claims->footprint, pages);
+  uint64_t used = MIN(candidates->footprint, pages);
   uint64_t pinned = (uint64_t)((double)(pages - used) * share);
-  uint64_t overhead = (uint64_t)((double)excess(used, claims->requested) * share);
+  uint64_t overhead = (uint64_t)((double)excess(used, candidates->requested) * share);
   ledger->rows[LEDGER_LIVE] += excess(resident, pinned + overhead);
   ledger->rows[LEDGER_OVERHEAD] = overhead;
   ledger->rows[LEDGER_PINNED] = pinned;
 }
 
-Ledger estimate_ledger(const Claims *claims, Budget budget) {
-  Claims granted = claims_grant(claims, budget);
+Ledger estimate_ledger(const CandidatePages *candidates, Budget budget) {
+  CandidatePages granted = candidates_grant(candidates, budget);
   const uint64_t *bytes = granted.bytes;
   Ledger ledger = {
       .resident_bytes = budget.resident_bytes,
-      .rows = {[LEDGER_LIVE] = bytes[CLAIM_DIRECT],
-               [LEDGER_TRIMMABLE] = bytes[CLAIM_TRIMMABLE] + bytes[CLAIM_DOUBTFUL_TRIMMABLE],
-               [LEDGER_KEPT] = bytes[CLAIM_KEPT] + bytes[CLAIM_DOUBTFUL_KEPT],
-               [LEDGER_MAPPINGS] = bytes[CLAIM_MAPPINGS],
+      .rows = {[LEDGER_LIVE] = bytes[PAGES_DIRECT],
+               [LEDGER_TRIMMABLE] = bytes[PAGES_TRIMMABLE] + bytes[PAGES_DOUBTFUL_TRIMMABLE],
+               [LEDGER_KEPT] = bytes[PAGES_KEPT] + bytes[PAGES_DOUBTFUL_KEPT],
+               [LEDGER_MAPPINGS] = bytes[PAGES_MAPPINGS],
                [LEDGER_FILES] = budget.file_bytes},
-      .glibc = claims->glibc,
-      .blind = claims->blind,
-      .live_bytes = claims->requested + claims->bytes[CLAIM_DIRECT],
+      .glibc = candidates->glibc,
+      .blind = candidates->blind,
+      .live_bytes = candidates->requested + candidates->bytes[PAGES_DIRECT],
   };
-  split_occupied_pages(&ledger, claims, bytes[CLAIM_OCCUPIED]);
+  split_occupied_pages(&ledger, candidates, bytes[PAGES_OCCUPIED]);
   ledger_balance(&ledger);
   ledger.untouched_bytes = excess(ledger.live_bytes, ledger.rows[LEDGER_LIVE]);
   return ledger;

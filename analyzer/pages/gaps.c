@@ -10,7 +10,7 @@ PendingGap gap_now(const Pages *pages, const ProcessState *state) {
                                 .until = figures->now.time,
                                 .point = figures->now,
                                 .budget.outside_bytes = pages->outside_bytes},
-                      .claims = claims_now(pages->tally, state),
+                      .candidates = candidates_now(pages->tally, state),
                       .before = figures->rss,
                       .live_bytes = figures_live_bytes(figures, ON_MALLOC),
                       .peak_resident_bytes = figures->peak_resident_bytes};
@@ -42,7 +42,7 @@ GapPoint gap_resolve(const PendingGap *pending, const Figures *sampled) {
   point.budget.resident_bytes =
       sampled ? resident_between(pending, sampled) : before->resident_bytes;
   point.budget.file_bytes = (sampled ? nearer_sample(pending, &sampled->rss) : before)->file_bytes;
-  point.ledger = estimate_ledger(&pending->claims, point.budget);
+  point.ledger = estimate_ledger(&pending->candidates, point.budget);
   return point;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 /* The heap at one point, waiting for the sample of RSS that follows it. */
 typedef struct {
   GapPoint point;
-  Claims claims;
+  CandidatePages candidates;
   RssSample before;
   uint64_t live_bytes, peak_resident_bytes;
 } PendingGap;

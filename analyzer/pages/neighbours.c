@@ -2,12 +2,12 @@
 
 #include "pages/footprint.h"
 
-enum { HISTORY_BYTES = 2 * PATCH_BYTES };
+enum { HISTORY_BYTES = 2 * NEIGHBOURHOOD_BYTES };
 
 typedef struct {
   uint64_t base;
-  Patch patches[ZONE_BYTES / PATCH_BYTES];
-} PatchZone;
+  Neighbourhood neighbourhoods[ZONE_BYTES / NEIGHBOURHOOD_BYTES];
+} NeighbourZone;
 
 Neighbours *neighbours_new(void) {
   Neighbours *neighbours = g_new(Neighbours, 1);
@@ -21,49 +21,53 @@ void neighbours_free(Neighbours *neighbours) {
   g_free(neighbours);
 }
 
-static Patch *patch_in(PatchZone *zone, uint64_t address) {
-  return &zone->patches[address % ZONE_BYTES / PATCH_BYTES];
+static Neighbourhood *neighbourhood_in(NeighbourZone *zone, uint64_t address) {
+  return &zone->neighbourhoods[address % ZONE_BYTES / NEIGHBOURHOOD_BYTES];
 }
 
-static PatchZone *add_zone(Neighbours *neighbours, uint64_t address) {
-  PatchZone *zone = g_new0(PatchZone, 1);
+static NeighbourZone *add_zone(Neighbours *neighbours, uint64_t address) {
+  NeighbourZone *zone = g_new0(NeighbourZone, 1);
   zone->base = zone_base(address);
   zone_table_add(&neighbours->zones, zone);
   return zone;
 }
 
-static void add_to_patch(Patch *patch, const Block *block, StackId stack, uint64_t bytes,
-                         uint64_t lifetime) {
-  if (patch->bytes > HISTORY_BYTES) {
-    patch->bytes /= 2;
-    patch->lifetime_byte_ns /= 2;
-    patch->vote.lead /= 2;
+static void add_to_neighbourhood(Neighbourhood *neighbourhood, const Block *block, StackId stack,
+                                 uint64_t bytes, uint64_t lifetime) {
+  if (neighbourhood->bytes > HISTORY_BYTES) {
+    neighbourhood->bytes /= 2;
+    neighbourhood->lifetime_byte_ns /= 2;
+    neighbourhood->vote.lead /= 2;
   }
-  stack_vote(&patch->vote, stack, bytes);
-  patch->bytes += (double)(int64_t)bytes;
-  patch->lifetime_byte_ns += (double)(int64_t)bytes * (double)(int64_t)lifetime;
-  patch->large = block->size >= GLIBC_FIRST_THRESHOLD;
+  stack_vote(&neighbourhood->vote, stack, bytes);
+  neighbourhood->bytes += (double)(int64_t)bytes;
+  neighbourhood->lifetime_byte_ns += (double)(int64_t)bytes * (double)(int64_t)lifetime;
+  neighbourhood->large = block->size >= GLIBC_FIRST_THRESHOLD;
 }
 
 void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack, uint64_t freed_at) {
   uint64_t end = block->address + block->size;
   for (uint64_t address = block->address, bytes; address < end; address += bytes) {
-    bytes = MIN(end - address, PATCH_BYTES - address % PATCH_BYTES);
-    PatchZone *zone = zone_table_find(&neighbours->zones, address) ?: add_zone(neighbours, address);
-    add_to_patch(patch_in(zone, address), block, stack, bytes, excess(freed_at, block->time));
+    bytes = MIN(end - address, NEIGHBOURHOOD_BYTES - address % NEIGHBOURHOOD_BYTES);
+    NeighbourZone *zone =
+        zone_table_find(&neighbours->zones, address) ?: add_zone(neighbours, address);
+    add_to_neighbourhood(neighbourhood_in(zone, address), block, stack, bytes,
+                         excess(freed_at, block->time));
   }
 }
 
-const Patch *neighbours_at(Neighbours *neighbours, uint64_t address) {
-  PatchZone *zone = zone_table_find(&neighbours->zones, address);
-  return zone && patch_in(zone, address)->bytes > 0 ? patch_in(zone, address) : NULL;
+const Neighbourhood *neighbours_at(Neighbours *neighbours, uint64_t address) {
+  NeighbourZone *zone = zone_table_find(&neighbours->zones, address);
+  return zone && neighbourhood_in(zone, address)->bytes > 0 ? neighbourhood_in(zone, address)
+                                                            : NULL;
 }
 
 void neighbours_archive(Neighbours *neighbours, uint32_t stack_count, Archive *archive) {
-  zone_table_archive(&neighbours->zones, sizeof(PatchZone), archive);
+  zone_table_archive(&neighbours->zones, sizeof(NeighbourZone), archive);
   for (guint i = 0; archive->loading && i < neighbours->zones.all->len; i++) {
-    const PatchZone *zone = neighbours->zones.all->pdata[i];
-    for (size_t patch = 0; patch < G_N_ELEMENTS(zone->patches); patch++)
-      archive_require(archive, zone->patches[patch].vote.stack < stack_count);
+    const NeighbourZone *zone = neighbours->zones.all->pdata[i];
+    for (size_t neighbourhood = 0; neighbourhood < G_N_ELEMENTS(zone->neighbourhoods);
+         neighbourhood++)
+      archive_require(archive, zone->neighbourhoods[neighbourhood].vote.stack < stack_count);
   }
 }

@@ -21,14 +21,14 @@ static inline void stack_vote(StackVote *vote, StackId stack, uint64_t weight) {
     *vote = (StackVote){stack, weight - vote->lead};
 }
 
-enum { PATCH_BYTES = 64 << 10 };
+enum { NEIGHBOURHOOD_BYTES = 64 << 10 };
 
 /* Weighed by bytes. Each new free fades the older ones, so it tells of the last to be there. */
 typedef struct {
   StackVote vote;
   double bytes, lifetime_byte_ns;
   uint8_t large; /* The last block was one that glibc's first mmap threshold would have mapped. */
-} Patch;
+} Neighbourhood;
 
 typedef struct {
   ZoneTable zones;
@@ -41,6 +41,6 @@ void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack, u
 void neighbours_archive(Neighbours *neighbours, uint32_t stack_count, Archive *archive);
 
 /* NULL if nothing was freed near `address`. */
-const Patch *neighbours_at(Neighbours *neighbours, uint64_t address);
+const Neighbourhood *neighbours_at(Neighbours *neighbours, uint64_t address);
 
 #endif

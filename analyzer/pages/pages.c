@@ -17,8 +17,8 @@ void pages_note(Pages *pages, const ProcessState *state, const Note *note) {
   if (note->kind != NOTE_RSS) return;
   const RssSample *rss = &state->figures.rss;
   Budget budget = {rss->resident_bytes, rss->file_bytes, pages->outside_bytes};
-  Claims claims = claims_now(pages->tally, state);
-  budget_learn(&budget, &claims);
+  CandidatePages candidates = candidates_now(pages->tally, state);
+  budget_learn(&budget, &candidates);
   pages->outside_bytes = budget.outside_bytes;
 }
 

@@ -30,83 +30,80 @@ StreamIndex *chunk_index_stream(Image *image, uint32_t number) {
   return stream;
 }
 
-static bool is_label(const ChunkLabel *label) {
-  return label->magic == LABEL_MAGIC && label->label_bytes == LABEL_BYTES &&
-         label->check == label_check(label) && label->raw_bytes <= CHUNK_MAX_BYTES &&
-         label->frame_bytes <= MAX_FRAME_BYTES &&
-         label->raw_bytes <= (uint64_t)label->frame_bytes * LZ4_MAX_RATIO;
+static bool is_tag(const ChunkTag *tag) {
+  return tag->magic == TAG_MAGIC && tag->tag_bytes == TAG_BYTES && tag->check == tag_check(tag) &&
+         tag->raw_bytes <= CHUNK_MAX_BYTES && tag->frame_bytes <= MAX_FRAME_BYTES &&
+         tag->raw_bytes <= (uint64_t)tag->frame_bytes * LZ4_MAX_RATIO;
 }
 
-/* The position of the first valid label from `position` on, or `limit`. */
-static uint64_t find_label(TraceFile *file, uint64_t position, uint64_t limit) {
+/* The position of the first valid tag from `position` on, or `limit`. */
+static uint64_t find_tag(TraceFile *file, uint64_t position, uint64_t limit) {
   uint8_t window[SEARCH_BYTES];
-  ChunkLabel label;
+  ChunkTag tag;
   while (position < limit) {
     size_t bytes = trace_file_read(file, position, window, sizeof window);
-    if (bytes < sizeof label) break;
-    for (size_t i = 0; i + sizeof label <= bytes; i++, position++) {
-      memcpy(&label, window + i, sizeof label);
-      if (is_label(&label)) return position;
+    if (bytes < sizeof tag) break;
+    for (size_t i = 0; i + sizeof tag <= bytes; i++, position++) {
+      memcpy(&tag, window + i, sizeof tag);
+      if (is_tag(&tag)) return position;
     }
   }
   return limit;
 }
 
-static void add_chunk(Image *image, ChunkSurvey *survey, const ChunkLabel *label,
-                      uint64_t position) {
-  Chunk chunk = {position + sizeof *label, label->offset, label->frame_bytes, label->raw_bytes};
-  if (label->stream <= STREAM_END) survey->end = label->stream == STREAM_END ? chunk : (Chunk){0};
-  if (label->stream == STREAM_END || label->stream >= STREAM_FIRST_RESERVED) return;
-  StreamIndex *stream = chunk_index_stream(image, label->stream);
-  stream->broken |= label->offset != stream->bytes;
-  image->damaged |= stream->broken && label->stream < STREAM_END;
+static void add_chunk(Image *image, TraceEnding *ending, const ChunkTag *tag, uint64_t position) {
+  Chunk chunk = {position + sizeof *tag, tag->offset, tag->frame_bytes, tag->raw_bytes};
+  if (tag->stream <= STREAM_END) ending->end = tag->stream == STREAM_END ? chunk : (Chunk){0};
+  if (tag->stream == STREAM_END || tag->stream >= STREAM_FIRST_RESERVED) return;
+  StreamIndex *stream = chunk_index_stream(image, tag->stream);
+  stream->broken |= tag->offset != stream->bytes;
+  image->damaged |= stream->broken && tag->stream < STREAM_END;
   if (stream->broken) return;
   g_array_append_val(stream->chunks, chunk);
   stream->bytes += chunk.raw_bytes;
 }
 
-/* Label `number` of the file, which is at `position`. False if the file ends inside it. */
-static bool read_label(const Image *image, TraceFile *file, guint number, uint64_t position,
-                       ChunkLabel *label) {
-  if (number >= image->labels->len)
-    return trace_file_read(file, position, label, sizeof *label) == sizeof *label;
-  *label = g_array_index(image->labels, ChunkLabel, number);
+/* Tag `number` of the file, which is at `position`. False if the file ends inside it. */
+static bool read_tag(const Image *image, TraceFile *file, guint number, uint64_t position,
+                     ChunkTag *tag) {
+  if (number >= image->tags->len)
+    return trace_file_read(file, position, tag, sizeof *tag) == sizeof *tag;
+  *tag = g_array_index(image->tags, ChunkTag, number);
   return true;
 }
 
-ChunkSurvey chunk_index_build(Image *image, TraceFile *file) {
-  ChunkSurvey survey = {0};
+TraceEnding chunk_index_build(Image *image, TraceFile *file) {
+  TraceEnding ending = {0};
   uint64_t position = image->intact_bytes = image->header_bytes;
   uint64_t last_frame = position;
   bool after_scan = false;
   for (guint number = 0; position < image->file_bytes; number++) {
-    ChunkLabel label = {0};
-    bool whole_label = read_label(image, file, number, position, &label);
-    uint64_t end = position + sizeof label + label.frame_bytes;
-    if (is_label(&label) && end <= image->file_bytes) {
+    ChunkTag tag = {0};
+    bool whole_tag = read_tag(image, file, number, position, &tag);
+    uint64_t end = position + sizeof tag + tag.frame_bytes;
+    if (is_tag(&tag) && end <= image->file_bytes) {
       if (position == image->intact_bytes) {
-        if (number == image->labels->len) g_array_append_val(image->labels, label);
+        if (number == image->tags->len) g_array_append_val(image->tags, tag);
         image->intact_bytes = end;
       }
-      add_chunk(image, &survey, &label, position);
-      after_scan = label.stream >= STREAM_FIRST_SCAN;
-      last_frame = position + sizeof label;
+      add_chunk(image, &ending, &tag, position);
+      after_scan = tag.stream >= STREAM_FIRST_SCAN;
+      last_frame = position + sizeof tag;
       position = end;
       continue;
     }
-    /* Either this label is damaged, or the frame before it is shorter than it said. */
-    uint64_t next =
-        find_label(file, is_label(&label) ? position + 1 : last_frame, image->file_bytes);
-    survey.cut_tail = next == image->file_bytes && (!whole_label || is_label(&label));
+    /* Either this tag is damaged, or the frame before it is shorter than it said. */
+    uint64_t next = find_tag(file, is_tag(&tag) ? position + 1 : last_frame, image->file_bytes);
+    ending.cut_tail = next == image->file_bytes && (!whole_tag || is_tag(&tag));
     /* A `snapshot` that was killed in mid-write spoils only its own scan. */
-    if (!survey.cut_tail && !(after_scan && next < position)) {
+    if (!ending.cut_tail && !(after_scan && next < position)) {
       image->damaged = true;
-      survey.last_damage = position;
+      ending.last_damage = position;
     }
     after_scan = false;
     last_frame = position = next;
   }
-  return survey;
+  return ending;
 }
 
 static gboolean distrust_tail(void *number, void *data, void *damage) {
@@ -118,6 +115,6 @@ static gboolean distrust_tail(void *number, void *data, void *damage) {
   return false;
 }
 
-void chunk_index_distrust_tails(Image *image, const ChunkSurvey *survey) {
-  g_tree_foreach(image->streams, distrust_tail, &(uint64_t){survey->last_damage});
+void chunk_index_distrust_tails(Image *image, const TraceEnding *ending) {
+  g_tree_foreach(image->streams, distrust_tail, &(uint64_t){ending->last_damage});
 }

@@ -150,15 +150,15 @@ static void read_streams(Image *image, TraceFile *file) {
   g_autoptr(Buffers) buffers = buffers_read(image);
   if (buffers) image->buffers_head = g_bytes_new(&buffers->head, sizeof buffers->head);
   image->file_bytes = trace_file_bytes(file); /* It may have grown since. */
-  ChunkSurvey survey = chunk_index_build(image, file);
-  image->damaged |= survey.cut_tail && !buffers;
-  bool ended = survey.end.frame_bytes && read_end(image, file, survey.end);
+  TraceEnding ending = chunk_index_build(image, file);
+  image->damaged |= ending.cut_tail && !buffers;
+  bool ended = ending.end.frame_bytes && read_end(image, file, ending.end);
   if (!ended && buffers) {
     end_by_buffers(image, buffers);
     return;
   }
   if (!ended) image->end = (ImageEnd){.how = ENDING_UNKNOWN, .cut = CUT_AFTER_ALL};
-  chunk_index_distrust_tails(image, &survey);
+  chunk_index_distrust_tails(image, &ending);
 }
 
 static gboolean add_scan(void *number, void *stream, void *data) {
@@ -196,7 +196,7 @@ Image *image_open_header(const char *path, GError **error) {
   image->path = g_strdup(path);
   image->status = status;
   image->file_bytes = (uint64_t)status.st_size;
-  image->labels = g_array_new(false, false, sizeof(ChunkLabel));
+  image->tags = g_array_new(false, false, sizeof(ChunkTag));
   image->streams = chunk_index_new_streams();
   image->scans = g_array_new(false, false, sizeof(ScanInfo));
   image->moving = g_array_new(false, false, sizeof(uint64_t));
@@ -231,7 +231,7 @@ void image_free(Image *image) {
   g_free(image->header.allocator);
   g_free(image->end.next_program);
   g_tree_unref(image->streams);
-  g_array_unref(image->labels);
+  g_array_unref(image->tags);
   g_array_unref(image->scans);
   g_array_unref(image->moving);
   g_clear_pointer(&image->buffers_head, g_bytes_unref);

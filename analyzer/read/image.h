@@ -85,7 +85,7 @@ struct Image {
 
   /* Known once its streams are read. */
   uint64_t file_bytes;
-  GArray *labels;        /* ChunkLabel: of the chunks up to the first damage. */
+  GArray *tags;          /* ChunkTag: of the chunks up to the first damage. */
   uint64_t intact_bytes; /* Where those end in the file. */
   ImageEnd end;
   bool damaged;         /* Some bytes of the trace belong to no chunk, or a chunk is missing. */
@@ -98,7 +98,7 @@ struct Image {
 
 /* NULL, with an error, if the file does not start as a trace of a known version. */
 Image *image_open(const char *path, GError **error);
-/* The same in two steps. Between them, `labels` may be filled with those that the file is known to
+/* The same in two steps. Between them, `tags` may be filled with those that the file is known to
  * begin with, which are then not read again. */
 Image *image_open_header(const char *path, GError **error);
 void image_read_streams(Image *image);

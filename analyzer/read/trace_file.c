@@ -59,12 +59,11 @@ static uint8_t *make_room(StreamPieces *pieces, size_t bytes) {
   return pieces->raw;
 }
 
-static size_t load_chunk(StreamPieces *pieces, TraceFile *file, Chunk labelled) {
-  Chunk found = labelled;
-  pieces->damaged = !trace_file_inflate(file, &found, make_room(pieces, labelled.raw_bytes)) ||
-                    found.raw_bytes != labelled.raw_bytes ||
-                    found.frame_bytes != labelled.frame_bytes;
-  return labelled.raw_bytes;
+static size_t load_chunk(StreamPieces *pieces, TraceFile *file, Chunk tagged) {
+  Chunk found = tagged;
+  pieces->damaged = !trace_file_inflate(file, &found, make_room(pieces, tagged.raw_bytes)) ||
+                    found.raw_bytes != tagged.raw_bytes || found.frame_bytes != tagged.frame_bytes;
+  return tagged.raw_bytes;
 }
 
 static size_t load_tail(StreamPieces *pieces, GBytes *tail) {

@@ -3,14 +3,14 @@
 
 #include "resident/fragmentation_advice.h"
 
-static const CensusSite *row_of(const Fragmentation *report, size_t row) {
-  return &g_array_index(report->census->sites, CensusSite, row);
+static const OccupancySite *row_of(const Fragmentation *report, size_t row) {
+  return &g_array_index(report->occupancy->sites, OccupancySite, row);
 }
 
-CensusSite fragmentation_site_facts(const Fragmentation *report, const Site *site) {
-  CensusSite sum = {site->process, site->stack, .amount = site->amount};
+OccupancySite fragmentation_site_facts(const Fragmentation *report, const Site *site) {
+  OccupancySite sum = {site->process, site->stack, .amount = site->amount};
   for (size_t i = 0; i < site->part_count; i++) {
-    const CensusSite *part = row_of(report, site->parts[i].row);
+    const OccupancySite *part = row_of(report, site->parts[i].row);
     if (part->stack == site->stack) sum.neighbour = part->neighbour;
     sum.heap = part->heap;
     sum.resident_bytes += part->resident_bytes;
@@ -30,8 +30,8 @@ bool fragmentation_site_is_own_neighbour(const Fragmentation *report, const Site
 }
 
 static void rank_sites(Fragmentation *report, size_t limit) {
-  for (size_t row = 0; row < report->census->sites->len; row++) {
-    const CensusSite *site = row_of(report, row);
+  for (size_t row = 0; row < report->occupancy->sites->len; row++) {
+    const OccupancySite *site = row_of(report, row);
     SitePart part = {site->process, site->stack,          site->heap,        site->amount,
                      .row = row,    .order = site->order, .heap = site->heap};
     if ((part.weight = site->pinned_on_pages + site->pinned_beneath))
@@ -44,10 +44,10 @@ static void rank_sites(Fragmentation *report, size_t limit) {
 
 static void warn_if_blind(const Fragmentation *report) {
   const Process *process = report->subject->process;
-  if (!report->census->ledger.blind) return;
+  if (!report->occupancy->ledger.blind) return;
   warnings_add(report->analysis->warnings,
                "%s %s, so its free memory and who pins it cannot be known.",
-               process_title(process).text, why_blind(process, &report->census->ledger).what);
+               process_title(process).text, why_blind(process, &report->occupancy->ledger).what);
 }
 
 static HeapShape *find_shape(Analysis *analysis, const Choice *subject) {
@@ -73,7 +73,7 @@ Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, cons
   Fragmentation *report = g_new(Fragmentation, 1);
   *report = (Fragmentation){
       analysis, subject, gaps, shape->time,
-      .census = census_take(shape, &(CensusOptions){.neighbours = pages->neighbours})};
+      .occupancy = occupancy_take(shape, &(OccupancyOptions){.neighbours = pages->neighbours})};
   rank_sites(report, limit);
   fragmentation_advise(report, shape, pages->tally->most_occupied * PAGE);
   warn_if_blind(report);
@@ -81,7 +81,7 @@ Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, cons
 }
 
 void fragmentation_free(Fragmentation *report) {
-  census_free(report->census);
+  occupancy_free(report->occupancy);
   site_list_clear(&report->pinning);
   site_list_clear(&report->resident);
   g_free(report);

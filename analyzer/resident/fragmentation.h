@@ -3,8 +3,8 @@
 #ifndef HEAPLEDGER_RESIDENT_FRAGMENTATION_H
 #define HEAPLEDGER_RESIDENT_FRAGMENTATION_H
 
-#include "resident/census.h"
 #include "resident/gap_evidence.h"
+#include "resident/occupancy.h"
 
 typedef enum {
   ADVICE_TRIM,
@@ -27,8 +27,8 @@ typedef struct {
   const Choice *subject;   /* The process, its gap over time, and the moment. */
   const GapEvidence *gaps; /* Of all selected processes. */
 
-  uint64_t time;  /* Of that moment, on CLOCK_BOOTTIME. */
-  Census *census; /* The ledger, the page map, arenas, size classes and gaps. */
+  uint64_t time;        /* Of that moment, on CLOCK_BOOTTIME. */
+  Occupancy *occupancy; /* The ledger, the page map, arenas, size classes and gaps. */
 
   SiteList pinning;  /* A site's weight is its pinned bytes. */
   SiteList resident; /* A site's weight is its resident bytes, and its kind is its HeapId. */
@@ -43,7 +43,7 @@ void fragmentation_free(Fragmentation *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fragmentation, fragmentation_free)
 
 /* A site's rows added up. Its neighbour is that of its heaviest part. */
-CensusSite fragmentation_site_facts(const Fragmentation *report, const Site *site);
+OccupancySite fragmentation_site_facts(const Fragmentation *report, const Site *site);
 
 /* Whether the freed blocks around a site's live ones came from that same site. */
 bool fragmentation_site_is_own_neighbour(const Fragmentation *report, const Site *site);

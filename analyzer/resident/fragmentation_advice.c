@@ -4,7 +4,7 @@
 enum { WORTH_DIVISOR = 2 };
 
 static void offer(Fragmentation *report, Advice advice) {
-  if (!ledger_matters(&report->census->ledger, advice.bytes * WORTH_DIVISOR)) return;
+  if (!ledger_matters(&report->occupancy->ledger, advice.bytes * WORTH_DIVISOR)) return;
   size_t place = report->advice_count++;
   for (; place && report->advice[place - 1].bytes < advice.bytes; place--)
     report->advice[place] = report->advice[place - 1];
@@ -12,35 +12,36 @@ static void offer(Fragmentation *report, Advice advice) {
 }
 
 /* One arena would reuse what any thread freed, and so grow only to the busiest moment of all. */
-static uint64_t gain_of_one_arena(const Census *census, uint64_t busiest_bytes) {
+static uint64_t gain_of_one_arena(const Occupancy *occupancy, uint64_t busiest_bytes) {
   uint64_t resident = 0;
   unsigned arenas = 0;
-  for (guint i = 0; i < census->arenas->len; i++) {
-    uint64_t bytes = census_arena_bytes(&g_array_index(census->arenas, CensusArena, i));
+  for (guint i = 0; i < occupancy->arenas->len; i++) {
+    uint64_t bytes = occupancy_arena_bytes(&g_array_index(occupancy->arenas, OccupancyArena, i));
     resident += bytes;
     arenas += bytes != 0;
   }
-  uint64_t gain = MIN(excess(resident, busiest_bytes), ledger_gap(&census->ledger));
-  return census->ledger.glibc && arenas > 1 ? gain : 0;
+  uint64_t gain = MIN(excess(resident, busiest_bytes), ledger_gap(&occupancy->ledger));
+  return occupancy->ledger.glibc && arenas > 1 ? gain : 0;
 }
 
-static uint64_t all_pinned(const Census *census) {
-  return census->ledger.rows[LEDGER_PINNED] + census->beneath_bytes + census->beneath_cache_bytes;
+static uint64_t all_pinned(const Occupancy *occupancy) {
+  return occupancy->ledger.rows[LEDGER_PINNED] + occupancy->beneath_bytes +
+         occupancy->beneath_cache_bytes;
 }
 
-static Census *census_without(const HeapShape *shape, const Site *site) {
+static Occupancy *occupancy_without(const HeapShape *shape, const Site *site) {
   g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
   for (size_t i = 0; i < site->part_count; i++)
     g_hash_table_add(stacks, GUINT_TO_POINTER(site->parts[i].stack));
-  return census_take(shape, &(CensusOptions){.without = stacks});
+  return occupancy_take(shape, &(OccupancyOptions){.without = stacks});
 }
 
-/* The census is taken again without the site, since other blocks may pin the same memory. */
+/* The pages are counted again without the site, since other blocks may pin the same memory. */
 static void offer_pool(Fragmentation *report, const HeapShape *shape, const Site *site) {
-  const Census *now = report->census;
+  const Occupancy *now = report->occupancy;
   if (!ledger_matters(&now->ledger, site->weight * WORTH_DIVISOR)) return;
   if (fragmentation_site_is_own_neighbour(report, site)) return;
-  g_autoptr(Census) moved = census_without(shape, site);
+  g_autoptr(Occupancy) moved = occupancy_without(shape, site);
   uint64_t unpinned = excess(now->ledger.rows[LEDGER_PINNED], moved->ledger.rows[LEDGER_PINNED]);
   uint64_t returned = excess(all_pinned(now), all_pinned(moved));
   bool needs_trim = now->ledger.glibc && returned < unpinned / 2;
@@ -48,11 +49,11 @@ static void offer_pool(Fragmentation *report, const HeapShape *shape, const Site
 }
 
 void fragmentation_advise(Fragmentation *report, const HeapShape *shape, uint64_t busiest_bytes) {
-  const Census *census = report->census;
-  offer(report, (Advice){ADVICE_NO_HUGE_PAGES, .bytes = census->blank_huge_bytes});
-  if (census->ledger.blind || ledger_is_healthy(&census->ledger)) return;
-  offer(report, (Advice){ADVICE_TRIM, .bytes = census->ledger.rows[LEDGER_TRIMMABLE]});
-  offer(report, (Advice){ADVICE_MMAP_THRESHOLD, .bytes = census->threshold_bytes});
-  offer(report, (Advice){ADVICE_ARENA_MAX, .bytes = gain_of_one_arena(census, busiest_bytes)});
+  const Occupancy *occupancy = report->occupancy;
+  offer(report, (Advice){ADVICE_NO_HUGE_PAGES, .bytes = occupancy->blank_huge_bytes});
+  if (occupancy->ledger.blind || ledger_is_healthy(&occupancy->ledger)) return;
+  offer(report, (Advice){ADVICE_TRIM, .bytes = occupancy->ledger.rows[LEDGER_TRIMMABLE]});
+  offer(report, (Advice){ADVICE_MMAP_THRESHOLD, .bytes = occupancy->threshold_bytes});
+  offer(report, (Advice){ADVICE_ARENA_MAX, .bytes = gain_of_one_arena(occupancy, busiest_bytes)});
   if (report->pinning.count) offer_pool(report, shape, &report->pinning.sites[0]);
 }

@@ -28,8 +28,8 @@ static void write_moment(const Fragmentation *report, JsonOut *out) {
   json_out_close(out);
 }
 
-static void write_totals(const Census *census, JsonOut *out) {
-  const Ledger *ledger = &census->ledger;
+static void write_totals(const Occupancy *occupancy, JsonOut *out) {
+  const Ledger *ledger = &occupancy->ledger;
   bool glibc_seen = ledger->glibc && !ledger->blind;
   json_out_bool(out, "measured", ledger->measured);
   json_out_bool(out, "glibc", ledger->glibc);
@@ -45,12 +45,12 @@ static void write_totals(const Census *census, JsonOut *out) {
   write_known(out, "gap_bytes", ledger_gap(ledger), !ledger->blind);
   json_out_unsigned(out, "untouched_bytes", ledger->untouched_bytes);
   write_known(out, "swapped_bytes", ledger->swapped_bytes, ledger->measured);
-  write_known(out, "arena_top_bytes", census->top_bytes, glibc_seen);
-  write_known(out, "tcache_bytes", census->cached_bytes, glibc_seen && census->caches_known);
-  write_known(out, "beneath_tcache_bytes", census->beneath_cache_bytes,
-              glibc_seen && census->caches_known);
-  write_known(out, "lazily_freed_bytes", census->lazily_freed_bytes, ledger->measured);
-  write_known(out, "huge_page_bytes", census->huge_bytes, ledger->measured);
+  write_known(out, "arena_top_bytes", occupancy->top_bytes, glibc_seen);
+  write_known(out, "tcache_bytes", occupancy->cached_bytes, glibc_seen && occupancy->caches_known);
+  write_known(out, "beneath_tcache_bytes", occupancy->beneath_cache_bytes,
+              glibc_seen && occupancy->caches_known);
+  write_known(out, "lazily_freed_bytes", occupancy->lazily_freed_bytes, ledger->measured);
+  write_known(out, "huge_page_bytes", occupancy->huge_bytes, ledger->measured);
 }
 
 static void write_rows(const Ledger *ledger, JsonOut *out) {
@@ -71,13 +71,13 @@ static void write_pinning(const Fragmentation *report, View *view) {
   json_out_array(out, "pinning");
   for (size_t i = 0; i < report->pinning.count; i++) {
     const Site *site = &report->pinning.sites[i];
-    CensusSite facts = fragmentation_site_facts(report, site);
+    OccupancySite facts = fragmentation_site_facts(report, site);
     view_json_open_site(view, site);
     json_out_unsigned(out, "pinned_bytes", site->weight);
     json_out_unsigned(out, "pinned_on_pages_bytes", facts.pinned_on_pages);
     json_out_unsigned(out, "pinned_beneath_bytes", facts.pinned_beneath);
-    json_out_unsigned(out, "mean_age_ns", census_site_age(&facts));
-    write_known(out, "neighbour_lifetime_ns", census_site_neighbour_lifetime(&facts),
+    json_out_unsigned(out, "mean_age_ns", occupancy_site_age(&facts));
+    write_known(out, "neighbour_lifetime_ns", occupancy_site_neighbour_lifetime(&facts),
                 facts.neighbour_bytes > 0);
     view_json_stack(view, "neighbour_stack", facts.neighbour.stack);
     json_out_close(out);
@@ -116,8 +116,9 @@ static void write_resident_sites(const Fragmentation *report, View *view) {
 
 static void write_categories(const Fragmentation *report, JsonOut *out) {
   json_out_array(out, "categories");
-  for (guint i = 0; i < report->census->categories->len; i++) {
-    const CensusCategory *category = &g_array_index(report->census->categories, CensusCategory, i);
+  for (guint i = 0; i < report->occupancy->categories->len; i++) {
+    const OccupancyCategory *category =
+        &g_array_index(report->occupancy->categories, OccupancyCategory, i);
     json_out_object(out, NULL);
     json_out_string(out, "path", category_at(report->analysis->categories, category->id)->path);
     write_amount(out, category->amount);
@@ -148,13 +149,13 @@ void fragmentation_write_rows(const Ledger *ledger, const uint64_t *rows, size_t
 }
 
 static void write_arenas(const Fragmentation *report, JsonOut *out) {
-  const Census *census = report->census;
+  const Occupancy *occupancy = report->occupancy;
   json_out_array(out, "arenas");
-  for (guint i = 0; census->ledger.glibc && i < census->arenas->len; i++) {
-    const CensusArena *arena = &g_array_index(census->arenas, CensusArena, i);
+  for (guint i = 0; occupancy->ledger.glibc && i < occupancy->arenas->len; i++) {
+    const OccupancyArena *arena = &g_array_index(occupancy->arenas, OccupancyArena, i);
     json_out_object(out, NULL);
     json_out_unsigned(out, "arena", i);
-    fragmentation_write_rows(&census->ledger, arena->rows, LEDGER_HEAP_ROWS, out);
+    fragmentation_write_rows(&occupancy->ledger, arena->rows, LEDGER_HEAP_ROWS, out);
     write_threads(report->analysis, arena->threads, out);
     json_out_close(out);
   }
@@ -163,8 +164,8 @@ static void write_arenas(const Fragmentation *report, JsonOut *out) {
 
 static void write_pools(const Fragmentation *report, JsonOut *out) {
   json_out_array(out, "pools");
-  for (guint i = 0; i < report->census->pools->len; i++) {
-    const CensusPool *pool = &g_array_index(report->census->pools, CensusPool, i);
+  for (guint i = 0; i < report->occupancy->pools->len; i++) {
+    const OccupancyPool *pool = &g_array_index(report->occupancy->pools, OccupancyPool, i);
     json_out_object(out, NULL);
     json_out_string(out, "name", analysis_heap(report->analysis, pool->heap)->name);
     write_amount(out, pool->amount);
@@ -175,10 +176,10 @@ static void write_pools(const Fragmentation *report, JsonOut *out) {
   json_out_close(out);
 }
 
-static void write_size_classes(const Census *census, JsonOut *out) {
+static void write_size_classes(const Occupancy *occupancy, JsonOut *out) {
   json_out_array(out, "size_classes");
   for (unsigned i = 0; i < SIZE_CLASSES; i++) {
-    const SizeClass *class = &census->sizes[i];
+    const SizeClass *class = &occupancy->sizes[i];
     if (!class->amount.blocks) continue;
     json_out_object(out, NULL);
     json_out_unsigned(out, "up_to", size_class_limit(i));
@@ -191,10 +192,10 @@ static void write_size_classes(const Census *census, JsonOut *out) {
   json_out_close(out);
 }
 
-static void write_gaps(const Census *census, JsonOut *out) {
+static void write_gaps(const Occupancy *occupancy, JsonOut *out) {
   json_out_array(out, "gaps");
   for (unsigned i = 0; i < SIZE_CLASSES; i++) {
-    const GapClass *class = &census->gaps[i];
+    const GapClass *class = &occupancy->gaps[i];
     if (!class->count) continue;
     json_out_object(out, NULL);
     json_out_unsigned(out, "up_to", size_class_limit(i));
@@ -205,9 +206,9 @@ static void write_gaps(const Census *census, JsonOut *out) {
   }
   json_out_close(out);
   json_out_object(out, "largest_gap");
-  json_out_unsigned(out, "address", census->largest_gap.start);
-  json_out_unsigned(out, "bytes", range_bytes(census->largest_gap));
-  json_out_unsigned(out, "resident_bytes", census->largest_gap_resident_bytes);
+  json_out_unsigned(out, "address", occupancy->largest_gap.start);
+  json_out_unsigned(out, "bytes", range_bytes(occupancy->largest_gap));
+  json_out_unsigned(out, "resident_bytes", occupancy->largest_gap_resident_bytes);
   json_out_close(out);
 }
 
@@ -259,16 +260,16 @@ void fragmentation_write_json(const Fragmentation *report, View *view) {
   json_out_unsigned(out, "pid", report->subject->process->pid);
   json_out_unsigned(out, "upid", report->subject->process->upid);
   write_moment(report, out);
-  write_totals(report->census, out);
-  write_rows(&report->census->ledger, out);
+  write_totals(report->occupancy, out);
+  write_rows(&report->occupancy->ledger, out);
   write_pinning(report, view);
   write_advice(report, view);
   write_resident_sites(report, view);
   write_categories(report, out);
   write_arenas(report, out);
   write_pools(report, out);
-  write_size_classes(report->census, out);
-  write_gaps(report->census, out);
-  write_page_map(&report->census->map, out);
+  write_size_classes(report->occupancy, out);
+  write_gaps(report->occupancy, out);
+  write_page_map(&report->occupancy->map, out);
   write_timeline(report, out);
 }

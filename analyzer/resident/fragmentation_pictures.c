@@ -40,10 +40,10 @@ static void print_strip_line(const PageMap *map, const PageStrip *strip, uint32_
   printf("%s|", style(STYLE_PLAIN));
 }
 
-static void print_strip(const Census *census, const PageStrip *strip, uint32_t per_glyph) {
+static void print_strip(const Occupancy *occupancy, const PageStrip *strip, uint32_t per_glyph) {
   for (uint32_t first = 0; first < strip->cell_count; first += COLUMNS * per_glyph) {
-    print_strip_line(&census->map, strip, first, per_glyph);
-    if (first == 0 && census->arenas->len > 1) printf(" arena %u", strip->arena);
+    print_strip_line(&occupancy->map, strip, first, per_glyph);
+    if (first == 0 && occupancy->arenas->len > 1) printf(" arena %u", strip->arena);
     putchar('\n');
   }
 }
@@ -52,8 +52,8 @@ static int longer_first(const void *a, const void *b) {
   return (int)((const PageStrip *)b)->cell_count - (int)((const PageStrip *)a)->cell_count;
 }
 
-void fragmentation_print_page_map(const Census *census) {
-  const PageMap *map = &census->map;
+void fragmentation_print_page_map(const Occupancy *occupancy) {
+  const PageMap *map = &occupancy->map;
   if (!map->strips->len) return;
   g_autoptr(GArray) shown = g_array_copy(map->strips);
   g_array_sort(shown, longer_first);
@@ -65,7 +65,7 @@ void fragmentation_print_page_map(const Census *census) {
   printf("\n%sThe heap's pages%s, %s a character\n", style(STYLE_BOLD), style(STYLE_PLAIN),
          format_bytes(per_glyph * map->cell_bytes).text);
   for (guint i = 0; i < shown->len; i++)
-    print_strip(census, &g_array_index(shown, PageStrip, i), per_glyph);
+    print_strip(occupancy, &g_array_index(shown, PageStrip, i), per_glyph);
   if (shown->len < map->strips->len)
     printf("  and %s\n", format_plural(map->strips->len - shown->len, "smaller region").text);
   print_paragraph(STYLE_DIM, "  # full   + over half live   o mostly free, but pinned   "

@@ -4,7 +4,7 @@
 
 #include "resident/fragmentation.h"
 
-void fragmentation_print_page_map(const Census *census);
+void fragmentation_print_page_map(const Occupancy *occupancy);
 void fragmentation_print_timeline(const Fragmentation *report);
 
 #endif

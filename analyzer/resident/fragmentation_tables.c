@@ -43,22 +43,22 @@ static char *name_threads(const Analysis *analysis, const GArray *threads) {
 }
 
 static int larger_arena_first(const void *a, const void *b) {
-  uint64_t first = census_arena_bytes(*(CensusArena *const *)a);
-  uint64_t second = census_arena_bytes(*(CensusArena *const *)b);
+  uint64_t first = occupancy_arena_bytes(*(OccupancyArena *const *)a);
+  uint64_t second = occupancy_arena_bytes(*(OccupancyArena *const *)b);
   return (first < second) - (first > second);
 }
 
 void fragmentation_print_arenas(const Fragmentation *report) {
-  const GArray *arenas = report->census->arenas;
-  if (arenas->len < 2 || report->census->ledger.blind) return;
-  CensusArena *all = (CensusArena *)arenas->data;
+  const GArray *arenas = report->occupancy->arenas;
+  if (arenas->len < 2 || report->occupancy->ledger.blind) return;
+  OccupancyArena *all = (OccupancyArena *)arenas->data;
   g_autoptr(GPtrArray) ranked = g_ptr_array_new();
   for (guint i = 0; i < arenas->len; i++) g_ptr_array_add(ranked, &all[i]);
   g_ptr_array_sort(ranked, larger_arena_first);
   const char *const *titles = TITLES("arena", "live", "pinned", "trimmable", "kept");
   print_header("By arena", titles, "threads");
   for (guint i = 0; i < MIN(ranked->len, MOST_ROWS); i++) {
-    const CensusArena *arena = ranked->pdata[i];
+    const OccupancyArena *arena = ranked->pdata[i];
     printf("%*s", CELL_COLUMNS, arena == all ? "0 (main)" : format_count(arena - all).text);
     for (LedgerRow row = LEDGER_LIVE; row <= LEDGER_KEPT; row++)
       if (row != LEDGER_OVERHEAD) print_bytes(arena->rows[row]);
@@ -69,12 +69,12 @@ void fragmentation_print_arenas(const Fragmentation *report) {
 }
 
 void fragmentation_print_pools(const Fragmentation *report) {
-  const GArray *pools = report->census->pools;
+  const GArray *pools = report->occupancy->pools;
   if (!pools->len) return;
   const char *const *titles = TITLES("backing", "resident", "live in it", "blocks");
   print_header("The program's own pools, whose backing counts above as in use", titles, "pool");
   for (guint i = 0; i < MIN(pools->len, MOST_ROWS); i++) {
-    const CensusPool *pool = &g_array_index(pools, CensusPool, i);
+    const OccupancyPool *pool = &g_array_index(pools, OccupancyPool, i);
     print_bytes(pool->backing_bytes);
     print_bytes(pool->resident_bytes);
     print_bytes(pool->amount.bytes);
@@ -88,14 +88,14 @@ static uint64_t class_weight(const SizeClass *class) {
   return class->resident_bytes + class->overhead_bytes + class->pinned_bytes;
 }
 
-void fragmentation_print_sizes(const Census *census) {
+void fragmentation_print_sizes(const Occupancy *occupancy) {
   uint64_t whole = 0;
-  for (unsigned i = 0; i < SIZE_CLASSES; i++) whole += class_weight(&census->sizes[i]);
-  if (!whole || census->ledger.blind) return;
+  for (unsigned i = 0; i < SIZE_CLASSES; i++) whole += class_weight(&occupancy->sizes[i]);
+  if (!whole || occupancy->ledger.blind) return;
   print_header("By size", TITLES("up to", "blocks", "requested", "resident", "overhead", "pins"),
                "");
   for (unsigned i = 0; i < SIZE_CLASSES; i++) {
-    const SizeClass *class = &census->sizes[i];
+    const SizeClass *class = &occupancy->sizes[i];
     if (class_weight(class) <= whole / SMALLEST_SHARE) continue;
     print_bytes(size_class_limit(i));
     print_count(class->amount.blocks);
@@ -107,12 +107,12 @@ void fragmentation_print_sizes(const Census *census) {
   }
 }
 
-void fragmentation_print_gaps(const Census *census) {
-  if (!census->largest_gap_resident_bytes) return;
+void fragmentation_print_gaps(const Occupancy *occupancy) {
+  if (!occupancy->largest_gap_resident_bytes) return;
   print_header("Free gaps", TITLES("up to", "gaps", "free", "resident"), "");
   for (unsigned i = 0; i < SIZE_CLASSES; i++) {
-    const GapClass *class = &census->gaps[i];
-    if (class->resident_bytes <= ledger_gap(&census->ledger) / SMALLEST_SHARE) continue;
+    const GapClass *class = &occupancy->gaps[i];
+    if (class->resident_bytes <= ledger_gap(&occupancy->ledger) / SMALLEST_SHARE) continue;
     print_bytes(size_class_limit(i));
     print_count(class->count);
     print_bytes(class->bytes);
@@ -120,8 +120,8 @@ void fragmentation_print_gaps(const Census *census) {
     putchar('\n');
   }
   printf("  The largest is %s at %" PRIx64 ", with %s resident.\n",
-         format_bytes(range_bytes(census->largest_gap)).text, census->largest_gap.start,
-         format_bytes(census->largest_gap_resident_bytes).text);
+         format_bytes(range_bytes(occupancy->largest_gap)).text, occupancy->largest_gap.start,
+         format_bytes(occupancy->largest_gap_resident_bytes).text);
 }
 
 void fragmentation_print_resident_sites(const Fragmentation *report, View *view) {
@@ -141,12 +141,12 @@ void fragmentation_print_resident_sites(const Fragmentation *report, View *view)
 }
 
 void fragmentation_print_categories(const Fragmentation *report) {
-  const GArray *categories = report->census->categories;
+  const GArray *categories = report->occupancy->categories;
   if (!categories->len) return;
   const char *const *titles = TITLES("resident", "requested");
   print_header("Resident by category", titles, "category");
   for (guint i = 0; i < MIN(categories->len, MOST_ROWS); i++) {
-    const CensusCategory *category = &g_array_index(categories, CensusCategory, i);
+    const OccupancyCategory *category = &g_array_index(categories, OccupancyCategory, i);
     print_bytes(category->resident_bytes);
     print_bytes(category->amount.bytes);
     end_row(g_strv_length((char **)titles),

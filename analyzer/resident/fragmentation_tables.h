@@ -6,8 +6,8 @@
 
 void fragmentation_print_arenas(const Fragmentation *report);
 void fragmentation_print_pools(const Fragmentation *report);
-void fragmentation_print_sizes(const Census *census);
-void fragmentation_print_gaps(const Census *census);
+void fragmentation_print_sizes(const Occupancy *occupancy);
+void fragmentation_print_gaps(const Occupancy *occupancy);
 void fragmentation_print_resident_sites(const Fragmentation *report, View *view);
 void fragmentation_print_categories(const Fragmentation *report);
 

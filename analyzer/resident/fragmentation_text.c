@@ -26,8 +26,8 @@ static void print_aside(const Ledger *ledger, const char *title, uint64_t bytes)
     printf("  %-*s %10s\n", TITLE_COLUMNS, title, format_bytes(bytes).text);
 }
 
-static void print_ledger(const Census *census) {
-  const Ledger *ledger = &census->ledger;
+static void print_ledger(const Occupancy *occupancy) {
+  const Ledger *ledger = &occupancy->ledger;
   print_heading(ledger->measured ? "Resident memory, measured by a scan"
                                  : "Resident memory, estimated from events and RSS samples");
   for (LedgerRow row = 0; row < LEDGER_ROWS; row++)
@@ -39,14 +39,15 @@ static void print_ledger(const Census *census) {
          format_bytes(ledger->resident_bytes).text, style(STYLE_PLAIN));
   print_aside(ledger, "Beside it: live, but never touched", ledger->untouched_bytes);
   print_aside(ledger, "Beside it: swapped out", ledger->swapped_bytes);
-  print_aside(ledger, "Of it: free pages beneath nothing but tcache", census->beneath_cache_bytes);
-  print_aside(ledger, "Of it: freed lazily, for the kernel to take", census->lazily_freed_bytes);
-  print_aside(ledger, "Of it: in transparent huge pages", census->huge_bytes);
+  print_aside(ledger, "Of it: free pages beneath nothing but tcache",
+              occupancy->beneath_cache_bytes);
+  print_aside(ledger, "Of it: freed lazily, for the kernel to take", occupancy->lazily_freed_bytes);
+  print_aside(ledger, "Of it: in transparent huge pages", occupancy->huge_bytes);
 }
 
 static void print_lifetimes(const Fragmentation *report, View *view, const Site *site,
-                            const CensusSite *facts) {
-  ShortText age = format_duration(census_site_age(facts));
+                            const OccupancySite *facts) {
+  ShortText age = format_duration(occupancy_site_age(facts));
   if (facts->neighbour_bytes <= 0) {
     print_paragraph(STYLE_PLAIN, "      Mean age %s.", age.text);
     return;
@@ -56,16 +57,17 @@ static void print_lifetimes(const Fragmentation *report, View *view, const Site 
           ? g_strdup("this same site, so only compacting them would help.")
           : view_stack_line(view, facts->neighbour.stack, NEIGHBOUR_COLUMNS);
   print_paragraph(STYLE_PLAIN, "      Mean age %s. The freed neighbours lived %s, and came from %s",
-                  age.text, format_duration(census_site_neighbour_lifetime(facts)).text, neighbour);
+                  age.text, format_duration(occupancy_site_neighbour_lifetime(facts)).text,
+                  neighbour);
 }
 
 static void print_pinner(const Fragmentation *report, View *view, size_t index) {
   const Site *site = &report->pinning.sites[index];
-  CensusSite facts = fragmentation_site_facts(report, site);
+  OccupancySite facts = fragmentation_site_facts(report, site);
   printf("%s  #%zu  %s%s pinned%s by %s in %s", index ? "\n" : "", index + 1, style(STYLE_BOLD),
          format_bytes(site->weight).text, style(STYLE_PLAIN), format_bytes(site->amount.bytes).text,
          format_plural(site->amount.blocks, "block").text);
-  if (report->census->ledger.glibc)
+  if (report->occupancy->ledger.glibc)
     printf(": %s on their pages, %s beneath", format_bytes(facts.pinned_on_pages).text,
            format_bytes(facts.pinned_beneath).text);
   putchar('\n');
@@ -76,7 +78,7 @@ static void print_pinner(const Fragmentation *report, View *view, size_t index) 
 }
 
 static void print_pinning(const Fragmentation *report, View *view) {
-  uint64_t least = ledger_gap(&report->census->ledger) / SMALLEST_SHARE;
+  uint64_t least = ledger_gap(&report->occupancy->ledger) / SMALLEST_SHARE;
   for (size_t i = 0; i < report->pinning.count && report->pinning.sites[i].weight > least; i++) {
     if (i == 0) print_heading("Who pins it");
     print_pinner(report, view, i);
@@ -97,7 +99,7 @@ static void print_advice(const Fragmentation *report, View *view) {
 static const GapPoint *far_wider_gap(const Fragmentation *report) {
   double score;
   const GapPoint *point = timeline_lasting_gap(report->subject->timeline, &score);
-  return score > 2 * (double)ledger_gap(&report->census->ledger) ? point : NULL;
+  return score > 2 * (double)ledger_gap(&report->occupancy->ledger) ? point : NULL;
 }
 
 static void print_next_steps(const Fragmentation *report, View *view) {
@@ -115,30 +117,30 @@ static void print_next_steps(const Fragmentation *report, View *view) {
     view_print_process_command(view, process, "fragmentation", "--at peak",
                                "the heap while it was in use");
   view_print_process_command(view, process, "top", "--by peak", "what the live memory is");
-  if (!report->census->ledger.measured)
+  if (!report->occupancy->ledger.measured)
     print_paragraph(STYLE_PLAIN, "  For measured figures, run `heapledger snapshot PID` while the "
                                  "program is in this state.");
 }
 
 void fragmentation_print(const Fragmentation *report, View *view) {
-  const Census *census = report->census;
-  bool healthy = ledger_is_healthy(&census->ledger);
+  const Occupancy *occupancy = report->occupancy;
+  bool healthy = ledger_is_healthy(&occupancy->ledger);
   g_autofree char *finding = fragmentation_finding(report, view);
   status_print_finding(&report->gaps->evidence, finding);
   if (report->subject->reason == CHOSEN_LATE_GAP)
     print_paragraph(STYLE_PLAIN, "The gap opened only as the program freed memory near its end. It "
                                  "matters if the program would go on running from there.");
   view_print_caveats(view);
-  if (!census->ledger.resident_bytes) return;
-  print_ledger(census);
+  if (!occupancy->ledger.resident_bytes) return;
+  print_ledger(occupancy);
   if (!healthy) print_pinning(report, view);
   print_advice(report, view);
-  fragmentation_print_page_map(census);
+  fragmentation_print_page_map(occupancy);
   fragmentation_print_timeline(report);
   fragmentation_print_arenas(report);
   fragmentation_print_pools(report);
-  fragmentation_print_sizes(census);
-  if (!healthy) fragmentation_print_gaps(census);
+  fragmentation_print_sizes(occupancy);
+  if (!healthy) fragmentation_print_gaps(occupancy);
   fragmentation_print_resident_sites(report, view);
   fragmentation_print_categories(report);
   print_next_steps(report, view);

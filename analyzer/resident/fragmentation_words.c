@@ -21,10 +21,10 @@ static void append_largest_row(GString *text, const Ledger *ledger) {
 }
 
 static void append_culprit(GString *text, const Fragmentation *report, View *view) {
-  const Census *census = report->census;
+  const Occupancy *occupancy = report->occupancy;
   const Site *site = report->pinning.count ? &report->pinning.sites[0] : NULL;
-  uint64_t cache = census->cached_bytes + census->beneath_cache_bytes;
-  if (site && ledger_matters(&census->ledger, report->pinning.weight)) {
+  uint64_t cache = occupancy->cached_bytes + occupancy->beneath_cache_bytes;
+  if (site && ledger_matters(&occupancy->ledger, report->pinning.weight)) {
     g_autofree char *place = view_stack_line(view, site->stack, SITE_COLUMNS);
     if (site->weight < report->pinning.weight / 2)
       g_string_append_printf(text, " Many sites pin %s of that, and the worst",
@@ -35,9 +35,9 @@ static void append_culprit(GString *text, const Fragmentation *report, View *vie
                            format_plural(site->amount.blocks, "live block").text, place);
   } else if (!filter_is_default(report->analysis->filter)) {
     g_string_append(text, " The selected blocks pin little of it.");
-  } else if (!census->ledger.glibc) {
+  } else if (!occupancy->ledger.glibc) {
     g_string_append(text, " No site is to blame: the allocator keeps those pages.");
-  } else if (cache > ledger_gap(&census->ledger) / 2) {
+  } else if (cache > ledger_gap(&occupancy->ledger) / 2) {
     g_string_append(text, " No site is to blame: freed blocks in glibc's tcache hold it in place.");
   } else {
     g_string_append(text, " No site is to blame: glibc has not returned it.");
@@ -45,7 +45,7 @@ static void append_culprit(GString *text, const Fragmentation *report, View *vie
 }
 
 char *fragmentation_finding(const Fragmentation *report, View *view) {
-  const Ledger *ledger = &report->census->ledger;
+  const Ledger *ledger = &report->occupancy->ledger;
   ShortText title = process_title(report->subject->process);
   if (!ledger->resident_bytes && !report->subject->process->figures.now.position)
     return g_strdup_printf("No allocation of %s was recorded, and so no RSS.", title.text);

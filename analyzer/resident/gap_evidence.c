@@ -1,11 +1,11 @@
 #include "resident/gap_evidence.h"
 
 #include "growth/job.h"
-#include "resident/census.h"
+#include "resident/occupancy.h"
 
 Ledger choice_best_ledger(Analysis *analysis, const Choice *choice) {
   Ledger ledger = choice->point.ledger;
-  census_scan_ledger(analysis, choice->process, choice->scan, &ledger);
+  occupancy_scan_ledger(analysis, choice->process, choice->scan, &ledger);
   return ledger;
 }
 

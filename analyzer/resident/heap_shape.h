@@ -1,5 +1,5 @@
 /* Where a process's heap lies and what of it is resident, as a scan measured it or as the events
- * suggest. A census is taken from it, so both give the same kind of answer. */
+ * suggest. The occupancy is counted from it, so both give the same kind of answer. */
 #ifndef HEAPLEDGER_RESIDENT_HEAP_SHAPE_H
 #define HEAPLEDGER_RESIDENT_HEAP_SHAPE_H
 

@@ -15,10 +15,10 @@ typedef struct {
 } Occupant;
 
 typedef struct {
-  Census *census;
+  Occupancy *occupancy;
   const HeapShape *shape;
-  const CensusOptions *options;
-  CensusSites *sites; /* NULL if only the ledger is wanted. */
+  const OccupancyOptions *options;
+  OccupancySites *sites; /* NULL if only the ledger is wanted. */
   bool glibc;
   AddressRange run; /* The resident one that was met last. */
 
@@ -29,13 +29,13 @@ typedef struct {
 } Walk;
 
 static void add_to_row(Walk *walk, LedgerRow row, uint64_t bytes) {
-  walk->census->ledger.rows[row] += bytes;
+  walk->occupancy->ledger.rows[row] += bytes;
   if (walk->segment) walk->arena_rows[row] += bytes;
 }
 
 static uint64_t paint_run(Walk *walk, AddressRange range, Fill fill) {
   if (walk->sites && walk->segment)
-    page_map_paint(&walk->census->map, range.start, range.end, fill);
+    page_map_paint(&walk->occupancy->map, range.start, range.end, fill);
   return range_bytes(range);
 }
 
@@ -61,10 +61,10 @@ static void visit_block(Walk *walk, const Block *block, AddressRange footprint) 
   if (used != range_bytes(footprint)) {
     live = range_set_bytes_in(walk->shape->resident, requested);
     uint64_t swapped = range_set_bytes_in(walk->shape->swapped, requested);
-    walk->census->ledger.untouched_bytes += range_bytes(requested) - live - swapped;
+    walk->occupancy->ledger.untouched_bytes += range_bytes(requested) - live - swapped;
   }
   uint64_t overhead = used - live;
-  if (G_UNLIKELY(walk->census->ledger.blind)) {
+  if (G_UNLIKELY(walk->occupancy->ledger.blind)) {
     add_to_row(walk, LEDGER_UNSPLIT, used);
     double share = (double)live / (double)MAX(block->size, 1);
     live = (uint64_t)(share * (double)block_amount(walk->shape->state->process, block).bytes);
@@ -72,19 +72,19 @@ static void visit_block(Walk *walk, const Block *block, AddressRange footprint) 
   }
   add_to_row(walk, LEDGER_LIVE, live);
   add_to_row(walk, LEDGER_OVERHEAD, overhead);
-  if (walk->sites) census_sites_add(walk->sites, block, live, overhead);
+  if (walk->sites) occupancy_sites_add(walk->sites, block, live, overhead);
 }
 
 static void add_cached(Walk *walk, uint64_t bytes) {
   add_to_row(walk, LEDGER_KEPT, bytes);
-  walk->census->cached_bytes += bytes;
+  walk->occupancy->cached_bytes += bytes;
 }
 
 static void visit_occupant(Walk *walk, Occupant occupant) {
   if (occupant.block) {
     visit_block(walk, occupant.block, occupant.range);
     walk->holder = occupant.block;
-  } else if (walk->census->ledger.blind) {
+  } else if (walk->occupancy->ledger.blind) {
     add_to_row(walk, LEDGER_UNSPLIT, paint(walk, occupant.range, FILL_USED));
   } else if (occupant.cached) {
     add_cached(walk, paint(walk, occupant.range, FILL_PINNED));
@@ -102,7 +102,7 @@ static uint64_t visit_page_part(Walk *walk, AddressRange part, const Block *bloc
     return bytes;
   }
   add_to_row(walk, LEDGER_PINNED, bytes);
-  if (walk->sites && bytes) census_sites_pin(walk->sites, block, part, bytes, 0);
+  if (walk->sites && bytes) occupancy_sites_pin(walk->sites, block, part, bytes, 0);
   return bytes;
 }
 
@@ -116,30 +116,30 @@ static uint64_t kept_by_threshold(const Walk *walk, AddressRange pages, bool is_
   }
   uint64_t bytes = 0;
   for (uint64_t at = pages.start, end; at < pages.end; at = end) {
-    end = MIN(pages.end, (at | (PATCH_BYTES - 1)) + 1);
-    const Patch *patch = neighbours_at(walk->options->neighbours, at);
-    if (patch && patch->large)
+    end = MIN(pages.end, (at | (NEIGHBOURHOOD_BYTES - 1)) + 1);
+    const Neighbourhood *neighbourhood = neighbours_at(walk->options->neighbours, at);
+    if (neighbourhood && neighbourhood->large)
       bytes += range_set_bytes_in(shape->resident, (AddressRange){at, end});
   }
   return bytes;
 }
 
 static uint64_t visit_free_pages(Walk *walk, AddressRange pages) {
-  Census *census = walk->census;
+  Occupancy *occupancy = walk->occupancy;
   uint64_t bytes = paint(walk, pages, FILL_FREE);
   bool is_top = walk->segment->age == 0 && pages.end == walk->segment->range.end;
   bool trimmable = walk->glibc && !(is_top && walk->segment->arena);
   add_to_row(walk, trimmable ? LEDGER_TRIMMABLE : LEDGER_KEPT, bytes);
   if (!walk->glibc || !bytes) return bytes;
 
-  census->threshold_bytes += kept_by_threshold(walk, pages, is_top);
+  occupancy->threshold_bytes += kept_by_threshold(walk, pages, is_top);
   if (!trimmable) {
-    census->top_bytes += bytes;
+    occupancy->top_bytes += bytes;
   } else if (walk->holder) {
-    census->beneath_bytes += bytes;
-    if (walk->sites) census_sites_pin(walk->sites, walk->holder, pages, 0, bytes);
+    occupancy->beneath_bytes += bytes;
+    if (walk->sites) occupancy_sites_pin(walk->sites, walk->holder, pages, 0, bytes);
   } else if (walk->under_cache) {
-    census->beneath_cache_bytes += bytes;
+    occupancy->beneath_cache_bytes += bytes;
   }
   return bytes;
 }
@@ -150,14 +150,14 @@ static bool is_rounding(const Walk *walk, AddressRange gap, const Occupant *belo
   return below && range_bytes(gap) < MIN(range_bytes(below->range) / 2, PAGE);
 }
 
-static void count_gap(Census *census, AddressRange gap, uint64_t resident) {
-  GapClass *class = &census->gaps[size_class_of(range_bytes(gap))];
+static void count_gap(Occupancy *occupancy, AddressRange gap, uint64_t resident) {
+  GapClass *class = &occupancy->gaps[size_class_of(range_bytes(gap))];
   class->count++;
   class->bytes += range_bytes(gap);
   class->resident_bytes += resident;
-  if (resident <= census->largest_gap_resident_bytes) return;
-  census->largest_gap = gap;
-  census->largest_gap_resident_bytes = resident;
+  if (resident <= occupancy->largest_gap_resident_bytes) return;
+  occupancy->largest_gap = gap;
+  occupancy->largest_gap_resident_bytes = resident;
 }
 
 /* Returns its resident bytes. Two blocks on one page share what lies between them. */
@@ -180,13 +180,13 @@ static uint64_t split_gap(Walk *walk, AddressRange gap, const Occupant *below,
 
 static void visit_gap(Walk *walk, AddressRange gap, const Occupant *below, const Occupant *above) {
   if (gap.start == gap.end) return;
-  if (walk->census->ledger.blind) {
+  if (walk->occupancy->ledger.blind) {
     add_to_row(walk, LEDGER_UNSPLIT, paint(walk, gap, FILL_USED));
   } else if (is_rounding(walk, gap, below)) {
     add_to_row(walk, LEDGER_OVERHEAD, paint(walk, gap, FILL_USED));
   } else {
     uint64_t resident = split_gap(walk, gap, below, above);
-    if (resident) count_gap(walk->census, gap, resident);
+    if (resident) count_gap(walk->occupancy, gap, resident);
   }
 }
 
@@ -262,7 +262,7 @@ static void walk_arenas(Walk *walk) {
       walk->under_cache = false;
     }
     walk->segment = segment;
-    walk->arena_rows = g_array_index(walk->census->arenas, CensusArena, segment->arena).rows;
+    walk->arena_rows = g_array_index(walk->occupancy->arenas, OccupancyArena, segment->arena).rows;
     walk_segment(walk);
   }
   walk->segment = NULL;
@@ -273,13 +273,13 @@ static void walk_direct_blocks(Walk *walk) {
   for (uint32_t i = 0; (i = heap_shape_next_direct(walk->shape, i)) < index->count; i++) {
     AddressRange range = block_index_range(index, i);
     visit_block(walk, block_index_at(index, i),
-                walk->census->ledger.measured ? direct_footprint(range) : range);
+                walk->occupancy->ledger.measured ? direct_footprint(range) : range);
   }
 }
 
-void walk_heap(Census *census, const HeapShape *shape, const CensusOptions *options,
-               CensusSites *sites) {
-  Walk walk = {census, shape, options, sites, .glibc = shape->ledger.glibc};
+void walk_heap(Occupancy *occupancy, const HeapShape *shape, const OccupancyOptions *options,
+               OccupancySites *sites) {
+  Walk walk = {occupancy, shape, options, sites, .glibc = shape->ledger.glibc};
   walk_arenas(&walk);
   walk_direct_blocks(&walk);
 }

@@ -1,53 +1,53 @@
-/* The heap's shape with no scan. Where a claim is only partly granted, the pages that had a header
- * come first. The rest are spread evenly, since nothing says which they are. */
+/* The heap's shape with no scan. Where a kind of page is only partly resident, the pages that had a
+ * header come first. The rest are spread evenly, since nothing says which they are. */
 #include "resident/heap_shape.h"
 
 /* Pages that are equally likely to be resident. */
 typedef struct {
-  uint64_t claimed, granted;
-  uint64_t owed; /* Grows by `granted` with each page, and a resident one costs `claimed`. */
+  uint64_t possible, granted;
+  uint64_t owed; /* Grows by `granted` with each page, and a resident one costs `possible`. */
 } Lot;
 
 typedef struct {
   HeapShape *shape;
-  Claims claims, granted;
-  Lot proven[CLAIM_COUNT], unproven[CLAIM_COUNT];
+  CandidatePages candidates, granted;
+  Lot proven[PAGE_KINDS], unproven[PAGE_KINDS];
 } Spreader;
 
-static Lot *lot_of(Spreader *spreader, const Zone *zone, uint32_t page, ZoneClaims claims) {
-  Claim claim = page < zone->ceiling ? claims.below : claims.above;
-  if (zone->pages[page] > PAGE_VACATED) claim = CLAIM_OCCUPIED;
-  return zone->unproven[page] ? &spreader->unproven[claim] : &spreader->proven[claim];
+static Lot *lot_of(Spreader *spreader, const Zone *zone, uint32_t page, FreeKinds kinds) {
+  PageKind kind = page < zone->ceiling ? kinds.below : kinds.above;
+  if (zone->pages[page] > PAGE_VACATED) kind = PAGES_OCCUPIED;
+  return zone->unproven[page] ? &spreader->unproven[kind] : &spreader->proven[kind];
 }
 
-static void share_out(Spreader *spreader, const GPtrArray *zones, const ZoneClaims *claims) {
+static void share_out(Spreader *spreader, const GPtrArray *zones, const FreeKinds *kinds) {
   for (guint i = 0; i < zones->len; i++) {
     const Zone *zone = zones->pdata[i];
     for (uint32_t page = zone->low_water; page < zone->high_water; page++)
-      lot_of(spreader, zone, page, claims[i])->claimed += zone->pages[page] != PAGE_UNUSED;
+      lot_of(spreader, zone, page, kinds[i])->possible += zone->pages[page] != PAGE_UNUSED;
   }
-  for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
-    uint64_t pages = spreader->granted.bytes[claim] / PAGE;
-    spreader->proven[claim].granted = MIN(pages, spreader->proven[claim].claimed);
-    spreader->unproven[claim].granted = pages - spreader->proven[claim].granted;
+  for (PageKind kind = 0; kind < PAGE_KINDS; kind++) {
+    uint64_t pages = spreader->granted.bytes[kind] / PAGE;
+    spreader->proven[kind].granted = MIN(pages, spreader->proven[kind].possible);
+    spreader->unproven[kind].granted = pages - spreader->proven[kind].granted;
   }
 }
 
-static void spread_zone(Spreader *spreader, const Zone *zone, ZoneClaims claims) {
+static void spread_zone(Spreader *spreader, const Zone *zone, FreeKinds kinds) {
   for (uint32_t page = zone->low_water; page < zone->high_water; page++) {
     if (zone->pages[page] == PAGE_UNUSED) continue;
-    Lot *lot = lot_of(spreader, zone, page, claims);
+    Lot *lot = lot_of(spreader, zone, page, kinds);
     lot->owed += lot->granted;
-    if (lot->owed < lot->claimed) continue;
-    lot->owed -= lot->claimed;
+    if (lot->owed < lot->possible) continue;
+    lot->owed -= lot->possible;
     uint64_t start = zone->base + (uint64_t)page * PAGE;
     range_set_add(spreader->shape->resident, (AddressRange){start, start + PAGE});
   }
 }
 
-static void spread_block(Spreader *spreader, const Block *block, Claim claim) {
+static void spread_block(Spreader *spreader, const Block *block, PageKind kind) {
   double share =
-      (double)spreader->granted.bytes[claim] / (double)MAX(spreader->claims.bytes[claim], 1);
+      (double)spreader->granted.bytes[kind] / (double)MAX(spreader->candidates.bytes[kind], 1);
   uint64_t bytes = (uint64_t)((double)MIN(block->size, INT64_MAX) * share);
   range_set_add(spreader->shape->resident, (AddressRange){block->address, block->address + bytes});
 }
@@ -56,10 +56,10 @@ static void spread_blocks(Spreader *spreader, const PageTally *tally) {
   LiveIterator blocks = live_blocks(spreader->shape->state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
     if (is_private_mapping(block))
-      spread_block(spreader, block, CLAIM_MAPPINGS);
+      spread_block(spreader, block, PAGES_MAPPINGS);
     else if (block->heap == HEAP_MALLOC &&
              (spreader->shape->ledger.blind || page_tally_is_direct(tally, block)))
-      spread_block(spreader, block, CLAIM_DIRECT);
+      spread_block(spreader, block, PAGES_DIRECT);
   }
 }
 
@@ -81,14 +81,14 @@ static void join_segments(GArray *segments) {
 
 static void add_zones(Spreader *spreader, PageTally *tally) {
   HeapShape *shape = spreader->shape;
-  g_autofree ZoneClaims *claims = claims_by_zone(tally);
+  g_autofree FreeKinds *kinds = free_kinds_by_zone(tally);
   g_autofree uint32_t *ages = g_new0(uint32_t, tally->arenas);
   shape->arenas = tally->arenas;
-  share_out(spreader, tally->zones.all, claims);
+  share_out(spreader, tally->zones.all, kinds);
   for (guint i = tally->zones.all->len; i-- > 0;) {
     const Zone *zone = tally->zones.all->pdata[i];
     if (zone->low_water >= zone->high_water) continue;
-    spread_zone(spreader, zone, claims[i]);
+    spread_zone(spreader, zone, kinds[i]);
     Segment segment = {.range = {zone->base + (uint64_t)zone->low_water * PAGE,
                                  zone->base + (uint64_t)zone->high_water * PAGE},
                        .arena = zone->arena,
@@ -96,7 +96,7 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
     if (segment.age == 0)
       g_array_append_val(shape->users, ((ArenaUser){zone->arena, zone->thread}));
     /* Something lies above free pages that a trim would return, so they are not the top. */
-    if (zone->arena && claims[i].above != CLAIM_KEPT) segment.age = ages[zone->arena]++;
+    if (zone->arena && kinds[i].above != PAGES_KEPT) segment.age = ages[zone->arena]++;
     g_array_append_val(shape->segments, segment);
   }
   join_segments(shape->segments);
@@ -105,12 +105,12 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
 HeapShape *heap_shape_estimate(const ProcessState *state, PageTally *tally, Budget budget,
                                uint64_t time) {
   HeapShape *shape = heap_shape_new(state, time);
-  Claims claims = claims_now(tally, state);
-  Spreader spreader = {shape, claims, .granted = claims_grant(&claims, budget)};
-  shape->ledger = estimate_ledger(&claims, budget);
+  CandidatePages candidates = candidates_now(tally, state);
+  Spreader spreader = {shape, candidates, .granted = candidates_grant(&candidates, budget)};
+  shape->ledger = estimate_ledger(&candidates, budget);
   if (tally->glibc && tally->mmap_threshold > GLIBC_FIRST_THRESHOLD)
     shape->mmap_threshold = tally->mmap_threshold;
-  if (!claims.blind) add_zones(&spreader, tally);
+  if (!candidates.blind) add_zones(&spreader, tally);
   spread_blocks(&spreader, tally);
   range_set_settle(shape->resident);
   return shape;

@@ -13,7 +13,7 @@ typedef struct {
   const ScanLayout *layout;
   const ScanMalloc *facts;
   GArray *taken; /* What is known to be no part of the heap. */
-} Surveyor;
+} ShapeBuilder;
 
 /* hugetlb pages are present, but are no part of RSS. */
 static void add_pages(HeapShape *shape, const ScanLayout *layout) {
@@ -41,22 +41,22 @@ static GArray *find_taken(const ScanLayout *layout, const HeapShape *shape) {
 }
 
 /* The program's own sbrk() cuts the main heap into pieces, of which the highest has the top. */
-static void add_segment(Surveyor *surveyor, Segment segment) {
-  g_autoptr(GArray) pieces = range_set_holes(surveyor->taken, segment.range);
+static void add_segment(ShapeBuilder *builder, Segment segment) {
+  g_autoptr(GArray) pieces = range_set_holes(builder->taken, segment.range);
   for (guint i = pieces->len; i-- > 0; segment.age++) {
     segment.range = g_array_index(pieces, AddressRange, i);
-    g_array_append_val(surveyor->shape->segments, segment);
+    g_array_append_val(builder->shape->segments, segment);
   }
 }
 
-static AddressRange find_break(const Surveyor *surveyor) {
+static AddressRange find_break(const ShapeBuilder *builder) {
   AddressRange range = {0};
-  for (guint i = 0; i < surveyor->layout->mappings->len; i++) {
-    const ScanMapping *mapping = &g_array_index(surveyor->layout->mappings, ScanMapping, i);
+  for (guint i = 0; i < builder->layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(builder->layout->mappings, ScanMapping, i);
     if (strcmp(mapping->name, "[heap]") == 0)
       range = (AddressRange){range.start ?: mapping->range.start, mapping->range.end};
   }
-  if (address_in(range, surveyor->facts->break_base)) range.start = surveyor->facts->break_base;
+  if (address_in(range, builder->facts->break_base)) range.start = builder->facts->break_base;
   return range;
 }
 
@@ -69,33 +69,33 @@ static void hold(HeapShape *shape, uint64_t start, uint64_t bytes, bool cached) 
 }
 
 /* Where brk fails, the main arena is in several pieces, of which one has the top. */
-static void add_main_segment(Surveyor *surveyor, AddressRange range) {
-  uint64_t top = top_of(surveyor->facts, 0);
-  uint32_t age = !top || address_in(range, top) ? 0 : surveyor->shape->segments->len + 1;
-  add_segment(surveyor, (Segment){.range = range, .age = age, .top_chunk = top});
+static void add_main_segment(ShapeBuilder *builder, AddressRange range) {
+  uint64_t top = top_of(builder->facts, 0);
+  uint32_t age = !top || address_in(range, top) ? 0 : builder->shape->segments->len + 1;
+  add_segment(builder, (Segment){.range = range, .age = age, .top_chunk = top});
 }
 
-static void add_glibc_heaps(Surveyor *surveyor) {
-  const ScanMalloc *facts = surveyor->facts;
-  add_main_segment(surveyor, find_break(surveyor));
+static void add_glibc_heaps(ShapeBuilder *builder) {
+  const ScanMalloc *facts = builder->facts;
+  add_main_segment(builder, find_break(builder));
   Segment segment = {0};
   for (guint i = 0; i < facts->heaps->len; i++) {
     const ScanHeap *heap = &g_array_index(facts->heaps, ScanHeap, i);
     if (!heap->arena) {
-      add_main_segment(surveyor, heap->range);
+      add_main_segment(builder, heap->range);
       continue;
     }
     uint32_t age = heap->arena == segment.arena ? segment.age + 1 : 0;
     segment = (Segment){heap->range, heap->arena, age, top_of(facts, heap->arena)};
-    add_segment(surveyor, segment);
+    add_segment(builder, segment);
     const ScanArena *arena = &g_array_index(facts->arenas, ScanArena, heap->arena);
     uint64_t header = HEAP_HEADER_BYTES;
     if (address_in(heap->range, arena->address))
       header = arena->address - heap->range.start + glibc_chunk_bytes(arena->bytes) +
                GLIBC_SIZE_FIELD_BYTES;
-    hold(surveyor->shape, heap->range.start, header, false);
+    hold(builder->shape, heap->range.start, header, false);
   }
-  surveyor->shape->arenas = MAX(facts->arenas->len, 1);
+  builder->shape->arenas = MAX(facts->arenas->len, 1);
 }
 
 /* Whether it holds a block that cannot have a mapping of its own. */
@@ -109,35 +109,35 @@ static bool is_carved_up(const HeapShape *shape, const ScanMapping *mapping) {
 }
 
 /* Heaps that nothing but their blocks gives away. Under glibc each is taken for an arena. */
-static void add_other_heaps(Surveyor *surveyor, GArray *heaps) {
-  HeapShape *shape = surveyor->shape;
+static void add_other_heaps(ShapeBuilder *builder, GArray *heaps) {
+  HeapShape *shape = builder->shape;
   for (guint i = 0; i < shape->segments->len; i++)
-    range_set_add(surveyor->taken, g_array_index(shape->segments, Segment, i).range);
-  range_set_settle(surveyor->taken);
-  for (guint i = 0; i < surveyor->layout->mappings->len; i++) {
-    const ScanMapping *mapping = &g_array_index(surveyor->layout->mappings, ScanMapping, i);
+    range_set_add(builder->taken, g_array_index(shape->segments, Segment, i).range);
+  range_set_settle(builder->taken);
+  for (guint i = 0; i < builder->layout->mappings->len; i++) {
+    const ScanMapping *mapping = &g_array_index(builder->layout->mappings, ScanMapping, i);
     bool is_known =
-        shape->ledger.glibc && ranges_find(surveyor->taken, mapping->range.end - 1, NULL);
+        shape->ledger.glibc && ranges_find(builder->taken, mapping->range.end - 1, NULL);
     if (!is_known && is_carved_up(shape, mapping)) range_set_add(heaps, mapping->range);
   }
   range_set_settle(heaps);
   for (guint i = 0; i < heaps->len; i++)
-    add_segment(surveyor, (Segment){.range = g_array_index(heaps, AddressRange, i),
-                                    .arena = shape->ledger.glibc ? shape->arenas++ : 0});
+    add_segment(builder, (Segment){.range = g_array_index(heaps, AddressRange, i),
+                                   .arena = shape->ledger.glibc ? shape->arenas++ : 0});
 }
 
-static void add_segments(Surveyor *surveyor) {
+static void add_segments(ShapeBuilder *builder) {
   g_autoptr(GArray) heaps = range_set_new();
-  if (surveyor->shape->ledger.glibc) {
-    add_glibc_heaps(surveyor);
+  if (builder->shape->ledger.glibc) {
+    add_glibc_heaps(builder);
   } else {
-    LiveIterator blocks = live_blocks(surveyor->shape->state->live, LIVE_ALLOCATOR);
+    LiveIterator blocks = live_blocks(builder->shape->state->live, LIVE_ALLOCATOR);
     for (const Block *block; (block = live_next(&blocks));)
       if (!(block->flags & (BLOCK_FILE | BLOCK_SHARED))) range_set_add(heaps, block_range(block));
-    range_set_add(heaps, find_break(surveyor));
+    range_set_add(heaps, find_break(builder));
   }
-  add_other_heaps(surveyor, heaps);
-  ranges_sort(surveyor->shape->segments);
+  add_other_heaps(builder, heaps);
+  ranges_sort(builder->shape->segments);
 }
 
 static void add_caches(HeapShape *shape, const ScanMalloc *facts) {
@@ -185,14 +185,14 @@ static void add_figures(HeapShape *shape, const ScanLayout *layout, const ScanMa
 
 /* A heap with no live block is known only through its arena. So the arenas must have been found,
  * and all the memory that they say they have: the main arena maps its own where brk fails. */
-static bool has_whole_heap(const Surveyor *surveyor) {
-  const HeapShape *shape = surveyor->shape;
-  if (!surveyor->facts->arenas->len) return !has_used_malloc(&shape->state->figures);
+static bool has_whole_heap(const ShapeBuilder *builder) {
+  const HeapShape *shape = builder->shape;
+  if (!builder->facts->arenas->len) return !has_used_malloc(&shape->state->figures);
   uint64_t claimed = 0;
-  for (guint i = 0; i < surveyor->facts->arenas->len; i++)
-    claimed += g_array_index(surveyor->facts->arenas, ScanArena, i).heap_bytes;
+  for (guint i = 0; i < builder->facts->arenas->len; i++)
+    claimed += g_array_index(builder->facts->arenas, ScanArena, i).heap_bytes;
   /* The main arena also counts what the program took with sbrk() in between. */
-  AddressRange main_heap = find_break(surveyor);
+  AddressRange main_heap = find_break(builder);
   uint64_t found = range_bytes(main_heap);
   for (guint i = 0; i < shape->segments->len; i++) {
     AddressRange range = g_array_index(shape->segments, Segment, i).range;
@@ -215,9 +215,9 @@ HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan) {
   add_figures(shape, layout, facts);
 
   g_autoptr(GArray) taken = find_taken(layout, shape);
-  Surveyor surveyor = {shape, layout, facts, taken};
-  add_segments(&surveyor);
-  if (shape->ledger.glibc && !has_whole_heap(&surveyor))
+  ShapeBuilder builder = {shape, layout, facts, taken};
+  add_segments(&builder);
+  if (shape->ledger.glibc && !has_whole_heap(&builder))
     shape->ledger.blind = shape->ledger.unknown_layout = true;
   if (shape->ledger.glibc) add_caches(shape, facts);
   if (shape->ledger.glibc) add_users(shape, facts);

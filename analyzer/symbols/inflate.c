@@ -56,11 +56,11 @@ static size_t lay_out(const ElfFile *file, Elf64_Shdr *headers, size_t count) {
   return end;
 }
 
-static bool inflate_zlib(const char *in, size_t packed_size, char *out, size_t bytes) {
+static bool inflate_zlib(const char *in, size_t in_bytes, char *out, size_t out_bytes) {
   struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
   if (!decompressor) return false;
   enum libdeflate_result result =
-      libdeflate_zlib_decompress(decompressor, in, packed_size, out, bytes, NULL);
+      libdeflate_zlib_decompress(decompressor, in, in_bytes, out, out_bytes, NULL);
   libdeflate_free_decompressor(decompressor);
   return result == LIBDEFLATE_SUCCESS;
 }
@@ -68,7 +68,8 @@ static bool inflate_zlib(const char *in, size_t packed_size, char *out, size_t b
 static bool inflate_into(const Elf64_Chdr *header, const Elf_Data *data, char *out) {
   const char *in = (const char *)data->d_buf + sizeof *header;
   size_t packed_size = data->d_size - sizeof *header;
-  if (header->ch_type == ELFCOMPRESS_ZLIB) return inflate_zlib(in, packed_size, out, header->ch_size);
+  if (header->ch_type == ELFCOMPRESS_ZLIB)
+    return inflate_zlib(in, packed_size, out, header->ch_size);
   return header->ch_type == COMPRESSED_BY_ZSTD &&
          ZSTD_decompress(out, header->ch_size, in, packed_size) == header->ch_size;
 }

@@ -30,12 +30,12 @@ static int open_file(const Writer *writer, const char *suffix, int flags) {
   return fd;
 }
 
-static void append_to_trace(const Writer *writer, const Chunk *chunk, bool labelled) {
+static void append_to_trace(const Writer *writer, const Chunk *chunk, bool tagged) {
   static LZ4F_cctx *context;
   if (!context) LZ4F_createCompressionContext(&context, LZ4F_VERSION);
   g_autofree uint8_t *packed = g_malloc(CHUNK_BOUND(chunk->bytes));
-  size_t size = labelled ? chunk_pack(context, packed, chunk)
-                         : frame_pack(context, packed, chunk->records, chunk->bytes);
+  size_t size = tagged ? chunk_pack(context, packed, chunk)
+                       : frame_pack(context, packed, chunk->records, chunk->bytes);
   int fd = open_file(writer, TRACE_SUFFIX, O_APPEND);
   g_assert(write(fd, packed, size) == (ssize_t)size);
   close(fd);

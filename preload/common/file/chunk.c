@@ -25,19 +25,19 @@ static size_t pack(LZ4F_cctx *context, uint8_t *out, size_t room, const void *ra
 }
 
 size_t frame_pack(LZ4F_cctx *context, uint8_t *out, const void *raw, size_t bytes) {
-  return pack(context, out, CHUNK_BOUND(bytes) - sizeof(ChunkLabel), raw, bytes);
+  return pack(context, out, CHUNK_BOUND(bytes) - sizeof(ChunkTag), raw, bytes);
 }
 
 size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk) {
-  size_t frame_bytes = frame_pack(context, out + sizeof(ChunkLabel), chunk->records, chunk->bytes);
+  size_t frame_bytes = frame_pack(context, out + sizeof(ChunkTag), chunk->records, chunk->bytes);
   if (!frame_bytes) return 0;
-  ChunkLabel label = {.magic = LABEL_MAGIC,
-                      .label_bytes = LABEL_BYTES,
-                      .stream = chunk->stream,
-                      .raw_bytes = (uint32_t)chunk->bytes,
-                      .offset = chunk->offset,
-                      .frame_bytes = (uint32_t)frame_bytes};
-  label.check = label_check(&label);
-  memcpy(out, &label, sizeof label);
-  return sizeof label + frame_bytes;
+  ChunkTag tag = {.magic = TAG_MAGIC,
+                  .tag_bytes = TAG_BYTES,
+                  .stream = chunk->stream,
+                  .raw_bytes = (uint32_t)chunk->bytes,
+                  .offset = chunk->offset,
+                  .frame_bytes = (uint32_t)frame_bytes};
+  tag.check = tag_check(&tag);
+  memcpy(out, &tag, sizeof tag);
+  return sizeof tag + frame_bytes;
 }

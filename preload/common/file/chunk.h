@@ -6,7 +6,7 @@
 
 #include <lz4frame.h>
 
-/* Room for the label and the frame of `raw` bytes, however badly they compress. */
+/* Room for the tag and the frame of `raw` bytes, however badly they compress. */
 #define CHUNK_BOUND(raw) ((raw) + (raw) / 128 + 256)
 
 /* Bytes `offset` to `offset + bytes` of a stream. */

@@ -22,11 +22,11 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-e
 #define TRACE_MAGIC "heapledger"
 enum { TRACE_MAGIC_BYTES = sizeof TRACE_MAGIC - 1, OLDEST_FORMAT_VERSION = 1, FORMAT_VERSION = 2 };
 
-/* ---- Chunks: a label, then one lz4 frame of whole records ---------------------------------- */
+/* ---- Chunks: a tag, then one lz4 frame of whole records ---------------------------------- */
 
 enum {
   LZ4_FRAME_MAGIC = 0x184D2204,
-  LABEL_MAGIC = 0x184D2A5B, /* One of lz4's skippable frames. */
+  TAG_MAGIC = 0x184D2A5B, /* One of lz4's skippable frames. */
   CHUNK_MAX_BYTES = 1 << 20,
 };
 
@@ -40,22 +40,22 @@ enum {
 
 typedef struct {
   uint32_t magic;
-  uint32_t label_bytes; /* Of the fields below. */
+  uint32_t tag_bytes; /* Of the fields below. */
   uint32_t stream;
   uint32_t raw_bytes;
   uint64_t offset; /* Of the chunk's first byte in its stream. */
   uint32_t frame_bytes;
   uint32_t check;
-} ChunkLabel;
-static_assert(sizeof(ChunkLabel) == 32, "fixed by the format");
-enum { LABEL_BYTES = sizeof(ChunkLabel) - offsetof(ChunkLabel, stream) };
+} ChunkTag;
+static_assert(sizeof(ChunkTag) == 32, "fixed by the format");
+enum { TAG_BYTES = sizeof(ChunkTag) - offsetof(ChunkTag, stream) };
 
 /* 32-bit FNV-1a of the bytes before `check`. */
-static inline uint32_t label_check(const ChunkLabel *label) {
-  const uint8_t *bytes = (const uint8_t *)label;
+static inline uint32_t tag_check(const ChunkTag *tag) {
+  const uint8_t *bytes = (const uint8_t *)tag;
   uint32_t hash = 2166136261U;
   /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every byte is set. */
-  for (size_t i = 0; i < offsetof(ChunkLabel, check); i++) hash = (hash ^ bytes[i]) * 16777619U;
+  for (size_t i = 0; i < offsetof(ChunkTag, check); i++) hash = (hash ^ bytes[i]) * 16777619U;
   return hash;
 }
 

@@ -9,8 +9,8 @@
 
 enum {
   IS_MAPPED = 2,      /* A flag of a size field. */
-  ZONES_PER_HEAP = 3, /* Its header, its chunks, and what follows a fence. */
-  MOST_MAPPED_ZONES = 1 << 18,
+  AREAS_PER_HEAP = 3, /* Its header, its chunks, and what follows a fence. */
+  MOST_MAPPED_AREAS = 1 << 18,
   PREFETCH_BYTES = 2048,
   FIRST_ALIGNED_OFFSET = 32,
   BYTES_PER_BITMAP_WORD = BITS_PER_WORD * GLIBC_ALIGNMENT,
@@ -23,30 +23,30 @@ typedef struct {
   uint64_t done;                 /* All memory below this has been looked at. */
   uint64_t *free_bits;
   uint32_t *free_cells;
-  size_t zone_capacity;
-} Survey;
+  size_t area_capacity;
+} AtlasBuilder;
 
-static void add_zone(Survey *survey, Zone zone) {
-  Atlas *atlas = survey->atlas;
-  if (zone.range.start >= zone.range.end) return;
-  if (atlas->zone_count == survey->zone_capacity) {
+static void add_area(AtlasBuilder *builder, Area area) {
+  Atlas *atlas = builder->atlas;
+  if (area.range.start >= area.range.end) return;
+  if (atlas->area_count == builder->area_capacity) {
     atlas->complete = false;
     return;
   }
-  if (atlas->zone_count) {
-    Range *last = &atlas->zones[atlas->zone_count - 1].range;
-    last->end = smaller(last->end, zone.range.start);
-    if (last->start >= last->end) atlas->zone_count--;
+  if (atlas->area_count) {
+    Range *last = &atlas->areas[atlas->area_count - 1].range;
+    last->end = smaller(last->end, area.range.start);
+    if (last->start >= last->end) atlas->area_count--;
   }
-  atlas->zones[atlas->zone_count++] = zone;
+  atlas->areas[atlas->area_count++] = area;
 }
 
 /* ---- Heaps ---------------------------------------------------------------------------------- */
 
-static void add_large_chunk(Atlas *atlas, const Zone *heap, HeapChunk chunk) {
+static void add_large_chunk(Atlas *atlas, const Area *heap, HeapChunk chunk) {
   atlas->large[atlas->large_count++] = chunk;
-  for (uint32_t *cell = zone_cell(heap, chunk.range.start);
-       cell <= zone_cell(heap, chunk.range.end - 1); cell++)
+  for (uint32_t *cell = area_cell(heap, chunk.range.start);
+       cell <= area_cell(heap, chunk.range.end - 1); cell++)
     if (!*cell) *cell = (uint32_t)atlas->large_count;
 }
 
@@ -60,8 +60,8 @@ static inline uint64_t size_field_at(const Window *window, uint64_t chunk) {
 
 /* Fills the tables of `heap`, whose chunks go on to `end`. Returns the last chunk, which is the top
  * or a fence, or 0 if the headers do not lead to one: the heap is corrupt, or is changing. */
-static uint64_t walk_chunks(Survey *survey, const Zone *heap, uint64_t end) {
-  Window *window = &survey->window;
+static uint64_t walk_chunks(AtlasBuilder *builder, const Area *heap, uint64_t end) {
+  Window *window = &builder->window;
   uint64_t first = heap->range.start - GLIBC_HEADER_BYTES;
   if (first >= end) return 0;
   for (uint64_t chunk = first, bytes = 0;; chunk += bytes) {
@@ -72,7 +72,7 @@ static uint64_t walk_chunks(Survey *survey, const Zone *heap, uint64_t end) {
     uint64_t block = chunk + GLIBC_HEADER_BYTES;
     if (bytes >= LARGE_CHUNK_BYTES)
       add_large_chunk(
-          survey->atlas, heap,
+          builder->atlas, heap,
           (HeapChunk){{block - bytes, block}, .is_free = !(field & GLIBC_PREVIOUS_IN_USE)});
     bytes = field & ~(uint64_t)GLIBC_CHUNK_FLAGS;
     if (bytes % GLIBC_ALIGNMENT || field & IS_MAPPED || bytes > end - chunk) return 0;
@@ -87,28 +87,28 @@ static size_t bitmap_words(Range range) {
   return (range.end - range.start) / BYTES_PER_BITMAP_WORD + 1;
 }
 
-static void map_heap(Survey *survey, const MallocHeap *heap) {
-  size_t large_before = survey->atlas->large_count;
-  Zone blocks = {{.start = heap->first_chunk + GLIBC_HEADER_BYTES},
-                 ZONE_HEAP,
-                 survey->free_bits,
-                 survey->free_cells};
-  survey->free_cells += cell_count(heap->range);
-  survey->free_bits += bitmap_words(heap->range);
-  survey->done = heap->range.end;
-  uint64_t last = walk_chunks(survey, &blocks, heap->range.end);
+static void map_heap(AtlasBuilder *builder, const MallocHeap *heap) {
+  size_t large_before = builder->atlas->large_count;
+  Area blocks = {{.start = heap->first_chunk + GLIBC_HEADER_BYTES},
+                 AREA_HEAP,
+                 builder->free_bits,
+                 builder->free_cells};
+  builder->free_cells += cell_count(heap->range);
+  builder->free_bits += bitmap_words(heap->range);
+  builder->done = heap->range.end;
+  uint64_t last = walk_chunks(builder, &blocks, heap->range.end);
   if (!last) {
-    survey->atlas->large_count = large_before;
-    add_zone(survey, (Zone){heap->range, .kind = ZONE_UNKNOWN});
+    builder->atlas->large_count = large_before;
+    add_area(builder, (Area){heap->range, .kind = AREA_UNKNOWN});
     return;
   }
-  uint64_t last_bytes = window_word(&survey->window, last + GLIBC_SIZE_FIELD_BYTES);
+  uint64_t last_bytes = window_word(&builder->window, last + GLIBC_SIZE_FIELD_BYTES);
   blocks.range.end = last + GLIBC_HEADER_BYTES;
-  add_zone(survey, (Zone){{heap->range.start, heap->first_chunk}, .kind = ZONE_UNKNOWN});
-  add_zone(survey, blocks);
+  add_area(builder, (Area){{heap->range.start, heap->first_chunk}, .kind = AREA_UNKNOWN});
+  add_area(builder, blocks);
   /* After a fence comes what the program took with sbrk(), and then more chunks. */
   if (last_bytes < GLIBC_SMALLEST_CHUNK)
-    add_zone(survey, (Zone){{blocks.range.end, heap->range.end}, .kind = ZONE_UNKNOWN});
+    add_area(builder, (Area){{blocks.range.end, heap->range.end}, .kind = AREA_UNKNOWN});
 }
 
 /* ---- Mapped blocks -------------------------------------------------------------------------- */
@@ -122,67 +122,67 @@ static bool is_own(const Scanner *scan, uint64_t address) {
 
 /* Such a header says how far it is from both ends of its mapping. From glibc 2.43 the chunk ends
  * 16 bytes short, and bit 0 of the first word is a flag. */
-static bool probe_header(Survey *survey, uint64_t chunk) {
-  uint64_t field = window_word(&survey->window, chunk + GLIBC_SIZE_FIELD_BYTES);
+static bool probe_header(AtlasBuilder *builder, uint64_t chunk) {
+  uint64_t field = window_word(&builder->window, chunk + GLIBC_SIZE_FIELD_BYTES);
   if (field % GLIBC_ALIGNMENT != IS_MAPPED) return false;
-  uint64_t lead = window_word(&survey->window, chunk) & ~UINT64_C(1);
+  uint64_t lead = window_word(&builder->window, chunk) & ~UINT64_C(1);
   uint64_t end = chunk + field - IS_MAPPED;
   if (end % SCAN_PAGE_BYTES) end += GLIBC_HEADER_BYTES;
   if (lead > chunk || (chunk - lead) % SCAN_PAGE_BYTES || end % SCAN_PAGE_BYTES || end <= chunk ||
-      !mapping_at(survey->window.scan, end - 1) || is_own(survey->window.scan, chunk))
+      !mapping_at(builder->window.scan, end - 1) || is_own(builder->window.scan, chunk))
     return false;
-  /* Data in a block can look like a header. The rest of that block must stay in a zone. */
-  const Atlas *atlas = survey->atlas;
-  if (atlas->zone_count) end = larger(end, atlas->zones[atlas->zone_count - 1].range.end);
-  add_zone(survey, (Zone){{chunk + GLIBC_HEADER_BYTES, end}, .kind = ZONE_BLOCK});
+  /* Data in a block can look like a header. The rest of that block must stay in an area. */
+  const Atlas *atlas = builder->atlas;
+  if (atlas->area_count) end = larger(end, atlas->areas[atlas->area_count - 1].range.end);
+  add_area(builder, (Area){{chunk + GLIBC_HEADER_BYTES, end}, .kind = AREA_BLOCK});
   return true;
 }
 
 /* An aligned block has a second header, before a power of two within the page or before its end. */
-static void probe_page(Survey *survey, uint64_t page) {
-  if (probe_header(survey, page))
+static void probe_page(AtlasBuilder *builder, uint64_t page) {
+  if (probe_header(builder, page))
     for (uint64_t offset = FIRST_ALIGNED_OFFSET; offset < SCAN_PAGE_BYTES; offset *= 2)
-      probe_header(survey, page + offset - GLIBC_HEADER_BYTES);
-  probe_header(survey, page + SCAN_PAGE_BYTES - GLIBC_HEADER_BYTES);
+      probe_header(builder, page + offset - GLIBC_HEADER_BYTES);
+  probe_header(builder, page + SCAN_PAGE_BYTES - GLIBC_HEADER_BYTES);
 }
 
-static bool is_in_last_zone(const Atlas *atlas, uint64_t address) {
-  return atlas->zone_count && address < atlas->zones[atlas->zone_count - 1].range.end;
+static bool is_in_last_area(const Atlas *atlas, uint64_t address) {
+  return atlas->area_count && address < atlas->areas[atlas->area_count - 1].range.end;
 }
 
 /* The handle of a thread is the address of its descriptor, on the last page of its stack. Whether
  * the program still has that of an ended thread tells whether it can yet be joined. */
-static void probe_for_ended_thread(Survey *survey, uint64_t page) {
-  const Window *window = &survey->window;
+static void probe_for_ended_thread(AtlasBuilder *builder, uint64_t page) {
+  const Window *window = &builder->window;
   for (uint64_t at = page; at + DESCRIPTOR_TID_OFFSET < page + SCAN_PAGE_BYTES;
        at += CACHE_LINE_BYTES)
     if (window_word(window, at) == at && window_word(window, at + DESCRIPTOR_SELF_OFFSET) == at &&
         !(uint32_t)window_word(window, at + DESCRIPTOR_TID_OFFSET) &&
-        !is_in_last_zone(survey->atlas, at))
-      add_zone(survey, (Zone){{at, at + WORD_BYTES}, .kind = ZONE_UNKNOWN});
+        !is_in_last_area(builder->atlas, at))
+      add_area(builder, (Area){{at, at + WORD_BYTES}, .kind = AREA_UNKNOWN});
 }
 
-static void survey_mapping(Survey *survey, const Mapping *mapping) {
+static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {
   if (!mapping->written || mapping->flags & MAPPING_SHARED) return;
-  if (mapping->opaque) survey->atlas->complete = false;
+  if (mapping->opaque) builder->atlas->complete = false;
   uint64_t met = 0;
-  survey->done = larger(survey->done, mapping->start);
-  while (survey->done < mapping->end && met < mapping->occupied && !mapping->opaque) {
-    uint64_t page = survey->done;
-    survey->done += SCAN_PAGE_BYTES;
-    if (survey->heaps < survey->heaps_end && survey->heaps->range.start < survey->done) {
-      if (survey->heaps->range.start >= page)
-        map_heap(survey, survey->heaps);
+  builder->done = larger(builder->done, mapping->start);
+  while (builder->done < mapping->end && met < mapping->occupied && !mapping->opaque) {
+    uint64_t page = builder->done;
+    builder->done += SCAN_PAGE_BYTES;
+    if (builder->heaps < builder->heaps_end && builder->heaps->range.start < builder->done) {
+      if (builder->heaps->range.start >= page)
+        map_heap(builder, builder->heaps);
       else
-        survey->atlas->complete = false;
-      survey->heaps++;
+        builder->atlas->complete = false;
+      builder->heaps++;
       continue;
     }
-    if (window_move(&survey->window, page)) {
-      probe_page(survey, page);
-      if (survey->done == mapping->end) probe_for_ended_thread(survey, page);
+    if (window_move(&builder->window, page)) {
+      probe_page(builder, page);
+      if (builder->done == mapping->end) probe_for_ended_thread(builder, page);
     }
-    PageState state = window_state(&survey->window, page);
+    PageState state = window_state(&builder->window, page);
     if (state == PAGE_RESIDENT || state == PAGE_SWAPPED) met += SCAN_PAGE_BYTES;
   }
 }
@@ -222,63 +222,63 @@ static void list_heap(void *context, MallocHeap heap) {
   *place = heap;
 }
 
-static size_t most_zones(const Scanner *scan, size_t heaps) {
+static size_t most_areas(const Scanner *scan, size_t heaps) {
   uint64_t pages = 0;
   for (uint32_t i = 0; i < scan->mapping_count; i++)
     if (scan->mappings[i].written) pages += scan->mappings[i].occupied / SCAN_PAGE_BYTES;
-  return heaps * ZONES_PER_HEAP + smaller(pages, MOST_MAPPED_ZONES);
+  return heaps * AREAS_PER_HEAP + smaller(pages, MOST_MAPPED_AREAS);
 }
 
 /* Its memory is mapped after smaps was read, so the scan does not see it. */
-static bool prepare(Scanner *scan, Survey *survey) {
+static bool prepare(Scanner *scan, AtlasBuilder *builder) {
   Atlas *atlas = &scan->atlas;
   Peek memory = {.scan = scan};
   Arenas arenas;
   HeapList list = {0};
   if (!arenas_find(&memory, &arenas)) return false;
   arenas_visit_heaps(&arenas, count_heap, &list.room);
-  survey->zone_capacity = most_zones(scan, list.room.heaps);
+  builder->area_capacity = most_areas(scan, list.room.heaps);
   atlas->bytes = list.room.heaps * sizeof(MallocHeap) + list.room.bitmap_words * sizeof(uint64_t) +
-                 list.room.large_chunks * sizeof(HeapChunk) + survey->zone_capacity * sizeof(Zone) +
-                 list.room.cells * sizeof(uint32_t);
+                 list.room.large_chunks * sizeof(HeapChunk) +
+                 builder->area_capacity * sizeof(Area) + list.room.cells * sizeof(uint32_t);
   atlas->memory = list.heaps = sys_map_anonymous(atlas->bytes);
   if (!atlas->memory) return false;
-  survey->free_bits = (uint64_t *)(list.heaps + list.room.heaps);
-  atlas->large = (HeapChunk *)(survey->free_bits + list.room.bitmap_words);
-  atlas->zones = (Zone *)(atlas->large + list.room.large_chunks);
-  survey->free_cells = (uint32_t *)(atlas->zones + survey->zone_capacity);
+  builder->free_bits = (uint64_t *)(list.heaps + list.room.heaps);
+  atlas->large = (HeapChunk *)(builder->free_bits + list.room.bitmap_words);
+  atlas->areas = (Area *)(atlas->large + list.room.large_chunks);
+  builder->free_cells = (uint32_t *)(atlas->areas + builder->area_capacity);
 
   bool all_listed = arenas_visit_heaps(&arenas, list_heap, &list);
   if (!fits(list.used, list.room)) return false;
-  survey->heaps = list.heaps;
-  survey->heaps_end = list.heaps + list.used.heaps;
+  builder->heaps = list.heaps;
+  builder->heaps_end = list.heaps + list.used.heaps;
   atlas->complete = all_listed;
   return true;
 }
 
 static void emit_targets(Scanner *scan) {
   const Atlas *atlas = &scan->atlas;
-  for (const Zone *zone = atlas->zones; zone < atlas->zones + atlas->zone_count; zone++)
+  for (const Area *area = atlas->areas; area < atlas->areas + atlas->area_count; area++)
     scan_emit(scan, SCAN_RECORD_TARGET,
-              FIELDS(NUMBER(zone->range.start), NUMBER(zone->range.end - zone->range.start)));
+              FIELDS(NUMBER(area->range.start), NUMBER(area->range.end - area->range.start)));
 }
 
 /* What looked like one may be data in a heap that was not found, with other blocks after it. */
 static void forget_mapped_blocks(Atlas *atlas) {
-  for (Zone *zone = atlas->zones; zone < atlas->zones + atlas->zone_count; zone++)
-    if (zone->kind == ZONE_BLOCK) zone->kind = ZONE_UNKNOWN;
+  for (Area *area = atlas->areas; area < atlas->areas + atlas->area_count; area++)
+    if (area->kind == AREA_BLOCK) area->kind = AREA_UNKNOWN;
 }
 
 void atlas_make(Scanner *scan) {
   Atlas *atlas = &scan->atlas;
-  Survey survey = {.atlas = atlas, .window = {.scan = scan}};
+  AtlasBuilder builder = {.atlas = atlas, .window = {.scan = scan}};
   /* A block that realloc has freed counts as live until the call returns. */
   if (!(scan->request->head->process_flags & PROCESS_GLIBC_MALLOC) || scan->block_is_moving ||
-      !prepare(scan, &survey))
+      !prepare(scan, &builder))
     return;
   for (uint32_t i = 0; i < scan->mapping_count; i++)
-    if (scan->mappings[i].flags & MAPPING_TARGET) survey_mapping(&survey, &scan->mappings[i]);
-  atlas->complete &= survey.heaps == survey.heaps_end && atlas->zone_count;
+    if (scan->mappings[i].flags & MAPPING_TARGET) add_mapping(&builder, &scan->mappings[i]);
+  atlas->complete &= builder.heaps == builder.heaps_end && atlas->area_count;
   if (atlas->complete)
     emit_targets(scan);
   else

@@ -1,7 +1,7 @@
 /* Where glibc's malloc has its blocks, as its own headers tell. The recorder keeps no table of
  * blocks, so this is how a scan knows which block a word points into.
  *
- * Every block starts at a block of the atlas, or lies in a zone that is called unknown. The atlas
+ * Every block starts at a block of the atlas, or lies in an area that is called unknown. The atlas
  * may have more blocks than are live: it takes small free chunks for blocks. */
 #ifndef HEAPLEDGER_SCAN_ATLAS_H
 #define HEAPLEDGER_SCAN_ATLAS_H
@@ -15,27 +15,27 @@ enum {
   BITS_PER_WORD = 64,
 };
 
-/* Fills `scan->atlas`, and emits its zones if it is complete. It stays empty with another
+/* Fills `scan->atlas`, and emits its areas if it is complete. It stays empty with another
  * allocator, and while a block is being resized. */
 void atlas_make(Scanner *scan);
 void atlas_release(Scanner *scan);
 
-/* The zone that holds `address`. There is one for every address. */
-Zone atlas_zone_at(const Scanner *scan, uint64_t address);
+/* The area that holds `address`. There is one for every address. */
+Area atlas_area_at(const Scanner *scan, uint64_t address);
 
 /* The first large chunk that ends above `address`, or the end of the list. */
 const HeapChunk *atlas_large_chunk_from(const Atlas *atlas, uint64_t address);
 
-/* The chunk that holds an address of a ZONE_HEAP. */
-HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address);
+/* The chunk that holds an address of a AREA_HEAP. */
+HeapChunk atlas_chunk_at(const Atlas *atlas, const Area *heap, uint64_t address);
 
 /* Whether a block starts in the same 16 bytes as `address`. */
-static inline bool zone_has_block_by(const Zone *heap, uint64_t address) {
+static inline bool area_has_block_by(const Area *heap, uint64_t address) {
   uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
   return heap->starts[bit / BITS_PER_WORD] >> bit % BITS_PER_WORD & 1;
 }
 
-static inline uint32_t *zone_cell(const Zone *heap, uint64_t address) {
+static inline uint32_t *area_cell(const Area *heap, uint64_t address) {
   return &heap->cells[(address - heap->range.start) / CELL_BYTES];
 }
 

@@ -12,30 +12,30 @@ static inline size_t first_above(const void *elements, size_t count, size_t byte
   return low + (count && last->end <= address);
 }
 
-Zone atlas_zone_at(const Scanner *scan, uint64_t address) {
+Area atlas_area_at(const Scanner *scan, uint64_t address) {
   const Atlas *atlas = &scan->atlas;
-  size_t place = first_above(atlas->zones, atlas->zone_count, sizeof(Zone), address);
-  Range gap = {place ? atlas->zones[place - 1].range.end : 0,
-               place < atlas->zone_count ? atlas->zones[place].range.start : UINT64_MAX};
-  if (address >= gap.end) return atlas->zones[place];
-  if (atlas->complete) return (Zone){gap, .kind = ZONE_EMPTY};
+  size_t place = first_above(atlas->areas, atlas->area_count, sizeof(Area), address);
+  Range gap = {place ? atlas->areas[place - 1].range.end : 0,
+               place < atlas->area_count ? atlas->areas[place].range.start : UINT64_MAX};
+  if (address >= gap.end) return atlas->areas[place];
+  if (atlas->complete) return (Area){gap, .kind = AREA_EMPTY};
   Range target = nearest_range(scan->targets, scan->target_count, address);
-  if (!range_holds(target, address)) return (Zone){{address, address + 1}, .kind = ZONE_EMPTY};
-  return (Zone){{larger(gap.start, target.start), smaller(gap.end, target.end)},
-                .kind = ZONE_UNKNOWN};
+  if (!range_holds(target, address)) return (Area){{address, address + 1}, .kind = AREA_EMPTY};
+  return (Area){{larger(gap.start, target.start), smaller(gap.end, target.end)},
+                .kind = AREA_UNKNOWN};
 }
 
 const HeapChunk *atlas_large_chunk_from(const Atlas *atlas, uint64_t address) {
   return atlas->large + first_above(atlas->large, atlas->large_count, sizeof(HeapChunk), address);
 }
 
-static uint64_t address_of_bit(const Zone *heap, const uint64_t *word, int bit) {
+static uint64_t address_of_bit(const Area *heap, const uint64_t *word, int bit) {
   return heap->range.start +
          ((uint64_t)(word - heap->starts) * BITS_PER_WORD + (uint64_t)bit) * GLIBC_ALIGNMENT;
 }
 
 /* A heap has a bit at each end, so neither search leaves it. */
-static Range small_chunk_at(const Zone *heap, uint64_t address) {
+static Range small_chunk_at(const Area *heap, uint64_t address) {
   uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
   const uint64_t *low = heap->starts + bit / BITS_PER_WORD;
   const uint64_t *high = low;
@@ -47,8 +47,8 @@ static Range small_chunk_at(const Zone *heap, uint64_t address) {
                  address_of_bit(heap, high, __builtin_ctzll(above))};
 }
 
-HeapChunk atlas_chunk_at(const Atlas *atlas, const Zone *heap, uint64_t address) {
-  uint32_t number = *zone_cell(heap, address);
+HeapChunk atlas_chunk_at(const Atlas *atlas, const Area *heap, uint64_t address) {
+  uint32_t number = *area_cell(heap, address);
   for (; number && number <= atlas->large_count; number++) {
     const HeapChunk *chunk = &atlas->large[number - 1];
     if (address < chunk->range.start) break;

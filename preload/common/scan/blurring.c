@@ -47,11 +47,11 @@ static uint64_t blur_blindly(uint64_t address) {
   return address - address % sizeof(uint64_t) + 1;
 }
 
-uint64_t blur_slowly(const Atlas *atlas, const Zone *zone, uint64_t address) {
-  if (zone->kind == ZONE_UNKNOWN) return blur_blindly(address);
-  if (zone->kind == ZONE_BLOCK)
-    return blur_in_block(zone->range, mapped_slack(zone->range.start), address);
-  HeapChunk chunk = atlas_chunk_at(atlas, zone, address);
+uint64_t blur_slowly(const Atlas *atlas, const Area *area, uint64_t address) {
+  if (area->kind == AREA_UNKNOWN) return blur_blindly(address);
+  if (area->kind == AREA_BLOCK)
+    return blur_in_block(area->range, mapped_slack(area->range.start), address);
+  HeapChunk chunk = atlas_chunk_at(atlas, area, address);
   if (chunk.is_free) return 0;
   return blur_in_block(chunk.range, CHUNK_SLACK_BYTES, address);
 }

@@ -9,20 +9,20 @@
  * Above it, a word that lands in a block is all but surely a pointer. */
 #define PLAIN_NUMBER_LIMIT (UINT64_C(1) << 40)
 
-uint64_t blur_slowly(const Atlas *atlas, const Zone *zone, uint64_t address);
+uint64_t blur_slowly(const Atlas *atlas, const Area *area, uint64_t address);
 
 /* True for most real pointers into a heap, and far quicker than finding their block. */
-static inline bool surely_stays(const Zone *heap, uint64_t address) {
+static inline bool surely_stays(const Area *heap, uint64_t address) {
   if (address % sizeof(uint64_t)) return false;
-  if (address >= PLAIN_NUMBER_LIMIT && !*zone_cell(heap, address)) return true;
+  if (address >= PLAIN_NUMBER_LIMIT && !*area_cell(heap, address)) return true;
   uint64_t word_before = larger(address - sizeof(uint64_t), heap->range.start);
-  return (int)zone_has_block_by(heap, address) | zone_has_block_by(heap, word_before);
+  return (int)area_has_block_by(heap, address) | area_has_block_by(heap, word_before);
 }
 
-/* Returns 0 for an address of `zone` that need not be stored. */
-static inline uint64_t blur(const Atlas *atlas, const Zone *zone, uint64_t address) {
-  if (zone->kind == ZONE_HEAP && surely_stays(zone, address)) return address;
-  return zone->kind == ZONE_EMPTY ? 0 : blur_slowly(atlas, zone, address);
+/* Returns 0 for an address of `area` that need not be stored. */
+static inline uint64_t blur(const Atlas *atlas, const Area *area, uint64_t address) {
+  if (area->kind == AREA_HEAP && surely_stays(area, address)) return address;
+  return area->kind == AREA_EMPTY ? 0 : blur_slowly(atlas, area, address);
 }
 
 #endif

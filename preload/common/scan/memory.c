@@ -42,10 +42,10 @@ static bool mincore_sees_absent_pages(void) {
   return error || !(state & 1);
 }
 
-void memory_survey(Scanner *scan) {
+void memory_prepare(Scanner *scan) {
   scan->uses_stripes =
       scan->pagemap_fd < 0 && mincore_is_survivable() && !mincore_sees_absent_pages();
-  if (scan->uses_stripes) stripes_survey(scan);
+  if (scan->uses_stripes) stripes_prepare(scan);
 }
 
 /* Returns the bytes that it could copy, or a negative errno. */

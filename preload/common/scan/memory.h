@@ -9,7 +9,7 @@ int memory_open(Scanner *scan);
 void memory_close(Scanner *scan);
 
 /* Call it once the mappings are known, and before any of the following. */
-void memory_survey(Scanner *scan);
+void memory_prepare(Scanner *scan);
 
 /* Fills `page_states` for up to PAGE_BATCH pages. A page with no contents of the process's own (an
  * absent one, or an unchanged page of a file) gets 0 in `page_entries`, and any other 1. */

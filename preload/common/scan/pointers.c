@@ -35,7 +35,7 @@ static inline uint64_t find_candidates(const uint64_t *group, Range low, Range h
 
 typedef struct {
   uint64_t last[POINTER_LANES];
-  Zone zones[POINTER_LANES]; /* The one that each lane hit last. */
+  Area areas[POINTER_LANES]; /* The one that each lane hit last. */
 } Encoder;
 
 static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t *start,
@@ -46,9 +46,9 @@ static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t 
   for (uint64_t rest = mask; rest; rest &= rest - 1) {
     uint64_t pointer = as_stored(group[__builtin_ctzll(rest)]);
     unsigned lane = pointer >= high.start;
-    Zone *zone = &encoder->zones[lane];
-    if (!range_holds(zone->range, pointer)) *zone = atlas_zone_at(scan, pointer);
-    pointer = blur(&scan->atlas, zone, pointer);
+    Area *area = &encoder->areas[lane];
+    if (!range_holds(area->range, pointer)) *area = atlas_area_at(scan, pointer);
+    pointer = blur(&scan->atlas, area, pointer);
     if (pointer)
       out = put_pointer(encoder->last, lane, out, pointer);
     else
@@ -86,8 +86,8 @@ size_t pointers_keep(const Scanner *scan, uint64_t *words, size_t count) {
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     uint64_t pointer = as_stored(words[i]);
-    Zone zone = atlas_zone_at(scan, pointer);
-    pointer = blur(&scan->atlas, &zone, pointer);
+    Area area = atlas_area_at(scan, pointer);
+    pointer = blur(&scan->atlas, &area, pointer);
     if (pointer) words[kept++] = pointer;
   }
   return kept;

@@ -87,7 +87,7 @@ static int emit_everything(Scanner *scan) {
   lines_close(&smaps);
   if (scan->target_count == 0) return -ESRCH;
 
-  memory_survey(scan);
+  memory_prepare(scan);
   list_own_regions(scan);
   inheritance_decide(scan);
   atlas_make(scan);

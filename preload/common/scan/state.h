@@ -35,20 +35,20 @@ typedef struct {
 } Mapping;
 
 typedef enum {
-  ZONE_EMPTY,   /* No block lies in it. */
-  ZONE_UNKNOWN, /* Blocks may lie anywhere in it. */
-  ZONE_HEAP,    /* Chunks, one after another. */
-  ZONE_BLOCK,   /* One block, up to the end of its own mapping. */
-} ZoneKind;
+  AREA_EMPTY,   /* No block lies in it. */
+  AREA_UNKNOWN, /* Blocks may lie anywhere in it. */
+  AREA_HEAP,    /* Chunks, one after another. */
+  AREA_BLOCK,   /* One block, up to the end of its own mapping. */
+} AreaKind;
 
 typedef struct {
   Range range;
-  ZoneKind kind;
+  AreaKind kind;
   /* Of a heap. `starts` has a bit for every 16 bytes, set at each block and at the end. `cells` has
    * for every CELL_BYTES the number, from 1, of the first large chunk that reaches into them. */
   uint64_t *starts;
   uint32_t *cells;
-} Zone;
+} Area;
 
 typedef struct {
   Range range; /* From its block to the next. */
@@ -57,10 +57,10 @@ typedef struct {
 
 /* See atlas.h. Both lists are sorted, and without overlaps. */
 typedef struct {
-  Zone *zones;
+  Area *areas;
   HeapChunk *large;
-  size_t zone_count, large_count;
-  bool complete; /* No block lies outside the zones. */
+  size_t area_count, large_count;
+  bool complete; /* No block lies outside the areas. */
   void *memory;
   size_t bytes;
 } Atlas;

@@ -78,7 +78,7 @@ static bool run_round(Scanner *scan, size_t round) {
   return again;
 }
 
-void stripes_survey(Scanner *scan) {
+void stripes_prepare(Scanner *scan) {
   for (size_t round = 0; run_round(scan, round);) round++;
   for (const Mapping *mapping = scan->mappings; mapping < scan->mappings + scan->mapping_count;
        mapping++)

@@ -9,7 +9,7 @@
 #include "common/scan/state.h"
 
 /* Fills in `touched`, and marks as opaque each mapping that it could not sort out. */
-void stripes_survey(Scanner *scan);
+void stripes_prepare(Scanner *scan);
 
 bool stripes_touched(const Scanner *scan, uint64_t address);
 

@@ -35,10 +35,10 @@ static void print_trace(const char *path) {
   size_t size = 0;
   if (!g_file_get_contents(path, &bytes, &size, NULL)) g_error("cannot read %s", path);
   for (size_t at = print_frame(PIECE_IMAGE, bytes, size); at < size;) {
-    ChunkLabel label;
-    memcpy(&label, bytes + at, sizeof label);
-    at += sizeof label;
-    at += print_frame(kind_of(label.stream), bytes + at, size - at);
+    ChunkTag tag;
+    memcpy(&tag, bytes + at, sizeof tag);
+    at += sizeof tag;
+    at += print_frame(kind_of(tag.stream), bytes + at, size - at);
   }
 }
 

@@ -1,6 +1,6 @@
 /* Every resident byte of one process at one moment: the ledger, and the detail behind it. */
-#ifndef HEAPLEDGER_RESIDENT_CENSUS_H
-#define HEAPLEDGER_RESIDENT_CENSUS_H
+#ifndef HEAPLEDGER_RESIDENT_OCCUPANCY_H
+#define HEAPLEDGER_RESIDENT_OCCUPANCY_H
 
 #include "pages/neighbours.h"
 #include "resident/heap_shape.h"
@@ -22,14 +22,14 @@ typedef struct {
   StackVote neighbour;      /* The commonest stack, or NO_STACK. */
   double neighbour_bytes;   /* Pinned bytes whose history is known. */
   double neighbour_byte_ns; /* The sum of the lifetimes of those bytes. */
-} CensusSite;
+} OccupancySite;
 
 /* Means, in nanoseconds. */
-static inline uint64_t census_site_age(const CensusSite *site) {
+static inline uint64_t occupancy_site_age(const OccupancySite *site) {
   return (uint64_t)MIN(site->age_ns / (double)MAX(site->amount.blocks, 1), (double)INT64_MAX);
 }
 
-static inline uint64_t census_site_neighbour_lifetime(const CensusSite *site) {
+static inline uint64_t occupancy_site_neighbour_lifetime(const OccupancySite *site) {
   return (uint64_t)MIN(site->neighbour_byte_ns / MAX(site->neighbour_bytes, 1), (double)INT64_MAX);
 }
 
@@ -37,14 +37,14 @@ typedef struct {
   uint64_t resident_bytes; /* Without its descendants'. */
   Amount amount;
   CategoryId id;
-} CensusCategory;
+} OccupancyCategory;
 
 typedef struct {
   uint64_t rows[LEDGER_HEAP_ROWS];
   GArray *threads; /* Utid: those that use it now or, without a scan, that used it last. */
-} CensusArena;
+} OccupancyArena;
 
-static inline uint64_t census_arena_bytes(const CensusArena *arena) {
+static inline uint64_t occupancy_arena_bytes(const OccupancyArena *arena) {
   uint64_t bytes = 0;
   for (size_t row = 0; row < LEDGER_HEAP_ROWS; row++) bytes += arena->rows[row];
   return bytes;
@@ -73,16 +73,16 @@ typedef struct {
   uint64_t resident_bytes, backing_bytes; /* Of the blocks that it declared as its backing. */
   Amount amount;
   HeapId heap;
-} CensusPool;
+} OccupancyPool;
 
 /* Sites, categories and size classes hold only the blocks that pass the filter. */
 typedef struct {
   Ledger ledger;
   PageMap map;
-  GArray *sites;      /* CensusSite: of malloc blocks, and of the program's own mappings. */
-  GArray *categories; /* CensusCategory, the most resident first. */
-  GArray *arenas;     /* CensusArena, the main one first. Under another allocator, just one. */
-  GArray *pools;      /* CensusPool, likewise. */
+  GArray *sites;      /* OccupancySite: of malloc blocks, and of the program's own mappings. */
+  GArray *categories; /* OccupancyCategory, the most resident first. */
+  GArray *arenas;     /* OccupancyArena, the main one first. Under another allocator, just one. */
+  GArray *pools;      /* OccupancyPool, likewise. */
   SizeClass sizes[SIZE_CLASSES];
   GapClass gaps[SIZE_CLASSES];
   AddressRange largest_gap; /* By its resident bytes. */
@@ -96,22 +96,22 @@ typedef struct {
   bool caches_known;
   uint64_t mmap_threshold;  /* glibc's, or 0 if it is fixed or not known. */
   uint64_t threshold_bytes; /* Free pages that its rise keeps resident. */
-} Census;
+} Occupancy;
 
-/* With all zeros, a census has only its ledger and other totals. */
+/* With all zeros, an occupancy has only its ledger and other totals. */
 typedef struct {
   Neighbours *neighbours; /* It asks for the detail. */
   GHashTable *without;    /* Stacks whose blocks are taken to be free, to see what that changes. */
-} CensusOptions;
+} OccupancyOptions;
 
-Census *census_take(const HeapShape *shape, const CensusOptions *options);
+Occupancy *occupancy_take(const HeapShape *shape, const OccupancyOptions *options);
 
 /* The ledger alone, which the index remembers. False if the process has no whole scan of that
  * number. */
-bool census_scan_ledger(Analysis *analysis, const Process *process, unsigned number,
-                        Ledger *ledger);
+bool occupancy_scan_ledger(Analysis *analysis, const Process *process, unsigned number,
+                           Ledger *ledger);
 
-void census_free(Census *census);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
+void occupancy_free(Occupancy *occupancy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Occupancy, occupancy_free)
 
 #endif
