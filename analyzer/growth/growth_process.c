@@ -118,7 +118,9 @@ static void weigh_heaps(const Subject *subject) {
   uint64_t beside = 0;
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
     doubt_heap(subject, kind);
-    if (escapes_scans(growth->analysis, kind) && verdict_of(subject, kind) == TREND_GROWING)
+    TrendVerdict verdict = verdict_of(subject, kind);
+    if (escapes_scans(growth->analysis, kind) &&
+        (verdict == TREND_GROWING || verdict == TREND_FELL_IDLE))
       beside = MAX(beside, subject->heaps[kind].grown.bytes);
   }
   if (beside >= subject->least_bytes) note_beside_malloc(subject, beside);

@@ -225,11 +225,14 @@ static bool has_moved_on(const Search *search) {
   return votes > 0;
 }
 
-/* Those before the last twentieth of the allocations. */
-static size_t count_busy_windows(const Windows *windows) {
+/* Those before the last twentieth of the allocations. Start-up's may outnumber the load's. */
+static size_t count_busy_windows(const Search *search) {
+  const Windows *windows = search->windows;
   size_t count = windows_count(windows);
   uint64_t all = 0, idle = 0;
-  for (size_t i = 0; i < count; i++) all += windows_at(windows, i)->allocations;
+  for (size_t i = 0; i < count; i++)
+    if (!is_start_up(search->rules, windows_at(windows, i)->start_time))
+      all += windows_at(windows, i)->allocations;
   while (count && (idle += windows_at(windows, count - 1)->allocations) < all / 20) count--;
   return count;
 }
@@ -237,7 +240,7 @@ static size_t count_busy_windows(const Windows *windows) {
 /* A server's timers go on after its load has ended, and make any growth look like a plateau. */
 static bool grew_while_busy(const Search *search, const Shifts *shifts) {
   FloorSeries busy = search->like;
-  busy.count = count_busy_windows(search->windows);
+  busy.count = count_busy_windows(search);
   if (search->progress[busy.count] > 1 - 1.0 / IDLE_PART || !shifts_judge(shifts, &busy).bytes)
     return false;
   uint64_t end = windows_at(search->windows, busy.count - 1)->start_time;
@@ -291,7 +294,7 @@ GArray *growth_search(const Windows *windows, const GArray *bins, const Code *co
   *verdict = judge_with_sites(&search, judge_heap(&search), growers);
   if (*verdict == TREND_GROWING && is_offset) *verdict = TREND_OFFSET;
   if (*verdict == TREND_FELL_IDLE) {
-    search.like.count = count_busy_windows(windows);
+    search.like.count = count_busy_windows(&search);
     search_stacks(&search, bins, code, g_array_set_size(growers, 0));
   }
   GArray *findings = g_array_new(false, false, sizeof(GrowthFinding));

@@ -83,6 +83,11 @@ GArray *heap_trend_find(Analysis *analysis, const Process *process, HeapKind kin
   g_autoptr(Windows) windows = filter_is_unset(analysis->filter) && kind != ON_MALLOC
                                    ? index_heap_windows(analysis, process, kind, until)
                                    : index_windows(analysis, process, until);
+  /* Mappings that come only in a warm-up would else seem to grow for all of their run. */
+  if (kind != ON_MALLOC && until.time >= header->start_time + GROWTH_SHORTEST_RUN) {
+    g_autoptr(Windows) of_malloc = index_bare_windows(analysis, process, ON_MALLOC);
+    windows_share_pace(windows, of_malloc, until.time);
+  }
   g_autoptr(GArray) bins = index_bare_bins(analysis, process);
   judge(&result, windows, bins, rules);
   index_remember(analysis, process, memo, archive_result, &result);

@@ -1,5 +1,7 @@
 #include "index/windows.h"
 
+#include <math.h>
+
 enum {
   MERGED_WINDOWS = MAX_WINDOWS / 2,
   LONGEST_TICK_NS = 10 * 1000 * 1000,
@@ -147,6 +149,33 @@ void windows_progress(const Windows *windows, double progress[static MAX_WINDOWS
     const Window *window = windows_at(windows, i);
     progress[i + 1] =
         progress[i] + window->busy_time * per_nanosecond + window->allocations * per_allocation;
+  }
+}
+
+/* How much of a window lies between two times, from 0 to 1. */
+static double share_between(const Windows *windows, size_t index, uint64_t from, uint64_t to) {
+  uint64_t start = windows_at(windows, index)->start_time;
+  uint64_t end = index + 1 < windows_count(windows) ? windows_at(windows, index + 1)->start_time
+                                                    : windows->pace.time;
+  end = MAX(end, start + 1);
+  return fdim((double)MIN(end, to), (double)MAX(start, from)) / (double)(end - start);
+}
+
+void windows_share_pace(Windows *windows, const Windows *other, uint64_t end_time) {
+  windows->pace.busy_time = 0;
+  for (size_t i = 0; i < windows_count(windows); i++) {
+    Window *window = &g_array_index(windows->ended, Window, i);
+    uint64_t from = i ? window->start_time : 0;
+    uint64_t to = i + 1 < windows_count(windows) ? window[1].start_time : end_time;
+    double busy_time = 0, allocations = 0;
+    for (size_t j = 0; j < windows_count(other); j++) {
+      double share = share_between(other, j, from, to);
+      busy_time += share * (double)windows_at(other, j)->busy_time;
+      allocations += share * (double)windows_at(other, j)->allocations;
+    }
+    window->allocations += lround(allocations);
+    window->busy_time = MAX(window->busy_time, (uint64_t)busy_time);
+    windows->pace.busy_time += window->busy_time;
   }
 }
 

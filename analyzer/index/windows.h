@@ -85,6 +85,10 @@ size_t windows_highest(const Windows *windows);
  * mostly allocations in a short run, whose clock says more about the scheduler. */
 void windows_progress(const Windows *windows, double progress[static MAX_WINDOWS + 1]);
 
+/* A heap's own clock stands still between its allocations, and stops at its last. This makes each
+ * window count what another heap of the process did meanwhile, up to `end_time`. */
+void windows_share_pace(Windows *windows, const Windows *other, uint64_t end_time);
+
 /* ---- For the index --------------------------------------------------------------------------- */
 
 uint32_t windows_open_change(Windows *windows, BinId group);

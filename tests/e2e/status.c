@@ -90,6 +90,17 @@ Test(status, mappings_that_pile_up_are_found_with_no_option) {
   assert_ok(HEAPLEDGER("check", RECORDING, "--max-lost", "0", "--heap", "malloc"));
 }
 
+Test(status, mappings_that_stop_while_the_work_goes_on_are_a_warm_up) {
+  assert_ok(RECORD("--", SCENES, "warm_up"));
+  expect_statuses("clear", "clear", "clear");
+}
+
+Test(status, mappings_that_stop_only_with_the_load_are_not_cleared) {
+  assert_ok(RECORD("--", SCENES, "mappings_then_timers"));
+  expect_statuses("unknown", "unknown", "clear");
+  cr_assert(site_matches(json_at(REPORT("growth", RECORDING), "sites.0"), "keep_mapping"));
+}
+
 Test(status, a_pool_and_the_blocks_under_it_count_once) {
   assert_ok(RECORD("--", SCENES, "pool"));
   json_t *growth = REPORT("growth", RECORDING);

@@ -328,6 +328,8 @@ Test(growth_verdict, the_last_phase_of_a_batch_job_is_no_proof) {
 
 Test(growth_verdict, timers_after_the_load_give_no_all_clear) {
   cr_expect_eq(VERDICT({LEAK, 100000, 5000}, {IN_FLIGHT, 500, 5000}), TREND_FELL_IDLE);
+  cr_expect_eq(VERDICT({IN_FLIGHT, 200000, 300}, {LEAK, 5000, 5000}, {IN_FLIGHT, 100, 5000}),
+               TREND_FELL_IDLE);
   cr_expect_eq(VERDICT({WARM_UP, 100000, 300}, {IN_FLIGHT, 500, 5000}), TREND_STEADY);
 }
 

@@ -34,6 +34,22 @@ FRAME static void keep_mapping(size_t round) {
   memset(map(STEP_BYTES, MAP_SHARED), (int)round, STEP_BYTES);
 }
 
+FRAME static void warm_up(size_t round) {
+  if (round < ROUNDS / 4) keep_mapping(round);
+}
+
+static void run_timers(void) {
+  for (int i = 0; i < ROUNDS / 2; i++) {
+    free(filled(300));
+    usleep(2 * ROUND_US);
+  }
+}
+
+FRAME static void keep_mapping_busily(size_t round) {
+  for (int i = 0; i < 100; i++) free(filled(300));
+  keep_mapping(round);
+}
+
 FRAME static void bump(size_t round) { memset(range + round * STEP_BYTES, 1, STEP_BYTES); }
 
 FRAME static void keep_block(size_t round) { kept[round] = filled(STEP_BYTES); }
@@ -70,6 +86,11 @@ int main(int argc, char **argv) {
     serve(use_scratch, 1);
   }
   if (strcmp(scene, "mappings") == 0) serve(keep_mapping, 1);
+  if (strcmp(scene, "warm_up") == 0) serve(warm_up, 1);
+  if (strcmp(scene, "mappings_then_timers") == 0) {
+    serve(keep_mapping_busily, 1);
+    run_timers();
+  }
   if (strcmp(scene, "cache") == 0) serve(keep_block, 1);
   if (strcmp(scene, "bump") == 0 || strcmp(scene, "shared") == 0) serve(bump, 1);
   if (strcmp(scene, "silent") == 0) serve(bump, 0);
