@@ -161,6 +161,17 @@ void growth_note_run(Growth *growth, const Process *process, Point until) {
       MAX(growth->longest_run, excess(until.time, process->image->header.start_time));
 }
 
+/* A test suite is a job too, and no scan judges the mappings that its tests leave behind. */
+static void weigh_leftovers(const Subject *subject) {
+  const Process *process = subject->process;
+  uint64_t most = 0;
+  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
+    if (escapes_scans(subject->growth->analysis, kind) &&
+        process->figures.totals[kind].live.bytes >= subject->least_bytes)
+      most = MAX(most, job_piled_up(subject->growth->analysis, process, kind));
+  if (most >= subject->least_bytes) note_beside_malloc(subject, most);
+}
+
 /* A job grows, on any heap, until it is done. So its sites say nothing about its status. */
 static void judge_job(Subject *subject, const GrowthOptions *options) {
   const Process *process = subject->process;
@@ -168,6 +179,7 @@ static void judge_job(Subject *subject, const GrowthOptions *options) {
                  (Doubt){process, MAX(process->figures.peak_resident_bytes, subject->least_bytes),
                          GROWTH_RECORD_LONGER, .is_routine = true},
                  "in %s %s", process_title(process).text, trend_doubt(TREND_IN_PHASES));
+  weigh_leftovers(subject);
   if (options->skips_sites_of_jobs || options->only_beside_malloc) return;
   search_heaps(subject);
   add_up_heaps(subject);

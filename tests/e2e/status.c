@@ -101,6 +101,16 @@ Test(status, mappings_that_stop_only_with_the_load_are_not_cleared) {
   cr_assert(site_matches(json_at(REPORT("growth", RECORDING), "sites.0"), "keep_mapping"));
 }
 
+Test(status, a_job_that_leaves_its_mappings_behind_is_not_cleared) {
+  assert_ok(RECORD("--", SCENES, "untidy_suite"));
+  expect_statuses("unknown", "unknown", "clear");
+}
+
+Test(status, a_job_that_unmaps_them_does_not_leak) {
+  assert_ok(RECORD("--", SCENES, "tidy_suite"));
+  expect_statuses("clear", "unknown", "clear");
+}
+
 Test(status, a_pool_and_the_blocks_under_it_count_once) {
   assert_ok(RECORD("--", SCENES, "pool"));
   json_t *growth = REPORT("growth", RECORDING);

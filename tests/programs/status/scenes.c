@@ -72,6 +72,14 @@ FRAME static void fragment(void) {
   for (int i = 0; i < ROWS; i++) free(rows[i]);
 }
 
+#define TEN_TIMES(code) code code code code code code code code code code
+
+/* Each test allocates from a place of its own. */
+static void run_suite(void (*fixture)(size_t round)) {
+#define ONE_TEST free(malloc(1)), fixture(0), usleep(ROUND_US);
+  TEN_TIMES(TEN_TIMES(ONE_TEST ONE_TEST ONE_TEST ONE_TEST))
+}
+
 static void retitle(char **argv) {
   strncpy(argv[0], "up: master /etc/up.conf", strlen(argv[0]));
   if (fork() == 0) free(filled(1));
@@ -91,6 +99,8 @@ int main(int argc, char **argv) {
     serve(keep_mapping_busily, 1);
     run_timers();
   }
+  if (strcmp(scene, "tidy_suite") == 0) run_suite(use_scratch);
+  if (strcmp(scene, "untidy_suite") == 0) run_suite(keep_mapping);
   if (strcmp(scene, "cache") == 0) serve(keep_block, 1);
   if (strcmp(scene, "bump") == 0 || strcmp(scene, "shared") == 0) serve(bump, 1);
   if (strcmp(scene, "silent") == 0) serve(bump, 0);
