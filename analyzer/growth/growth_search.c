@@ -9,6 +9,7 @@
 enum {
   START_UP_PART = 10, /* See is_start_up(). */
   MAX_CHOICES = 10,   /* See drop_replacements(). */
+  REFILL_PART = 20,   /* See is_refill(). */
   IDLE_PART = 8,      /* A pause of this fraction of the time is an idle spell. */
 };
 static const uint64_t LONGEST_START_UP = 5 * NS_PER_SECOND;
@@ -192,6 +193,19 @@ static bool drop_replacements(const Search *search, Group all, GArray *found) {
          ABS((int64_t)(sum.blocks - drain.blocks)) < (int64_t)drain.blocks / 4;
 }
 
+/* Whether the gain only brings the heap back to where it was as that began, in bytes and in blocks
+ * alike, as when a table's rows are first removed and then replaced. */
+static bool is_refill(const Search *search, const Grower *grower) {
+  Trend trend = grower->trend;
+  Amount gain = floors_gain(&grower->floors, trend.from, trend.to), miss = {0};
+  for (size_t i = 0; i < trend.to; i++) amount_add(&miss, windows_at(search->windows, i)->net);
+  Amount before = windows_at(search->windows, trend.from)->high.amount;
+  Amount earlier = windows_at(search->windows, excess(trend.from, 1))->high.amount;
+  amount_subtract(&miss, earlier.bytes > before.bytes ? earlier : before);
+  return ABS((int64_t)miss.bytes) < (int64_t)gain.bytes / REFILL_PART &&
+         ABS((int64_t)miss.blocks) < (int64_t)gain.blocks / REFILL_PART;
+}
+
 /* Returns what drop_replacements() does. */
 static bool search_stacks(const Search *search, const GArray *bins, const Code *code,
                           GArray *growers) {
@@ -201,7 +215,10 @@ static bool search_stacks(const Search *search, const GArray *bins, const Code *
   if (!members->len) return false;
   Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
   find_growers(search, all, code, growers);
-  return drop_replacements(search, all, growers);
+  bool is_offset = drop_replacements(search, all, growers);
+  for (guint i = growers->len; i-- > 0;)
+    if (is_refill(search, &g_array_index(growers, Grower, i))) g_array_remove_index(growers, i);
+  return is_offset;
 }
 
 /* ---- The verdict ----------------------------------------------------------------------------- */

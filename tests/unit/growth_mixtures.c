@@ -351,3 +351,19 @@ Test(growth_verdict, a_table_grows_only_if_its_new_rows_are_larger) {
   cr_expect_eq(verdict_of_table(1000), TREND_STEADY);
   cr_expect_eq(verdict_of_table(2000), TREND_GROWING);
 }
+
+static guint sites_of_refilled_table(int new_rows) {
+  g_autoptr(Server) server = server_new(1, NONE, 0);
+  server->sites[OLD_ROWS].bytes = 1000;
+  for (int i = 0; i < SLOTS; i++, server->now.time += TICK_NS) resize(server, OLD_ROWS, i + 1);
+  resize(server, OLD_ROWS, SLOTS / 2);
+  for (int i = 0; i < new_rows; i++, server->now.time += TICK_NS) allocate(server, NEW_ROWS, 1000);
+  TrendVerdict verdict;
+  g_autoptr(GArray) findings = judge(server, &verdict);
+  return findings->len;
+}
+
+Test(growth_verdict, a_table_that_is_refilled_grows_only_past_its_old_size) {
+  cr_expect_eq(sites_of_refilled_table(SLOTS / 2), 0);
+  cr_expect_eq(sites_of_refilled_table(SLOTS), 1);
+}
