@@ -2,21 +2,19 @@
 
 #include "analysis/classifier.h"
 
-typedef struct {
-  BinId group; /* 0 until the bin's first block. */
-  uint32_t category_level, heap_level;
-} Route;
+enum { PREFETCH_DISTANCE = 16 };
 
 Account account_new(const ProcessState *state, bool by_rules) {
   return (Account){windows_new(live_first_own_bin(state->live), process_start(state->process)),
-                   levels_new(state->process), state, by_rules,
-                   .postings = g_new(Posting, MOST_POSTINGS)};
+                   levels_new(state->process), .state = state, .by_rules = by_rules};
 }
 
 void account_clear(Account *account) {
+  g_clear_pointer(&account->errand, errand_free);
   g_clear_pointer(&account->windows, windows_free);
   g_clear_pointer(&account->levels, levels_free);
-  g_clear_pointer(&account->postings, g_free);
+  vector_clear(&account->waiting);
+  vector_clear(&account->counting);
   vector_clear(&account->routes);
 }
 
@@ -31,45 +29,73 @@ static G_GNUC_NO_INLINE void add_route(Account *account, BinId id, Route *route)
     route->heap_level = levels_of_heap(account->levels, bin->heap);
 }
 
-static void find_routes(Account *account, Route routes[static MOST_POSTINGS]) {
+/* On the replay's thread, since it adds categories. */
+static void take_waiting(Account *account) {
+  if (account->errand) errand_wait(account->errand);
+  Vector emptied = account->counting;
+  account->counting = account->waiting;
+  account->counting_count = account->waiting_count;
+  account->waiting = emptied;
+  account->waiting_count = 0;
+  const Posting *postings = account->counting.items;
   BinId first = account->windows->first_group;
-  for (size_t i = 0; i < account->posting_count; i++) {
-    BinId bin = account->postings[i].bin;
-    Route *route = VECTOR_AT(&account->routes, Route, bin - first);
-    if (G_UNLIKELY(!route->group)) add_route(account, bin, route);
-    routes[i] = *route;
+  for (size_t i = 0; i < account->counting_count; i++) {
+    if (postings[i].kind == POSTING_READING) continue;
+    Route *route = VECTOR_AT(&account->routes, Route, postings[i].bin - first);
+    if (G_UNLIKELY(!route->group)) add_route(account, postings[i].bin, route);
   }
 }
 
-void account_count_postings(Account *account) {
-  Route routes[MOST_POSTINGS];
-  find_routes(account, routes);
-  for (size_t i = 0; i < account->posting_count; i++)
-    windows_prefetch(account->windows, routes[i].group);
-  for (size_t i = 0; i < account->posting_count; i++) {
-    const Posting *posting = &account->postings[i];
-    uint64_t bytes = posting->amount.bytes;
-    if (posting->kind == POSTING_RELEASE) {
-      levels_lower(account->levels, routes[i].category_level, bytes);
-      levels_lower(account->levels, routes[i].heap_level, bytes);
-      windows_release(account->windows, routes[i].group, posting->amount);
-    } else {
-      levels_raise(account->levels, routes[i].category_level, bytes, &posting->point);
-      levels_raise(account->levels, routes[i].heap_level, bytes, &posting->point);
-      windows_allocate(account->windows, routes[i].group, posting->amount, &posting->point,
-                       posting->kind == POSTING_REMAINDER);
-    }
+static void count_block(Windows *windows, Levels *levels, const Posting *posting, Route route) {
+  uint64_t bytes = posting->amount.bytes;
+  if (posting->kind == POSTING_RELEASE) {
+    levels_lower(levels, route.category_level, bytes);
+    levels_lower(levels, route.heap_level, bytes);
+    windows_release(windows, route.group, posting->amount);
+  } else {
+    levels_raise(levels, route.category_level, bytes, &posting->point);
+    levels_raise(levels, route.heap_level, bytes, &posting->point);
+    windows_allocate(windows, route.group, posting->amount, &posting->point,
+                     posting->kind == POSTING_REMAINDER);
   }
-  account->posting_count = 0;
+}
+
+static void count_postings(void *self) {
+  const Account *account = self; /* The replay writes beside these fields, so each is read once. */
+  Windows *windows = account->windows;
+  Levels *levels = account->levels;
+  const Route *routes = account->routes.items;
+  BinId first = windows->first_group;
+  const Posting *posting = account->counting.items;
+  for (size_t left = account->counting_count; left > 0; left--, posting++) {
+    if (left > PREFETCH_DISTANCE && posting[PREFETCH_DISTANCE].kind != POSTING_READING)
+      windows_prefetch(windows, routes[posting[PREFETCH_DISTANCE].bin - first].group);
+    if (G_UNLIKELY(posting->kind == POSTING_READING))
+      levels_read(levels, posting->point.time);
+    else
+      count_block(windows, levels, posting, routes[posting->bin - first]);
+  }
+}
+
+void account_hand_over(Account *account) {
+  take_waiting(account);
+  if (!account->errand) account->errand = errand_new(count_postings);
+  errand_start(account->errand, account);
+}
+
+static void settle(Account *account) {
+  take_waiting(account);
+  count_postings(account);
 }
 
 void account_read_levels(Account *account) {
-  account_count_postings(account);
-  levels_read(account->levels, account->state->figures.now.time);
+  account_post(account, 0, POSTING_READING, (Amount){0})->point.time =
+      account->state->figures.now.time;
 }
 
 void account_finish(Account *account) {
   account_read_levels(account);
+  settle(account);
   windows_finish(account->windows, account->state->figures.now);
 }
 
@@ -80,7 +106,7 @@ Windows *account_take_windows(Account *account) {
 }
 
 void account_archive(Account *account, Archive *archive) {
-  account_count_postings(account);
+  settle(account);
   windows_archive(account->windows, live_bin_limit(account->state->live), archive);
   levels_archive(account->levels, account->state->analysis, archive);
   archive_require(archive, windows_count(account->windows) < MAX_WINDOWS);

@@ -2,22 +2,34 @@
 #ifndef HEAPLEDGER_INDEX_ACCOUNT_H
 #define HEAPLEDGER_INDEX_ACCOUNT_H
 
+#include "base/errand.h"
 #include "index/levels.h"
 #include "index/windows.h"
 #include "replay/state.h"
 
-typedef enum { POSTING_ALLOCATION, POSTING_REMAINDER, POSTING_RELEASE } PostingKind;
+typedef enum {
+  POSTING_ALLOCATION,
+  POSTING_REMAINDER,
+  POSTING_RELEASE,
+  POSTING_READING
+} PostingKind;
 
-/* Events wait as these, and are counted many at a time. Among the replay's own misses in the cache,
- * each would cost three times as much. */
+/* Events wait as these, and are counted many at a time, on another thread while the replay goes on.
+ */
 typedef struct {
   BinId bin;
   PostingKind kind;
   Amount amount;
-  Point point; /* Not of a release. */
+  Point point; /* Not of a release. Of a reading, only the time. */
 } Posting;
 
-enum { MOST_POSTINGS = 512 };
+enum { MOST_POSTINGS = 8192, POSTING_PREFETCH_BYTES = 1024 };
+
+/* Where the blocks of one bin are counted. */
+typedef struct {
+  BinId group; /* 0 until the bin's first block. */
+  uint32_t category_level, heap_level;
+} Route;
 
 typedef struct {
   Windows *windows;
@@ -26,22 +38,27 @@ typedef struct {
   /* Private. */
   const ProcessState *state;
   bool by_rules; /* Categories are those of this analysis, and not the default ones. */
-  Vector routes; /* For each own bin, where its blocks are counted. */
-  Posting *postings;
-  size_t posting_count;
+  Vector routes; /* Route, for each own bin. */
+
+  Vector waiting, counting; /* Posting */
+  size_t waiting_count, counting_count;
+  Errand *errand; /* While it is under way, it alone may touch the windows, the levels and the
+                     routes. */
 } Account;
 
-/* At the process's start, or as a place to load into. It is of use for as long as `state` is. */
+/* At the process's start, or as a place to load into. It is of use for as long as `state` is, and
+ * must not move once it has been used. */
 Account account_new(const ProcessState *state, bool by_rules);
 void account_clear(Account *account);
 
-void account_count_postings(Account *account);
+void account_hand_over(Account *account);
 
-static inline Posting *account_post(Account *account, const Block *block, PostingKind kind,
-                                    Amount amount) {
-  if (G_UNLIKELY(account->posting_count == MOST_POSTINGS)) account_count_postings(account);
-  Posting *posting = &account->postings[account->posting_count++];
-  posting->bin = block->bin;
+static inline Posting *account_post(Account *account, BinId bin, PostingKind kind, Amount amount) {
+  if (G_UNLIKELY(account->waiting_count == MOST_POSTINGS)) account_hand_over(account);
+  Posting *posting = VECTOR_AT(&account->waiting, Posting, account->waiting_count++);
+  __builtin_prefetch((char *)posting + POSTING_PREFETCH_BYTES,
+                     1); /* The other thread had it last. */
+  posting->bin = bin;
   posting->kind = kind;
   posting->amount = amount;
   return posting;
@@ -51,12 +68,12 @@ static inline void account_allocate(Account *account, const Block *block, Amount
   const Point *now = &account->state->figures.now;
   PostingKind kind = block->flags & BLOCK_REMAINDER ? POSTING_REMAINDER : POSTING_ALLOCATION;
   /* Field by field, since a wide load of what was just stored in parts would stall. */
-  account_post(account, block, kind, amount)->point =
+  account_post(account, block->bin, kind, amount)->point =
       (Point){.step = now->step, .position = now->position, .time = now->time, .scans = now->scans};
 }
 
 static inline void account_release(Account *account, const Block *block, Amount amount) {
-  account_post(account, block, POSTING_RELEASE, amount);
+  account_post(account, block->bin, POSTING_RELEASE, amount);
 }
 
 /* Call it before the process's clock moves on. */
