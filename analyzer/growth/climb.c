@@ -54,10 +54,9 @@ static Rise find_trend(const Watch *watch, bool exited) {
   if (trend.verdict == TREND_GROWING)
     return (Rise){CLIMB_STEADY, trend.bytes, time_of_window(watch, trend.from),
                   time_of_window(watch, trend.to)};
-  size_t middle = WINDOWS / 2, last = WINDOWS - WINDOWS / 8;
-  uint64_t bytes = excess(floor_between(watch, last, WINDOWS), floor_between(watch, middle, last));
-  if (trend.verdict != TREND_UNSETTLED || bytes < watch->least_bytes) return (Rise){0};
-  return (Rise){CLIMB_UNEVEN, bytes, time_of_window(watch, middle), watch->end};
+  if (trend.unsettled_bytes < watch->least_bytes) return (Rise){0};
+  return (Rise){CLIMB_UNEVEN, trend.unsettled_bytes, time_of_window(watch, WINDOWS / 2),
+                time_of_window(watch, WINDOWS - WINDOWS / 8)};
 }
 
 /* RSS is read only at an event, so a program that never calls an allocator is seen just twice. */

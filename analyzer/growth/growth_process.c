@@ -11,6 +11,7 @@ enum {
   /* The most RSS that a grown block is taken to explain: twice its size, and a smallest chunk. */
   EXPLAINED_FACTOR = 2,
   EXPLAINED_PER_BLOCK = 32,
+  PILE_BLOCKS = 16, /* See unjudged_bytes(). */
 };
 
 typedef struct {
@@ -111,6 +112,16 @@ static bool escapes_scans(const Analysis *analysis, HeapKind kind) {
   return kind == ON_MMAP || (kind == ON_POOLS && analysis->heaps->len > HEAP_FIRST_DECLARED);
 }
 
+/* A run that is too short for a trend cannot show that many mappings, all left over, are no leak.
+ */
+static uint64_t unjudged_bytes(const Subject *subject, HeapKind kind) {
+  Amount left = subject->process->figures.totals[kind].live;
+  TrendVerdict verdict = verdict_of(subject, kind);
+  if (verdict == TREND_GROWING || verdict == TREND_FELL_IDLE)
+    return subject->heaps[kind].grown.bytes;
+  return verdict == TREND_TOO_SHORT && left.blocks >= PILE_BLOCKS ? left.bytes : 0;
+}
+
 static void weigh_heaps(const Subject *subject) {
   Growth *growth = subject->growth;
   uint64_t sure = sum_of_heaps(subject, true).grown.bytes;
@@ -118,10 +129,7 @@ static void weigh_heaps(const Subject *subject) {
   uint64_t beside = 0;
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
     doubt_heap(subject, kind);
-    TrendVerdict verdict = verdict_of(subject, kind);
-    if (escapes_scans(growth->analysis, kind) &&
-        (verdict == TREND_GROWING || verdict == TREND_FELL_IDLE))
-      beside = MAX(beside, subject->heaps[kind].grown.bytes);
+    if (escapes_scans(growth->analysis, kind)) beside = MAX(beside, unjudged_bytes(subject, kind));
   }
   if (beside >= subject->least_bytes) note_beside_malloc(subject, beside);
 }

@@ -230,12 +230,15 @@ static Trend find_growth(const Run *run) {
 }
 
 /* No trend is no evidence of rest: the end must be no higher than the middle of the run. */
-static TrendVerdict judge_rest(const Run *run) {
+static Trend judge_rest(const Run *run) {
   double before = highest_floor(run, PARTS, PARTS * 3 / 4), last = floor_of(run, PARTS, PARTS - 1);
   double notable = MAX(last / NOTABLE_PART, run->series->min_bytes);
-  if (SIGMAS * SIGMAS * run->series->sample_interval > notable) return TREND_FEW_SAMPLES;
-  if (run->count < 2 * PARTS) return TREND_FEW_WINDOWS;
-  return last - before > notable ? TREND_UNSETTLED : TREND_STEADY;
+  if (SIGMAS * SIGMAS * run->series->sample_interval > notable)
+    return (Trend){.verdict = TREND_FEW_SAMPLES};
+  if (run->count < 2 * PARTS) return (Trend){.verdict = TREND_FEW_WINDOWS};
+  if (last - before <= notable) return (Trend){.verdict = TREND_STEADY};
+  return (Trend){TREND_UNSETTLED,
+                 .unsettled_bytes = (uint64_t)(last - floor_of(run, PARTS, PARTS / 2))};
 }
 
 uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes) {
@@ -259,7 +262,7 @@ Trend trend_judge(const FloorSeries *series) {
   Trend trend = trend_of_growth(series);
   if (trend.bytes) return trend;
   Run run = run_of(series);
-  return (Trend){.verdict = judge_rest(&run)};
+  return judge_rest(&run);
 }
 
 const char *trend_doubt(TrendVerdict verdict) {

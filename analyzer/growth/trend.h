@@ -36,6 +36,8 @@ typedef struct {
   uint64_t bytes;       /* Without one-off loads. */
   uint64_t even_bytes;  /* Those that it gained at its usual pace, with no break up to the end. */
   uint64_t block_bytes; /* As in the series. */
+
+  uint64_t unsettled_bytes; /* Of TREND_UNSETTLED: how far it ended above the middle of the run. */
 } Trend;
 
 Trend trend_judge(const FloorSeries *series);

@@ -8,13 +8,14 @@ static bool is_about_everything(const Leaks *leaks) {
 /* A mapping or a pool that keeps its size hides no leak that matters, but one that grows may. */
 void examine_leaks_with(Leaks *leaks, const Growth *growth) {
   if (!growth->beside_malloc_bytes || !is_about_everything(leaks)) return;
-  evidence_doubt(&leaks->evidence,
-                 (Doubt){growth->beside_malloc_process, growth->beside_malloc_bytes,
-                         .remedy = "`heapledger growth` shows where. To ask about malloc alone, "
-                                   "add --heap malloc."},
-                 "%s keeps growing outside malloc, by %s, and scans judge only malloc's blocks",
-                 process_title(growth->beside_malloc_process).text,
-                 format_bytes(growth->beside_malloc_bytes).text);
+  evidence_doubt(
+      &leaks->evidence,
+      (Doubt){growth->beside_malloc_process, growth->beside_malloc_bytes,
+              .remedy = "`heapledger growth` shows where. To ask about malloc alone, "
+                        "add --heap malloc."},
+      "%s piles up memory outside malloc, %s of it, and scans judge only malloc's blocks",
+      process_title(growth->beside_malloc_process).text,
+      format_bytes(growth->beside_malloc_bytes).text);
 }
 
 Leaks *examine_leaks(Analysis *analysis, const LeakOptions *options, GError **error) {

@@ -114,7 +114,8 @@ Test(status, a_job_that_unmaps_them_does_not_leak) {
 Test(status, a_pool_and_the_blocks_under_it_count_once) {
   assert_ok(RECORD("--", SCENES, "pool"));
   json_t *growth = REPORT("growth", RECORDING);
-  assert_contains(json_dumps(json_at(growth, "sites"), JSON_COMPACT), "\"heap\":\"entries\"");
+  assert_contains(until_test_ends(json_dumps(json_at(growth, "sites"), JSON_COMPACT)),
+                  "\"heap\":\"entries\"");
   expect_most_of_growth(integer_at(growth, "grown_bytes"));
 }
 

@@ -83,6 +83,7 @@ static void check_pool(const char *name, const char *variable) {
   json_t *plain = REPORT("leaks", "plain");
   cr_expect_str_eq(string_at(plain, "status"), "trouble");
   assert_lacks(warnings_of(plain), variable);
+  unsetenv("G_SLICE"); /* The sanitized tests run with it. */
   if (strstr(assert_ok(RECORD("--", program(name))).out, "slices 0")) return;
   cr_expect_str_eq(string_at(leaks(), "status"), "unknown");
   assert_contains(string_at(leaks(), "finding"), variable);
