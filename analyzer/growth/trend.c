@@ -157,7 +157,7 @@ static Trend trend_between(const Run *run, size_t from) {
   while (to > from && !step_of(run, to - 1)) to--;
   while (from < to && !step_of(run, from)) from++;
   uint64_t bytes = run->kept[to] - run->kept[from];
-  return (Trend){TREND_GROWING, from, to, bytes, bytes, run->series->block_bytes};
+  return (Trend){TREND_GROWING, from, to, bytes, bytes, .block_bytes = run->series->block_bytes};
 }
 
 static double gain_of(const Run *run, const Parts *parts, int part) {

@@ -101,6 +101,17 @@ Test(status, mappings_that_stop_only_with_the_load_are_not_cleared) {
   cr_assert(site_matches(json_at(REPORT("growth", RECORDING), "sites.0"), "keep_mapping"));
 }
 
+Test(status, mappings_that_a_short_run_leaves_behind_are_not_cleared) {
+  assert_ok(RECORD("--", SCENES, "mappings_at_once"));
+  expect_status(REPORT("leaks", RECORDING), "leaks", "unknown");
+  expect_check_agrees("unknown");
+}
+
+Test(status, a_teardown_hides_no_late_rise_of_rss) {
+  assert_ok(RECORD("--", SCENES, "slowing_bump"));
+  expect_status(REPORT("growth", RECORDING), "growth", "unknown");
+}
+
 Test(status, a_job_that_leaves_its_mappings_behind_is_not_cleared) {
   assert_ok(RECORD("--", SCENES, "untidy_suite"));
   expect_statuses("unknown", "unknown", "clear");

@@ -39,7 +39,7 @@ static void *cut_off(void *how) {
 int main(int argc, char **argv) {
   REQUIRE(argc == 3);
   for (int i = 0; i < HOLDERS; i++) start_thread(hold);
-  start(cut_off, argv[1]);
+  pthread_detach(start(cut_off, argv[1])); /* It may end first, and would then be a leak. */
   usleep(5000);
   if (strcmp(argv[2], "snapshot") == 0) be_paused(1, argv);
   return 0;

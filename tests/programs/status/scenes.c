@@ -9,6 +9,7 @@ enum { ROUNDS = 300, ROUND_US = 5000, STEP_BYTES = 64 << 10, ROWS = 8000, ROW_BY
 
 void *kept[ROWS], *rows[ROWS];
 static char *range;
+static size_t leaped;
 
 static void *filled(size_t bytes) { return memset(malloc(bytes), 1, bytes); }
 
@@ -52,6 +53,17 @@ FRAME static void keep_mapping_busily(size_t round) {
 
 FRAME static void bump(size_t round) { memset(range + round * STEP_BYTES, 1, STEP_BYTES); }
 
+/* A collected heap: it grows by uneven leaps, ever more slowly, and is unmapped on the way out. */
+FRAME static void leap(size_t round) {
+  for (size_t step = 0; round % 60 == 0 && step < 80 - round / 6; step++) bump(leaped++);
+}
+
+static void slowing_bump(void) {
+  serve(leap, 1);
+  munmap(range, (size_t)ROUNDS * STEP_BYTES);
+  for (int i = 0; i < 10; i++) free(filled(300)), usleep(ROUND_US);
+}
+
 FRAME static void keep_block(size_t round) { kept[round] = filled(STEP_BYTES); }
 
 static heapledger_heap pool;
@@ -94,6 +106,8 @@ int main(int argc, char **argv) {
     serve(use_scratch, 1);
   }
   if (strcmp(scene, "mappings") == 0) serve(keep_mapping, 1);
+  for (size_t i = 0; i < ROUNDS && strcmp(scene, "mappings_at_once") == 0; i++) keep_mapping(i);
+  if (strcmp(scene, "slowing_bump") == 0) slowing_bump();
   if (strcmp(scene, "warm_up") == 0) serve(warm_up, 1);
   if (strcmp(scene, "mappings_then_timers") == 0) {
     serve(keep_mapping_busily, 1);
