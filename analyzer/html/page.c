@@ -110,7 +110,7 @@ bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GErr
   g_autoptr(Overview) overview =
       overview_new(view, &leaks, &(GrowthOptions){.limit = SITES}, error);
   if (!overview) return false;
-  if (overview->growth) growth_find_holders(overview->growth);
+  growth_find_holders(overview->growth);
 
   view->json.file = document_begin(file);
   write_data(view, overview, options);

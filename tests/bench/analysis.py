@@ -41,6 +41,10 @@ def time_command(bench: Bench, command: str) -> str:
         return "**fails**"
 
 
+def title_of(command: str) -> str:
+    return f"`{command.replace(' {}', '').replace(' -o exported', '')}`"
+
+
 def commands(bench: Bench) -> None:
     """The first `summary`, and then every command and export, on recordings of each shape."""
     shapes = programs.chosen(bench, {
@@ -59,7 +63,25 @@ def commands(bench: Bench) -> None:
     print_head("Command", shapes)
     print_row("The first `summary`", *(column.pop(0) for column in columns))
     for command, *cells in zip(COMMANDS, *columns):
-        print_row(f"`{command.replace(' {}', '').replace(' -o exported', '')}`", *cells)
+        print_row(title_of(command), *cells)
+
+
+def lengths(bench: Bench) -> None:
+    """Each question, once, after the first `summary` of 5 and of 100 million allocations."""
+    questions = [command for command in COMMANDS
+                 if not re.search("sql|diff|pack|retainers|perfetto|massif|folded", command)]
+    columns = []
+    for pairs in (programs.USUAL_PAIRS, 20 * programs.USUAL_PAIRS):
+        late = 0.8 * bench.record(programs.churn(bench, pairs=pairs))
+        seconds, peak = run_for_memory(bench.heapledger("summary", RECORDING))
+        columns.append([duration(seconds), megabytes(peak), megabytes(INDEX.stat().st_size),
+                        *(time_command(bench, command)
+                          for command in (*questions, f"top {{}} --at {late:.3f}s"))])
+    print_head("Allocations", ["5 million", "100 million"])
+    titles = ["The first `summary`", "Its peak RSS", "The index", *map(title_of, questions),
+              "`top --at` a late time"]
+    for row in zip(titles, *columns):
+        print_row(*row)
 
 
 def print_summary_costs(bench: Bench, *lengths: int) -> None:
@@ -175,4 +197,4 @@ def page(bench: Bench) -> None:
                   *map(duration, opening))
 
 
-SECTIONS = [commands, memory, billion, leaks, retention, large_heap, page]
+SECTIONS = [commands, lengths, memory, billion, leaks, retention, large_heap, page]
