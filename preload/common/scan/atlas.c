@@ -151,7 +151,8 @@ static bool is_in_last_area(const Atlas *atlas, uint64_t address) {
 }
 
 /* The handle of a thread is the address of its descriptor, on the last page of its stack. Whether
- * the program still has that of an ended thread tells whether it can yet be joined. */
+ * the program still has that of an ended thread tells whether it can yet be joined. Any page may be
+ * that one, since from glibc 2.42 neighbouring stacks share a mapping. */
 static void probe_for_ended_thread(AtlasBuilder *builder, uint64_t page) {
   const Window *window = &builder->window;
   for (uint64_t at = page; at + DESCRIPTOR_TID_OFFSET < page + SCAN_PAGE_BYTES;
@@ -180,7 +181,7 @@ static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {
     }
     if (window_move(&builder->window, page)) {
       probe_page(builder, page);
-      if (builder->done == mapping->end) probe_for_ended_thread(builder, page);
+      probe_for_ended_thread(builder, page);
     }
     PageState state = window_state(&builder->window, page);
     if (state == PAGE_RESIDENT || state == PAGE_SWAPPED) met += SCAN_PAGE_BYTES;
