@@ -69,6 +69,8 @@ Test(masking, tokens_by_their_prefix) {
 }
 
 Test(masking, commands_inside_commands) {
+  expect_examples(
+      ARGS("sh|-c|--|PGPASSWORD=<p> ./job --table invoices", "sh|-c|--|mysql -p<p> db"));
   expect_examples(ARGS("sh|-c|PGPASSWORD=<p> ./job --table invoices", "sh|-c|export TOKEN=<t>; job",
                        "bash|-lc|job --password '<a b>' in && mysql -p<p> db; mkdir -pv d",
                        "sh|-c|job --token \\\n <t> in", "sh|-c|job \"--password=<a b>\" in",

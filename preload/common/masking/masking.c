@@ -108,6 +108,8 @@ static void note_word(Command *command, const char *word) {
   if (command->name == NAME_SUSPECT && is_option && word[1] != '-') command->name = NAME_ORDINARY;
   command->sets = is_listed(word, end, "set setenv config ");
   command->takes_scripts |= is_listed(program, end, "ssh eval watch ");
+  /* Newer versions of glibc run `sh -c -- SCRIPT`. */
+  if (strcmp(word, "--") == 0) return;
   command->script_follows = ends_cluster(word, "-c") || is_listed(word, end, "--command ");
 }
 
