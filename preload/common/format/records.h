@@ -80,8 +80,9 @@ typedef enum {
   PROCESS_FREE_STACKS = 1,
   PROCESS_NO_EXIT_SCAN = 2,
   PROCESS_GLIBC_MALLOC = 4,
-  PROCESS_PRIVATE_BUFFERS = 8, /* There is no buffers file, so a sudden end loses events. */
-  PROCESS_PARENT_TRACED = 16,  /* When it began, its directory held a trace of its parent's pid. */
+  PROCESS_PRIVATE_BUFFERS = 8,  /* There is no buffers file, so a sudden end loses events. */
+  PROCESS_PARENT_TRACED = 16,   /* When it began, its directory held a trace of its parent's pid. */
+  PROCESS_ALREADY_RUNNING = 32, /* It had a heap before the recording began. */
 } ProcessFlags;
 
 /* Why a program's allocations cannot be recorded. */
