@@ -41,9 +41,7 @@ void site_list_clear(SiteList *list) {
 }
 
 static uint64_t function_key(Code *code, FrameId id) {
-  const Frame *frame = code_frame(code, id);
-  const char *function =
-      frame->module ? module_symbols_function(frame->module->symbols, frame->offset) : NULL;
+  const char *function = frame_function(code_frame(code, id));
   return hash_step(function ? (uintptr_t)function : id, 0) | 1;
 }
 

@@ -21,8 +21,7 @@ bool function_is_helper(const char *function) {
 
 static bool is_runtime(const Frame *frame, RuntimeTest test) {
   bool by_name = test == RUNTIME_BY_NAME && frame->module && !frame->module->runtime;
-  return call_is_runtime(
-      frame, by_name ? module_symbols_function(frame->module->symbols, frame->offset) : NULL);
+  return call_is_runtime(frame, by_name ? frame_function(frame) : NULL);
 }
 
 size_t stack_callers(const Code *code, StackId stack, RuntimeTest test, FrameId *callers,

@@ -16,23 +16,42 @@ static void module_free(void *data) {
 
 static guint hash_frame(const void *data) {
   const Frame *frame = data;
-  return (guint)(hash_step(frame->offset, (uint64_t)frame->module->id << 40) >> 32);
+  if (frame->module)
+    return (guint)(hash_step(frame->offset, (uint64_t)frame->module->id << 40) >> 32);
+  const SourceFrame *call = frame->source->frames;
+  uint64_t hash = hash_step((uintptr_t)call->function, (uintptr_t)call->file);
+  return (guint)(hash_step(hash, call->line) >> 32);
 }
 
 static gboolean same_frame(const void *left, const void *right) {
   const Frame *a = left;
   const Frame *b = right;
-  return a->module == b->module && a->offset == b->offset;
+  if (a->module || b->module) return a->module == b->module && a->offset == b->offset;
+  const SourceFrame *x = a->source->frames;
+  const SourceFrame *y = b->source->frames;
+  return a->kind == b->kind && x->function == y->function && x->file == y->file &&
+         x->line == y->line;
 }
 
-static void add_marker(Code *code, FrameKind kind, const char *name) {
-  SourceFrames *source = g_malloc0(sizeof *source + sizeof(SourceFrame));
-  source->count = 1;
-  source->frames[0].function = name;
-  g_ptr_array_add(code->own_sources, source);
-  Frame *frame = g_new(Frame, 1);
-  *frame = (Frame){.kind = kind, .id = code->frames->len, .source = source};
+static FrameId add_frame(Code *code, Frame wanted) {
+  wanted.id = code->frames->len;
+  Frame *frame = g_memdup2(&wanted, sizeof wanted);
   g_ptr_array_add(code->frames, frame);
+  g_hash_table_add(code->frame_set, frame);
+  return frame->id;
+}
+
+FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call) {
+  g_autofree SourceFrames *source = g_malloc(sizeof *source + sizeof call);
+  source->count = 1;
+  source->frames[0] = (SourceFrame){
+      symbolizer_intern(code->symbolizer, *call.function ? call.function : "[unnamed]"),
+      symbolizer_intern(code->symbolizer, call.file), call.line};
+  Frame wanted = {.kind = kind, .source = source};
+  const Frame *known = g_hash_table_lookup(code->frame_set, &wanted);
+  if (known) return known->id;
+  g_ptr_array_add(code->own_sources, g_steal_pointer(&source));
+  return add_frame(code, wanted);
 }
 
 Code *code_new(const SymbolOptions *options) {
@@ -45,8 +64,8 @@ Code *code_new(const SymbolOptions *options) {
                  .module_set = g_hash_table_new(NULL, NULL),
                  .frame_set = g_hash_table_new(hash_frame, same_frame),
                  .stack_by_source = g_hash_table_new(NULL, NULL)};
-  add_marker(code, FRAME_IS_GAP, "[stack cut]");
-  add_marker(code, FRAME_IS_GENERATED, "[unknown code]");
+  code_intern_named_frame(code, FRAME_IS_GAP, (SourceFrame){.function = "[stack cut]"});
+  code_intern_named_frame(code, FRAME_IS_GENERATED, (SourceFrame){.function = "[unknown code]"});
   return code;
 }
 
@@ -94,14 +113,11 @@ const Module *code_intern_module(Code *code, const ModuleIdentity *identity) {
 }
 
 FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset) {
-  Frame wanted = {.module = module, .offset = offset, .id = code->frames->len};
-  Frame *frame = g_hash_table_lookup(code->frame_set, &wanted);
-  if (frame) return frame->id;
-  frame = g_memdup2(&wanted, sizeof wanted);
-  g_ptr_array_add(code->frames, frame);
-  g_hash_table_add(code->frame_set, frame);
+  Frame wanted = {.module = module, .offset = offset};
+  const Frame *known = g_hash_table_lookup(code->frame_set, &wanted);
+  if (known) return known->id;
   module_symbols_note(module->symbols, offset);
-  return frame->id;
+  return add_frame(code, wanted);
 }
 
 static bool is_operator_new(const char *function) {
@@ -142,9 +158,15 @@ static void archive_module(Code *code, Archive *archive, uint32_t id) {
 }
 
 typedef struct {
-  uint64_t offset;
-  uint32_t module, may_be_hidden;
+  uint64_t offset; /* Or the line of a named frame, whose strings follow the rows. */
+  uint32_t module;
+  uint16_t kind, may_be_hidden;
 } SavedFrame;
+
+static SavedFrame saved_frame(const Frame *frame) {
+  if (!frame->module) return (SavedFrame){frame->source->frames[0].line, .kind = frame->kind};
+  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden};
+}
 
 static bool load_frame(Code *code, SavedFrame row, FrameId id) {
   if (row.module >= code->modules->len) return false;
@@ -153,19 +175,33 @@ static bool load_frame(Code *code, SavedFrame row, FrameId id) {
          id;
 }
 
+static void archive_named_frame(Code *code, Archive *archive, SavedFrame row, FrameId id) {
+  SourceFrame call = archive->loading ? (SourceFrame){0} : code_frame(code, id)->source->frames[0];
+  g_autofree char *function = g_strdup(call.function ?: "");
+  g_autofree char *file = g_strdup(call.file ?: "");
+  archive_text(archive, &function);
+  archive_text(archive, &file);
+  call = (SourceFrame){function, file, (uint32_t)row.offset};
+  if (archive->loading)
+    archive_require(archive, code_intern_named_frame(code, row.kind, call) == id);
+}
+
 void code_archive(Code *code, Archive *archive) {
   uint32_t modules = archive_count(archive, code->modules->len);
   for (uint32_t id = 0; id < modules && !archive->failed; id++) archive_module(code, archive, id);
   g_autoptr(GArray) rows = g_array_new(false, false, sizeof(SavedFrame));
   for (FrameId id = FRAME_FIRST_DEFINED; id < code->frames->len; id++) {
-    const Frame *frame = code_frame(code, id);
-    g_array_append_val(rows,
-                       ((SavedFrame){frame->offset, frame->module->id, frame->may_be_hidden}));
+    SavedFrame row = saved_frame(code_frame(code, id));
+    g_array_append_val(rows, row);
   }
   archive_array(archive, rows);
-  for (guint i = 0; archive->loading && i < rows->len && !archive->failed; i++)
-    archive_require(archive,
-                    load_frame(code, g_array_index(rows, SavedFrame, i), FRAME_FIRST_DEFINED + i));
+  for (guint i = 0; i < rows->len && !archive->failed; i++) {
+    SavedFrame row = g_array_index(rows, SavedFrame, i);
+    if (row.kind != FRAME_IS_NATIVE)
+      archive_named_frame(code, archive, row, FRAME_FIRST_DEFINED + i);
+    else if (archive->loading)
+      archive_require(archive, load_frame(code, row, FRAME_FIRST_DEFINED + i));
+  }
 }
 
 /* The functions of heapledger.h are always inlined into their callers, and are of no interest. */
@@ -204,7 +240,13 @@ bool call_next(CallWalk *walk, Call *call) {
   return true;
 }
 
+const char *frame_function(const Frame *frame) {
+  return frame->module ? module_symbols_function(frame->module->symbols, frame->offset)
+                       : frame->source->frames[0].function;
+}
+
 const char *frame_language(const Frame *frame) {
+  if (frame->kind == FRAME_IS_PYTHON) return "python";
   return frame->kind == FRAME_IS_GENERATED ? "jit" : "native";
 }
 

@@ -19,7 +19,8 @@ typedef struct {
 
 typedef enum {
   FRAME_IS_NATIVE,    /* A return address in a module. */
-  FRAME_IS_GENERATED, /* One in code that the program made while it ran: FRAME_UNKNOWN_CODE. */
+  FRAME_IS_GENERATED, /* In code that the program made while it ran, such as FRAME_UNKNOWN_CODE. */
+  FRAME_IS_PYTHON,    /* A line of a Python function. */
   FRAME_IS_GAP,       /* It stands for the frames that were not recorded: FRAME_CUT. */
 } FrameKind;
 
@@ -49,6 +50,10 @@ FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset);
 /* The same for a frame of a trace, or FRAME_HIDDEN if stacks leave it out. */
 FrameId code_define_frame(Code *code, const Module *module, uint64_t offset);
 
+/* A frame outside every module, which the recording itself names. It copies the strings. The
+ * function is not NULL. */
+FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call);
+
 /* The modules and the frames. Loads only into a new one, and fails if symbols that were lacking now
  * say that one of those frames is to be left out. */
 void code_archive(Code *code, Archive *archive);
@@ -57,8 +62,15 @@ static inline const Frame *code_frame(const Code *code, FrameId id) {
   return code->frames->pdata[id];
 }
 
-/* The calls at a frame, innermost first. Never empty. The two frames outside every module are
- * functions named "[stack cut]" and "[unknown code]". */
+/* Whether it is FRAME_CUT or FRAME_UNKNOWN_CODE, which stand for code that is not known. */
+static inline bool frame_is_marker(const Frame *frame) { return frame->id < FRAME_FIRST_DEFINED; }
+
+/* The function that the frame's other calls are inlined into, or NULL. The symbol table is enough
+ * for this, and is far cheaper than the debug information. */
+const char *frame_function(const Frame *frame);
+
+/* The calls at a frame, innermost first. Never empty. The two markers are functions named
+ * "[stack cut]" and "[unknown code]". */
 const SourceFrames *code_source(Code *code, FrameId id);
 
 /* One call of a function, be it inlined or not. */
@@ -85,7 +97,7 @@ bool call_next(CallWalk *walk, Call *call);
   for (CallWalk call##_calls = call_walk(of, stack); call##_calls.code; call##_calls.code = NULL)  \
     for (Call call = {0}; call_next(&call##_calls, &call);)
 
-/* "native" or "jit". */
+/* "native", "python" or "jit". */
 const char *frame_language(const Frame *frame);
 
 /* Whether the function of any of those calls matches. See base/pattern.h. */

@@ -47,6 +47,7 @@ static Matching *choose_matchings(Code *code, Code *other) {
   for (guint i = 0; i < code->modules->len; i++) matchings[i] = twins[i] ? BY_LINE : BY_FUNCTION;
   for (FrameId id = FRAME_FIRST_DEFINED; id < code->frames->len; id++) {
     const Frame *frame = code_frame(code, id);
+    if (!frame->module) continue;
     uint32_t module = frame->module->id;
     if (matchings[module] != BY_LINE) continue;
     const Frame *twin = g_hash_table_lookup(

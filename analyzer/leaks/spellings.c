@@ -126,8 +126,8 @@ static Spelling *spell_call(Speller *speller, const Frame *frame, SourceFrame so
                             bool inlined) {
   Spelling *spelling = add_spelling(speller);
   spelling->is_gap = frame->kind == FRAME_IS_GAP;
+  if (!frame_is_marker(frame)) spelling->source = source;
   if (frame->module) {
-    spelling->source = source;
     spelling->module = frame->module->identity.path;
     spelling->real_module = real_path(speller, frame->module);
     if (!inlined) add_symbols(spelling, frame);

@@ -3,6 +3,7 @@
 #include "symbols/debuginfod.h"
 #include "symbols/identity.h"
 #include "symbols/module.h"
+#include "symbols/names.h"
 
 enum { STRING_BLOCK_BYTES = 64 * 1024 };
 
@@ -62,6 +63,10 @@ ModuleSymbols *symbolizer_module(Symbolizer *symbolizer, const ModuleIdentity *i
   module = module_symbols_new(symbolizer, identity);
   g_hash_table_insert(symbolizer->modules, g_steal_pointer(&key), module);
   return module;
+}
+
+const char *symbolizer_intern(Symbolizer *symbolizer, const char *text) {
+  return name_intern(symbolizer->strings, text);
 }
 
 const GPtrArray *symbolizer_warnings(const Symbolizer *symbolizer) { return symbolizer->warnings; }

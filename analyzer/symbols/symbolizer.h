@@ -73,6 +73,10 @@ void module_symbols_note(ModuleSymbols *module, uint64_t return_offset);
 /* Copies `identity`. Equal identities give the same pointer, so processes share the work. */
 ModuleSymbols *symbolizer_module(Symbolizer *symbolizer, const ModuleIdentity *identity);
 
+/* `text` as one of the symbolizer's strings, for a name that comes from elsewhere. NULL if it is
+ * empty. */
+const char *symbolizer_intern(Symbolizer *symbolizer, const char *text);
+
 /* One sentence (char *) for each module that was asked about and is missing or has changed.
  * Read it after the last query. */
 const GPtrArray *symbolizer_warnings(const Symbolizer *symbolizer);

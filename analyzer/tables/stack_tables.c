@@ -30,20 +30,13 @@ static bool build_mappings(Storage *storage, G_GNUC_UNUSED GError **error) {
   return true;
 }
 
-/* The symbol table is enough for this, and is far cheaper than the debug information. */
-static const char *outer_function(Code *code, const Frame *frame) {
-  if (!frame->module) return code_source(code, frame->id)->frames[0].function;
-  return module_symbols_function(frame->module->symbols, frame->offset);
-}
-
 static bool build_frames(Storage *storage, G_GNUC_UNUSED GError **error) {
   Code *code = storage->analysis->code;
   for (FrameId id = 0; id < code->frames->len; id++) {
     const Frame *frame = code_frame(code, id);
     table_append(storage_table(storage, &frame_table),
-                 CELLS(TEXT(outer_function(code, frame)),
-                       KEY(frame->module ? frame->module->id + 1 : 0), INTEGER(frame->offset),
-                       KEY(id + 1)));
+                 CELLS(TEXT(frame_function(frame)), KEY(frame->module ? frame->module->id + 1 : 0),
+                       INTEGER(frame->offset), KEY(id + 1)));
   }
   return true;
 }

@@ -16,8 +16,7 @@ static bool is_main(Call call) { return g_strcmp0(call.source->function, "main")
 static void add_calls(GArray *calls, Code *code, FrameId id, bool whole, SourceFrame *name_only) {
   const Frame *frame = code_frame(code, id);
   if (!whole && frame->module && frame->module->runtime) {
-    *name_only =
-        (SourceFrame){.function = module_symbols_function(frame->module->symbols, frame->offset)};
+    *name_only = (SourceFrame){.function = frame_function(frame)};
     g_array_append_val(calls, ((Call){frame, name_only}));
     return;
   }
@@ -81,13 +80,14 @@ static char *place_of(Call call, bool whole) {
 static size_t width_of(const char *text) { return (size_t)g_utf8_strlen(text, -1); }
 
 static bool is_telling(Call call) {
-  if (is_runtime(call) || is_unnamed(call) || !call.frame->module) return false;
+  if (is_runtime(call) || is_unnamed(call) || frame_is_marker(call.frame)) return false;
   g_autofree char *name = short_name(call);
   return !function_is_helper(name);
 }
 
 static bool is_telling_in_program(Call call) {
-  return call.frame->module && !strstr(call.frame->module->name, ".so") && is_telling(call);
+  const Module *module = call.frame->module;
+  return !(module && strstr(module->name, ".so")) && is_telling(call);
 }
 
 /* The index of the innermost, or the number of calls if there is none. */
@@ -161,7 +161,7 @@ void view_print_stack(View *view, StackId stack, int indent) {
 /* ---- On one line ----------------------------------------------------------------------------- */
 
 static bool is_named_own(Call call) {
-  return !is_runtime(call) && !is_unnamed(call) && call.frame->module;
+  return !is_runtime(call) && !is_unnamed(call) && !frame_is_marker(call.frame);
 }
 static bool is_own(Call call) { return !is_runtime(call); }
 static bool is_any(Call call G_GNUC_UNUSED) { return true; }
