@@ -82,19 +82,40 @@ static void select_process(Process *process) {
   for (; process && !process->needed; process = process_forker(process)) process->needed = true;
 }
 
-static bool select_processes(Analysis *analysis, uint32_t pid, GError **error) {
+static bool is_any_of(char *const *patterns, const Process *process) {
+  while (patterns && *patterns && !g_pattern_match_simple(*patterns, process->name)) patterns++;
+  return patterns && *patterns;
+}
+
+static bool is_chosen(const AnalysisOptions *options, const Process *process) {
+  return (!options->pid || process->pid == options->pid) &&
+         (!options->programs || is_any_of(options->programs, process)) &&
+         !is_any_of(options->skipped_programs, process);
+}
+
+static bool refuse_choice(const Analysis *analysis, uint32_t pid, GError **error) {
+  if (pid && !g_hash_table_contains(analysis->images_by_pid, GUINT_TO_POINTER(pid)))
+    return fail(error, "the recording has no process with pid %u; `heapledger summary` lists them",
+                pid);
+  return fail(error,
+              "--program and --skip-program leave no process of '%s'; `heapledger summary` lists "
+              "them",
+              analysis->recording->paths[0]);
+}
+
+static bool select_processes(Analysis *analysis, const AnalysisOptions *options, GError **error) {
+  bool has_any = false;
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     Process *process = analysis_process(analysis, upid);
-    if (pid && process->pid != pid) continue;
+    if (!is_chosen(options, process)) continue;
     select_process(process);
+    has_any = true;
     analysis->sampled |= process_sampled(process);
   }
   if (analysis->sampled)
     warnings_add(analysis->warnings,
                  "The recording was sampled, so the malloc heap's figures are estimates.");
-  return !pid || g_hash_table_contains(analysis->images_by_pid, GUINT_TO_POINTER(pid)) ||
-         fail(error, "the recording has no process with pid %u; `heapledger summary` lists them",
-              pid);
+  return has_any || refuse_choice(analysis, options->pid, error);
 }
 
 Analysis *analysis_new(Recording *recording, Warnings *warnings, const AnalysisOptions *options) {
@@ -105,7 +126,7 @@ Analysis *analysis_new(Recording *recording, Warnings *warnings, const AnalysisO
 
 bool analysis_choose(Analysis *analysis, const AnalysisOptions *options, GError **error) {
   analysis->classifier = classifier_new(options->rules, error);
-  return analysis->classifier && select_processes(analysis, options->pid, error);
+  return analysis->classifier && select_processes(analysis, options, error);
 }
 
 void analysis_free(Analysis *analysis) {

@@ -14,6 +14,8 @@ typedef struct {
   const char *rules; /* The path of a rules file, or NULL. */
   FilterOptions filter;
   SymbolOptions symbols;
+  /* Shell patterns for the whole of a process's name. Each ends with NULL, or is NULL. */
+  char **programs, **skipped_programs;
 } AnalysisOptions;
 
 typedef struct {
@@ -65,7 +67,7 @@ struct Analysis {
 /* For the index. `recording` has had its streams read, and `warnings` has those of that. Both are
  * borrowed. */
 Analysis *analysis_new(Recording *recording, Warnings *warnings, const AnalysisOptions *options);
-/* Reads the rules and selects the processes. Fails on a bad rules file or an unknown pid. */
+/* Reads the rules and selects the processes. Fails on a bad rules file, or if it selects none. */
 bool analysis_choose(Analysis *analysis, const AnalysisOptions *options, GError **error);
 void analysis_free(Analysis *analysis);
 

@@ -62,7 +62,7 @@ struct Process {
   GArray *spawned;    /* The pids of the children that it has by ORIGIN_SPAWN: uint32_t */
   Process *successor; /* By exec. */
   uint64_t event_bytes;
-  bool selected; /* By --pid. Reports are about no other process. */
+  bool selected; /* By --pid or --program. Reports are about no other process. */
   bool needed;   /* It is selected, or an ancestor by fork of one that is. */
 
   /* Known, if it is needed, once the index is up to date. */

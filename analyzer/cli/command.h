@@ -14,17 +14,18 @@ typedef enum {
   TAKES_AT = 2,
   TAKES_LIMIT = 4,      /* --limit and --full-stacks */
   TAKES_FILTER = 8,     /* --heap, --thread, --category, --function, --min-size, --max-size */
-  TAKES_RECORDING = 16, /* --pid, --rules, and where to find symbols */
+  TAKES_RECORDING = 16, /* --pid, --program, --rules, and where to find symbols */
   TAKES_REPORT = TAKES_JSON | TAKES_LIMIT | TAKES_FILTER | TAKES_RECORDING,
   /* Its arguments are not simply one recording: it calls request_open() itself. */
   OPENS_ITSELF = 32,
-  TAKES_QUERY = 64, /* An argument may be SQL, whose comments look like options. */
+  TAKES_QUERY = 64,     /* An argument may be SQL, whose comments look like options. */
+  TAKES_MARKDOWN = 128, /* --format */
 } CommandFlags;
 
 /* What the user asked for. */
 typedef struct {
   GStrv arguments; /* What is left after the options. Never NULL. */
-  bool json;
+  bool json, markdown;
   size_t limit; /* 0 is no limit. */
   Moment at;
   bool at_given;
@@ -63,6 +64,13 @@ typedef struct {
    * arguments and exit statuses. argv[0] is its name. */
   int (*main)(int argc, char **argv);
 } Command;
+
+/* Among a command's own options. `files` is the address of a GStrv. */
+#define SUPPRESSIONS_OPTION(files)                                                                 \
+  {                                                                                                \
+    "suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, files,                                      \
+        "Leaks to ignore, in LeakSanitizer's or valgrind's format; may be repeated", "FILE"        \
+  }
 
 /* Opens a recording with the request's options. The request owns the view and its analysis. The
  * first one opened becomes `request->view` and `request->analysis`. */

@@ -28,6 +28,10 @@ static char *shared_options(const AnalysisOptions *options) {
   if (filter->min_size) g_string_append_printf(words, " --min-size %" PRIu64, filter->min_size);
   if (filter->size_limit)
     g_string_append_printf(words, " --max-size %" PRIu64, filter->size_limit - 1);
+  for (char **name = options->programs; name && *name; name++)
+    add_text_option(words, "program", *name);
+  for (char **name = options->skipped_programs; name && *name; name++)
+    add_text_option(words, "skip-program", *name);
   if (options->pid) g_string_append_printf(words, " --pid %" PRIu32, options->pid);
   return g_string_free(words, false);
 }
@@ -50,8 +54,7 @@ static bool run(Request *request, GError **error) {
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_path,
      "Where to write the page (by default " DEFAULT_OUTPUT "; - is stdout)", "FILE"},
-    {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &suppression_files,
-     "Hide the leaks in a file of LeakSanitizer or valgrind rules; may be repeated", "FILE"},
+    SUPPRESSIONS_OPTION(&suppression_files),
     {0},
 };
 

@@ -23,8 +23,7 @@ static bool run(Request *request, GError **error) {
 }
 
 static const GOptionEntry options[] = {
-    {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &suppression_files,
-     "Hide the leaks in a file of LeakSanitizer or valgrind rules; may be repeated", "FILE"},
+    SUPPRESSIONS_OPTION(&suppression_files),
     {0},
 };
 

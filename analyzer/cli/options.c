@@ -7,17 +7,23 @@
 /* GOption wants a place for each value. These are the ones that are not the request's as typed. */
 static struct {
   gboolean json, full_stacks;
-  char *at, *limit, *pid, *rules, *min_size, *max_size;
+  char *format, *at, *limit, *pid, *rules, *min_size, *max_size;
+  GStrv programs, skipped_programs;
   FilterOptions filter;
   SymbolOptions symbols;
 } typed;
 
 #define TEXT(name, place, help, what)                                                              \
   { name, 0, 0, G_OPTION_ARG_FILENAME, place, help, what }
+#define TEXTS(name, place, help, what)                                                             \
+  { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, place, help, what }
 #define SWITCH(name, place, help)                                                                  \
   { name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL }
 
 static const GOptionEntry json_options[] = {SWITCH("json", &typed.json, "Print JSON"), {0}};
+
+static const GOptionEntry format_options[] = {
+    TEXT("format", &typed.format, "text, json, or markdown for a pull request", "FORMAT"), {0}};
 
 static const GOptionEntry at_options[] = {
     TEXT("at", &typed.at, "peak, end, a time such as 1.5s, a mark's name, snapshot:N or event:N",
@@ -42,11 +48,14 @@ static const GOptionEntry filter_entries[] = {
 
 static const GOptionEntry recording_options[] = {
     TEXT("pid", &typed.pid, "Only this process", "N"),
+    TEXTS("program", &typed.programs, "Only processes of this name; may be repeated", "NAME"),
+    TEXTS("skip-program", &typed.skipped_programs, "All but those of this name; may be repeated",
+          "NAME"),
     TEXT("rules", &typed.rules, "Put blocks in categories by these rules", "FILE"),
     TEXT("sysroot", &typed.symbols.sysroot, "Look for the recorded binaries under here first",
          "DIR"),
-    {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.symbols.debug_dirs,
-     "Also look here for binaries and debug files", "DIR"},
+    TEXTS("debug-dir", &typed.symbols.debug_dirs, "Also look here for binaries and debug files",
+          "DIR"),
     SWITCH("debuginfod", &typed.symbols.debuginfod,
            "Ask the servers in DEBUGINFOD_URLS for symbols"),
     {0}};
@@ -54,11 +63,9 @@ static const GOptionEntry recording_options[] = {
 static const struct {
   CommandFlags flag;
   const GOptionEntry *entries;
-} groups[] = {{TAKES_JSON, json_options},
-              {TAKES_AT, at_options},
-              {TAKES_LIMIT, limit_options},
-              {TAKES_FILTER, filter_entries},
-              {TAKES_RECORDING, recording_options}};
+} groups[] = {{TAKES_JSON, json_options},     {TAKES_MARKDOWN, format_options},
+              {TAKES_AT, at_options},         {TAKES_LIMIT, limit_options},
+              {TAKES_FILTER, filter_entries}, {TAKES_RECORDING, recording_options}};
 
 /* The command's own options come first. */
 static GPtrArray *tables_of(const Command *command) {
@@ -124,22 +131,33 @@ static GStrv spell_selection(void) {
   return (GStrv)g_ptr_array_free(spelled, FALSE);
 }
 
+static bool read_format(Request *request, GError **error) {
+  const char *format = typed.format ?: typed.json ? "json" : "text";
+  request->json = g_ascii_strcasecmp(format, "json") == 0;
+  request->markdown = g_ascii_strcasecmp(format, "markdown") == 0;
+  if (!request->json && !request->markdown && g_ascii_strcasecmp(format, "text") != 0)
+    return fail(error, "--format takes text, json or markdown, not '%s'", format);
+  return request->json || !typed.json || fail(error, "--json cannot go with --format %s", format);
+}
+
 static bool interpret(Request *request, GError **error) {
   uint64_t pid = 0;
   uint64_t max_size = 0;
-  if (!read_value("--limit", typed.limit, parse_count, &request->limit, error) ||
+  if (!read_format(request, error) ||
+      !read_value("--limit", typed.limit, parse_count, &request->limit, error) ||
       !read_value("--pid", typed.pid, parse_pid, &pid, error) ||
       !read_value("--min-size", typed.min_size, parse_size, &typed.filter.min_size, error) ||
       !read_value("--max-size", typed.max_size, parse_size, &max_size, error) ||
       (typed.at && !moment_parse(typed.at, &request->at, error)))
     return false;
   typed.filter.size_limit = typed.max_size ? max_size + 1 : 0;
-  request->json = typed.json;
+
   request->full_stacks = typed.full_stacks;
   request->at_given = typed.at != NULL;
   request->at_text = typed.at;
   request->selection = spell_selection();
-  request->options = (AnalysisOptions){(uint32_t)pid, typed.rules, typed.filter, typed.symbols};
+  request->options = (AnalysisOptions){(uint32_t)pid, typed.rules,    typed.filter,
+                                       typed.symbols, typed.programs, typed.skipped_programs};
   return true;
 }
 

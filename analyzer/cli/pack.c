@@ -43,8 +43,9 @@ static bool pack_recording(Request *request, const char *path, GError **error) {
 }
 
 static bool run_pack(Request *request, GError **error) {
-  if (request->options.pid)
-    return fail(error, "pack stores a whole recording, so it takes no --pid");
+  const AnalysisOptions *options = &request->options;
+  if (options->pid || options->programs || options->skipped_programs)
+    return fail(error, "pack stores a whole recording, so it takes no --pid or --program");
   if (!request->arguments[0]) return pack_recording(request, NULL, error);
   g_autoptr(GHashTable) packed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (char **path = request->arguments; *path; path++)
