@@ -6,10 +6,12 @@
 enum { DEFAULT_SITES = 10 };
 
 static char *measure_text;
+static GStrv suppression_files;
 
 static const GOptionEntry OPTIONS[] = {
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &measure_text,
      "peak (default), live (default with a moment), bytes, count or temporary", "MEASURE"},
+    SUPPRESSIONS_OPTION(&suppression_files),
     {0},
 };
 
@@ -47,9 +49,12 @@ static bool run_diff(Request *request, GError **error) {
   DiffSide sides[SIDES];
   for (int side = BEFORE; side < SIDES; side++)
     if (!open_side(request, arguments[side], &sides[side], error)) return false;
-  g_autoptr(Diff) diff = diff_new(sides, by, error);
+  g_autoptr(Diff) diff = diff_new(sides, by, (const char *const *)suppression_files, error);
   if (!diff) return false;
-  (request->json ? diff_print_json : diff_print_text)(diff, request->limit);
+  if (request->markdown)
+    diff_print_markdown(diff, request->limit);
+  else
+    (request->json ? diff_print_json : diff_print_text)(diff, request->limit);
   return true;
 }
 
@@ -63,7 +68,7 @@ const Command diff_command = {
         "Example:\n"
         "  heapledger diff main.rec branch.rec\n"
         "  heapledger diff server.rec@60s server.rec@end\n",
-    .flags = TAKES_REPORT | TAKES_AT | OPENS_ITSELF,
+    .flags = TAKES_REPORT | TAKES_MARKDOWN | TAKES_AT | OPENS_ITSELF,
     .default_limit = DEFAULT_SITES,
     .default_at = MOMENT_END,
     .options = OPTIONS,

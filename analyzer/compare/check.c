@@ -2,7 +2,10 @@
 
 #include "analysis/classifier.h"
 #include "base/error.h"
+#include "base/order.h"
 #include "base/text.h"
+#include "compare/baseline.h"
+#include "compare/gauge.h"
 #include "index/selection.h"
 #include "summary/examine_leaks.h"
 
@@ -13,77 +16,30 @@ Check *check_new(Analysis *analysis) {
 }
 
 void check_free(Check *check) {
-  for (guint i = 0; i < check->limits->len; i++) {
-    g_free(check_limit(check, i)->category);
-    g_free(check_limit(check, i)->doubt);
-    site_list_clear(&check_limit(check, i)->sites);
+  FOR_EACH_LIMIT(limit, check) {
+    g_free(limit->category);
+    g_free(limit->doubt);
+    g_free(limit->baseline_doubt);
+    site_list_clear(&limit->sites);
+    g_array_unref(limit->culprits);
   }
   g_array_unref(check->limits);
   g_free(check);
 }
 
-void check_add_limit(Check *check, LimitKind kind, uint64_t allowed, const char *category) {
-  Limit limit = {.kind = kind, .allowed = allowed, .category = g_strdup(category)};
+void check_add_limit(Check *check, LimitKind kind, Allowance allowance, const char *category) {
+  Limit limit = {kind, allowance, g_strdup(category), .allowed = allowance.amount,
+                 .culprits = g_array_new(false, false, sizeof(Culprit))};
   g_array_append_val(check->limits, limit);
 }
 
 bool check_passed(const Check *check) {
-  for (guint i = 0; i < check->limits->len; i++)
-    if (!limit_holds(check_limit(check, i))) return false;
+  FOR_EACH_LIMIT(limit, check)
+    if (!limit_holds(limit)) return false;
   return true;
 }
 
-static bool has_limit(const Check *check, LimitKind kind) {
-  for (guint i = 0; i < check->limits->len; i++)
-    if (check_limit(check, i)->kind == kind) return true;
-  return false;
-}
-
-static void note_peak(Limit *limit, const Process *process, uint64_t bytes, Point point) {
-  if (bytes <= limit->actual) return;
-  limit->actual = bytes;
-  limit->process = process;
-  limit->point = point;
-}
-
-/* ---- Lost bytes ---------------------------------------------------------------------------- */
-
-static void add_lost_sites(Limit *limit, const Leaks *leaks) {
-  for (guint i = 0; i < leaks->rows->len; i++) {
-    const LeakRow *row = leaks->rows->pdata[i];
-    if (row->verdict == VERDICT_LOST || row->verdict == VERDICT_INDIRECT)
-      site_list_add_amount(&limit->sites, row->process, &row->bin, row->amount);
-  }
-}
-
-/* ---- Sites --------------------------------------------------------------------------------- */
-
-static bool is_within(const CategoryTree *tree, CategoryId id, CategoryId ancestor) {
-  while (id != NO_CATEGORY && id != ancestor) id = category_at(tree, id)->parent;
-  return id == ancestor;
-}
-
-static void add_sites(Limit *limit, Analysis *analysis, const Process *process, Point point,
-                      Measure measure) {
-  CategoryId category =
-      limit->category ? category_tree_find(analysis->categories, limit->category) : NO_CATEGORY;
-  g_autoptr(GArray) rows = index_measure(analysis, process, point, measure);
-  if (!classifier_uses_thread_names(analysis->classifier)) tally_rows_fold_threads(rows);
-  FOR_EACH_ROW(row, rows) {
-    Amount amount = measure_amount(measure, &row->counts);
-    if (amount.blocks == 0 ||
-        (category && !is_within(analysis->categories, category_of(analysis, &row->bin), category)))
-      continue;
-    site_list_add(&limit->sites, (SitePart){.process = process,
-                                            .stack = row->bin.stack,
-                                            .amount = amount,
-                                            .weight = measure_weight(measure, amount),
-                                            .order = row->bin.group,
-                                            .heap = row->bin.heap});
-  }
-}
-
-/* ---- Budgets ------------------------------------------------------------------------------- */
+/* ---- Making ready ---------------------------------------------------------------------------- */
 
 /* A mistyped category must not pass for one that stays within its budget. */
 static bool require_category(const CategoryTree *tree, const char *path, GError **error) {
@@ -99,82 +55,105 @@ static bool require_category(const CategoryTree *tree, const char *path, GError 
               path);
 }
 
-/* ---- The whole ----------------------------------------------------------------------------- */
+static void gauge_clear(Gauge *gauge) { g_clear_pointer(&gauge->leaks, leaks_free); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gauge, gauge_clear)
 
-static void measure_process(Limit *limit, Analysis *analysis, const Process *process) {
-  Point end = process->figures.now;
-  if (limit->kind == LIMIT_ALLOCATIONS) {
-    g_autoptr(GArray) rows = index_tally(analysis, process, end);
-    limit->actual += tally_rows_sum(rows).allocated.blocks;
-  } else if (limit->kind == LIMIT_PEAK) {
-    Peak peak = index_peak(analysis, process, end);
-    note_peak(limit, process, peak.amount.bytes, peak.point);
-  } else if (limit->kind == LIMIT_BUDGET) {
-    g_autoptr(GArray) peaks = index_category_peaks(
-        analysis, process, category_tree_find(analysis->categories, limit->category));
-    if (peaks->len)
-      note_peak(limit, process, g_array_index(peaks, CategoryPeak, 0).bytes,
-                g_array_index(peaks, CategoryPeak, 0).point);
+static bool prepare(Gauge *gauge, const Check *check, const char *const *suppressions,
+                    GError **error) {
+  bool needs_leaks = suppressions != NULL, needs_categories = false;
+  FOR_EACH_LIMIT(limit, check) {
+    needs_leaks |= limit_is_on_leaks(limit);
+    needs_categories |= limit->kind == LIMIT_BUDGET;
   }
+  LeakOptions options = {.suppressions = suppressions, .limit = 1, .only_leaks = true};
+  if (needs_leaks) gauge->leaks = examine_leaks(gauge->analysis, &options, error);
+  if (needs_leaks && !gauge->leaks) return false;
+  index_update(gauge->analysis, NULL);
+  if (needs_categories) index_classify(gauge->analysis);
+  categories_add_those_of_rules(gauge->analysis);
+  if (needs_categories && gauge->analysis == check->analysis)
+    categories_warn_of_unused_rules(gauge->analysis);
+  return true;
 }
 
-/* A limit is on the whole of each process's life, where a report may be on its life so far. */
-static char *why_unfinished(const Limit *limit, const Leaks *leaks, const GPtrArray *processes) {
-  for (guint i = 0; i < processes->len; i++) {
-    const Process *process = processes->pdata[i];
-    if (process->image->end.how == ENDING_RUNNING)
-      return g_strdup_printf("%s is still running", process_title(process).text);
-  }
-  if (limit->kind != LIMIT_LOST || !leaks->at_snapshot) return NULL;
-  return g_strdup("a process has only a snapshot, and no scan from its exit");
+/* ---- Who is to blame ------------------------------------------------------------------------- */
+
+static int heaviest_first(const void *left, const void *right) {
+  const Culprit *a = left, *b = right;
+  return ORDER_OF(b->weight, a->weight) ?: ORDER_OF(a->process->upid, b->process->upid);
 }
 
-/* `leaks` is NULL unless some limit is on lost bytes. */
-static void measure(Limit *limit, Analysis *analysis, const Leaks *leaks) {
-  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
-  for (guint i = 0; i < processes->len; i++) measure_process(limit, analysis, processes->pdata[i]);
-  g_auto(Evidence) of_figure = {.trouble_bytes = limit->actual};
-  evidence_examine_recording(&of_figure, analysis, false);
-  const Evidence *evidence = limit->kind == LIMIT_LOST ? &leaks->evidence : &of_figure;
-  limit->actual = evidence->trouble_bytes;
-  if (evidence->doubt_count && evidence_status_within(evidence, limit->allowed) != STATUS_CLEAR)
-    limit->doubt = g_strdup(evidence->doubts[0].reason);
-  else
-    limit->doubt = why_unfinished(limit, leaks, processes);
+/* Its sites must not be ranked yet. */
+static void find_culprits(Limit *limit, const Analysis *analysis) {
+  g_autofree Culprit *by_upid = g_new0(Culprit, analysis->processes->len);
+  const SitePart *parts = (const SitePart *)limit->sites.parts.items;
+  for (size_t i = 0; i < limit->sites.part_count; i++) {
+    by_upid[parts[i].process->upid].process = parts[i].process;
+    by_upid[parts[i].process->upid].weight += parts[i].weight;
+  }
+  for (Upid upid = 1; upid < analysis->processes->len; upid++)
+    if (by_upid[upid].process) g_array_append_val(limit->culprits, by_upid[upid]);
+  g_array_sort(limit->culprits, heaviest_first);
 }
 
-static void find_sites(Limit *limit, Analysis *analysis, const Leaks *leaks, size_t count) {
-  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
-  if (limit->kind == LIMIT_LOST) add_lost_sites(limit, leaks);
-  if (limit->process) add_sites(limit, analysis, limit->process, limit->point, MEASURE_LIVE);
-  for (guint i = 0; limit->kind == LIMIT_ALLOCATIONS && i < processes->len; i++) {
-    const Process *process = processes->pdata[i];
-    add_sites(limit, analysis, process, process->figures.now, MEASURE_COUNT);
-  }
-  site_list_rank(&limit->sites, analysis->code, count);
+static SitesOf all_sites(Gauge gauge, const Limit *limit, SiteList *list) {
+  gauge_add_sites(gauge, limit, list);
+  site_list_rank(list, gauge.analysis->code, 0);
+  return (SitesOf){list, gauge.analysis->code};
 }
 
-bool check_run(Check *check, const char *const *suppressions, size_t site_count, GError **error) {
-  Analysis *analysis = check->analysis;
-  g_autoptr(Leaks) leaks = NULL;
-  if (has_limit(check, LIMIT_LOST) || suppressions) {
-    leaks = examine_leaks(
-        analysis, &(LeakOptions){.suppressions = suppressions, .limit = 1, .only_leaks = true},
-        error);
-    if (!leaks) return false;
-    check->suppressed = leaks->suppressed;
-  }
-  index_update(analysis, NULL);
-  if (has_limit(check, LIMIT_BUDGET)) index_classify(analysis);
-  categories_add_those_of_rules(analysis);
-  if (has_limit(check, LIMIT_BUDGET)) categories_warn_of_unused_rules(analysis);
+/* ---- The whole ------------------------------------------------------------------------------- */
 
-  for (guint i = 0; i < check->limits->len; i++) {
-    Limit *limit = check_limit(check, i);
-    if (limit->category && !require_category(analysis->categories, limit->category, error))
+static uint64_t allowed_above(uint64_t baseline, Allowance allowance) {
+  long double allowed = (long double)baseline * (100 + allowance.percent) / 100 + allowance.amount;
+  return (uint64_t)MIN(allowed, (long double)INT64_MAX);
+}
+
+static void compare_sites(Limit *limit, Gauge gauge, const Limit *old, Gauge baseline) {
+  g_auto(SiteList) sites = {0};
+  g_auto(SiteList) old_sites = {0};
+  (limit->kind == LIMIT_NEW_LEAKS ? baseline_find_new : baseline_find_risen)(
+      all_sites(gauge, limit, &sites), all_sites(baseline, old, &old_sites), &limit->sites);
+  limit->baseline_doubt = gauge_doubt(baseline, old);
+  const GPtrArray *unnamed = symbolizer_warnings(baseline.analysis->code->symbolizer);
+  if (unnamed->len && !limit->baseline_doubt)
+    limit->baseline_doubt = g_strdup(
+        "some of its frames have no names, so run `heapledger pack` on it before a rebuild");
+}
+
+static void judge_against(Limit *limit, Gauge gauge, Gauge baseline) {
+  Limit old = {.kind = limit->kind, .category = limit->category};
+  gauge_measure(baseline, &old);
+  limit->baseline = old.actual;
+  if (limit->kind != LIMIT_NEW_LEAKS) limit->allowed = allowed_above(old.actual, limit->allowance);
+  if (limit_exceeded(limit)) compare_sites(limit, gauge, &old, baseline);
+  /* Blocks of no size can be lost too. */
+  if (limit->kind == LIMIT_NEW_LEAKS)
+    limit->actual = MAX(limit->sites.total.bytes, limit->sites.total.blocks > 0);
+}
+
+static void judge(Limit *limit, Gauge gauge, Gauge baseline, size_t site_count) {
+  gauge_measure(gauge, limit);
+  if (limit->allowance.is_relative)
+    judge_against(limit, gauge, baseline);
+  else if (limit_exceeded(limit))
+    gauge_add_sites(gauge, limit, &limit->sites);
+  limit->doubt = gauge_doubt(gauge, limit);
+  find_culprits(limit, gauge.analysis);
+  site_list_rank(&limit->sites, gauge.analysis->code, site_count);
+}
+
+bool check_run(Check *check, const CheckOptions *options, GError **error) {
+  g_auto(Gauge) gauge = {.analysis = check->analysis};
+  g_auto(Gauge) baseline = {.analysis = options->baseline};
+  if (!prepare(&gauge, check, options->suppressions, error) ||
+      (options->baseline && !prepare(&baseline, check, options->suppressions, error)))
+    return false;
+  if (gauge.leaks) check->suppressed = gauge.leaks->suppressed;
+  FOR_EACH_LIMIT(limit, check) {
+    if (limit->category && !require_category(check->analysis->categories, limit->category, error))
       return false;
-    measure(limit, analysis, leaks);
-    if (limit_exceeded(limit)) find_sites(limit, analysis, leaks, site_count);
+    judge(limit, gauge, baseline, options->site_count);
   }
   return true;
 }

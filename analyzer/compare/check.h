@@ -6,21 +6,39 @@
 
 typedef enum {
   LIMIT_LOST,        /* Lost and indirect bytes, over all processes. */
+  LIMIT_NEW_LEAKS,   /* Those of them at sites that lost none in the baseline. */
   LIMIT_PEAK,        /* Live bytes, in any one process. */
   LIMIT_ALLOCATIONS, /* Over all processes. */
   LIMIT_BUDGET,      /* Live bytes of a category and all below it, in any one process. */
 } LimitKind;
 
 typedef struct {
+  uint64_t amount;
+  bool is_relative; /* It is on top of the baseline's figure, */
+  double percent;   /* and so is this part of that. */
+} Allowance;
+
+/* A process, and how much of a limit's figure is its own. */
+typedef struct {
+  const Process *process;
+  uint64_t weight;
+} Culprit;
+
+typedef struct {
   LimitKind kind;
-  uint64_t allowed;
+  Allowance allowance;
   char *category; /* Of a budget. */
 
-  uint64_t actual;
+  uint64_t baseline;    /* Its figure, if the limit is relative. */
+  char *baseline_doubt; /* Why that may be too low, as a clause; or NULL. */
+  uint64_t allowed, actual;
   const Process *process; /* That had the peak, or NULL. */
   Point point;            /* Of that peak. */
   char *doubt;            /* Why `actual` may be too low, as a clause; or NULL. */
-  SiteList sites;         /* Behind `actual`, if that is too high. */
+
+  /* If `actual` is too high. Under a relative limit, weights are the rise since the baseline. */
+  SiteList sites;
+  GArray *culprits; /* Culprit, heaviest first. */
 } Limit;
 
 typedef struct {
@@ -29,21 +47,33 @@ typedef struct {
   Amount suppressed;
 } Check;
 
+typedef struct {
+  Analysis *baseline;              /* Or NULL, if no limit is relative. */
+  const char *const *suppressions; /* Paths ended by NULL, or NULL. */
+  size_t site_count;               /* To rank for each limit that is exceeded; 0 for all. */
+} CheckOptions;
+
 Check *check_new(Analysis *analysis);
 void check_free(Check *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Check, check_free)
 
 /* Copies `category`, which is NULL but for a budget. */
-void check_add_limit(Check *check, LimitKind kind, uint64_t allowed, const char *category);
+void check_add_limit(Check *check, LimitKind kind, Allowance allowance, const char *category);
 
-/* Measures, and ranks `site_count` sites (all for 0) for each limit that is exceeded. Fails on a
- * bad file of `suppressions` (paths ended by NULL, or NULL), or a category that does not exist. */
-bool check_run(Check *check, const char *const *suppressions, size_t site_count, GError **error);
+/* Fails on a bad file of suppressions, or a category that does not exist. */
+bool check_run(Check *check, const CheckOptions *options, GError **error);
 
 static inline Limit *check_limit(const Check *check, guint index) {
   return &g_array_index(check->limits, Limit, index);
 }
 
+#define FOR_EACH_LIMIT(limit, check)                                                               \
+  for (Limit *limit = check_limit(check, 0); limit < check_limit(check, (check)->limits->len);     \
+       limit++)
+
+static inline bool limit_is_on_leaks(const Limit *limit) {
+  return limit->kind == LIMIT_LOST || limit->kind == LIMIT_NEW_LEAKS;
+}
 static inline bool limit_exceeded(const Limit *limit) { return limit->actual > limit->allowed; }
 static inline bool limit_holds(const Limit *limit) {
   return !limit_exceeded(limit) && !limit->doubt;
@@ -51,10 +81,22 @@ static inline bool limit_holds(const Limit *limit) {
 
 bool check_passed(const Check *check);
 
+/* ---- Views (check_view.c, check_markdown.c) ------------------------------------------------- */
+
 /* The option that sets it, such as "--max-peak". */
 const char *limit_option(LimitKind kind);
+/* "--max-peak +10%" or "--budget Cache=1.00 MiB". The caller frees it. */
+char *limit_title(const Limit *limit);
+/* Bytes or a count, as the limit has it. */
+ShortText limit_format(const Limit *limit, uint64_t figure);
+/* "Passed: every limit holds." */
+ShortText check_headline(const Check *check);
+/* The first program behind the limit that comes with the system, or NULL. */
+const Process *limit_system_tool(const Limit *limit);
 
 void check_print_text(const Check *check, View *view);
 void check_print_json(const Check *check, View *view);
+/* Names at most `most_culprits` commands for a limit, or all for 0. */
+void check_print_markdown(const Check *check, View *view, size_t most_culprits);
 
 #endif

@@ -1,7 +1,9 @@
 #include "compare/diff.h"
 
 #include "analysis/classifier.h"
+#include "compare/joint_peak.h"
 #include "compare/matching.h"
+#include "summary/examine_leaks.h"
 
 #include <inttypes.h>
 
@@ -9,10 +11,27 @@ typedef struct {
   Diff *diff;
   GHashTable *sites;      /* matcher_key() -> Difference * */
   GHashTable *categories; /* path -> Difference * */
+  GPtrArray *pending;     /* Difference *, with an amount that is not counted yet. */
 } Comparison;
 
 static Analysis *analysis_of(const Diff *diff, int side) {
   return diff->sides[side].view->analysis;
+}
+
+static void add_pending(Comparison *comparison, Difference *change, Amount amount) {
+  if (!change->pending.blocks) g_ptr_array_add(comparison->pending, change);
+  amount_add(&change->pending, amount);
+}
+
+/* What is pending was held at one time. Of several such amounts, the largest counts. */
+static void count_pending(Comparison *comparison, int side) {
+  for (guint i = 0; i < comparison->pending->len; i++) {
+    Difference *change = comparison->pending->pdata[i];
+    if (change->pending.bytes >= change->amounts[side].bytes)
+      change->amounts[side] = change->pending;
+    change->pending = (Amount){0};
+  }
+  g_ptr_array_set_size(comparison->pending, 0);
 }
 
 static void add_to_site(Comparison *comparison, int side, uint64_t hash, Upid upid, const Bin *bin,
@@ -23,13 +42,13 @@ static void add_to_site(Comparison *comparison, int side, uint64_t hash, Upid up
     g_hash_table_insert(comparison->sites, GSIZE_TO_POINTER(hash), site);
     g_ptr_array_add(comparison->diff->sites, site);
   }
-  if (site->amounts[side].blocks == 0) {
+  if (!site->amounts[side].blocks && !site->pending.blocks) {
     site->side = side;
     site->upid = upid;
     site->stack = bin->stack;
     site->heap = bin->heap;
   }
-  amount_add(&site->amounts[side], amount);
+  add_pending(comparison, site, amount);
 }
 
 static void add_to_categories(Comparison *comparison, int side, CategoryId id, Amount amount) {
@@ -42,36 +61,54 @@ static void add_to_categories(Comparison *comparison, int side, CategoryId id, A
       g_hash_table_insert(comparison->categories, change->category, change);
       g_ptr_array_add(comparison->diff->categories, change);
     }
-    amount_add(&change->amounts[side], amount);
+    add_pending(comparison, change, amount);
   }
 }
 
-static void add_process(Comparison *comparison, int side, Matcher *matcher,
-                        const Arrival *arrival) {
-  Diff *diff = comparison->diff;
-  Analysis *analysis = analysis_of(diff, side);
-  g_autoptr(GArray) all = index_tally(analysis, arrival->process, arrival->point);
-  Counts sum = tally_rows_sum(all);
-  counts_add(&diff->totals[side], &sum);
-  amount_add(&diff->peaks[side], index_peak(analysis, arrival->process, arrival->point).amount);
-
-  g_autoptr(GArray) rows = diff->by == MEASURE_PEAK
-                               ? index_measure(analysis, arrival->process, arrival->point, diff->by)
-                               : g_array_ref(all);
+/* Takes over `rows`. */
+static void add_rows(Comparison *comparison, int side, Matcher *matcher, const Process *process,
+                     GArray *rows) {
+  const Diff *diff = comparison->diff;
   FOR_EACH_ROW(row, rows) {
     Amount amount = measure_amount(diff->by, &row->counts);
     if (amount.blocks == 0) continue;
-    add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), arrival->process->upid,
-                &row->bin, amount);
-    add_to_categories(comparison, side, category_of(analysis, &row->bin), amount);
+    add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), process->upid, &row->bin,
+                amount);
+    add_to_categories(comparison, side, category_of(analysis_of(diff, side), &row->bin), amount);
   }
+  g_array_unref(rows);
+}
+
+/* Each process's own peak counts too, or a change to any test but the largest would not show. */
+static void add_peaks(Comparison *comparison, int side, Matcher *matcher, const GArray *arrivals,
+                      const JointPeak *joint) {
+  Analysis *analysis = analysis_of(comparison->diff, side);
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    add_rows(comparison, side, matcher, arrival->process,
+             index_measure(analysis, arrival->process, arrival->point, MEASURE_PEAK));
+    count_pending(comparison, side);
+  }
+  if (joint->holders->len < 2) return;
+  FOR_EACH_ARRIVAL(holder, joint->holders)
+    add_rows(comparison, side, matcher, holder->process,
+             index_live(analysis, holder->process, holder->point));
 }
 
 static void add_side(Comparison *comparison, int side, const GArray *arrivals) {
   Diff *diff = comparison->diff;
-  g_autoptr(Matcher) matcher =
-      matcher_new(analysis_of(diff, side)->code, analysis_of(diff, !side)->code);
-  FOR_EACH_ARRIVAL(arrival, arrivals) add_process(comparison, side, matcher, arrival);
+  Analysis *analysis = analysis_of(diff, side);
+  g_autoptr(Matcher) matcher = matcher_new(analysis->code, analysis_of(diff, !side)->code);
+  FOR_EACH_ARRIVAL(arrival, arrivals) {
+    g_autoptr(GArray) rows = index_tally(analysis, arrival->process, arrival->point);
+    Counts sum = tally_rows_sum(rows);
+    counts_add(&diff->totals[side], &sum);
+    if (diff->by != MEASURE_PEAK)
+      add_rows(comparison, side, matcher, arrival->process, g_steal_pointer(&rows));
+  }
+  g_auto(JointPeak) joint = joint_peak_find(analysis, arrivals);
+  diff->peaks[side] = joint.amount;
+  if (diff->by == MEASURE_PEAK) add_peaks(comparison, side, matcher, arrivals, &joint);
+  count_pending(comparison, side);
 }
 
 static int compare_largest_first(const void *left, const void *right) {
@@ -99,26 +136,43 @@ static void change_free(void *change) {
 static void compare(Diff *diff, const GArray *before, const GArray *after) {
   g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
-  Comparison comparison = {diff, sites, categories};
+  g_autoptr(GPtrArray) pending = g_ptr_array_new();
+  Comparison comparison = {diff, sites, categories, pending};
   add_side(&comparison, BEFORE, before);
   add_side(&comparison, AFTER, after);
   rank_changes(diff->sites, diff->by);
   rank_changes(diff->categories, diff->by);
 }
 
-static GArray *arrivals_of(const DiffSide *side, GError **error) {
-  GArray *arrivals = index_arrivals(side->view->analysis, &side->at, error);
-  if (!arrivals) g_prefix_error(error, "%s: ", side->name);
-  return arrivals;
+/* A process that ends with no block needs no scan, but says nothing of one that has blocks. */
+static bool has_verdicts(const Leaks *leaks) {
+  return leaks->judged && (!leaks->unscanned || leaks->scanned);
 }
 
-Diff *diff_new(const DiffSide sides[SIDES], Measure by, GError **error) {
-  g_autoptr(GArray) before = arrivals_of(&sides[BEFORE], error);
-  g_autoptr(GArray) after = before ? arrivals_of(&sides[AFTER], error) : NULL;
+/* Returns the side's arrivals. */
+static GArray *examine_side(const DiffSide *side, const char *const *suppressions, Lost *lost,
+                            GError **error) {
+  LeakOptions options = {side->at.kind == MOMENT_END ? NULL : &side->at, suppressions, 1, true};
+  g_autoptr(Leaks) leaks = examine_leaks(side->view->analysis, &options, error);
+  if (!leaks) {
+    g_prefix_error(error, "%s: ", side->name);
+    return NULL;
+  }
+  *lost = (Lost){has_verdicts(leaks), leaks->evidence.doubt_count > 0, leaks_leaked(leaks)};
+  return index_arrivals(side->view->analysis, &side->at, error);
+}
+
+Diff *diff_new(const DiffSide sides[SIDES], Measure by, const char *const *suppressions,
+               GError **error) {
+  Lost lost[SIDES];
+  g_autoptr(GArray) before = examine_side(&sides[BEFORE], suppressions, &lost[BEFORE], error);
+  g_autoptr(GArray) after =
+      before ? examine_side(&sides[AFTER], suppressions, &lost[AFTER], error) : NULL;
   if (!after) return NULL;
   Diff *diff = g_new(Diff, 1);
   *diff = (Diff){.sides = {sides[BEFORE], sides[AFTER]},
                  .by = by,
+                 .lost = {lost[BEFORE], lost[AFTER]},
                  .sites = g_ptr_array_new_with_free_func(change_free),
                  .categories = g_ptr_array_new_with_free_func(change_free)};
   compare(diff, before, after);

@@ -24,20 +24,31 @@ typedef struct {
   HeapId heap;
 
   char *category; /* Its path. NULL for a site. */
+
+  Amount pending; /* Private. */
 } Difference;
+
+typedef struct {
+  bool is_known;   /* There was a scan. */
+  bool is_partial; /* Some blocks could not be judged, so more may be lost. */
+  Amount amount;
+} Lost;
 
 typedef struct {
   DiffSide sides[SIDES];
   Measure by;
   Counts totals[SIDES]; /* Summed over the processes. */
-  Amount peaks[SIDES];  /* Likewise. */
+  Amount peaks[SIDES];  /* The most that they held at one time. */
+  Lost lost[SIDES];
   /* Difference *: those that changed in bytes or blocks, largest first, up or down. */
   GPtrArray *sites;
   GPtrArray *categories; /* Each with its descendants. */
 } Diff;
 
-/*  Fails if no process reaches a side's moment. */
-Diff *diff_new(const DiffSide sides[SIDES], Measure by, GError **error);
+/* Fails if no process reaches a side's moment, or on a bad file of `suppressions`, which are paths
+ * ended by NULL, or NULL. */
+Diff *diff_new(const DiffSide sides[SIDES], Measure by, const char *const *suppressions,
+               GError **error);
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
@@ -45,7 +56,26 @@ static inline Amount diff_total(const Diff *diff, int side, Measure measure) {
   return measure == MEASURE_PEAK ? diff->peaks[side] : measure_amount(measure, &diff->totals[side]);
 }
 
+/* ---- Views (diff_view.c, diff_markdown.c) --------------------------------------------------- */
+
+typedef struct {
+  ShortText before, after, change;
+} DiffRow;
+
+DiffRow diff_row(Measure measure, const Amount amounts[SIDES]);
+DiffRow diff_total_row(const Diff *diff, Measure measure);
+DiffRow diff_lost_row(const Diff *diff);
+const char *diff_measure_title(Measure measure);
+
+/* Whole sentences, with none of the user's text. The caller frees it. */
+char *diff_finding(const Diff *diff);
+
+static inline size_t diff_shown(const GPtrArray *changes, size_t limit) {
+  return limit ? MIN(limit, changes->len) : changes->len;
+}
+
 /* At most `limit` sites, or all for 0. */
+void diff_print_markdown(const Diff *diff, size_t limit);
 void diff_print_text(const Diff *diff, size_t limit);
 void diff_print_json(const Diff *diff, size_t limit);
 

@@ -14,9 +14,7 @@ static const char *const MEASURE_TITLES[] = {
     [MEASURE_TEMPORARY] = "Temporary allocations",
 };
 
-static size_t shown(const GPtrArray *changes, size_t limit) {
-  return limit ? MIN(limit, changes->len) : changes->len;
-}
+const char *diff_measure_title(Measure measure) { return MEASURE_TITLES[measure]; }
 
 /* ---- Text ---------------------------------------------------------------------------------- */
 
@@ -38,20 +36,57 @@ static ShortText format_change(Measure measure, const Amount amounts[SIDES]) {
   return change;
 }
 
-static void print_finding(const Diff *diff) {
+DiffRow diff_row(Measure measure, const Amount amounts[SIDES]) {
+  return (DiffRow){format_measured(measure, amounts[BEFORE]),
+                   format_measured(measure, amounts[AFTER]), format_change(measure, amounts)};
+}
+
+DiffRow diff_total_row(const Diff *diff, Measure measure) {
+  return diff_row(measure,
+                  (Amount[]){diff_total(diff, BEFORE, measure), diff_total(diff, AFTER, measure)});
+}
+
+static ShortText format_lost(Lost lost) {
+  ShortText text = {"no scan"};
+  if (lost.is_known)
+    g_snprintf(text.text, sizeof text.text, "%s%s", format_bytes(lost.amount.bytes).text,
+               lost.is_partial ? " or more" : "");
+  return text;
+}
+
+DiffRow diff_lost_row(const Diff *diff) {
+  Lost before = diff->lost[BEFORE], after = diff->lost[AFTER];
+  DiffRow row = {format_lost(before), format_lost(after), {"unknown"}};
+  if (before.is_known && after.is_known)
+    row.change = format_change(MEASURE_LIVE, (Amount[]){before.amount, after.amount});
+  return row;
+}
+
+static void describe_change(GString *text, const char *title, Measure by, uint64_t before,
+                            uint64_t after) {
+  g_string_append_printf(text, "%s %s by %s, from %s to %s.", title,
+                         after > before ? "rose" : "fell",
+                         format_weight(by, after > before ? after - before : before - after).text,
+                         format_weight(by, before).text, format_weight(by, after).text);
+}
+
+char *diff_finding(const Diff *diff) {
   Measure by = diff->by;
   uint64_t before = measure_weight(by, diff_total(diff, BEFORE, by));
   uint64_t after = measure_weight(by, diff_total(diff, AFTER, by));
-  if (before == after) {
-    print_paragraph(STYLE_BOLD, "%s did not change: %s, and %s.", MEASURE_TITLES[by],
+  GString *text = g_string_new(NULL);
+  if (before != after)
+    describe_change(text, MEASURE_TITLES[by], by, before, after);
+  else
+    g_string_printf(text, "%s did not change: %s, and %s.", MEASURE_TITLES[by],
                     format_weight(by, after).text,
                     diff->sites->len ? "yet some sites differ" : "no site differs");
-    return;
-  }
-  print_paragraph(STYLE_BOLD, "%s %s by %s, from %s to %s.", MEASURE_TITLES[by],
-                  after > before ? "rose" : "fell",
-                  format_weight(by, after > before ? after - before : before - after).text,
-                  format_weight(by, before).text, format_weight(by, after).text);
+  const Lost *lost = diff->lost;
+  if (lost[BEFORE].is_known && lost[AFTER].is_known &&
+      lost[BEFORE].amount.bytes != lost[AFTER].amount.bytes)
+    describe_change(text, " Lost memory", MEASURE_LIVE, lost[BEFORE].amount.bytes,
+                    lost[AFTER].amount.bytes);
+  return g_string_free(text, false);
 }
 
 static void print_sides(const Diff *diff) {
@@ -68,12 +103,11 @@ static void print_heading(const char *title) {
          "before", FIGURE_COLUMNS, "after", FIGURE_COLUMNS, "change", style(STYLE_PLAIN));
 }
 
-static void print_row(const char *name, Measure measure, const Amount amounts[SIDES]) {
+static void print_row(const char *name, DiffRow row) {
   g_autofree char *fitted = text_fit(name, NAME_COLUMNS);
   printf("  %s%*s %*s %*s %*s\n", fitted, (int)(NAME_COLUMNS - g_utf8_strlen(fitted, -1)), "",
-         FIGURE_COLUMNS, format_measured(measure, amounts[BEFORE]).text, FIGURE_COLUMNS,
-         format_measured(measure, amounts[AFTER]).text, FIGURE_COLUMNS,
-         format_change(measure, amounts).text);
+         FIGURE_COLUMNS, row.before.text, FIGURE_COLUMNS, row.after.text, FIGURE_COLUMNS,
+         row.change.text);
 }
 
 static void print_totals(const Diff *diff) {
@@ -81,9 +115,9 @@ static void print_totals(const Diff *diff) {
   for (Measure measure = 0; measure < G_N_ELEMENTS(MEASURE_TITLES); measure++) {
     g_autofree char *name =
         g_strdup_printf("%s (%s)", MEASURE_TITLES[measure], measure_name(measure));
-    print_row(name, measure,
-              (Amount[]){diff_total(diff, BEFORE, measure), diff_total(diff, AFTER, measure)});
+    print_row(name, diff_total_row(diff, measure));
   }
+  print_row("Lost", diff_lost_row(diff));
 }
 
 static void print_rest(const GPtrArray *changes, size_t count) {
@@ -93,11 +127,11 @@ static void print_rest(const GPtrArray *changes, size_t count) {
 }
 
 static void print_categories(const Diff *diff, size_t limit) {
-  size_t count = shown(diff->categories, limit ? MAX(limit, MOST_CATEGORIES) : 0);
+  size_t count = diff_shown(diff->categories, limit ? MAX(limit, MOST_CATEGORIES) : 0);
   if (count) print_heading("Category");
   for (size_t i = 0; i < count; i++) {
     const Difference *change = diff->categories->pdata[i];
-    print_row(change->category, diff->by, change->amounts);
+    print_row(change->category, diff_row(diff->by, change->amounts));
   }
   print_rest(diff->categories, count);
 }
@@ -114,11 +148,12 @@ static void print_site(const Diff *diff, const Difference *site, size_t rank) {
 }
 
 void diff_print_text(const Diff *diff, size_t limit) {
-  print_finding(diff);
+  g_autofree char *finding = diff_finding(diff);
+  print_paragraph(STYLE_BOLD, "%s", finding);
   print_sides(diff);
   print_totals(diff);
   print_categories(diff, limit);
-  size_t count = shown(diff->sites, limit);
+  size_t count = diff_shown(diff->sites, limit);
   for (size_t i = 0; i < count; i++) print_site(diff, diff->sites->pdata[i], i + 1);
   print_rest(diff->sites, count);
 }
@@ -139,6 +174,10 @@ static void write_side(JsonOut *out, const Diff *diff, int side) {
   json_out_object(out, SIDE_KEYS[side]);
   json_out_string(out, "name", diff->sides[side].name);
   json_out_unsigned(out, "peak_bytes", diff->peaks[side].bytes);
+  const Lost *lost = &diff->lost[side];
+  json_out_value(out, "lost_bytes",
+                 lost->is_known ? json_integer((json_int_t)lost->amount.bytes) : NULL);
+  json_out_bool(out, "more_may_be_lost", lost->is_partial || !lost->is_known);
   json_out_unsigned(out, "live_bytes", totals->live.bytes);
   json_out_unsigned(out, "live_blocks", totals->live.blocks);
   json_out_unsigned(out, "allocated_bytes", totals->allocated.bytes);
@@ -185,7 +224,7 @@ void diff_print_json(const Diff *diff, size_t limit) {
   for (guint i = 0; i < diff->categories->len; i++) write_category(out, diff->categories->pdata[i]);
   json_out_close(out);
   json_out_array(out, "sites");
-  for (size_t i = 0; i < shown(diff->sites, limit); i++)
+  for (size_t i = 0; i < diff_shown(diff->sites, limit); i++)
     write_site(out, diff, diff->sites->pdata[i]);
   json_out_close(out);
   write_caveats(out, diff);

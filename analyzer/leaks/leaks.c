@@ -125,6 +125,7 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   leaks_doubt_unjudged(leaks, share->process, share->unjudged, why);
   leaks_doubt_known_pools(leaks, share->process, point, verdicts);
   leaks->judged++;
+  leaks->scanned++;
   if (scan->info->trigger == SCAN_AT_EXIT) return true;
   leaks->at_snapshot++;
   if (!leaks->options.at) leaks_doubt_later_blocks(leaks, share->process, verdicts);

@@ -40,6 +40,7 @@ typedef struct {
 
   unsigned processes;
   unsigned judged;      /* Processes with a usable scan, or that exited with no block. */
+  unsigned scanned;     /* Those of them with a scan. */
   unsigned unscanned;   /* Processes with blocks but no usable scan. */
   unsigned at_snapshot; /* Processes that were judged by another scan than that at exit. */
   const Process *worst; /* The one that lost most, or else the first. */

@@ -69,3 +69,43 @@ Test(diff, gives_a_warning_about_both_sides_once) {
     assert_lacks(strstr(*text, "was sampled") + 1, "was sampled");
   }
 }
+
+static void record_script(const char *name, const char *script) {
+  assert_ok(HEAPLEDGER("record", "-o", name, "--", "sh", "-c", script, program("workflow/hold")));
+}
+
+static int64_t peak_of(const char *name) {
+  return integer_at(REPORT("diff", name, name, "--program", "hold"), "after.peak_bytes");
+}
+
+Test(diff, the_peak_is_what_processes_held_at_one_time) {
+  record_script("once", "\"$0\" 1000000; true");
+  record_script("thrice", "\"$0\" 1000000; \"$0\" 1000000; \"$0\" 1000000; true");
+  record_script("together", "\"$0\" 1000000 \"$0\" 500000; true");
+  cr_assert_eq(peak_of("once"), 1001000);
+  cr_assert_eq(peak_of("thrice"), 1001000);
+  cr_assert_eq(peak_of("together"), 1501000);
+  json_t *report = REPORT("diff", "once", "thrice", "--program", "hold");
+  cr_assert_eq(json_array_size(json_at(report, "sites")), 0);
+}
+
+Test(diff, shows_a_change_to_a_process_that_does_not_have_the_peak) {
+  assert_ok(RUN("cp", program("workflow/shop"), "."));
+  record_script("a", "\"$0\" 1000000; ./shop 10; true");
+  record_script("b", "\"$0\" 1000000; ./shop 25; true");
+  json_t *report = REPORT("diff", "a", "b", "--skip-program", "sh");
+  cr_assert_eq(integer_at(report, "bytes"), 0);
+  cr_assert_eq(sum_matching(json_at(report, "sites"), "take_orders", "bytes"), 15000);
+}
+
+Test(diff, lost_bytes_need_a_scan) {
+  record_as("a", program("workflow/shop"), "10");
+  assert_ok(HEAPLEDGER("record", "-o", "b", "--no-scan", "--", "sh", "-c", "exec \"$0\"",
+                       program("workflow/shop")));
+  json_t *report = REPORT("diff", "a", "b");
+  cr_assert_eq(integer_at(report, "before.lost_bytes"), 300);
+  cr_assert(json_is_null(json_at(report, "after.lost_bytes")));
+  write_file("known", "leak:lose_receipt\n");
+  cr_assert_eq(integer_at(REPORT("diff", "a", "b", "--suppressions", "known"), "before.lost_bytes"),
+               0);
+}
