@@ -16,6 +16,20 @@ file(GLOB finisher_sources CONFIGURE_DEPENDS common/finish/*.c)
 set_source_files_properties(${finisher_sources} PROPERTIES COMPILE_OPTIONS
                             "-O2;-mgeneral-regs-only;-fno-builtin;-fno-stack-protector")
 
+# The same code as a flat image, which is lent to a process that has no recorder: common/pause/loan.h.
+add_executable(heapledger_loan ${finisher_sources} common/arch/${CMAKE_SYSTEM_PROCESSOR}/entries.c)
+set(loan_script ${CMAKE_CURRENT_SOURCE_DIR}/common/finish/loan.ld)
+set(loan_image ${CMAKE_CURRENT_BINARY_DIR}/loan.bin)
+set_target_properties(heapledger_loan PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${loan_script})
+target_include_directories(heapledger_loan PRIVATE . common/arch/${CMAKE_SYSTEM_PROCESSOR})
+target_compile_options(heapledger_loan PRIVATE -fPIE -fno-lto -fno-sanitize=all -fno-profile-arcs)
+target_link_options(heapledger_loan PRIVATE -nostdlib -static -no-pie -fno-lto -T ${loan_script}
+                    LINKER:--build-id=none)
+add_custom_command(OUTPUT ${loan_image} DEPENDS heapledger_loan
+  COMMAND ${CMAKE_OBJCOPY} -O binary -j .text $<TARGET_FILE:heapledger_loan> ${loan_image} VERBATIM)
+set_source_files_properties(common/pause/loan.c PROPERTIES OBJECT_DEPENDS ${loan_image}
+                            COMPILE_DEFINITIONS LOAN_IMAGE="${loan_image}")
+
 file(GLOB recorder_sources CONFIGURE_DEPENDS */*.c)
 set_property(GLOBAL PROPERTY recorder_sources ${recorder_sources})
 

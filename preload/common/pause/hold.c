@@ -2,6 +2,8 @@
 
 #include "common/finish/call.h"
 #include "common/os/sys.h"
+#include "common/pause/landmarks.h"
+#include "common/pause/loan.h"
 #include "common/pause/sleep_time.h"
 #include "common/pause/threads.h"
 #include "pause_cpu.h"
@@ -28,10 +30,11 @@ void hold_prepare_tracer(void) {
   cpu_set_handler(SIGCHLD, reap, SA_NOCLDSTOP | SA_RESTART);
 }
 
+/* Without the option, a thread that we leave at a stop for a system call would get a SIGTRAP. */
 static long seize_while_reaping(int tid) {
   static const uint64_t child = UINT64_C(1) << (SIGCHLD - 1);
   sys(rt_sigprocmask, SIG_UNBLOCK, &child, NULL, sizeof child);
-  long error = sys(ptrace, PTRACE_SEIZE, tid, 0, 0);
+  long error = sys(ptrace, PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD);
   sys(rt_sigprocmask, SIG_BLOCK, &child, NULL, sizeof child);
   return error;
 }
@@ -73,10 +76,15 @@ static bool takes_control(Pause *pause, const Thread *thread) {
   return message.msg_control != NULL;
 }
 
+/* A filter can be read only once its thread has stopped, which is too late to leave that alone. */
+static bool is_sure_of_finisher(const Pause *pause, const Thread *thread) {
+  return pause->request.finisher || (loan_is_offered(pause) && !thread->seccomp_mode);
+}
+
 static bool is_left_alone(Pause *pause, Thread *thread) {
   thread_read_call(pause, thread);
-  bool delicate =
-      call_is_delicate(&thread->call, pause->request.finisher, takes_control(pause, thread));
+  bool delicate = call_is_delicate(&thread->call, is_sure_of_finisher(pause, thread),
+                                   takes_control(pause, thread));
   if (delicate) thread->hindrance = HINDRANCE_TRANSFER;
   return delicate;
 }
@@ -98,7 +106,8 @@ void hold_time_sleep(Pause *pause, Thread *thread) {
   thread->asleep_since = 0;
   if (!thread->asleep) return;
   if (!call_has_timeout(&thread->call) && !call_transfer_kind(&thread->call)) return;
-  if (pause->request.finisher) thread->asleep_since = thread_last_ran(pause, thread);
+  if (pause->request.finisher || loan_is_offered(pause))
+    thread->asleep_since = thread_last_ran(pause, thread);
 }
 
 void hold_request_stop(Pause *pause, Thread *thread) {
@@ -121,18 +130,34 @@ static uint64_t waited_ns(const Thread *thread) {
   return now > thread->asleep_since ? now - thread->asleep_since : 0;
 }
 
-static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
+/* Most servers sleep in epoll_wait, and this spares them a loan. The C library's function has no
+ * more use for its arguments after the call, but code with a call of its own inline may have. */
+static bool may_shorten_timeout(Pause *pause, const Thread *thread, const Stop *stop) {
+  const WaitKind *kind = call_wait_kind(&stop->cut.call);
+  return kind && kind->in_ms && landmarks_is_in_libc(pause, thread, stop->instruction);
+}
+
+static void finish(Pause *pause, Thread *thread, const Stop *stop) {
   uint64_t finisher = pause->request.finisher;
-  if (finisher && cpu_tell_attempt(thread->tid, finisher, stop)) return;
+  if (finisher && cpu_has_finisher(thread->tid, finisher)) {
+    thread->waited_address = cpu_enter_finisher(thread->tid, finisher, stop);
+  } else if (loan_is_offered(pause)) {
+    thread->call = stop->cut.call;
+    thread->shortens_timeout = may_shorten_timeout(pause, thread, stop);
+    if (!thread->shortens_timeout) thread->waited_address = loan_finisher(pause, thread, stop);
+  }
+}
+
+static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
+  if (cpu_tell_attempt(thread->tid, stop)) return;
   thread->time_left = call_time_left(&stop->cut);
   thread->stopped_at = pause_now();
   if (call_fate(&stop->cut, true) == CALL_WHOLE) return;
   bool was_asleep = slept_until_stopped(pause, thread, stop);
   if (!was_asleep || !thread->asleep_since) thread->asleep_since = pause_now();
   stop->cut.waited_ns = waited_ns(thread);
-  if (call_fate(&stop->cut, was_asleep) == CALL_FINISH && cpu_has_finisher(thread->tid, finisher))
-    thread->waited_address = cpu_enter_finisher(thread->tid, finisher, stop);
-  if (!thread->waited_address && stop->cut.result == -EINTR) cpu_restart_call(thread->tid);
+  if (stop->cut.result == -EINTR) cpu_restart_call(thread->tid);
+  if (call_fate(&stop->cut, was_asleep) == CALL_FINISH) finish(pause, thread, stop);
 }
 
 static void note_stop(Pause *pause, Thread *thread, int signal) {
@@ -182,7 +207,16 @@ static void deduct_pause(const Thread *thread) {
   sys(ptrace, PTRACE_POKEDATA, thread->tid, at.address, left / NS_PER_SECOND);
 }
 
+static void shorten_timeout(const Thread *thread) {
+  int index = call_wait_kind(&thread->call)->timeout;
+  uint64_t whole = (uint32_t)thread->call.argument[index];
+  uint64_t waited = waited_ns(thread) / NS_PER_MS;
+  cpu_set_argument(thread->tid, index, whole > waited ? whole - waited : 0);
+}
+
 void hold_release(Thread *thread, int how) {
+  if (thread->shortens_timeout) shorten_timeout(thread);
+  thread->shortens_timeout = false;
   if (thread->time_left.address) deduct_pause(thread);
   thread->time_left.address = 0;
   if (thread->waited_address)

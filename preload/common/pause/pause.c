@@ -10,7 +10,6 @@
 #include <sys/ptrace.h>
 
 enum {
-  NAP_NS = 20 * 1000,
   STOP_PATIENCE_NS = 2 * NS_PER_SECOND, /* For a thread to leave an uninterruptible sleep. */
   SLEEP_PATIENCE_NS = 100 * NS_PER_MS,  /* For threads that cannot be stopped to fall asleep. */
   SIGNAL_PATIENCE_NS = 20 * NS_PER_MS,  /* For the main thread to take a pending signal. */
@@ -19,7 +18,7 @@ enum {
 
 bool pause_nap_until(uint64_t deadline) {
   if (pause_now() > deadline) return false;
-  sys(clock_nanosleep, CLOCK_MONOTONIC, 0, &((struct timespec){.tv_nsec = NAP_NS}), NULL);
+  pause_nap();
   return true;
 }
 

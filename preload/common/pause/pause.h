@@ -6,8 +6,9 @@
  *   left of its timeout; one that it cuts short is completed, and returns the sum. The thread does
  *   that by itself once it runs on (finish/finish.h). A thread that sleeps in a call for which this
  *   cannot be done is not stopped (call_is_delicate).
- * - Without a finisher, timeouts start anew, and every thread that sleeps in a transfer is left
- *   alone. Looking is then a race: one that enters it just then may get a short count.
+ * - A process that has no finisher is lent one (loan.h). Where a seccomp filter may forbid that,
+ *   every thread that sleeps in a transfer is left alone. Looking is then a race: one that enters
+ *   it just then may get a short count.
  * - Every wait is bounded, also when the process calls exec or dies meanwhile.
  * - Between any two calls of this module the tracer may die: the kernel then lets the threads go,
  *   unharmed. Within a call every signal is blocked, so only SIGKILL can leave a call unmended.

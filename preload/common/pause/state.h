@@ -18,6 +18,14 @@ typedef struct {
   uint64_t finisher; /* What cpu_finisher() returns in the process, or 0. It is checked. */
 } PauseRequest;
 
+/* Code that the process has, and that its threads can be sent through: see landmarks.h. */
+typedef struct {
+  bool sought;
+  uint64_t system_call; /* Makes one, and returns. */
+  uint64_t sigreturn;
+  uint64_t libc_start, libc_end;
+} Landmarks;
+
 typedef enum {
   PAUSE_DONE,       /* Each thread is stopped, or has a hindrance. */
   PAUSE_TAKEN,      /* Another pause has the process. Exit, and try again from a new tracer. */
@@ -35,6 +43,7 @@ typedef struct {
   int tracer;
   bool job_stopped; /* By SIGSTOP or the like: it must not be let run. */
   bool asleep;
+  unsigned seccomp_mode, seccomp_filters;
   bool has_shared_signal; /* One that was sent to the process is pending, and not blocked here. */
   uint64_t switches;      /* How often it has left a CPU. */
   uint64_t sleeps;        /* Of those, how often by choice. */
@@ -45,6 +54,7 @@ typedef struct {
   uint64_t waited_address; /* Where its finisher is to be told how long ago that is, or 0. */
   TimeLeft time_left;      /* As of `stopped_at`. */
   uint64_t stopped_at;
+  bool shortens_timeout; /* Its call is restarted with what is then left of it. */
   char name[THREAD_NAME_BYTES];
 } Thread;
 
@@ -56,6 +66,7 @@ typedef struct {
   bool overflowed; /* There are more than MAX_THREADS. */
   bool denied;     /* For some thread, and not for a passing reason. */
   uint32_t thread_count;
+  Landmarks landmarks;
   int64_t clock_offsets[MAX_CPUS]; /* See sleep_time.c. */
   char text[PROC_BUFFER_BYTES];
   _Alignas(uint64_t) char listing[PROC_BUFFER_BYTES];
@@ -65,5 +76,10 @@ typedef struct {
 static inline Thread *threads_end(Pause *pause) { return pause->threads + pause->thread_count; }
 
 static inline uint64_t pause_now(void) { return clock_ns_by_call(CLOCK_MONOTONIC); }
+
+static inline void pause_nap(void) {
+  enum { NAP_NS = 20 * 1000 };
+  sys(clock_nanosleep, CLOCK_MONOTONIC, 0, &((struct timespec){.tv_nsec = NAP_NS}), NULL);
+}
 
 #endif

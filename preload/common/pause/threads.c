@@ -36,6 +36,10 @@ static void parse_status(Thread *thread, const char *line, uint64_t *shared_sign
     thread->tracer = (int)parse_number(&value, 10);
   } else if ((value = after_prefix(line, "NSpid:"))) {
     for (uint64_t tid; (tid = parse_number(&value, 10));) thread->inner_tid = (int)tid;
+  } else if ((value = after_prefix(line, "Seccomp:"))) {
+    thread->seccomp_mode = (unsigned)parse_number(&value, 10);
+  } else if ((value = after_prefix(line, "Seccomp_filters:"))) {
+    thread->seccomp_filters = (unsigned)parse_number(&value, 10);
   } else if ((value = after_prefix(line, "ShdPnd:"))) {
     *shared_signals = parse_number(&value, 16);
   } else if ((value = after_prefix(line, "SigBlk:"))) {

@@ -1,0 +1,103 @@
+#include "common/pause/errand.h"
+
+#include "common/os/sys.h"
+#include "common/pause/filters.h"
+#include "common/pause/landmarks.h"
+#include "common/pause/threads.h"
+
+#include <sys/ptrace.h>
+
+enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EAGER_LOOKS = 64, LOOKS_PER_CHECK = 64 };
+
+/* Returns false once the thread is gone. wait4 would not tell that of a main thread. */
+static bool await_stop(Pause *pause, Thread *thread, siginfo_t *stop) {
+  for (unsigned looks = 1; sys(ptrace, PTRACE_GETSIGINFO, thread->tid, 0, stop) != 0; looks++) {
+    if (looks > EAGER_LOOKS) pause_nap();
+    if (looks % LOOKS_PER_CHECK) continue;
+    Thread now = *thread;
+    thread_read_status(pause, &now);
+    if (now.hold == HOLD_GONE || now.tracer != sys(getpid)) return false;
+  }
+  return true;
+}
+
+static bool is_event(const siginfo_t *stop) {
+  return stop->si_code == (PTRACE_EVENT_STOP << 8 | stop->si_signo);
+}
+
+/* SIGSTOP cannot be blocked. It is passed on, and takes full effect when the thread is let go. */
+static int signal_to_pass(const siginfo_t *stop) {
+  return is_event(stop) || stop->si_code == SYSTEM_CALL_STOP ? 0 : stop->si_signo;
+}
+
+static bool run_to_end_of_call(Pause *pause, Thread *thread) {
+  enum { ENTRY_AND_EXIT = 2 };
+  siginfo_t stop = {.si_code = SYSTEM_CALL_STOP};
+  for (int seen = 0; seen < ENTRY_AND_EXIT; seen += stop.si_code == SYSTEM_CALL_STOP) {
+    sys(ptrace, PTRACE_SYSCALL, thread->tid, 0, signal_to_pass(&stop));
+    if (!await_stop(pause, thread, &stop)) return false;
+  }
+  return true;
+}
+
+static void block_signals(const Thread *thread, uint64_t signals) {
+  sys(ptrace, PTRACE_SETSIGMASK, thread->tid, sizeof signals, &signals);
+}
+
+SavedThread *errand_prepare(Pause *pause, Thread *thread, uint64_t loan_bytes, long *error) {
+  static SavedThread saved;
+  *error = -ENOTSUP;
+  if (!landmarks_find(pause, thread)) return NULL;
+  saved.tid = thread->tid;
+  saved.system_call = pause->landmarks.system_call;
+  saved.sigreturn = pause->landmarks.sigreturn;
+  saved.loan_bytes = loan_bytes;
+  *error = sys(ptrace, PTRACE_GETSIGMASK, thread->tid, sizeof saved.blocked_signals,
+               &saved.blocked_signals)
+               ?: cpu_save(&saved);
+  return *error ? NULL : &saved;
+}
+
+/* The mask goes first: should the tracer die next, the way back restores the rest. */
+bool errand_take_back(Pause *pause, Thread *thread, const SavedThread *saved) {
+  siginfo_t stop = {.si_code = SYSTEM_CALL_STOP};
+  do {
+    sys(ptrace, PTRACE_INTERRUPT, thread->tid, 0, 0);
+    sys(ptrace, PTRACE_CONT, thread->tid, 0, signal_to_pass(&stop));
+    if (!await_stop(pause, thread, &stop)) return false;
+  } while (!is_event(&stop));
+  thread->job_stopped = stop.si_signo != SIGTRAP;
+  block_signals(thread, saved->blocked_signals);
+  return cpu_restore(saved);
+}
+
+static long run(Pause *pause, Thread *thread, const SavedThread *saved, const Call *call) {
+  if (!cpu_start_system_call(saved, call)) return -ESRCH;
+  block_signals(thread, UINT64_MAX);
+  Stop end;
+  bool done = run_to_end_of_call(pause, thread) && cpu_read_stop(thread->tid, &end) &&
+              errand_take_back(pause, thread, saved);
+  return done ? end.cut.result : -ESRCH;
+}
+
+static long make_call(Pause *pause, Thread *thread, Call call, bool clones) {
+  int needed[] = {(int)call.number, SYS_rt_sigreturn, SYS_exit_group};
+  if (filters_judge(thread, needed, COUNT_OF(needed)) != FILTERS_ALLOW) return -EPERM;
+  uint64_t before = sys_block_signals();
+  long result;
+  const SavedThread *saved = errand_prepare(pause, thread, 0, &result);
+  if (saved && clones && !cpu_prepare_clone(saved, call.argument[0], &call))
+    result = -ENOSPC;
+  else if (saved)
+    result = run(pause, thread, saved, &call);
+  sys_set_blocked_signals(before);
+  return result;
+}
+
+long errand_system_call(Pause *pause, Thread *thread, const Call *call) {
+  return make_call(pause, thread, *call, false);
+}
+
+long errand_clone(Pause *pause, Thread *thread, uint64_t flags) {
+  return make_call(pause, thread, (Call){SYS_clone, {flags}}, true);
+}

@@ -1,0 +1,36 @@
+/* Makes a stopped thread run a system call, and puts it back as it was.
+ *
+ * Guarantees
+ * - Every register, the red zone, errno and the signal mask are as before, and a system call that
+ *   the stop interrupted goes on from where it was. The thread takes no signal meanwhile.
+ * - The tracer may be killed at any instruction. Before anything else is changed, the thread's
+ * stack gets the frame of a signal, and the errand returns into the process's own rt_sigreturn. A
+ * tracer that lives takes the thread back before that; without one, a sleep starts its timeout
+ * anew.
+ * - No call is made for which a seccomp filter might kill the thread.
+ *
+ * It needs what a signal needs of the thread's stack: 2 to 4 kB. These are for a tracer outside the
+ * process, and for a thread that is HOLD_STOPPED. They return a negative errno if they cannot run:
+ * EPERM for a filter, ENOSPC for the stack, ENOTSUP, or ESRCH once the thread is gone. */
+#ifndef HEAPLEDGER_PAUSE_ERRAND_H
+#define HEAPLEDGER_PAUSE_ERRAND_H
+
+#include "common/pause/state.h"
+#include "errand_cpu.h"
+
+/* Returns the result of a call, which must not block for long. */
+long errand_system_call(Pause *pause, Thread *thread, const Call *call);
+
+/* Makes a clone with a copy of the memory, and returns its pid as the process knows it. The child
+ * never runs the program: it exits at once, unless CLONE_PTRACE hands it to the tracer, stopped.
+ * Then it exits once it is let go. */
+long errand_clone(Pause *pause, Thread *thread, uint64_t flags);
+
+/* ---- The steps, for other kinds of errand ---- */
+
+/* Writes the way back. The result lasts until the next errand, and is NULL with `*error` set. */
+SavedThread *errand_prepare(Pause *pause, Thread *thread, uint64_t loan_bytes, long *error);
+/* Stops the thread, wherever it is, and restores it. */
+bool errand_take_back(Pause *pause, Thread *thread, const SavedThread *saved);
+
+#endif
