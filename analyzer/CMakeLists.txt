@@ -1,6 +1,8 @@
 # Sources are found by glob: a new file in any folder needs no line here.
 pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf
   libprotobuf-c sqlite3 zlib libzstd)
+# Only its libraries: its flags would narrow the features of libc for every file.
+pkg_check_modules(CURSES REQUIRED ncursesw)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
@@ -13,7 +15,7 @@ target_compile_definitions(heapledger_analyzer PUBLIC
 target_compile_options(heapledger_analyzer PUBLIC
   "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/base/glib_backports.h\"")
 target_link_libraries(heapledger_analyzer PUBLIC
-  heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${DEFLATE_LIBRARY}
+  heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${DEFLATE_LIBRARY} ${CURSES_LINK_LIBRARIES}
   ${CMAKE_DL_LIBS} m)
 
 # export/NAME.proto becomes "export/NAME.pb-c.h" and its code.

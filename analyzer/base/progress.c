@@ -7,10 +7,15 @@
 
 enum { REDRAW_US = 100000 };
 
+static bool is_silent;
+
+void progress_silence(void) { is_silent = true; }
+
 Progress progress_start(const char *activity) {
   static int64_t first_us; /* A command may take several passes. */
   if (!first_us) first_us = g_get_monotonic_time();
-  return (Progress){activity, isatty(STDERR_FILENO) ? first_us + G_USEC_PER_SEC : INT64_MAX, false};
+  bool shows = !is_silent && isatty(STDERR_FILENO);
+  return (Progress){activity, shows ? first_us + G_USEC_PER_SEC : INT64_MAX, false};
 }
 
 void progress_update(Progress *progress, uint64_t done, uint64_t total) {

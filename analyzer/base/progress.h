@@ -11,6 +11,9 @@ typedef struct {
   bool shown;
 } Progress;
 
+/* For a command that draws on the terminal itself. Call it before other threads start. */
+void progress_silence(void);
+
 Progress progress_start(const char *activity);
 void progress_update(Progress *progress, uint64_t done, uint64_t total);
 /* Erases the line. */

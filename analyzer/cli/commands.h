@@ -13,6 +13,7 @@
   \
   /* Reports */ \
   X(summary) \
+  X(watch) \
   X(top) \
   X(categories) \
   X(growth) \

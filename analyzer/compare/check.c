@@ -134,7 +134,7 @@ static void judge_against(Limit *limit, Gauge gauge, Gauge baseline) {
 
 static void judge(Limit *limit, Gauge gauge, Gauge baseline, size_t site_count) {
   gauge_measure(gauge, limit);
-  if (limit->allowance.is_relative)
+  if (limit->allowance.is_relative && baseline.analysis)
     judge_against(limit, gauge, baseline);
   else if (limit_exceeded(limit))
     gauge_add_sites(gauge, limit, &limit->sites);

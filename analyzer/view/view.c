@@ -47,8 +47,7 @@ size_t view_columns(void) {
   return MAX(columns, FEWEST_COLUMNS);
 }
 
-/* Where the line that starts at `text` ends: at a space, unless one word is too long. */
-static const char *line_end(const char *text, long columns) {
+const char *view_line_end(const char *text, long columns) {
   if (g_utf8_strlen(text, -1) <= columns) return text + strlen(text);
   const char *limit = g_utf8_offset_to_pointer(text, columns);
   return memrchr(text, ' ', (size_t)(limit - text) + 1) ?: strchrnul(limit, ' ');
@@ -62,7 +61,7 @@ void print_paragraph(Style paragraph_style, const char *format, ...) {
   g_autofree char *text = text_safe(raw);
   int indent = (int)strspn(format, " ");
   for (const char *line = text + strspn(text, " "); *line; line += strspn(line, " ")) {
-    const char *end = line_end(line, (long)MIN(view_columns(), PROSE_COLUMNS) - indent);
+    const char *end = view_line_end(line, (long)MIN(view_columns(), PROSE_COLUMNS) - indent);
     printf("%*s%s%.*s%s\n", indent, "", style(paragraph_style), (int)(end - line), line,
            style(STYLE_PLAIN));
     line = end;

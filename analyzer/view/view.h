@@ -35,12 +35,20 @@ const char *style(Style wanted);
  * least 80, which the tables need. Nothing but text may depend on it. */
 size_t view_columns(void);
 
+/* Where the line that starts at `text` ends: at a space, unless one word is too long. */
+const char *view_line_end(const char *text, long columns);
+
 /* Prints a paragraph, wrapped and made safe, so users' text may be among the
  * arguments. Spaces at the start of `format` indent every line. */
 void print_paragraph(Style paragraph_style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* "1.50 MiB in 3 blocks" */
 ShortText format_amount(Amount amount);
+
+/* A call's name with its templates shortened, and "csv.c:88" or its module. Both are users' text,
+ * which the caller frees. */
+char *view_call_name(Call call);
+char *view_call_place(Call call);
 
 /* Prints the calls, innermost first, one a line, with templates shortened and the runtime folded.
  */

@@ -77,6 +77,9 @@ static char *place_of(Call call, bool whole) {
   return g_strdup(call.frame->module && call.source->function ? call.frame->module->name : "");
 }
 
+char *view_call_name(Call call) { return short_name(call); }
+char *view_call_place(Call call) { return place_of(call, false); }
+
 static size_t width_of(const char *text) { return (size_t)g_utf8_strlen(text, -1); }
 
 static bool is_telling(Call call) {

@@ -1,0 +1,110 @@
+/* `watch`, in a terminal that tmux provides, and into a pipe. */
+#include "harness/harness.h"
+
+enum { MOST_LOOKS = 1500, LOOK_US = 20000 };
+
+#define TMUX(...) RUN("tmux", "-u", "-S", "terminal", "-f", "/dev/null", __VA_ARGS__)
+
+static Child *service;
+static long service_pid;
+
+static void start_service(void) {
+  service = child_start(RECORD_ARGS("--", program("workflow/service")));
+  service_pid = child_await(service, "ready");
+}
+
+/* The server stays in the foreground, so it ends with the test. */
+static void open_terminal(void) {
+  require_command("tmux");
+  start_service();
+  child_start(ARGS("tmux", "-D", "-S", "terminal", "-f", "/dev/null"));
+  for (int i = 0; i < MOST_LOOKS && !count_files("terminal"); i++) g_usleep(LOOK_US);
+  const char *script = "stty -g >before; LC_ALL=C.UTF-8 \"$0\" watch --interval 50ms " RECORDING
+                       "; status=$?; stty -g | cmp before && echo left with $status; exec cat";
+  assert_ok(TMUX("new-session", "-d", "-x", "120", "-y", "40", "-c", scratch_directory(), "sh",
+                 "-c", script, HEAPLEDGER_PATH));
+}
+
+static const char *await_screen(const char *pattern) {
+  const char *screen = "";
+  for (int i = 0; i < MOST_LOOKS; i++, g_usleep(LOOK_US)) {
+    screen = assert_ok(TMUX("capture-pane", "-p")).out;
+    if (g_regex_match_simple(pattern, screen, G_REGEX_MULTILINE, 0)) return screen;
+  }
+  cr_assert_fail("the screen never showed %s:\n%s", pattern, screen);
+  return screen;
+}
+
+static const char *press(const char *key, const char *pattern) {
+  assert_ok(TMUX("send-keys", key));
+  return await_screen(pattern);
+}
+
+static void leave(void) {
+  press("q", "^left with 0$");
+  assert_ok(child_finish(service));
+}
+
+Test(watch, follows_the_program_and_sorts) {
+  open_terminal();
+  assert_lacks(await_screen("3.00 MiB +1 .* load_table"), "remember_request");
+  child_send(service, "\n\n");
+  const char *screen = await_screen("195 KiB +200 +\\+195 KiB .* remember_request");
+  assert_contains(screen, "█");
+  assert_contains(screen, "is still running");
+  press("b", "by blocks\n.*remember_request.*\n.*load_table");
+  press("Enter", "stack of 195 KiB in 200 blocks.*\n(.*\n)*.*main +service.c:\\d+");
+  press("Escape", "Sites, by blocks");
+  press("c", "Categories, by blocks\n.* 201 .*service");
+  press("Enter", "Sites of one category.*\n.*remember_request");
+  leave();
+}
+
+Test(watch, picks_a_process) {
+  open_terminal();
+  await_screen("One of 2 processes");
+  press("p", "Processes, by size\n.*service.*\n +4.88 KiB");
+  assert_ok(TMUX("send-keys", "Down"));
+  assert_lacks(press("Enter", "4.88 KiB +1 .* fill_buffer"), "load_table");
+  leave();
+}
+
+Test(watch, takes_a_snapshot) {
+  require_snapshots();
+  open_terminal();
+  await_screen("load_table");
+  press("S", formatted("^Snapshot 1 of process %ld", service_pid));
+  cr_assert_geq(
+      integer_at(REPORT("leaks", RECORDING, "--at", "snapshot:1"), "totals.reachable.bytes"),
+      3 << 20);
+  leave();
+}
+
+Test(watch, survives_any_size_and_the_end_of_the_program) {
+  open_terminal();
+  await_screen("load_table");
+  for (Arguments size = ARGS("2", "11", "200"); *size; size++) {
+    assert_ok(TMUX("resize-window", "-x", *size, "-y", *size));
+    await_screen("\\Ase");
+  }
+  await_screen("load_table");
+  assert_ok(child_finish(service));
+  await_screen("exited with status 0");
+  press("q", "^left with 0$");
+}
+
+Test(watch, prints_plain_text_into_a_pipe_until_the_end) {
+  start_service();
+  Child *watch = child_start(ARGS("sh", "-c",
+                                  "\"$0\" watch --interval 50ms " RECORDING
+                                  " | tee log | sed -un 's/.*load_table.*/seen/p'",
+                                  HEAPLEDGER_PATH));
+  child_await(watch, "seen");
+  child_send(service, "\n");
+  assert_ok(child_finish(service));
+  assert_ok(child_finish(watch));
+  const char *log = read_file("log", NULL);
+  assert_contains(log, "is still running");
+  assert_contains(strstr(log, "exited with status 0") ?: "", "remember_request");
+  assert_lacks(log, "\033");
+}
