@@ -9,6 +9,7 @@
 
 enum { ARCH_ELF_MACHINE = EM_X86_64, PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
 enum { CACHE_LINE_BYTES = 64 };
+enum { RED_ZONE_BYTES = 128 }; /* A leaf function keeps data this far below the stack pointer. */
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* As seccomp names the ABI. */
 

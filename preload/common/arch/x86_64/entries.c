@@ -1,7 +1,5 @@
 #include "entries.h"
 
-#include "arch.h"
-
 #define LOAD_ARGUMENTS(base)                                                                       \
   "mov 16(" base "), %rsi\n mov 24(" base "), %rdx\n mov 32(" base "), %r10\n"                     \
   "mov 40(" base "), %r8\n mov 48(" base "), %r9\n mov 8(" base "), %rdi\n"

@@ -3,7 +3,8 @@
 #ifndef HEAPLEDGER_ARCH_ENTRIES_H
 #define HEAPLEDGER_ARCH_ENTRIES_H
 
-#include "pause_cpu.h"
+#include "arch.h"
+#include "common/arch/call.h"
 
 #include <assert.h>
 #include <signal.h>

@@ -5,13 +5,12 @@
 #ifndef HEAPLEDGER_ARCH_PAUSE_CPU_H
 #define HEAPLEDGER_ARCH_PAUSE_CPU_H
 
+#include "arch.h"
 #include "common/arch/call.h"
 
 #include <stddef.h>
 #include <sys/user.h>
 #undef PAGE_SHIFT /* arch.h has that name. */
-
-enum { RED_ZONE_BYTES = 128 }; /* A leaf function keeps data this far below the stack pointer. */
 
 /* ---- In the paused process ---- */
 
