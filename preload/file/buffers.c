@@ -147,6 +147,25 @@ Buffer *buffers_add(Trouble *trouble) {
   return buffer;
 }
 
+/* Replaces an address by the word there. The file lock guards the scratch word. */
+static void copy_word(void *context) {
+  uint64_t *word = context;
+  int fd = descriptor_begin(FILE_BUFFERS, NULL);
+  bool is_copied =
+      fd >= 0 && space_is_within_file_limit(BUFFERS_HEAD_BYTES) &&
+      sys(pwrite64, fd, *word, sizeof *word, offsetof(BuffersHead, scratch)) == sizeof *word;
+  *word = is_copied ? buffers_head->scratch : 0;
+  buffers_head->scratch = 0;
+  descriptor_end(FILE_BUFFERS, fd);
+}
+
+uint64_t buffers_copy_word(uintptr_t address) {
+  if (removed) return 0;
+  uint64_t word = address;
+  descriptors_run(FILE_BUFFERS, copy_word, &word);
+  return word;
+}
+
 static void unlink_file(void *unused) {
   (void)unused;
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);

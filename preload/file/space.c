@@ -23,6 +23,8 @@ static Trouble check_file_limit(uint64_t size, uint64_t margin) {
   return (Trouble){.cause = fits ? 0 : STOP_FILE_SIZE_LIMIT};
 }
 
+bool space_is_within_file_limit(uint64_t size) { return !check_file_limit(size, 0).cause; }
+
 static bool disk_has_room(int fd, uint64_t bytes) {
   struct statfs disk = {0};
   if (sys(fstatfs, fd, &disk) < 0 || disk.f_blocks == 0) return true;

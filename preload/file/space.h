@@ -28,4 +28,7 @@ void space_hold_back(uint64_t bytes);
 Trouble space_claim(int fd, uint64_t size, uint64_t bytes, Urgency urgency);
 void space_return(uint64_t bytes);
 
+/* A write past RLIMIT_FSIZE raises SIGXFSZ, even inside the file. */
+bool space_is_within_file_limit(uint64_t size);
+
 #endif

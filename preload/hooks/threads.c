@@ -6,6 +6,7 @@
 #include "common/os/sys.h"
 #include "events/events.h"
 #include "events/pause.h"
+#include "file/buffers.h"
 #include "file/descriptors.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
@@ -36,7 +37,8 @@ static uintptr_t kept_start(pthread_t thread) {
   return (thread | (PAGE_BYTES - 1)) + 1 - kept_bytes;
 }
 
-/* The word at `address`, or 0 if that is unmapped. A seccomp filter may punish the exact way. */
+/* The word at `address`, or 0 if that is unmapped. Only the kernel reads it, since it may be
+ * unmapped at any instant. A seccomp filter may punish the quick way. */
 static uintptr_t read_if_mapped(uintptr_t address) {
   uintptr_t word = 0;
   struct iovec to = {&word, sizeof word};
@@ -45,7 +47,7 @@ static uintptr_t read_if_mapped(uintptr_t address) {
     long copied = sys(process_vm_readv, sys(gettid), &to, 1, &from, 1, 0);
     if (copied > 0 || copied == -EFAULT) return word;
   }
-  return sys_is_readable(address) ? *(volatile uintptr_t *)address : 0;
+  return buffers_copy_word(address);
 }
 
 /* The new thread may have freed the memory that holds its handle already. Then this is 0. */

@@ -38,6 +38,13 @@ Test(unseen_memory, a_stack_is_a_block_until_its_thread_is_joined_or_detached) {
       integer_at(REPORT("leaks", RECORDING, "--suppressions", "rules"), "totals.lost.blocks"), 20);
 }
 
+Test(unseen_memory, threads_are_seen_under_a_filter_that_kills_for_reading_memory) {
+  const char *filter = program("scans/without_ptrace");
+  assert_ok(HEAPLEDGER("record", "-o", "unmapped", "--", filter, "kill", program("hosts/joins")));
+  assert_ok(RECORD("--", filter, "kill", program("leaks/unjoined_threads")));
+  cr_expect_eq(sum_of(live_on("stacks"), "blocks"), 41);
+}
+
 Test(unseen_memory, at_a_snapshot_a_thread_whose_handle_is_kept_may_yet_be_joined) {
   require_snapshots();
   Child *child = child_start(RECORD_ARGS("--", program("unseen/ended_workers")));

@@ -102,6 +102,7 @@ typedef struct {
   OwnRegion own_regions[MAX_OWN_REGIONS]; /* The recorder's anonymous memory. */
   _Atomic uint64_t finisher; /* Its code that completes a system call after a pause, or 0. */
   uint32_t process_flags;    /* As in RECORD_PROCESS. */
+  uint64_t scratch;          /* See buffers_copy_word(). */
 } BuffersHead;
 static_assert(sizeof(BuffersHead) <= BUFFERS_HEAD_BYTES, "fixed by the format");
 
