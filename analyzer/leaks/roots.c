@@ -103,8 +103,19 @@ static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) 
   ranges_sort(map->layers[LAYER_MAPPED]);
 }
 
-static void add_mapping(RootMap *map, const ScanMapping *mapping) {
-  Root root = {.kind = ROOT_MAPPING};
+/* The first thread's variables are not on its stack, but in a mapping of the loader's. */
+static uint32_t thread_with_storage_in(const Process *process, const ScanLayout *layout,
+                                       const ScanMapping *mapping) {
+  for (guint i = 0; !*mapping->name && i < layout->threads->len; i++) {
+    const ScanThread *thread = &g_array_index(layout->threads, ScanThread, i);
+    if (thread->tid == process->pid)
+      return address_in(mapping->range, thread->thread_pointer) ? thread->tid : 0;
+  }
+  return 0;
+}
+
+static void add_mapping(RootMap *map, const ScanLayout *layout, const ScanMapping *mapping) {
+  Root root = {.kind = ROOT_MAPPING, .tid = thread_with_storage_in(map->process, layout, mapping)};
   if (strcmp(mapping->name, "[heap]") == 0 && uses_glibc(map->process))
     root = no_root;
   else if (*mapping->name)
@@ -132,7 +143,7 @@ RootMap *root_map_new(const ProcessState *state, const ScanLayout *layout, const
   add_mapped(map, state->live, index);
   if (uses_glibc(state->process)) add_arena_heaps(map, layout);
   for (guint i = 0; i < layout->mappings->len; i++)
-    add_mapping(map, &g_array_index(layout->mappings, ScanMapping, i));
+    add_mapping(map, layout, &g_array_index(layout->mappings, ScanMapping, i));
   return map;
 }
 
@@ -191,6 +202,7 @@ static char *describe_mapping(Analysis *analysis, const Root *root) {
     g_autofree char *function = text_short_function(name);
     return g_strdup_printf("memory mapped by %s", function);
   }
+  if (root->tid) return describe_thread("thread-local storage", root);
   if (root->name) return g_strdup_printf("a mapping of %s", text_base_name(root->name));
   return g_strdup_printf("the mapping at %#" PRIx64, root->address);
 }

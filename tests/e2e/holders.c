@@ -33,6 +33,11 @@ Test(holders, the_root_is_the_one_that_holds_most) {
   assert_contains(text, "a_few");
 }
 
+Test(holders, a_variable_of_the_first_thread_is_no_nameless_mapping) {
+  assert_contains(HEAPLEDGER("leaks", RECORDING, "--function", "put_local").out,
+                  "held from the thread-local storage of thread");
+}
+
 Test(holders, fields_are_told_apart_and_elements_are_not) {
   expect_split("put_field", "server server+0x10=750000 server+0x8=250000");
   expect_split("put_element", "array array=1000000");

@@ -18,12 +18,14 @@ struct {
   void **table, **statistics;
 } app;
 void **owner;
+_Thread_local void *per_thread;
 
 SITE void put_entry(void **list) { push(list, BYTES); }
 SITE void put_field(void **list) { push(list, BYTES); }
 SITE void put_element(void **list) { push(list, BYTES); }
 SITE void put_slot(void **list) { push(list, BYTES); }
 SITE void put_queued(void) { push(&queue, BYTES); }
+SITE void put_local(void) { push(&per_thread, BYTES); }
 SITE void put_owned(void **list) { push(list, BYTES); }
 
 SITE void **make_table(void) { return zeroed(MANY * sizeof(void *)); }
@@ -46,6 +48,7 @@ SITE void fill_lists(void) {
     put_field(i % 4 ? &server.audit_log : &server.sessions);
     put_element(&array[i % FIELDS]);
     put_queued();
+    put_local();
     if (i == MANY - FEW) a_cursor = queue;
   }
   for (int i = 0; i < 2 * MANY; i++) put_slot(&large_array[i]);
