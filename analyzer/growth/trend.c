@@ -8,15 +8,14 @@
 #include <stdlib.h>
 
 enum {
-  PARTS = 8,
+  PARTS = TREND_PARTS,
   FINEST_CUT = 4 * PARTS, /* The parts cover all of the run, its last half, or its last quarter. */
   MIN_SCORE = 25,         /* Of 28 pairs of parts: one may be out of order, or three tied. */
   OUTLIER_FACTOR = 3,     /* A part that is this far from the median gain is not of the trend. */
   MIN_DOUBLINGS = 5,
   NOTABLE_PART = 20, /* A heap is steady if it is known to stay within this fraction. */
 };
-static const double SIGMAS = 3.5;  /* Of noise, which a gain must exceed. */
-static const double MARGIN = 0.25; /* Of the run: start-up may take its first, teardown its last. */
+static const double SIGMAS = 3.5; /* Of noise, which a gain must exceed. */
 
 /* A series without its teardown. Places in it run from 0 to 1. */
 typedef struct {
@@ -31,12 +30,12 @@ static size_t windows_before_teardown(const FloorSeries *series) {
   const uint64_t *floor = series->floor;
   size_t last = series->count - 1, first = last;
   uint64_t highest = floor[last];
-  while (series->may_tear_down && first && series->progress[first] > 1 - MARGIN)
+  while (series->may_tear_down && first && series->progress[first] > 1 - TREND_MARGIN)
     first--, highest = MAX(highest, floor[first]);
   while (last > first && (floor[last - 1] >= floor[last] || floor[last] < highest / 2)) last--;
   while (last + 1 < series->count && floor[last + 1] == floor[last]) last++;
   double freed = fdim((double)floor[last], (double)floor[series->count - 1]) / MAX(floor[last], 1);
-  return 1 - series->progress[last + 1] <= freed * MARGIN ? last + 1 : series->count;
+  return 1 - series->progress[last + 1] <= freed * TREND_MARGIN ? last + 1 : series->count;
 }
 
 static Run run_of(const FloorSeries *series) {
@@ -70,7 +69,7 @@ static double floor_of(const Run *run, int cut, int part) {
 /* Of the parts between start-up and `end`. */
 static double highest_floor(const Run *run, int cut, int end) {
   double highest = 0;
-  for (int part = (int)(MARGIN * cut); part < end; part++)
+  for (int part = (int)(TREND_MARGIN * cut); part < end; part++)
     highest = MAX(highest, floor_of(run, cut, part));
   return highest;
 }
@@ -92,29 +91,23 @@ typedef struct {
   int cut;
   double start; /* The place of the first. */
   double floor[PARTS];
-  double pace, late_pace; /* The usual gain from one to the next, and that at the end. */
+  double gain[PARTS - 1]; /* From each to the next, least first. */
+  double pace, late_pace; /* The median of those, and the pace at the end. */
 } Parts;
 
 static int compare_reals(const void *a, const void *b) {
   return ORDER_OF(*(const double *)a, *(const double *)b);
 }
 
-/* The median of the last `count` gains, which is odd. */
-static double median_gain(const Parts *parts, int count) {
-  double gains[PARTS];
-  for (int i = 0; i < count; i++)
-    gains[i] = parts->floor[PARTS - 1 - i] - parts->floor[PARTS - 2 - i];
-  qsort(gains, count, sizeof *gains, compare_reals);
-  return gains[count / 2];
-}
-
 static Parts parts_of(const Run *run, int cut) {
   Parts parts = {cut, .start = 1 - (double)PARTS / cut};
   for (int i = 0; i < PARTS; i++) parts.floor[i] = floor_of(run, cut, cut - PARTS + i);
   if (cut == PARTS) parts.floor[0] = (double)run->kept[0]; /* Start-up's peak hides nothing. */
-  parts.pace = median_gain(&parts, PARTS - 1);
-  parts.late_pace =
-      MIN(median_gain(&parts, 3), (kept_at(run, 1 - 0.5 / cut) - kept_at(run, 1 - 2.5 / cut)) / 2);
+  for (int i = 0; i < PARTS - 1; i++) parts.gain[i] = parts.floor[i + 1] - parts.floor[i];
+  qsort(parts.gain, PARTS - 1, sizeof *parts.gain, compare_reals);
+  parts.pace = parts.gain[PARTS / 2 - 1];
+  parts.late_pace = MIN((parts.floor[PARTS - 1] - parts.floor[PARTS - 4]) / 3,
+                        (kept_at(run, 1 - 0.5 / cut) - kept_at(run, 1 - 2.5 / cut)) / 2);
   return parts;
 }
 
@@ -130,17 +123,19 @@ static int kendall_score(const Parts *parts) {
 static double drift(const Run *run, const Parts *parts) {
   const FloorSeries *series = run->series;
   double falls = 0;
-  for (size_t i = window_at(run, MAX(parts->start, MARGIN)) + 1; i < run->count; i++)
+  for (size_t i = window_at(run, MAX(parts->start, TREND_MARGIN)) + 1; i < run->count; i++)
     falls += pow(fdim((double)series->floor[i - 1], (double)series->floor[i]), 2);
   double population =
       run->unit && !series->is_mixed ? run->unit * 2 * parts->floor[PARTS - 1] : INFINITY;
   return SIGMAS * sqrt(MIN(2 * falls, population));
 }
 
-/* What is no higher than earlier parts were may be the last of a few long teeth. */
+/* Loads put parts in order for nothing, so the gain next above the median must be no load. What is
+ * no higher than earlier parts were may be the last of a few long teeth. */
 static bool rises(const Run *run, const Parts *parts) {
   double gain = MIN(parts->pace, parts->late_pace) * PARTS / 2;
-  return kendall_score(parts) >= MIN_SCORE && gain > drift(run, parts) &&
+  return kendall_score(parts) >= MIN_SCORE &&
+         parts->gain[PARTS / 2] <= parts->pace * OUTLIER_FACTOR && gain > drift(run, parts) &&
          gain > SIGMAS * SIGMAS * run->series->sample_interval &&
          gain < parts->floor[PARTS - 1] - highest_floor(run, parts->cut, parts->cut - PARTS);
 }
@@ -245,8 +240,9 @@ uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes) {
   return (uint64_t)(SIGMAS * sqrt(2.0 * (double)sample_interval * (double)bytes));
 }
 
+/* Each part needs a window with an allocation, and the last window may have none. */
 static bool is_too_short(const FloorSeries *series) {
-  return series->count < PARTS || series->progress[series->count] <= 0;
+  return series->count <= PARTS || series->progress[series->count] <= 0;
 }
 
 Trend trend_of_growth(const FloorSeries *series) {

@@ -4,6 +4,10 @@
 
 #include "index/windows.h"
 
+enum { TREND_PARTS = 8 }; /* The test compares this many floors. */
+/* Of the run: start-up may take its first, teardown its last. */
+#define TREND_MARGIN 0.25
+
 typedef enum {
   TREND_STEADY, /* With evidence: it was watched for long enough, and has settled. */
   TREND_GROWING,

@@ -1,6 +1,6 @@
 /* Misses and false alarms on simulated servers, each a seeded mixture of healthy sites that share
  * one allocating wrapper, with or without one kind of leak. docs/growth.md has the table that it
- * prints with MIXTURES=1000. */
+ * prints with MIXTURES=1000, from a FIRST_SEED that the method was not tuned on. */
 #include "growth/growth_search.h"
 
 #include <criterion/criterion.h>
@@ -236,12 +236,16 @@ static void score_server(Server *server, Score *score) {
   score->false_alarm += elsewhere > 0;
 }
 
+static int setting(const char *name, int usual) {
+  const char *text = g_getenv(name);
+  return text ? (int)g_ascii_strtoll(text, NULL, 10) : usual;
+}
+
 /* In percent. */
 static Score measure(LeakKind kind, uint64_t sample_interval) {
-  const char *wanted = g_getenv("MIXTURES");
-  int count = wanted ? (int)g_ascii_strtoll(wanted, NULL, 10) : USUAL_MIXTURES;
+  int count = setting("MIXTURES", USUAL_MIXTURES), first = setting("FIRST_SEED", 0);
   Score score = {0};
-  for (int seed = 0; seed < count; seed++) {
+  for (int seed = first; seed < first + count; seed++) {
     g_autoptr(Server) server = server_new(seed * LEAK_KINDS + (int)kind, kind, sample_interval);
     run_server(server);
     score_server(server, &score);

@@ -95,10 +95,10 @@ Test(trend, loading_is_no_part_of_a_later_leak) {
 static double slow_loading(double x) { return 3 * ramp(x, 0, 0.35) + teeth(x, 12) / 3; }
 
 Test(trend, noise_neither_hides_nor_invents_growth) {
-  cr_expect_geq(count_growing(linear, 0.3), TRIALS * 98 / 100);
+  cr_expect_geq(count_growing(linear, 0.3), TRIALS * 99 / 100);
   cr_expect_geq(count_growing(leak_under_sawtooth, 0.02), TRIALS * 99 / 100);
   cr_expect_leq(count_growing(loading, 0.3), TRIALS / 200);
   cr_expect_leq(count_growing(plateau, 0.02), TRIALS / 200);
-  cr_expect_leq(count_growing(slow_loading, 0.5), TRIALS / 50);
+  cr_expect_leq(count_growing(slow_loading, 0.5), TRIALS / 1000);
   cr_expect_leq(count_growing(many_teeth, 0.3), TRIALS / 200);
 }
