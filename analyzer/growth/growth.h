@@ -44,14 +44,12 @@ typedef struct {
   GArray *details;
   GArray *members; /* StackId */
   GArray *held;    /* See growth_holders.h. */
-
 } Growth;
 
 typedef struct {
-  const Moment *until;      /* Each process is judged up to it, or to its end if it is NULL. */
-  size_t limit;             /* How many sites to rank, or 0 for all. */
-  bool only_beside_malloc;  /* Skips the processes that could add nothing to those figures. */
-  bool skips_sites_of_jobs; /* They may have very many stacks, and the status is the same. */
+  const Moment *until;     /* Each process is judged up to it, or to its end if it is NULL. */
+  size_t limit;            /* How many sites to rank, or 0 for all. */
+  bool only_beside_malloc; /* Skips the processes that could add nothing to those figures. */
 } GrowthOptions;
 
 /* It judges every heap, and RSS, unless a filter is set. Fails if no process reaches `until`. */

@@ -86,6 +86,7 @@ static Held find_held(Finder *finder, const Site *site) {
 }
 
 void growth_find_holders(Growth *growth) {
+  if (growth->held) return;
   g_autoptr(GHashTable) verdicts = g_hash_table_new_full(NULL, NULL, NULL, free_verdicts);
   Finder finder = {growth, verdicts};
   growth->held = g_array_new(false, false, sizeof(Held));
@@ -114,6 +115,16 @@ static char *advice_for(const Site *site, const Held *held) {
                            process->pid);
   return g_strdup("No scan saw what holds it. Record again, and run `heapledger snapshot PID` "
                   "while it grows.");
+}
+
+char *growth_describe_holder(const Growth *growth, const Site *site) {
+  const Held *held = held_of(growth, site);
+  if (!held || !held->scan) return NULL;
+  uint64_t most = MAX(held->lost_bytes, held->holders.main.bytes);
+  ShortText share = format_percent(most, held->bytes);
+  if (most == held->lost_bytes) return g_strdup_printf("%s of it is lost.", share.text);
+  g_autofree char *root = root_describe(growth->analysis, &held->holders.main.root);
+  return g_strdup_printf("%s of it is held from %s.", share.text, root);
 }
 
 void growth_print_holders(const Growth *growth, const Site *site, View *view) {

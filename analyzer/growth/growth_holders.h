@@ -9,6 +9,8 @@ void growth_find_holders(Growth *growth);
 
 /* ---- Views. They show nothing unless the holders were asked for. ----------------------------- */
 
+/* A sentence about most of the site, or NULL if no scan saw it. The caller frees it. */
+char *growth_describe_holder(const Growth *growth, const Site *site);
 void growth_print_holders(const Growth *growth, const Site *site, View *view);
 void growth_write_holders(const Growth *growth, const Site *site, View *view);
 

@@ -4,14 +4,12 @@
 #include "growth/job.h"
 
 enum {
-
   /* See least_that_matters(). */
   ALWAYS_MATTERS_BYTES = 1 << 20,
 
   /* The most RSS that a grown block is taken to explain: twice its size, and a smallest chunk. */
   EXPLAINED_FACTOR = 2,
   EXPLAINED_PER_BLOCK = 32,
-  PILE_BLOCKS = 16, /* See unjudged_bytes(). */
 };
 
 typedef struct {
@@ -19,6 +17,7 @@ typedef struct {
   const Process *process;
   Point until;
   uint64_t least_bytes;
+  bool is_job;
   HeapTrend heaps[HEAP_KINDS];
 } Subject;
 
@@ -44,10 +43,11 @@ static void add_finding(Subject *subject, const GrowthFinding *finding) {
   g_array_append_val(growth->details, finding->detail);
 }
 
-static void search_heaps(Subject *subject) {
+static void search_heaps(Subject *subject, bool skips_malloc) {
   Analysis *analysis = subject->growth->analysis;
   const Process *process = subject->process;
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
+    if (skips_malloc && kind == ON_MALLOC) continue;
     bool is_in_use =
         filter_is_unset(analysis->filter) && process->figures.totals[kind].allocated.blocks;
     if (!is_in_use && kind != filter_heap_kind(analysis->filter)) continue;
@@ -59,19 +59,24 @@ static void search_heaps(Subject *subject) {
 }
 
 static bool works_in_phases(const Subject *subject) {
-  return subject->heaps[ON_MALLOC].verdict == TREND_IN_PHASES;
+  return subject->is_job || subject->heaps[ON_MALLOC].verdict == TREND_IN_PHASES;
 }
 
+/* A job grows, on any heap, until it is done. So its sites say nothing about its status. */
 static TrendVerdict verdict_of(const Subject *subject, HeapKind kind) {
   TrendVerdict own = subject->heaps[kind].verdict;
+  if (subject->is_job) return TREND_IN_PHASES;
   return own == TREND_GROWING && works_in_phases(subject) ? TREND_IN_PHASES : own;
 }
 
+/* Sites that matter are never passed over, unless the whole run may have been start-up. */
 static void doubt_heap(const Subject *subject, HeapKind kind) {
   const HeapTrend *heap = &subject->heaps[kind];
   TrendVerdict verdict = verdict_of(subject, kind);
   Doubt doubt = {subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
-                 .is_routine = true};
+                 .is_routine =
+                     heap->verdict == TREND_TOO_SHORT || heap->grown.bytes < subject->least_bytes};
+  if (subject->is_job && kind == ON_MALLOC) doubt.bytes = MAX(doubt.bytes, subject->least_bytes);
   if (verdict == TREND_FEW_SAMPLES) {
     doubt.bytes = ANY_AMOUNT;
     doubt.remedy = "Record it with a smaller --sample, or with none.";
@@ -112,14 +117,9 @@ static bool escapes_scans(const Analysis *analysis, HeapKind kind) {
   return kind == ON_MMAP || (kind == ON_POOLS && analysis->heaps->len > HEAP_FIRST_DECLARED);
 }
 
-/* A run that is too short for a trend cannot show that many mappings, all left over, are no leak.
- */
 static uint64_t unjudged_bytes(const Subject *subject, HeapKind kind) {
-  Amount left = subject->process->figures.totals[kind].live;
-  TrendVerdict verdict = verdict_of(subject, kind);
-  if (verdict == TREND_GROWING || verdict == TREND_FELL_IDLE)
-    return subject->heaps[kind].grown.bytes;
-  return verdict == TREND_TOO_SHORT && left.blocks >= PILE_BLOCKS ? left.bytes : 0;
+  const HeapTrend *heap = &subject->heaps[kind];
+  return verdict_of(subject, kind) == TREND_GROWING ? heap->grown.bytes : heap->piled_bytes;
 }
 
 static void weigh_heaps(const Subject *subject) {
@@ -169,30 +169,6 @@ void growth_note_run(Growth *growth, const Process *process, Point until) {
       MAX(growth->longest_run, excess(until.time, process->image->header.start_time));
 }
 
-/* A test suite is a job too, and no scan judges the mappings that its tests leave behind. */
-static void weigh_leftovers(const Subject *subject) {
-  const Process *process = subject->process;
-  uint64_t most = 0;
-  for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
-    if (escapes_scans(subject->growth->analysis, kind) &&
-        process->figures.totals[kind].live.bytes >= subject->least_bytes)
-      most = MAX(most, job_piled_up(subject->growth->analysis, process, kind));
-  if (most >= subject->least_bytes) note_beside_malloc(subject, most);
-}
-
-/* A job grows, on any heap, until it is done. So its sites say nothing about its status. */
-static void judge_job(Subject *subject, const GrowthOptions *options) {
-  const Process *process = subject->process;
-  evidence_doubt(&subject->growth->evidence,
-                 (Doubt){process, MAX(process->figures.peak_resident_bytes, subject->least_bytes),
-                         GROWTH_RECORD_LONGER, .is_routine = true},
-                 "in %s %s", process_title(process).text, trend_doubt(TREND_IN_PHASES));
-  weigh_leftovers(subject);
-  if (options->skips_sites_of_jobs || options->only_beside_malloc) return;
-  search_heaps(subject);
-  add_up_heaps(subject);
-}
-
 void growth_judge_process(Growth *growth, const GrowthOptions *options, const Process *process,
                           Point until) {
   Analysis *analysis = growth->analysis;
@@ -202,9 +178,9 @@ void growth_judge_process(Growth *growth, const GrowthOptions *options, const Pr
   if (options->only_beside_malloc && !climb.kind &&
       peak_beside_malloc(process) < subject.least_bytes)
     return;
-  if (until.ended && process_is_job(analysis, process)) return judge_job(&subject, options);
-  search_heaps(&subject);
+  subject.is_job = until.ended && process_is_job(analysis, process);
+  search_heaps(&subject, subject.is_job && options->only_beside_malloc);
   add_up_heaps(&subject);
   weigh_heaps(&subject);
-  if (climb.kind) weigh_climb(&subject, climb);
+  if (climb.kind && !subject.is_job) weigh_climb(&subject, climb);
 }

@@ -293,7 +293,7 @@ static TrendVerdict judge_with_sites(const Search *search, TrendVerdict heap,
   for (guint i = 0; i < growers->len; i++) {
     Trend trend = g_array_index(growers, Grower, i).trend;
     bytes += trend.bytes;
-    if (search->progress[trend.from] > 0.25) late_bytes += trend.bytes;
+    if (search->progress[trend.from] > TREND_MARGIN) late_bytes += trend.bytes;
   }
   if (!bytes || heap == TREND_TOO_SHORT) return heap == TREND_GROWING ? TREND_UNSETTLED : heap;
   if (search->rules.exited && late_bytes > bytes / 2 && has_moved_on(search))

@@ -22,6 +22,18 @@ static uint64_t bytes_at_stake(const Windows *windows, GrowthRules rules, TrendV
   return MAX(all - early, verdict == TREND_UNSETTLED ? all / GROWTH_HEAP_PART : 0);
 }
 
+/* Floors do not show what came in the last part of a steady run. Any other verdict leaves all
+ * that came after start-up in doubt. Fewer blocks than the test has parts are no pile. */
+static uint64_t bytes_piled(const Windows *windows, TrendVerdict verdict) {
+  double progress[MAX_WINDOWS + 1];
+  windows_progress(windows, progress);
+  double from = verdict == TREND_STEADY ? 1 - 1.0 / TREND_PARTS : TREND_MARGIN;
+  Amount gain = {0};
+  for (size_t i = 0; i < windows_count(windows); i++)
+    if (progress[i] >= from) amount_add(&gain, windows_at(windows, i)->net);
+  return (int64_t)gain.blocks >= TREND_PARTS ? MAX((int64_t)gain.bytes, 0) : 0;
+}
+
 static void judge(Result *result, const Windows *windows, const GArray *bins, GrowthRules rules) {
   HeapTrend *trend = result->trend;
   *trend = (HeapTrend){0};
@@ -32,6 +44,7 @@ static void judge(Result *result, const Windows *windows, const GArray *bins, Gr
     trend->bytes_per_second += finding->detail.bytes_per_second;
   }
   trend->at_stake = bytes_at_stake(windows, rules, trend->verdict);
+  trend->piled_bytes = bytes_piled(windows, trend->verdict);
   if (trend->verdict == TREND_FEW_WINDOWS && rules.sample_interval)
     trend->verdict = TREND_FEW_SAMPLES;
 }

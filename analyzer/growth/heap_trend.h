@@ -13,7 +13,8 @@ typedef struct {
   Amount grown;
   double bytes_per_second;
   TrendVerdict verdict;
-  uint64_t at_stake; /* If one cannot tell: about how much it may have grown by. */
+  uint64_t at_stake;    /* If one cannot tell: about how much it may have grown by. */
+  uint64_t piled_bytes; /* What it kept of many blocks that the verdict does not cover. */
 } HeapTrend;
 
 /* Of the filter's blocks or, with no filter, of that kind of heap. Returns GrowthFinding, and adds

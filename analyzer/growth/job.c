@@ -58,15 +58,3 @@ bool process_is_job(Analysis *analysis, const Process *process) {
   index_remember(analysis, process, memo, archive_answer, &is_job);
   return is_job;
 }
-
-uint64_t job_piled_up(Analysis *analysis, const Process *process, HeapKind kind) {
-  g_autoptr(Windows) windows = index_bare_windows(analysis, process, kind);
-  uint64_t quarter_ns = process_duration(process) / QUARTERS + 1;
-  int64_t gain[QUARTERS] = {0};
-  for (size_t i = 0; i < windows_count(windows); i++) {
-    const Window *window = windows_at(windows, i);
-    uint64_t age = excess(window->end.time, process->image->header.start_time);
-    gain[MIN(age / quarter_ns, QUARTERS - 1)] += (int64_t)window->net.bytes;
-  }
-  return gain[1] > 0 && gain[2] > 0 ? MAX(gain[1] + gain[2] + gain[3], 0) : 0;
-}

@@ -9,8 +9,4 @@
  * It does not depend on the filter. */
 bool process_is_job(Analysis *analysis, const Process *process);
 
-/* What a heap gained after the first quarter of the job's life and never gave back, if it rose in
- * both middle quarters. It needs no search of the stacks. */
-uint64_t job_piled_up(Analysis *analysis, const Process *process, HeapKind kind);
-
 #endif

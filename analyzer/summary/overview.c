@@ -1,5 +1,6 @@
 #include "summary/overview.h"
 
+#include "growth/growth_holders.h"
 #include "resident/fragmentation.h"
 #include "summary/examine_leaks.h"
 
@@ -28,14 +29,22 @@ static Finding find_leaks(Leaks *leaks, View *view) {
                    .evidence = &leaks->evidence};
 }
 
+/* Takes over `sentence`. */
+static char *with_holder(char *sentence, Growth *growth) {
+  growth_find_holders(growth);
+  g_autofree char *holder = growth_describe_holder(growth, growth->sites.sites);
+  if (!holder) return sentence;
+  g_autofree char *taken = sentence;
+  return g_strdup_printf("%s%s %s", taken, g_str_has_suffix(taken, ".") ? "" : ".", holder);
+}
+
 static Finding find_growth(Growth *growth, View *view) {
   const Evidence *evidence = &growth->evidence;
   Finding finding = {"growth", "what keeps growing", .text = growth_finding(growth),
                      .evidence = evidence};
+  finding.is_minor = !evidence->trouble_bytes && !evidence_has_notable_doubt(evidence);
   if (evidence->trouble_bytes)
-    finding.text = with_first_site(finding.text, &growth->sites, view);
-  else
-    finding.is_minor = !evidence_has_notable_doubt(evidence);
+    finding.text = with_holder(with_first_site(finding.text, &growth->sites, view), growth);
   return finding;
 }
 

@@ -33,10 +33,10 @@ static void rank_live(SiteList *sites, Analysis *analysis, const Process *proces
 Summary *summary_new(View *view, size_t limit) {
   Analysis *analysis = view->analysis;
   Summary *summary = g_new(Summary, 1);
-  *summary = (Summary){
-      analysis, limit,
-      .overview = overview_new(view, &(LeakOptions){.limit = 1, .only_leaks = true},
-                               &(GrowthOptions){.limit = 1, .skips_sites_of_jobs = true}, NULL)};
+  *summary =
+      (Summary){analysis, limit,
+                .overview = overview_new(view, &(LeakOptions){.limit = 1, .only_leaks = true},
+                                         &(GrowthOptions){.limit = 1}, NULL)};
   summary->processes = analysis_ranked(analysis);
   summary->totals = summary_totals(analysis, summary->processes);
   const Process *largest = summary_largest(summary);

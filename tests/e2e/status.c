@@ -76,6 +76,9 @@ Test(status, a_cache_grows_but_does_not_leak) {
   json_t *growth = REPORT("growth", RECORDING);
   cr_assert_str_eq(string_at(growth, "sites.0.heap"), "malloc");
   cr_assert(json_is_null(json_at(growth, "unexplained_rise")));
+  assert_contains(
+      string_at(finding_of(REPORT("summary", RECORDING), "growth"), "text"),
+      formatted("100%% of it is held from %s", string_at(growth, "sites.0.root.description")));
 }
 
 Test(status, mappings_that_pile_up_are_found_with_no_option) {
@@ -107,6 +110,11 @@ Test(status, mappings_that_a_short_run_leaves_behind_are_not_cleared) {
   expect_check_agrees("unknown");
 }
 
+Test(status, mappings_that_come_too_late_to_raise_a_floor_are_not_cleared) {
+  assert_ok(RECORD("--", SCENES, "last_mappings"));
+  expect_status(REPORT("leaks", RECORDING), "leaks", "unknown");
+}
+
 Test(status, a_teardown_hides_no_late_rise_of_rss) {
   assert_ok(RECORD("--", SCENES, "slowing_bump"));
   expect_status(REPORT("growth", RECORDING), "growth", "unknown");
@@ -115,6 +123,15 @@ Test(status, a_teardown_hides_no_late_rise_of_rss) {
 Test(status, a_job_that_leaves_its_mappings_behind_is_not_cleared) {
   assert_ok(RECORD("--", SCENES, "untidy_suite"));
   expect_statuses("unknown", "unknown", "clear");
+}
+
+Test(status, what_grew_in_a_job_is_in_the_summary_too) {
+  assert_ok(RECORD("--", SCENES, "caching_suite"));
+  expect_statuses("clear", "unknown", "clear");
+  int64_t grown = integer_at(REPORT("growth", RECORDING), "grown_bytes");
+  cr_expect_gt(grown, 0);
+  cr_expect_eq(integer_at(REPORT("summary", RECORDING), "growth_bytes"), grown);
+  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "Memory grew by");
 }
 
 Test(status, a_job_that_unmaps_them_does_not_leak) {

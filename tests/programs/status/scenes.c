@@ -66,6 +66,16 @@ static void slowing_bump(void) {
 
 FRAME static void keep_block(size_t round) { kept[round] = filled(STEP_BYTES); }
 
+FRAME static void keep_linked(size_t round) {
+  void **block = (void **)filled(STEP_BYTES);
+  *block = kept[round];
+  kept[round] = block;
+}
+
+static void map_at_last(size_t round) {
+  if (round > ROUNDS - ROUNDS / 15) keep_mapping(round);
+}
+
 static heapledger_heap pool;
 
 FRAME static void keep_in_pool(size_t round) {
@@ -107,6 +117,7 @@ int main(int argc, char **argv) {
   }
   if (strcmp(scene, "mappings") == 0) serve(keep_mapping, 1);
   for (size_t i = 0; i < ROUNDS && strcmp(scene, "mappings_at_once") == 0; i++) keep_mapping(i);
+  if (strcmp(scene, "last_mappings") == 0) serve(map_at_last, 1);
   if (strcmp(scene, "slowing_bump") == 0) slowing_bump();
   if (strcmp(scene, "warm_up") == 0) serve(warm_up, 1);
   if (strcmp(scene, "mappings_then_timers") == 0) {
@@ -115,6 +126,7 @@ int main(int argc, char **argv) {
   }
   if (strcmp(scene, "tidy_suite") == 0) run_suite(use_scratch);
   if (strcmp(scene, "untidy_suite") == 0) run_suite(keep_mapping);
+  if (strcmp(scene, "caching_suite") == 0) run_suite(keep_linked);
   if (strcmp(scene, "cache") == 0) serve(keep_block, 1);
   if (strcmp(scene, "bump") == 0 || strcmp(scene, "shared") == 0) serve(bump, 1);
   if (strcmp(scene, "silent") == 0) serve(bump, 0);
