@@ -111,6 +111,7 @@ static bool select_processes(Analysis *analysis, const AnalysisOptions *options,
     select_process(process);
     has_any = true;
     analysis->sampled |= process_sampled(process);
+    analysis->joined_late |= process_joined_late(process);
   }
   if (analysis->sampled)
     warnings_add(analysis->warnings,

@@ -52,6 +52,7 @@ struct Analysis {
   bool incomplete;   /* Anything may be missing, untraced children too. Set by index_update(). */
   bool lacks_traces; /* One reason for that: some trace is absent, or cannot be read. */
   bool running;      /* Some selected process has not ended. That alone is not incomplete. */
+  bool joined_late;  /* Some selected process had a heap before its recording began. */
   bool sampled;      /* Some selected process was sampled, so figures are estimates. */
 
   /* Private. */
@@ -121,5 +122,10 @@ Thread *analysis_add_thread(Analysis *analysis, Process *process);
 const char *analysis_intern_name(Analysis *analysis, const char *name);
 HeapId analysis_intern_heap(Analysis *analysis, Heap heap);
 LabelId analysis_intern_label(Analysis *analysis, LabelId parent, const char *name);
+
+/* What reports show in place of an empty stack. */
+static inline const char *analysis_empty_stack_name(const Analysis *analysis) {
+  return analysis->joined_late ? "[before the recording]" : "[no stack]";
+}
 
 #endif

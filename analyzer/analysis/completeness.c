@@ -128,6 +128,7 @@ static void judge_obstacles(Analysis *analysis, Process *process) {
 }
 
 static void judge_anomalies(Analysis *analysis, Process *process) {
+  enum { NOTABLE_PART = 1000, FEW = 16 }; /* A call that is under way at a scan looks bypassed. */
   const uint64_t *stats = process->figures.stats;
   if (process->figures.traits & HEAP_UNKNOWN)
     WARN(process, " was forked from a process whose heap is not in the recording, so what it "
@@ -135,6 +136,11 @@ static void judge_anomalies(Analysis *analysis, Process *process) {
   if (stats[STAT_UNREAD_SCANS])
     WARN(process, " has %s that cannot be used, because of damage or missing events.",
          format_plural(stats[STAT_UNREAD_SCANS], "scan").text);
+  if (stats[STAT_BYPASSED_FREES] > process->figures.totals[ON_MALLOC].frees / NOTABLE_PART + FEW)
+    WARN(process,
+         " freed %s past the hooks, as through a pointer to free from before the attach. Each "
+         "counts as live until the next scan, or until its address is used again.",
+         format_plural(stats[STAT_BYPASSED_FREES], "block").text);
   if (stats[STAT_UNMATCHED_FREES] || stats[STAT_OVERLAPS])
     WARN(process,
          " has %s of no live block and %s at a live address. Either it frees twice, or some calls "

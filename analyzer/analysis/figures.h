@@ -55,7 +55,10 @@ typedef enum {
   NESTS_POOLS = 8,    /* A block of a pool backs another pool. */
   HAS_SCOPES = 16,
   HAS_COUNTERS = 32,
-  DISABLES_CHECKS = 64, /* Some blocks may have BLOCK_IGNORED. */
+  DISABLES_CHECKS = 64,       /* Some blocks may have BLOCK_IGNORED. */
+  JOINED_LATE = 1 << 12,      /* It or an ancestor by fork had a heap before the recording began. */
+  OLD_HEAP_UNKNOWN = 1 << 13, /* No scan has yet found all the blocks of that heap. */
+  MATCHES_LAST_SCAN = 1 << 14, /* Its blocks were just those that the latest scan found in use. */
 } Traits;
 
 /* None of them depends on the filter: for that, see index/selection.h. */

@@ -106,6 +106,16 @@ static inline bool process_sampled(const Process *process) {
   return process->image->header.sample_interval != 0;
 }
 
+static inline bool process_joined_late(const Process *process) {
+  while (process_forker(process)) process = process_forker(process);
+  return process->image->header.flags & PROCESS_ALREADY_RUNNING;
+}
+
+/* Whether its blocks of that heap and stack are those from before its recording began. */
+static inline bool is_before_attach(const Process *process, HeapId heap, StackId stack) {
+  return stack == NO_STACK && heap == HEAP_MALLOC && process_joined_late(process);
+}
+
 /* "sqlite3 (pid 1234)", safe for a terminal. */
 ShortText process_title(const Process *process);
 

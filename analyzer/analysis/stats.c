@@ -5,8 +5,10 @@ static const StatInfo infos[STAT_COUNT] = {
     [STAT_OVERLAPS] = {"overlaps", "error", "Allocations at an address that was thought live"},
     [STAT_INHERITED_FREES] = {"inherited_frees", "info", "Frees of blocks inherited through fork"},
     [STAT_UNRECORDED_FREES] = {"unrecorded_frees", "info",
-                               "Frees of blocks from a pause, a hidden library, or a parent that "
-                               "is not in the recording"},
+                               "Frees of blocks from a pause, a hidden library, before an attach, "
+                               "or a parent that is not in the recording"},
+    [STAT_BYPASSED_FREES] = {"bypassed_frees", "info",
+                             "Blocks of an attached process that were freed past the hooks"},
     [STAT_UNKNOWN_UNMAPS] =
         {"unknown_unmaps", "info",
          "Unmaps of memory that the program had not mapped through the C library"},

@@ -127,7 +127,8 @@ static inline void windows_allocate(Windows *windows, BinId group, Amount amount
     windows->pace.highs++;
   }
   if (G_UNLIKELY(now->time > windows->pace.time)) windows_advance_clock(windows, now->time);
-  bool is_full = ++open->allocations >= windows->pace.allocations_per_window ||
+  open->allocations += !is_remainder || !open->allocations; /* An old heap comes all at once. */
+  bool is_full = open->allocations >= windows->pace.allocations_per_window ||
                  open->busy_time >= windows->pace.time_per_window;
   if (G_UNLIKELY(is_full) && !is_remainder) windows_turn(windows, *now);
 }

@@ -8,6 +8,11 @@ enum { MAX_INCIDENTAL_SLEEPS = 8 };
 
 const char *why_blocks_are_missing(const ProcessState *state) {
   if (process_sampled(state->process)) return "only a sample of the blocks was recorded";
+  if (state->figures.traits & MATCHES_LAST_SCAN) return NULL;
+  if (state->figures.traits & JOINED_LATE)
+    return uses_glibc(state->process)
+               ? "glibc's heap could not be walked, so the blocks from before are not known"
+               : "its allocator is not glibc's, so the blocks from before are not known";
   for (; state; state = state->parent) {
     const Figures *figures = &state->figures;
     if (figures->missing & MISSING_PAUSED) return "recording was paused for a while";
@@ -26,6 +31,7 @@ static bool has_thread_in_view(const ScanLayout *layout, ThreadView view) {
 }
 
 const char *why_glibc_is_unknown(const ProcessState *state, const ScanLayout *layout) {
+  if (state->figures.traits & OLD_HEAP_UNKNOWN) return why_blocks_are_missing(state);
   if (layout->unknown_stacks)
     return "glibc's thread stacks were not found, so dead frames pass for live ones";
   if (layout->unknown_heaps && uses_glibc(state->process) && has_used_malloc(&state->figures))
@@ -95,9 +101,11 @@ static uint64_t last_sign_of_sleepers(const Linking *linking) {
  * whose address was being passed around. A block that realloc is moving looks like freed memory. */
 static void doubt_what_threads_may_hold(const Linking *linking, Marking *marking) {
   uint64_t last_sign = last_sign_of_sleepers(linking);
-  for (Node block = 0; block < linking->index->count; block++)
-    if (linking->traced[block] || block_index_at(linking->index, block)->event <= last_sign)
-      marking_doubt(marking, block);
+  for (Node node = 0; node < linking->index->count; node++) {
+    const Block *block = block_index_at(linking->index, node);
+    if (linking->traced[node] || block->event <= last_sign || (last_sign && block_was_found(block)))
+      marking_doubt(marking, node);
+  }
 }
 
 /* No pointer into such memory was stored. */

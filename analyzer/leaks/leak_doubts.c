@@ -73,6 +73,13 @@ void leaks_doubt_unjudged(Leaks *leaks, const Process *process, Amount unjudged,
                  format_amount(unjudged).text, why ?: "some roots went unseen");
 }
 
+void leaks_doubt_old_heap(Leaks *leaks, const Process *process, const char *why) {
+  evidence_doubt(&leaks->evidence,
+                 (Doubt){process, ANY_AMOUNT,
+                         .remedy = "For every verdict, start it with `heapledger record`."},
+                 "%s was already running, and %s", process_title(process).text, why);
+}
+
 /* What each group of bins holds now beyond what it held at the scan. It needs no replay, and it is
  * a lower bound of the bytes that are newer than the scan. */
 static uint64_t bytes_since(Analysis *analysis, const Process *process, const Verdicts *verdicts) {

@@ -11,6 +11,9 @@ void leaks_doubt_unscanned(Leaks *leaks, const Process *process, Point point, Am
 /* For blocks that a scan could not judge. `why` is a clause. */
 void leaks_doubt_unjudged(Leaks *leaks, const Process *process, Amount unjudged, const char *why);
 
+/* For a process that was joined late, if its scan did not find the blocks from before. */
+void leaks_doubt_old_heap(Leaks *leaks, const Process *process, const char *why);
+
 /* A snapshot says nothing of the blocks that came after it. */
 void leaks_doubt_later_blocks(Leaks *leaks, const Process *process, const Verdicts *verdicts);
 

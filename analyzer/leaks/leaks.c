@@ -15,15 +15,16 @@ typedef struct {
 
 static guint hash_row(const void *element) {
   const LeakRow *row = element;
-  return (guint)hash_step((uint64_t)row->bin.stack << 32 | row->head, (uint64_t)row->verdict << 60);
+  return (guint)hash_step((uint64_t)row->bin.stack << 32 | row->head,
+                          (uint64_t)row->verdict << 60 | row->root);
 }
 
 static gboolean same_key(const void *a, const void *b) {
   const LeakRow *first = a;
   const LeakRow *second = b;
   return first->bin.stack == second->bin.stack && first->head == second->head &&
-         first->verdict == second->verdict && first->runtime == second->runtime &&
-         first->unseen == second->unseen;
+         first->root == second->root && first->verdict == second->verdict &&
+         first->runtime == second->runtime && first->unseen == second->unseen;
 }
 
 static void row_free(void *row) {
@@ -62,9 +63,22 @@ static void count(Share *share, const LeakRow *part, const Root *root, Suppressi
 
 /* ---- With a scan ----------------------------------------------------------------------------- */
 
+static guint hash_root(const void *root) {
+  return (guint)hash_step(((const Root *)root)->address, ((const Root *)root)->tid);
+}
+
+static gboolean roots_are_same(const void *a, const void *b) { return same_root(a, b); }
+
+static uint32_t number_root(GHashTable *numbers, const Root *root) {
+  if (!g_hash_table_contains(numbers, root))
+    g_hash_table_insert(numbers, (void *)root, GUINT_TO_POINTER(g_hash_table_size(numbers) + 1));
+  return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, root));
+}
+
 static void count_verdicts(Share *share, const Verdicts *verdicts) {
   Leaks *leaks = share->leaks;
   bool doubted = verdicts->blind;
+  g_autoptr(GHashTable) root_numbers = g_hash_table_new(hash_root, roots_are_same);
   for (guint i = 0; i < verdicts->rows->len; i++) {
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
     LeakRow part = {.bin = row->bin,
@@ -73,7 +87,10 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
                     .runtime = row->runtime,
                     .unseen = row->verdict == VERDICT_POSSIBLE && row->root == NO_ROOT,
                     .amount = row->amount};
-    count(share, &part, verdicts_root(verdicts, row),
+    const Root *root = verdicts_root(verdicts, row);
+    if (root && is_before_attach(share->process, row->bin.heap, row->bin.stack))
+      part.root = number_root(root_numbers, root);
+    count(share, &part, root,
           row->rule ? suppressions_all(leaks->suppressions)->pdata[row->rule - 1] : NULL);
     doubted |= row->doubted;
   }
@@ -123,6 +140,8 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
       share->unjudged.blocks ? verdicts->doubt : "only blocks from malloc get verdicts";
   if (filter_heap_kind(filter) != ON_MALLOC) count_unchecked(share, point, true);
   leaks_doubt_unjudged(leaks, share->process, share->unjudged, why);
+  if (verdicts->blind && process_joined_late(share->process))
+    leaks_doubt_old_heap(leaks, share->process, verdicts->doubt);
   leaks_doubt_known_pools(leaks, share->process, point, verdicts);
   leaks->judged++;
   leaks->scanned++;
@@ -165,7 +184,7 @@ static void count_process(Leaks *leaks, const Arrival *arrival) {
 static void rank_sites(Leaks *leaks) {
   for (guint i = 0; i < leaks->rows->len; i++) {
     const LeakRow *row = leaks->rows->pdata[i];
-    uint32_t kind = (uint32_t)row->runtime << 1 | row->unseen;
+    uint32_t kind = row->root << 2 | (uint32_t)row->runtime << 1 | row->unseen;
     site_list_add(&leaks->sites[row->verdict],
                   (SitePart){row->process, row->bin.stack, kind, row->amount,
                              row->amount.bytes + row->held.bytes, i, row->bin.group,

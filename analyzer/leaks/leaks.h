@@ -18,8 +18,9 @@ typedef struct {
 typedef struct LeakRow LeakRow;
 struct LeakRow {
   const Process *process;
-  Bin bin;      /* The first with their stack. */
-  StackId head; /* Of the lost blocks that hold these indirect ones. */
+  Bin bin;       /* The first with their stack. */
+  StackId head;  /* Of the lost blocks that hold these indirect ones. */
+  uint32_t root; /* Blocks from before an attach are told apart by their root: from 1, or 0. */
   Verdict verdict;
   bool runtime; /* The C or C++ runtime allocated them, and holds them itself. */
   bool unseen;  /* Possible because roots went unseen, and not because of interior pointers. */

@@ -218,6 +218,9 @@ static bool is_loader_stack(const Code *code, GHashTable *known, StackId stack) 
 static void link_loader_blocks(Linker *linker) {
   const BlockIndex *index = linker->linking->index;
   g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+  const GArray *vectors = linker->linking->layout->thread_vectors;
+  for (guint i = 0; i < vectors->len; i++)
+    link_word(linker, &(Root){.kind = ROOT_LOADER}, g_array_index(vectors, uint64_t, i), true);
   bool by_loader = false;
   BinId bin = 0;
   for (uint32_t i = 0; i < index->count; i++) {

@@ -30,7 +30,8 @@ static void lose_the_rest(Retention *retention) {
 static bool *find_old_blocks(const Live *live, const BlockIndex *index) {
   bool *old = HUGE_ARRAY(bool, (size_t)index->count + 1);
   for (uint32_t i = 0; i < index->count; i++)
-    old[i] = live_is_inherited(live, block_index_at(index, i));
+    old[i] = live_is_inherited(live, block_index_at(index, i)) ||
+             block_was_found(block_index_at(index, i));
   const Block *gone = NULL;
   for (size_t i = 0; (gone = live_released_inherited(live, i)); i++) {
     uint32_t place = block_index_find(index, gone->address);

@@ -22,12 +22,14 @@ static inline bool uses_glibc(const Process *process) {
 
 /* Until then, glibc before 2.42 has not set up its main arena. */
 static inline bool has_used_malloc(const Figures *figures) {
-  return figures->totals[ON_MALLOC].allocated.blocks || figures->inherited_bytes[ON_MALLOC];
+  return figures->traits & JOINED_LATE || figures->totals[ON_MALLOC].allocated.blocks ||
+         figures->inherited_bytes[ON_MALLOC];
 }
 
 /* Whether some of its live blocks are not known, so that a hole need not be free. */
 static inline bool is_blind(const ProcessState *state) {
-  return process_sampled(state->process) || state->figures.traits & HEAP_UNKNOWN ||
+  return process_sampled(state->process) ||
+         state->figures.traits & (HEAP_UNKNOWN | OLD_HEAP_UNKNOWN) ||
          state->figures.missing & (MISSING_PAUSED | MISSING_UNSEEN);
 }
 
@@ -59,8 +61,11 @@ static inline AddressRange block_footprint(const Block *block, bool glibc) {
 
 /* Whether it starts where glibc would put a block that has a mapping of its own. */
 static inline bool starts_like_a_mapping(const Block *block) {
+  uint64_t offset = block->address % PAGE;
+  /* Its alignment is not known, but it takes all of the last page. */
+  if (block_was_found(block)) return block->size >= PAGE && (offset + block->size) % PAGE == 0;
   uint64_t alignment = UINT64_C(1) << MIN(block->alignment_log2, g_bit_storage(PAGE - 1));
-  return block->address % PAGE == MAX(alignment, GLIBC_ALIGNMENT) % PAGE && block->size >= PAGE;
+  return offset == MAX(alignment, GLIBC_ALIGNMENT) % PAGE && block->size >= PAGE;
 }
 
 #endif

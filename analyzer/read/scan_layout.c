@@ -78,8 +78,8 @@ static bool read_arena_heap(ScanLayout *layout, Cursor *payload) {
   return true;
 }
 
-static bool read_stream(ScanLayout *layout, Cursor *payload) {
-  g_array_append_val(layout->streams, (uint64_t){field_number(payload)});
+static bool read_address(GArray *addresses, Cursor *payload) {
+  g_array_append_val(addresses, (uint64_t){field_number(payload)});
   return true;
 }
 
@@ -155,7 +155,8 @@ static bool read_record(ScanLayout *layout, Record *record) {
   case SCAN_RECORD_UNKNOWN_STACKS: layout->unknown_stacks = true; return true;
   case SCAN_RECORD_ARENA: return read_arena(layout, &record->payload);
   case SCAN_RECORD_ARENA_HEAP: return read_arena_heap(layout, &record->payload);
-  case SCAN_RECORD_STREAM: return read_stream(layout, &record->payload);
+  case SCAN_RECORD_STREAM: return read_address(layout->streams, &record->payload);
+  case SCAN_RECORD_THREAD_VECTOR: return read_address(layout->thread_vectors, &record->payload);
   case SCAN_RECORD_END: return read_end(layout, &record->payload);
   default: return true;
   }
@@ -241,6 +242,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->dead_frames = new_array(sizeof(AddressRange), NULL);
   layout->arena_heaps = new_array(sizeof(AddressRange), NULL);
   layout->streams = new_array(sizeof(uint64_t), NULL);
+  layout->thread_vectors = new_array(sizeof(uint64_t), NULL);
   layout->targets = new_array(sizeof(AddressRange), NULL);
   layout->inherited = new_array(sizeof(AddressRange), NULL);
   layout->unread = new_array(sizeof(AddressRange), NULL);
@@ -268,7 +270,8 @@ void scan_layout_free(ScanLayout *layout) {
   GArray *arrays[] = {layout->mappings,       layout->pages,       layout->own_regions,
                       layout->stacks,         layout->unread,      layout->threads,
                       layout->epoll_pointers, layout->dead_frames, layout->arena_heaps,
-                      layout->targets,        layout->inherited,   layout->streams};
+                      layout->targets,        layout->inherited,   layout->streams,
+                      layout->thread_vectors};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
   g_free(layout);
 }

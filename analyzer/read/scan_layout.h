@@ -52,6 +52,7 @@ typedef struct {
   GArray *threads;   /* ScanThread */
   GArray *epoll_pointers; /* uint64_t */
   GArray *streams;        /* uint64_t: the open FILEs. Some may be repeated. */
+  GArray *thread_vectors; /* uint64_t: addresses in the blocks that lead to dynamic TLS. */
   uint64_t unfound_bytes; /* Of the main arena. */
   uint32_t arena_count;
   uint32_t doubts; /* ScanDoubts */

@@ -7,7 +7,7 @@
 typedef enum {
   BLOCK_IGNORED = 1,   /* Its thread had called __lsan_disable(). */
   BLOCK_BACKING = 2,   /* It backs a pool. This is set some time after its allocation. */
-  BLOCK_REMAINDER = 4, /* What a partial unmap left of a mapping: no new allocation. */
+  BLOCK_REMAINDER = 4, /* No new allocation: what a partial unmap left, or see block_was_found(). */
   BLOCK_FILE = 8,      /* These four describe mappings. */
   BLOCK_SHARED = 16,
   BLOCK_BREAK = 32,
@@ -42,9 +42,15 @@ typedef struct {
 
 _Static_assert(sizeof(Block) == 40, "a block stays small");
 
+/* Whether it is a chunk that a scan found in use, whose allocation was not recorded. Its size is
+ * all that the chunk has room for, and its event and time are those of the scan. */
+static inline bool block_was_found(const Block *block) {
+  return block->heap == HEAP_MALLOC && block->flags & BLOCK_REMAINDER;
+}
+
 typedef enum {
   RELEASE_FREE,    /* By free, munmap, a mapping over it, or its pool's free or reset. */
-  RELEASE_OVERLAP, /* Its address was allocated again, so its free was missed. */
+  RELEASE_OVERLAP, /* Its address was allocated again or found free, so its free was missed. */
   RELEASE_SPLIT,   /* Partly unmapped. Each BLOCK_REMAINDER follows at once. */
   RELEASE_BACKING, /* Still live, but from now on the filter counts its pool's blocks instead. */
 } ReleaseKind;

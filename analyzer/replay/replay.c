@@ -49,7 +49,8 @@ static void inherit(Run *run, const Run *parent) {
   guint threads = parent->state.threads->len;
   run->state.parent = &parent->state;
   run->forked_among_threads = threads > 1 || parent->forked_among_threads;
-  figures->traits = from->traits & (USES_SLACK | HEAP_UNKNOWN | HAS_BLIND_SPOT | DISABLES_CHECKS);
+  figures->traits = from->traits & (USES_SLACK | HEAP_UNKNOWN | HAS_BLIND_SPOT | DISABLES_CHECKS |
+                                    JOINED_LATE | OLD_HEAP_UNKNOWN);
   g_hash_table_foreach(parent->state.root_regions, copy_entry, run->state.root_regions);
   if (!has_reached(parent, header->fork_cut)) figures->traits |= HEAP_UNKNOWN;
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++)
@@ -71,7 +72,9 @@ static void begin_figures(Run *run) {
     inherit(run, run->outer);
   else if (run->process->origin == ORIGIN_FORK)
     figures->traits = HEAP_UNKNOWN;
-  if (figures->traits & HEAP_UNKNOWN) figures->traits |= HAS_BLIND_SPOT;
+  if (!run->outer && image->header.flags & PROCESS_ALREADY_RUNNING)
+    figures->traits = JOINED_LATE | OLD_HEAP_UNKNOWN;
+  if (figures->traits & (HEAP_UNKNOWN | JOINED_LATE)) figures->traits |= HAS_BLIND_SPOT;
   if (image->header.obstacle || image->end.how == ENDING_UNTRACED)
     figures->missing |= MISSING_UNSEEN;
 }
@@ -162,6 +165,7 @@ static void pass_scan(Run *run) {
   Scan scan = process_scan(run->process, ++run->state.figures.now.scans);
   run->state.figures.stats[STAT_UNREAD_SCANS] += !whole;
   if (!whole) return;
+  run_follow_heap_walk(run, info);
   FOR_EACH_OBSERVER(observer, run, scan) observer->scan(observer->self, &run->state, &scan);
 }
 

@@ -82,6 +82,11 @@ void run_mark_backing(Run *run, ThreadState *thread, Block *block, HeapId pool);
 bool run_apply_heap_record(Run *run, LaneState *lane, const Event *event,
                            const BatchRecord *general);
 
+/* ---- run_old_heap.c ---- */
+/* Makes the table agree with the chunks that the scan found, if the process was joined late. */
+void run_follow_heap_walk(Run *run, const ScanInfo *info);
+void run_release_bypassed(Run *run, ThreadState *thread, Block *block);
+
 /* ---- run_records.c ---- */
 void run_apply_record(Run *run, LaneState *lane, const Event *event, const BatchRecord *general);
 /* Returns its number, as in LaneState. */

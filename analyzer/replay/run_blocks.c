@@ -89,15 +89,17 @@ static bool may_have_moved(const Run *run, const Block *block) {
          image_was_moving(run->process->image, block->address);
 }
 
+static void release_overlapped(Run *run, ThreadState *thread, Block *block) {
+  if (run->state.figures.traits & JOINED_LATE) return run_release_bypassed(run, thread, block);
+  run->state.figures.stats[STAT_OVERLAPS] += !may_have_moved(run, block);
+  run_release(run, thread, block, (Release){.kind = RELEASE_OVERLAP});
+}
+
 HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
   Live *live = run->live;
   ThreadState *thread = run_thread(run, lane->thread);
   uint32_t earlier = *live_link(live, HEAP_MALLOC, event->address);
-  if (G_UNLIKELY(earlier)) {
-    Block *block = live_block(live, earlier);
-    run->state.figures.stats[STAT_OVERLAPS] += !may_have_moved(run, block);
-    run_release(run, thread, block, (Release){.kind = RELEASE_OVERLAP});
-  }
+  if (G_UNLIKELY(earlier)) release_overlapped(run, thread, live_block(live, earlier));
   BinId bin =
       bins_find(&live->bins, (Bin){event->stack, thread->utid, HEAP_MALLOC, lane->category, 0});
   Block block = {.address = event->address,

@@ -14,6 +14,11 @@ Shortfall why_blind(const Process *process, const Ledger *ledger) {
     return (Shortfall){"has a glibc whose arenas were not understood",
                        "For an estimate, give --at a time that has no scan."};
   if (process_sampled(process)) return (Shortfall){"was sampled", "Record it without --sample."};
+  if (process_joined_late(process))
+    return (Shortfall){uses_glibc(process)
+                           ? "has blocks from before that no scan had found by then"
+                           : "was already running, on an allocator other than glibc's",
+                       "For the whole ledger, start it with `heapledger record`."};
   return (Shortfall){"has blocks that were not recorded",
                      "Record the whole process tree, with no pause."};
 }

@@ -25,7 +25,7 @@ bool lifetime_locate(Analysis *analysis, const Process *process, const Moment *m
 
 /* A remainder that was there when the replay began is older than every marker in any case. */
 static uint64_t origin_of(Lifetimes *lifetimes, const ProcessState *state, const Block *block) {
-  if (!(block->flags & BLOCK_REMAINDER)) return block->event;
+  if (!(block->flags & BLOCK_REMAINDER) || block_was_found(block)) return block->event;
   return *VECTOR_AT(&lifetimes->origins, uint64_t, live_slot(state->live, block)) ?: block->event;
 }
 

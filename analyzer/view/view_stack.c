@@ -158,7 +158,7 @@ void view_print_stack(View *view, StackId stack, int indent) {
     next = end;
   }
   if (next < count) print_remainder(&calls, next, indent);
-  if (count == 0) printf("%*s[no stack]\n", indent, "");
+  if (count == 0) printf("%*s%s\n", indent, "", analysis_empty_stack_name(view->analysis));
 }
 
 /* ---- On one line ----------------------------------------------------------------------------- */
@@ -239,5 +239,6 @@ static char *fit_calls(const Calls *calls, size_t columns) {
 char *view_stack_line(View *view, StackId stack, size_t columns) {
   g_auto(Calls) calls = calls_of(view, stack, false);
   keep_best_kind(&calls);
-  return calls.calls->len ? fit_calls(&calls, columns) : g_strdup("[no stack]");
+  return calls.calls->len ? fit_calls(&calls, columns)
+                          : g_strdup(analysis_empty_stack_name(view->analysis));
 }

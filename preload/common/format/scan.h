@@ -22,6 +22,12 @@ typedef enum {
   /* start, bytes: unchanged since the fork, and not read. In order with SCAN_RECORD_POINTERS. */
   SCAN_RECORD_INHERITED,
   SCAN_RECORD_STREAM, /* address of an open FILE that is not in libc's data. It may be repeated. */
+  /* These come only with PROCESS_ALREADY_RUNNING. In order of address with the next, the address of
+   * a block, $varints for it and those after: bytes of the chunk / 16 << 1 | 1 if it is no block */
+  SCAN_RECORD_CHUNKS,
+  SCAN_RECORD_MAPPED_CHUNK,  /* address, usable bytes: a block with a mapping of its own */
+  SCAN_RECORD_ALL_CHUNKS,    /* Those are all that glibc has. */
+  SCAN_RECORD_THREAD_VECTOR, /* address within the block that leads to a thread's dynamic TLS */
   /* What glibc's own structures say. trim threshold, top pad, mmap threshold, whether the
    * thresholds are fixed, most arenas or 0, start of the main heap */
   SCAN_RECORD_MALLOC_SETTINGS = 80,

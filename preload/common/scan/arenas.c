@@ -1,6 +1,8 @@
 #include "common/scan/arenas.h"
 
 #include "common/format/glibc.h"
+#include "common/scan/atlas.h"
+#include "common/scan/free_list.h"
 #include "common/scan/main_heaps.h"
 #include "common/scan/malloc_settings.h"
 #include "common/scan/output.h"
@@ -17,6 +19,8 @@ enum {
   ARENA_END = 2104,
   MOST_TOP_OFFSET = 256, /* It is 96 with fastbins, and 8 from glibc 2.43. */
 };
+
+enum { FASTBINS = 10 }; /* Their heads come just before `top`. */
 
 /* In heap_info, which an arena's first heap follows with the arena itself. */
 enum { HEAP_ARENA = 0, HEAP_PREVIOUS = 8, HEAP_BYTES = 16, HEAP_USABLE_BYTES = 24 };
@@ -143,6 +147,18 @@ static bool visit_main_pieces(const Arenas *arenas, HeapVisitor *visit, void *co
   return bytes <= found;
 }
 
+static void note_fastbins(const Arenas *arenas, uint64_t arena) {
+  Peek *memory = arenas->memory;
+  if (arenas->top_offset < FASTBINS * WORD_BYTES || !scan_lists_chunks(memory->scan)) return;
+  uint64_t heads = arena + arenas->top_offset - FASTBINS * WORD_BYTES;
+  for (uint64_t bin = 0; bin < FASTBINS; bin++) {
+    uint64_t bytes = GLIBC_SMALLEST_CHUNK + bin * GLIBC_ALIGNMENT;
+    FreeList list = {memory, bytes, bytes, .link_offset = GLIBC_HEADER_BYTES};
+    uint64_t block = free_list_first(&list, peek(memory, heads + bin * WORD_BYTES));
+    while (block && atlas_note_unused(memory->scan, block)) block = free_list_next(&list, block);
+  }
+}
+
 static void emit_arenas(const Arenas *arenas) {
   uint64_t arena = arenas->main_arena;
   for (uint32_t count = 0; count < MOST_ARENAS && is_arena(arenas, arena); count++) {
@@ -151,6 +167,7 @@ static void emit_arenas(const Arenas *arenas) {
                      NUMBER(field(arenas, arena, ARENA_SYSTEM_BYTES)),
                      NUMBER(field(arenas, arena, ARENA_THREADS)),
                      NUMBER(arenas->top_offset + ARENA_END)));
+    note_fastbins(arenas, arena);
     if (count)
       walk_heaps(arenas, arena, emit_heap, arenas->memory);
     else

@@ -22,6 +22,7 @@ typedef struct {
   MallocHeap *heaps, *heaps_end; /* Those that are not walked yet, in order of address. */
   uint64_t done;                 /* All memory below this has been looked at. */
   uint64_t *free_bits;
+  uint64_t *free_unused_bits; /* NULL unless chunks are listed. */
   uint32_t *free_cells;
   size_t area_capacity;
 } AtlasBuilder;
@@ -67,9 +68,10 @@ static uint64_t walk_chunks(AtlasBuilder *builder, const Area *heap, uint64_t en
   for (uint64_t chunk = first, bytes = 0;; chunk += bytes) {
     if (!range_holds(window->held, chunk) && !window_move(window, chunk)) return 0;
     uint64_t field = size_field_at(window, chunk);
-    uint64_t bit = (chunk - first) / GLIBC_ALIGNMENT;
-    heap->starts[bit / BITS_PER_WORD] |= UINT64_C(1) << bit % BITS_PER_WORD;
     uint64_t block = chunk + GLIBC_HEADER_BYTES;
+    area_set_bit(heap, heap->starts, block);
+    if (heap->unused && bytes && !(field & GLIBC_PREVIOUS_IN_USE))
+      area_set_bit(heap, heap->unused, block - bytes);
     if (bytes >= LARGE_CHUNK_BYTES)
       add_large_chunk(
           builder->atlas, heap,
@@ -92,13 +94,16 @@ static void map_heap(AtlasBuilder *builder, const MallocHeap *heap) {
   Area blocks = {{.start = heap->first_chunk + GLIBC_HEADER_BYTES},
                  AREA_HEAP,
                  builder->free_bits,
-                 builder->free_cells};
+                 builder->free_cells,
+                 builder->free_unused_bits};
+  if (blocks.unused) builder->free_unused_bits += bitmap_words(heap->range);
   builder->free_cells += cell_count(heap->range);
   builder->free_bits += bitmap_words(heap->range);
   builder->done = heap->range.end;
   uint64_t last = walk_chunks(builder, &blocks, heap->range.end);
   if (!last) {
     builder->atlas->large_count = large_before;
+    builder->atlas->has_gaps = true;
     add_area(builder, (Area){heap->range, .kind = AREA_UNKNOWN});
     return;
   }
@@ -107,8 +112,9 @@ static void map_heap(AtlasBuilder *builder, const MallocHeap *heap) {
   add_area(builder, (Area){{heap->range.start, heap->first_chunk}, .kind = AREA_UNKNOWN});
   add_area(builder, blocks);
   /* After a fence comes what the program took with sbrk(), and then more chunks. */
-  if (last_bytes < GLIBC_SMALLEST_CHUNK)
-    add_area(builder, (Area){{blocks.range.end, heap->range.end}, .kind = AREA_UNKNOWN});
+  if (last_bytes >= GLIBC_SMALLEST_CHUNK) return;
+  add_area(builder, (Area){{blocks.range.end, heap->range.end}, .kind = AREA_UNKNOWN});
+  builder->atlas->has_gaps |= heap->range.end - blocks.range.end > GLIBC_SMALLEST_CHUNK;
 }
 
 /* ---- Mapped blocks -------------------------------------------------------------------------- */
@@ -239,13 +245,16 @@ static bool prepare(Scanner *scan, AtlasBuilder *builder) {
   if (!arenas_find(&memory, &arenas)) return false;
   arenas_visit_heaps(&arenas, count_heap, &list.room);
   builder->area_capacity = most_areas(scan, list.room.heaps);
-  atlas->bytes = list.room.heaps * sizeof(MallocHeap) + list.room.bitmap_words * sizeof(uint64_t) +
+  size_t words = list.room.bitmap_words * (scan_lists_chunks(scan) ? 2 : 1);
+  atlas->bytes = list.room.heaps * sizeof(MallocHeap) + words * sizeof(uint64_t) +
                  list.room.large_chunks * sizeof(HeapChunk) +
                  builder->area_capacity * sizeof(Area) + list.room.cells * sizeof(uint32_t);
   atlas->memory = list.heaps = sys_map_anonymous(atlas->bytes);
   if (!atlas->memory) return false;
   builder->free_bits = (uint64_t *)(list.heaps + list.room.heaps);
-  atlas->large = (HeapChunk *)(builder->free_bits + list.room.bitmap_words);
+  if (scan_lists_chunks(scan))
+    builder->free_unused_bits = builder->free_bits + list.room.bitmap_words;
+  atlas->large = (HeapChunk *)(builder->free_bits + words);
   atlas->areas = (Area *)(atlas->large + list.room.large_chunks);
   builder->free_cells = (uint32_t *)(atlas->areas + builder->area_capacity);
 

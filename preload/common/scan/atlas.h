@@ -29,10 +29,30 @@ const HeapChunk *atlas_large_chunk_from(const Atlas *atlas, uint64_t address);
 /* The chunk that holds an address of a AREA_HEAP. */
 HeapChunk atlas_chunk_at(const Atlas *atlas, const Area *heap, uint64_t address);
 
+/* The block after the one that holds an address of a AREA_HEAP, or the end of that. */
+uint64_t area_next_block(const Area *heap, uint64_t address);
+
+/* Notes that a chunk is glibc's own or in one of its caches, if chunks are listed. False if they
+ * are not, no chunk starts there, or it was known. */
+bool atlas_note_unused(const Scanner *scan, uint64_t block);
+
+static inline bool area_bit(const Area *heap, const uint64_t *bits, uint64_t address) {
+  uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
+  return bits[bit / BITS_PER_WORD] >> bit % BITS_PER_WORD & 1;
+}
+
+static inline void area_set_bit(const Area *heap, uint64_t *bits, uint64_t address) {
+  uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
+  bits[bit / BITS_PER_WORD] |= UINT64_C(1) << bit % BITS_PER_WORD;
+}
+
 /* Whether a block starts in the same 16 bytes as `address`. */
 static inline bool area_has_block_by(const Area *heap, uint64_t address) {
-  uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
-  return heap->starts[bit / BITS_PER_WORD] >> bit % BITS_PER_WORD & 1;
+  return area_bit(heap, heap->starts, address);
+}
+
+static inline bool area_is_unused(const Area *heap, uint64_t block) {
+  return area_bit(heap, heap->unused, block);
 }
 
 static inline uint32_t *area_cell(const Area *heap, uint64_t address) {

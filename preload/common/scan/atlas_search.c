@@ -34,17 +34,30 @@ static uint64_t address_of_bit(const Area *heap, const uint64_t *word, int bit) 
          ((uint64_t)(word - heap->starts) * BITS_PER_WORD + (uint64_t)bit) * GLIBC_ALIGNMENT;
 }
 
-/* A heap has a bit at each end, so neither search leaves it. */
+/* A heap has a bit at each end, so no search leaves it. */
+uint64_t area_next_block(const Area *heap, uint64_t address) {
+  uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
+  const uint64_t *high = heap->starts + bit / BITS_PER_WORD;
+  uint64_t above = *high & ~UINT64_C(1) << bit % BITS_PER_WORD;
+  while (!above) above = *++high;
+  return address_of_bit(heap, high, __builtin_ctzll(above));
+}
+
 static Range small_chunk_at(const Area *heap, uint64_t address) {
   uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
   const uint64_t *low = heap->starts + bit / BITS_PER_WORD;
-  const uint64_t *high = low;
-  uint64_t above = *high & ~UINT64_C(1) << bit % BITS_PER_WORD;
-  uint64_t below = *low ^ above;
+  uint64_t below = *low & ~(~UINT64_C(1) << bit % BITS_PER_WORD);
   while (!below) below = *--low;
-  while (!above) above = *++high;
   return (Range){address_of_bit(heap, low, BITS_PER_WORD - 1 - __builtin_clzll(below)),
-                 address_of_bit(heap, high, __builtin_ctzll(above))};
+                 area_next_block(heap, address)};
+}
+
+bool atlas_note_unused(const Scanner *scan, uint64_t block) {
+  Area heap = atlas_area_at(scan, block);
+  if (!heap.unused || !area_has_block_by(&heap, block) || area_is_unused(&heap, block))
+    return false;
+  area_set_bit(&heap, heap.unused, block);
+  return true;
 }
 
 HeapChunk atlas_chunk_at(const Atlas *atlas, const Area *heap, uint64_t address) {

@@ -4,6 +4,7 @@
 #include "common/pause/threads.h"
 #include "common/scan/arenas.h"
 #include "common/scan/atlas.h"
+#include "common/scan/chunks.h"
 #include "common/scan/epoll.h"
 #include "common/scan/freeze.h"
 #include "common/scan/inheritance.h"
@@ -97,6 +98,7 @@ static int emit_everything(Scanner *scan) {
   stacks_emit(scan);
   streams_emit(scan);
   arenas_emit(scan);
+  if (scan_lists_chunks(scan)) chunks_emit(scan);
   return 0;
 }
 

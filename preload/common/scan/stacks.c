@@ -1,7 +1,6 @@
 #include "common/scan/stacks.h"
 
 #include "common/scan/output.h"
-#include "common/scan/peek.h"
 #include "scan_cpu.h"
 
 enum {
@@ -43,11 +42,14 @@ static StackUse use_of(int32_t tid, uint64_t state) {
 }
 
 /* The lists also have the main thread, and stacks that the program cut from other memory. */
-static void emit_stack(Peek *memory, uint64_t descriptor) {
+static void emit_stack(void *context, uint64_t descriptor, int tid) {
+  Peek *memory = context;
+  if (scan_lists_chunks(memory->scan))
+    scan_emit(memory->scan, SCAN_RECORD_THREAD_VECTOR,
+              FIELDS(NUMBER(peek(memory, descriptor + DESCRIPTOR_VECTOR_OFFSET))));
   Range stack = stack_of(memory, descriptor);
   if (!stack.start || (stack.start | stack.end) % SCAN_PAGE_BYTES) return;
   if (!(mapping_at(memory->scan, descriptor)->flags & MAPPING_TARGET)) return;
-  int32_t tid = (int32_t)peek(memory, descriptor + DESCRIPTOR_TID_OFFSET);
   StackUse use = use_of(tid, peek(memory, descriptor + DESCRIPTOR_STATE_OFFSET));
   scan_emit(memory->scan, SCAN_RECORD_STACK,
             FIELDS(NUMBER(stack.start), NUMBER(stack.end), NUMBER(descriptor), NUMBER(use),
@@ -62,10 +64,14 @@ static uint64_t end_of_list(Peek *memory, uint64_t link) {
   return link;
 }
 
-static void emit_list_if_head(Peek *memory, uint64_t head, uint64_t link) {
+static void visit_list_if_head(Peek *memory, uint64_t head, DescriptorVisitor *visit,
+                               void *context) {
+  uint64_t link = peek(memory, head);
+  if (link % SCAN_PAGE_BYTES == 0 || !mapping_at(memory->scan, link)) return;
   if (!is_node(memory, link) || end_of_list(memory, link) != head) return;
   for (uint32_t count = 0; count < MOST_STACKS && is_node(memory, link); count++) {
-    emit_stack(memory, link - DESCRIPTOR_LIST_OFFSET);
+    uint64_t descriptor = link - DESCRIPTOR_LIST_OFFSET;
+    visit(context, descriptor, (int32_t)peek(memory, descriptor + DESCRIPTOR_TID_OFFSET));
     link = peek(memory, link);
   }
 }
@@ -91,14 +97,17 @@ static Range globals_of_threads(Peek *memory) {
   return (Range){0};
 }
 
+bool descriptors_visit(Peek *memory, DescriptorVisitor *visit, void *context) {
+  Range globals = globals_of_threads(memory);
+  for (uint64_t at = globals.start; at < globals.end; at += WORD_BYTES)
+    visit_list_if_head(memory, at, visit, context);
+  return globals.end != 0;
+}
+
 void stacks_emit(Scanner *scan) {
   Peek memory = {.scan = scan};
-  Range globals = globals_of_threads(&memory);
-  if (!globals.end) scan_emit(scan, SCAN_RECORD_UNKNOWN_STACKS, NULL, 0);
-  for (uint64_t at = globals.start; at < globals.end; at += WORD_BYTES) {
-    uint64_t link = peek(&memory, at);
-    if (link % SCAN_PAGE_BYTES && mapping_at(scan, link)) emit_list_if_head(&memory, at, link);
-  }
+  if (!descriptors_visit(&memory, emit_stack, &memory))
+    scan_emit(scan, SCAN_RECORD_UNKNOWN_STACKS, NULL, 0);
 }
 
 uint64_t stack_start_of(Scanner *scan, uint64_t descriptor, uint64_t stack_pointer) {

@@ -5,7 +5,12 @@
 #ifndef HEAPLEDGER_SCAN_STACKS_H
 #define HEAPLEDGER_SCAN_STACKS_H
 
-#include "common/scan/state.h"
+#include "common/scan/peek.h"
+
+typedef void DescriptorVisitor(void *context, uint64_t descriptor, int tid);
+
+/* Goes through glibc's lists of threads, those that have ended too. False if it finds no list. */
+bool descriptors_visit(Peek *memory, DescriptorVisitor *visit, void *context);
 
 /* Emits them, or else that this glibc's threads are not understood. Call it after threads_emit(),
  * which learns the thread pointers. */

@@ -48,6 +48,7 @@ typedef struct {
    * for every CELL_BYTES the number, from 1, of the first large chunk that reaches into them. */
   uint64_t *starts;
   uint32_t *cells;
+  uint64_t *unused; /* Like `starts`, for chunks that are no block. NULL unless they are listed. */
 } Area;
 
 typedef struct {
@@ -61,6 +62,7 @@ typedef struct {
   HeapChunk *large;
   size_t area_count, large_count;
   bool complete; /* No block lies outside the areas. */
+  bool has_gaps; /* Some heap could not be walked to its end. */
   void *memory;
   size_t bytes;
 } Atlas;
@@ -103,6 +105,10 @@ struct Scanner {
 
 static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+static inline bool scan_lists_chunks(const Scanner *scan) {
+  return scan->request->head->process_flags & PROCESS_ALREADY_RUNNING;
+}
 
 static inline uint64_t scan_now(void) { return clock_ns_by_call(CLOCK_BOOTTIME); }
 

@@ -1,11 +1,14 @@
 #include "common/scan/tcache.h"
 
 #include "common/format/glibc.h"
+#include "common/scan/atlas.h"
+#include "common/scan/free_list.h"
 #include "common/scan/output.h"
+#include "common/scan/stacks.h"
 
 /* tcache_perthread_struct has a 16-bit count for each bin, then the head of each. The counts are
  * not read: from glibc 2.42 they count free slots. That release also added the large bins. */
-enum { SMALL_BINS = 64, LARGE_BINS = 12, COUNT_BYTES = 2, LINK_SHIFT = 12 };
+enum { SMALL_BINS = 64, LARGE_BINS = 12, COUNT_BYTES = 2 };
 
 enum {
   /* libc's variables lie below the program's, which must fit in a thread's usual stack. */
@@ -19,17 +22,12 @@ typedef struct {
   const Arenas *arenas;
   Peek *memory;
   uint32_t chunks_left;
+  uint64_t depth; /* How far below the thread pointer libc keeps a thread's arena, or 0. */
 } Caches;
 
-static uint64_t chunk_bytes_at(Peek *memory, uint64_t block) {
-  if (block % GLIBC_ALIGNMENT) return 0;
-  return peek(memory, block - GLIBC_SIZE_FIELD_BYTES) & ~(uint64_t)GLIBC_CHUNK_FLAGS;
-}
-
-static bool belongs_in(Peek *memory, unsigned bin, uint64_t block) {
-  uint64_t bytes = chunk_bytes_at(memory, block);
+static FreeList list_of(Peek *memory, unsigned bin) {
   uint64_t least = GLIBC_SMALLEST_CHUNK + smaller(bin, SMALL_BINS) * GLIBC_ALIGNMENT;
-  return bin < SMALL_BINS ? bytes == least : bytes >= least;
+  return (FreeList){memory, least, .most_bytes = bin < SMALL_BINS ? least : UINT64_MAX};
 }
 
 static uint64_t head_of(Peek *memory, uint64_t table, unsigned bins, unsigned bin) {
@@ -43,7 +41,8 @@ static bool is_table(Peek *memory, uint64_t table, unsigned bins) {
   if (chunk_bytes_at(memory, table) - least > UINT64_C(2) * GLIBC_ALIGNMENT) return false;
   for (unsigned bin = 0; bin < bins; bin++) {
     uint64_t head = head_of(memory, table, bins, bin);
-    if (head && !belongs_in(memory, bin, head)) return false;
+    FreeList list = list_of(memory, bin);
+    if (head && !free_list_fits(&list, head)) return false;
   }
   return true;
 }
@@ -54,15 +53,14 @@ static unsigned count_bins(Peek *memory, uint64_t table) {
   return is_table(memory, table, SMALL_BINS + LARGE_BINS) ? SMALL_BINS + LARGE_BINS : 0;
 }
 
-/* From glibc 2.32 each link is mixed with its own address. */
-static void emit_bin(Caches *caches, unsigned bin, uint64_t block) {
+static void emit_bin(Caches *caches, unsigned bin, uint64_t head) {
   Peek *memory = caches->memory;
-  for (; caches->chunks_left && belongs_in(memory, bin, block); caches->chunks_left--) {
+  FreeList list = list_of(memory, bin);
+  for (uint64_t block = free_list_first(&list, head); block && caches->chunks_left;
+       block = free_list_next(&list, block), caches->chunks_left--) {
     scan_emit(memory->scan, SCAN_RECORD_CACHED_CHUNK,
               FIELDS(NUMBER(block), NUMBER(chunk_bytes_at(memory, block))));
-    uint64_t link = peek(memory, block);
-    uint64_t unmixed = link ^ block >> LINK_SHIFT;
-    block = belongs_in(memory, bin, link) ? link : unmixed;
+    atlas_note_unused(memory->scan, block);
   }
 }
 
@@ -77,8 +75,9 @@ static uint64_t table_beside(Peek *memory, uint64_t arena_variable) {
   return 0;
 }
 
-static void emit_cache(Caches *caches, int tid, uint64_t arena_variable) {
+static void emit_cache(Caches *caches, int tid, uint64_t thread_pointer) {
   Peek *memory = caches->memory;
+  uint64_t arena_variable = thread_pointer - caches->depth;
   uint64_t arena = peek(memory, arena_variable);
   if (!is_arena(caches->arenas, arena)) arena = 0;
   uint64_t table = table_beside(memory, arena_variable);
@@ -86,13 +85,13 @@ static void emit_cache(Caches *caches, int tid, uint64_t arena_variable) {
   scan_emit(
       memory->scan, SCAN_RECORD_THREAD_CACHE,
       FIELDS(NUMBER(tid), NUMBER(arena), NUMBER(table), NUMBER(chunk_bytes_at(memory, table))));
+  atlas_note_unused(memory->scan, table);
   unsigned bins = count_bins(memory, table);
   for (unsigned bin = 0; bin < bins; bin++)
     emit_bin(caches, bin, head_of(memory, table, bins, bin));
 }
 
-/* How far below the thread pointer libc keeps a thread's arena, or 0. Thread-local variables come
- * before any frame that could hold the same value. */
+/* Thread-local variables come before any frame that could hold the same value. */
 static uint64_t find_arena_depth(const Arenas *arenas, uint64_t thread_pointer) {
   const Mapping *tls = mapping_at(arenas->memory->scan, thread_pointer);
   uint64_t deepest = tls ? smaller(thread_pointer - tls->start, TLS_SEARCH_BYTES) : 0;
@@ -101,16 +100,20 @@ static uint64_t find_arena_depth(const Arenas *arenas, uint64_t thread_pointer) 
   return 0;
 }
 
+/* A forked child keeps the caches of its parent's other threads, which nothing will use again. */
+static void emit_orphan(void *caches, uint64_t descriptor, int tid) {
+  if (tid <= 0) emit_cache(caches, 0, descriptor);
+}
+
 void tcaches_emit(const Arenas *arenas) {
-  Caches caches = {arenas, arenas->memory, MOST_CHUNKS};
+  Caches caches = {arenas, arenas->memory, .chunks_left = MOST_CHUNKS};
   Scanner *scan = arenas->memory->scan;
-  uint64_t depth = 0;
   unsigned searches = 0;
   for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++)
-    if (thread->thread_pointer && !depth && searches++ < SEARCHES)
-      depth = find_arena_depth(arenas, thread->thread_pointer);
-  for (const Thread *thread = scan->pause.threads; depth && thread < threads_end(&scan->pause);
-       thread++)
-    if (thread->thread_pointer)
-      emit_cache(&caches, thread->inner_tid, thread->thread_pointer - depth);
+    if (thread->thread_pointer && !caches.depth && searches++ < SEARCHES)
+      caches.depth = find_arena_depth(arenas, thread->thread_pointer);
+  if (!caches.depth) return;
+  for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++)
+    if (thread->thread_pointer) emit_cache(&caches, thread->inner_tid, thread->thread_pointer);
+  if (scan_lists_chunks(scan)) descriptors_visit(arenas->memory, emit_orphan, &caches);
 }

@@ -9,6 +9,7 @@
 enum {
   REGISTER_FILE_BYTES = 4096,
   /* glibc's thread descriptor is at the thread pointer, and begins with its own address. */
+  DESCRIPTOR_VECTOR_OFFSET = 0x8, /* `header.dtv` */
   DESCRIPTOR_SELF_OFFSET = 0x10,
   DESCRIPTOR_LIST_OFFSET = 0x2c0,
   DESCRIPTOR_TID_OFFSET = 0x2d0,
