@@ -86,7 +86,8 @@ ShortText process_ending(const Process *process) {
                                         [ENDING_UNTRACED] = "could not be recorded",
                                         [ENDING_SUDDEN] = "ended suddenly",
                                         [ENDING_RUNNING] = "is still running",
-                                        [ENDING_UNKNOWN] = "has a trace with no end"};
+                                        [ENDING_UNKNOWN] = "has a trace with no end",
+                                        [ENDING_SCANNED] = "was only scanned, and ran on"};
   ShortText ending;
   g_snprintf(ending.text, sizeof ending.text, phrases[process->image->end.how],
              process->image->end.status);

@@ -1,8 +1,7 @@
 #include "cli/record_directory.h"
 
-#include "common/file/bookends.h"
-#include "common/file/chunk.h"
 #include "common/settings/settings.h"
+#include "control/trace_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,32 +29,18 @@ bool record_directory_make(RecordDirectory *directory, GError **error) {
   return faccessat(directory->fd, ".", W_OK | X_OK, 0) == 0 || refuse(error, g_strerror(errno));
 }
 
-static GByteArray *untraced_trace(const Header *header) {
-  g_autofree uint8_t *raw = g_malloc(HEADER_MAX_BYTES);
-  g_autofree Masking *masking = g_new(Masking, 1);
-  GByteArray *trace = g_byte_array_sized_new(2 * CHUNK_BOUND(HEADER_MAX_BYTES));
-  LZ4F_cctx *context = NULL;
-  LZ4F_createCompressionContext(&context, LZ4F_VERSION);
-  size_t bytes = frame_pack(context, trace->data, raw, header_encode(raw, header, masking));
-  End end = {.reason = END_UNTRACED, .time_ns = header->start_ns};
-  Chunk chunk = {.stream = STREAM_END, .records = raw, .bytes = end_encode(raw, &end)};
-  bytes += chunk_pack(context, trace->data + bytes, &chunk);
-  LZ4F_freeCompressionContext(context);
-  return g_byte_array_set_size(trace, bytes);
-}
-
 bool record_directory_note_untraced(RecordDirectory *directory, const char *path, char **command,
                                     Obstacle obstacle, GError **error) {
   g_autofree char *executable = g_canonicalize_filename(path, NULL);
   Header header = {.executable = executable, .arguments = command, .obstacle = obstacle};
   header_identify(&header);
-  g_autoptr(GByteArray) trace = untraced_trace(&header);
+  End end = {.reason = END_UNTRACED, .time_ns = header.start_ns};
 
   unsigned number = 0;
   int fd = directory_create_trace(directory->fd, header.pid, &number);
   if (fd < 0) return refuse(error, g_strerror(-fd));
   image_file_name(directory->note, header.pid, number, TRACE_SUFFIX);
-  bool written = write(fd, trace->data, trace->len) == (ssize_t)trace->len;
+  bool written = trace_write_header(fd, &header) && trace_write_end(fd, &end);
   return (close(fd) == 0 && written) || refuse(error, g_strerror(errno));
 }
 

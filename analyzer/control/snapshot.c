@@ -1,6 +1,7 @@
 #include "control/snapshot.h"
 
 #include "base/error.h"
+#include "control/mapped_malloc.h"
 #include "control/tracer.h"
 
 #include <errno.h>
@@ -64,6 +65,15 @@ typedef struct {
   char trouble[TROUBLE_BYTES];
 } Result;
 
+/* Hooks tell which threads are inside the allocator, but calls may bypass them here. */
+static GlibcPlace find_glibc(const Target *target) {
+  uint32_t needed = PROCESS_ALREADY_RUNNING | PROCESS_GLIBC_MALLOC;
+  if ((target->head->process_flags & needed) != needed) return (GlibcPlace){0};
+  g_autofree char *thread = target_living_thread(target->pid, NULL);
+  g_autoptr(GPtrArray) modules = thread ? mapped_modules_find(thread) : NULL;
+  return modules ? mapped_malloc_find(modules).glibc : (GlibcPlace){0};
+}
+
 /* The tracer exits after this, which frees everything. */
 static void scan_in_tracer(const void *context, void *memory) {
   const Target *target = context;
@@ -73,6 +83,8 @@ static void scan_in_tracer(const void *context, void *memory) {
                          .trigger = SCAN_BY_COMMAND,
                          .may_trace = ptrace_is_survivable(),
                          .head = target->head,
+                         .earlier_events = target->cut,
+                         .glibc = find_glibc(target),
                          .buffer_of = read_buffer,
                          .sink = append,
                          .context = &appender};
@@ -103,4 +115,8 @@ bool snapshot_take(const Target *target, ScanOutcome *outcome, GError **error) {
   const char *trouble = scan_in_turn(target, &result);
   *outcome = result.outcome;
   return !trouble || fail(error, "cannot scan process %d: %s", target->pid, trouble);
+}
+
+bool snapshot_refuse(int pid, int cause, GError **error) {
+  return fail(error, "cannot scan process %d: %s", pid, explain_errno(cause));
 }

@@ -8,4 +8,7 @@
 /* Waits its turn if another scan is at work. The process runs on afterwards, whatever happens. */
 bool snapshot_take(const Target *target, ScanOutcome *outcome, GError **error);
 
+/* Sets the error for a scan that an errno prevents, and returns false. */
+bool snapshot_refuse(int pid, int cause, GError **error);
+
 #endif

@@ -11,7 +11,7 @@
 
 #define HAS_STOPPED                                                                                \
   "the recording of process %d has stopped, as it does at its --max-size, so no scan can be "      \
-  "added. `heapledger summary` says why"
+  "added. `heapledger summary` says why. With -o, `snapshot` makes a new recording"
 
 /* The head of the buffers file, as the process has mapped it. */
 typedef struct {
@@ -64,7 +64,7 @@ static bool refuse_deleted(int pid, const Sighting *sighting, GError **error) {
 }
 
 /* A main thread that has ended shows no mappings, so each thread is tried. */
-static bool find_buffers(int pid, Sighting *sighting, GError **error) {
+static bool look_at(int pid, Sighting *sighting, GError **error) {
   g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
   g_autoptr(GDir) directory = g_dir_open(tasks, 0, NULL);
   for (const char *tid; directory && (tid = g_dir_read_name(directory));) {
@@ -77,11 +77,35 @@ static bool find_buffers(int pid, Sighting *sighting, GError **error) {
     if (!maps || !*maps) continue;
     sighting->thread = g_path_get_dirname(path);
     search_maps(maps, sighting);
-    if (sighting->deleted) return refuse_deleted(pid, sighting, error);
-    return sighting->stem ||
-           fail(error, "process %d is not being recorded: start it with `heapledger record`", pid);
+    return true;
   }
   return fail(error, "no process %d is running", pid);
+}
+
+static bool find_buffers(int pid, Sighting *sighting, GError **error) {
+  if (!look_at(pid, sighting, error)) return false;
+  if (sighting->deleted) return refuse_deleted(pid, sighting, error);
+  return sighting->stem || fail(error, "process %d is not being recorded", pid);
+}
+
+TargetKind target_kind(int pid) {
+  g_auto(Sighting) sighting = {0};
+  if (!look_at(look_through_record(pid), &sighting, NULL) || !sighting.stem) return TARGET_UNTRACED;
+  return sighting.deleted ? TARGET_STOPPED : TARGET_RECORDED;
+}
+
+char *target_living_thread(int pid, GError **error) {
+  g_auto(Sighting) sighting = {0};
+  return look_at(pid, &sighting, error) ? g_steal_pointer(&sighting.thread) : NULL;
+}
+
+GBytes *target_identity(int pid) {
+  g_autofree char *thread = target_living_thread(pid, NULL);
+  g_autofree char *path = thread ? g_build_filename(thread, "auxv", NULL) : NULL;
+  char *vector = NULL;
+  size_t bytes = 0;
+  if (path) g_file_get_contents(path, &vector, &bytes, NULL);
+  return g_bytes_new_take(vector, bytes);
 }
 
 /* The process's owner controls these names, and root may be the one who opens them. */
@@ -144,6 +168,8 @@ Target *target_open(int pid, GError **error) {
 }
 
 bool target_is_current(const Target *target) {
+  g_autoptr(GBytes) identity = target->identity ? target_identity(target->pid) : NULL;
+  if (identity) return g_bytes_equal(identity, target->identity);
   g_auto(Sighting) sighting = {0};
   return find_buffers(target->pid, &sighting, NULL) && sighting.inode == target->buffers_inode;
 }

@@ -14,7 +14,22 @@ typedef struct {
   int buffers_fd;
   uint64_t buffers_inode;
   BuffersHead *head; /* Shared with the process. */
+
+  /* In place of the buffers file, if the process has no recorder. */
+  GBytes *identity;
+  Cut cut; /* The end of the one stream of events that was written for it. */
 } Target;
+
+typedef enum { TARGET_UNTRACED, TARGET_RECORDED, TARGET_STOPPED } TargetKind;
+
+/* A process that cannot be looked into counts as untraced. */
+TargetKind target_kind(int pid);
+
+/* The directory in /proc of one of its threads, or NULL with the reason. The caller frees it. */
+char *target_living_thread(int pid, GError **error);
+
+/* What differs after an exec: the auxiliary vector. It is empty once the process has ended. */
+GBytes *target_identity(int pid);
 
 /* `pid` may also be that of the `heapledger record` that started the process. */
 Target *target_open(int pid, GError **error);

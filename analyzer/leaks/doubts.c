@@ -70,6 +70,7 @@ static const char *reason_to_doubt_all(const Linking *linking, const Marking *ma
   const char *missing = why_blocks_are_missing(linking->state);
   if (missing) return missing;
   if (has_thread_in_view(layout, THREAD_RUNNING)) return why_not_stopped(layout->hindrance);
+  if (layout->doubts & DOUBT_UNSETTLED_HEAP) return "a thread stayed inside the allocator";
   if (layout->doubts & ~DOUBT_BUSY_THREAD)
     return "the process has more mappings or threads than a scan holds";
   for (guint i = 0; i < layout->unread->len; i++)

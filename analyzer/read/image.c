@@ -98,7 +98,8 @@ static bool parse_end(ImageEnd *end, Cursor *fields) {
   static const Ending endings[] = {[END_EXIT] = ENDING_EXIT,
                                    [END_EXEC] = ENDING_EXEC,
                                    [END_STOPPED] = ENDING_STOPPED,
-                                   [END_UNTRACED] = ENDING_UNTRACED};
+                                   [END_UNTRACED] = ENDING_UNTRACED,
+                                   [END_SCANNED] = ENDING_SCANNED};
   uint64_t reason = field_number(fields);
   if (reason < END_EXIT || reason >= G_N_ELEMENTS(endings)) return false;
   end->how = endings[reason];

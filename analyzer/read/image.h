@@ -36,6 +36,7 @@ typedef enum {
   ENDING_SUDDEN,   /* Killed or crashed. The buffers file has its last events. */
   ENDING_RUNNING,
   ENDING_UNKNOWN, /* Neither RECORD_END nor buffers: the last events are lost. */
+  ENDING_SCANNED, /* It was never recorded, and ran on after its one scan. */
 } Ending;
 
 /* RECORD_END, or what the buffers file says in its place. */

@@ -189,7 +189,11 @@ static void add_target_mappings(ScanLayout *layout) {
   }
 }
 
-static void add_main_stack(ScanLayout *layout, uint32_t pid) {
+/* A trace that was written from outside a container has another pid than the threads' own. */
+static void add_main_stack(ScanLayout *layout, const ImageHeader *header) {
+  uint32_t pid = header->flags & PROCESS_ONLY_SCANNED && layout->threads->len
+                     ? g_array_index(layout->threads, ScanThread, 0).tid
+                     : header->pid;
   for (guint i = 0; i < layout->mappings->len; i++) {
     const ScanMapping *mapping = &g_array_index(layout->mappings, ScanMapping, i);
     ScanStack stack = {.range = mapping->range, .tid = pid};
@@ -258,7 +262,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   ranges_sort(layout->dead_frames);
   if (!layout->targets->len) add_target_mappings(layout);
   settle_shared_pages(layout);
-  add_main_stack(layout, image->header.pid);
+  add_main_stack(layout, &image->header);
   drop_inner_ranges(layout->stacks);
   drop_inner_ranges(layout->arena_heaps);
   match_threads_to_stacks(layout);

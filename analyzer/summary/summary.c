@@ -72,8 +72,9 @@ static void write_totals(JsonOut *out, const Analysis *analysis, const Totals *t
 
 static void write_identity(JsonOut *out, const Process *process) {
   static const char *const origins[] = {"root", "fork", "exec", "spawn"};
-  static const char *const endings[] = {"exit",   "exec",    "stopped", "untraced",
-                                        "sudden", "running", "unknown"};
+  static const char *const endings[] = {
+      "exit",   "exec",    "stopped", "untraced",
+      "sudden", "running", "unknown", [ENDING_SCANNED] = "scanned"};
   const ImageEnd *end = &process->image->end;
   json_out_unsigned(out, "pid", process->pid);
   json_out_unsigned(out, "upid", process->upid);
@@ -86,6 +87,14 @@ static void write_identity(JsonOut *out, const Process *process) {
   json_out_value(out, "exit_status", end->how == ENDING_EXIT ? json_integer(end->status) : NULL);
 }
 
+/* Blocks that a scan found belong to a thread with no tid, which is none of the program's. */
+static guint count_threads(const Analysis *analysis, const Process *process) {
+  guint count = process->threads->len;
+  for (guint i = 0; i < process->threads->len && process_joined_late(process); i++)
+    count -= !analysis_thread(analysis, g_array_index(process->threads, Utid, i))->tid;
+  return count;
+}
+
 static void write_process(JsonOut *out, const Analysis *analysis, const Process *process,
                           const Totals *totals) {
   json_out_object(out, NULL);
@@ -93,7 +102,7 @@ static void write_process(JsonOut *out, const Analysis *analysis, const Process 
   json_out_bool(out, "complete", process_complete(process));
   json_out_unsigned(out, "start_ns", analysis_elapsed(analysis, process->image->header.start_time));
   json_out_unsigned(out, "end_ns", analysis_elapsed(analysis, process->figures.now.time));
-  json_out_unsigned(out, "threads", process->threads->len);
+  json_out_unsigned(out, "threads", count_threads(analysis, process));
   json_out_unsigned(out, "peak_resident_bytes", process->figures.peak_resident_bytes);
   write_totals(out, analysis, totals);
   json_out_unsigned(out, "unmatched_frees", process->figures.stats[STAT_UNMATCHED_FREES]);

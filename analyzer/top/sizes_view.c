@@ -2,13 +2,18 @@
 
 enum { BAR_COLUMNS = 32 };
 
+/* Blocks from before an attach are live, though none of them was allocated in the recording. */
+static uint64_t blocks_of(const SizeCounts *size_class) {
+  return MAX(size_class->allocated.blocks, size_class->live.blocks);
+}
+
 static void print_class(const SizeCounts *size_class, uint64_t largest, uint64_t most_blocks) {
   printf("%10s  %14s  %9s  %9s  %10s  ", format_bytes(largest).text,
          format_count(size_class->allocated.blocks).text,
          format_bytes(size_class->allocated.bytes).text,
          format_percent(size_class->temporary.blocks, size_class->allocated.blocks).text,
          format_bytes(size_class->live.bytes).text);
-  for (int bar = (int)(BAR_COLUMNS * ((double)size_class->allocated.blocks / (double)most_blocks));
+  for (int bar = (int)(BAR_COLUMNS * ((double)blocks_of(size_class) / (double)most_blocks));
        bar >= 0; bar--)
     putchar('#');
   putchar('\n');
@@ -16,16 +21,17 @@ static void print_class(const SizeCounts *size_class, uint64_t largest, uint64_t
 
 void sizes_print(const Sizes *sizes, View *view) {
   size_t commonest = 0;
-  uint64_t blocks = 0;
+  uint64_t blocks = 0, allocations = 0;
   for (size_t i = 0; i < SIZE_ROWS; i++) {
-    blocks += sizes->classes[i].allocated.blocks;
-    if (sizes->classes[i].allocated.blocks > sizes->classes[commonest].allocated.blocks)
-      commonest = i;
+    blocks += blocks_of(&sizes->classes[i]);
+    allocations += sizes->classes[i].allocated.blocks;
+    if (blocks_of(&sizes->classes[i]) > blocks_of(&sizes->classes[commonest])) commonest = i;
   }
-  uint64_t most = sizes->classes[commonest].allocated.blocks;
+  uint64_t most = blocks_of(&sizes->classes[commonest]);
   if (blocks)
     print_paragraph(STYLE_BOLD, "Of %s, the most (%s) are in the class up to %s.",
-                    format_plural(blocks, "allocation").text, format_percent(most, blocks).text,
+                    format_plural(blocks, blocks == allocations ? "allocation" : "block").text,
+                    format_percent(most, blocks).text,
                     format_bytes(sizes_largest_in(commonest)).text);
   else
     print_paragraph(STYLE_BOLD, "Nothing was allocated.");
@@ -34,8 +40,7 @@ void sizes_print(const Sizes *sizes, View *view) {
     printf("\n%10s  %14s  %9s  %9s  %10s\n", "size up to", "allocations", "bytes", "temporary",
            "at the end");
   for (size_t i = 0; i < SIZE_ROWS; i++)
-    if (sizes->classes[i].allocated.blocks)
-      print_class(&sizes->classes[i], sizes_largest_in(i), most);
+    if (blocks_of(&sizes->classes[i])) print_class(&sizes->classes[i], sizes_largest_in(i), most);
 }
 
 void sizes_write_json(const Sizes *sizes, View *view) {
@@ -43,7 +48,7 @@ void sizes_write_json(const Sizes *sizes, View *view) {
   json_out_array(out, "sizes");
   for (size_t i = 0; i < SIZE_ROWS; i++) {
     const SizeCounts *size_class = &sizes->classes[i];
-    if (!size_class->allocated.blocks) continue;
+    if (!blocks_of(size_class)) continue;
     json_out_object(out, NULL);
     json_out_unsigned(out, "min_size", i ? sizes_largest_in(i - 1) + 1 : 0);
     json_out_unsigned(out, "max_size", sizes_largest_in(i));

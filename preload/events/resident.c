@@ -5,8 +5,6 @@
 #include "file/descriptors.h"
 #include "stream/put.h"
 
-#include <string.h>
-
 /* Samples are a thousandth of the run so far apart, within these bounds. */
 enum { SHORTEST_GAP_NS = 3 * NS_PER_MS, LONGEST_GAP_NS = 50 * NS_PER_MS, SAMPLES_PER_RUN = 1000 };
 
@@ -19,26 +17,12 @@ void resident_start(uint64_t start_ns) {
   due_ns = last_figures = 0;
 }
 
-static uint64_t figure(const char *status, const char *name) {
-  const char *text = strstr(status, name);
-  if (!text) return 0;
-  uint64_t kib = 0;
-  for (text += strcspn(text, "0123456789"); *text >= '0' && *text <= '9'; text++)
-    kib = kib * 10 + (uint64_t)(*text - '0');
-  return kib * 1024;
-}
-
 static void read_figures(void *result) {
   static char status[4 * PAGE_BYTES]; /* Guarded by the file lock. */
   int fd = descriptor_begin(FILE_STATUS, NULL);
   sys_read_text(fd, status, sizeof status);
-  Resident now = {.resident = figure(status, "\nVmRSS:"),
-                  .not_anonymous = figure(status, "\nRssFile:") + figure(status, "\nRssShmem:"),
-                  .virtual = figure(status, "\nVmSize:"),
-                  .peak = figure(status, "\nVmHWM:"),
-                  .swapped = figure(status, "\nVmSwap:")};
+  *(Resident *)result = status_resident(status);
   descriptor_end(FILE_STATUS, fd);
-  *(Resident *)result = now;
 }
 
 static Resident read_status(void) {
@@ -57,9 +41,7 @@ Resident resident_read(void) {
 bool resident_put(Stream *stream, Resident now) {
   uint64_t figures = now.resident + now.peak * PAGE_BYTES + now.swapped / PAGE_BYTES;
   if (!now.resident || atomic_exchange(&last_figures, figures) == figures) return true;
-  return stream_put(stream, RECORD_RSS,
-                    FIELDS(NUMBER(now.resident), NUMBER(now.not_anonymous), NUMBER(now.virtual),
-                           NUMBER(now.peak), NUMBER(now.swapped)));
+  return stream_put(stream, RECORD_RSS, RESIDENT_FIELDS(now));
 }
 
 bool resident_sample_if_due(Stream *stream) {

@@ -3,12 +3,8 @@
 #ifndef HEAPLEDGER_EVENTS_RESIDENT_H
 #define HEAPLEDGER_EVENTS_RESIDENT_H
 
+#include "common/os/status.h"
 #include "state/state.h"
-
-/* All zeros where /proc is not to be had. */
-typedef struct {
-  uint64_t resident, not_anonymous, virtual, peak, swapped;
-} Resident;
 
 Resident resident_read(void);
 

@@ -56,7 +56,7 @@ interface ProcessSummary {
   name: string;
   command: string;
   complete: boolean;
-  ending: "exit" | "exec" | "stopped" | "untraced" | "sudden" | "running" | "unknown";
+  ending: "exit" | "exec" | "stopped" | "untraced" | "sudden" | "running" | "unknown" | "scanned";
   exit_status: number | null;
   start_ns: number;
   end_ns: number;

@@ -83,6 +83,7 @@ typedef enum {
   PROCESS_PRIVATE_BUFFERS = 8,  /* There is no buffers file, so a sudden end loses events. */
   PROCESS_PARENT_TRACED = 16,   /* When it began, its directory held a trace of its parent's pid. */
   PROCESS_ALREADY_RUNNING = 32, /* It had a heap before the recording began. */
+  PROCESS_ONLY_SCANNED = 1024,  /* It has no recorder. Its trace was written from outside. */
 } ProcessFlags;
 
 /* Why a program's allocations cannot be recorded. */
@@ -95,7 +96,7 @@ typedef enum {
   OBSTACLE_OWN_MALLOC,
 } Obstacle;
 
-typedef enum { END_EXIT = 1, END_EXEC, END_STOPPED, END_UNTRACED } EndReason;
+typedef enum { END_EXIT = 1, END_EXEC, END_STOPPED, END_UNTRACED, END_SCANNED = 6 } EndReason;
 
 typedef enum {
   STOP_IO_ERROR = 1,

@@ -38,7 +38,8 @@ typedef enum {
   SCAN_RECORD_CACHED_CHUNK, /* address as malloc gave it, bytes of the chunk: in the last tcache */
   SCAN_RECORD_BLANK,        /* start of a mapping with huge pages, bytes of its pages of zeros */
   SCAN_RECORD_UNKNOWN_STACKS = 94, /* glibc's lists of stacks were not found or not understood. */
-  SCAN_RECORD_END = 95, /* ScanDoubts, Hindrance, bytes read, ns that it took. The scan is whole. */
+  /* ScanDoubts, Hindrance, bytes read, ns that it took, ns of the pause. The scan is whole. */
+  SCAN_RECORD_END = 95,
 } ScanRecordType;
 
 typedef enum {
@@ -75,8 +76,9 @@ typedef enum {
 } ThreadView;
 
 typedef enum {
-  DOUBT_BUSY_THREAD = 1, /* A thread stayed inside the allocator, maybe moving a block. */
-  DOUBT_OVERFLOW = 2,    /* There were more mappings or threads than a scan holds. */
+  DOUBT_BUSY_THREAD = 1,    /* A thread stayed inside the allocator, maybe moving a block. */
+  DOUBT_OVERFLOW = 2,       /* There were more mappings or threads than a scan holds. */
+  DOUBT_UNSETTLED_HEAP = 4, /* A thread stayed inside malloc, in a call that no hook saw. */
 } ScanDoubts;
 
 /* Why some thread is not THREAD_STOPPED. */

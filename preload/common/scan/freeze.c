@@ -1,9 +1,11 @@
 #include "common/scan/freeze.h"
 
 #include "common/pause/threads.h"
+#include "common/scan/allocator_use.h"
 #include "common/scan/output.h"
 
-enum { BUSY_PATIENCE_NS = 30 * NS_PER_MS }; /* For all threads to be outside the hooks. */
+enum { BUSY_PATIENCE_NS = 30 * NS_PER_MS };    /* For all threads to be outside the hooks. */
+enum { MALLOC_PATIENCE_NS = 250 * NS_PER_MS }; /* Longer, since no verdict is sure without it. */
 
 static Thread *find_thread(Pause *pause, uint32_t inner_tid) {
   for (Thread *thread = pause->threads; thread < threads_end(pause); thread++)
@@ -26,6 +28,23 @@ static bool find_busy(Scanner *scan, bool release) {
   return found;
 }
 
+/* The same for glibc's malloc. */
+static bool find_in_malloc(Scanner *scan, bool release) {
+  bool found = false;
+  for (Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++) {
+    if ((release && thread->job_stopped) || !thread_is_in_malloc(scan, thread)) continue;
+    found = true;
+    if (release) pause_let_run(thread);
+  }
+  return found;
+}
+
+static bool release_busy(Scanner *scan, uint64_t since) {
+  uint64_t waited = pause_now() - since;
+  bool any = waited < BUSY_PATIENCE_NS && find_busy(scan, true);
+  return (waited < MALLOC_PATIENCE_NS && find_in_malloc(scan, true)) || any;
+}
+
 static PauseStatus stop_outside_hooks(Scanner *scan) {
   const ScanRequest *request = scan->request;
   PauseRequest wanted = {.pid = request->pid,
@@ -36,9 +55,9 @@ static PauseStatus stop_outside_hooks(Scanner *scan) {
                          .finisher = request->head->finisher};
   PauseStatus status = pause_process(&scan->pause, &wanted);
   /* Inside realloc, a block's contents may have moved to where no record puts them yet. */
-  uint64_t deadline = pause_now() + BUSY_PATIENCE_NS;
-  while (status == PAUSE_DONE && pause_now() < deadline && find_busy(scan, true)) {
-    pause_nap_until(deadline);
+  uint64_t since = pause_now();
+  while (status == PAUSE_DONE && release_busy(scan, since)) {
+    pause_nap_until(UINT64_MAX);
     status = pause_again(&scan->pause);
   }
   return status;
@@ -55,6 +74,7 @@ void freeze(Scanner *scan) {
   scan->frozen = pause_settle(&scan->pause);
   if (scan->pause.overflowed) scan->doubts |= DOUBT_OVERFLOW;
   if (find_busy(scan, false)) scan->doubts |= DOUBT_BUSY_THREAD;
+  if (find_in_malloc(scan, false)) scan->doubts |= DOUBT_UNSETTLED_HEAP;
 }
 
 void thaw(Scanner *scan) {

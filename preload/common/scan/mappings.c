@@ -81,7 +81,10 @@ static void add_target(Scanner *scan, const Entry *entry) {
 }
 
 /* Before glibc 2.34 the file has the version in its name. */
-static bool is_libc(const char *path) {
+static bool is_libc(const Scanner *scan, const Entry *entry) {
+  const GlibcPlace *glibc = &scan->request->glibc;
+  const char *path = scan->mapping_name;
+  if (glibc->is_static) return range_holds((Range){glibc->start, glibc->end}, entry->start);
   return strstr(path, "/libc.so.6") || strstr(path, "/libc-2.");
 }
 
@@ -99,7 +102,7 @@ static void keep(Scanner *scan, const Entry *entry) {
       .written = shared_data || figures[FIGURE_ANONYMOUS] || figures[FIGURE_SWAPPED] || hugetlb,
       .swapped = figures[FIGURE_SWAPPED] != 0,
       .huge = figures[FIGURE_HUGE] != 0,
-      .is_libc_data = entry->flags & MAPPING_WRITABLE && is_libc(scan->mapping_name),
+      .is_libc_data = entry->flags & MAPPING_WRITABLE && is_libc(scan, entry),
       .is_break = after_prefix(scan->mapping_name, "[heap]") != NULL,
   };
   if (entry->flags & MAPPING_TARGET) add_target(scan, entry);

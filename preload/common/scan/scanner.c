@@ -33,7 +33,7 @@ void *scanner_spare_stack(Scanner *scan) { return scan->spare_stack + sizeof sca
 /* Also notes whether a block is moving. */
 static Cut current_cut(Scanner *scan) {
   const ScanRequest *request = scan->request;
-  Cut cut = {0};
+  Cut cut = request->earlier_events;
   for (uint32_t stream = request->head->streams; stream-- > STREAM_FIRST_EVENTS;) {
     const Buffer *buffer = request->buffer_of(request->context, stream);
     if (!buffer) continue;
@@ -121,9 +121,10 @@ ScanOutcome scanner_run(Scanner *scan, const ScanRequest *request) {
   thaw(scan);
 
   outcome->nanoseconds = scan_now() - start;
+  outcome->pause_ns = outcome->nanoseconds;
   scan_emit(scan, SCAN_RECORD_END,
             FIELDS(NUMBER(scan->doubts), NUMBER(outcome->hindrance), NUMBER(outcome->bytes_read),
-                   NUMBER(outcome->nanoseconds)));
+                   NUMBER(outcome->nanoseconds), NUMBER(outcome->pause_ns)));
   scan_flush(scan);
   return *outcome;
 }

@@ -25,6 +25,13 @@ typedef struct {
   Registers registers;  /* Those that are not preserved are 0. */
 } ScanCaller;
 
+/* The module that has glibc's malloc, as only a scanner outside the process is told. */
+typedef struct {
+  uint64_t start, end;
+  uint64_t malloc_start, malloc_end; /* Its code, or zeros if that is not known. */
+  bool is_static;                    /* The module is the program. */
+} GlibcPlace;
+
 typedef struct {
   int pid;
   ScanTrigger trigger;
@@ -35,6 +42,8 @@ typedef struct {
    * written since the fork, and that none of its descendants writes to or unmaps. */
   uint64_t own_page;
   BuffersHead *head;
+  Cut earlier_events; /* The end of those that are in no buffer. */
+  GlibcPlace glibc;   /* Or zeros. */
   /* Streams are asked for from the highest down. NULL if the buffer cannot be reached. */
   const Buffer *(*buffer_of)(void *context, uint32_t stream);
   LZ4F_cctx *compressor;
@@ -57,7 +66,7 @@ typedef struct {
   uint32_t threads;
   Hindrance hindrance;
   uint64_t bytes_read;
-  uint64_t nanoseconds;
+  uint64_t nanoseconds, pause_ns;
 } ScanOutcome;
 
 /* Whether ptrace can be called without a seccomp filter killing the caller. Block signals first. */

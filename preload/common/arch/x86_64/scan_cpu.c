@@ -88,3 +88,9 @@ uintptr_t cpu_coroutine_return(void) {
   makecontext(&context, NULL, 0);
   return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }
+
+uint64_t cpu_leaf_return(int tid, uint64_t stack_pointer) {
+  uint64_t address = 0;
+  sys(ptrace, PTRACE_PEEKDATA, tid, stack_pointer, &address);
+  return address;
+}

@@ -28,6 +28,9 @@ typedef struct {
  */
 bool cpu_read_roots(int tid, ThreadRoots *roots);
 
+/* Where a thread that ptrace has stopped would return to, if it is in a function with no frame. */
+uint64_t cpu_leaf_return(int tid, uint64_t stack_pointer);
+
 /* The return address of the outermost frame of every coroutine that makecontext() has made. */
 uintptr_t cpu_coroutine_return(void);
 

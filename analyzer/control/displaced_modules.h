@@ -1,0 +1,22 @@
+/* Modules whose files are not at their paths: those of a container, and those that an upgrade has
+ * replaced. They can be reached only while their process runs, so their symbols go into a pack. */
+#ifndef HEAPLEDGER_CONTROL_DISPLACED_MODULES_H
+#define HEAPLEDGER_CONTROL_DISPLACED_MODULES_H
+
+#include "control/mapped_modules.h"
+
+typedef struct DisplacedModules DisplacedModules;
+
+DisplacedModules *displaced_modules_new(void);
+void displaced_modules_free(DisplacedModules *displaced);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DisplacedModules, displaced_modules_free)
+
+/* Takes those that are displaced out of `modules`, which mapped_modules_find() gave for `thread`.
+ */
+void displaced_modules_take(DisplacedModules *displaced, const char *thread, GPtrArray *modules);
+
+/* Writes the pack of the recording in `directory`, if there are any. */
+bool displaced_modules_pack(const DisplacedModules *displaced, const char *directory,
+                            GError **error);
+
+#endif
