@@ -20,6 +20,16 @@ static inline bool point_precedes(Point a, Point b) {
                               : a.ended < b.ended;
 }
 
+/* Whether all the records and events before `a` lie before `b` too. A scan takes no step, but it
+ * may find blocks, which are events. */
+static inline bool point_is_covered(Point a, Point b) {
+  return a.step != b.step ? a.step < b.step : a.position <= b.position;
+}
+
+static inline bool points_hold_the_same(Point a, Point b) {
+  return a.step == b.step && a.position == b.position;
+}
+
 /* What was live when its bytes were first at their highest. */
 typedef struct {
   Amount amount;
@@ -32,6 +42,11 @@ typedef struct {
   uint64_t frees, temporary;
   Peak peak;
 } Totals;
+
+/* Blocks that a scan found are no allocations. */
+static inline bool totals_have_any(const Totals *totals) {
+  return totals->allocated.blocks || totals->peak.amount.blocks;
+}
 
 typedef struct {
   uint64_t position;

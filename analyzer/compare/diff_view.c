@@ -189,9 +189,11 @@ static void write_side(JsonOut *out, const Diff *diff, int side) {
 static void write_site(JsonOut *out, const Diff *diff, const Difference *site) {
   View *view = diff->sides[site->side].view;
   json_out_object(out, NULL);
-  json_out_unsigned(out, "pid", analysis_process(view->analysis, site->upid)->pid);
+  const Process *process = analysis_process(view->analysis, site->upid);
+  json_out_unsigned(out, "pid", process->pid);
   write_amounts(out, site->amounts);
   view_json_heap(view, out, site->heap);
+  json_out_bool(out, "before_attach", is_before_attach(process, site->heap, site->stack));
   view_json_stack_into(view, out, "stack", site->stack);
   json_out_close(out);
 }

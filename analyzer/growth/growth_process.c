@@ -49,7 +49,7 @@ static void search_heaps(Subject *subject, bool skips_malloc) {
   for (HeapKind kind = 0; kind < HEAP_KINDS; kind++) {
     if (skips_malloc && kind == ON_MALLOC) continue;
     bool is_in_use =
-        filter_is_unset(analysis->filter) && process->figures.totals[kind].allocated.blocks;
+        filter_is_unset(analysis->filter) && totals_have_any(&process->figures.totals[kind]);
     if (!is_in_use && kind != filter_heap_kind(analysis->filter)) continue;
     g_autoptr(GArray) findings = heap_trend_find(analysis, process, kind, subject->until,
                                                  &subject->heaps[kind], subject->growth->members);

@@ -25,14 +25,14 @@ static Amount *amount_of(const Stepper *stepper, Amount *amounts, BinId bin) {
 static bool read_windows(Stepper *stepper, Point point) {
   const Windows *windows = stepper->windows;
   size_t count = windows_count(windows), next = stepper->window;
-  for (; next < count && windows_at(windows, next)->end.step <= point.step; next++)
+  for (; next < count && point_is_covered(windows_at(windows, next)->end, point); next++)
     FOR_EACH_CHANGE(change, windows, next)
       amount_add(amount_of(stepper, stepper->settled, change->group), change->net);
   stepper->window = next;
 
-  bool is_end = next && windows_at(windows, next - 1)->end.step == point.step;
+  bool is_end = next && points_hold_the_same(windows_at(windows, next - 1)->end, point);
   bool is_high = next < count && windows_at(windows, next)->allocations &&
-                 windows_at(windows, next)->high.point.step == point.step;
+                 points_hold_the_same(windows_at(windows, next)->high.point, point);
   if (!is_end && !is_high) return false;
   memcpy(stepper->present, stepper->settled, stepper->rows * sizeof(Amount));
   if (is_end) return true;

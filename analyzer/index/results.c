@@ -243,7 +243,7 @@ typedef struct {
 /* An empty result stands for a kind of heap that was never used. */
 static void *load(Analysis *analysis, const Process *process, PartKind kind, uint64_t number,
                   ResultType type) {
-  bool exists = kind < PART_WINDOWS || process->figures.totals[number].allocated.blocks;
+  bool exists = kind < PART_WINDOWS || totals_have_any(&process->figures.totals[number]);
   for (int attempt = 0; exists && attempt < 2; attempt++) {
     if (attempt) update_repair(analysis, process);
     Subject subject = {analysis, analysis_process(analysis, process->upid), type.make(process)};

@@ -29,7 +29,7 @@ static GArray *keep_selected(Analysis *analysis, GArray *rows) {
 }
 
 GArray *index_bins_at(Analysis *analysis, const Process *process, Point point) {
-  if (point.step == process->figures.now.step) return index_bins(analysis, process);
+  if (points_hold_the_same(point, process->figures.now)) return index_bins(analysis, process);
   const ProcessState *state = index_visit(analysis, process, point);
   return tally_rows(&playhead_books(analysis->index->playhead)->tally, state->live);
 }
@@ -61,7 +61,7 @@ GArray *index_live(Analysis *analysis, const Process *process, Point point) {
   Grain grain = grain_in(analysis, process);
   HeapKind kind = selected_kind(analysis);
   if (grain == GRAIN_BLOCK) return selection_live(index_visit(analysis, process, point));
-  bool is_heaps_peak = point.step == process->figures.totals[kind].peak.point.step;
+  bool is_heaps_peak = points_hold_the_same(point, process->figures.totals[kind].peak.point);
   if (is_heaps_peak && grain < GRAIN_BIN && !classifier_uses_thread_names(analysis->classifier))
     return keep_selected(analysis, index_heap_peak(analysis, process, kind));
   return index_tally(analysis, process, point);
@@ -95,7 +95,7 @@ static Peak find_peak(Analysis *analysis, const Process *process, Point until) {
   Grain grain = grain_in(analysis, process);
   Peak peak = process->figures.totals[selected_kind(analysis)].peak;
   if (grain == GRAIN_HEAP_KIND) {
-    if (peak.point.step <= until.step) return peak;
+    if (point_is_covered(peak.point, until)) return peak;
     return index_seek(analysis, process, until)->figures.totals[selected_kind(analysis)].peak;
   }
   if (grain == GRAIN_GROUP) {

@@ -23,6 +23,13 @@ static void print_opening(const Summary *summary) {
                     process_title(process).text, among);
     return;
   }
+  if (process->image->end.how == ENDING_SCANNED) {
+    print_paragraph(STYLE_BOLD, "%s%s had %s resident at its snapshot, and had peaked at %s.",
+                    process_title(process).text, among,
+                    format_bytes(process->figures.rss.resident_bytes).text,
+                    format_bytes(process->figures.peak_resident_bytes).text);
+    return;
+  }
   print_paragraph(STYLE_BOLD, "%s%s peaked at %s resident and %s live, and %s after %s.",
                   process_title(process).text, among,
                   format_bytes(process->figures.peak_resident_bytes).text,
@@ -35,6 +42,11 @@ static void print_figures(const Summary *summary) {
   const Totals *totals = summary->totals;
   g_autofree char *command = text_fit(process->command, view_columns() - strlen("  Command     "));
   printf("\n  Command     %s\n", command);
+  if (process->image->end.how == ENDING_SCANNED) {
+    if (!(process->figures.traits & OLD_HEAP_UNKNOWN))
+      printf("  Live        %s\n", format_amount(totals->live).text);
+    return;
+  }
   printf("  Allocated   %s in %s, %s of them temporary\n",
          format_bytes(totals->allocated.bytes).text,
          format_plural(totals->allocated.blocks, "block").text,

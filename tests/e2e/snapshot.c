@@ -93,9 +93,6 @@ Test(snapshot, names_what_is_wrong_with_its_argument) {
   assert_contains(assert_status(HEAPLEDGER("snapshot"), 2).err, "pid");
   assert_contains(assert_status(HEAPLEDGER("snapshot", "server"), 2).err, "'server' is not a pid");
   assert_contains(assert_status(snapshot(INT32_MAX), 2).err, "no process");
-  Child *untraced = child_start(ARGS("cat"));
-  assert_contains(assert_status(snapshot(child_pid(untraced)), 2).err, "is not being recorded");
-  assert_ok(child_finish(untraced));
 }
 
 static json_t *node_of(json_t *report, int64_t id) {
