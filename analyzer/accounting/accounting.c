@@ -81,7 +81,7 @@ static void link_heaps(Builder *builder) {
 
 /* The mappings that hold a row's pages, or NULL if no event tells of them. */
 static MemoryNode *target_of_row(const Builder *builder, LedgerRow row, uint64_t bytes) {
-  if (row == LEDGER_MAPPINGS) return mappings_of(builder, "program");
+  if (row == LEDGER_MAPPINGS || row == LEDGER_GO_HEAP) return mappings_of(builder, "program");
   if (row >= (LedgerRow)LEDGER_HEAP_ROWS) return NULL;
   MemoryNode *target =
       in_malloc_mappings(builder, row == LEDGER_LIVE ? "blocks" : ledger_row_key(row));

@@ -16,8 +16,25 @@ const char *obstacle_text(Obstacle obstacle) {
   }
 }
 
+static void advise_flags(Analysis *analysis, Process *process, RuntimeKind runtime) {
+  if (runtime == RUNTIME_V8)
+    WARN(process, " has JavaScript frames without names. To get them, give node the flags "
+                  "--perf-basic-prof --interpreted-frames-native-stack.");
+  else if (runtime == RUNTIME_JVM && process->image->end.how == ENDING_RUNNING)
+    WARN(process,
+         " has Java frames without names. To get them, run `jcmd %u Compiler.perfmap`, or let it "
+         "exit with the flags -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.",
+         process->pid);
+  else
+    WARN(process, " has Java frames that are missing or without names. To get them, give java the "
+                  "flags -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+                  "-XX:+DumpPerfMapAtExit.");
+}
+
 static void judge_gap(Analysis *analysis, Process *process, const Notice *gap) {
-  if (gap->kind == NOTICE_SECOND_ALLOCATOR)
+  if (gap->kind == NOTICE_UNNAMED_CODE)
+    advise_flags(analysis, process, gap->code);
+  else if (gap->kind == NOTICE_SECOND_ALLOCATOR)
     WARN(process,
          " uses %s beside the C library's malloc, so the blocks that it serves are missing. To "
          "record them, put it in LD_PRELOAD.",

@@ -25,6 +25,7 @@ typedef enum { ORIGIN_ROOT, ORIGIN_FORK, ORIGIN_EXEC, ORIGIN_SPAWN } Origin;
 typedef enum {
   NOTICE_GAP,              /* code: a GapKind; text: its detail */
   NOTICE_SECOND_ALLOCATOR, /* text: its library */
+  NOTICE_UNNAMED_CODE,     /* code: the RuntimeKind that needs flags. It hides no event. */
   NOTICE_SPAWN, /* pid, or 0 for a shell; code: an Obstacle; text: the program, or "" for a fork */
 } NoticeKind;
 

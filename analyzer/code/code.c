@@ -18,6 +18,7 @@ static guint hash_frame(const void *data) {
   const Frame *frame = data;
   if (frame->module)
     return (guint)(hash_step(frame->offset, (uint64_t)frame->module->id << 40) >> 32);
+  if (frame->key) return (guint)(frame->key >> 32);
   const SourceFrame *call = frame->source->frames;
   uint64_t hash = hash_step((uintptr_t)call->function, (uintptr_t)call->file);
   return (guint)(hash_step(hash, call->line) >> 32);
@@ -27,6 +28,7 @@ static gboolean same_frame(const void *left, const void *right) {
   const Frame *a = left;
   const Frame *b = right;
   if (a->module || b->module) return a->module == b->module && a->offset == b->offset;
+  if (a->key || b->key) return a->key == b->key;
   const SourceFrame *x = a->source->frames;
   const SourceFrame *y = b->source->frames;
   return a->kind == b->kind && x->function == y->function && x->file == y->file &&
@@ -52,6 +54,20 @@ FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call) {
   if (known) return known->id;
   g_ptr_array_add(code->own_sources, g_steal_pointer(&source));
   return add_frame(code, wanted);
+}
+
+FrameId code_intern_generated(Code *code, uint64_t key) {
+  Frame wanted = {.kind = FRAME_IS_GENERATED,
+                  .named_like = FRAME_UNKNOWN_CODE,
+                  .key = key ?: 1,
+                  .source = code_frame(code, FRAME_UNKNOWN_CODE)->source};
+  const Frame *known = g_hash_table_lookup(code->frame_set, &wanted);
+  return known ? known->id : add_frame(code, wanted);
+}
+
+void code_name_generated(Code *code, FrameId id, FrameId named) {
+  ((Frame *)code->frames->pdata[id])->source = code_frame(code, named)->source;
+  ((Frame *)code->frames->pdata[id])->named_like = named;
 }
 
 Code *code_new(const SymbolOptions *options) {
@@ -158,17 +174,20 @@ static void archive_module(Code *code, Archive *archive, uint32_t id) {
 }
 
 typedef struct {
-  uint64_t offset; /* Or the line of a named frame, whose strings follow the rows. */
-  uint32_t module;
-  uint16_t kind, may_be_hidden;
+  uint64_t offset; /* Or the line of a named frame, whose strings follow the rows; or a key. */
+  uint32_t module; /* Or, with a key, the frame that it is named like. */
+  uint16_t kind;
+  bool may_be_hidden, has_key;
 } SavedFrame;
 
 static SavedFrame saved_frame(const Frame *frame) {
+  if (frame->key) return (SavedFrame){frame->key, frame->named_like, frame->kind, .has_key = true};
   if (!frame->module) return (SavedFrame){frame->source->frames[0].line, .kind = frame->kind};
-  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden};
+  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden, false};
 }
 
 static bool load_frame(Code *code, SavedFrame row, FrameId id) {
+  if (row.has_key) return code_intern_generated(code, row.offset) == id;
   if (row.module >= code->modules->len) return false;
   const Module *module = code->modules->pdata[row.module];
   return (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset) ==
@@ -186,6 +205,16 @@ static void archive_named_frame(Code *code, Archive *archive, SavedFrame row, Fr
     archive_require(archive, code_intern_named_frame(code, row.kind, call) == id);
 }
 
+static bool load_names(Code *code, const GArray *rows) {
+  for (guint i = 0; i < rows->len; i++) {
+    SavedFrame row = g_array_index(rows, SavedFrame, i);
+    if (!row.has_key) continue;
+    if (row.module >= code->frames->len || code_frame(code, row.module)->module) return false;
+    code_name_generated(code, FRAME_FIRST_DEFINED + i, row.module);
+  }
+  return true;
+}
+
 void code_archive(Code *code, Archive *archive) {
   uint32_t modules = archive_count(archive, code->modules->len);
   for (uint32_t id = 0; id < modules && !archive->failed; id++) archive_module(code, archive, id);
@@ -197,11 +226,12 @@ void code_archive(Code *code, Archive *archive) {
   archive_array(archive, rows);
   for (guint i = 0; i < rows->len && !archive->failed; i++) {
     SavedFrame row = g_array_index(rows, SavedFrame, i);
-    if (row.kind != FRAME_IS_NATIVE)
+    if (row.kind != FRAME_IS_NATIVE && !row.has_key)
       archive_named_frame(code, archive, row, FRAME_FIRST_DEFINED + i);
     else if (archive->loading)
       archive_require(archive, load_frame(code, row, FRAME_FIRST_DEFINED + i));
   }
+  if (archive->loading && !archive->failed) archive_require(archive, load_names(code, rows));
 }
 
 /* The functions of heapledger.h are always inlined into their callers, and are of no interest. */

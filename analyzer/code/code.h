@@ -28,7 +28,9 @@ typedef struct {
   FrameKind kind;
   const Module *module; /* NULL unless it is native. */
   uint64_t offset;      /* The return address less the load bias. */
+  uint64_t key;         /* Private: not 0 if it is from code_intern_generated(). */
   FrameId id;
+  FrameId named_like;         /* Private: with a key, the frame whose name it has. */
   bool may_be_hidden;         /* Private: it had no name when that was decided. */
   const SourceFrames *source; /* Private: use code_source(). */
 } Frame;
@@ -53,6 +55,13 @@ FrameId code_define_frame(Code *code, const Module *module, uint64_t offset);
 /* A frame outside every module, which the recording itself names. It copies the strings. The
  * function is not NULL. */
 FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call);
+
+#define UNNAMED_GENERATED_CODE "[generated code]"
+
+/* A return address in generated code, which `key` tells from all others. Its name may come, or
+ * come into doubt, after stacks with it were saved; so it borrows that of a named frame. */
+FrameId code_intern_generated(Code *code, uint64_t key);
+void code_name_generated(Code *code, FrameId id, FrameId named);
 
 /* The modules and the frames. Loads only into a new one, and fails if symbols that were lacking now
  * say that one of those frames is to be left out. */

@@ -125,6 +125,7 @@ const char *climb_remedy(const Climb *climb) {
   case LEDGER_MAPPINGS:
     return "If the program has an allocator of its own, declare it as a pool (heapledger.h). "
            "`heapledger top --heap mmap` shows who mapped the memory.";
+  case LEDGER_GO_HEAP: return "Go's heap profile (`go tool pprof`) shows what is in there.";
   case LEDGER_FILES:
     return "That is harmless if a mapped file or a shared buffer of fixed size is being paged in. "
            "Record until it levels off.";

@@ -84,9 +84,25 @@ static void doubt_pools_on_malloc(Leaks *leaks, const Process *process, const Ve
   }
 }
 
+static void doubt_go_garbage(Leaks *leaks, const Process *process, const Verdicts *verdicts) {
+  static const char remedy[] = "`heapledger growth` shows whether those blocks pile up.";
+  uint64_t bytes = 0;
+  for (guint i = 0; i < verdicts->rows->len; i++) {
+    const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
+    const Root *root = verdicts_root(verdicts, row);
+    if (root && !row->rule && root_is_go_heap(leaks->analysis->code, root))
+      bytes += row->amount.bytes;
+  }
+  if (bytes)
+    evidence_doubt(&leaks->evidence, (Doubt){process, bytes, .remedy = remedy},
+                   "%s holds %s from Go's heap, where a scan cannot tell garbage from live objects",
+                   process_title(process).text, format_bytes(bytes).text);
+}
+
 void leaks_doubt_known_pools(Leaks *leaks, const Process *process, Point point,
                              const Verdicts *verdicts) {
   doubt_pools_on_malloc(leaks, process, verdicts);
+  doubt_go_garbage(leaks, process, verdicts);
   if (!filter_is_default(leaks->analysis->filter) || !runs_python(process)) return;
   g_autoptr(GArray) rows = index_bins_at(leaks->analysis, process, point);
   uint64_t bytes = 0;

@@ -194,7 +194,17 @@ static char *describe_thread(const char *part, const Root *root) {
   return g_strdup_printf("the %s of thread %" PRIu32 " (%s)", part, root->tid, root->name);
 }
 
+bool root_is_go_heap(const Code *code, const Root *root) {
+  if (root->kind != ROOT_MAPPING) return false;
+  unsigned depth = 0;
+  FOR_EACH_FRAME(id, code->stacks, root->stack)
+    if (++depth == 2)
+      return g_str_has_prefix(frame_function(code_frame(code, id)) ?: "", "runtime.callCgoMmap");
+  return false;
+}
+
 static char *describe_mapping(Analysis *analysis, const Root *root) {
+  if (root_is_go_heap(analysis->code, root)) return g_strdup("Go's heap");
   CallWalk calls = call_walk(analysis->code, root->stack);
   Call call;
   if (call_next(&calls, &call)) {

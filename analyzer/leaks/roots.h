@@ -42,6 +42,9 @@ static inline bool is_of_unknown_origin(const Root *root) {
          (!root->name || *root->name == '[');
 }
 
+/* Its pointers may be in objects that Go has not collected or overwritten yet. */
+bool root_is_go_heap(const Code *code, const Root *root);
+
 const char *root_kind_name(RootKind kind);
 
 /* "the global `cache` in server", "the stack of thread 12 (io)". The caller frees it. */

@@ -46,6 +46,7 @@ FreeKinds *free_kinds_by_zone(PageTally *tally) {
 CandidatePages candidates_now(PageTally *tally, const ProcessState *state) {
   CandidatePages candidates = {.glibc = tally->glibc, .blind = is_blind(state)};
   candidates.bytes[PAGES_MAPPINGS] = tally->mapping_bytes;
+  candidates.go_bytes = tally->go_bytes;
   if (candidates.blind) {
     candidates.bytes[PAGES_DIRECT] = figures_live_bytes(&state->figures, ON_MALLOC);
     return candidates;
@@ -119,12 +120,16 @@ static void split_occupied_pages(Ledger *ledger, const CandidatePages *candidate
 Ledger estimate_ledger(const CandidatePages *candidates, Budget budget) {
   CandidatePages granted = candidates_grant(candidates, budget);
   const uint64_t *bytes = granted.bytes;
+  double go_share =
+      (double)candidates->go_bytes / (double)MAX(candidates->bytes[PAGES_MAPPINGS], 1);
+  uint64_t go_bytes = (uint64_t)((double)MIN(bytes[PAGES_MAPPINGS], INT64_MAX) * MIN(go_share, 1));
   Ledger ledger = {
       .resident_bytes = budget.resident_bytes,
       .rows = {[LEDGER_LIVE] = bytes[PAGES_DIRECT],
                [LEDGER_TRIMMABLE] = bytes[PAGES_TRIMMABLE] + bytes[PAGES_DOUBTFUL_TRIMMABLE],
                [LEDGER_KEPT] = bytes[PAGES_KEPT] + bytes[PAGES_DOUBTFUL_KEPT],
-               [LEDGER_MAPPINGS] = bytes[PAGES_MAPPINGS],
+               [LEDGER_MAPPINGS] = excess(bytes[PAGES_MAPPINGS], go_bytes),
+               [LEDGER_GO_HEAP] = go_bytes,
                [LEDGER_FILES] = budget.file_bytes},
       .glibc = candidates->glibc,
       .blind = candidates->blind,

@@ -20,6 +20,7 @@ typedef enum {
 /* The pages that could be resident, by kind. */
 typedef struct {
   uint64_t bytes[PAGE_KINDS];
+  uint64_t go_bytes;                         /* Of PAGES_MAPPINGS. */
   uint64_t occupied_unproven, free_unproven; /* Of those bytes: see Zone. */
   uint64_t requested, footprint;             /* Of the blocks on the occupied pages. */
   bool glibc, blind;

@@ -15,6 +15,7 @@ static const struct {
     [LEDGER_KEPT] = {"kept", "Free pages that it would not (arena tops, tcache)"},
     [LEDGER_UNSPLIT] = {"unsplit", "The rest of the heap, free or not"},
     [LEDGER_MAPPINGS] = {"mappings", "The program's own mappings"},
+    [LEDGER_GO_HEAP] = {"go_heap", "Go's own heap"},
     [LEDGER_STACKS] = {"stacks", "Thread stacks"},
     [LEDGER_GLOBALS] = {"globals", "Globals"},
     [LEDGER_FILES] = {"files", "Files and shared memory"},
@@ -38,6 +39,7 @@ bool ledger_has_row(const Ledger *ledger, LedgerRow row) {
   case LEDGER_KEPT: return !ledger->blind;
   case LEDGER_TRIMMABLE: return !ledger->blind && ledger->glibc;
   case LEDGER_UNSPLIT: return ledger->blind && ledger->measured;
+  case LEDGER_GO_HEAP: return ledger->rows[row] > 0;
   case LEDGER_STACKS:
   case LEDGER_GLOBALS:
   case LEDGER_RECORDER: return ledger->measured;

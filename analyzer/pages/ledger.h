@@ -15,6 +15,7 @@ typedef enum {
   LEDGER_UNSPLIT,   /* In place of the last four, when some live blocks are not known. */
 
   LEDGER_MAPPINGS, /* The program's own. */
+  LEDGER_GO_HEAP,  /* What Go's runtime has mapped: objects, goroutines' stacks and its tables. */
   LEDGER_STACKS,
   LEDGER_GLOBALS,
   LEDGER_FILES, /* And shared memory. */

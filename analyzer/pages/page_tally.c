@@ -93,13 +93,15 @@ static bool is_direct(PageTally *tally, const Block *block) {
   return in_mapped_area(tally, block->address) && !in_a_heap;
 }
 
-static uint64_t counted_mapping_bytes(const Block *block) {
-  return is_private_mapping(block) ? block->size : 0;
+static void count_mapping(PageTally *tally, const Block *block, int64_t sign) {
+  uint64_t change = is_private_mapping(block) ? (uint64_t)sign * block->size : 0;
+  tally->mapping_bytes += change;
+  if (is_go_heap(block)) tally->go_bytes += change;
 }
 
 void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
   if (block->heap != HEAP_MALLOC) {
-    tally->mapping_bytes += counted_mapping_bytes(block);
+    count_mapping(tally, block, 1);
   } else if (G_UNLIKELY(may_be_direct(tally, block)) && is_direct(tally, block)) {
     g_hash_table_add(tally->direct, GSIZE_TO_POINTER(block->address));
     tally->direct_bytes += block->size;
@@ -114,7 +116,7 @@ void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
 
 bool page_tally_remove(PageTally *tally, const Block *block) {
   if (block->heap != HEAP_MALLOC) {
-    tally->mapping_bytes -= counted_mapping_bytes(block);
+    count_mapping(tally, block, -1);
   } else if (G_UNLIKELY(may_be_direct(tally, block)) &&
              g_hash_table_remove(tally->direct, GSIZE_TO_POINTER(block->address))) {
     tally->direct_bytes -= block->size;

@@ -34,6 +34,7 @@ typedef struct {
   uint64_t direct_bytes;
   uint64_t mmap_threshold; /* As glibc would have raised it. */
   uint64_t mapping_bytes;  /* The program's own private anonymous mappings. */
+  uint64_t go_bytes;       /* Of those, Go's heap. */
   uint64_t c_library;      /* An address in it, and so in the area where mappings go. */
 } PageTally;
 
@@ -61,6 +62,10 @@ static inline bool page_tally_is_direct(const PageTally *tally, const Block *blo
 
 static inline bool is_private_mapping(const Block *block) {
   return block->heap == HEAP_MMAP && !(block->flags & (BLOCK_FILE | BLOCK_SHARED));
+}
+
+static inline bool is_go_heap(const Block *block) {
+  return is_private_mapping(block) && block->flags & BLOCK_GO_HEAP;
 }
 
 #endif

@@ -11,8 +11,9 @@ typedef enum {
   BLOCK_FILE = 8,      /* These four describe mappings. */
   BLOCK_SHARED = 16,
   BLOCK_BREAK = 32,
-  BLOCK_NO_ACCESS = 64, /* Mapped with PROT_NONE. Later changes are not recorded. */
-  BLOCK_RELEASED = 128, /* Private: no such block is ever shown. */
+  BLOCK_NO_ACCESS = 64,          /* Mapped with PROT_NONE. Later changes are not recorded. */
+  BLOCK_RELEASED = 128,          /* Private: no such block is ever shown. */
+  BLOCK_GO_HEAP = BLOCK_IGNORED, /* In its place on a mapping: Go's runtime made it. */
 } BlockFlags;
 
 /* No address space is larger. A size in a damaged trace is cut to it. */

@@ -1,5 +1,6 @@
 /* Reads a process's definitions: modules, frames, categories, heaps and known gaps. */
 #include "read/records.h"
+#include "replay/generated.h"
 #include "replay/run.h"
 
 #include <string.h>
@@ -109,7 +110,12 @@ void run_read_definitions(Run *run) {
 
   g_autoptr(RecordReader) reader =
       record_reader_new(process->image, image_stream(process->image, STREAM_DEFINITIONS));
-  for (Record record; record_reader_next(reader, &record);) define(run, &record);
+  g_autoptr(GeneratedNames) generated =
+      generated_names_new(run->state.analysis->code, process->image, run->frames);
+  for (Record record; record_reader_next(reader, &record);)
+    if (!generated_names_read(generated, &record)) define(run, &record);
+  RuntimeKind unnamed = generated_names_apply(generated);
+  if (unnamed) add_notice(run, (Notice){.kind = NOTICE_UNNAMED_CODE, .code = unnamed, .text = ""});
   if (record_reader_failed(reader)) run->state.figures.missing |= MISSING_DAMAGED;
 
   uint64_t *stats = run->state.figures.stats;

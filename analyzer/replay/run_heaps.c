@@ -59,7 +59,8 @@ static bool unmap(Run *run, ThreadState *thread, Range range, StackId stack) {
 
 static uint8_t mapping_flags(uint64_t protection, uint64_t flags) {
   return (protection == PROT_NONE ? BLOCK_NO_ACCESS : 0) | (flags & MAPPED_FILE ? BLOCK_FILE : 0) |
-         (flags & MAPPED_SHARED ? BLOCK_SHARED : 0) | (flags & MAPPED_BREAK ? BLOCK_BREAK : 0);
+         (flags & MAPPED_SHARED ? BLOCK_SHARED : 0) | (flags & MAPPED_BREAK ? BLOCK_BREAK : 0) |
+         (flags & MAPPED_BY_GO ? BLOCK_GO_HEAP : 0);
 }
 
 static BinId bin_of(Run *run, const LaneState *lane, StackId stack, HeapId heap,

@@ -78,11 +78,11 @@ static uint64_t late_pages(const Counter *counter) {
   return late;
 }
 
-static GArray *program_mappings(const Live *live) {
+static GArray *program_mappings(const Live *live, bool (*is_wanted)(const Block *)) {
   GArray *ranges = range_set_new();
   LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));)
-    if (is_private_mapping(block)) range_set_add(ranges, block_range(block));
+    if (is_wanted(block)) range_set_add(ranges, block_range(block));
   return ranges;
 }
 
@@ -147,7 +147,8 @@ void measure_outside_rows(HeapShape *shape, const ScanLayout *layout, bool heap_
   count_files(&counter);
   range_set_settle(counted);
   count_ranges(&counter, LEDGER_RECORDER, g_array_copy(layout->own_regions));
-  count_ranges(&counter, LEDGER_MAPPINGS, program_mappings(shape->state->live));
+  count_ranges(&counter, LEDGER_GO_HEAP, program_mappings(shape->state->live, is_go_heap));
+  count_ranges(&counter, LEDGER_MAPPINGS, program_mappings(shape->state->live, is_private_mapping));
   count_ranges(&counter, LEDGER_STACKS, stacks(layout));
   count_ranges(&counter, LEDGER_RECORDER, zeroed_data(&counter, true));
   count_ranges(&counter, LEDGER_GLOBALS, zeroed_data(&counter, false));

@@ -48,11 +48,11 @@ static Finding find_growth(Growth *growth, View *view) {
   return finding;
 }
 
-/* Live, trimmable and pinned are always named, and two more where they matter. */
+/* Live, trimmable and pinned are always named, and others where they matter. */
 static bool is_named(const Ledger *ledger, LedgerRow row) {
   if (!ledger_has_row(ledger, row)) return false;
   if (row == LEDGER_LIVE || row == LEDGER_TRIMMABLE || row == LEDGER_PINNED) return true;
-  return (row == LEDGER_KEPT || row == LEDGER_MAPPINGS) &&
+  return (row == LEDGER_KEPT || row == LEDGER_MAPPINGS || row == LEDGER_GO_HEAP) &&
          ledger_matters(ledger, ledger->rows[row]);
 }
 
@@ -64,7 +64,8 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
                {LEDGER_TRIMMABLE, "trimmable"},
                {LEDGER_PINNED, "pinned"},
                {LEDGER_KEPT, "kept by the allocator"},
-               {LEDGER_MAPPINGS, "in its own mappings"}};
+               {LEDGER_MAPPINGS, "in its own mappings"},
+               {LEDGER_GO_HEAP, "in Go's heap"}};
   if (!ledger->resident_bytes) return g_strdup("Its RSS was not recorded.");
   uint64_t other = ledger->resident_bytes;
   GString *text = g_string_new(NULL);

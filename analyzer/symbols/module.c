@@ -41,6 +41,7 @@ static void search_files(ModuleSymbols *module) {
   const SymbolOptions *options = &module->symbolizer->options;
   bool changed = false;
   module->binary = locate_binary(options, &module->identity, &changed);
+  if (module->binary) module->go = go_tables_of(module->binary);
   if (module->binary && elf_file_has_dwarf(module->binary)) return;
   module->debug_file = locate_debug_file(options, &module->identity, module->binary);
   if (module->binary || module->debug_file) return;
@@ -126,6 +127,9 @@ static GArray *read_symbols(ModuleSymbols *module, SymbolKind kind) {
   GArray *table = range_index_new();
   if (module->debug_file) symbol_table_add(table, module->debug_file, kind);
   if (module->binary && table->len == 0) symbol_table_add(table, module->binary, kind);
+  if (kind == SYMBOLS_OF_FUNCTIONS && module->binary && !module->debug_file &&
+      !elf_file_section(module->binary, ".symtab"))
+    go_table_add_symbols(&module->go.table, table);
   range_index_seal(table);
   return table;
 }
@@ -223,6 +227,8 @@ static void read_frames(ModuleSymbols *module, uint64_t return_offset, GArray *f
   SourceFrame outermost = {.function = module_symbols_function(module, return_offset)};
   DebugInfo *info = debug_info_of(module);
   if (info) read_debug_frames(module, return_offset - 1, outermost.function, frames);
+  if (frames->len == 0)
+    go_tables_add_frames(&module->go, return_offset - 1, module->symbolizer->strings, frames);
   if (frames->len == 0) g_array_append_val(frames, outermost);
 }
 

@@ -4,6 +4,7 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/elf_file.h"
+#include "symbols/go_table.h"
 #include "symbols/pack_reader.h"
 #include "symbols/range_index.h"
 #include "symbols/symbolizer.h"
@@ -38,6 +39,7 @@ struct ModuleSymbols {
   GHashTable *imports; /* The address of a slot in the GOT -> a raw name. NULL until needed. */
 
   bool debug_info_tried;
+  GoTables go; /* Of the binary. */
   DebugInfo *debug_info;
 };
 

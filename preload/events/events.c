@@ -2,6 +2,7 @@
 
 #include "common/settings/settings.h"
 #include "events/resident.h"
+#include "stack/generated.h"
 
 /* A busy thread reads the real time about every two hundred events. */
 enum { CHECKPOINT_BYTES = 1024 };
@@ -26,6 +27,7 @@ bool stream_stamp(Stream *stream) {
 }
 
 bool stream_catch_up(Stream *stream) {
+  if (unlikely(has_generated_code)) generated_catch_up(clock_tick());
   return stream_stamp(stream) && resident_sample_if_due(stream);
 }
 

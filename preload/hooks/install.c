@@ -9,6 +9,7 @@
 #include "host/environment.h"
 #include "host/host.h"
 #include "lifecycle/exit_handlers.h"
+#include "lifecycle/go_exit.h"
 #include "lifecycle/recording.h"
 #include "lifecycle/start.h"
 #include "state/image.h"
@@ -53,5 +54,6 @@ __attribute__((constructor)) static void on_load(void) {
   pthread_atfork(NULL, NULL, on_fork_in_child);
   exit_handlers_register();
   recording_describe_modules();
+  go_exit_install();
   internal_end();
 }

@@ -5,9 +5,12 @@
 #include "events/pause.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
+#include "stack/generated.h"
+#include "stack/runtimes.h"
 #include "state/sandbox.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 static size_t whole_pages(size_t bytes) { return (bytes + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
 
@@ -18,6 +21,7 @@ static Stream *enter(void) {
 
 /* Follows a stream_prepare() from before the real call, whose key it keeps. */
 static void put_unmap(Stream *stream, Span range, Caller caller) {
+  if (has_generated_code) generated_forget(range);
   stream_put_release(stream, caller, RECORD_UNMAP,
                      FIELDS(NUMBER(range.start), NUMBER(range.bytes)));
 }
@@ -25,15 +29,29 @@ static void put_unmap(Stream *stream, Span range, Caller caller) {
 static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
   bool by_allocator =
       span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot);
+  /* Go reserves a gigabyte as it starts, and maps each part again before it uses it. */
+  bool is_go_reservation = flags & MAPPED_BY_GO && protection == PROT_NONE;
   Field fields[] = {NUMBER(range.start), NUMBER(range.bytes), NUMBER(protection),
                     NUMBER(flags | (by_allocator ? MAPPED_BY_ALLOCATOR : 0))};
+  if (has_generated_code) generated_forget(range);
   if (!stream_prepare(stream)) return;
   if (by_allocator)
     stream_put(stream, RECORD_MAP, fields, COUNT_OF(fields));
-  else if (is_paused())
+  else if (is_paused() || is_go_reservation)
     put_unmap(stream, range, caller); /* It still ends whatever the range held. */
   else
     stream_put_with_stack(stream, caller, RECORD_MAP, fields, COUNT_OF(fields));
+}
+
+/* With cgo, Go's runtime maps its memory through one C function. */
+static bool is_for_go(Caller caller) {
+  if (!go_module_count) return false;
+  StepRule rule = rules_get(*caller.slot);
+  if (!(rule.kind & RULE_IS_SIMPLE)) return false;
+  const uintptr_t *base = rule.kind == RULE_FROM_SP ? caller.slot + 1 : (const void *)caller.bp;
+  const uintptr_t *slot = base + rule.words - 1;
+  return sys_is_readable((uintptr_t)slot) &&
+         strcmp(runtimes_go_function(*slot - 1).name, "runtime.callCgoMmap") == 0;
 }
 
 ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int fd, off_t offset,
@@ -41,8 +59,8 @@ ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int
   Stream *stream = enter();
   void *start = real.mmap(hint, bytes, protection, flags, fd, offset);
   if (!stream) return start;
-  uint32_t kind =
-      (flags & MAP_ANONYMOUS ? 0 : MAPPED_FILE) | (flags & MAP_SHARED ? MAPPED_SHARED : 0);
+  uint32_t kind = (flags & MAP_ANONYMOUS ? 0 : MAPPED_FILE) |
+                  (flags & MAP_SHARED ? MAPPED_SHARED : 0) | (is_for_go(caller) ? MAPPED_BY_GO : 0);
   if (start != MAP_FAILED)
     put_map(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, protection, kind, caller);
   stream_leave(stream);

@@ -1,9 +1,11 @@
 #include "host/exports.h"
 
 #include "common/os/sys.h"
+#include "host/dynamic.h"
 #include "host/host.h"
 
 #include <link.h>
+#include <string.h>
 
 /* Pages of a module that have one protection, or no pages. */
 typedef struct {
@@ -50,10 +52,14 @@ static Window window_open(const void *address) {
 
 static void window_close(Window window) { protect(window, window.protection); }
 
-static void overwrite(uintptr_t *word, uintptr_t value) {
-  Window window = window_open(word);
-  if (span_has(window.pages, (uintptr_t)word)) *word = value;
+void exports_overwrite(void *start, const void *bytes, size_t count) {
+  Window window = window_open(start);
+  if (span_has(window.pages, (uintptr_t)start + count - 1)) memcpy(start, bytes, count);
   window_close(window);
+}
+
+static void overwrite(uintptr_t *word, uintptr_t value) {
+  exports_overwrite(word, &value, sizeof value);
 }
 
 static ElfW(Sym) * symbol_of(const void *function) {
@@ -73,17 +79,9 @@ void exports_withdraw(const char *const *names, size_t count) {
   window_close(window);
 }
 
-static uintptr_t dynamic_value(const struct link_map *module, int tag) {
-  const ElfW(Dyn) *entry = module->l_ld;
-  while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag) entry++;
-  return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
-}
-
 static void rebind(const struct link_map *module, int table_tag, int size_tag, uintptr_t function,
                    uintptr_t hook) {
-  uintptr_t table = dynamic_value(module, table_tag);
-  /* The loader adds the load bias, unless the dynamic section is read-only. */
-  const ElfW(Rela) *first = (const void *)(table < module->l_addr ? table + module->l_addr : table);
+  const ElfW(Rela) *first = dynamic_table(module, table_tag);
   size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
   /* Those that name no symbol come first, and a large library has hundreds of thousands. */
   for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++) {

@@ -13,4 +13,7 @@ void exports_withdraw(const char *const *names, size_t count);
  * exported hook, this does not make the function seem to exist in programs that lack it. */
 void exports_divert(const void *function, const void *hook);
 
+/* Changes a part of a module, read-only or not, unless the system forbids that. */
+void exports_overwrite(void *start, const void *bytes, size_t count);
+
 #endif

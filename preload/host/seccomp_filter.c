@@ -16,9 +16,9 @@ static const int recording_calls[] = {
     __NR_pwrite64,      __NR_readlinkat, __NR_rt_sigprocmask, __NR_rt_sigtimedwait, __NR_tgkill,
     __NR_unlinkat,      __NR_write,      __NR_fchownat,       __NR_mprotect};
 /* The scanner finds out by itself whether it may call ptrace. */
-static const int scanning_calls[] = {__NR_clock_nanosleep, __NR_clone,        __NR_getdents64,
-                                     __NR_mincore,         __NR_read,         __NR_sigaltstack,
-                                     __NR_wait4,           __NR_rt_sigaction, __NR_rt_sigreturn};
+static const int scanning_calls[] = {
+    __NR_clock_nanosleep, __NR_clone, __NR_getdents64,   __NR_mincore,      __NR_read,
+    __NR_sigaltstack,     __NR_wait4, __NR_rt_sigaction, __NR_rt_sigreturn, __NR_geteuid};
 static const int finishing_calls[] = {FINISHING_CALLS};
 static const int unlocking_calls[] = {__NR_mlock, __NR_mlock2, __NR_mremap, __NR_munlock,
                                       __NR_read};

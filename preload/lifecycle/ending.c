@@ -6,6 +6,7 @@
 #include "events/resident.h"
 #include "file/buffers.h"
 #include "lifecycle/self_scan.h"
+#include "stack/generated.h"
 #include "state/image.h"
 
 enum {
@@ -19,6 +20,7 @@ void ending_start(void) { exiting = false; }
 
 /* Returns the calling thread's stream, entered; or NULL if the image has had no event at all. */
 static Stream *take_last_sample(Resident *now) {
+  generated_read_names();
   *now = resident_read();
   Stream *stream = all_streams == definitions && !image_has_heap() ? NULL : stream_enter();
   if (stream && stream_stamp(stream)) resident_put(stream, *now);

@@ -17,6 +17,7 @@
 #include "lifecycle/own_page.h"
 #include "lifecycle/own_suppressions.h"
 #include "lifecycle/self_scan.h"
+#include "stack/generated.h"
 #include "stack/modules.h"
 #include "state/image.h"
 #include "state/memory.h"
@@ -62,6 +63,7 @@ static Trouble open_recording(void) {
   descriptors_run(FILE_TRACE, create_files_into, &trouble);
   if (trouble.cause) return trouble;
   if (!rules_start()) return (Trouble){.cause = STOP_NO_MEMORY};
+  generated_start(header.pid, header.flags);
   resident_start(header.start_ns);
   ending_start();
   closing_start();

@@ -13,6 +13,7 @@
 #include "lifecycle/own_page.h"
 #include "pause_cpu.h"
 #include "scan_cpu.h"
+#include "stack/generated.h"
 #include "stack/rules.h"
 #include "stack/unwinder.h"
 #include "state/image.h"
@@ -239,6 +240,7 @@ bool scan_on_request(ScanTrigger trigger) {
   if (!stream) return true;
   shield_begin();
   if (image_is_caller() && stream_stamp(stream)) {
+    generated_read_names();
     resident_put(stream, resident_read());
     scan_self(trigger);
   }

@@ -1,11 +1,18 @@
 #include "stack/careful.h"
 
 #include "host/loader.h"
+#include "stack/frame_pointer.h"
+#include "stack/generated.h"
 #include "stack/unwinder.h"
 
 const uintptr_t never_matches = 1;
 
-static bool is_code(uintptr_t ip) { return loader_module_at(ip - 1).handle != NULL; }
+/* Generated code that a signal has interrupted may be between two frames. */
+static bool is_code(const WalkPosition *at) {
+  if (loader_module_at(at->ip - 1).handle) return true;
+  return at->value && made_a_call(at) &&
+         (rules_known(at->ip).kind != RULE_UNKNOWN || follows_a_call(at->ip));
+}
 
 FreshWord *end_with(FreshWord *next, uint32_t frame) {
   *next = (FreshWord){.slot = &never_matches, .rule = {.kind = RULE_LAST, .frame = frame}};
@@ -41,7 +48,7 @@ static bool run_program(Walker *walker, WalkPosition *at, const StepProgram *pro
   at->sp = bases[program->sp.base] + program->sp.offset;
   at->bp = bases[program->bp.base] + program->bp.offset;
   /* What lies past the top of a coroutine's stack may be unmapped by the next walk. */
-  if (!is_code(at->ip)) {
+  if (!is_code(at)) {
     at->next = end_with(at->next, at->value ? FRAME_UNKNOWN_CODE : NOT_A_FRAME);
     return false;
   }
@@ -94,11 +101,26 @@ static bool step_simply(Walker *walker, WalkPosition *at, StepRule rule) {
   return true;
 }
 
-bool step_carefully(Walker *walker, WalkPosition *at) {
+static bool step_without_table(Walker *walker, WalkPosition *at, StepRule rule) {
+  bool stepped = frame_pointer_step(&walker->readable, at, rule);
+  /* The words that led to the goroutine are not kept, so no later walk may reuse this step. */
+  if (!stepped || rule.kind == RULE_GO_SWITCH)
+    at->next = end_with(at->next, stepped ? NOT_A_FRAME : FRAME_CUT);
+  return stepped;
+}
+
+static StepRule rule_at(const WalkPosition *at) {
   StepRule rule = rules_get(at->ip);
+  if (rule.kind == RULE_FRAME_POINTER && generated_check()) rule = rules_get(at->ip);
+  return rule.frame == FRAME_UNKNOWN_CODE && is_code(at) ? generated_rule(at->ip) : rule;
+}
+
+bool step_carefully(Walker *walker, WalkPosition *at) {
+  StepRule rule = rule_at(at);
   if (!at->value) rule.frame = NOT_A_FRAME; /* Some coroutine libraries end their stacks so. */
   *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule};
   if (rule.kind & RULE_IS_SIMPLE) return step_simply(walker, at, rule);
+  if (rule.kind & RULE_HAS_NO_TABLE) return step_without_table(walker, at, rule);
   if (rule.kind == RULE_PROGRAM) return run_program(walker, at, rules_program(rule), true);
   if (rule.kind == RULE_ALL_REGISTERS) at->next = walk_with_all_registers(walker, at->next);
   return false;

@@ -4,15 +4,6 @@
 
 #include "stack/walker.h"
 
-/* Where a walk stands: at the frame that `ip` returns into. */
-typedef struct {
-  const uintptr_t *slot; /* Where `value` was read. */
-  uintptr_t value;
-  uintptr_t ip; /* `value`, plus one if the frame was interrupted rather than calling. */
-  uintptr_t sp, bp;
-  FreshWord *next;
-} WalkPosition;
-
 /* As a word's slot, with the value 0, it makes a check fail. */
 extern HIDDEN const uintptr_t never_matches;
 

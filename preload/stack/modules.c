@@ -2,6 +2,7 @@
 
 #include "common/os/clock.h"
 #include "common/os/sys.h"
+#include "stack/runtimes.h"
 #include "state/memory.h"
 #include "stream/put.h"
 
@@ -129,6 +130,7 @@ static bool define(Module *module, const LoadedModule *loaded) {
   struct stat file = {0};
   sys(newfstatat, AT_FDCWD, path, &file, 0);
 
+  runtimes_note(loaded, segments.first, segments.end);
   Span span = loaded_span(segments, loaded->span);
   *module = (Module){loaded->handle, span, segments.bias, ++last_number};
   return definitions_put(RECORD_MODULE, FIELDS(NUMBER(module->bias), NUMBER(span.start),
@@ -154,6 +156,7 @@ const Module *modules_get(const LoadedModule *loaded) {
 Span modules_remove(const void *block) {
   Module *module = find(block);
   if (!module) return (Span){0};
+  runtimes_forget(block);
   Span span = module->span;
   *module = modules[--count];
   return span;

@@ -2,6 +2,8 @@
 
 #include "common/os/sys.h"
 
+#include <string.h>
+
 /* A larger frame always takes the careful step. */
 enum { MAX_FRAME_BYTES = KNOWN_PAGES / 2 * PAGE_BYTES };
 
@@ -27,4 +29,13 @@ void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high)
   bool overlaps = low < readable->high && readable->low < high;
   if (!overlaps || low < readable->low) readable->low = low;
   if (!overlaps || high > readable->high) readable->high = high;
+}
+
+void readable_copy(uint8_t *copy, uintptr_t start, uintptr_t bytes) {
+  memset(copy, 0, bytes);
+  for (uintptr_t done = 0, part; done < bytes; done += part) {
+    part = PAGE_BYTES - (start + done) % PAGE_BYTES;
+    if (part > bytes - done) part = bytes - done;
+    if (sys_is_readable(start + done)) memcpy(copy + done, (const void *)(start + done), part);
+  }
 }

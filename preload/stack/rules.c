@@ -3,6 +3,7 @@
 #include "host/host.h"
 #include "stack/learn.h"
 #include "stack/modules.h"
+#include "stack/runtimes.h"
 #include "state/memory.h"
 #include "stream/put.h"
 
@@ -14,7 +15,6 @@ enum {
   FIRST_ENTRIES = 1 << 10,
   MAX_ENTRIES = 1 << 18, /* When they are half used, learning starts over. */
   MAX_PROGRAMS = 256,
-  FORGOTTEN = 1, /* In place of an address whose module is gone. */
 };
 
 RuleTable *_Atomic rule_table;
@@ -48,7 +48,7 @@ static void insert(RuleTable *table, uintptr_t ip, uint64_t rule) {
 
 static uint64_t count_known(const RuleTable *table) {
   uint64_t known = 0;
-  for (uint64_t i = 0; i <= table->mask; i++) known += table->entries[i].ip > FORGOTTEN;
+  for (uint64_t i = 0; i <= table->mask; i++) known += table->entries[i].ip > FORGOTTEN_IP;
   return known;
 }
 
@@ -63,7 +63,7 @@ static bool make_room(void) {
   if (!table) return false;
   for (const RuleEntry *entry = old->entries; !start_over && entry < old->entries + entries;
        entry++)
-    if (entry->ip > FORGOTTEN) insert(table, entry->ip, entry->rule);
+    if (entry->ip > FORGOTTEN_IP) insert(table, entry->ip, entry->rule);
   rule_table = table;
   memory_discard(old, table_bytes(entries));
   return true;
@@ -80,23 +80,41 @@ static StepRule number_program(const StepProgram *program) {
 
 const StepProgram *rules_program(StepRule rule) { return &programs[rule.words]; }
 
-static StepRule define(uintptr_t ip, StepRule rule, const LoadedModule *loaded) {
-  const Module *module = modules_get(loaded);
-  if (!module || !make_room() ||
-      !definitions_put(RECORD_FRAME, FIELDS(NUMBER(module->number), NUMBER(ip - module->bias))))
-    return (StepRule){.kind = RULE_LAST, .frame = FRAME_CUT};
+static const StepRule CUT = {.kind = RULE_LAST, .frame = FRAME_CUT};
+
+static StepRule add(uintptr_t ip, StepRule rule, RecordType type, const Field *fields,
+                    size_t count) {
+  if (!make_room() || !definitions_put(type, fields, count)) return CUT;
   rule.frame = next_frame++;
   insert(rule_table, ip, rule.bits);
   return rule;
 }
 
-static StepRule find(uintptr_t ip) {
-  const RuleTable *table = rule_table;
-  return rules_find(table, table->mask, ip);
+static StepRule define(uintptr_t ip, StepRule rule, const LoadedModule *loaded) {
+  const Module *module = modules_get(loaded);
+  if (!module) return CUT;
+  return add(ip, rule.kind == RULE_LAST ? runtimes_rule(loaded, ip) : rule, RECORD_FRAME,
+             FIELDS(NUMBER(module->number), NUMBER(ip - module->bias)));
+}
+
+StepRule rules_add_generated(uintptr_t ip, StepRule rule) {
+  lock_take(&lock);
+  rule = add(ip, rule, RECORD_GENERATED_FRAME, FIELDS(NUMBER(ip)));
+  lock_release(&lock);
+  return rule;
+}
+
+void rules_forget(uintptr_t ip) {
+  lock_take(&lock);
+  RuleTable *table = rule_table;
+  for (uint64_t i = rule_hash(ip); table->entries[i & table->mask].ip; i++)
+    if (table->entries[i & table->mask].ip == ip) table->entries[i & table->mask].ip = FORGOTTEN_IP;
+  this_process.unloads++;
+  lock_release(&lock);
 }
 
 StepRule rules_get(uintptr_t ip) {
-  StepRule rule = find(ip);
+  StepRule rule = rules_known(ip);
   if (rule.kind != RULE_UNKNOWN) return rule;
   LoadedModule loaded = loader_module_at(ip - 1);
   if (!loaded.handle) return (StepRule){.kind = RULE_LAST, .frame = FRAME_UNKNOWN_CODE};
@@ -104,7 +122,7 @@ StepRule rules_get(uintptr_t ip) {
   StepProgram program;
   StepRule learnt = learn_rule(ip, &program);
   lock_take(&lock);
-  rule = find(ip);
+  rule = rules_known(ip);
   if (rule.kind == RULE_UNKNOWN)
     rule = define(ip, learnt.kind == RULE_PROGRAM ? number_program(&program) : learnt, &loaded);
   lock_release(&lock);
@@ -114,7 +132,7 @@ StepRule rules_get(uintptr_t ip) {
 static void forget(Span span) {
   RuleTable *table = rule_table;
   for (RuleEntry *entry = table->entries; entry <= table->entries + table->mask; entry++)
-    if (span_has(span, entry->ip - 1)) entry->ip = FORGOTTEN;
+    if (span_has(span, entry->ip - 1)) entry->ip = FORGOTTEN_IP;
   this_process.unloads++;
 }
 

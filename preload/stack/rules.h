@@ -8,6 +8,8 @@
 
 #include <stddef.h>
 
+enum { FORGOTTEN_IP = 1 }; /* In place of an address whose code is gone. */
+
 typedef struct {
   _Atomic uintptr_t ip; /* 0 while free. An entry is never reused. */
   _Atomic uint64_t rule;
@@ -36,9 +38,19 @@ ALWAYS_INLINE StepRule rules_find(const RuleTable *table, uint64_t mask, uintptr
   }
 }
 
+static inline StepRule rules_known(uintptr_t ip) {
+  const RuleTable *table = rule_table;
+  return ip > FORGOTTEN_IP ? rules_find(table, table->mask, ip) : (StepRule){0};
+}
+
 /* The rule for a return address, learnt and defined in the trace if it is new. Never unknown. */
 StepRule rules_get(uintptr_t ip);
 const StepProgram *rules_program(StepRule rule);
+
+/* Defines a frame of generated code that has none yet, and returns its rule with the number. */
+StepRule rules_add_generated(uintptr_t ip, StepRule rule);
+/* The next use of the address gets a new frame. */
+void rules_forget(uintptr_t ip);
 
 /* The loader is freeing `block`. If that described a module, forgets all about its addresses. */
 void rules_note_loader_free(const void *block);

@@ -12,11 +12,15 @@ typedef enum {
   RULE_PROGRAM =
       2,         /* `words` is the number of a StepProgram: a signal frame or a realigned stack. */
   RULE_LAST = 4, /* There is no caller, or no unwind information. */
-  RULE_ALL_REGISTERS = 8, /* SP and BP are not enough. */
+  RULE_ALL_REGISTERS = 8,  /* SP and BP are not enough. */
+  RULE_NO_FRAME = 16,      /* Generated code that is known to keep no frame pointer. */
+  RULE_FRAME_POINTER = 18, /* Generated code, which may keep one. */
+  RULE_GO_FRAME = 50,      /* Go's code, which does. */
+  RULE_GO_SWITCH = 82,     /* Go has left a goroutine's stack. That is saved `words` above SP. */
 } RuleKind;
 
 /* Bits of a RuleKind. */
-enum { RULE_IS_SIMPLE = 1, RULE_MAY_USE_BP = 2 };
+enum { RULE_IS_SIMPLE = 1, RULE_MAY_USE_BP = 2, RULE_HAS_NO_TABLE = 16 };
 /* As a `bp_depth`: the word there is the return address. */
 enum { BP_UNCHANGED = 1 };
 
@@ -29,6 +33,10 @@ typedef union {
   };
   uint64_t bits;
 } StepRule;
+
+static inline StepRule frame_pointer_rule(RuleKind kind) {
+  return (StepRule){.kind = kind, .bp_depth = BP_UNCHANGED + 1};
+}
 
 /* A value in a step: one of its bases (SP, BP, then the result of each load) plus an offset. */
 typedef struct {

@@ -67,10 +67,6 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, WalkPosition *at, KeptWord **old
   return true;
 }
 
-static bool made_a_call(const WalkPosition *at) {
-  return at->ip == at->value && at->sp == (uintptr_t)(at->slot + 1);
-}
-
 /* Goes on from where step_quickly() gave up, and returns what find_fresh() does. */
 static NOINLINE FreshWord *find_rest(Walker *walker, WalkPosition *at, KeptWord **reused) {
   do {

@@ -25,6 +25,19 @@ typedef struct {
   StepRule rule;
 } FreshWord;
 
+/* Where a walk stands: at the frame that `ip` returns into. */
+typedef struct {
+  const uintptr_t *slot; /* Where `value` was read. */
+  uintptr_t value;
+  uintptr_t ip; /* `value`, plus one if the frame was interrupted rather than calling. */
+  uintptr_t sp, bp;
+  FreshWord *next;
+} WalkPosition;
+
+static inline bool made_a_call(const WalkPosition *at) {
+  return at->ip == at->value && at->sp == (uintptr_t)(at->slot + 1);
+}
+
 enum {
   SENTINEL_WORDS = 2,
   /* Each frame may bring a saved BP. What steps by a program loads more, so a stack of hundreds of

@@ -14,7 +14,7 @@ typedef struct Stream Stream;
 typedef struct {
   _Alignas(PAGE_BYTES) _Atomic bool recording;
   _Atomic bool started;     /* This image has tried to start recording. */
-  _Atomic uint32_t unloads; /* How many modules that were seen in stacks have been unloaded. */
+  _Atomic uint32_t unloads; /* How often code that was seen in stacks has gone away. */
   _Alignas(CACHE_LINE_BYTES) _Atomic uintptr_t baton; /* See stream/order.h. */
   _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t order_counter;
 } ProcessState;

@@ -146,4 +146,7 @@ bool is_complete(json_t *summary);
 /* The sites of `top --by live`, all of them. */
 json_t *live_sites(const char *recording);
 
+/* What RECORDING has live at its end under a function, given as for --function. */
+int64_t live_bytes_under(const char *function);
+
 #endif

@@ -102,3 +102,8 @@ bool is_complete(json_t *summary) {
     if (!json_is_true(json_at(json_array_get(processes, i), "complete"))) return false;
   return json_array_size(processes) > 0;
 }
+
+int64_t live_bytes_under(const char *function) {
+  return integer_at(REPORT("top", RECORDING, "--by", "live", "--function", function),
+                    "total_bytes");
+}

@@ -30,6 +30,11 @@ typedef enum {
   RECORD_HEAP = 11,         /* id (from HEAP_FIRST_DECLARED), parent or 0, category, $name */
   RECORD_SUPPRESSIONS = 12, /* $a piece of what __lsan_default_suppressions returned */
   RECORD_GAP = 13,          /* GapKind, $detail */
+  /* What names generated code. Its frames are numbered with those of RECORD_FRAME. */
+  RECORD_GENERATED_FRAME = 100, /* return address */
+  RECORD_CODE_NAME = 101,       /* start, bytes, $name or "", whether it is an ancestor's */
+  RECORD_FRAME_COVERED = 102,   /* frame that the last name covers, whether its code is as it was */
+  RECORD_RUNTIME = 103,         /* RuntimeKind */
 
   /* In event streams. "+ stack": the stream's current stack belongs to the record. */
   RECORD_THREAD = 16,         /* tid, $name: a new thread writes the stream from here on */
@@ -120,7 +125,11 @@ typedef enum {
   MAPPED_SHARED = 4,
   MAPPED_BREAK = 8,
   MAPPED_AGAIN = 16, /* By mremap: in all else like the range in the RECORD_UNMAP before it. */
+  MAPPED_BY_GO = 32, /* By Go's runtime, for its own heap. */
 } MapFlags;
+
+/* What generates code in a process. */
+typedef enum { RUNTIME_UNKNOWN, RUNTIME_JVM, RUNTIME_JVM_WITHOUT_FRAMES, RUNTIME_V8 } RuntimeKind;
 
 typedef enum { MISUSE_UNBALANCED_POP = 1, MISUSE_TOO_DEEP, MISUSE_BAD_ARGUMENT } MisuseKind;
 

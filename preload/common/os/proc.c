@@ -64,6 +64,7 @@ const char *listing_next(Listing *listing) {
 void listing_close(Listing *listing) { sys(close, listing->fd); }
 
 static unsigned digit_value(char digit) {
+  if (digit >= 'A' && digit <= 'F') return (unsigned)(digit - 'A' + 10);
   if (digit >= '0' && digit <= '9') return (unsigned)(digit - '0');
   return digit >= 'a' && digit <= 'f' ? (unsigned)(digit - 'a' + 10) : UINT32_MAX;
 }

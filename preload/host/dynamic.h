@@ -1,0 +1,16 @@
+/* Reads a loaded module's dynamic section. A hook may do so, since the loader is not called. */
+#ifndef HEAPLEDGER_HOST_DYNAMIC_H
+#define HEAPLEDGER_HOST_DYNAMIC_H
+
+#include <link.h>
+#include <stdint.h>
+
+/* The value of the entry with that tag, or 0. */
+uintptr_t dynamic_value(const struct link_map *module, int tag);
+/* The table that such an entry points to, or NULL. */
+const void *dynamic_table(const struct link_map *module, int tag);
+
+/* What the module itself exports under `name`, or NULL. */
+const void *dynamic_symbol(const struct link_map *module, const char *name);
+
+#endif

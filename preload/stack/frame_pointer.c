@@ -1,0 +1,142 @@
+#include "stack/frame_pointer.h"
+
+#include "code_cpu.h"
+#include "common/os/sys.h"
+#include "host/host.h"
+#include "stack/generated.h"
+#include "stack/runtimes.h"
+
+enum {
+  MAX_FRAME_BYTES = 1 << 20,
+  MOST_SEARCHED_WORDS = 256,
+  GO_SMALLEST_STACK_BYTES = 2048, /* Each is aligned to that. */
+};
+
+static CallKind call_before(uintptr_t ip) {
+  uint8_t code[LONGEST_CALL_BYTES];
+  readable_copy(code, ip - sizeof code, sizeof code);
+  return cpu_call_before(code + sizeof code);
+}
+
+bool follows_a_call(uintptr_t ip) { return call_before(ip) != CALL_NONE; }
+
+/* Data can point to where another stack once was, so only the run of pages that SP is in counts. */
+static bool is_on_stack(const ReadablePages *readable, uintptr_t sp, uintptr_t address) {
+  return (sp - WORD) >> PAGE_SHIFT == address >> PAGE_SHIFT ||
+         (readable->low < sp && address < readable->high) || sys_is_readable(address);
+}
+
+static bool lies_just_above(uintptr_t sp, uintptr_t bp) {
+  return bp % WORD == 0 && bp - sp <= MAX_FRAME_BYTES;
+}
+
+static const FrameRecord *record_at(const ReadablePages *readable, uintptr_t sp, uintptr_t bp) {
+  bool found = lies_just_above(sp, bp) && is_on_stack(readable, sp, bp) &&
+               is_on_stack(readable, sp, bp + WORD);
+  return found ? (const FrameRecord *)bp : NULL;
+}
+
+/* An interpreter pushes an address of its own and jumps, so it is known only by its own callers. */
+static bool leads_to_a_call(const ReadablePages *readable, const FrameRecord *record) {
+  for (int frames = 0; record && frames < MAX_STACK_FRAMES; frames++) {
+    uintptr_t ip = record->return_address;
+    if (rules_known(ip).kind != RULE_UNKNOWN || follows_a_call(ip)) return true;
+    if (loader_module_at(ip - 1).handle || !sys_is_readable(ip)) return false;
+    record = record_at(readable, (uintptr_t)(record + 1), record->caller_bp);
+  }
+  return false;
+}
+
+/* What the C library, the loader and we have left on the stack is passed over. */
+static bool could_be_the_caller(uintptr_t word) {
+  if (span_has(host.recorder, word) || span_has(host.loader, word)) return false;
+  LoadedModule module = loader_module_at(word - 1);
+  if (!module.handle || span_has(module.span, (uintptr_t)real.on_exit)) return false;
+  return call_before(word) == CALL_INDIRECT && !(rules_get(word).kind & RULE_HAS_NO_TABLE);
+}
+
+/* Code that leaves BP alone, or points it at some outer frame, would seem to be called from there.
+ * Its real caller's address then lies nearer, after a call through a pointer. */
+static bool has_nearer_caller(const ReadablePages *readable, uintptr_t sp, uintptr_t bp) {
+  for (uintptr_t at = sp; at < bp && at - sp < (uintptr_t)MOST_SEARCHED_WORDS * WORD; at += WORD)
+    if (!is_on_stack(readable, sp, at) || could_be_the_caller(*(const uintptr_t *)at)) return true;
+  return false;
+}
+
+static StepRule rule_of_caller(const ReadablePages *readable, const FrameRecord *record) {
+  uintptr_t ip = record->return_address;
+  StepRule rule = rules_known(ip);
+  if (likely(rule.kind != RULE_UNKNOWN) || !leads_to_a_call(readable, record)) return rule;
+  rule = rules_get(ip);
+  return rule.frame == FRAME_UNKNOWN_CODE ? generated_rule(ip) : rule;
+}
+
+static void return_through(WalkPosition *at, const uintptr_t *slot, uintptr_t bp) {
+  at->slot = slot;
+  at->ip = at->value = *slot;
+  at->sp = (uintptr_t)(slot + 1);
+  at->bp = bp;
+}
+
+static bool step_if_likely(ReadablePages *readable, WalkPosition *at) {
+  const FrameRecord *record = record_at(readable, at->sp, at->bp);
+  if (!record) return false;
+  StepRule caller = rule_of_caller(readable, record);
+  if (caller.kind == RULE_UNKNOWN ||
+      (!(caller.kind & RULE_HAS_NO_TABLE) && has_nearer_caller(readable, at->sp, at->bp)))
+    return false;
+  if ((uintptr_t)(record + 1) > readable->high || at->sp <= readable->low)
+    readable_note_frame(readable, at->sp - WORD, (uintptr_t)(record + 1));
+  return_through(at, &record->return_address, record->caller_bp);
+  return true;
+}
+
+/* ---- Go -------------------------------------------------------------------------------------- */
+
+/* Go never unmaps the memory that goroutines and their stacks are in. */
+static bool read_go_word(ReadablePages *readable, uintptr_t address, uintptr_t *value) {
+  if (!readable_word(readable, address)) return false;
+  readable_note(readable, address);
+  *value = *(const uintptr_t *)address;
+  return true;
+}
+
+static bool return_to_go(ReadablePages *readable, WalkPosition *at, uintptr_t slot, uintptr_t bp) {
+  uintptr_t ip = 0;
+  if (!read_go_word(readable, slot, &ip) ||
+      (rules_known(ip).kind == RULE_UNKNOWN && !*runtimes_go_function(ip - 1).name))
+    return false;
+  return_through(at, (const uintptr_t *)slot, bp);
+  return true;
+}
+
+static bool step_in_go(ReadablePages *readable, WalkPosition *at) {
+  uintptr_t caller_bp = 0;
+  return lies_just_above(at->sp, at->bp) && read_go_word(readable, at->bp, &caller_bp) &&
+         return_to_go(readable, at, at->bp + offsetof(FrameRecord, return_address), caller_bp);
+}
+
+/* A callback into Go may have moved the goroutine's stack since C saved BP, so only its low bits
+ * still hold. Before Go 1.21 asmcgocall has no frame, and BP is its caller's. */
+static bool step_to_goroutine(ReadablePages *readable, WalkPosition *at, unsigned saved_at) {
+  enum { STACK_TOP_OFFSET = WORD };
+  uintptr_t saved = at->sp + (uintptr_t)saved_at * WORD;
+  uintptr_t goroutine = 0;
+  uintptr_t depth = 0;
+  uintptr_t top = 0;
+  if (!read_go_word(readable, saved, &goroutine) || !read_go_word(readable, saved - WORD, &depth) ||
+      !read_go_word(readable, goroutine + STACK_TOP_OFFSET, &top))
+    return false;
+  at->sp = top - depth;
+  at->bp = at->sp + (at->bp - at->sp) % GO_SMALLEST_STACK_BYTES;
+  return at->bp == at->sp ? step_in_go(readable, at) : return_to_go(readable, at, at->sp, at->bp);
+}
+
+bool frame_pointer_step(ReadablePages *readable, WalkPosition *at, StepRule rule) {
+  switch (rule.kind) {
+  case RULE_FRAME_POINTER: return made_a_call(at) && step_if_likely(readable, at);
+  case RULE_GO_FRAME: return made_a_call(at) && step_in_go(readable, at);
+  case RULE_GO_SWITCH: return made_a_call(at) && step_to_goroutine(readable, at, rule.words);
+  default: return false;
+  }
+}

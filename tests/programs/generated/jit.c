@@ -1,0 +1,181 @@
+/* A small JIT compiler with a perf map, whose path it prints first. The argument picks what it
+ * does, and each block's size says which generated function asked for it. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FRAME __attribute__((noinline, used))
+enum { PAGE = 4096, CODE_BYTES = 32 };
+
+typedef void Callee(size_t size);
+typedef void Generated(size_t size, Callee *callee, uintptr_t data);
+typedef unsigned char Code[CODE_BYTES];
+
+/* push %rbp; mov %rsp, %rbp; call *%rsi; pop %rbp; ret */
+static const Code WITH_FRAME = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd6, 0x5d, 0xc3};
+/* The same with mov %rdx, %rbp */
+static const Code WITH_DATA = {0x55, 0x48, 0x89, 0xd5, 0xff, 0xd6, 0x5d, 0xc3};
+/* push %rax; call *%rsi; pop %rax; ret */
+static const Code FRAMELESS = {0x50, 0xff, 0xd6, 0x58, 0xc3};
+/* With a frame, and then as an interpreter calls: lea 3(%rip), %rax; push %rax; jmp *%rdx */
+static const Code INTERPRETER = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x8d, 0x05, 0x03,
+                                 0x00, 0x00, 0x00, 0x50, 0xff, 0xe2, 0x5d, 0xc3};
+/* Unlike all of those: mov $N, %rax; ret */
+static const Code OTHER = {0x48, 0xb8, 1, 2, 3, 4, 5, 6, 7, 8, 0xc3};
+
+static char path[64];
+static void *volatile last;
+
+FRAME static void new_object(size_t size) { last = malloc(size); }
+FRAME static void bystander(void) { puts("never called"); }
+
+FRAME static void run(void *code, size_t size, uintptr_t data) {
+  for (int i = 0; i < 10; i++) ((Generated *)code)(size, new_object, data);
+}
+
+FRAME static void run_later(void *code, size_t size) { run(code, size, 0); }
+
+static void *map_at(void *address, size_t bytes, int protection) {
+  return mmap(address, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0),
+              -1, 0);
+}
+
+static void *generate_at(void *address, const Code code) {
+  return memcpy(map_at(address, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC), code, CODE_BYTES);
+}
+
+static void *generate(const Code code) { return generate_at(NULL, code); }
+
+static void list_as(const char *format, const void *code, const char *name) {
+  int fd = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+  dprintf(fd, format, (unsigned long)code, CODE_BYTES, name);
+  close(fd);
+}
+
+static void *list(void *code, const char *name) {
+  list_as("%lx %x %s\n", code, name);
+  return code;
+}
+
+static void name_path(void) {
+  snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+  puts(path);
+  fflush(stdout);
+}
+
+FRAME static void with_data(void) {
+  static uintptr_t global[] = {(uintptr_t)global, (uintptr_t)bystander};
+  uintptr_t local[] = {(uintptr_t)local, (uintptr_t)bystander};
+  uintptr_t copied[] = {0, (uintptr_t)__builtin_return_address(0)};
+  uintptr_t outer_frame = (uintptr_t)__builtin_frame_address(0);
+  uintptr_t data[] = {0,
+                      1,
+                      PAGE,
+                      -8,
+                      0xdeadbeefdeadbee0,
+                      (uintptr_t)map_at(NULL, PAGE, PROT_NONE),
+                      (uintptr_t)global,
+                      (uintptr_t)local,
+                      (uintptr_t)copied,
+                      outer_frame,
+                      outer_frame + (512 << 10)};
+  void *code = list(generate(WITH_DATA), "careless");
+  for (size_t i = 0; i < sizeof data / sizeof *data; i++) run(code, 100, data[i]);
+  run(list(generate(FRAMELESS), "frameless"), 200, 0);
+}
+
+static void interpreted(void) {
+  void *method = list(generate(WITH_FRAME), "method");
+  run(list(generate(INTERPRETER), "interpreter"), 100, (uintptr_t)method);
+}
+
+static void typed(void) {
+  enum { LONG_NAME_BYTES = 600 << 10 };
+  void *code[] = {generate(WITH_FRAME), generate(WITH_FRAME), generate(WITH_FRAME),
+                  generate(WITH_FRAME)};
+  list(NULL, memset(calloc(LONG_NAME_BYTES + 1, 1), 'x', LONG_NAME_BYTES));
+  list_as("\r\nnonsense\n  0x%016lX\t0x%x  %s \r\n", code[0], "two words");
+  list(code[1], "JS:*get size /my app/page.js:12:5");
+  list(code[2], "\033[2Jwipe");
+  list_as("%lx %x %s", code[3], "half a na");
+  for (size_t i = 0; i < 4; i++) run(code[i], 100 * (i + 1), 0);
+}
+
+static void reused(void) {
+  void *code = list(generate(WITH_FRAME), "first");
+  run(code, 100, 0);
+  run(list(generate_at(code, WITH_FRAME), "second"), 200, 0);
+  run_later(list(code, "third"), 300);
+  run(generate_at(code, WITH_FRAME), 400, 0);
+}
+
+/* As a JVM, it lists only the code that it has at the end. */
+static void late(void) {
+  void *kept = generate(WITH_FRAME);
+  void *replaced = generate(WITH_FRAME);
+  run(kept, 100, 0);
+  run(replaced, 200, 0);
+  puts("ready");
+  fflush(stdout);
+  getchar();
+  list(kept, "kept");
+  list(memcpy(replaced, OTHER, CODE_BYTES), "successor");
+}
+
+static void forks(void) {
+  void *inherited = list(generate(WITH_FRAME), "inherited");
+  if (fork()) {
+    wait(NULL);
+    return;
+  }
+  name_path();
+  run(inherited, 100, 0);
+  run(list(generate(WITH_FRAME), "own"), 200, 0);
+  raise(SIGKILL);
+}
+
+static void *const FIXED = (void *)0x200000000000;
+
+static void after_stale(void) {
+  run(generate_at(FIXED, WITH_FRAME), 100, 0);
+  run(list(generate(WITH_FRAME), "fresh"), 200, 0);
+}
+
+static int planted(void) {
+  void *code = list(generate(WITH_FRAME), "planted");
+  if (chown(path, 65534, 65534) != 0) return 1;
+  run(code, 100, 0);
+  return 0;
+}
+
+/* More return addresses than the recorder keeps. */
+static void many(void) {
+  enum { COUNT = 70000 };
+  Code *codes = map_at(NULL, COUNT * sizeof *codes, PROT_READ | PROT_WRITE | PROT_EXEC);
+  for (int i = 0; i < COUNT; i++) memcpy(codes[i], WITH_FRAME, CODE_BYTES);
+  run(list(codes[0], "early"), 100, 0);
+  for (int i = 1; i < COUNT; i++) ((Generated *)codes[i])(1, new_object, 0);
+  run(codes[0], 200, 0);
+}
+
+int main(int argc, char **argv) {
+  const char *mode = argc > 1 ? argv[1] : "";
+  name_path();
+  if (strcmp(mode, "data") == 0) with_data();
+  if (strcmp(mode, "interpreted") == 0) interpreted();
+  if (strcmp(mode, "typed") == 0) typed();
+  if (strcmp(mode, "reused") == 0) reused();
+  if (strcmp(mode, "late") == 0) late();
+  if (strcmp(mode, "forks") == 0) forks();
+  if (strcmp(mode, "many") == 0) many();
+  if (strcmp(mode, "after-stale") == 0) after_stale();
+  if (strcmp(mode, "stale") == 0 && list(FIXED, "stale"))
+    return execl(argv[0], argv[0], "after-stale", NULL);
+  return strcmp(mode, "planted") == 0 ? planted() : 0;
+}
