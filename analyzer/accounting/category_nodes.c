@@ -6,6 +6,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "code/callers.h"
+#include "code/origin.h"
 
 #include <string.h>
 
@@ -107,7 +108,8 @@ static void append_call(GString *name, const Frame *frame, const SourceFrame *ca
     g_string_append_printf(name, " (%s:%u)", text_base_name(call->file), call->line);
 }
 
-/* "parse_row (csv.c:88) < load < main". Of each frame it has the function that was not inlined. */
+/* "parse_row (csv.c:88) < load < main". Of the callers it has the functions that were not inlined.
+ */
 static char *group_name(Code *code, const CallerGroup *group) {
   if (group->bin->stack == NO_STACK) return g_strdup("[no stack]");
   GString *name = g_string_new(NULL);
@@ -115,7 +117,9 @@ static char *group_name(Code *code, const CallerGroup *group) {
     const Frame *frame = code_frame(code, group->callers[i]);
     if (i > 0 && frame->module && frame->module->runtime) break;
     const SourceFrames *calls = code_source(code, group->callers[i]);
-    append_call(name, frame, &calls->frames[calls->count - 1]);
+    Call origin = i == 0 ? code_origin(code, group->bin->stack).call : (Call){0};
+    append_call(name, frame,
+                origin.frame == frame ? origin.source : &calls->frames[calls->count - 1]);
   }
   return g_string_free(name, FALSE);
 }

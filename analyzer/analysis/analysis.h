@@ -16,6 +16,7 @@ typedef struct {
   SymbolOptions symbols;
   /* Shell patterns for the whole of a process's name. Each ends with NULL, or is NULL. */
   char **programs, **skipped_programs;
+  char **wrappers; /* Patterns of functions that are no origin, likewise. */
 } AnalysisOptions;
 
 typedef struct {

@@ -2,11 +2,12 @@
 #include "categories/categories.h"
 
 #include "base/text.h"
-#include "code/callers.h"
+#include "code/authors.h"
+#include "code/origin.h"
 
 #include <string.h>
 
-enum { MAX_RULES = 25, SMALLEST_SHARE = 1000 };
+enum { MAX_RULES = 25, SMALLEST_SHARE = 1000, MOST_HELPERS = 4 };
 
 typedef struct {
   char *rule;
@@ -16,6 +17,7 @@ typedef struct {
 /* A function's name up to its arguments, and to anything that means more in a pattern. */
 static char *plain_prefix(const char *function) {
   g_autofree char *safe = text_safe(function);
+  if (*safe == '<') return g_strndup(safe, strcspn(safe, "*$#\\")); /* Rust's <Type as Trait> */
   size_t skipped = g_str_has_prefix(safe, "(anonymous") ? 1 : 0;
   return g_strndup(safe, skipped + strcspn(safe + skipped, "(<*$#\\"));
 }
@@ -31,15 +33,41 @@ static char *rule_for_function(const Category *category, const char *function) {
   return g_strdup_printf("%s/%s = function:^%s%s", parent, name, prefix, ending);
 }
 
-/* For the innermost function that has a name and is no helper. NULL if there is none. */
-static char *rule_for_stack(Code *code, const Category *category, StackId stack) {
+/* The named functions from the origin outwards that are by its author, each once. Names are
+ * interned. */
+static GPtrArray *own_functions(Code *code, StackId stack) {
+  GPtrArray *functions = g_ptr_array_new();
+  Call origin = code_origin(code, stack).call;
+  if (!origin.frame) return functions;
+  bool reached = false;
   FOR_EACH_CALL(call, code, stack) {
-    const char *function = call.source->function;
-    if (call.frame->kind != FRAME_IS_NATIVE || call.frame->module->runtime || !function) continue;
-    g_autofree char *prefix = plain_prefix(function);
-    if (!function_is_helper(prefix)) return rule_for_function(category, function);
+    reached |= call.source == origin.source;
+    void *function = (void *)call.source->function;
+    if (reached && function && call_author(call) <= call_author(origin) &&
+        !frame_is_marker(call.frame) && !g_ptr_array_find(functions, function, NULL))
+      g_ptr_array_add(functions, function);
+    if (functions->len > MOST_HELPERS) break;
   }
-  return NULL;
+  return functions;
+}
+
+/* `callers` has for each function its only caller, or itself if it has several. */
+static void note_callers(GHashTable *callers, const GPtrArray *functions) {
+  for (guint i = 0; i + 1 < functions->len; i++) {
+    void *function = functions->pdata[i], *caller = functions->pdata[i + 1];
+    const void *known = g_hash_table_lookup(callers, function);
+    g_hash_table_insert(callers, function, !known || known == caller ? caller : function);
+  }
+}
+
+/* A function that allocates for several others is a helper, and says nothing of who owns a block.
+ */
+static const char *owner_among(const GPtrArray *functions, GHashTable *callers) {
+  guint owner = 0;
+  while (owner + 1 < functions->len && !g_str_equal(functions->pdata[owner + 1], "main") &&
+         g_hash_table_lookup(callers, functions->pdata[owner]) == functions->pdata[owner])
+    owner++;
+  return functions->len ? functions->pdata[owner] : NULL;
 }
 
 static void draft_free(void *data) {
@@ -59,17 +87,42 @@ static void credit_rule(GHashTable *drafts, char *rule, uint64_t bytes) {
   }
 }
 
-static GHashTable *draft_rules(const CategoryReport *report) {
-  GHashTable *drafts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, draft_free);
+typedef struct {
+  const Category *category;
+  GPtrArray *functions;
+  uint64_t bytes;
+} Claim;
+
+static void claim_clear(void *claim) { g_ptr_array_unref(((Claim *)claim)->functions); }
+
+static GArray *find_claims(const CategoryReport *report) {
+  GArray *claims = g_array_new(false, false, sizeof(Claim));
+  g_array_set_clear_func(claims, claim_clear);
   for (guint i = 0; i < report->rows->len; i++) {
     const CategoryRow *row = report->rows->pdata[i];
     /* The program's own categories come before any rule. */
     if (row->category->code < CATEGORY_FIRST_BUILT_IN_CODE) continue;
     for (size_t rank = 0; rank < row->sites.count; rank++) {
       const Site *site = &row->sites.sites[rank];
-      char *rule = rule_for_stack(report->analysis->code, row->category, site->stack);
-      if (rule) credit_rule(drafts, rule, site->amount.bytes);
+      Claim claim = {row->category, own_functions(report->analysis->code, site->stack),
+                     site->amount.bytes};
+      g_array_append_val(claims, claim);
     }
+  }
+  return claims;
+}
+
+static GHashTable *draft_rules(const CategoryReport *report) {
+  GHashTable *drafts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, draft_free);
+  g_autoptr(GArray) claims = find_claims(report);
+  g_autoptr(GHashTable) callers = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < claims->len; i++)
+    note_callers(callers, g_array_index(claims, Claim, i).functions);
+  for (guint i = 0; i < claims->len; i++) {
+    const Claim *claim = &g_array_index(claims, Claim, i);
+    const char *owner = owner_among(claim->functions, callers);
+    char *rule = owner ? rule_for_function(claim->category, owner) : NULL;
+    if (rule) credit_rule(drafts, rule, claim->bytes);
   }
   return drafts;
 }

@@ -9,6 +9,7 @@ static struct {
   gboolean json, full_stacks;
   char *format, *at, *limit, *pid, *rules, *min_size, *max_size;
   GStrv programs, skipped_programs;
+  char **wrappers;
   FilterOptions filter;
   SymbolOptions symbols;
 } typed;
@@ -52,6 +53,8 @@ static const GOptionEntry recording_options[] = {
     TEXTS("skip-program", &typed.skipped_programs, "All but those of this name; may be repeated",
           "NAME"),
     TEXT("rules", &typed.rules, "Put blocks in categories by these rules", "FILE"),
+    {"wrapper", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.wrappers,
+     "Name sites by the callers of such a function", "PATTERN"},
     TEXT("sysroot", &typed.symbols.sysroot, "Look for the recorded binaries under here first",
          "DIR"),
     TEXTS("debug-dir", &typed.symbols.debug_dirs, "Also look here for binaries and debug files",
@@ -156,8 +159,13 @@ static bool interpret(Request *request, GError **error) {
   request->at_given = typed.at != NULL;
   request->at_text = typed.at;
   request->selection = spell_selection();
-  request->options = (AnalysisOptions){(uint32_t)pid, typed.rules,    typed.filter,
-                                       typed.symbols, typed.programs, typed.skipped_programs};
+  request->options = (AnalysisOptions){(uint32_t)pid,
+                                       typed.rules,
+                                       typed.filter,
+                                       typed.symbols,
+                                       typed.programs,
+                                       typed.skipped_programs,
+                                       .wrappers = typed.wrappers};
   return true;
 }
 

@@ -48,7 +48,7 @@ FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call) {
   source->count = 1;
   source->frames[0] = (SourceFrame){
       symbolizer_intern(code->symbolizer, *call.function ? call.function : "[unnamed]"),
-      symbolizer_intern(code->symbolizer, call.file), call.line};
+      symbolizer_intern(code->symbolizer, call.file), .line = call.line};
   Frame wanted = {.kind = kind, .source = source};
   const Frame *known = g_hash_table_lookup(code->frame_set, &wanted);
   if (known) return known->id;
@@ -200,7 +200,7 @@ static void archive_named_frame(Code *code, Archive *archive, SavedFrame row, Fr
   g_autofree char *file = g_strdup(call.file ?: "");
   archive_text(archive, &function);
   archive_text(archive, &file);
-  call = (SourceFrame){function, file, (uint32_t)row.offset};
+  call = (SourceFrame){function, file, .line = (uint32_t)row.offset};
   if (archive->loading)
     archive_require(archive, code_intern_named_frame(code, row.kind, call) == id);
 }

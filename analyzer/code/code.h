@@ -41,7 +41,8 @@ typedef struct {
   GPtrArray *modules; /* Module * */
   GPtrArray *frames;  /* Frame *, by FrameId */
   GHashTable *module_set, *frame_set, *stack_by_source;
-  GPtrArray *own_sources; /* The SourceFrames that are not the symbolizer's. */
+  GPtrArray *own_sources;    /* The SourceFrames that are not the symbolizer's. */
+  struct Wrappers *wrappers; /* For code/origin.h. The index sets it, and frees it. */
 } Code;
 
 Code *code_new(const SymbolOptions *options);

@@ -2,9 +2,7 @@
 
 #include "base/text.h"
 #include "base/vector.h"
-#include "code/callers.h"
-
-#define ENTRY_POINT "_start" /* The runtime's, though it is linked into the program. */
+#include "code/authors.h"
 
 struct FrameTable {
   Code *code;
@@ -59,8 +57,7 @@ static void write_call(FrameTable *table, JsonOut *out, const Frame *frame,
   write_string_index(table, out, NULL, name);
   write_string_index(table, out, NULL, call->file);
   json_out_unsigned(out, NULL, call->line);
-  json_out_bool(out, NULL,
-                call_is_runtime(frame, call->function) || g_str_equal(name, ENTRY_POINT));
+  json_out_bool(out, NULL, call_author((Call){frame, call}) == BY_RUNTIME);
   json_out_close(out);
 }
 

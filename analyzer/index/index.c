@@ -1,5 +1,6 @@
 /* Opens and closes the index, and keeps what belongs to the whole recording. */
 #include "base/hash.h"
+#include "code/wrappers.h"
 #include "index/parts.h"
 #include "index/stamps.h"
 
@@ -36,6 +37,17 @@ static Analysis *load_analysis(Store *store, Recording *recording, Warnings *war
   return analysis_new(recording, warnings, options);
 }
 
+static void supply_sizes(void *self, SizeTree *tree) {
+  Analysis *analysis = self;
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  for (guint i = 0; i < processes->len; i++) {
+    g_autoptr(GArray) rows = index_bins(analysis, processes->pdata[i]);
+    FOR_EACH_ROW(row, rows)
+      size_tree_add(tree, row->bin.stack, row->counts.allocated.bytes,
+                    row->counts.allocated.blocks);
+  }
+}
+
 Analysis *index_open(const char *const *paths, const AnalysisOptions *options, GError **error) {
   static const AnalysisOptions defaults = {0};
   if (!options) options = &defaults;
@@ -50,6 +62,8 @@ Analysis *index_open(const char *const *paths, const AnalysisOptions *options, G
   g_autoptr(Analysis) analysis =
       load_analysis(index->store, recording, g_steal_pointer(&warnings), options);
   analysis->index = index;
+  analysis->code->wrappers =
+      wrappers_new(analysis->code, options->wrappers, supply_sizes, analysis);
   index->entries = g_new0(Entry, analysis->processes->len);
   index->playhead = playhead_new(analysis);
   index->saved_stacks = store_count_images(index->store) ? stacks_count(analysis->code->stacks) : 0;
@@ -78,6 +92,7 @@ void index_close(Analysis *analysis) {
   const char *directory = directory_of(recording);
   if (directory && access(directory, W_OK) == 0)
     symbolizer_keep(analysis->code->symbolizer, directory, recording_owner(recording));
+  wrappers_free(analysis->code->wrappers);
   playhead_free(index->playhead);
   g_clear_pointer(&index->fresh.windows, windows_free);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {

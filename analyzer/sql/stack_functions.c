@@ -1,6 +1,6 @@
 /* Functions of a call site. They see inlined calls too. */
 #include "base/text.h"
-#include "code/callers.h"
+#include "code/origin.h"
 #include "index/index.h"
 #include "sql/functions.h"
 #include "tables/callsites.h"
@@ -41,26 +41,15 @@ static bool callsite_text(const SqlCall *call, G_GNUC_UNUSED GError **error) {
   return true;
 }
 
-/* NULL if the whole stack is the runtime's. */
-static char *first_own_function(const Frames *frames) {
-  for (const FrameId *id = frames->ids; id < frames->ids + frames->count; id++) {
-    const Frame *frame = code_frame(frames->code, *id);
-    if (call_is_runtime(frame, NULL)) continue; /* This spares reading its debug information. */
-    const SourceFrames *source = code_source(frames->code, *id);
-    for (const SourceFrame *call = source->frames; call < source->frames + source->count; call++)
-      if (!call_is_runtime(frame, call->function)) return code_call_name(frame, call);
-  }
-  return NULL;
-}
-
 static bool callsite_function(const SqlCall *call, G_GNUC_UNUSED GError **error) {
   Frames frames;
   find_frames(call, &frames);
   if (!frames.count) return true;
   FrameId first = frames.ids[0];
-  char *name = first_own_function(&frames)
-                   ?: code_call_name(code_frame(frames.code, first),
-                                     code_source(frames.code, first)->frames);
+  Call origin = code_origin_of_frames(frames.code, frames.ids, frames.count).call;
+  if (!origin.frame)
+    origin = (Call){code_frame(frames.code, first), code_source(frames.code, first)->frames};
+  char *name = code_call_name(origin.frame, origin.source);
   sqlite3_result_text(call->context, name, -1, g_free);
   return true;
 }
@@ -122,7 +111,7 @@ const SqlFunction stack_functions[] = {
     {"callsite_text", 1, 2, callsite_text, "callsite_id [, calls]",
      "The stack, innermost first, as 'parse (csv.c:88) < main (main.c:12)'"},
     {"callsite_function", 1, 1, callsite_function, "callsite_id",
-     "The innermost function that is not the C or C++ runtime's"},
+     "The function of its origin: the innermost that the program's author wrote"},
     {"stack_contains", 2, 2, stack_contains, "callsite_id, pattern",
      "Whether a function on the stack matches, as for --function"},
     {0},

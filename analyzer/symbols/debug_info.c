@@ -1,12 +1,11 @@
 #include "symbols/debug_info.h"
 
+#include "symbols/dies.h"
 #include "symbols/names.h"
+#include "symbols/signature.h"
 #include "symbols/units.h"
 
-#include <dwarf.h>
-
-/* Bounds on chains of references, which a damaged file can make circular. */
-enum { MOST_REFERENCES = 16, MOST_QUALIFIERS = 32 };
+enum { MOST_QUALIFIERS = 32 }; /* A damaged file can make scopes circular. */
 
 struct DebugInfo {
   Units *units;
@@ -39,26 +38,6 @@ static const char *text_attribute(Dwarf_Die *die, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *number) {
-  Dwarf_Attribute attribute;
-  return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
-}
-
-static bool follow(Dwarf_Die *die, unsigned reference) {
-  Dwarf_Attribute attribute;
-  Dwarf_Die target;
-  if (!dwarf_formref_die(dwarf_attr(die, reference, &attribute), &target)) return false;
-  *die = target;
-  return true;
-}
-
-/* The DIE that stands where the source declared `die`: inside its class or namespace. */
-static Dwarf_Die declaration_of(Dwarf_Die die) {
-  for (int i = 0; i < MOST_REFERENCES; i++)
-    if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification)) break;
-  return die;
-}
-
 static char *demangled_name(Dwarf_Die *die) {
   const char *mangled = text_attribute(die, DW_AT_linkage_name);
   if (!mangled) mangled = text_attribute(die, DW_AT_MIPS_linkage_name);
@@ -79,7 +58,7 @@ static char *qualified_name(DebugInfo *info, Dwarf_Die scope) {
   if (!own_name) return NULL;
   GString *name = g_string_new(own_name);
   for (int i = 0; i < MOST_QUALIFIERS; i++) {
-    scope = declaration_of(scope);
+    scope = die_declaration(scope);
     if (!unit_scopes_leave(units_scopes(info->units, &scope), &scope)) break;
     g_autofree char *function =
         dwarf_tag(&scope) == DW_TAG_subprogram ? demangled_name(&scope) : NULL;
@@ -91,7 +70,7 @@ static char *qualified_name(DebugInfo *info, Dwarf_Die scope) {
 }
 
 static const char *function_name(DebugInfo *info, Dwarf_Die function) {
-  follow(&function, DW_AT_abstract_origin);
+  die_follow(&function, DW_AT_abstract_origin);
   const char *known = g_hash_table_lookup(info->function_names, function.addr);
   if (known) return known;
   g_autofree char *name = demangled_name(&function);
@@ -129,9 +108,9 @@ static SourceFrame line_at(DebugInfo *info, Dwarf_Die *unit, uint64_t address) {
 static SourceFrame line_of_call(DebugInfo *info, Dwarf_Die *unit, Dwarf_Die *call) {
   Dwarf_Word file = 0, line = 0;
   Dwarf_Files *files = NULL;
-  if (!number_attribute(call, DW_AT_call_file, &file) || dwarf_getsrcfiles(unit, &files, NULL) != 0)
+  if (!die_number(call, DW_AT_call_file, &file) || dwarf_getsrcfiles(unit, &files, NULL) != 0)
     return (SourceFrame){0};
-  number_attribute(call, DW_AT_call_line, &line);
+  die_number(call, DW_AT_call_line, &line);
   return (SourceFrame){.file = file_name(info, unit, dwarf_filesrc(files, file, NULL, NULL)),
                        .line = (uint32_t)line};
 }
@@ -146,11 +125,13 @@ void debug_info_frames(DebugInfo *info, uint64_t address, const char *function, 
   bool in_scope = unit_scopes_at(scopes, address, &scope);
   while (in_scope && dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
     frame.function = function_name(info, scope);
+    frame.signature = signature_of(scope);
     g_array_append_val(frames, frame);
     frame = line_of_call(info, &unit, &scope);
     in_scope = unit_scopes_leave(scopes, &scope);
   }
   frame.function = function || !in_scope ? function : function_name(info, scope);
+  if (in_scope) frame.signature = signature_of(scope);
   g_array_append_val(frames, frame);
 }
 

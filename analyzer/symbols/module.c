@@ -208,7 +208,8 @@ static void unpack_frames(ModuleSymbols *module, const PackedAddress *packed, GA
   for (const PackFrame *row = packed->rows; row < packed->rows + packed->count; row++) {
     SourceFrame frame = {.function = packed_name(module, packed, row->function),
                          .file = packed_name(module, packed, row->file),
-                         .line = row->line};
+                         .line = row->line,
+                         .signature = row->signature};
     g_array_append_val(frames, frame);
   }
 }

@@ -45,7 +45,7 @@ static uint32_t add_text(PackWriter *writer, const char *text) {
 
 void pack_add_call(PackWriter *writer, uint64_t return_offset, const char *symbol,
                    SourceFrame call) {
-  PackFrame row = {.return_offset = return_offset, .line = call.line};
+  PackFrame row = {.return_offset = return_offset, .line = call.line, .signature = call.signature};
   row.symbol = add_text(writer, symbol);
   row.function = add_text(writer, call.function);
   row.file = add_text(writer, call.file);
@@ -91,7 +91,8 @@ void pack_copy_calls(PackWriter *writer, const PackedAddress *from) {
   for (const PackFrame *row = from->rows; row < from->rows + from->count; row++)
     pack_add_call(writer, row->return_offset, packed_module_text(from->part, row->symbol),
                   (SourceFrame){packed_module_text(from->part, row->function),
-                                packed_module_text(from->part, row->file), row->line});
+                                packed_module_text(from->part, row->file), row->line,
+                                row->signature});
 }
 
 void pack_copy_module(PackWriter *writer, const PackedModule *from) {

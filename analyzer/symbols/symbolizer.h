@@ -33,10 +33,20 @@ typedef struct {
   uint64_t mtime_ns;
 } ModuleIdentity;
 
+/* What a function's declaration says of the blocks that it may hand out. Packs store these. */
+typedef enum {
+  SIGNATURE_UNKNOWN,
+  SIGNATURE_ALLOCATOR, /* It takes an integer, and gives a `void *`. */
+  SIGNATURE_BYTES,     /* It takes something, and gives a `void *` or a `char *`. */
+  SIGNATURE_OBJECT,    /* It takes something, and gives another pointer. */
+  SIGNATURE_OTHER,
+} Signature;
+
 typedef struct {
   const char *function; /* Demangled, without a clone suffix such as ".cold". NULL if unknown. */
   const char *file;     /* NULL if unknown. */
   uint32_t line;        /* Of the call. 0 if unknown. */
+  Signature signature;
 } SourceFrame;
 
 /* The calls at one address, innermost first. All but the last are inlined. Never empty. */

@@ -50,17 +50,16 @@ ShortText format_amount(Amount amount);
 char *view_call_name(Call call);
 char *view_call_place(Call call);
 
-/* Prints the calls, innermost first, one a line, with templates shortened and the runtime folded.
- */
+/* Prints the calls from the origin outwards, one a line, with templates shortened and the runtime
+ * folded. */
 void view_print_stack(View *view, StackId stack, int indent);
 
 /* Prints "#1  1.50 MiB in 3 blocks (42%)", the process if there are several, and the stack. `rank`
  * is from 1, and the share is of `whole` bytes unless that is 0. */
 void view_print_site(View *view, const Site *site, size_t rank, uint64_t whole);
 
-/* "parse_row (csv.c:88) < load < main" in at most `columns`, from the first call that is not the
- * runtime's. If calls must go, those that tell least go first. Safe for a terminal. The caller
- * frees it. */
+/* "parse_row (csv.c:88) < load < main" in at most `columns`, from the origin outwards. Safe for a
+ * terminal. The caller frees it. */
 char *view_stack_line(View *view, StackId stack, size_t columns);
 
 /* The recording's paths as words of a command, each after a space. The caller frees them. */
@@ -92,7 +91,8 @@ JsonOut *view_json_begin(View *view);
 /* Writes "estimated", "incomplete", "running" and "warnings", and closes the object. */
 void view_json_end(View *view);
 
-/* An array of {function, file, line, module}, innermost first, inlined calls included. */
+/* An array of {function, file, line, module}, innermost first, inlined calls included. Under the
+ * key "stack", it comes with the member "origin". */
 void view_json_stack(View *view, const char *key, StackId stack);
 /* The same into another view's document. */
 void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack);

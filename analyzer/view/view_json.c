@@ -1,4 +1,5 @@
 /* What every report's JSON has in common. */
+#include "code/origin.h"
 #include "view/view.h"
 
 #include <stdlib.h>
@@ -47,7 +48,22 @@ static const char *encoded_frame(View *view, FrameId id) {
   return *encoded;
 }
 
+/* Where frames are numbered, it is the call's place among all of the stack's. */
+static json_t *origin_json(View *view, StackId stack) {
+  Code *code = view->analysis->code;
+  Call origin = code_origin(code, stack).call;
+  if (!origin.frame) return NULL;
+  if (!view->number_frame) return call_json(origin.frame, origin.source);
+  json_int_t place = 0;
+  FOR_EACH_CALL(call, code, stack) {
+    if (call.source == origin.source) break;
+    place++;
+  }
+  return json_integer(place);
+}
+
 void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack) {
+  if (g_str_equal(key, "stack")) json_out_value(out, "origin", origin_json(view, stack));
   json_out_array(out, key);
   FOR_EACH_FRAME(frame, view->analysis->code->stacks, stack) {
     if (view->number_frame)

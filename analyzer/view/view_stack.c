@@ -1,15 +1,17 @@
 /* Call stacks as text. */
 #include "base/text.h"
-#include "code/callers.h"
+#include "code/authors.h"
+#include "code/origin.h"
 #include "view/view.h"
 
 #include <string.h>
 
 enum { SHOWN_CALLS = 12, PLACE_SHARE = 3 };
 
-static bool is_runtime(Call call) { return call_is_runtime(call.frame, call.source->function); }
+static bool is_runtime(Call call) { return call_author(call) == BY_RUNTIME; }
 
 static bool is_unnamed(Call call) { return !call.source->function; }
+static bool is_programs(Call call) { return call_author(call) == BY_PROGRAM && !is_unnamed(call); }
 static bool is_main(Call call) { return g_strcmp0(call.source->function, "main") == 0; }
 
 /* Only names are shown of the runtime, so its debug information is left unread. */
@@ -28,6 +30,8 @@ static void add_calls(GArray *calls, Code *code, FrameId id, bool whole, SourceF
 typedef struct {
   GArray *calls;
   SourceFrame *names;
+  Call callee; /* What the origin called, if that is on the stack and has a name. */
+  bool calls_library;
 } Calls;
 
 static void calls_clear(Calls *calls) {
@@ -54,12 +58,30 @@ static void drop_start_up(Calls *calls) {
   if (count > 0) g_array_set_size(calls->calls, count);
 }
 
+/* What lies inside the origin needs no lines. */
+static void start_at(Calls *calls, Code *code, SiteOrigin origin, const FrameId *frames) {
+  const SourceFrames *source = origin.call.frame->source;
+  g_array_remove_range(calls->calls, 0, (guint)(origin.call.source - source->frames));
+  calls->calls_library = origin.calls_library;
+  if (origin.call.source > source->frames) {
+    calls->callee = (Call){origin.call.frame, origin.call.source - 1};
+  } else if (origin.depth) {
+    const Frame *inner = code_frame(code, frames[origin.depth - 1]);
+    calls->names[0] = (SourceFrame){.function = frame_function(inner)};
+    if (calls->names[0].function && !frame_is_marker(inner))
+      calls->callee = (Call){inner, calls->names};
+  }
+}
+
 static Calls calls_of(View *view, StackId stack, bool whole) {
   Code *code = view->analysis->code;
-  Calls calls = {g_array_new(false, false, sizeof(Call)),
-                 g_new(SourceFrame, stacks_at(code->stacks, stack)->depth)};
-  SourceFrame *name = calls.names;
-  FOR_EACH_FRAME(frame, code->stacks, stack) add_calls(calls.calls, code, frame, whole, name++);
+  FrameId frames[STACK_CAPACITY];
+  size_t count = stack_frames(code->stacks, stack, frames);
+  SiteOrigin origin = whole ? (SiteOrigin){0} : code_origin_of_frames(code, frames, count);
+  Calls calls = {g_array_new(false, false, sizeof(Call)), .names = g_new(SourceFrame, count)};
+  for (size_t i = origin.depth; i < count; i++)
+    add_calls(calls.calls, code, frames[i], whole, &calls.names[i]);
+  if (origin.call.frame) start_at(&calls, code, origin, frames);
   if (!whole) drop_start_up(&calls);
   return calls;
 }
@@ -82,25 +104,26 @@ char *view_call_place(Call call) { return place_of(call, false); }
 
 static size_t width_of(const char *text) { return (size_t)g_utf8_strlen(text, -1); }
 
-static bool is_telling(Call call) {
-  if (is_runtime(call) || is_unnamed(call) || frame_is_marker(call.frame)) return false;
-  g_autofree char *name = short_name(call);
-  return !function_is_helper(name);
+/* "via xmalloc" after `separator`, or "". */
+static char *describe_callee(Call callee, const char *separator) {
+  if (!callee.frame || is_unnamed(callee)) return g_strdup("");
+  g_autofree char *name = short_name(callee);
+  g_autofree char *fitted = text_fit_end(name, view_columns() / PLACE_SHARE);
+  return g_strconcat(separator, "via ", fitted, NULL);
 }
 
-static bool is_telling_in_program(Call call) {
-  const Module *module = call.frame->module;
-  return !(module && strstr(module->name, ".so")) && is_telling(call);
-}
-
-/* The index of the innermost, or the number of calls if there is none. */
-static guint find_call(const Calls *calls, bool (*is_kind)(Call)) {
+/* The index of the executable's own call into its shared libraries, or the number of calls. */
+static guint find_executables_call(const Calls *calls) {
   guint index = 0;
-  while (index < calls->calls->len && !is_kind(call_at(calls, index))) index++;
+  for (; index < calls->calls->len; index++) {
+    Call call = call_at(calls, index);
+    bool is_shared = call.frame->module && strstr(call.frame->module->name, ".so");
+    if (!is_shared && is_programs(call)) break;
+  }
   return index;
 }
 
-static void print_call(Call call, int indent, bool whole, guint times) {
+static void print_call(Call call, int indent, bool whole, guint times, Call callee) {
   g_autofree char *raw_place = place_of(call, whole);
   g_autofree char *place = text_fit_end(raw_place, whole ? SIZE_MAX : view_columns() / PLACE_SHARE);
   g_autofree char *repeats =
@@ -109,8 +132,10 @@ static void print_call(Call call, int indent, bool whole, guint times) {
   size_t room = view_columns() - (size_t)indent - width_of(place) - strlen(repeats) - 2;
   g_autofree char *raw_name = whole ? code_call_name(call.frame, call.source) : short_name(call);
   g_autofree char *name = text_fit_end(raw_name, whole ? SIZE_MAX : room);
-  printf("%*s%s%s%s%s%s%s%s\n", indent, "", is_runtime(call) ? style(STYLE_DIM) : "", name,
-         style(STYLE_DIM), *place ? "  " : "", place, repeats, style(STYLE_PLAIN));
+  g_autofree char *via = describe_callee(callee, "  ");
+  if (width_of(name) + width_of(via) > room) *via = '\0';
+  printf("%*s%s%s%s%s%s%s%s%s\n", indent, "", is_runtime(call) ? style(STYLE_DIM) : "", name,
+         style(STYLE_DIM), *place ? "  " : "", place, repeats, via, style(STYLE_PLAIN));
 }
 
 /* Whether two neighbouring calls are shown as one: the runtime's own, those with no names in one
@@ -133,13 +158,13 @@ static void print_gap(guint calls, int indent) {
            style(STYLE_PLAIN));
 }
 
-/* However deep the libraries go, the program's own call into them is shown. */
+/* However deep its libraries go, the executable's call into them is shown. */
 static void print_remainder(const Calls *calls, guint next, int indent) {
   guint count = calls->calls->len;
-  guint own = find_call(calls, is_telling_in_program);
+  guint own = find_executables_call(calls);
   if (own >= next && own < count) {
     print_gap(own - next, indent);
-    print_call(call_at(calls, own), indent, false, 1);
+    print_call(call_at(calls, own), indent, false, 1, (Call){0});
     next = own + 1;
   }
   print_gap(count - next, indent);
@@ -154,10 +179,11 @@ void view_print_stack(View *view, StackId stack, int indent) {
        shown++) {
     guint end = whole ? next + 1 : run_end(&calls, next);
     Call call = call_at(&calls, is_runtime(call_at(&calls, next)) ? end - 1 : next);
-    print_call(call, indent, whole, is_runtime(call) ? 1 : end - next);
+    print_call(call, indent, whole, is_runtime(call) ? 1 : end - next,
+               next ? (Call){0} : calls.callee);
     next = end;
   }
-  if (next < count) print_remainder(&calls, next, indent);
+  print_remainder(&calls, next, indent);
   if (count == 0) printf("%*s%s\n", indent, "", analysis_empty_stack_name(view->analysis));
 }
 
@@ -180,6 +206,8 @@ static void keep_best_kind(Calls *calls) {
   enum { TELLING_NAMES = 3 };
   bool (*is_shown)(Call) = count_calls(calls, is_own) ? is_own : is_any;
   if (count_calls(calls, is_named_own) >= TELLING_NAMES) is_shown = is_named_own;
+  if (calls->calls->len && is_programs(call_at(calls, 0)) && !call_at(calls, 0).frame->module)
+    is_shown = is_programs; /* An interpreter's frames lie between those of its program. */
   const SourceFrame *previous = NULL;
   guint kept = 0;
   for (guint i = 0; i < calls->calls->len; i++) {
@@ -198,42 +226,40 @@ static char *call_in_line(Call call, bool with_place) {
   return text_safe(text);
 }
 
-/* The chosen calls, with "..." for each run of the others. */
-static char *join_calls(const Calls *calls, const bool *chosen) {
-  GString *line = g_string_new(NULL);
-  bool first = true;
-  for (guint i = 0; i < calls->calls->len; i++) {
-    if (!chosen[i] && i > 0 && !chosen[i - 1]) continue;
-    g_autofree char *text = chosen[i] ? call_in_line(call_at(calls, i), first) : g_strdup("...");
-    g_string_append_printf(line, "%s%s", i ? " < " : "", text);
-    first &= !chosen[i];
+/* The origin, those of its callers that are chosen, and "..." for each run of the others. */
+static char *join_calls(const char *origin, const Calls *calls, const bool *chosen) {
+  GString *line = g_string_new(origin);
+  for (guint i = 1; i < calls->calls->len; i++) {
+    if (!chosen[i] && !chosen[i - 1]) continue;
+    g_autofree char *text = chosen[i] ? call_in_line(call_at(calls, i), false) : g_strdup("...");
+    g_string_append_printf(line, " < %s", text);
   }
   return g_string_free(line, false);
 }
 
-static bool choose_if_it_fits(const Calls *calls, bool *chosen, guint index, size_t columns) {
-  if (index >= calls->calls->len || chosen[index]) return true;
+static bool choose_if_it_fits(const char *origin, const Calls *calls, bool *chosen, guint index,
+                              size_t columns) {
+  if (chosen[index]) return true;
   chosen[index] = true;
-  g_autofree char *line = join_calls(calls, chosen);
+  g_autofree char *line = join_calls(origin, calls, chosen);
   return chosen[index] = width_of(line) <= columns;
 }
 
-/* The first to get room is the program's own call, then the first past the allocator's wrappers,
- * which may be a library's, then the rest from the innermost. main() says little. */
+/* The first to get room is the origin, then the library that it called, then the executable's call
+ * into its own libraries, then the rest from the innermost. main() says little. */
 static char *fit_calls(const Calls *calls, size_t columns) {
   guint count = calls->calls->len;
+  g_autofree char *alone = call_in_line(call_at(calls, 0), true);
+  g_autofree char *via = describe_callee(calls->calls_library ? calls->callee : (Call){0}, " ");
+  g_autofree char *origin =
+      g_strconcat(alone, width_of(alone) + width_of(via) <= columns ? via : "", NULL);
   g_autofree bool *chosen = g_new0(bool, count);
-  guint telling = find_call(calls, is_telling) % count;
-  guint own = find_call(calls, is_telling_in_program);
-  guint needed = own < count && !is_main(call_at(calls, own)) ? own : telling;
-  if (!choose_if_it_fits(calls, chosen, needed, columns)) {
-    g_autofree char *alone = call_in_line(call_at(calls, needed), true);
-    return text_fit_end(alone, columns);
-  }
-  choose_if_it_fits(calls, chosen, telling, columns);
-  for (guint i = 0; i < count && choose_if_it_fits(calls, chosen, i, columns);) i++;
-  for (guint i = telling; i < count && choose_if_it_fits(calls, chosen, i, columns);) i++;
-  return join_calls(calls, chosen);
+  if (!choose_if_it_fits(origin, calls, chosen, 0, columns)) return text_fit_end(origin, columns);
+  guint own = find_executables_call(calls);
+  if (own < count && !is_main(call_at(calls, own)))
+    choose_if_it_fits(origin, calls, chosen, own, columns);
+  for (guint i = 1; i < count && choose_if_it_fits(origin, calls, chosen, i, columns);) i++;
+  return join_calls(origin, calls, chosen);
 }
 
 char *view_stack_line(View *view, StackId stack, size_t columns) {

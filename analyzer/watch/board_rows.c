@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/order.h"
 #include "base/text.h"
-#include "code/callers.h"
+#include "code/authors.h"
 
 #define RECENT_TIME (10 * NS_PER_SECOND)
 
@@ -175,8 +175,7 @@ static GArray *calls_of(Code *code, StackId stack) {
   g_array_set_clear_func(calls, clear_call);
   FOR_EACH_CALL(call, code, stack) {
     g_autofree char *name = view_call_name(call), *place = view_call_place(call);
-    BoardCall shown = {text_safe(name), text_safe(place),
-                       call_is_runtime(call.frame, call.source->function)};
+    BoardCall shown = {text_safe(name), text_safe(place), call_author(call) == BY_RUNTIME};
     g_array_append_val(calls, shown);
   }
   return calls;

@@ -13,7 +13,7 @@ static FrameId python_frame(const char *function, const char *file, uint32_t lin
   g_autofree char *function_copy = g_strdup(function);
   g_autofree char *file_copy = g_strdup(file);
   return code_intern_named_frame(code, FRAME_IS_PYTHON,
-                                 (SourceFrame){function_copy, file_copy, line});
+                                 (SourceFrame){function_copy, file_copy, .line = line});
 }
 
 Test(named_frames, one_line_is_one_frame) {

@@ -48,6 +48,8 @@ interface Amount {
 interface Site extends Amount {
   upid: number;
   stack: Stack;
+  /** The place of the origin among the calls of the stack. */
+  origin: number | null;
 }
 
 interface ProcessSummary {
@@ -158,6 +160,7 @@ interface Holder {
   kind: "shared" | "lost" | "unseen" | "root" | "site";
   root?: { description: string };
   stack: Stack;
+  origin: number | null;
 }
 
 interface Retainers {
@@ -257,4 +260,5 @@ interface GraphNode {
   effective_size: number;
   blocks: number;
   stack?: Stack;
+  origin?: number | null;
 }

@@ -34,13 +34,16 @@ typedef struct {
   uint32_t variables;
 } PackModule;
 
+enum { PACK_LINE_BITS = 28 };
+
 /* Sorted by offset. The rows of one offset are its inlined calls, innermost first. */
 typedef struct {
   uint64_t return_offset;
   uint32_t symbol;   /* text: the function according to the symbol table alone */
   uint32_t function; /* text */
   uint32_t file;     /* text */
-  uint32_t line;
+  uint32_t line : PACK_LINE_BITS;
+  uint32_t signature : 32 - PACK_LINE_BITS; /* The high bits. 0 is unknown. */
 } PackFrame;
 
 typedef struct {

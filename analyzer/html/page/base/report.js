@@ -77,11 +77,10 @@ export function callPlace({ name, file, line, module }) {
 }
 
 /**
- * A stack's calls, from the first that is not the runtime's.
+ * A stack's calls, from its origin.
  * @param {Stack} stack
+ * @param {number | null} [origin]
  */
-export function ownCalls(stack) {
-  const calls = stack.flatMap(callsAt);
-  const first = calls.findIndex((call) => !call.runtime);
-  return calls.slice(Math.max(first, 0));
+export function ownCalls(stack, origin) {
+  return stack.flatMap(callsAt).slice(origin ?? 0);
 }

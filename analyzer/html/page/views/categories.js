@@ -28,7 +28,7 @@ function amountRow(label, { bytes, blocks }, whole, highest) {
  * @param {number} whole
  */
 function addOwnBlocks(row, { sites, shallow_bytes: bytes, shallow_blocks: blocks }, whole) {
-  const rows = sites.map((site) => amountRow(stackLine(site.stack), site, whole));
+  const rows = sites.map((site) => amountRow(stackLine(site.stack, site.origin), site, whole));
   const rest = unlisted({ bytes, blocks }, sites);
   if (rest.blocks) rows.push(amountRow(element("span", "dim", "Smaller sites"), rest, whole));
   row.open = row.children.length > 0;

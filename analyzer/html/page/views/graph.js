@@ -15,9 +15,9 @@ function nodeTable({ nodes, edges, total_bytes: total }) {
   const targets = new Map(edges.map(({ source, target }) => [source, nodes[target].path]));
   /** @type {TreeRow[]} */
   const rows = nodes.map(
-    ({ id, parent, name, stack, size, effective_size: effective, blocks }) => ({
+    ({ id, parent, name, stack, origin, size, effective_size: effective, blocks }) => ({
       cells: [
-        stack ? stackLine(stack) : name,
+        stack ? stackLine(stack, origin) : name,
         formatBytes(size),
         formatBytes(effective),
         meter(effective, total),

@@ -28,8 +28,8 @@ function holderOf({ nodes }, id) {
 }
 
 /** @param {Holder} holder */
-function holderLabel({ kind, root, stack }) {
-  if (kind === "site") return stackLine(stack);
+function holderLabel({ kind, root, stack, origin }) {
+  if (kind === "site") return stackLine(stack, origin);
   const text = kind === "root" ? root?.description : HOLDER_LABELS[kind];
   return element("b", kind === "lost" ? "toned bad" : "", text);
 }

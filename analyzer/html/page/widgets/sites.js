@@ -12,9 +12,10 @@ const ROWS_AT_FIRST = 10;
 /**
  * "parse_row csv.c:88 ← load ← main"
  * @param {Stack} stack
+ * @param {number | null} [origin]
  */
-export function stackLine(stack) {
-  const [first, ...rest] = ownCalls(stack);
+export function stackLine(stack, origin) {
+  const [first, ...rest] = ownCalls(stack, origin);
   if (!first) return element("span", "stack-line dim", "No stack was recorded");
   const callers = rest.filter((call) => !call.runtime).slice(0, CALLERS_IN_A_LINE);
   return element("span", "stack-line", [
@@ -53,7 +54,7 @@ export function siteRow(site, { figure, share, color, picture, facts, more }) {
   const spans = [...facts, owner].map((fact) => fact && element("span", {}, fact));
   const summary = element("summary", {}, [
     element("span", "figure", element("b", {}, figure), meter(share, 1, color)),
-    element("span", "what", stackLine(site.stack), element("span", "facts", spans)),
+    element("span", "what", stackLine(site.stack, site.origin), element("span", "facts", spans)),
     picture,
   ]);
   const row = element("details", "site", summary);

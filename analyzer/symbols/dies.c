@@ -1,0 +1,27 @@
+#include "symbols/dies.h"
+
+bool die_number(Dwarf_Die *die, unsigned attribute, Dwarf_Word *number) {
+  Dwarf_Attribute found;
+  return dwarf_formudata(dwarf_attr(die, attribute, &found), number) == 0;
+}
+
+bool die_follow(Dwarf_Die *die, unsigned reference) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die target;
+  if (!dwarf_formref_die(dwarf_attr(die, reference, &attribute), &target)) return false;
+  *die = target;
+  return true;
+}
+
+Dwarf_Die die_declaration(Dwarf_Die die) {
+  for (int i = 0; i < MOST_REFERENCES; i++)
+    if (!die_follow(&die, DW_AT_abstract_origin) && !die_follow(&die, DW_AT_specification)) break;
+  return die;
+}
+
+bool die_enter_type(Dwarf_Die *die) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die type;
+  return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) &&
+         dwarf_peel_type(&type, die) == 0;
+}
