@@ -6,6 +6,7 @@ pkg_check_modules(CURSES REQUIRED ncursesw)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/plan/[^/]*$")
 add_library(heapledger_analyzer STATIC ${sources})
 target_include_directories(heapledger_analyzer PUBLIC .)
 target_compile_definitions(heapledger_analyzer PUBLIC
@@ -57,3 +58,13 @@ add_executable(heapledger main.c)
 target_link_libraries(heapledger PRIVATE heapledger_analyzer)
 add_dependencies(heapledger heapledger_preload)
 set_target_properties(heapledger PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The recorder runs this. It is a program of its own, so that no report has to load the decoder.
+pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET GLOBAL capstone>=4.0)
+file(GLOB planner_sources CONFIGURE_DEPENDS plan/*.c plan/arch/${CMAKE_SYSTEM_PROCESSOR}/*.c)
+add_executable(heapledger_plan ${planner_sources})
+target_link_libraries(heapledger_plan PRIVATE heapledger_analyzer PkgConfig::CAPSTONE)
+target_link_options(heapledger_plan PRIVATE LINKER:--as-needed)
+add_dependencies(heapledger heapledger_plan)
+set_target_properties(heapledger_plan PROPERTIES OUTPUT_NAME heapledger-plan
+                                                 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

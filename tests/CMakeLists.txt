@@ -38,10 +38,11 @@ foreach(kind unit e2e)
   endforeach()
 endforeach()
 
+target_link_libraries(unit_plan_aarch64 PRIVATE PkgConfig::CAPSTONE)
 target_compile_definitions(e2e_linkage PRIVATE RECORDER_HAS_OWN_LZ4=$<BOOL:${LZ4_ARCHIVE_FITS}>)
 
 # These exercise the recorder, which no sanitizer can be linked into.
-set_tests_properties(e2e_footprint e2e_hosts e2e_linkage e2e_privacy e2e_real_programs e2e_stacks e2e_untraceable
+set_tests_properties(e2e_allocators e2e_footprint e2e_hosts e2e_linkage e2e_privacy e2e_real_programs e2e_stacks e2e_untraceable
   PROPERTIES LABELS "e2e;recorder")
 
 # Only so that the golden recordings' program is still compiled and linted.

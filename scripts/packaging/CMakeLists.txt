@@ -18,6 +18,7 @@ file(RELATIVE_PATH pkgconfig_to_include
 configure_file(heapledger.pc.in heapledger.pc @ONLY)
 
 install(TARGETS heapledger heapledger_preload heapledger_api EXPORT heapledger)
+install(TARGETS heapledger_plan DESTINATION ${CMAKE_INSTALL_LIBDIR}/heapledger)
 install(EXPORT heapledger NAMESPACE heapledger:: FILE heapledger-config.cmake
         DESTINATION ${cmake_directory})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/heapledger-config-version.cmake
