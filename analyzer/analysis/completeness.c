@@ -47,6 +47,8 @@ static void judge_gap(Analysis *analysis, Process *process, const Notice *gap) {
          " loaded %s with RTLD_DEEPBIND or dlmopen, so that library's allocations and frees are "
          "missing.",
          gap->text);
+  else if (gap->code == GAP_OWN_ALLOCATOR)
+    WARN(process, " has an allocator of its own, whose blocks are missing: %s.", gap->text);
   else
     WARN(process, " dropped some events.");
 }

@@ -1,6 +1,7 @@
 #include "analysis/process.h"
 
 #include "analysis/category_tree.h"
+#include "base/address_ranges.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -43,6 +44,7 @@ Process *process_new(Upid upid, const Image *image) {
                        .suppressions = g_string_new(NULL),
                        .categories = g_array_new(false, false, sizeof(DeclaredCategory)),
                        .heaps = g_array_new(false, false, sizeof(uint32_t)),
+                       .allocator_data = g_array_new(false, false, sizeof(AddressRange)),
                        .gaps = g_array_new(false, false, sizeof(Notice)),
                        .spawns = g_array_new(false, false, sizeof(Notice)),
                        .threads = g_array_new(false, false, sizeof(Utid)),
@@ -60,6 +62,7 @@ void process_free(Process *process) {
   g_string_free(process->suppressions, true);
   g_array_unref(process->categories);
   g_array_unref(process->heaps);
+  g_array_unref(process->allocator_data);
   g_array_unref(process->gaps);
   g_array_unref(process->spawns);
   g_array_unref(process->threads);

@@ -67,13 +67,14 @@ struct Process {
   bool needed;   /* It is selected, or an ancestor by fork of one that is. */
 
   /* Known, if it is needed, once the index is up to date. */
-  Figures figures;       /* At its end. */
-  GArray *modules;       /* LoadedModule, in the order of loading. Some may be unloaded. */
-  GString *suppressions; /* The program's own. */
-  GArray *categories;    /* DeclaredCategory */
-  GArray *heaps;         /* uint32_t: the ids of those that it declared. */
-  GArray *threads;       /* Utid, in the order of their first events. */
-  GArray *gaps, *spawns; /* Notice */
+  Figures figures;        /* At its end. */
+  GArray *modules;        /* LoadedModule, in the order of loading. Some may be unloaded. */
+  GString *suppressions;  /* The program's own. */
+  GArray *categories;     /* DeclaredCategory */
+  GArray *heaps;          /* uint32_t: the ids of those that it declared. */
+  GArray *threads;        /* Utid, in the order of their first events. */
+  GArray *allocator_data; /* AddressRange: the globals of allocators that are built in. */
+  GArray *gaps, *spawns;  /* Notice */
 };
 
 Process *process_new(Upid upid, const Image *image);

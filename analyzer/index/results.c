@@ -75,6 +75,7 @@ static void archive_figures(void *self, Archive *archive) {
   if (!archive_require(archive, fingerprint == fingerprint_of(process))) return;
   ARCHIVE(archive, process->figures);
   archive_modules(process->modules, subject->analysis->code, archive);
+  archive_array(archive, process->allocator_data);
   archive_declarations(process, subject->analysis, archive);
   notices_archive(process->gaps, subject->analysis, archive);
   notices_archive(process->spawns, subject->analysis, archive);

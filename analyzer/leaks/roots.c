@@ -15,6 +15,7 @@ typedef struct {
 /* Where they overlap, the earlier layer decides. */
 typedef enum {
   LAYER_STACKS,
+  LAYER_ALLOCATOR,
   LAYER_MODULES,
   LAYER_MAPPED,
   LAYER_ARENAS,
@@ -85,6 +86,15 @@ static void add_modules(RootMap *map, const ScanLayout *layout) {
   }
 }
 
+static void add_allocator_data(RootMap *map) {
+  const GArray *data = map->process->allocator_data;
+  for (guint i = 0; i < data->len; i++) {
+    AddressRange range = g_array_index(data, AddressRange, i);
+    add_range(map, LAYER_ALLOCATOR, range.start, range.end, no_root);
+  }
+  ranges_sort(map->layers[LAYER_ALLOCATOR]);
+}
+
 /* An allocator may map its memory from a constructor, where that looks like the program's doing. */
 static void add_mapped(RootMap *map, const Live *live, const BlockIndex *index) {
   LiveIterator blocks = live_blocks(live, LIVE_EVERYTHING);
@@ -116,7 +126,7 @@ static uint32_t thread_with_storage_in(const Process *process, const ScanLayout 
 
 static void add_mapping(RootMap *map, const ScanLayout *layout, const ScanMapping *mapping) {
   Root root = {.kind = ROOT_MAPPING, .tid = thread_with_storage_in(map->process, layout, mapping)};
-  if (strcmp(mapping->name, "[heap]") == 0 && uses_glibc(map->process))
+  if (strcmp(mapping->name, "[heap]") == 0 && may_use_glibc(map->process))
     root = no_root;
   else if (*mapping->name)
     root.name = analysis_intern_name(map->analysis, mapping->name);
@@ -139,9 +149,10 @@ RootMap *root_map_new(const ProcessState *state, const ScanLayout *layout, const
     map->layers[layer] = g_array_new(FALSE, FALSE, sizeof(RootRange));
   for (guint i = 0; i < layout->stacks->len; i++)
     add_stack(map, &g_array_index(layout->stacks, ScanStack, i));
+  add_allocator_data(map);
   add_modules(map, layout);
   add_mapped(map, state->live, index);
-  if (uses_glibc(state->process)) add_arena_heaps(map, layout);
+  if (may_use_glibc(state->process)) add_arena_heaps(map, layout);
   for (guint i = 0; i < layout->mappings->len; i++)
     add_mapping(map, layout, &g_array_index(layout->mappings, ScanMapping, i));
   return map;

@@ -20,6 +20,11 @@ static inline bool uses_glibc(const Process *process) {
   return process->image->header.flags & PROCESS_GLIBC_MALLOC;
 }
 
+/* Alone, or beside an allocator that was diverted. */
+static inline bool may_use_glibc(const Process *process) {
+  return process->image->header.flags & (PROCESS_GLIBC_MALLOC | PROCESS_TWO_ALLOCATORS);
+}
+
 /* Until then, glibc before 2.42 has not set up its main arena. */
 static inline bool has_used_malloc(const Figures *figures) {
   return figures->traits & JOINED_LATE || figures->totals[ON_MALLOC].allocated.blocks ||

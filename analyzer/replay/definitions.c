@@ -1,4 +1,5 @@
 /* Reads a process's definitions: modules, frames, categories, heaps and known gaps. */
+#include "base/address_ranges.h"
 #include "read/records.h"
 #include "replay/generated.h"
 #include "replay/run.h"
@@ -77,8 +78,15 @@ static void define_heap(Run *run, Cursor *fields) {
 static void define_gap(Run *run, Cursor *fields) {
   GapKind kind = (GapKind)field_number(fields);
   g_autofree char *detail = field_string(fields);
-  if (kind == GAP_DEEPBIND) run->state.figures.traits |= HAS_BLIND_SPOT;
+  if (kind == GAP_DEEPBIND || kind == GAP_OWN_ALLOCATOR)
+    run->state.figures.traits |= HAS_BLIND_SPOT;
   add_notice(run, (Notice){.kind = NOTICE_GAP, .code = kind, .text = detail});
+}
+
+static void define_allocator_data(Run *run, Cursor *fields) {
+  AddressRange range = {.start = field_number(fields)};
+  range.end = range.start + field_number(fields);
+  g_array_append_val(run->process->allocator_data, range);
 }
 
 static void define(Run *run, Record *record) {
@@ -88,6 +96,7 @@ static void define(Run *run, Record *record) {
   case RECORD_FRAME: define_frame(run, fields); break;
   case RECORD_CATEGORY: define_category(run, fields); break;
   case RECORD_HEAP: define_heap(run, fields); break;
+  case RECORD_ALLOCATOR_DATA: define_allocator_data(run, fields); break;
   case RECORD_GAP: define_gap(run, fields); break;
   case RECORD_SUPPRESSIONS: {
     g_autofree char *piece = field_string(fields);

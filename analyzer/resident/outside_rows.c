@@ -51,7 +51,8 @@ static void count_files(Counter *counter) {
   uint64_t *rows = counter->shape->ledger.rows;
   for (guint i = 0; i < counter->layout->mappings->len; i++) {
     const ScanMapping *mapping = &g_array_index(counter->layout->mappings, ScanMapping, i);
-    if (is_anonymous(mapping)) continue;
+    if (is_anonymous(mapping) || ranges_find(counter->shape->segments, mapping->range.start, NULL))
+      continue;
     range_set_add(counter->counted, mapping->range);
     if (is_recorders_file(mapping)) {
       rows[LEDGER_RECORDER] += mapping->resident_bytes;

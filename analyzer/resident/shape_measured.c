@@ -101,7 +101,8 @@ static void add_glibc_heaps(ShapeBuilder *builder) {
 /* Whether it holds a block that cannot have a mapping of its own. */
 static bool is_carved_up(const HeapShape *shape, const ScanMapping *mapping) {
   const BlockIndex *index = shape->index;
-  if (mapping->flags & (MAPPING_FILE | MAPPING_SHARED)) return false;
+  /* An allocator that is built in may hand out an array of the program's. */
+  if (mapping->flags & (MAPPING_SHARED | (shape->ledger.glibc ? MAPPING_FILE : 0))) return false;
   for (uint32_t i = block_index_first_above(index, mapping->range.start);
        block_index_start(index, i) < mapping->range.end; i++)
     if (!shape->ledger.glibc || !starts_like_a_mapping(block_index_at(index, i))) return true;

@@ -1,12 +1,16 @@
 #include "hooks/allocate.h"
 
+#include "divert/diverted.h"
 #include "events/pause.h"
 
 void *call_malloc(AllocatorCall *request) { return real.malloc(request->size); }
 
+void *already_allocated(AllocatorCall *request) { return request->block; }
+
 bool is_allocators_own_call(Caller caller) {
-  return thread_is_in_hook() &&
-         (span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot));
+  if (!thread_is_in_hook() && !this_thread.in_allocator) return false;
+  return span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot) ||
+         diverted_is_inner_call(*caller.slot);
 }
 
 static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_clzll(number - 1); }

@@ -19,12 +19,13 @@ struct AllocatorCall {
 };
 
 void *call_malloc(AllocatorCall *request);
+void *already_allocated(AllocatorCall *request);
 
 /* These handle every case. The `plainly` ones are shortcuts for the most common. */
 void *allocate_slowly(AllocatorCall *request, Caller caller);
 void release_slowly(void *block, Caller caller);
-/* For a call that is like realloc of a block. */
-void *resize_slowly(AllocatorCall *request, Caller caller);
+/* For a call that is like realloc. */
+void *resize_any(AllocatorCall *request, Caller caller);
 
 /* Records a free that is about to be made. Returns the stream to leave after it, or NULL. */
 Stream *record_release(void *block, Caller caller);
@@ -34,6 +35,9 @@ void record_allocation(Stream *stream, const void *block, const AllocatorCall *r
                        Caller caller);
 /* An allocator may implement one entry point with another. That block is counted by the first. */
 bool is_allocators_own_call(Caller caller);
+
+/* Until this is called, a scan takes the words past a block's requested size for leftovers. */
+void note_use_of_slack(void);
 
 void *allocate_plainly(size_t size, Caller caller);
 void release_plainly(void *block, Caller caller);

@@ -1,7 +1,7 @@
 /* What is done once for each program, however many recordings it has. */
 #include "common/os/clock.h"
 #include "common/os/sys.h"
-#include "hooks/jemalloc.h"
+#include "hooks/allocators.h"
 #include "hooks/lsan.h"
 #include "hooks/operators.h"
 #include "hooks/spawn.h"
@@ -26,7 +26,7 @@ bool hooks_install(void) {
     return false;
   }
   operators_install();
-  jemalloc_install();
+  allocators_install();
   pidfd_spawn_install();
   threads_install();
   lsan_install();

@@ -64,8 +64,7 @@ EXPORT void *valloc(size_t size) {
   return allocate(&request, THIS_CALLER());
 }
 
-/* Until this is called, a scan takes the words past a block's requested size for leftovers. */
-static void note_use_of_slack(void) {
+void note_use_of_slack(void) {
   static _Atomic bool noted;
   if (likely(atomic_load_explicit(&noted, memory_order_relaxed))) return;
   image_ensure_started();

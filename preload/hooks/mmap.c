@@ -1,5 +1,6 @@
 /* Memory that the program takes from the kernel itself. glibc's own calls do not come here. */
 #include "common/os/sys.h"
+#include "divert/diverted.h"
 #include "events/events.h"
 #include "events/owners.h"
 #include "events/pause.h"
@@ -27,8 +28,9 @@ static void put_unmap(Stream *stream, Span range, Caller caller) {
 }
 
 static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
-  bool by_allocator =
-      span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot);
+  bool by_allocator = span_has(host.allocator, *caller.slot) ||
+                      span_has(host.recorder, *caller.slot) ||
+                      diverted_is_mapping_call(*caller.slot);
   /* Go reserves a gigabyte as it starts, and maps each part again before it uses it. */
   bool is_go_reservation = flags & MAPPED_BY_GO && protection == PROT_NONE;
   Field fields[] = {NUMBER(range.start), NUMBER(range.bytes), NUMBER(protection),

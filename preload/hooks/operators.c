@@ -95,8 +95,6 @@ static void *call_aligned(AllocatorCall *request) {
   return real.posix_memalign(&block, alignment, request->size ?: 1) == 0 ? block : NULL;
 }
 
-static void *already_allocated(AllocatorCall *request) { return request->block; }
-
 static NOINLINE void *forward_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
                                   Caller caller) {
   void *block = forward_of(which)(size, second, third);

@@ -9,10 +9,12 @@ static void *call_realloc(AllocatorCall *request) {
 }
 
 /* The loader may grow a table that it first allocated on the recorder's behalf. */
-static void *move_from_internal(void *old, size_t size, Caller caller) {
-  void *block = allocate_slowly(&(AllocatorCall){.call = call_malloc, .size = size}, caller);
+static void *move_from_internal(AllocatorCall *request, Caller caller) {
+  void *old = request->block;
+  request->block = NULL;
+  void *block = allocate_slowly(request, caller);
   size_t old_size = internal_size(old);
-  return block ? memcpy(block, old, old_size < size ? old_size : size) : NULL;
+  return block ? memcpy(block, old, old_size < request->size ? old_size : request->size) : NULL;
 }
 
 /* Another thread may get the old address, and the image end, before the free is published. The
@@ -48,12 +50,18 @@ ALWAYS_INLINE void *resize(AllocatorCall *request, Caller caller) {
   return block;
 }
 
-void *resize_slowly(AllocatorCall *request, Caller caller) { return resize(request, caller); }
+ALWAYS_INLINE void *resize_or_allocate(AllocatorCall *request, Caller caller) {
+  if (unlikely(is_internal(request->block))) return move_from_internal(request, caller);
+  return request->block ? resize(request, caller) : allocate(request, caller);
+}
+
+void *resize_any(AllocatorCall *request, Caller caller) {
+  return resize_or_allocate(request, caller);
+}
 
 static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) {
-  if (unlikely(is_internal(old))) return move_from_internal(old, size, caller);
   AllocatorCall request = {.call = call_realloc, .block = old, .size = size};
-  return old ? resize(&request, caller) : allocate(&request, caller);
+  return resize_or_allocate(&request, caller);
 }
 
 ALWAYS_INLINE void *reallocate(void *old, size_t size, Caller caller) {
@@ -71,6 +79,6 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size) {
   }
   image_ensure_started();
   /* The C library's goes on to a realloc that the program has replaced. */
-  if (host.obstacle) return real.reallocarray(old, count, size);
+  if (host.obstacle || host.has_own_malloc) return real.reallocarray(old, count, size);
   return reallocate(old, bytes, THIS_CALLER());
 }

@@ -1,6 +1,5 @@
 #include "host/dynamic.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 uintptr_t dynamic_value(const struct link_map *module, int tag) {
@@ -26,16 +25,25 @@ static bool defines(const Search *search, uint32_t index) {
          strcmp(search->names + symbol->st_name, search->wanted) == 0;
 }
 
-static uint32_t search_gnu_table(const Search *search, const uint32_t *table) {
-  enum { BUCKETS, FIRST_SYMBOL, FILTER_WORDS, HEADER_FIELDS = 4 };
+typedef struct {
+  uint32_t buckets, first_hashed, filter_words, filter_shift;
+  uintptr_t filter[];
+} GnuHash;
+
+static const uint32_t *buckets_of(const GnuHash *table) {
+  return (const uint32_t *)(table->filter + table->filter_words);
+}
+
+static uint32_t hash_of(const GnuHash *table, uint32_t index) {
+  return buckets_of(table)[table->buckets + index - table->first_hashed];
+}
+
+static uint32_t search_gnu_table(const Search *search, const GnuHash *table) {
   uint32_t hash = 5381;
   for (const char *letter = search->wanted; *letter; letter++) hash = hash * 33 + (uint8_t)*letter;
-  const uint32_t *buckets =
-      table + HEADER_FIELDS + table[FILTER_WORDS] * (sizeof(uintptr_t) / sizeof *table);
-  const uint32_t *hashes = buckets + table[BUCKETS];
-  uint32_t index = table[BUCKETS] ? buckets[hash % table[BUCKETS]] : 0;
-  for (; index && index >= table[FIRST_SYMBOL]; index++) {
-    uint32_t listed = hashes[index - table[FIRST_SYMBOL]];
+  uint32_t index = table->buckets ? buckets_of(table)[hash % table->buckets] : 0;
+  for (; index && index >= table->first_hashed; index++) {
+    uint32_t listed = hash_of(table, index);
     if ((listed | 1) == (hash | 1) && defines(search, index)) return index;
     if (listed & 1) break;
   }
@@ -50,9 +58,41 @@ static uint32_t search_all(const Search *search, uint32_t count) {
 
 const void *dynamic_symbol(const struct link_map *module, const char *name) {
   Search search = {dynamic_table(module, DT_SYMTAB), dynamic_table(module, DT_STRTAB), name};
-  const uint32_t *gnu = dynamic_table(module, DT_GNU_HASH);
+  const GnuHash *gnu = dynamic_table(module, DT_GNU_HASH);
   const uint32_t *old = dynamic_table(module, DT_HASH); /* All that Go's own linker writes. */
   if (!search.symbols || !search.names) return NULL;
   uint32_t index = gnu ? search_gnu_table(&search, gnu) : search_all(&search, old ? old[1] : 0);
   return index ? (const void *)(module->l_addr + search.symbols[index].st_value) : NULL;
+}
+
+/* The table ends with the last chain, whose last entry is odd. */
+static size_t count_symbols(const GnuHash *table) {
+  const uint32_t *buckets = buckets_of(table);
+  uint32_t last = 0;
+  for (uint32_t i = 0; i < table->buckets; i++)
+    if (buckets[i] > last) last = buckets[i];
+  if (last < table->first_hashed) return table->first_hashed;
+  while (!(hash_of(table, last) & 1)) last++;
+  return (size_t)last + 1;
+}
+
+static DynamicSymbols list(const struct link_map *module, bool only_imports) {
+  const GnuHash *gnu = dynamic_table(module, DT_GNU_HASH);
+  const uint32_t *old = dynamic_table(module, DT_HASH);
+  ElfW(Sym) *first = (ElfW(Sym) *)dynamic_table(module, DT_SYMTAB);
+  size_t count = old ? old[1] : 0;
+  if (gnu) count = only_imports ? gnu->first_hashed : count_symbols(gnu);
+  return (DynamicSymbols){first, first ? first + count : NULL, dynamic_table(module, DT_STRTAB)};
+}
+
+DynamicSymbols dynamic_symbols(const struct link_map *module) { return list(module, false); }
+DynamicSymbols dynamic_unhashed(const struct link_map *module) { return list(module, true); }
+
+bool dynamic_imports(const struct link_map *module, const char *name) {
+  DynamicSymbols symbols = dynamic_unhashed(module);
+  for (const ElfW(Sym) *symbol = symbols.first; symbol < symbols.end; symbol++)
+    if (symbol->st_shndx == SHN_UNDEF && symbols.names[symbol->st_name] == *name &&
+        strcmp(symbols.names + symbol->st_name, name) == 0)
+      return true;
+  return false;
 }

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_HOST_DYNAMIC_H
 
 #include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The value of the entry with that tag, or 0. */
@@ -12,5 +13,16 @@ const void *dynamic_table(const struct link_map *module, int tag);
 
 /* What the module itself exports under `name`, or NULL. */
 const void *dynamic_symbol(const struct link_map *module, const char *name);
+/* Whether it refers to `name` in another module. That is quick also in a large one. */
+bool dynamic_imports(const struct link_map *module, const char *name);
+
+typedef struct {
+  ElfW(Sym) * first, *end;
+  const char *names;
+} DynamicSymbols;
+
+DynamicSymbols dynamic_symbols(const struct link_map *module);
+/* A part of those that holds the imports. */
+DynamicSymbols dynamic_unhashed(const struct link_map *module);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/settings/settings.h"
 #include "host/host.h"
+#include "state/sandbox.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #define SEPARATORS ": "
 #define VARIABLE_INJECTED VARIABLE_PREFIX "INJECTED"
 
-enum { MAX_ADDED = 9, ADDED_NAMES_BYTES = 320 };
+enum { MAX_ADDED = 10, ADDED_NAMES_BYTES = 352 };
 
 static bool names_recorder(const char *entry, size_t length) {
   const char *name = path_base(host.recorder_path);
@@ -49,6 +50,8 @@ EnvironmentPlan environment_plan(char *const *chosen, bool preload) {
       .preload = preload,
       .needs_settings = preload && needs_settings(variable_value(chosen, VARIABLE_OUTPUT)),
       .needs_preload = preload ? !entry || entry != list || *entry != '/' : entry != NULL,
+      .needs_no_patch = preload && (settings.no_patch || sandbox_forbids_helpers()) &&
+                        !variable_value(chosen, VARIABLE_NO_PATCH),
       .was_cleared = preload && !entry};
 }
 
@@ -108,6 +111,7 @@ static Text added_variables(const EnvironmentPlan *plan, char *memory) {
   Text text = text_in(memory, added_bytes(plan));
   if (plan->needs_settings) add_settings(&text);
   if (plan->needs_preload) add_preload(&text, plan);
+  add_number(&text, VARIABLE_NO_PATCH "=", plan->needs_no_patch);
   add_number(&text, VARIABLE_INJECTED "=", plan->was_cleared);
   return text;
 }

@@ -11,6 +11,7 @@ typedef struct {
   bool preload;
   bool needs_settings; /* Its HEAPLEDGER_* variables do not lead to this recording. */
   bool needs_preload;  /* Its LD_PRELOAD is not as `preload` requires. */
+  bool needs_no_patch; /* It would start the planner, but must not. */
   bool was_cleared;    /* The recorder was left out of it altogether. */
 } EnvironmentPlan;
 
@@ -19,7 +20,7 @@ typedef struct {
 EnvironmentPlan environment_plan(char *const *chosen, bool preload);
 
 static inline bool plan_changes(const EnvironmentPlan *plan) {
-  return plan->needs_settings || plan->needs_preload;
+  return plan->needs_settings || plan->needs_preload || plan->needs_no_patch;
 }
 
 /* How many words of memory environment_build() needs; at least 1. */

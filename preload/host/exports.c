@@ -3,6 +3,7 @@
 #include "common/os/sys.h"
 #include "host/dynamic.h"
 #include "host/host.h"
+#include "host/loader.h"
 
 #include <link.h>
 #include <string.h>
@@ -79,24 +80,44 @@ void exports_withdraw(const char *const *names, size_t count) {
   window_close(window);
 }
 
-static void rebind(const struct link_map *module, int table_tag, int size_tag, uintptr_t function,
-                   uintptr_t hook) {
+typedef struct {
+  const Redirection *first, *end;
+  Span library;
+} Redirections;
+
+static void rebind_slot(uintptr_t *slot, const Redirections *list) {
+  if (!span_has(list->library, *slot)) return;
+  for (const Redirection *next = list->first; next < list->end; next++)
+    if (*slot == (uintptr_t)next->function) overwrite(slot, (uintptr_t)next->hook);
+}
+
+static void rebind(const struct link_map *module, int table_tag, int size_tag,
+                   const Redirections *list) {
   const ElfW(Rela) *first = dynamic_table(module, table_tag);
   size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
   /* Those that name no symbol come first, and a large library has hundreds of thousands. */
-  for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++) {
-    uintptr_t *slot = (uintptr_t *)(module->l_addr + first[i].r_offset);
-    if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)) && *slot == function)
-      overwrite(slot, hook);
+  for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++)
+    if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)))
+      rebind_slot((uintptr_t *)(module->l_addr + first[i].r_offset), list);
+}
+
+bool exports_divert_all(const Redirection *redirections, size_t count) {
+  if (!count) return true;
+  LoadedModule library = loader_module_at((uintptr_t)redirections->function);
+  Redirections list = {redirections, redirections + count, library.span};
+  Window window = window_open(redirections->symbol);
+  if (!window.pages.bytes) return false;
+  for (const Redirection *next = list.first; next < list.end; next++)
+    next->symbol->st_value = (uintptr_t)next->hook - library.handle->l_addr;
+  window_close(window);
+  for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
+    rebind(module, DT_JMPREL, DT_PLTRELSZ, &list);
+    rebind(module, DT_RELA, DT_RELASZ, &list);
   }
+  return true;
 }
 
 void exports_divert(const void *function, const void *hook) {
   ElfW(Sym) *symbol = symbol_of(function);
-  if (!symbol) return;
-  overwrite(&symbol->st_value, (uintptr_t)hook - module_at(function)->l_addr);
-  for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
-    rebind(module, DT_JMPREL, DT_PLTRELSZ, (uintptr_t)function, (uintptr_t)hook);
-    rebind(module, DT_RELA, DT_RELASZ, (uintptr_t)function, (uintptr_t)hook);
-  }
+  if (symbol) exports_divert_all(&(Redirection){symbol, function, hook}, 1);
 }

@@ -3,6 +3,8 @@
 #ifndef HEAPLEDGER_HOST_EXPORTS_H
 #define HEAPLEDGER_HOST_EXPORTS_H
 
+#include <link.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Makes the loader pass over these hooks from now on. A reference that is bound already stays so.
@@ -12,6 +14,14 @@ void exports_withdraw(const char *const *names, size_t count);
 /* Sends every reference to another library's `function`, bound already or not, to `hook`. Unlike an
  * exported hook, this does not make the function seem to exist in programs that lack it. */
 void exports_divert(const void *function, const void *hook);
+
+typedef struct {
+  ElfW(Sym) * symbol;
+  const void *function, *hook;
+} Redirection;
+
+/* The same for several functions of one library. Returns false if it could change nothing. */
+bool exports_divert_all(const Redirection *redirections, size_t count);
 
 /* Changes a part of a module, read-only or not, unless the system forbids that. */
 void exports_overwrite(void *start, const void *bytes, size_t count);

@@ -79,5 +79,6 @@ bool host_inspect(void) {
   if (!loader_inspect()) return false;
   find_modules();
   host.obstacle = find_obstacle();
+  host.has_own_malloc = host.obstacle == OBSTACLE_OWN_MALLOC;
   return true;
 }

@@ -54,6 +54,7 @@ typedef struct {
   Span allocator; /* The module that serves malloc; empty if that is glibc. */
   const char *allocator_path, *recorder_path;
   Obstacle obstacle;
+  bool has_own_malloc; /* It comes before ours. Unless it is diverted, that is an obstacle. */
   char **arguments, **first_environment;
 } Host;
 extern HIDDEN Host host;

@@ -3,6 +3,7 @@
 #include "common/file/directory.h"
 #include "common/os/sys.h"
 #include "common/settings/settings.h"
+#include "divert/diverted.h"
 #include "events/declarations.h"
 #include "events/events.h"
 #include "events/owners.h"
@@ -26,10 +27,25 @@
 static Header header;
 static char executable[PATH_MAX];
 
+static uint32_t allocator_flags(void) {
+  if (host.allocator.bytes) return 0;
+  return diverted_allocator(0) ? PROCESS_TWO_ALLOCATORS : PROCESS_GLIBC_MALLOC;
+}
+
+static void describe_allocators(void) {
+  for (size_t i = 0; diverted_miss(i); i++) record_gap(GAP_OWN_ALLOCATOR, diverted_miss(i));
+  const Allocator *allocator = NULL;
+  for (size_t i = 0; (allocator = diverted_allocator(i)); i++)
+    for (size_t j = 0; allocator->data && j < allocator->data->count; j++) {
+      Extent data = allocator->data->at[j];
+      definitions_put(RECORD_ALLOCATOR_DATA,
+                      FIELDS(NUMBER(allocator->bias + data.start), NUMBER(data.bytes)));
+    }
+}
+
 static uint32_t process_flags(void) {
   return (settings.free_stacks ? PROCESS_FREE_STACKS : 0) |
-         (settings.no_scan ? PROCESS_NO_EXIT_SCAN : 0) |
-         (host.allocator.bytes ? 0 : PROCESS_GLIBC_MALLOC) |
+         (settings.no_scan ? PROCESS_NO_EXIT_SCAN : 0) | allocator_flags() |
          (buffers_are_shared() ? 0 : PROCESS_PRIVATE_BUFFERS) |
          (trace_exists_of(header.parent_pid) ? PROCESS_PARENT_TRACED : 0);
 }
@@ -74,6 +90,7 @@ static Trouble open_recording(void) {
     return (Trouble){0}; /* It has said why. */
   }
   this_process.recording = true;
+  describe_allocators();
   if (header.obstacle) end_untraced();
   return trouble;
 }
@@ -88,7 +105,7 @@ static void describe_program(void) {
   Text path = TEXT_IN(executable);
   modules_add_program_path(&path);
   header = (Header){.executable = executable,
-                    .allocator = host.allocator_path,
+                    .allocator = host.allocator_path[0] ? host.allocator_path : executable,
                     .arguments = host.arguments,
                     .obstacle = host.obstacle};
 }

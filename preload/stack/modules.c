@@ -14,11 +14,6 @@
 
 enum { MAX_MODULES = 16384 };
 
-typedef struct {
-  const ElfW(Phdr) * first, *end;
-  uintptr_t bias;
-} Segments;
-
 static Module *modules;
 static size_t count;
 static uint32_t last_number;
@@ -33,7 +28,7 @@ static Segments program_segments(void) {
   return (Segments){first, first + getauxval(AT_PHNUM), _r_debug.r_map->l_addr};
 }
 
-static Segments module_segments(const LoadedModule *loaded) {
+Segments module_segments(const LoadedModule *loaded) {
   if (loaded->handle == _r_debug.r_map) return program_segments();
   const ElfW(Ehdr) *header = (const void *)loaded->span.start;
   Segments segments = {.bias = loaded->handle->l_addr};

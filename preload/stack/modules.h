@@ -12,6 +12,14 @@ typedef struct {
   uint32_t number;
 } Module;
 
+typedef struct {
+  const ElfW(Phdr) * first, *end;
+  uintptr_t bias;
+} Segments;
+
+/* There are none if its headers are not in memory. Any thread may ask. */
+Segments module_segments(const LoadedModule *loaded);
+
 void modules_start(void);
 
 /* Defines the module in the trace if it is new. Returns NULL if it cannot. */

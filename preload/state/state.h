@@ -57,6 +57,7 @@ typedef union {
     uint64_t saved_credit; /* `sample_credit`, while `internal` is above 0. */
     Shield shield;
     bool exits_after_fork;
+    bool in_allocator; /* It is inside an entry point that was diverted. */
     CategoryNesting nesting;
   };
   char padding[THREAD_STATE_BYTES];

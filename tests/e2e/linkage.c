@@ -26,7 +26,7 @@ Test(linkage, exports_only_hooks_and_the_api) {
   static const char others[] =
       "^$|^heapledger_|^_Z(nw|na|dl|da)|^free_\\w*sized$|^__asan_default_options$"
       "|^(close_range|closefrom|execveat|dlm?open|(pthread|thrd)_(create|\\w*join\\w*|detach))$"
-      "|^pthread_setname_np$|^__lsan_";
+      "|^pthread_setname_np$|^__lsan_|^__gmon_start__$";
   const char *hookable = exports_of(libc_path());
   g_auto(GStrv) names = g_strsplit(exports_of(RECORDER_PATH), "\n", 0);
   for (char **name = names; *name; name++)

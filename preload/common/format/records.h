@@ -36,6 +36,8 @@ typedef enum {
   RECORD_FRAME_COVERED = 102,   /* frame that the last name covers, whether its code is as it was */
   RECORD_RUNTIME = 103,         /* RuntimeKind */
 
+  RECORD_ALLOCATOR_DATA = 108, /* address, bytes: globals of an allocator that is built in */
+
   /* In event streams. "+ stack": the stream's current stack belongs to the record. */
   RECORD_THREAD = 16,         /* tid, $name: a new thread writes the stream from here on */
   RECORD_THREAD_NAME = 17,    /* tid, $name */
@@ -88,6 +90,7 @@ typedef enum {
   PROCESS_PRIVATE_BUFFERS = 8,  /* There is no buffers file, so a sudden end loses events. */
   PROCESS_PARENT_TRACED = 16,   /* When it began, its directory held a trace of its parent's pid. */
   PROCESS_ALREADY_RUNNING = 32, /* It had a heap before the recording began. */
+  PROCESS_TWO_ALLOCATORS = 512, /* The C library's malloc may be in use beside another. */
   PROCESS_ONLY_SCANNED = 1024,  /* It has no recorder. Its trace was written from outside. */
 } ProcessFlags;
 
@@ -115,8 +118,9 @@ typedef enum {
 
 /* What the recorder knows that it missed. */
 typedef enum {
-  GAP_DEEPBIND = 1, /* The library named in the detail calls the allocator directly. */
-  GAP_NO_UNWINDER,  /* Version 1 only: some stacks hold just the allocator's caller. */
+  GAP_DEEPBIND = 1,      /* The library named in the detail calls the allocator directly. */
+  GAP_NO_UNWINDER,       /* Version 1 only: some stacks hold just the allocator's caller. */
+  GAP_OWN_ALLOCATOR = 7, /* The detail says which allocator was not diverted, and why. */
 } GapKind;
 
 typedef enum {

@@ -66,9 +66,13 @@ static bool is_buffers_file(const Entry *entry, const char *name) {
   return (entry->flags & MAPPING_SHARED) && suffix && after_prefix(suffix, BUFFERS_SUFFIX);
 }
 
-static bool could_hold_blocks(const Entry *entry, const char *name) {
+static bool could_hold_blocks(const Scanner *scan, const Entry *entry, const char *name) {
   if (entry->flags & (MAPPING_BUFFERS | MAPPING_DEVICE)) return false;
   if (entry->flags & MAPPING_SHARED) return entry->flags & MAPPING_WRITABLE;
+  /* An allocator that is built in may carve up an array. */
+  if (entry->flags & MAPPING_FILE && entry->flags & MAPPING_WRITABLE &&
+      scan->request->head->process_flags & PROCESS_TWO_ALLOCATORS)
+    return true;
   if (entry->flags & MAPPING_FILE) return entry->figures[FIGURE_PRIVATE_HUGETLB] != 0;
   return !after_prefix(name, "[stack") && !after_prefix(name, "[v");
 }
@@ -122,7 +126,7 @@ static void finish(Scanner *scan, Entry *entry) {
 
   if (figures[FIGURE_PROTECTION_KEY]) entry->flags |= MAPPING_KEYED;
   if (is_buffers_file(entry, name)) entry->flags |= MAPPING_BUFFERS;
-  if (could_hold_blocks(entry, name)) entry->flags |= MAPPING_TARGET;
+  if (could_hold_blocks(scan, entry, name)) entry->flags |= MAPPING_TARGET;
   keep(scan, entry);
   scan_emit(scan, SCAN_RECORD_MAPPING,
             FIELDS(NUMBER(entry->start), NUMBER(entry->end - entry->start), NUMBER(entry->flags),

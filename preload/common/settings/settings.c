@@ -51,11 +51,16 @@ static bool read_directory(const char *given, const char *program) {
   return !path.overflowed;
 }
 
+bool settings_read_no_patch(char *const *environment) {
+  return read_switch(variable_value(environment, VARIABLE_NO_PATCH), &settings.no_patch);
+}
+
 const char *settings_read(char *const *environment, const char *program) {
   if (!read_directory(variable_value(environment, VARIABLE_OUTPUT), program))
     return VARIABLE_OUTPUT;
   if (!read_switch(variable_value(environment, VARIABLE_NO_SCAN), &settings.no_scan))
     return VARIABLE_NO_SCAN;
+  if (!settings_read_no_patch(environment)) return VARIABLE_NO_PATCH;
   if (!read_switch(variable_value(environment, VARIABLE_FREE_STACKS), &settings.free_stacks))
     return VARIABLE_FREE_STACKS;
   if (!read_switch(variable_value(environment, VARIABLE_PAUSED), &settings.paused))

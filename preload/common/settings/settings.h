@@ -11,6 +11,7 @@
 #define VARIABLE_PREFIX "HEAPLEDGER_"
 #define VARIABLE_OUTPUT VARIABLE_PREFIX "OUTPUT"
 #define VARIABLE_NO_SCAN VARIABLE_PREFIX "NO_SCAN"
+#define VARIABLE_NO_PATCH VARIABLE_PREFIX "NO_PATCH"
 #define VARIABLE_FREE_STACKS VARIABLE_PREFIX "FREE_STACKS"
 #define VARIABLE_PAUSED VARIABLE_PREFIX "PAUSED"
 #define VARIABLE_SAMPLE VARIABLE_PREFIX "SAMPLE"
@@ -19,7 +20,7 @@
 
 typedef struct {
   uint64_t sample_bytes; /* 0: record every block. */
-  bool free_stacks, no_scan;
+  bool free_stacks, no_scan, no_patch;
   bool paused;                 /* Each program starts as after heapledger_stop(). */
   uint64_t sample_seed;        /* 0: a new one each run. */
   uint64_t max_bytes;          /* 0: no cap. */
@@ -30,6 +31,9 @@ extern HIDDEN Settings settings;
 
 /* Returns the name of a variable that cannot be understood, or NULL. */
 const char *settings_read(char *const *environment, const char *program);
+
+/* Only `no_patch`, which the hooks need before the rest. Returns whether it was understood. */
+bool settings_read_no_patch(char *const *environment);
 
 /* The value of a variable, or NULL. `environment` may be NULL. */
 const char *variable_value(char *const *environment, const char *name);

@@ -1,6 +1,6 @@
-/* The program defines malloc itself, so no preload sees its blocks.
+/* The program defines malloc itself, with a free that has no room for a jump.
  *
- * expect: warning malloc
+ * expect: warning short
  */
 #include "host.h"
 
@@ -9,7 +9,7 @@ enum { HEADER = 16 };
 static _Alignas(HEADER) char arena[1 << 22];
 static size_t used;
 
-void *malloc(size_t size) {
+FRAME void *malloc(size_t size) {
   char *block = arena + used + HEADER;
   used += HEADER + (size + HEADER - 1) / HEADER * HEADER;
   return used <= sizeof arena ? block : NULL;
