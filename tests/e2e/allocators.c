@@ -57,6 +57,7 @@ Test(allocators, is_recorded_however_it_is_started) {
 
 Test(allocators, moves_awkward_instructions_and_keeps_registers) {
   assert_exact(RECORD("--", program("allocators/home_made")));
+  assert_ok(RECORD("--free-stacks", "--", program("allocators/home_made"), "100000"));
 }
 
 Test(allocators, in_a_library_under_any_prefix) {
@@ -104,6 +105,7 @@ Test(allocators, one_function_that_cannot_be_diverted_stops_all) {
       {"has_loop", "valloc has a jump into its first bytes"},
       {"loops_to_start", "valloc has a jump into its first bytes"},
       {"has_side_door", "valloc has a jump into its first bytes"},
+      {"has_second_name", "second_name starts in the first bytes of valloc"},
       {"calls_pointer", "valloc starts with an instruction that cannot be moved"}};
   copy_here("allocators/home_made");
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -127,6 +129,22 @@ Test(allocators, obeys_a_ban_on_writable_code) {
     assert_left_alone(
         run_command(joined(ARGS(program("allocators/confine"), *action), PRELOAD_ARGS(path))),
         "does not let it change its code");
+}
+
+Test(allocators, starts_no_process_where_that_would_be_fatal) {
+  assert_left_alone(
+      RECORD("--", program("allocators/confine"), "alone", program("allocators/home_made")),
+      "a seccomp filter forbids a new process");
+}
+
+Test(allocators, no_patch_leaves_the_code_alone_in_children_too) {
+  assert_left_alone(RECORD("--no-patch", "--", "env", "-i", program("allocators/home_made")),
+                    "--no-patch was given");
+}
+
+Test(allocators, one_that_is_written_in_rust_is_said_to_be_missed) {
+  assert_ok(RUN("objcopy", "--strip-all", program("allocators/like_rust"), "stripped"));
+  assert_left_alone(RECORD("--", "./stripped"), "the #[global_allocator] in stripped");
 }
 
 static Outcome preload_copy(const char *path) {

@@ -2,7 +2,8 @@
 #include "harness/harness.h"
 
 #define MIB (INT64_C(1) << 20)
-#define SCENES program("fragmentation/scenes")
+static const char *scenes = "fragmentation/scenes"; /* Each test has a process of its own. */
+#define SCENES program(scenes)
 
 typedef struct {
   json_t *report;
@@ -255,9 +256,7 @@ Test(moment, the_summary_opens_with_the_same_ledger) {
 
 /* ---- Other allocators ----------------------------------------------------------------------- */
 
-static void check_allocator(const char *library) {
-  const char *setting = formatted("LD_PRELOAD=%s", library);
-  if (*RUN("env", setting, "true").err) cr_skip_test("%s is not installed", library);
+static void check_other_heap(const char *setting) {
   json_t *report = measure_with(setting, ARGS("pinned_pages")).report;
   expect_culprit(report, "survive");
   cr_expect_lt(integer_at(report, "unexplained_bytes"), integer_at(report, "resident_bytes") / 20);
@@ -267,6 +266,17 @@ static void check_allocator(const char *library) {
     assert_lacks(text, *word);
   expect_culprit(estimate_with(setting, ARGS("pinned_pages")), "survive");
   expect_healthy(estimate_with(setting, ARGS("healthy")));
+}
+
+static void check_allocator(const char *library) {
+  const char *setting = formatted("LD_PRELOAD=%s", library);
+  if (*RUN("env", setting, "true").err) cr_skip_test("%s is not installed", library);
+  check_other_heap(setting);
+}
+
+Test(allocators, built_in) {
+  scenes = "allocators/scenes_inside";
+  check_other_heap("A=1");
 }
 
 Test(allocators, jemalloc) { check_allocator("libjemalloc.so.2"); }

@@ -1,22 +1,24 @@
 /* Runs a program under a seccomp filter that will not let it make code writable. With "kill" that
- * is fatal, and with "deny" an error. */
+ * is fatal, and with "deny" an error. With "alone" it is a new process that is fatal. */
 #include "host.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 int main(int argc, char **argv) {
   CHECK(argc > 2);
+  bool alone = same(argv[1], "alone");
   struct sock_filter steps[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 3),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, alone ? SYS_clone : SYS_mprotect, alone ? 2 : 0, 3),
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
       BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
       BPF_STMT(BPF_RET | BPF_K,
-               same(argv[1], "kill") ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM),
+               same(argv[1], "deny") ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_KILL_PROCESS),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
   CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);

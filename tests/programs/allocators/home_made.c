@@ -67,12 +67,19 @@ __asm__(".pushsection .text\n"
                  "xor %edi, %edi\n mov $1, %eax\n mov $2, %ecx\n mov $4, %r11d\n movq %rcx, %xmm0\n"
                  "call free\n movq %xmm0, %rdx\n add %rcx, %rax\n add %rdx, %rax\n"
                  "add %r11, %rax\n cmp $9, %rax\n sete %al\n ret")
+        /* The same for the upper half of an AVX register, across a call that is recorded. */
+        FUNCTION("keeps_wide_register",
+                 "push %rax\n vcmptrueps %ymm9, %ymm9, %ymm9\n call free\n vmovmskps %ymm9, %eax\n"
+                 "vzeroupper\n cmp $0xff, %eax\n sete %al\n pop %rdx\n ret")
+        FUNCTION("has_second_name", "xor %esi, %esi\n .type second_name, @function\n second_name:"
+                                    "xor %eax, %eax\n nop\n nop\n ret\n .size second_name, 5")
         ".popsection");
 // clang-format on
 
 void *pvalloc(size_t size);
 void cfree(void *block);
 _Bool keeps_registers(void);
+_Bool keeps_wide_register(void *block);
 
 FRAME void *calloc(size_t count, size_t size) { return malloc(count * size); }
 
@@ -85,11 +92,14 @@ FRAME void *realloc(void *old, size_t size) {
   return block;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   use_allocator();
   cfree(pvalloc(10));
   free(early_block);
   CHECK(keeps_registers());
+  /* Enough of them that the recorder has to compress and write a buffer. */
+  for (int i = 0; argc > 1 && __builtin_cpu_supports("avx") && i < atoi(argv[1]); i++)
+    CHECK(keeps_wide_register(malloc(i % 1000)));
   puts("done");
 }
 #endif
