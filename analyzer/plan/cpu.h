@@ -24,6 +24,10 @@ void cpu_decode_branches(Decoder *decoder, Loaded code, GArray *branches);
  * suits all the code of a large program. `from` may be a few bytes into the real instruction. */
 void cpu_guess_branches(Loaded code, Extent targets, void (*visit)(Branch, void *), void *context);
 
+/* Adds the addresses in `targets` that a function names to `addresses`, of uint64_t. It is quick
+ * where there are none. */
+void cpu_find_references(Decoder *decoder, Loaded function, Extent targets, GArray *addresses);
+
 /* Where a function jumps to, if that is all that it does; or else 0. */
 uint64_t cpu_forwards_to(Decoder *decoder, Loaded function);
 

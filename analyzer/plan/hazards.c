@@ -2,9 +2,6 @@
 
 #include "symbols/symbol_table.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 /* Where no symbol says, decoding starts this far before a suspect byte, to fall into step. */
 enum { RUN_UP_BYTES = 1024, AROUND_BYTES = 16 };
 
@@ -19,11 +16,6 @@ static const Diversion *diversion_of(const Plan *plan, const Part *part) {
     if (plan->diversions[i].function.extent.start == part->code.address)
       return &plan->diversions[i];
   return NULL;
-}
-
-static const char *function_at(const Parts *parts, uint64_t address) {
-  const Range *symbol = symbol_table_find(parts->subject->functions, address);
-  return symbol ? symbol_raw_name(symbol) : "code without a name";
 }
 
 /* A loop that went round through the hook would use more stack each time. */
@@ -56,17 +48,13 @@ static bool is_real(const Parts *parts, Branch guess) {
   return false;
 }
 
-static char *describe_copy(const char *copied, const char *holder) {
-  return g_strdup_printf("%s is inlined in %s", copied, holder);
-}
-
 static void check_guess(Branch guess, void *context) {
   Search *search = context;
   const Part *target = search->found ? NULL : parts_at(search->parts, guess.to);
   if (!target || !is_hazard(search, target, guess) || !is_real(search->parts, guess)) return;
-  const char *source = function_at(search->parts, guess.from);
+  const char *source = subject_function_at(search->parts->subject, guess.from);
   search->found = target->role == ROLE_CORE
-                      ? describe_copy("an entry point", source)
+                      ? g_strdup_printf("an entry point is inlined in %s", source)
                       : g_strdup_printf("%s has a jump into its first bytes", target->name);
 }
 
@@ -100,47 +88,4 @@ char *find_side_door(const Parts *parts, const Plan *plan) {
                              part->name);
   }
   return NULL;
-}
-
-static char *check_inlined(const Parts *parts, Dwarf_Die *call) {
-  Dwarf_Attribute attribute;
-  const char *name = dwarf_diename(call);
-  EntryPoint entry;
-  Dwarf_Addr base = 0, start = 0, end = 0;
-  /* A method or a Rust function may be called `free` too, but then it has a linker's name. */
-  if (!name || role_of(name, parts->families, &entry) != ROLE_ENTRY ||
-      entry.kind == ENTRY_MEASURE || dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute) ||
-      dwarf_ranges(call, 0, &base, &start, &end) <= 0 || parts_at(parts, start) ||
-      !subject_code(parts->subject, start, end).size)
-    return NULL;
-  return describe_copy(name, function_at(parts, start));
-}
-
-static char *search_below(const Parts *parts, Dwarf_Die *parent) {
-  Dwarf_Die die;
-  char *found = NULL;
-  for (int done = dwarf_child(parent, &die); !done && !found; done = dwarf_siblingof(&die, &die)) {
-    if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) found = check_inlined(parts, &die);
-    if (!found) found = search_below(parts, &die);
-  }
-  return found;
-}
-
-static bool has_entry_point(const Parts *parts, Dwarf_Die *unit) {
-  FOR_EACH_PART(part, parts)
-    if (part->role == ROLE_ENTRY && dwarf_haspc(unit, part->code.address) > 0) return true;
-  return false;
-}
-
-/* Reading every unit of a large program would take seconds. */
-char *find_inlined_entry(const Parts *parts) {
-  const ElfFile *file = parts->subject->debug_file ?: parts->subject->binary;
-  Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-  char *found = NULL;
-  Dwarf_Die die;
-  for (Dwarf_CU *unit = NULL;
-       dwarf && !found && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-    if (has_entry_point(parts, &die)) found = search_below(parts, &die);
-  dwarf_end(dwarf);
-  return found;
 }

@@ -11,7 +11,4 @@ char *find_stray_branch(const Parts *parts, const Plan *plan);
 /* A function that starts inside what a patch overwrites. A pointer may lead there. */
 char *find_side_door(const Parts *parts, const Plan *plan);
 
-/* An entry point that debug information shows to be inlined in the program. */
-char *find_inlined_entry(const Parts *parts);
-
 #endif

@@ -1,4 +1,5 @@
 /* heapledger-plan, which the recorder runs: see common/allocators/plan.h. */
+#include "plan/copies.h"
 #include "plan/hazards.h"
 #include "symbols/symbol_table.h"
 

@@ -28,4 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_close)
 /* The code from `start` to `end`, or as much of it as its segment has. */
 Loaded subject_code(const Subject *subject, uint64_t start, uint64_t end);
 
+/* Its name, or words that say that it has none. */
+const char *subject_function_at(const Subject *subject, uint64_t address);
+
 #endif

@@ -57,7 +57,10 @@ Test(allocators, is_recorded_however_it_is_started) {
 
 Test(allocators, moves_awkward_instructions_and_keeps_registers) {
   assert_exact(RECORD("--", program("allocators/home_made")));
-  assert_ok(RECORD("--free-stacks", "--", program("allocators/home_made"), "100000"));
+  copy_here("allocators/home_made");
+  assert_ok(RUN("objcopy", "--strip-debug", "home_made"));
+  assert_exact(RECORD("--", "./home_made"));
+  assert_ok(RECORD("--free-stacks", "--", "./home_made", "100000"));
 }
 
 Test(allocators, in_a_library_under_any_prefix) {
@@ -117,6 +120,8 @@ Test(allocators, one_function_that_cannot_be_diverted_stops_all) {
 
 Test(allocators, inlined_entry_points_would_be_missed) {
   assert_left_alone(RECORD("--", program("allocators/inlined")), "free is inlined in main");
+  assert_ok(RUN("objcopy", "--strip-debug", program("allocators/inlined"), "plain"));
+  assert_left_alone(RECORD("--", "./plain"), "free may be inlined in main");
   /* To the planner, this is a function of the program's with a copy of free in it. */
   assert_ok(RUN("objcopy", "--redefine-sym=free=drop_reply", program("allocators/jemalloc_inside"),
                 "renamed"));

@@ -150,3 +150,16 @@ Test(plan_aarch64, finds_branches_and_forwarders) {
   cr_assert_eq(cpu_forwards_to(decoder, CODE(0x94000010)), 0);
   cr_assert_eq(cpu_forwards_to(decoder, CODE(PUSH_FRAME, 0x14000010)), 0);
 }
+
+Test(plan_aarch64, finds_the_variables_that_a_function_names) {
+  g_autoptr(Decoder) decoder = decoder_new();
+  g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
+  Loaded code = CODE(0xb0000021, 0xf9400822, 0x91010023, 0xb9000460, 0xf9400400, RET);
+  cr_assert_str_eq(listing(code.bytes, code.size, code.address),
+                   "adrp x1, 0x234a000; ldr x2, [x1, 0x10]; add x3, x1, 0x40; str w0, [x3, 4]; "
+                   "ldr x0, [x0, 8]; ret");
+  cpu_find_references(decoder, code, (Extent){0, UINT64_MAX}, addresses);
+  const uint64_t expected[] = {0x234a010, 0x234a040, 0x234a044};
+  cr_assert_eq(addresses->len, G_N_ELEMENTS(expected));
+  cr_assert_arr_eq(addresses->data, expected, sizeof expected);
+}

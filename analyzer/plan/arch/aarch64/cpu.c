@@ -22,6 +22,8 @@ static const Form on_comparison = {0x7e000000, 0x74000000, 5, 9}; /* cbgt and it
 static const Form literal = {0x3b000000, 0x18000000, 5, 19};      /* ldr, ldrsw, prfm */
 static const Form adr = {0x9f000000, 0x10000000, 5, 19};
 static const Form adrp = {0x9f000000, 0x90000000, 5, 19};
+static const Form add = {.mask = 0xffc00000, .bits = 0x91000000};
+static const Form load_or_store = {.mask = 0x3f000000, .bits = 0x39000000}; /* With an offset. */
 static const Form call_by_register = {.mask = 0xfe7f0000, .bits = 0xd63f0000};
 static const Form exception = {.mask = 0xff000000, .bits = 0xd4000000};
 static const Form landing_pad = {.mask = 0xffffff3f, .bits = 0xd503241f}; /* bti */
@@ -33,7 +35,6 @@ static const Form signing_with_pc = {.mask = 0xfffffbff, .bits = 0xdac1a3fe};
 #define BTI_C 0xd503245fU
 #define BR_X16 0xd61f0200U
 #define LDR_X16 0x58000010U
-#define ADD_IMMEDIATE 0x91000000U
 #define AUTHENTICATES 0x80U /* Makes autiasp of paciasp, and autibsp of pacibsp. */
 #define IS_VECTOR (1U << 26)
 
@@ -82,6 +83,32 @@ void cpu_decode_branches(Decoder *decoder, Loaded code, GArray *branches) {
   cpu_guess_branches(code, (Extent){0, UINT64_MAX}, add_branch, branches);
 }
 
+/* What an adr or an adrp loads. */
+static uint64_t address_of(Loaded code) {
+  uint32_t word = first_word(code);
+  uint64_t distance = (uint64_t)distance_in(&adr, word) + (word >> 29 & 3);
+  return is(&adr, word) ? code.address + distance
+                        : ((code.address >> ADRP_SHIFT) + distance) << ADRP_SHIFT;
+}
+
+/* An address is a page from adrp, and an offset in a later instruction. Registers are followed in
+ * the order of the code. gcc adds further offsets to one anchor for all of a file's variables. */
+void cpu_find_references(Decoder *decoder, Loaded function, Extent targets, GArray *addresses) {
+  (void)decoder;
+  uint64_t values[REGISTER_MASK + 1] = {0};
+  for (; function.size >= WORD; function = skip(function, WORD)) {
+    uint32_t word = first_word(function);
+    uint64_t base = values[word >> 5 & REGISTER_MASK];
+    uint64_t offset = word >> 10 & 0xfff;
+    uint64_t address = is(&adr, word) ? address_of(function) : 0;
+    if (base && is(&add, word)) address = base + offset;
+    if (base && is(&load_or_store, word)) address = base + (offset << (word >> 30));
+    if (address && address - targets.start < targets.bytes) g_array_append_val(addresses, address);
+    if (is(&adrp, word)) values[word & REGISTER_MASK] = address_of(function);
+    if (is(&add, word) || is(&adr, word)) values[word & REGISTER_MASK] = address;
+  }
+}
+
 uint64_t cpu_forwards_to(Decoder *decoder, Loaded function) {
   (void)decoder;
   Loaded code = skip(function, is(&landing_pad, first_word(function)) ? WORD : 0);
@@ -108,15 +135,7 @@ static void put_address(Writer *writer, uint32_t into, uint64_t target) {
   int64_t pages = ((int64_t)target >> ADRP_SHIFT) - ((int64_t)writer->address >> ADRP_SHIFT);
   put_with_distance(writer, &adrp, adrp.bits | (uint32_t)(pages & 3) << 29 | into, pages & ~3);
   uint32_t rest = target % (1 << ADRP_SHIFT);
-  if (rest) put(writer, ADD_IMMEDIATE | rest << 10 | into << 5 | into);
-}
-
-static void move_address(Writer *writer, Loaded code) {
-  uint32_t word = first_word(code);
-  uint64_t distance = (uint64_t)distance_in(&adr, word) + (word >> 29 & 3);
-  put_address(writer, word & REGISTER_MASK,
-              is(&adr, word) ? code.address + distance
-                             : ((code.address >> ADRP_SHIFT) + distance) << ADRP_SHIFT);
+  if (rest) put(writer, add.bits | rest << 10 | into << 5 | into);
 }
 
 /* The register that is loaded holds the address first, so it has to be a general one. */
@@ -142,7 +161,7 @@ static void move(Writer *writer, Loaded code) {
   if (branch)
     put_with_distance(writer, branch, word, 2 * WORD); /* Over the jump below. */
   else if (is_address)
-    move_address(writer, code);
+    put_address(writer, word & REGISTER_MASK, address_of(code));
   else if (is(&literal, word))
     move_load(writer, code);
   else

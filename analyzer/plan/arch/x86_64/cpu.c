@@ -76,6 +76,37 @@ void cpu_guess_branches(Loaded code, Extent targets, void (*visit)(Branch, void 
   }
 }
 
+static const x86_op_mem *find_relative_operand(const cs_insn *instruction) {
+  const cs_x86 *detail = &instruction->detail->x86;
+  for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count;
+       operand++)
+    if (operand->type == X86_OP_MEM &&
+        (operand->mem.base == X86_REG_RIP || operand->mem.base == X86_REG_EIP))
+      return &operand->mem;
+  return NULL;
+}
+
+/* An immediate of up to four bytes may follow the distance. */
+static bool may_refer_to(Loaded code, Extent targets) {
+  for (uint64_t i = 0; i + sizeof(int32_t) <= code.size; i++) {
+    uint64_t furthest =
+        code.address + i + 2 * sizeof(int32_t) + (uint64_t)read_distance(code.bytes + i);
+    if (furthest - targets.start < targets.bytes + sizeof(int32_t)) return true;
+  }
+  return false;
+}
+
+void cpu_find_references(Decoder *decoder, Loaded function, Extent targets, GArray *addresses) {
+  if (!may_refer_to(function, targets)) return;
+  while (function.size) {
+    const cs_insn *instruction = decode(decoder, &function);
+    if (!instruction) function = skip(function, 1);
+    const x86_op_mem *operand = instruction ? find_relative_operand(instruction) : NULL;
+    uint64_t address = operand ? function.address + (uint64_t)operand->disp : 0;
+    if (operand && address - targets.start < targets.bytes) g_array_append_val(addresses, address);
+  }
+}
+
 /* An indirect call has to land on it, so it stays where it is. */
 static Loaded after_landing_pad(Loaded function) {
   bool has_pad =
@@ -131,16 +162,6 @@ static void move_branch(Writer *writer, const cs_insn *instruction, bool *fakes_
   } else {
     writer->failed = true;
   }
-}
-
-static const x86_op_mem *find_relative_operand(const cs_insn *instruction) {
-  const cs_x86 *detail = &instruction->detail->x86;
-  for (const cs_x86_op *operand = detail->operands; operand < detail->operands + detail->op_count;
-       operand++)
-    if (operand->type == X86_OP_MEM &&
-        (operand->mem.base == X86_REG_RIP || operand->mem.base == X86_REG_EIP))
-      return &operand->mem;
-  return NULL;
 }
 
 static void move_relative(Writer *writer, const cs_insn *instruction, const x86_op_mem *operand) {
