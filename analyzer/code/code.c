@@ -173,25 +173,32 @@ static void archive_module(Code *code, Archive *archive, uint32_t id) {
   if (!archive->failed) archive_require(archive, code_intern_module(code, &identity)->id == id);
 }
 
+void code_note_callee(Code *code, FrameId id, uint64_t callee) {
+  if (id < code->frames->len && callee < CALLEES)
+    ((Frame *)code->frames->pdata[id])->callee = (uint8_t)callee;
+}
+
 typedef struct {
   uint64_t offset; /* Or the line of a named frame, whose strings follow the rows; or a key. */
   uint32_t module; /* Or, with a key, the frame that it is named like. */
-  uint16_t kind;
+  uint8_t kind;
   bool may_be_hidden, has_key;
+  uint8_t callee;
 } SavedFrame;
 
 static SavedFrame saved_frame(const Frame *frame) {
   if (frame->key) return (SavedFrame){frame->key, frame->named_like, frame->kind, .has_key = true};
   if (!frame->module) return (SavedFrame){frame->source->frames[0].line, .kind = frame->kind};
-  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden, false};
+  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden, false, frame->callee};
 }
 
 static bool load_frame(Code *code, SavedFrame row, FrameId id) {
   if (row.has_key) return code_intern_generated(code, row.offset) == id;
   if (row.module >= code->modules->len) return false;
   const Module *module = code->modules->pdata[row.module];
-  return (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset) ==
-         id;
+  FrameId loaded = (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset);
+  code_note_callee(code, loaded, row.callee);
+  return loaded == id;
 }
 
 static void archive_named_frame(Code *code, Archive *archive, SavedFrame row, FrameId id) {

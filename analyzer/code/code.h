@@ -30,6 +30,7 @@ typedef struct {
   uint64_t offset;      /* The return address less the load bias. */
   uint64_t key;         /* Private: not 0 if it is from code_intern_generated(). */
   FrameId id;
+  uint8_t callee;        /* The Callee that it was seen to call. */
   FrameId named_like;         /* Private: with a key, the frame whose name it has. */
   bool may_be_hidden;         /* Private: it had no name when that was decided. */
   const SourceFrames *source; /* Private: use code_source(). */
@@ -52,6 +53,8 @@ const Module *code_intern_module(Code *code, const ModuleIdentity *identity);
 FrameId code_intern_frame(Code *code, const Module *module, uint64_t offset);
 /* The same for a frame of a trace, or FRAME_HIDDEN if stacks leave it out. */
 FrameId code_define_frame(Code *code, const Module *module, uint64_t offset);
+
+void code_note_callee(Code *code, FrameId id, uint64_t callee);
 
 /* A frame outside every module, which the recording itself names. It copies the strings. The
  * function is not NULL. */

@@ -157,16 +157,21 @@ static const Spelling *find_allocator(const Speller *speller, const char *name) 
   return NULL;
 }
 
-static const char *callee_of(const Code *code, StackId stack) {
-  StackWalk walk = stack_walk(code->stacks, stack);
+static const Spelling *allocator_called_by(const Speller *speller, StackId stack) {
+  static const char *const callees[CALLEES] = {
+      [CALLEE_CALLOC] = "calloc", [CALLEE_REALLOC] = "realloc", [CALLEE_MEMALIGN] = "memalign",
+      [CALLEE_POSIX_MEMALIGN] = "posix_memalign", [CALLEE_ALIGNED_ALLOC] = "aligned_alloc",
+      [CALLEE_VALLOC] = "valloc", [CALLEE_PVALLOC] = "pvalloc"};
+  StackWalk walk = stack_walk(speller->code->stacks, stack);
   FrameId id = 0;
-  const Frame *frame = stack_next(&walk, &id) ? code_frame(code, id) : NULL;
-  return frame && frame->module ? module_symbols_callee(frame->module->symbols, frame->offset)
-                                : NULL;
+  const Frame *frame = stack_next(&walk, &id) ? code_frame(speller->code, id) : NULL;
+  if (!frame || !frame->module) return NULL;
+  return find_allocator(speller, module_symbols_callee(frame->module->symbols, frame->offset))
+             ?: find_allocator(speller, callees[frame->callee]);
 }
 
 AllocatorSpelling speller_allocator(Speller *speller, StackId stack) {
-  const Spelling *called = find_allocator(speller, callee_of(speller->code, stack));
+  const Spelling *called = allocator_called_by(speller, stack);
   if (called)
     return (AllocatorSpelling){called, find_allocator(speller, allocators[called->id].inner), NULL};
   return (AllocatorSpelling){find_allocator(speller, "malloc"), NULL,

@@ -32,7 +32,7 @@ typedef struct {
   const Spelling *any;    /* If it is not known, one with the names of all; or else NULL. */
 } AllocatorSpelling;
 
-/* A recording does not say which allocator a stack called, but the calling instruction does. */
+/* From the calling instruction, or else from what the recorder saw it call. */
 AllocatorSpelling speller_allocator(Speller *speller, StackId stack);
 
 #endif

@@ -40,6 +40,13 @@ static void define_frame(Run *run, Cursor *fields) {
   g_array_append_val(run->frames, frame);
 }
 
+static void define_callee(Run *run, Cursor *fields) {
+  uint64_t number = field_number(fields);
+  if (number < run->frames->len)
+    code_note_callee(run->state.analysis->code, g_array_index(run->frames, FrameId, number),
+                          field_number(fields));
+}
+
 CategoryId run_category(Run *run, uint64_t code) {
   if (!code) return NO_CATEGORY;
   CategoryId id = GPOINTER_TO_UINT(g_hash_table_lookup(run->categories, GSIZE_TO_POINTER(code)));
@@ -94,6 +101,7 @@ static void define(Run *run, Record *record) {
   switch (record->type) {
   case RECORD_MODULE: define_module(run, fields); break;
   case RECORD_FRAME: define_frame(run, fields); break;
+  case RECORD_CALLEE: define_callee(run, fields); break;
   case RECORD_CATEGORY: define_category(run, fields); break;
   case RECORD_HEAP: define_heap(run, fields); break;
   case RECORD_ALLOCATOR_DATA: define_allocator_data(run, fields); break;

@@ -15,6 +15,7 @@ struct AllocatorCall {
   size_t alignment;   /* 0 if the caller asked for none. */
   size_t count, each; /* calloc's. */
   int error;          /* posix_memalign's. */
+  Callee callee;
   void *block;        /* One to resize, or one that only remains to be recorded. */
 };
 

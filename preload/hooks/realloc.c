@@ -60,7 +60,8 @@ void *resize_any(AllocatorCall *request, Caller caller) {
 }
 
 static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) {
-  AllocatorCall request = {.call = call_realloc, .block = old, .size = size};
+  AllocatorCall request = {
+      .call = call_realloc, .block = old, .size = size, .callee = CALLEE_REALLOC};
   return resize_or_allocate(&request, caller);
 }
 

@@ -63,7 +63,7 @@ Test(suppressions, match_the_names_that_lsan_shows, .init = record_spellings) {
   expect_hidden("leak:__interceptor_strdup", COPY);
   expect_hidden("leak:operator new", TABLE + ARRAY);
   expect_hidden("leak:^operator new[](unsigned long)$", ARRAY);
-  expect_hidden("leak:^calloc$", ZEROED);
+  expect_hidden("leak:^calloc$", ZEROED + POINTER);
   expect_hidden("leak:^Index* make<Index>", INDEX);
   expect_hidden("leak:^make<Index>", INDEX);
   expect_hidden("leak:^void* store::reserve<16", INLINED);
@@ -78,7 +78,8 @@ Test(suppressions, match_frames_as_valgrind_does, .init = record_spellings) {
   expect_hidden(entry("obj:*/vgpreload_memcheck-*.so\nfun:_ZN5Table*"), TABLE);
   expect_hidden(entry("fun:malloc\nfun:reserve<16>\nfun:through_inline"), INLINED);
   expect_hidden(entry("fun:calloc\nsrc:spellings.cpp"), ZEROED + POINTER);
-  expect_hidden(entry("fun:calloc"), ZEROED);
+  expect_hidden(entry("fun:calloc"), ZEROED + POINTER);
+  expect_hidden(entry("fun:malloc\nfun:through_pointer"), 0);
   expect_hidden(entry("fun:calloc\nsrc:spellings.cpp:1"), 0);
   expect_hidden(entry("fun:malloc\nfun:copy_name"), 0);
   expect_hidden(entry("fun:malloc\nfun:zero_block"), 0);

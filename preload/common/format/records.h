@@ -30,6 +30,7 @@ typedef enum {
   RECORD_HEAP = 11,         /* id (from HEAP_FIRST_DECLARED), parent or 0, category, $name */
   RECORD_SUPPRESSIONS = 12, /* $a piece of what __lsan_default_suppressions returned */
   RECORD_GAP = 13,          /* GapKind, $detail */
+  RECORD_CALLEE = 61,  /* frame, the Callee that it first called */
   /* What names generated code. Its frames are numbered with those of RECORD_FRAME. */
   RECORD_GENERATED_FRAME = 100, /* return address */
   RECORD_CODE_NAME = 101,       /* start, bytes, $name or "", whether it is an ancestor's */
@@ -131,6 +132,19 @@ typedef enum {
   MAPPED_AGAIN = 16, /* By mremap: in all else like the range in the RECORD_UNMAP before it. */
   MAPPED_BY_GO = 32, /* By Go's runtime, for its own heap. */
 } MapFlags;
+
+/* The allocating functions besides malloc that a program may call through a pointer. */
+typedef enum {
+  CALLEE_UNKNOWN,
+  CALLEE_CALLOC,
+  CALLEE_REALLOC,
+  CALLEE_MEMALIGN,
+  CALLEE_POSIX_MEMALIGN,
+  CALLEE_ALIGNED_ALLOC,
+  CALLEE_VALLOC,
+  CALLEE_PVALLOC,
+  CALLEES,
+} Callee;
 
 /* What generates code in a process. */
 typedef enum { RUNTIME_UNKNOWN, RUNTIME_JVM, RUNTIME_JVM_WITHOUT_FRAMES, RUNTIME_V8 } RuntimeKind;
