@@ -24,6 +24,12 @@ typedef struct {
   uint32_t first_member, end_member;   /* Private: its stacks, in Growth.members. */
 } GrowthDetail;
 
+/* Growth that no scan has judged, and the process with the most. */
+typedef struct {
+  uint64_t bytes, most;
+  const Process *process;
+} Unjudged;
+
 typedef struct {
   SiteList sites;
   Evidence evidence;
@@ -33,14 +39,12 @@ typedef struct {
   uint64_t largest_peak;   /* The most bytes that one process had live on one heap. */
   Climb climb;             /* The largest rise of RSS that no site explains. */
 
-  /* How much keeps growing where malloc has no part, and the process with the most. */
-  uint64_t beside_malloc_bytes;
-  const Process *beside_malloc_process;
+  Unjudged beside_malloc; /* Mappings, pools and unexplained RSS. */
+  Unjudged before_exec;   /* The blocks of images that ended by exec, which makes no scan. */
 
   /* Private. */
   Analysis *analysis;
   uint64_t longest_life;
-  uint64_t most_beside_malloc;
   GArray *details;
   GArray *members; /* StackId */
   GArray *held;    /* See growth_holders.h. */
@@ -49,7 +53,7 @@ typedef struct {
 typedef struct {
   const Moment *until;     /* Each process is judged up to it, or to its end if it is NULL. */
   size_t limit;            /* How many sites to rank, or 0 for all. */
-  bool only_beside_malloc; /* Skips the processes that could add nothing to those figures. */
+  bool only_unjudged; /* Skips the processes that could add nothing to the Unjudged figures. */
 } GrowthOptions;
 
 /* It judges every heap, and RSS, unless a filter is set. Fails if no process reaches `until`. */

@@ -69,13 +69,19 @@ static TrendVerdict verdict_of(const Subject *subject, HeapKind kind) {
   return own == TREND_GROWING && works_in_phases(subject) ? TREND_IN_PHASES : own;
 }
 
+/* A leak that has only just begun shows no trend yet, but it can dwarf all that came before. */
+static bool has_doubled_late(const Subject *subject, HeapKind kind) {
+  uint64_t peak = subject->process->figures.totals[kind].peak.amount.bytes;
+  return verdict_of(subject, kind) == TREND_UNSETTLED &&
+         subject->heaps[kind].at_stake >= MAX(peak / 2, ALWAYS_MATTERS_BYTES);
+}
+
 /* Sites that matter are never passed over, unless the whole run may have been start-up. */
 static void doubt_heap(const Subject *subject, HeapKind kind) {
   const HeapTrend *heap = &subject->heaps[kind];
   TrendVerdict verdict = verdict_of(subject, kind);
   Doubt doubt = {subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
-                 .is_routine =
-                     heap->verdict == TREND_TOO_SHORT || heap->grown.bytes < subject->least_bytes};
+                 .is_routine = heap->verdict == TREND_TOO_SHORT || (heap->grown.bytes < subject->least_bytes && !has_doubled_late(subject, kind))};
   if (subject->is_job && kind == ON_MALLOC) doubt.bytes = MAX(doubt.bytes, subject->least_bytes);
   if (verdict == TREND_FEW_SAMPLES) {
     doubt.bytes = ANY_AMOUNT;
@@ -86,12 +92,16 @@ static void doubt_heap(const Subject *subject, HeapKind kind) {
                    process_title(subject->process).text, trend_doubt(verdict));
 }
 
-static void note_beside_malloc(const Subject *subject, uint64_t bytes) {
-  Growth *growth = subject->growth;
-  growth->beside_malloc_bytes += bytes;
-  if (bytes <= growth->most_beside_malloc) return;
-  growth->most_beside_malloc = bytes;
-  growth->beside_malloc_process = subject->process;
+static void note_unjudged(const Subject *subject, Unjudged *unjudged, uint64_t bytes) {
+  if (bytes < subject->least_bytes) return;
+  unjudged->bytes += bytes;
+  if (bytes <= unjudged->most) return;
+  unjudged->most = bytes;
+  unjudged->process = subject->process;
+}
+
+static bool has_called_exec(const Subject *subject) {
+  return subject->until.ended && subject->process->image->end.how == ENDING_EXEC;
 }
 
 /* Pools lie in the blocks of other heaps, which grow with them. So they count if they grow more. */
@@ -131,7 +141,9 @@ static void weigh_heaps(const Subject *subject) {
     doubt_heap(subject, kind);
     if (escapes_scans(growth->analysis, kind)) beside = MAX(beside, unjudged_bytes(subject, kind));
   }
-  if (beside >= subject->least_bytes) note_beside_malloc(subject, beside);
+  note_unjudged(subject, &growth->beside_malloc, beside);
+  if (has_called_exec(subject) && verdict_of(subject, ON_MALLOC) == TREND_GROWING)
+    note_unjudged(subject, &growth->before_exec, subject->heaps[ON_MALLOC].grown.bytes);
 }
 
 static void weigh_climb(const Subject *subject, Climb climb) {
@@ -150,7 +162,7 @@ static void weigh_climb(const Subject *subject, Climb climb) {
       reason);
   if (climb.bytes > growth->climb.bytes) growth->climb = climb;
   if (is_sure && (climb.row == LEDGER_MAPPINGS || climb.row == LEDGER_UNEXPLAINED))
-    note_beside_malloc(subject, climb.bytes);
+    note_unjudged(subject, &growth->beside_malloc, climb.bytes);
 }
 
 static uint64_t peak_beside_malloc(const Process *process) {
@@ -175,11 +187,11 @@ void growth_judge_process(Growth *growth, const GrowthOptions *options, const Pr
   Subject subject = {growth, process, until, .least_bytes = least_that_matters(process)};
   Climb climb =
       filter_is_unset(analysis->filter) ? climb_find(analysis, process, until) : (Climb){0};
-  if (options->only_beside_malloc && !climb.kind &&
+  if (options->only_unjudged && !climb.kind && !has_called_exec(&subject) &&
       peak_beside_malloc(process) < subject.least_bytes)
     return;
   subject.is_job = until.ended && process_is_job(analysis, process);
-  search_heaps(&subject, subject.is_job && options->only_beside_malloc);
+  search_heaps(&subject, subject.is_job && options->only_unjudged);
   add_up_heaps(&subject);
   weigh_heaps(&subject);
   if (climb.kind && !subject.is_job) weigh_climb(&subject, climb);

@@ -233,6 +233,16 @@ Test(status, what_a_shell_holds_at_exec_is_no_warning) {
   cr_expect_eq(json_array_size(json_at(leaks, "doubts")), 0);
 }
 
+Test(status, an_exec_clears_nothing_that_piled_up_before) {
+  assert_ok(RECORD("--", SCENES, "restart"));
+  expect_statuses("unknown", "trouble", "clear");
+}
+
+Test(status, a_heap_that_doubles_at_the_very_end_is_in_the_summary) {
+  assert_ok(RECORD("--", SCENES, "last_blocks"));
+  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "heapledger growth");
+}
+
 Test(status, a_worker_with_a_title_keeps_its_name) {
   assert_ok(RECORD("--", SCENES, "title"));
   json_t *summary = REPORT("summary", RECORDING);

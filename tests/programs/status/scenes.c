@@ -76,6 +76,12 @@ static void map_at_last(size_t round) {
   if (round > ROUNDS - ROUNDS / 15) keep_mapping(round);
 }
 
+FRAME static void lose_block(size_t round) { filled(STEP_BYTES + round); }
+
+static void keep_at_last(size_t round) {
+  if (round > ROUNDS - ROUNDS / 10) keep_block(round);
+}
+
 static heapledger_heap pool;
 
 FRAME static void keep_in_pool(size_t round) {
@@ -118,6 +124,11 @@ int main(int argc, char **argv) {
   if (strcmp(scene, "mappings") == 0) serve(keep_mapping, 1);
   for (size_t i = 0; i < ROUNDS && strcmp(scene, "mappings_at_once") == 0; i++) keep_mapping(i);
   if (strcmp(scene, "last_mappings") == 0) serve(map_at_last, 1);
+  if (strcmp(scene, "last_blocks") == 0) serve(keep_at_last, 1);
+  if (strcmp(scene, "restart") == 0) {
+    serve(lose_block, 1);
+    execl(argv[0], argv[0], NULL);
+  }
   if (strcmp(scene, "slowing_bump") == 0) slowing_bump();
   if (strcmp(scene, "warm_up") == 0) serve(warm_up, 1);
   if (strcmp(scene, "mappings_then_timers") == 0) {
