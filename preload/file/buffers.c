@@ -6,6 +6,7 @@
 #include "file/descriptors.h"
 #include "state/memory.h"
 
+#include <string.h>
 #include <sys/file.h>
 
 /* The head, the definitions and one thread: with less, the file is of no use. */
@@ -147,23 +148,28 @@ Buffer *buffers_add(Trouble *trouble) {
   return buffer;
 }
 
-/* Replaces an address by the word there. The file lock guards the scratch word. */
-static void copy_word(void *context) {
-  uint64_t *word = context;
+typedef struct {
+  void *to;
+  uintptr_t from;
+  size_t bytes;
+  bool is_done;
+} Copy;
+
+/* The file lock guards the scratch bytes, which must not keep the program's data. */
+static void copy_through_file(void *context) {
+  Copy *copy = context;
   int fd = descriptor_begin(FILE_BUFFERS, NULL);
-  bool is_copied =
-      fd >= 0 && space_is_within_file_limit(BUFFERS_HEAD_BYTES) &&
-      sys(pwrite64, fd, *word, sizeof *word, offsetof(BuffersHead, scratch)) == sizeof *word;
-  *word = is_copied ? buffers_head->scratch : 0;
-  buffers_head->scratch = 0;
+  copy->is_done = fd >= 0 && space_is_within_file_limit(BUFFERS_HEAD_BYTES) &&
+      sys(pwrite64, fd, copy->from, copy->bytes, offsetof(BuffersHead, scratch)) == (long)copy->bytes;
+  memcpy(copy->to, buffers_head->scratch, copy->bytes);
+  memset(buffers_head->scratch, 0, copy->bytes);
   descriptor_end(FILE_BUFFERS, fd);
 }
 
-uint64_t buffers_copy_word(uintptr_t address) {
-  if (removed) return 0;
-  uint64_t word = address;
-  descriptors_run(FILE_BUFFERS, copy_word, &word);
-  return word;
+bool buffers_copy(void *copy, uintptr_t address, size_t bytes) {
+  Copy job = {copy, address, bytes, false};
+  if (!removed && bytes <= BUFFERS_SCRATCH_BYTES) descriptors_run(FILE_BUFFERS, copy_through_file, &job);
+  return job.is_done;
 }
 
 static void unlink_file(void *unused) {

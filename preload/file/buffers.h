@@ -16,9 +16,8 @@ bool buffers_are_shared(void);
 /* The next stream's buffer, or NULL with the reason in `trouble`. One caller at a time. */
 Buffer *buffers_add(Trouble *trouble);
 
-/* The word at `address`, which the kernel copies through the file, so that it cannot fault. It is 0
- * if that is unmapped, or if there is no file. */
-uint64_t buffers_copy_word(uintptr_t address);
+/* For kernel_copy(): the kernel copies through the file. It fails too if there is no file. */
+bool buffers_copy(void *copy, uintptr_t address, size_t bytes);
 
 /* Removes the file, once the trace holds all that it does. The buffers stay usable. */
 void buffers_remove(void);

@@ -3,17 +3,15 @@
  * its stack have been used again, before a record is written: the analyzer pairs them by count. */
 #include "hooks/threads.h"
 
-#include "common/os/sys.h"
 #include "events/events.h"
 #include "events/pause.h"
-#include "file/buffers.h"
 #include "file/descriptors.h"
+#include "file/kernel_copy.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
 #include "scan_cpu.h"
 
 #include <link.h>
-#include <sys/uio.h>
 
 /* When a thread ends, glibc gives back all of its stack but this much and the thread's TLS. */
 enum { KEPT_FRAME_BYTES = 16 << 10 };
@@ -37,17 +35,10 @@ static uintptr_t kept_start(pthread_t thread) {
   return (thread | (PAGE_BYTES - 1)) + 1 - kept_bytes;
 }
 
-/* The word at `address`, or 0 if that is unmapped. Only the kernel reads it, since it may be
- * unmapped at any instant. A seccomp filter may punish the quick way. */
 static uintptr_t read_if_mapped(uintptr_t address) {
   uintptr_t word = 0;
-  struct iovec to = {&word, sizeof word};
-  struct iovec from = {(void *)address, sizeof word};
-  if (sys(prctl, PR_GET_SECCOMP) == 0) {
-    long copied = sys(process_vm_readv, sys(gettid), &to, 1, &from, 1, 0);
-    if (copied > 0 || copied == -EFAULT) return word;
-  }
-  return buffers_copy_word(address);
+  kernel_copy(&word, address, sizeof word);
+  return word;
 }
 
 /* The new thread may have freed the memory that holds its handle already. Then this is 0. */

@@ -2,6 +2,7 @@
 
 #include "code_cpu.h"
 #include "common/os/sys.h"
+#include "file/kernel_copy.h"
 #include "host/host.h"
 #include "stack/generated.h"
 #include "stack/runtimes.h"
@@ -23,26 +24,29 @@ bool follows_a_call(uintptr_t ip) { return call_before(ip) != CALL_NONE; }
 /* Data can point to where another stack once was, so only the run of pages that SP is in counts. */
 static bool is_on_stack(const ReadablePages *readable, uintptr_t sp, uintptr_t address) {
   return (sp - WORD) >> PAGE_SHIFT == address >> PAGE_SHIFT ||
-         (readable->low < sp && address < readable->high) || sys_is_readable(address);
+         (readable->low < sp && address < readable->high);
 }
 
 static bool lies_just_above(uintptr_t sp, uintptr_t bp) {
   return bp % WORD == 0 && bp - sp <= MAX_FRAME_BYTES;
 }
 
-static const FrameRecord *record_at(const ReadablePages *readable, uintptr_t sp, uintptr_t bp) {
-  bool found = lies_just_above(sp, bp) && is_on_stack(readable, sp, bp) &&
-               is_on_stack(readable, sp, bp + WORD);
-  return found ? (const FrameRecord *)bp : NULL;
+/* Just above a stack may lie a mapping that another thread is taking away. */
+static bool read_record(const ReadablePages *readable, uintptr_t sp, uintptr_t bp, FrameRecord *record) {
+  if (!lies_just_above(sp, bp)) return false;
+  if (!is_on_stack(readable, sp, bp + WORD)) return kernel_copy(record, bp, sizeof *record);
+  *record = *(const FrameRecord *)bp;
+  return true;
 }
 
 /* An interpreter pushes an address of its own and jumps, so it is known only by its own callers. */
-static bool leads_to_a_call(const ReadablePages *readable, const FrameRecord *record) {
-  for (int frames = 0; record && frames < MAX_STACK_FRAMES; frames++) {
-    uintptr_t ip = record->return_address;
+static bool leads_to_a_call(const ReadablePages *readable, uintptr_t bp, FrameRecord record) {
+  for (int frames = 0; frames < MAX_STACK_FRAMES; frames++) {
+    uintptr_t ip = record.return_address;
     if (rules_known(ip).kind != RULE_UNKNOWN || follows_a_call(ip)) return true;
-    if (loader_module_at(ip - 1).handle || !sys_is_readable(ip)) return false;
-    record = record_at(readable, (uintptr_t)(record + 1), record->caller_bp);
+    uintptr_t sp = bp + sizeof record;
+    bp = record.caller_bp;
+    if (loader_module_at(ip - 1).handle || !sys_is_readable(ip) || !read_record(readable, sp, bp, &record)) break;
   }
   return false;
 }
@@ -59,14 +63,14 @@ static bool could_be_the_caller(uintptr_t word) {
  * Its real caller's address then lies nearer, after a call through a pointer. */
 static bool has_nearer_caller(const ReadablePages *readable, uintptr_t sp, uintptr_t bp) {
   for (uintptr_t at = sp; at < bp && at - sp < (uintptr_t)MOST_SEARCHED_WORDS * WORD; at += WORD)
-    if (!is_on_stack(readable, sp, at) || could_be_the_caller(*(const uintptr_t *)at)) return true;
+    if (!(is_on_stack(readable, sp, at) || sys_is_readable(at)) || could_be_the_caller(*(const uintptr_t *)at)) return true;
   return false;
 }
 
-static StepRule rule_of_caller(const ReadablePages *readable, const FrameRecord *record) {
-  uintptr_t ip = record->return_address;
+static StepRule rule_of_caller(const ReadablePages *readable, uintptr_t bp, FrameRecord record) {
+  uintptr_t ip = record.return_address;
   StepRule rule = rules_known(ip);
-  if (likely(rule.kind != RULE_UNKNOWN) || !leads_to_a_call(readable, record)) return rule;
+  if (likely(rule.kind != RULE_UNKNOWN) || !leads_to_a_call(readable, bp, record)) return rule;
   rule = rules_get(ip);
   return rule.frame == FRAME_UNKNOWN_CODE ? generated_rule(ip) : rule;
 }
@@ -79,12 +83,13 @@ static void return_through(WalkPosition *at, const uintptr_t *slot, uintptr_t bp
 }
 
 static bool step_if_likely(ReadablePages *readable, WalkPosition *at) {
-  const FrameRecord *record = record_at(readable, at->sp, at->bp);
-  if (!record) return false;
-  StepRule caller = rule_of_caller(readable, record);
+  FrameRecord copy;
+  if (!read_record(readable, at->sp, at->bp, &copy)) return false;
+  StepRule caller = rule_of_caller(readable, at->bp, copy);
   if (caller.kind == RULE_UNKNOWN ||
       (!(caller.kind & RULE_HAS_NO_TABLE) && has_nearer_caller(readable, at->sp, at->bp)))
     return false;
+  const FrameRecord *record = (const FrameRecord *)at->bp;
   if ((uintptr_t)(record + 1) > readable->high || at->sp <= readable->low)
     readable_note_frame(readable, at->sp - WORD, (uintptr_t)(record + 1));
   return_through(at, &record->return_address, record->caller_bp);

@@ -1,6 +1,7 @@
 #include "stack/generated.h"
 
 #include "code_cpu.h"
+#include "common/format/container.h"
 #include "stack/perf_map.h"
 #include "stack/readable.h"
 #include "stack/rules.h"
@@ -14,7 +15,7 @@ enum {
   MAX_SITES = 1 << 16, /* When all are used, learning starts over. */
   BUCKETS = 1 << 14,
   BUCKET_SHIFT = 9,
-  SAMPLE_BYTES = 48,
+  SAMPLE_BYTES = BUFFERS_SCRATCH_BYTES,
   MAX_MAPS = 4,
   CHECKS_PER_TICK = 8,
 };

@@ -1,8 +1,7 @@
 #include "stack/readable.h"
 
 #include "common/os/sys.h"
-
-#include <string.h>
+#include "file/kernel_copy.h"
 
 /* A larger frame always takes the careful step. */
 enum { MAX_FRAME_BYTES = KNOWN_PAGES / 2 * PAGE_BYTES };
@@ -32,10 +31,9 @@ void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high)
 }
 
 void readable_copy(uint8_t *copy, uintptr_t start, uintptr_t bytes) {
-  memset(copy, 0, bytes);
   for (uintptr_t done = 0, part; done < bytes; done += part) {
     part = PAGE_BYTES - (start + done) % PAGE_BYTES;
     if (part > bytes - done) part = bytes - done;
-    if (sys_is_readable(start + done)) memcpy(copy + done, (const void *)(start + done), part);
+    kernel_copy(copy + done, start + done, part);
   }
 }

@@ -19,7 +19,7 @@ void readable_note(ReadablePages *readable, uintptr_t address);
 /* Notes that one frame reaches from `low` up to `high`. */
 void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high);
 
-/* Copies any memory, always asking the kernel. What cannot be read turns to zeros. */
+/* As kernel_copy(), but only the pages that cannot be read turn to zeros. */
 void readable_copy(uint8_t *copy, uintptr_t start, uintptr_t bytes);
 
 #endif

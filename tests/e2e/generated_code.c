@@ -42,6 +42,16 @@ Test(generated, data_in_the_frame_pointer_cuts_the_stack) {
   assert_callers(200, "frameless<[stack cut]");
 }
 
+Test(generated, the_data_may_point_to_what_another_thread_protects) {
+  record_jit("protects");
+  assert_callers(100, "careless<[stack cut]");
+}
+
+Test(generated, a_seccomp_filter_changes_nothing) {
+  without_maps(RECORD("--no-scan", "--", program("generated/jit"), "interpreted", "filtered"));
+  assert_callers(100, "method<interpreter<run");
+}
+
 Test(generated, an_interpreter_calls_by_a_jump) {
   record_jit("interpreted");
   assert_callers(100, "method<interpreter<run");

@@ -87,6 +87,8 @@ typedef struct {
   uint64_t start, bytes;
 } OwnRegion;
 
+enum { BUFFERS_SCRATCH_BYTES = 48 };
+
 /* The recorder holds flock(LOCK_EX) on the file for as long as the image lives. */
 typedef struct {
   uint64_t magic;
@@ -102,7 +104,7 @@ typedef struct {
   OwnRegion own_regions[MAX_OWN_REGIONS]; /* The recorder's anonymous memory. */
   _Atomic uint64_t finisher; /* Its code that completes a system call after a pause, or 0. */
   uint32_t process_flags;    /* As in RECORD_PROCESS. */
-  uint64_t scratch;          /* See buffers_copy_word(). */
+  uint8_t scratch[BUFFERS_SCRATCH_BYTES]; /* See buffers_copy(). */
 } BuffersHead;
 static_assert(sizeof(BuffersHead) <= BUFFERS_HEAD_BYTES, "fixed by the format");
 

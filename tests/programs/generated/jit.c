@@ -1,12 +1,17 @@
 /* A small JIT compiler with a perf map, whose path it prints first. The argument picks what it
  * does, and each block's size says which generated function asked for it. */
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -90,6 +95,25 @@ FRAME static void with_data(void) {
   run(list(generate(FRAMELESS), "frameless"), 200, 0);
 }
 
+enum { STACK_BYTES = 256 << 10 };
+
+static void *point_at(void *page) {
+  uintptr_t local[] = {0, (uintptr_t)page + CODE_BYTES};
+  void *code = list(generate(WITH_DATA), "careless");
+  for (int i = 0; i < 1000; i++) run(code, 100, i % 2 ? (uintptr_t)local : (uintptr_t)page);
+  exit(0);
+}
+
+/* As a collector's barrier does. The page lies just above the other thread's stack. */
+static void protect_meanwhile(void) {
+  char *stack = map_at(NULL, STACK_BYTES + PAGE, PROT_READ | PROT_WRITE);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, stack, STACK_BYTES);
+  pthread_create(&(pthread_t){0}, &attributes, point_at, stack + STACK_BYTES);
+  for (int i = 0;; i ^= 1) mprotect(stack + STACK_BYTES, PAGE, i ? PROT_READ : PROT_NONE);
+}
+
 static void interpreted(void) {
   void *method = list(generate(WITH_FRAME), "method");
   run(list(generate(INTERPRETER), "interpreter"), 100, (uintptr_t)method);
@@ -164,10 +188,21 @@ static void many(void) {
   run(codes[0], 200, 0);
 }
 
+static void punish(int call) {
+  struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1),
+                                BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+                                BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps});
+}
+
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   name_path();
   if (strcmp(mode, "data") == 0) with_data();
+  if (argc > 2) punish(SYS_process_vm_readv);
+  if (strcmp(mode, "protects") == 0) protect_meanwhile();
   if (strcmp(mode, "interpreted") == 0) interpreted();
   if (strcmp(mode, "typed") == 0) typed();
   if (strcmp(mode, "reused") == 0) reused();
