@@ -1,6 +1,7 @@
 #include "lifecycle/go_exit.h"
 
 #include "code_cpu.h"
+#include "common/os/filter.h"
 #include "common/os/sys.h"
 #include "host/dynamic.h"
 #include "host/exports.h"
@@ -10,8 +11,12 @@
 #include "state/image.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 enum { STACK_BYTES = 256 << 10 };
+
+static bool was_filtered;
+static unsigned first_filters;
 
 typedef struct {
   int status;
@@ -26,9 +31,14 @@ static bool is_normal(const GoExit *exit) {
   return strcmp(caller, "runtime.main") == 0 || strcmp(caller, "syscall.Exit") == 0;
 }
 
+/* Go installs seccomp filters by its own system calls, so what they punish is not known. */
+static bool has_added_filter(void) {
+  return sys(prctl, PR_GET_SECCOMP) > 0 && (!was_filtered || filter_count() != first_filters);
+}
+
 static void end_recording(void *context) {
   const GoExit *exit = context;
-  if (is_normal(exit)) image_exit(exit->status, true);
+  if (is_normal(exit) && !has_added_filter()) image_exit(exit->status, true);
 }
 
 /* Only a few hundred bytes of the goroutine's stack are left, so this calls next to nothing. Go's
@@ -47,6 +57,8 @@ static void on_go_exit(int status, uintptr_t return_address, uintptr_t bp) {
 
 void go_exit_install(void) {
   if (!go_module_count) return;
+  was_filtered = sys(prctl, PR_GET_SECCOMP) > 0;
+  first_filters = was_filtered ? filter_count() : 0;
   uintptr_t in_go = (uintptr_t)dynamic_symbol(_r_debug.r_map, GO_CGO_EXPORT);
   GoFunction exit = runtimes_go_function_named(in_go, "runtime.exit");
   uint8_t patch[GO_EXIT_PATCH_BYTES];

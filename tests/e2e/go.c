@@ -45,6 +45,7 @@ Test(go, a_stripped_program) {
   assert_verdicts();
   assert_ledger();
   cr_assert_str_eq(string_at(record_until("exit", 2), "ending"), "exit");
+  record_until("confine", 0);
   cr_assert_str_eq(string_at(record_until("panic", 2), "ending"), "sudden");
   cr_assert_str_eq(string_at(record_until("kill", -SIGKILL), "ending"), "sudden");
 }

@@ -1,5 +1,7 @@
 #include "common/os/filter.h"
 
+#include "common/os/proc.h"
+
 #include "arch.h"
 
 #include <linux/seccomp.h>
@@ -65,4 +67,15 @@ bool filter_may_punish(const struct sock_fprog *filter, const int *numbers, size
   for (size_t i = 0; i < count; i++)
     if (may_punish(filter, numbers[i])) return true;
   return false;
+}
+
+unsigned filter_count(void) {
+  static char buffer[PROC_BUFFER_BYTES];
+  Lines lines;
+  if (lines_open(&lines, buffer, "/proc/thread-self/", "status")) return 0;
+  const char *value = NULL;
+  for (const char *line; !value && (line = lines_next(&lines));)
+    value = after_prefix(line, "Seccomp_filters:");
+  lines_close(&lines);
+  return value ? (unsigned)parse_number(&value, 10) : 0;
 }

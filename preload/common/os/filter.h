@@ -10,4 +10,7 @@
  * merely fails is fine. One thread at a time may ask. */
 bool filter_may_punish(const struct sock_fprog *filter, const int *numbers, size_t count);
 
+/* How many the calling thread has, or 0 if /proc does not say. One caller at a time. */
+unsigned filter_count(void);
+
 #endif

@@ -7,17 +7,6 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 
-static unsigned own_filters(void) {
-  static char buffer[PROC_BUFFER_BYTES];
-  Lines lines;
-  if (lines_open(&lines, buffer, "/proc/self/", "status")) return 0;
-  const char *value = NULL;
-  for (const char *line; !value && (line = lines_next(&lines));)
-    value = after_prefix(line, "Seccomp_filters:");
-  lines_close(&lines);
-  return value ? (unsigned)parse_number(&value, 10) : 0;
-}
-
 static bool shares_our_mounts(const Thread *thread) {
   char path[PROC_PATH_BYTES];
   Text text = TEXT_IN(path);
@@ -33,7 +22,7 @@ static bool shares_our_mounts(const Thread *thread) {
 /* Inside a container, everything has the container's filter, and nothing can read it. It lets us
  * use ptrace, and the thread has added none. */
 static bool has_only_our_filters(const Thread *thread) {
-  return thread->seccomp_filters && thread->seccomp_filters == own_filters() &&
+  return thread->seccomp_filters && thread->seccomp_filters == filter_count() &&
          shares_our_mounts(thread);
 }
 

@@ -40,6 +40,18 @@ func grow() { recurse(10000) }
 //go:noinline
 func callBack(done chan unsafe.Pointer) { done <- C.after_callback() }
 
+// It forbids waiting for a child, by system calls that do not go through the C library.
+func confine() {
+	const load, ifEqual, answer, kill, allow = 0x20, 0x15, 6, 0x80000000, 0x7fff0000
+	const noNewPrivileges, filterMode = 38, 2
+	steps := []syscall.SockFilter{{Code: load}, {Code: ifEqual, Jf: 1, K: syscall.SYS_WAIT4},
+		{Code: answer, K: kill}, {Code: answer, K: allow}}
+	filter := syscall.SockFprog{Len: uint16(len(steps)), Filter: &steps[0]}
+	runtime.LockOSThread()
+	syscall.RawSyscall(syscall.SYS_PRCTL, noNewPrivileges, 1, 0)
+	syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, filterMode, uintptr(unsafe.Pointer(&filter)))
+}
+
 func main() {
 	for i := 0; i < 50; i++ {
 		lose()
@@ -55,6 +67,8 @@ func main() {
 	switch os.Args[1] {
 	case "exit":
 		os.Exit(2)
+	case "confine":
+		confine()
 	case "panic":
 		panic("as asked")
 	case "kill":
