@@ -224,6 +224,14 @@ static Trend find_growth(const Run *run) {
   return (Trend){0};
 }
 
+/* What began within the last part does not lift its floor, but it tops every window before. */
+static double late_rise(const Run *run) {
+  uint64_t highest = 0;
+  for (size_t i = window_at(run, TREND_MARGIN); i <= window_at(run, 1 - 1.0 / PARTS); i++)
+    highest = MAX(highest, run->series->floor[i]);
+  return fdim((double)run->series->floor[run->count - 1], (double)highest);
+}
+
 /* No trend is no evidence of rest: the end must be no higher than the middle of the run. */
 static Trend judge_rest(const Run *run) {
   double before = highest_floor(run, PARTS, PARTS * 3 / 4), last = floor_of(run, PARTS, PARTS - 1);
@@ -231,9 +239,10 @@ static Trend judge_rest(const Run *run) {
   if (SIGMAS * SIGMAS * run->series->sample_interval > notable)
     return (Trend){.verdict = TREND_FEW_SAMPLES};
   if (run->count < 2 * PARTS) return (Trend){.verdict = TREND_FEW_WINDOWS};
-  if (last - before <= notable) return (Trend){.verdict = TREND_STEADY};
+  double late = late_rise(run);
+  if (MAX(last - before, late) <= notable) return (Trend){.verdict = TREND_STEADY};
   return (Trend){TREND_UNSETTLED,
-                 .unsettled_bytes = (uint64_t)(last - floor_of(run, PARTS, PARTS / 2))};
+                 .unsettled_bytes = (uint64_t)MAX(last - floor_of(run, PARTS, PARTS / 2), late)};
 }
 
 uint64_t trend_sampling_error(uint64_t sample_interval, uint64_t bytes) {

@@ -240,7 +240,8 @@ Test(status, an_exec_clears_nothing_that_piled_up_before) {
 
 Test(status, a_heap_that_doubles_at_the_very_end_is_in_the_summary) {
   assert_ok(RECORD("--", SCENES, "last_blocks"));
-  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "heapledger growth");
+  expect_statuses("clear", "unknown", "clear");
+  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "Whether memory keeps growing");
 }
 
 Test(status, a_worker_with_a_title_keeps_its_name) {
