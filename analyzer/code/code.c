@@ -189,14 +189,16 @@ typedef struct {
 static SavedFrame saved_frame(const Frame *frame) {
   if (frame->key) return (SavedFrame){frame->key, frame->named_like, frame->kind, .has_key = true};
   if (!frame->module) return (SavedFrame){frame->source->frames[0].line, .kind = frame->kind};
-  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden, false, frame->callee};
+  return (SavedFrame){frame->offset, frame->module->id, frame->kind, frame->may_be_hidden,
+                      false,         frame->callee};
 }
 
 static bool load_frame(Code *code, SavedFrame row, FrameId id) {
   if (row.has_key) return code_intern_generated(code, row.offset) == id;
   if (row.module >= code->modules->len) return false;
   const Module *module = code->modules->pdata[row.module];
-  FrameId loaded = (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset);
+  FrameId loaded =
+      (row.may_be_hidden ? code_define_frame : code_intern_frame)(code, module, row.offset);
   code_note_callee(code, loaded, row.callee);
   return loaded == id;
 }

@@ -30,7 +30,7 @@ typedef struct {
   uint64_t offset;      /* The return address less the load bias. */
   uint64_t key;         /* Private: not 0 if it is from code_intern_generated(). */
   FrameId id;
-  uint8_t callee;        /* The Callee that it was seen to call. */
+  uint8_t callee;             /* The Callee that it was seen to call. */
   FrameId named_like;         /* Private: with a key, the frame whose name it has. */
   bool may_be_hidden;         /* Private: it had no name when that was decided. */
   const SourceFrames *source; /* Private: use code_source(). */

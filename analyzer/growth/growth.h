@@ -51,9 +51,9 @@ typedef struct {
 } Growth;
 
 typedef struct {
-  const Moment *until;     /* Each process is judged up to it, or to its end if it is NULL. */
-  size_t limit;            /* How many sites to rank, or 0 for all. */
-  bool only_unjudged; /* Skips the processes that could add nothing to the Unjudged figures. */
+  const Moment *until; /* Each process is judged up to it, or to its end if it is NULL. */
+  size_t limit;        /* How many sites to rank, or 0 for all. */
+  bool only_unjudged;  /* Skips the processes that could add nothing to the Unjudged figures. */
 } GrowthOptions;
 
 /* It judges every heap, and RSS, unless a filter is set. Fails if no process reaches `until`. */

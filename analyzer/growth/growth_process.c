@@ -80,8 +80,10 @@ static bool has_doubled_late(const Subject *subject, HeapKind kind) {
 static void doubt_heap(const Subject *subject, HeapKind kind) {
   const HeapTrend *heap = &subject->heaps[kind];
   TrendVerdict verdict = verdict_of(subject, kind);
-  Doubt doubt = {subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
-                 .is_routine = heap->verdict == TREND_TOO_SHORT || (heap->grown.bytes < subject->least_bytes && !has_doubled_late(subject, kind))};
+  Doubt doubt = {
+      subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
+      .is_routine = heap->verdict == TREND_TOO_SHORT ||
+                    (heap->grown.bytes < subject->least_bytes && !has_doubled_late(subject, kind))};
   if (subject->is_job && kind == ON_MALLOC) doubt.bytes = MAX(doubt.bytes, subject->least_bytes);
   if (verdict == TREND_FEW_SAMPLES) {
     doubt.bytes = ANY_AMOUNT;

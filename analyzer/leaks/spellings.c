@@ -158,10 +158,13 @@ static const Spelling *find_allocator(const Speller *speller, const char *name) 
 }
 
 static const Spelling *allocator_called_by(const Speller *speller, StackId stack) {
-  static const char *const callees[CALLEES] = {
-      [CALLEE_CALLOC] = "calloc", [CALLEE_REALLOC] = "realloc", [CALLEE_MEMALIGN] = "memalign",
-      [CALLEE_POSIX_MEMALIGN] = "posix_memalign", [CALLEE_ALIGNED_ALLOC] = "aligned_alloc",
-      [CALLEE_VALLOC] = "valloc", [CALLEE_PVALLOC] = "pvalloc"};
+  static const char *const callees[CALLEES] = {[CALLEE_CALLOC] = "calloc",
+                                               [CALLEE_REALLOC] = "realloc",
+                                               [CALLEE_MEMALIGN] = "memalign",
+                                               [CALLEE_POSIX_MEMALIGN] = "posix_memalign",
+                                               [CALLEE_ALIGNED_ALLOC] = "aligned_alloc",
+                                               [CALLEE_VALLOC] = "valloc",
+                                               [CALLEE_PVALLOC] = "pvalloc"};
   StackWalk walk = stack_walk(speller->code->stacks, stack);
   FrameId id = 0;
   const Frame *frame = stack_next(&walk, &id) ? code_frame(speller->code, id) : NULL;

@@ -44,7 +44,7 @@ static void define_callee(Run *run, Cursor *fields) {
   uint64_t number = field_number(fields);
   if (number < run->frames->len)
     code_note_callee(run->state.analysis->code, g_array_index(run->frames, FrameId, number),
-                          field_number(fields));
+                     field_number(fields));
 }
 
 CategoryId run_category(Run *run, uint64_t code) {

@@ -13,7 +13,8 @@ static void doubt(Leaks *leaks, Unjudged unjudged, const char *where, const char
                    where, format_bytes(unjudged.bytes).text, why);
 }
 
-/* Memory that no scan judges hides no leak that matters if it keeps its size, but may if it grows. */
+/* Memory that no scan judges hides no leak that matters if it keeps its size, but may if it grows.
+ */
 void examine_leaks_with(Leaks *leaks, const Growth *growth) {
   if (!is_about_everything(leaks)) return;
   doubt(leaks, growth->beside_malloc, "outside malloc", "scans judge only malloc's blocks",

@@ -160,7 +160,8 @@ static void copy_through_file(void *context) {
   Copy *copy = context;
   int fd = descriptor_begin(FILE_BUFFERS, NULL);
   copy->is_done = fd >= 0 && space_is_within_file_limit(BUFFERS_HEAD_BYTES) &&
-      sys(pwrite64, fd, copy->from, copy->bytes, offsetof(BuffersHead, scratch)) == (long)copy->bytes;
+                  sys(pwrite64, fd, copy->from, copy->bytes, offsetof(BuffersHead, scratch)) ==
+                      (long)copy->bytes;
   memcpy(copy->to, buffers_head->scratch, copy->bytes);
   memset(buffers_head->scratch, 0, copy->bytes);
   descriptor_end(FILE_BUFFERS, fd);
@@ -168,7 +169,8 @@ static void copy_through_file(void *context) {
 
 bool buffers_copy(void *copy, uintptr_t address, size_t bytes) {
   Copy job = {copy, address, bytes, false};
-  if (!removed && bytes <= BUFFERS_SCRATCH_BYTES) descriptors_run(FILE_BUFFERS, copy_through_file, &job);
+  if (!removed && bytes <= BUFFERS_SCRATCH_BYTES)
+    descriptors_run(FILE_BUFFERS, copy_through_file, &job);
   return job.is_done;
 }
 

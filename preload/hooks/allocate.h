@@ -16,7 +16,7 @@ struct AllocatorCall {
   size_t count, each; /* calloc's. */
   int error;          /* posix_memalign's. */
   Callee callee;
-  void *block;        /* One to resize, or one that only remains to be recorded. */
+  void *block; /* One to resize, or one that only remains to be recorded. */
 };
 
 void *call_malloc(AllocatorCall *request);

@@ -21,7 +21,8 @@ static void *call_calloc(AllocatorCall *request) {
 }
 
 EXPORT void *calloc(size_t count, size_t size) {
-  AllocatorCall request = {.call = call_calloc, .count = count, .each = size, .callee = CALLEE_CALLOC};
+  AllocatorCall request = {
+      .call = call_calloc, .count = count, .each = size, .callee = CALLEE_CALLOC};
   if (__builtin_mul_overflow(count, size, &request.size)) request.size = SIZE_MAX;
   return allocate(&request, THIS_CALLER());
 }
@@ -33,7 +34,10 @@ static void *call_posix_memalign(AllocatorCall *request) {
 }
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
-  AllocatorCall request = {.call = call_posix_memalign, .size = size, .alignment = alignment, .callee = CALLEE_POSIX_MEMALIGN};
+  AllocatorCall request = {.call = call_posix_memalign,
+                           .size = size,
+                           .alignment = alignment,
+                           .callee = CALLEE_POSIX_MEMALIGN};
   void *block = allocate(&request, THIS_CALLER());
   if (!request.error) *result = block;
   return request.error;
@@ -44,7 +48,10 @@ static void *call_aligned_alloc(AllocatorCall *request) {
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
-  AllocatorCall request = {.call = call_aligned_alloc, .size = size, .alignment = alignment, .callee = CALLEE_ALIGNED_ALLOC};
+  AllocatorCall request = {.call = call_aligned_alloc,
+                           .size = size,
+                           .alignment = alignment,
+                           .callee = CALLEE_ALIGNED_ALLOC};
   return allocate(&request, THIS_CALLER());
 }
 
@@ -53,14 +60,16 @@ static void *call_memalign(AllocatorCall *request) {
 }
 
 EXPORT void *memalign(size_t alignment, size_t size) {
-  AllocatorCall request = {.call = call_memalign, .size = size, .alignment = alignment, .callee = CALLEE_MEMALIGN};
+  AllocatorCall request = {
+      .call = call_memalign, .size = size, .alignment = alignment, .callee = CALLEE_MEMALIGN};
   return allocate(&request, THIS_CALLER());
 }
 
 static void *call_valloc(AllocatorCall *request) { return real.valloc(request->size); }
 
 EXPORT void *valloc(size_t size) {
-  AllocatorCall request = {.call = call_valloc, .size = size, .alignment = PAGE_BYTES, .callee = CALLEE_VALLOC};
+  AllocatorCall request = {
+      .call = call_valloc, .size = size, .alignment = PAGE_BYTES, .callee = CALLEE_VALLOC};
   return allocate(&request, THIS_CALLER());
 }
 
@@ -81,6 +90,7 @@ static void *call_pvalloc(AllocatorCall *request) { return real.pvalloc(request-
 
 EXPORT void *pvalloc(size_t size) {
   note_use_of_slack();
-  AllocatorCall request = {.call = call_pvalloc, .size = size, .alignment = PAGE_BYTES, .callee = CALLEE_PVALLOC};
+  AllocatorCall request = {
+      .call = call_pvalloc, .size = size, .alignment = PAGE_BYTES, .callee = CALLEE_PVALLOC};
   return allocate(&request, THIS_CALLER());
 }

@@ -32,7 +32,8 @@ static bool lies_just_above(uintptr_t sp, uintptr_t bp) {
 }
 
 /* Just above a stack may lie a mapping that another thread is taking away. */
-static bool read_record(const ReadablePages *readable, uintptr_t sp, uintptr_t bp, FrameRecord *record) {
+static bool read_record(const ReadablePages *readable, uintptr_t sp, uintptr_t bp,
+                        FrameRecord *record) {
   if (!lies_just_above(sp, bp)) return false;
   if (!is_on_stack(readable, sp, bp + WORD)) return kernel_copy(record, bp, sizeof *record);
   *record = *(const FrameRecord *)bp;
@@ -46,7 +47,9 @@ static bool leads_to_a_call(const ReadablePages *readable, uintptr_t bp, FrameRe
     if (rules_known(ip).kind != RULE_UNKNOWN || follows_a_call(ip)) return true;
     uintptr_t sp = bp + sizeof record;
     bp = record.caller_bp;
-    if (loader_module_at(ip - 1).handle || !sys_is_readable(ip) || !read_record(readable, sp, bp, &record)) break;
+    if (loader_module_at(ip - 1).handle || !sys_is_readable(ip) ||
+        !read_record(readable, sp, bp, &record))
+      break;
   }
   return false;
 }
@@ -63,7 +66,9 @@ static bool could_be_the_caller(uintptr_t word) {
  * Its real caller's address then lies nearer, after a call through a pointer. */
 static bool has_nearer_caller(const ReadablePages *readable, uintptr_t sp, uintptr_t bp) {
   for (uintptr_t at = sp; at < bp && at - sp < (uintptr_t)MOST_SEARCHED_WORDS * WORD; at += WORD)
-    if (!(is_on_stack(readable, sp, at) || sys_is_readable(at)) || could_be_the_caller(*(const uintptr_t *)at)) return true;
+    if (!(is_on_stack(readable, sp, at) || sys_is_readable(at)) ||
+        could_be_the_caller(*(const uintptr_t *)at))
+      return true;
   return false;
 }
 

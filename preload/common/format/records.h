@@ -30,7 +30,7 @@ typedef enum {
   RECORD_HEAP = 11,         /* id (from HEAP_FIRST_DECLARED), parent or 0, category, $name */
   RECORD_SUPPRESSIONS = 12, /* $a piece of what __lsan_default_suppressions returned */
   RECORD_GAP = 13,          /* GapKind, $detail */
-  RECORD_CALLEE = 61,  /* frame, the Callee that it first called */
+  RECORD_CALLEE = 61,       /* frame, the Callee that it first called */
   /* What names generated code. Its frames are numbered with those of RECORD_FRAME. */
   RECORD_GENERATED_FRAME = 100, /* return address */
   RECORD_CODE_NAME = 101,       /* start, bytes, $name or "", whether it is an ancestor's */
