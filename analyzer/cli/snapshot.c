@@ -4,6 +4,7 @@
 #include "cli/pids.h"
 #include "cli/snapshot_recording.h"
 #include "control/displaced_modules.h"
+#include "control/twin.h"
 #include "leaks/doubts.h"
 
 #include <stdio.h>
@@ -42,6 +43,8 @@ static void print_taken(const Taken *taken) {
       taken->number, taken->pid, format_bytes(outcome->bytes_read).text,
       format_plural(outcome->threads, "thread").text, format_duration(outcome->nanoseconds).text,
       format_duration(outcome->pause_ns).text);
+  if (why_no_twin(outcome->twin))
+    print_paragraph(STYLE_PLAIN, "The pause took the whole scan, since %s.", why_no_twin(outcome->twin));
 }
 
 static void print_commands(const Taken *taken) {
@@ -79,6 +82,8 @@ static void write_taken(JsonOut *out, const Taken *taken) {
   json_out_unsigned(out, "scanned_bytes", taken->outcome.bytes_read);
   json_out_unsigned(out, "duration_ns", taken->outcome.nanoseconds);
   json_out_unsigned(out, "pause_ns", taken->outcome.pause_ns);
+  json_out_bool(out, "short_pause", taken->outcome.twin == TWIN_USED);
+  json_out_string(out, "long_pause_reason", why_no_twin(taken->outcome.twin));
 }
 
 static void write_session(const Session *session) {

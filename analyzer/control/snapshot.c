@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "control/mapped_malloc.h"
 #include "control/tracer.h"
+#include "control/twin.h"
+#include "read/scan_claim.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>
@@ -32,9 +34,7 @@ static bool disk_is_nearly_full(int fd) {
          disk.f_bavail * disk.f_frsize < DISK_RESERVE_BYTES;
 }
 
-static bool has_ended(const void *target) {
-  return ((const Target *)target)->head->state != RECORDER_RECORDING;
-}
+static bool has_ended(const Target *target) { return target->head->state != RECORDER_RECORDING; }
 
 /* Returns why it failed, or NULL. One write keeps the chunk whole beside the recorder's. */
 static const char *append_chunk(Appender *appender, const void *chunk, size_t bytes) {
@@ -61,6 +61,15 @@ static const char *explain_errno(int error) {
 }
 
 typedef struct {
+  const Target *target;
+  bool offers_twin;
+} Attempt;
+
+static bool is_pointless(const void *attempt) {
+  return has_ended(((const Attempt *)attempt)->target);
+}
+
+typedef struct {
   ScanOutcome outcome;
   char trouble[TROUBLE_BYTES];
 } Result;
@@ -76,8 +85,14 @@ static GlibcPlace find_glibc(const Target *target) {
 
 /* The tracer exits after this, which frees everything. */
 static void scan_in_tracer(const void *context, void *memory) {
-  const Target *target = context;
+  const Attempt *attempt = context;
+  const Target *target = attempt->target;
   Result *result = memory;
+  if (!scan_claim_take(target->trace_fd, STREAM_FIRST_SCAN + target->head->scans)) {
+    result->outcome.status = SCAN_TAKEN;
+    return;
+  }
+  TwinMaker twins = twin_maker_new(target->pid);
   Appender appender = {.target = target};
   ScanRequest request = {.pid = target->pid,
                          .trigger = SCAN_BY_COMMAND,
@@ -86,25 +101,35 @@ static void scan_in_tracer(const void *context, void *memory) {
                          .earlier_events = target->cut,
                          .glibc = find_glibc(target),
                          .buffer_of = read_buffer,
+                         .twins = attempt->offers_twin ? &twins : NULL,
                          .sink = append,
                          .context = &appender};
   LZ4F_createCompressionContext(&request.compressor, LZ4F_VERSION);
   Scanner *scanner = request.compressor ? scanner_create() : NULL;
   result->outcome =
       scanner ? scanner_run(scanner, &request) : (ScanOutcome){.status = SCAN_UNREADABLE};
+  uint64_t reaping_ns = twin_maker_finish(&twins);
+  result->outcome.pause_ns += reaping_ns;
+  result->outcome.nanoseconds += reaping_ns;
   g_strlcpy(result->trouble, appender.trouble ?: explain_errno(result->outcome.error),
             TROUBLE_BYTES);
 }
 
 /* Returns why there is no scan, or NULL. */
 static const char *scan_in_turn(const Target *target, Result *result) {
-  TracerJob job = {scan_in_tracer, has_ended, target, result, sizeof *result};
+  Attempt attempt = {target, .offers_twin = true};
+  TracerJob job = {scan_in_tracer, is_pointless, &attempt, result, sizeof *result};
   for (int tries = 0; tries < MOST_TRIES; tries++) {
     int cause = tracer_run(&job);
     if (cause == ECANCELED) return has_ended(target) ? explain_errno(ESRCH) : "the scan was killed";
     if (cause) return g_strerror(cause);
-    if (result->outcome.status == SCAN_DONE) return NULL;
-    if (result->outcome.status != SCAN_TAKEN) return result->trouble;
+    ScanStatus status = result->outcome.status;
+    if (!attempt.offers_twin) result->outcome.twin = TWIN_GIVEN_UP;
+    if (status == SCAN_DONE) return NULL;
+    if (status != SCAN_TAKEN && status != SCAN_TWIN_LOST) return result->trouble;
+    attempt.offers_twin &= status != SCAN_TWIN_LOST;
+    /* With no recorder, the tracer counted the stream that it took in its own copy of the head. */
+    if (status == SCAN_TWIN_LOST && target->buffers_fd < 0) target->head->scans++;
     g_usleep(RETRY_US);
   }
   return "another scan has kept it paused for ten minutes";

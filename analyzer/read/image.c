@@ -206,10 +206,25 @@ Image *image_open_header(const char *path, GError **error) {
   return read_header(image, &file, error) ? g_steal_pointer(&image) : NULL;
 }
 
+/* They will take effect at their cuts, so nothing after those is settled. */
+static void postpone_scans_from(Image *image, uint32_t stream) {
+  for (guint i = image->scans->len; i-- > 0;) {
+    const ScanInfo *scan = &g_array_index(image->scans, ScanInfo, i);
+    if (scan->stream->number < stream) return;
+    if (cut_compare(scan->cut, image->end.settled) < 0) image->end.settled = scan->cut;
+    g_array_set_size(image->scans, i);
+  }
+}
+
 void image_read_streams(Image *image) {
   g_auto(TraceFile) file = TRACE_FILE(image->path);
+  uint32_t claimed_before = trace_file_claimed_scan(&file);
   read_streams(image, &file);
   g_tree_foreach(image->streams, add_scan, image);
+  if (image->end.how == ENDING_RUNNING) {
+    uint32_t claimed = trace_file_claimed_scan(&file);
+    postpone_scans_from(image, MIN(claimed, claimed_before));
+  }
   g_array_sort(image->scans, earlier_scan);
 }
 

@@ -1,6 +1,7 @@
 #include "read/trace_file.h"
 
 #include "common/format/packed.h"
+#include "read/scan_claim.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -22,6 +23,8 @@ uint64_t trace_file_bytes(TraceFile *file) {
   off_t end = lseek(descriptor_of(file), 0, SEEK_END);
   return end > 0 ? (uint64_t)end : 0;
 }
+
+uint32_t trace_file_claimed_scan(TraceFile *file) { return scan_claim_find(descriptor_of(file)); }
 
 size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count) {
   ssize_t got = pread(descriptor_of(file), bytes, count, (off_t)position);

@@ -23,6 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceFile, trace_file_close)
 
 /* Its size now, or 0 if it is gone. */
 uint64_t trace_file_bytes(TraceFile *file);
+/* As scan_claim_find(). */
+uint32_t trace_file_claimed_scan(TraceFile *file);
 /* Returns how many bytes it could read. */
 size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count);
 

@@ -59,7 +59,7 @@ typedef struct {
 } Thread;
 
 /* It is large, but touched only as far as it is used. */
-typedef struct {
+typedef struct Pause {
   PauseRequest request;
   PauseStatus status;
   int error;       /* The errno behind PAUSE_DENIED or PAUSE_UNREADABLE. */

@@ -9,13 +9,19 @@
 #define EPOLL_LINK "anon_inode:[eventpoll]"
 #define DATA_LABEL "data:"
 
-static void emit_words(Scanner *scan, size_t count) {
-  size_t bytes = pointers_keep(scan, scan->page_entries, count) * sizeof(uint64_t);
-  if (bytes) scan_emit(scan, SCAN_RECORD_EPOLL, FIELDS(BYTES(scan->page_entries, bytes)));
+typedef void WordsUser(Scanner *scan, uint64_t *words, size_t count);
+
+static void emit_words(Scanner *scan, uint64_t *words, size_t count) {
+  size_t bytes = pointers_keep(scan, words, count) * sizeof(uint64_t);
+  if (bytes) scan_emit(scan, SCAN_RECORD_EPOLL, FIELDS(BYTES(words, bytes)));
+}
+
+static void keep_words(Scanner *scan, uint64_t *words, size_t count) {
+  stash_add(&scan->twin.epoll_words, words, count * sizeof *words);
 }
 
 /* Each member has a line `tfd: FD events: MASK data: WORD ...`. */
-static void emit_set(Scanner *scan, const char *directory, const char *fd) {
+static void read_set(Scanner *scan, const char *directory, const char *fd, WordsUser *use) {
   char name[PROC_PATH_BYTES];
   Text text = TEXT_IN(name);
   text_add(&text, "fdinfo/");
@@ -29,22 +35,38 @@ static void emit_set(Scanner *scan, const char *directory, const char *fd) {
     data += strlen(DATA_LABEL);
     scan->page_entries[count++] = parse_number(&data, 16);
     if (count < PAGE_BATCH) continue;
-    emit_words(scan, count);
+    use(scan, scan->page_entries, count);
     count = 0;
   }
   lines_close(&lines);
-  emit_words(scan, count);
+  use(scan, scan->page_entries, count);
 }
 
-void epoll_sets_emit(Scanner *scan, int tid) {
+static void read_sets(Scanner *scan, WordsUser *use) {
   char directory[PROC_PATH_BYTES];
-  task_directory(&scan->pause, tid, directory);
+  task_directory(&scan->pause, scan->living_tid, directory);
   Listing fds;
   if (listing_open(&fds, (char *)scan->piece, directory, "fd")) return;
   for (const char *fd; (fd = listing_next(&fds));) {
     char link[sizeof EPOLL_LINK] = "";
     sys(readlinkat, fds.fd, fd, link, sizeof link - 1);
-    if (strcmp(link, EPOLL_LINK) == 0) emit_set(scan, directory, fd);
+    if (strcmp(link, EPOLL_LINK) == 0) read_set(scan, directory, fd, use);
   }
   listing_close(&fds);
+}
+
+bool epoll_sets_keep(Scanner *scan) {
+  read_sets(scan, keep_words);
+  return !scan->twin.epoll_words.failed;
+}
+
+void epoll_sets_emit(Scanner *scan) {
+  if (!scan->twin.is_read) {
+    read_sets(scan, emit_words);
+    return;
+  }
+  const Stash *kept = &scan->twin.epoll_words;
+  size_t count = kept->bytes / sizeof(uint64_t);
+  for (size_t done = 0; done < count; done += PAGE_BATCH)
+    emit_words(scan, (uint64_t *)kept->start + done, smaller(count - done, PAGE_BATCH));
 }

@@ -4,7 +4,9 @@
 
 #include "common/scan/state.h"
 
-/* Emits the pointers in the epoll sets of the thread `tid`. */
-void epoll_sets_emit(Scanner *scan, int tid);
+void epoll_sets_emit(Scanner *scan);
+
+/* Reads the sets for a later epoll_sets_emit(), once a twin is made. False if memory is short. */
+bool epoll_sets_keep(Scanner *scan);
 
 #endif

@@ -81,4 +81,5 @@ void thaw(Scanner *scan) {
   if (!scan_failed(scan) && !pause_is_intact(&scan->pause))
     scan->outcome = (ScanOutcome){.status = SCAN_UNREADABLE, .error = ESRCH};
   pause_release(&scan->pause);
+  scan->outcome.pause_ns = scan_now() - scan->start_time;
 }

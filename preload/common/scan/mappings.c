@@ -28,6 +28,7 @@ typedef struct {
   uint64_t start, end, file_offset;
   uint32_t flags;
   bool mergeable;
+  ForkEffect fork;
   uint64_t figures[FIGURE_COUNT];
 } Entry;
 
@@ -49,10 +50,19 @@ static void parse_heading(const char *line, Entry *entry, char *name) {
   stpcpy(name, line + strspn(line, " "));
 }
 
+static ForkEffect parse_fork_effect(const char *vm_flags, const Entry *entry) {
+  if (strstr(vm_flags, " um") || strstr(vm_flags, " uw") || strstr(vm_flags, " ui"))
+    return FORK_DISTURBS;
+  if (strstr(vm_flags, " dc")) return FORK_OMITS;
+  if (strstr(vm_flags, " ht") && !(entry->flags & MAPPING_SHARED)) return FORK_DISTURBS;
+  return strstr(vm_flags, " wf") ? FORK_OMITS : FORK_KEEPS;
+}
+
 static void parse_detail(const char *line, Entry *entry) {
   if (*line == 'V' && after_prefix(line, "VmFlags:")) {
     if (strstr(line, " io") || strstr(line, " pf")) entry->flags |= MAPPING_DEVICE;
     entry->mergeable = strstr(line, " mg") != NULL;
+    entry->fork = parse_fork_effect(line, entry);
   }
   for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
     if (*line != *figure_labels[figure]) continue;
@@ -92,6 +102,10 @@ static bool is_libc(const Scanner *scan, const Entry *entry) {
   return strstr(path, "/libc.so.6") || strstr(path, "/libc-2.");
 }
 
+static bool is_io_ring(const char *name) {
+  return after_prefix(name, "/[aio]") || after_prefix(name, "anon_inode:[io_uring]");
+}
+
 static void keep(Scanner *scan, const Entry *entry) {
   const uint64_t *figures = entry->figures;
   uint64_t hugetlb = figures[FIGURE_PRIVATE_HUGETLB] + figures[FIGURE_SHARED_HUGETLB];
@@ -103,6 +117,7 @@ static void keep(Scanner *scan, const Entry *entry) {
       .shared_bytes = figures[FIGURE_SHARED_DIRTY],
       .flags = entry->flags,
       .mergeable = entry->mergeable,
+      .fork = is_io_ring(scan->mapping_name) ? FORK_RACES_READS : entry->fork,
       .written = shared_data || figures[FIGURE_ANONYMOUS] || figures[FIGURE_SWAPPED] || hugetlb,
       .swapped = figures[FIGURE_SWAPPED] != 0,
       .huge = figures[FIGURE_HUGE] != 0,

@@ -2,6 +2,7 @@
 
 #include "common/os/proc.h"
 #include "common/os/sys.h"
+#include "common/scan/output.h"
 #include "common/scan/stripes.h"
 
 #include <fcntl.h>
@@ -59,6 +60,7 @@ static long copy(Scanner *scan, void *to, uint64_t address, size_t bytes) {
  * calls it resident, and the pagemap of Linux 6.13 and 6.14 swapped. */
 static bool is_guard(Scanner *scan, const Mapping *mapping, uint64_t page) {
   char byte;
+  if (scan->twin.is_read && mapping->kept_contents) return false; /* The twin may lack it. */
   return (mapping->flags & (MAPPING_READABLE | MAPPING_KEYED)) == MAPPING_READABLE &&
          copy(scan, &byte, page, sizeof byte) < 0;
 }
@@ -77,11 +79,33 @@ static bool ask_pagemap(Scanner *scan, const Mapping *mapping, uint64_t address,
   uint64_t unchanged = mapping->flags & MAPPING_SHARED ? 0 : ENTRY_FILE;
   for (size_t i = 0; i < pages; i++) {
     PageState state = state_of(entries[i]);
-    if (state == PAGE_SWAPPED && is_guard(scan, mapping, address + i * SCAN_PAGE_BYTES))
-      state = PAGE_ABSENT;
     scan->page_states[i] = (uint8_t)state;
     entries[i] = state != PAGE_ABSENT && !(entries[i] & unchanged);
   }
+  return true;
+}
+
+/* A byte for each page: its PageState, and these. */
+enum { KEPT_STATE = (1 << PAGE_STATE_BITS) - 1, KEPT_HAS_CONTENTS = 4, KEPT_IS_COPIED = 8 };
+
+static uint8_t *kept_state(const Mapping *mapping, uint64_t address) {
+  return mapping->kept_states + (address - mapping->start) / SCAN_PAGE_BYTES;
+}
+
+static bool ask_kept(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  for (size_t i = 0; i < pages; i++) {
+    uint8_t kept = mapping->kept_states ? kept_state(mapping, address)[i] : PAGE_ABSENT;
+    scan->page_states[i] = kept & KEPT_STATE;
+    scan->page_entries[i] = (kept & KEPT_HAS_CONTENTS) != 0;
+  }
+  return true;
+}
+
+static bool drop_guards(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  for (size_t i = 0; i < pages; i++)
+    if (scan->page_states[i] == PAGE_SWAPPED &&
+        is_guard(scan, mapping, address + i * SCAN_PAGE_BYTES))
+      scan->page_entries[i] = scan->page_states[i] = PAGE_ABSENT;
   return true;
 }
 
@@ -108,7 +132,9 @@ static bool ask_stripes(Scanner *scan, uint64_t address, size_t pages) {
 }
 
 static bool ask_kernel(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
-  if (scan->pagemap_fd >= 0) return ask_pagemap(scan, mapping, address, pages);
+  if (scan->pagemap_fd >= 0)
+    return (scan->twin.is_read ? ask_kept : ask_pagemap)(scan, mapping, address, pages) &&
+           drop_guards(scan, mapping, address, pages);
   if (scan->uses_stripes) return ask_stripes(scan, address, pages);
   return ask_mincore(scan, mapping, address, pages);
 }
@@ -128,9 +154,26 @@ static bool safe_in_place(const Scanner *scan, const Mapping *mapping) {
          (mapping->flags & relevant) == MAPPING_READABLE;
 }
 
+static const uint64_t *read_kept(const Mapping *mapping, uint64_t address, size_t *bytes) {
+  size_t pages = 0;
+  while (pages < *bytes / SCAN_PAGE_BYTES && kept_state(mapping, address)[pages] & KEPT_IS_COPIED)
+    pages++;
+  *bytes = pages * SCAN_PAGE_BYTES;
+  return (const uint64_t *)(mapping->kept_contents + (address - mapping->start));
+}
+
+static bool twin_is_lost(Scanner *scan) {
+  const TwinMaker *maker = scan->request->twins;
+  if (!scan_failed(scan) && !maker->may_go_on(maker->context))
+    scan->outcome.status = SCAN_TWIN_LOST;
+  return scan_failed(scan);
+}
+
 const uint64_t *memory_read(Scanner *scan, const Mapping *mapping, uint64_t address,
                             size_t *bytes) {
   if (safe_in_place(scan, mapping)) return (const uint64_t *)address;
+  if (scan->twin.is_read && twin_is_lost(scan)) *bytes = 0;
+  if (scan->twin.is_read && mapping->kept_contents) return read_kept(mapping, address, bytes);
   long got = copy(scan, scan->piece, address, *bytes);
   *bytes = got > 0 ? (size_t)got / SCAN_PAGE_BYTES * SCAN_PAGE_BYTES : 0;
   return scan->piece;
@@ -142,4 +185,58 @@ const uint64_t *memory_read_page(Scanner *scan, const Mapping *mapping, uint64_t
   size_t bytes = SCAN_PAGE_BYTES;
   const uint64_t *words = memory_read(scan, mapping, address, &bytes);
   return bytes ? words : NULL;
+}
+
+/* ---- For a twin ------------------------------------------------------------------------------ */
+
+size_t memory_kept_bytes(uint64_t mapping_bytes, bool with_contents) {
+  uint64_t state_bytes = (mapping_bytes / SCAN_PAGE_BYTES | (sizeof(uint64_t) - 1)) + 1;
+  return state_bytes + (with_contents ? mapping_bytes : 0);
+}
+
+static void keep_contents(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  uint8_t *states = kept_state(mapping, address);
+  for (size_t start = 0, end = 0; start < pages; start++) {
+    if (!(states[start] & KEPT_HAS_CONTENTS)) continue;
+    for (end = larger(end, start); end < pages && states[end] & KEPT_HAS_CONTENTS;) end++;
+    uint64_t from = address + start * SCAN_PAGE_BYTES;
+    long got = copy(scan, mapping->kept_contents + (from - mapping->start), from,
+                    (end - start) * SCAN_PAGE_BYTES);
+    for (; got >= SCAN_PAGE_BYTES; got -= SCAN_PAGE_BYTES) states[start++] |= KEPT_IS_COPIED;
+  }
+}
+
+/* Returns the bytes that surely count in smaps. */
+static uint64_t keep_states(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
+  if (!ask_pagemap(scan, mapping, address, pages)) memory_page_states(scan, mapping, address, pages);
+  uint8_t *states = kept_state(mapping, address);
+  uint64_t met = 0;
+  for (size_t i = 0; i < pages; i++) {
+    uint8_t state = scan->page_states[i];
+    if (scan->page_entries[i] || state != PAGE_ABSENT)
+      states[i] = state | (scan->page_entries[i] ? KEPT_HAS_CONTENTS : 0);
+    met += state == PAGE_RESIDENT || state == PAGE_SWAPPED;
+  }
+  return met * SCAN_PAGE_BYTES;
+}
+
+void memory_keep(Scanner *scan, Mapping *mapping, uint8_t *place, bool with_contents) {
+  mapping->kept_states = place;
+  if (with_contents)
+    mapping->kept_contents = place + memory_kept_bytes(mapping->end - mapping->start, false);
+  uint64_t met = 0;
+  for (uint64_t at = mapping->start; at < mapping->end && !mapping_is_exhausted(mapping, met);) {
+    size_t pages = smaller((mapping->end - at) / SCAN_PAGE_BYTES, PAGE_BATCH);
+    met += keep_states(scan, mapping, at, pages);
+    if (with_contents) keep_contents(scan, mapping, at, pages);
+    at += pages * SCAN_PAGE_BYTES;
+  }
+}
+
+bool memory_turn_to_twin(Scanner *scan, const char *directory) {
+  int fd = proc_open(directory, "mem");
+  if (fd < 0) return false;
+  sys(close, scan->memory_fd);
+  scan->memory_fd = fd;
+  return scan->twin.is_read = true;
 }

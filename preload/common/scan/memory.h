@@ -22,4 +22,12 @@ const uint64_t *memory_read(Scanner *scan, const Mapping *mapping, uint64_t addr
 /* The same for one page, or NULL if it has no contents or cannot be read. */
 const uint64_t *memory_read_page(Scanner *scan, const Mapping *mapping, uint64_t address);
 
+/* Notes the states of a mapping's pages, and maybe copies them, at `place`: memory_kept_bytes() of
+ * zeros, aligned for a word. */
+void memory_keep(Scanner *scan, Mapping *mapping, uint8_t *place, bool with_contents);
+size_t memory_kept_bytes(uint64_t mapping_bytes, bool with_contents);
+
+/* From now on the answers come from what was kept, and from the twin that /proc shows there. */
+bool memory_turn_to_twin(Scanner *scan, const char *directory);
+
 #endif

@@ -15,6 +15,7 @@
 #include "common/scan/streams.h"
 #include "common/scan/sweep.h"
 #include "common/scan/threads.h"
+#include "common/scan/twin.h"
 
 #include <errno.h>
 #include <string.h>
@@ -73,10 +74,17 @@ static int living_tid(Scanner *scan) {
 }
 
 static void choose_memory_directory(Scanner *scan) {
+  scan->living_tid = living_tid(scan);
   if (scan->request->caller)
     stpcpy(scan->memory_directory, "/proc/thread-self/");
   else
-    task_directory(&scan->pause, living_tid(scan), scan->memory_directory);
+    task_directory(&scan->pause, scan->living_tid, scan->memory_directory);
+}
+
+/* A reader must find the start of the scan before any later event. */
+static void let_process_run(Scanner *scan) {
+  scan_flush(scan);
+  thaw(scan);
 }
 
 static int emit_everything(Scanner *scan) {
@@ -91,9 +99,10 @@ static int emit_everything(Scanner *scan) {
   memory_prepare(scan);
   list_own_regions(scan);
   inheritance_decide(scan);
+  if (twin_take_over(scan)) let_process_run(scan);
   atlas_make(scan);
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
-  epoll_sets_emit(scan, living_tid(scan));
+  epoll_sets_emit(scan);
   threads_emit(scan);
   stacks_emit(scan);
   streams_emit(scan);
@@ -107,6 +116,7 @@ static void scan_frozen(Scanner *scan) {
   int error = memory_open(scan);
   if (!error) error = emit_everything(scan);
   atlas_release(scan);
+  twin_release(scan);
   memory_close(scan);
   if (error) scan->outcome = (ScanOutcome){.status = SCAN_UNREADABLE, .error = -error};
 }
@@ -115,13 +125,12 @@ ScanOutcome scanner_run(Scanner *scan, const ScanRequest *request) {
   memset(scan, 0, offsetof(Scanner, own));
   scan->request = request;
   ScanOutcome *outcome = &scan->outcome;
-  uint64_t start = scan_now();
+  scan->start_time = scan_now();
   freeze(scan);
   if (!scan_failed(scan)) scan_frozen(scan);
-  thaw(scan);
+  (scan->twin.is_read ? twin_confirm : thaw)(scan);
 
-  outcome->nanoseconds = scan_now() - start;
-  outcome->pause_ns = outcome->nanoseconds;
+  outcome->nanoseconds = scan_now() - scan->start_time;
   scan_emit(scan, SCAN_RECORD_END,
             FIELDS(NUMBER(scan->doubts), NUMBER(outcome->hindrance), NUMBER(outcome->bytes_read),
                    NUMBER(outcome->nanoseconds), NUMBER(outcome->pause_ns)));

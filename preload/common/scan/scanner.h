@@ -10,6 +10,7 @@
 #include "arch.h"
 #include "common/format/container.h"
 #include "common/format/scan.h"
+#include "common/os/proc.h"
 
 #include <lz4frame.h>
 
@@ -32,6 +33,38 @@ typedef struct {
   bool is_static;                    /* The module is the program. */
 } GlibcPlace;
 
+/* Whether memory is read from a twin (twin.h), and otherwise why not. */
+typedef enum {
+  TWIN_NEEDLESS, /* None was offered, or the process is small or stopped anyway. */
+  TWIN_USED,
+  TWIN_MOSTLY_SHARED,
+  TWIN_UNFIT_MEMORY,
+  TWIN_NO_ROOM,
+  TWIN_UNKNOWN_ROOM,
+  TWIN_OLD_KERNEL,
+  TWIN_FILTERED,
+  TWIN_NO_THREAD,
+  TWIN_REFUSED,
+  TWIN_GIVEN_UP,
+} TwinVerdict;
+
+typedef struct {
+  uint64_t forked_bytes; /* What is copied if the process writes to all that it has. */
+  uint64_t copied_bytes; /* What the scanner copies during the pause. */
+} TwinCost;
+
+struct Pause;
+
+/* Whoever offers a twin also ends it, after the scan. */
+typedef struct {
+  TwinVerdict (*permit)(void *context, TwinCost cost);
+  /* Writes where /proc shows the twin. */
+  TwinVerdict (*make)(void *context, struct Pause *pause, char directory[PROC_PATH_BYTES]);
+  bool (*may_go_on)(void *context); /* It is asked at every read. */
+  bool (*is_whole)(void *context);
+  void *context;
+} TwinMaker;
+
 typedef struct {
   int pid;
   ScanTrigger trigger;
@@ -46,6 +79,7 @@ typedef struct {
   GlibcPlace glibc;   /* Or zeros. */
   /* Streams are asked for from the highest down. NULL if the buffer cannot be reached. */
   const Buffer *(*buffer_of)(void *context, uint32_t stream);
+  const TwinMaker *twins; /* Or NULL. Only for a scanner outside the process. */
   LZ4F_cctx *compressor;
   ScanSink *sink;
   void *context;
@@ -57,6 +91,7 @@ typedef enum {
   SCAN_PTRACE_DENIED, /* Only with `must_trace`. */
   SCAN_UNREADABLE,    /* /proc does not show the process, or it died meanwhile. */
   SCAN_SINK_FAILED,
+  SCAN_TWIN_LOST, /* Try again without one. */
 } ScanStatus;
 
 typedef struct {
@@ -65,6 +100,7 @@ typedef struct {
   uint32_t stream;
   uint32_t threads;
   Hindrance hindrance;
+  TwinVerdict twin;
   uint64_t bytes_read;
   uint64_t nanoseconds, pause_ns;
 } ScanOutcome;

@@ -7,6 +7,7 @@
 #include "common/os/sys.h"
 #include "common/pause/pause.h"
 #include "common/scan/scanner.h"
+#include "common/scan/stash.h"
 #include "scan_cpu.h"
 
 enum {
@@ -21,6 +22,14 @@ typedef struct {
   uint64_t start, end;
 } Range;
 
+/* What a fork does about a mapping. */
+typedef enum {
+  FORK_KEEPS,
+  FORK_OMITS,       /* Or wipes. */
+  FORK_RACES_READS, /* It is the ring of some asynchronous I/O. */
+  FORK_DISTURBS,    /* A userfaultfd would be told, or a copy needs a page of hugetlbfs. */
+} ForkEffect;
+
 typedef struct {
   uint64_t start, end;
   uint64_t occupied;     /* Bytes in memory or in swap. */
@@ -32,7 +41,17 @@ typedef struct {
   bool is_libc_data, is_break;
   bool striped;
   bool opaque; /* Nothing tells its touched pages from the rest, so none may be read. */
+  ForkEffect fork;
+  uint8_t *kept_states, *kept_contents; /* For a scan of a twin, or NULL: see memory_keep(). */
 } Mapping;
+
+/* See twin.h. */
+typedef struct {
+  bool is_read; /* The process runs on. */
+  void *memory; /* What is kept of the mappings. */
+  size_t bytes;
+  Stash threads, epoll_words;
+} Twin;
 
 typedef enum {
   AREA_EMPTY,   /* No block lies in it. */
@@ -77,6 +96,9 @@ struct Scanner {
   bool block_is_moving; /* A thread is inside realloc. */
   bool changes_only;    /* See inheritance.h. */
   Atlas atlas;
+  Twin twin;
+  uint64_t start_time;
+  int living_tid; /* Of a thread whose directory in /proc shows memory and descriptors. */
   int pagemap_fd, memory_fd, pipe_fds[2];
   char memory_directory[PROC_PATH_BYTES]; /* Where /proc shows the process's memory. */
 
@@ -105,6 +127,17 @@ struct Scanner {
 
 static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+static inline bool mapping_is_swept(const Mapping *mapping) {
+  return mapping->written && mapping->occupied &&
+         !(mapping->flags & (MAPPING_DEVICE | MAPPING_BUFFERS));
+}
+
+/* Whether a pass over a mapping can end, having met that many bytes of its pages. Only a large one
+ * is worth ending early. */
+static inline bool mapping_is_exhausted(const Mapping *mapping, uint64_t met_bytes) {
+  return mapping->end - mapping->start > UINT64_C(1) << 30 && met_bytes == mapping->occupied;
+}
 
 static inline bool scan_lists_chunks(const Scanner *scan) {
   return scan->request->head->process_flags & PROCESS_ALREADY_RUNNING;

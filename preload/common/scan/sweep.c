@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* Above this size, a sweep ends once it has met all the pages that smaps counted. */
-#define SPARSE_MAPPING_BYTES (UINT64_C(1) << 30)
-
 /* Returns the bytes that surely count in smaps. */
 static uint64_t emit_page_states(Scanner *scan, uint64_t address, size_t pages) {
   const uint8_t *states = scan->page_states;
@@ -94,13 +91,11 @@ static void read_batch(Scanner *scan, const Mapping *mapping, uint64_t address, 
 }
 
 void sweep_mapping(Scanner *scan, const Mapping *mapping) {
-  if (!mapping->written || !mapping->occupied) return;
-  if (mapping->flags & (MAPPING_DEVICE | MAPPING_BUFFERS)) return;
+  if (!mapping_is_swept(mapping)) return;
   if (mapping->opaque) {
     emit_unread(scan, mapping->start, mapping->end);
     return;
   }
-  bool sparse = mapping->end - mapping->start > SPARSE_MAPPING_BYTES;
   uint64_t met = 0;
   scan->blank_bytes = 0;
   for (uint64_t address = mapping->start; address < mapping->end && !scan_failed(scan);) {
@@ -109,7 +104,7 @@ void sweep_mapping(Scanner *scan, const Mapping *mapping) {
     met += emit_page_states(scan, address, pages);
     read_batch(scan, mapping, address, pages);
     address += pages * SCAN_PAGE_BYTES;
-    if (sparse && met == mapping->occupied) break;
+    if (mapping_is_exhausted(mapping, met)) break;
   }
   if (scan->blank_bytes)
     scan_emit(scan, SCAN_RECORD_BLANK, FIELDS(NUMBER(mapping->start), NUMBER(scan->blank_bytes)));

@@ -48,19 +48,64 @@ static uint64_t find_stack_start(Scanner *scan, const Thread *thread, const Thre
   return stack_start_of(scan, roots->thread_pointer, roots->lowest_live);
 }
 
-void threads_emit(Scanner *scan) {
+typedef struct {
+  Thread thread; /* As it was. */
+  ThreadView view;
+  ThreadRoots roots;
+} Sight;
+
+static Sight look_at(Scanner *scan, Thread *thread) {
+  Sight sight = {.roots.words = scan->registers};
+  sight.view = view(scan, thread, &sight.roots);
+  thread->thread_pointer = sight.roots.thread_pointer;
+  sight.thread = *thread;
+  return sight;
+}
+
+static void emit(Scanner *scan, const Sight *sight) {
+  const Thread *thread = &sight->thread;
+  const ThreadRoots *roots = &sight->roots;
+  uint64_t stack_start = find_stack_start(scan, thread, roots);
+  size_t pointers = pointers_keep(scan, roots->words, roots->count);
+  scan_emit(scan, SCAN_RECORD_THREAD,
+            FIELDS(NUMBER(thread->inner_tid), BYTES(thread->name, strlen(thread->name)),
+                   NUMBER(sight->view), NUMBER(roots->lowest_live), NUMBER(roots->thread_pointer),
+                   BYTES(roots->words, pointers * sizeof(uint64_t)), NUMBER(thread->sleeps),
+                   NUMBER(stack_start)));
+  scan->outcome.threads++;
+}
+
+static void look_at_all(Scanner *scan, void (*use)(Scanner *, const Sight *)) {
   for (Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++) {
     if (thread->hold == HOLD_GONE) continue;
-    ThreadRoots roots = {.words = scan->registers};
-    ThreadView seen = view(scan, thread, &roots);
-    thread->thread_pointer = roots.thread_pointer;
-    uint64_t stack_start = find_stack_start(scan, thread, &roots);
-    size_t pointers = pointers_keep(scan, roots.words, roots.count);
-    scan_emit(scan, SCAN_RECORD_THREAD,
-              FIELDS(NUMBER(thread->inner_tid), BYTES(thread->name, strlen(thread->name)),
-                     NUMBER(seen), NUMBER(roots.lowest_live), NUMBER(roots.thread_pointer),
-                     BYTES(roots.words, pointers * sizeof(uint64_t)), NUMBER(thread->sleeps),
-                     NUMBER(stack_start)));
-    scan->outcome.threads++;
+    Sight sight = look_at(scan, thread);
+    use(scan, &sight);
   }
+}
+
+static void keep(Scanner *scan, const Sight *sight) {
+  stash_add(&scan->twin.threads, sight, sizeof *sight);
+  stash_add(&scan->twin.threads, sight->roots.words, sight->roots.count * sizeof(uint64_t));
+}
+
+bool threads_keep(Scanner *scan) {
+  look_at_all(scan, keep);
+  return !scan->twin.threads.failed;
+}
+
+static void emit_kept(Scanner *scan) {
+  const Stash *kept = &scan->twin.threads;
+  for (size_t at = 0; at < kept->bytes;) {
+    Sight *sight = (Sight *)(kept->start + at);
+    sight->roots.words = (uint64_t *)(sight + 1);
+    at += sizeof *sight + sight->roots.count * sizeof(uint64_t);
+    emit(scan, sight);
+  }
+}
+
+void threads_emit(Scanner *scan) {
+  if (scan->twin.is_read)
+    emit_kept(scan);
+  else
+    look_at_all(scan, emit);
 }

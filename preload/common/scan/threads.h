@@ -7,4 +7,7 @@
 /* Emits every thread. Call it after memory is read, so that it can tell which ran meanwhile. */
 void threads_emit(Scanner *scan);
 
+/* Looks at them for a later threads_emit(), once a twin is made. False if memory is short. */
+bool threads_keep(Scanner *scan);
+
 #endif
