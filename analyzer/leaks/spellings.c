@@ -102,16 +102,28 @@ static void add_runtime_aliases(Spelling *spelling, const char *function) {
   add_interceptor(spelling, function);
 }
 
+/* valgrind's kernel and CPU lack some features, so the C library takes other paths under it. */
+static void add_valgrind_names(Spelling *spelling, const char *function) {
+  static const struct {
+    const char *prefix, *name;
+  } others[] = {{"__libc_start_", "(below main)"},
+                {"clone3", "clone"},
+                {"__clone3", "clone"},
+                {"_dl_runtime_resolve_", "_dl_runtime_resolve_xsave"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+    if (g_str_has_prefix(function, others[i].prefix))
+      g_ptr_array_add(spelling->valgrind_names, g_strdup(others[i].name));
+}
+
 static void add_symbols(Spelling *spelling, const Frame *frame) {
   g_autoptr(GPtrArray) aliases = g_ptr_array_new();
   module_symbols_aliases(frame->module->symbols, frame->offset, aliases);
   for (guint i = 0; i < aliases->len; i++) add_symbol(spelling, "", aliases->pdata[i]);
   spelling->has_symbol = aliases->len > 0;
   const char *function = spelling->source.function;
-  if (!frame->module->runtime || frame->module->cxx_runtime) return;
-  if (function) add_runtime_aliases(spelling, function);
-  if (g_str_has_prefix(function ?: "", "__libc_start_"))
-    g_ptr_array_add(spelling->valgrind_names, g_strdup("(below main)"));
+  if (!function || !frame->module->runtime || frame->module->cxx_runtime) return;
+  add_runtime_aliases(spelling, function);
+  add_valgrind_names(spelling, function);
 }
 
 /* valgrind names an inlined call as DWARF does: without its scopes and parameters. */

@@ -56,7 +56,7 @@ static const char *entry(const char *lines) {
 
 /* The sizes in the program. */
 enum { COPY = 1, TABLE = 2, INDEX = 4, ZEROED = 8, INLINED = 16, POINTER = 32, ARRAY = 64 };
-enum { HEAD = 128, HELD = 256, KEPT = 512 };
+enum { HEAD = 128, HELD = 256, KEPT = 512, IN_THREAD = 1024 };
 
 Test(suppressions, match_the_names_that_lsan_shows, .init = record_spellings) {
   expect_hidden("leak:__strdup", COPY);
@@ -78,8 +78,9 @@ Test(suppressions, match_frames_as_valgrind_does, .init = record_spellings) {
   expect_hidden(entry("obj:*/vgpreload_memcheck-*.so\nfun:_ZN5Table*"), TABLE);
   expect_hidden(entry("fun:malloc\nfun:reserve<16>\nfun:through_inline"), INLINED);
   expect_hidden(entry("fun:calloc\nsrc:spellings.cpp"), ZEROED + POINTER);
-  expect_hidden(entry("fun:calloc"), ZEROED + POINTER);
+  expect_hidden(entry("match-leak-kinds: definite\nfun:calloc"), ZEROED + POINTER);
   expect_hidden(entry("fun:malloc\nfun:through_pointer"), 0);
+  expect_hidden(entry("fun:malloc\nfun:in_thread\n...\nfun:clone"), IN_THREAD);
   expect_hidden(entry("fun:calloc\nsrc:spellings.cpp:1"), 0);
   expect_hidden(entry("fun:malloc\nfun:copy_name"), 0);
   expect_hidden(entry("fun:malloc\nfun:zero_block"), 0);

@@ -4,6 +4,8 @@
  */
 #include "truth.h"
 
+#include <pthread.h>
+
 #define NAMED __attribute__((noinline))
 
 struct Table {
@@ -31,6 +33,10 @@ NAMED void copy_name() { used(strdup("")); }
 NAMED void zero_block() { used(calloc(1, 8)); }
 NAMED void through_inline() { store::reserve<16>(); }
 NAMED void through_pointer() { used(allocate(1, 32)); }
+NAMED void *in_thread(void *) {
+  used(malloc(1024));
+  return nullptr;
+}
 NAMED void new_array() { used(new char[64]); }
 NAMED void lose_pair() {
   void **head = static_cast<void **>(filled(128));
@@ -50,6 +56,9 @@ int main() {
   new_array();
   lose_pair();
   keep_block();
+  pthread_t thread;
+  pthread_create(&thread, nullptr, in_thread, nullptr);
+  pthread_join(thread, nullptr);
   scrub_stack();
   return 0;
 }
