@@ -11,11 +11,12 @@ import tempfile
 from pathlib import Path
 
 import analysis
+import findings
 import queries
 import recording
 from measure import Bench, Failure
 
-SECTIONS = {section.__name__: section for module in (recording, analysis, queries)
+SECTIONS = {section.__name__: section for module in (recording, analysis, queries, findings)
             for section in module.SECTIONS}
 
 
