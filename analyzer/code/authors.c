@@ -85,6 +85,8 @@ Author frame_author(const Frame *frame) {
   const SourceFrame *call = frame->source->frames;
   if (frame->kind == FRAME_IS_PYTHON)
     return is_standard_python(call->file) ? BY_LIBRARY : BY_PROGRAM;
+  /* It would say nothing. In Node, those between C++ and a script are V8's own. */
+  if (g_strcmp0(call->function, UNNAMED_GENERATED_CODE) == 0) return BY_RUNTIME;
   return frame_is_marker(frame) || is_generated_for_the_vm(call->function) ||
                  pattern_matches("^node:", call->file)
              ? BY_LIBRARY
@@ -107,9 +109,9 @@ Author call_author(Call call) {
   if (name_is_standard(function) ||
       matches_any(own_file(call), PATTERNS("/include/c++/", "^/rustc/", "^/rust/deps/")))
     return BY_RUNTIME;
-  bool is_borrowed =
-      matches_any(function, PATTERNS("^boost::", "^runtime.", "^_cgo_", "^x_cgo_")) ||
-      pattern_matches("^/usr/include/", own_file(call)) ||
-      pattern_matches("/.cargo/registry/", call.source->file);
+  bool is_borrowed = matches_any(function, PATTERNS("^boost::", "^runtime.", "^_cgo_", "^x_cgo_",
+                                                    "._cgo_", "._Cfunc_", "._C2func_")) ||
+                     pattern_matches("^/usr/include/", own_file(call)) ||
+                     pattern_matches("/.cargo/registry/", call.source->file);
   return is_borrowed ? BY_LIBRARY : author;
 }

@@ -17,6 +17,8 @@ static unsigned mark_frames(const Code *code, StackId stack, Vector *seen) {
   unsigned fresh = 0;
   FrameId frame = 0;
   for (int i = 0; i < INNERMOST_FRAMES && stack_next(&walk, &frame); i++) {
+    /* A server's compiler makes new code out of old for as long as it runs. */
+    if (code_frame(code, frame)->kind == FRAME_IS_GENERATED) continue;
     bool *is_seen = VECTOR_AT(seen, bool, frame);
     fresh += !*is_seen;
     *is_seen = true;

@@ -57,6 +57,17 @@ Test(generated, an_interpreter_calls_by_a_jump) {
   assert_callers(100, "method<interpreter<run");
 }
 
+Test(generated, code_without_a_name_is_no_origin) {
+  record_jit("stub");
+  json_t *top = REPORT("top", RECORDING, "--by", "bytes", "--max-size", "100");
+  cr_assert_str_eq(string_at(top, "sites.0.origin.function"), "through_stub");
+}
+
+Test(generated, a_server_that_keeps_compiling_is_no_batch_job) {
+  record_jit("recompiles");
+  cr_assert_str_eq(string_at(REPORT("growth", RECORDING, "--heap", "malloc"), "status"), "trouble");
+}
+
 Test(generated, a_map_as_it_is_really_written) {
   record_jit("typed");
   assert_callers(100, "two words<run");

@@ -13,6 +13,9 @@ static void assert_stacks(void) {
   cr_assert_eq(live_bytes_under("main.lose"), 50 * 100000);
   cr_assert_eq(live_bytes_under("^main.main$"), 50 * 300000);
   cr_assert_eq(live_bytes_under("main.callBack"), 3000);
+  cr_assert_str_eq(
+      string_at(REPORT("top", RECORDING, "--function", "main.lose"), "sites.0.origin.function"),
+      "main.lose");
   assert_contains(assert_ok(HEAPLEDGER("top", RECORDING, "--by", "live")).out, "strings.go:22");
 }
 

@@ -119,6 +119,19 @@ static void interpreted(void) {
   run(list(generate(INTERPRETER), "interpreter"), 100, (uintptr_t)method);
 }
 
+FRAME static void through_stub(void) {
+  ((Generated *)generate(WITH_FRAME))(100, (Callee *)(uintptr_t)malloc, 0);
+  last = NULL;
+}
+
+/* Each address is new, but the program does at the end what it did at first. */
+static void recompiles(void) {
+  for (int i = 0; i < 300; i++) {
+    run(list(generate(WITH_FRAME), "handler"), 1000, 0);
+    usleep(5000);
+  }
+}
+
 static void typed(void) {
   enum { LONG_NAME_BYTES = 600 << 10 };
   void *code[] = {generate(WITH_FRAME), generate(WITH_FRAME), generate(WITH_FRAME),
@@ -203,6 +216,8 @@ int main(int argc, char **argv) {
   if (argc > 2) punish(SYS_process_vm_readv);
   if (strcmp(mode, "protects") == 0) protect_meanwhile();
   if (strcmp(mode, "interpreted") == 0) interpreted();
+  if (strcmp(mode, "stub") == 0) through_stub();
+  if (strcmp(mode, "recompiles") == 0) recompiles();
   if (strcmp(mode, "typed") == 0) typed();
   if (strcmp(mode, "reused") == 0) reused();
   if (strcmp(mode, "late") == 0) late();
