@@ -54,12 +54,26 @@ static bool leads_to_a_call(const ReadablePages *readable, uintptr_t bp, FrameRe
   return false;
 }
 
+/* Stacks are full of pointers to globals, and reading what precedes one takes system calls. An
+ * entry holds until a module is unloaded. */
+static bool follows_an_indirect_call(uintptr_t word) {
+  enum { ENTRIES = 509, ADDRESS_BITS = 48 };
+  static _Atomic uintptr_t those_that_do_not[ENTRIES];
+  _Atomic uintptr_t *entry = &those_that_do_not[word % ENTRIES];
+  uintptr_t key = word ^ (uintptr_t)this_process.unloads << ADDRESS_BITS;
+  if (atomic_load_explicit(entry, memory_order_relaxed) == key) return false;
+  if (call_before(word) == CALL_INDIRECT) return true;
+  atomic_store_explicit(entry, key, memory_order_relaxed);
+  return false;
+}
+
 /* What the C library, the loader and we have left on the stack is passed over. */
 static bool could_be_the_caller(uintptr_t word) {
   if (span_has(host.recorder, word) || span_has(host.loader, word)) return false;
   LoadedModule module = loader_module_at(word - 1);
   if (!module.handle || span_has(module.span, (uintptr_t)real.on_exit)) return false;
-  return call_before(word) == CALL_INDIRECT && !(rules_get(word).kind & RULE_HAS_NO_TABLE);
+  return !(rules_known(word).kind & RULE_HAS_NO_TABLE) && follows_an_indirect_call(word) &&
+         !(rules_get(word).kind & RULE_HAS_NO_TABLE);
 }
 
 /* Code that leaves BP alone, or points it at some outer frame, would seem to be called from there.
