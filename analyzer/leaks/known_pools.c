@@ -30,13 +30,18 @@ static const KnownPool pools[] = {
 static const KnownPool pymalloc = {POOL("Python's arenas", "PYTHONMALLOC=malloc"), NULL, NULL,
                                    NULL};
 
-static bool takes_memory_for(const KnownPool *pool, const Code *code, StackId stack) {
+/* The library may be linked into the program. */
+static bool may_have(const KnownPool *pool, const Process *process, const Module *module) {
+  return module && (g_str_has_prefix(module->name, pool->module) ||
+                    g_str_equal(module->identity.path, process->image->header.executable));
+}
+
+static bool takes_memory_for(const KnownPool *pool, const Process *process, const Code *code,
+                             StackId stack) {
   unsigned depth = 0;
   FOR_EACH_FRAME(id, code->stacks, stack) {
     const Frame *frame = code_frame(code, id);
-    if (++depth > MOST_POOL_FRAMES || !frame->module ||
-        !g_str_has_prefix(frame->module->name, pool->module))
-      break;
+    if (++depth > MOST_POOL_FRAMES || !may_have(pool, process, frame->module)) break;
     const char *function = module_symbols_function(frame->module->symbols, frame->offset) ?: "";
     if (pool->bypass && strstr(function, pool->bypass)) break;
     if (strstr(function, pool->function)) return true;
@@ -77,7 +82,7 @@ static void doubt_pools_on_malloc(Leaks *leaks, const Process *process, const Ve
     for (guint i = 0; i < verdicts->rows->len; i++) {
       const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
       if (row->amount.bytes >= row->amount.blocks * LEAST_SLAB_BYTES &&
-          takes_memory_for(pool, leaks->analysis->code, row->bin.stack))
+          takes_memory_for(pool, process, leaks->analysis->code, row->bin.stack))
         bytes += row->amount.bytes;
     }
     doubt(leaks, process, pool, bytes);

@@ -100,6 +100,9 @@ Test(unseen_memory, glibs_slices_are_named) {
   check_pool("unseen/slices", "G_SLICE=always-malloc");
 }
 Test(unseen_memory, the_cxx_pool_is_named) { check_pool("unseen/pooled", "GLIBCXX_FORCE_NEW=1"); }
+Test(unseen_memory, also_if_it_is_linked_into_the_program) {
+  check_pool("unseen/pooled_static", "GLIBCXX_FORCE_NEW=1");
+}
 
 Test(unseen_memory, pythons_arenas_are_named) {
   require_command("python3");
