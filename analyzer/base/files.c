@@ -2,9 +2,18 @@
 
 #include <unistd.h>
 
+static void (*present_gate)(void);
+
+void files_set_gate(void (*gate)(void)) { present_gate = gate; }
+
+void files_before_change(void) {
+  if (present_gate) present_gate();
+}
+
 /* A short write has no errno. The next one fails, and says why. */
 bool write_at(int fd, const void *bytes, size_t count, uint64_t offset) {
   for (size_t done = 0; done < count;) {
+    files_before_change();
     ssize_t some = pwrite(fd, (const char *)bytes + done, count - done, (off_t)(offset + done));
     if (some <= 0) return false;
     done += (size_t)some;

@@ -12,4 +12,9 @@ bool write_at(int fd, const void *bytes, size_t count, uint64_t offset);
 /* Only root can. Otherwise the file stays this user's. */
 void give_to(int fd, uid_t owner);
 
+/* Whoever changes a recording's directory calls this just before each step. It calls the gate, if
+ * there is one, which may end the process: every step must therefore be safe to stop at. */
+void files_before_change(void);
+void files_set_gate(void (*gate)(void));
+
 #endif

@@ -123,6 +123,8 @@ Fit memory_fit(uint64_t held, uint64_t more) {
   return held + more <= first_room / 8 * 7 && more <= room ? FIT_TIGHT : FIT_NONE;
 }
 
+void memory_limit_to(uint64_t bytes) { chosen_bytes = MIN(chosen_bytes, bytes); }
+
 /* ---- Running out ----------------------------------------------------------------------------- */
 
 const char *memory_begin_activity(const char *activity) {

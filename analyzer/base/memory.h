@@ -9,6 +9,9 @@
 /* Reads $HEAPLEDGER_MEMORY, and makes a g_malloc() that fails end in memory_exhausted(). */
 bool memory_set_up(GError **error);
 
+/* Keeps tables in files beyond so many bytes, unless $HEAPLEDGER_MEMORY asks for less. */
+void memory_limit_to(uint64_t bytes);
+
 typedef enum {
   FIT_EASY,  /* Much is left for all else, and for the pages of tables that are in files. */
   FIT_TIGHT, /* Only if no file can be had. */

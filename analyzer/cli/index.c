@@ -1,7 +1,23 @@
 #include "cli/commands.h"
+#include "cli/record_options.h"
+#include "keeper/keeper.h"
 #include "summary/summary.h"
 
-static bool run(Request *request, GError **error) {
+static gboolean follows;
+static char *keep_text, *beside;
+
+static const GOptionEntry options[] = {
+    {"follow", 0, 0, G_OPTION_ARG_NONE, &follows,
+     "Go on for as long as anything is recorded there: be its keeper", NULL},
+    {"keep", 0, 0, G_OPTION_ARG_FILENAME, &keep_text,
+     "Fold old detail away, so that the recording takes no more than this", "BYTES|all"},
+    /* For keeper/start.h: the program's pid, or 0. */
+    {"beside", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &beside, NULL, NULL},
+    {0},
+};
+
+static bool bring_up_to_date(Request *request, GError **error) {
+  if (!request_open(request, (const char *const *)request->arguments, error)) return false;
   /* That asks the usual questions, whose answers are then in the index too. */
   g_autoptr(Summary) summary = summary_new(request->view, 1);
   IndexStatus status = index_save(request->analysis);
@@ -24,6 +40,18 @@ static bool run(Request *request, GError **error) {
   return true;
 }
 
+static bool run(Request *request, GError **error) {
+  KeeperOptions keeper = {.is_unseen = beside,
+                          .program = (pid_t)g_ascii_strtoll(beside ?: "0", NULL, 10)};
+  const char *directory = request->arguments[0];
+  if (keep_text && !record_options_read_keep(keep_text, &keeper.keep, error)) return false;
+  if ((follows || keep_text) && g_strv_length(request->arguments) != 1)
+    return fail(error, "with --follow or --keep, name the directory of one recording");
+  if (follows && !keeper_follow(directory, &keeper, error)) return false;
+  if (follows && (keeper.is_unseen || !g_file_test(directory, G_FILE_TEST_EXISTS))) return true;
+  return bring_up_to_date(request, error);
+}
+
 const Command index_command = {
     .name = "index",
     .summary = "Bring a recording's index up to date, so that reports come at once",
@@ -33,6 +61,7 @@ const Command index_command = {
         "recording, and is safe to delete.\n\n"
         "Example:\n"
         "  heapledger index heapledger.server.4242\n",
-    .flags = TAKES_JSON | TAKES_RECORDING,
+    .flags = TAKES_JSON | TAKES_RECORDING | OPENS_ITSELF,
+    .options = options,
     .run = run,
 };

@@ -8,6 +8,7 @@
 #include "cli/record_preload.h"
 #include "common/settings/obstacle.h"
 #include "common/settings/settings.h"
+#include "keeper/start.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -53,6 +54,7 @@ static bool prepare(RecordDirectory *directory, const char *path, char **command
       (obstacle && !record_directory_note_untraced(directory, path, command, obstacle, error)))
     return false;
   g_setenv(VARIABLE_OUTPUT, settings.directory, true);
+  keeper_start_beside(directory->fd, settings.directory, settings.keep_bytes);
   announce(command[0], settings.given_directory ?: text_base_name(settings.directory), obstacle);
   return true;
 }

@@ -47,6 +47,7 @@ bool record_directory_note_untraced(RecordDirectory *directory, const char *path
 void record_directory_undo(RecordDirectory *directory) {
   if (directory->fd < 0) return;
   if (directory->note[0]) unlinkat(directory->fd, directory->note, 0);
+  if (!holds_recording(settings.directory)) unlinkat(directory->fd, QUOTA_FILE_NAME, 0);
   close(directory->fd);
   if (directory->made) rmdir(settings.directory);
 }

@@ -30,6 +30,17 @@ static gboolean set_variable(const char *option, const char *value, void *data, 
   return g_setenv(variables[i].variable, value ?: "1", true);
 }
 
+bool record_options_read_keep(const char *text, uint64_t *bytes, GError **error) {
+  return (*text && keep_from_text(text, bytes)) ||
+         fail(error, "--keep takes `all` or a size from 1MB up, such as 256M, not '%s'", text);
+}
+
+static gboolean set_keep(const char *option, const char *value, void *data, GError **error) {
+  (void)option, (void)data;
+  return record_options_read_keep(value, &(uint64_t){0}, error) &&
+         g_setenv(VARIABLE_KEEP, value, true);
+}
+
 #define SWITCH G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_variable
 #define VALUE G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_variable
 
@@ -40,6 +51,9 @@ const GOptionEntry record_options[] = {
     {"free-stacks", 0, SWITCH, "Also record who freed each block", NULL},
     {"paused", 0, SWITCH, "Record no allocation until the program calls heapledger_start()", NULL},
     {"sample", 0, VALUE, "Record about one block for every BYTES allocated", "BYTES"},
+    {"keep", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_keep,
+     "Fold old detail away to stay within this size (default: a quarter of the free space)",
+     "BYTES|all"},
     {"max-size", 0, VALUE, "Stop recording when this much has been written", "BYTES"},
     {0},
 };

@@ -4,11 +4,14 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Parsing them sets the HEAPLEDGER_* variables of this process. */
 extern const GOptionEntry record_options[];
 
 /* Reads those variables into `settings`. `program` names the default directory. */
 bool record_options_apply(const char *program, GError **error);
+
+bool record_options_read_keep(const char *text, uint64_t *bytes, GError **error);
 
 #endif

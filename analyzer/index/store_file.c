@@ -100,6 +100,7 @@ bool store_file_lock(StoreFile *file) {
   if (!read_header(file->shelf.fd, &directory) || directory.offset != file->directory.offset)
     return refuse(file, EWOULDBLOCK);
   if (!is_alone_at(file, file->path)) return refuse(file, EMLINK);
+  files_before_change();
   /* This drops what a writer that was killed left after the directory. */
   return ftruncate(file->shelf.fd, file->shelf.bytes) == 0 || refuse(file, errno);
 }
@@ -107,6 +108,7 @@ bool store_file_lock(StoreFile *file) {
 bool store_file_create(StoreFile *file, const StoreFile *old) {
   *file =
       (StoreFile){g_strdup(old->path), g_strdup(old->new_path), old->owner, .shelf = EMPTY_SHELF};
+  files_before_change();
   int fd = file->shelf.fd = open(file->new_path, O_RDWR | O_CREAT | OPEN_SAFELY, S_IRUSR | S_IWUSR);
   if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0) return false;
   file->locked = true;
@@ -119,9 +121,9 @@ bool store_file_create(StoreFile *file, const StoreFile *old) {
 
 bool store_file_publish(StoreFile *file, Extent directory) {
   Header header = header_for(directory);
-  if (!write_at(file->shelf.fd, &header, sizeof header, 0) ||
-      (file->is_new && rename(file->new_path, file->path) != 0))
-    return refuse(file, errno);
+  if (!write_at(file->shelf.fd, &header, sizeof header, 0)) return refuse(file, errno);
+  files_before_change();
+  if (file->is_new && rename(file->new_path, file->path) != 0) return refuse(file, errno);
   file->directory = directory;
   file->is_new = false;
   store_file_abandon(file);

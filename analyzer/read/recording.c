@@ -2,33 +2,19 @@
 
 #include "base/error.h"
 #include "base/order.h"
+#include "read/listing.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static int by_name(const void *a, const void *b) {
-  return g_strcmp0(*(char *const *)a, *(char *const *)b);
-}
-
-static bool add_traces(GPtrArray *paths, const char *directory, GError **error) {
-  g_autoptr(GDir) entries = g_dir_open(directory, 0, error);
-  for (const char *name; entries && (name = g_dir_read_name(entries));) {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    if (g_str_has_suffix(name, TRACE_SUFFIX))
-      g_ptr_array_add(paths, g_steal_pointer(&path));
-    else if (g_str_has_prefix(name, USER_DIRECTORY_PREFIX) &&
-             !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-      add_traces(paths, path, NULL);
-  }
-  return entries != NULL;
-}
-
 /* The paths of a recording's traces, sorted. */
 static GPtrArray *list_traces(const char *directory, GError **error) {
-  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-  if (!add_traces(paths, directory, error)) return NULL;
-  g_ptr_array_sort(paths, by_name);
-  return g_steal_pointer(&paths);
+  g_autoptr(GPtrArray) all = listing_of(directory, error);
+  GPtrArray *paths = all ? g_ptr_array_new_with_free_func(g_free) : NULL;
+  for (guint i = 0; all && i < all->len; i++)
+    if (g_str_has_suffix(all->pdata[i], TRACE_SUFFIX))
+      g_ptr_array_add(paths, g_steal_pointer(&all->pdata[i]));
+  return paths;
 }
 
 /* When the recording in `directory` began, or 0 if it holds none. */

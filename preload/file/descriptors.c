@@ -151,6 +151,39 @@ void descriptor_end(FileKind kind, int fd) {
   lock_release(&lock);
 }
 
+static int create_beside(const char *name) {
+  struct stat status = {0};
+  int pinned = valid_pin(&files[FILE_DIRECTORY], &status);
+  int directory = pinned ?: open_checked(FILE_DIRECTORY, &status);
+  if (directory < 0) return directory;
+  int fd = directory_create_file(directory, name, O_WRONLY | O_APPEND);
+  if (!pinned) sys(close, directory);
+  return fd;
+}
+
+static bool move_pin(int from, int pinned) {
+  struct rlimit limit = read_limit();
+  bool is_past_limit = (rlim_t)pinned >= limit.rlim_cur;
+  if (is_past_limit) lift_limit();
+  bool moved = sys(dup3, from, pinned, O_CLOEXEC) >= 0;
+  if (is_past_limit) restore_limit(limit);
+  return moved;
+}
+
+bool descriptor_go_on_in(const char *name, int *fd, struct stat *status) {
+  File *file = &files[FILE_TRACE];
+  int next = confined || !in_owner() ? -1 : create_beside(name);
+  if (next < 0) return false;
+  if (file->pinned && !move_pin(next, file->pinned)) file->pinned = 0;
+  sys(close, file->pinned ? next : *fd);
+  *fd = file->pinned ?: next;
+  note_identity(file, *fd);
+  sys(fstat, *fd, status);
+  Text text = TEXT_IN(file->name);
+  text_add(&text, name);
+  return true;
+}
+
 void descriptor_drop(FileKind kind) {
   struct stat status = {0};
   lock_take(&lock);

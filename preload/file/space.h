@@ -1,4 +1,4 @@
-/* Decides whether the recording may grow: the file-size limit, the disk and --max-size. */
+/* Decides whether the recording may grow: the file-size limit, the disk, --max-size and --keep. */
 #ifndef HEAPLEDGER_FILE_SPACE_H
 #define HEAPLEDGER_FILE_SPACE_H
 
@@ -19,8 +19,10 @@ static inline Trouble io_trouble(long result) {
 /* Ordinary writes leave room for the last ones, which put the open buffers in the trace. */
 typedef enum { WRITE_ORDINARY, WRITE_LAST } Urgency;
 
-/* Joins the count of bytes that all processes of the recording share, if there is a cap. */
-Trouble space_start(int directory);
+/* Joins the count of bytes that all processes of the recording share. */
+void space_start(int directory, int pid);
+/* It changes when the keeper wants each trace to go on in a new segment. */
+uint32_t space_turn(void);
 /* Sets how much the last writes may need. */
 void space_hold_back(uint64_t bytes);
 

@@ -2,6 +2,7 @@
 
 #include "common/file/directory.h"
 #include "common/os/sys.h"
+#include "common/os/text.h"
 #include "file/descriptors.h"
 #include "state/internal.h"
 #include "state/lock.h"
@@ -23,7 +24,13 @@ typedef struct {
 } Compressor;
 
 static Compressor compressors[COMPRESSORS];
-static bool has_header;
+static bool has_header; /* Or, in a later segment, a chunk. */
+
+static struct {
+  int pid;
+  unsigned image, number;
+  uint32_t turn; /* When it was begun. */
+} segment;
 
 static Compressor *compressor_take(void) {
   Compressor *compressor = compressors;
@@ -55,10 +62,27 @@ typedef struct {
   Trouble trouble;
 } Append;
 
+/* Where that cannot be done, the keeper makes a hole in the file instead. */
+static int begin_segment(int fd, struct stat *status) {
+  char name[IMAGE_NAME_BYTES], suffix[IMAGE_NAME_BYTES];
+  Text text = TEXT_IN(suffix);
+  text_add(&text, SEGMENT_MARK);
+  text_add_number(&text, segment.number + 1, 10);
+  text_add(&text, TRACE_SUFFIX);
+  image_file_name(name, segment.pid, segment.image, suffix);
+  segment.turn = space_turn();
+  if (!status->st_nlink || !status->st_size || !descriptor_go_on_in(name, &fd, status)) return fd;
+  segment.number++;
+  has_header = false;
+  return fd;
+}
+
 static void append_packed(void *context) {
   Append *append = context;
   struct stat status = {0};
   int fd = descriptor_begin(FILE_TRACE, &status);
+  if (fd >= 0 && append->urgency == WRITE_ORDINARY && segment.turn != space_turn())
+    fd = begin_segment(fd, &status);
   append->trouble =
       fd < 0 ? io_trouble(fd)
              : append_to(fd, &status, append->work->packed, append->bytes, append->urgency);
@@ -118,15 +142,16 @@ Trouble trace_append_aside(int fd, const void *chunk, size_t bytes) {
 Trouble trace_create(int pid, unsigned *number) {
   has_header = false;
   int directory = descriptor_begin(FILE_DIRECTORY, NULL);
-  Trouble trouble = directory < 0 ? io_trouble(directory) : space_start(directory);
-  int fd = trouble.cause ? -1 : directory_create_trace(directory, pid, number);
+  if (directory >= 0) space_start(directory, pid);
+  int fd = directory < 0 ? directory : directory_create_trace(directory, pid, number);
   descriptor_end(FILE_DIRECTORY, directory);
-  if (fd < 0) return trouble.cause ? trouble : io_trouble(fd);
+  if (fd < 0) return io_trouble(fd);
 
+  segment = (typeof(segment)){pid, *number, .turn = space_turn()};
   char name[IMAGE_NAME_BYTES];
   image_file_name(name, pid, *number, TRACE_SUFFIX);
   descriptor_adopt(FILE_TRACE, fd, name);
-  return trouble;
+  return (Trouble){0};
 }
 
 bool trace_exists_of(int pid) {

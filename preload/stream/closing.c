@@ -24,6 +24,7 @@ void warn_of_trouble(const char *what, Trouble trouble) {
       [STOP_DISK_NEARLY_FULL] = "the disk is nearly full",
       [STOP_FILE_SIZE_LIMIT] = "the file-size limit (ulimit -f) is reached",
       [STOP_MAX_SIZE] = "the recording has reached its --max-size",
+      [STOP_KEEP] = "the recording has no more room (see --keep), and no keeper folds it in time",
       [STOP_EMPTIED] = "the trace has been emptied",
       [STOP_NO_MEMORY] = "out of memory",
       [STOP_SANDBOXED] = "the program's seccomp filter does not allow the recorder's system calls",

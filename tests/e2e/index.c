@@ -90,7 +90,7 @@ static void record_a_life(void) {
 }
 
 Test(index, reads_each_event_once) {
-  Child *server = child_start(RECORD_ARGS("--", program("subjects/server"), "200000"));
+  Child *server = child_start(PRELOAD_ARGS(program("subjects/server"), "200000"));
   child_await(server, "ready");
   cr_assert_gt(replayed_records(), 400000);
   cr_assert_lt(replayed_records(), 100);

@@ -38,7 +38,15 @@ static Outcome on_small_disk(const char *size, const char *script) {
                             PRELOAD_ARGS(program("subjects/server"), MANY_ROUNDS)));
 }
 
+Test(storage, with_no_keeper_it_stops_at_a_quarter_of_the_disk) {
+  Outcome outcome = on_small_disk("3m", "\"$@\" && head -c 2000000 /dev/zero >" RECORDING "/own");
+  assert_unharmed(outcome);
+  assert_one_warning(outcome);
+  assert_start_was_kept("copy", "--keep");
+}
+
 Test(storage, recording_stops_before_the_disk_is_full) {
+  g_setenv("HEAPLEDGER_KEEP", "all", true);
   Outcome outcome = on_small_disk("3m", "\"$@\" && head -c 65536 /dev/zero >" RECORDING "/own");
   assert_unharmed(outcome);
   assert_one_warning(outcome);

@@ -14,6 +14,10 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-e
  * and a store to a page that was cut off would kill the program. In version 1 it had no prefix. */
 #define BUFFERS_PREFIX "."
 #define BUFFERS_SUFFIX ".buffers"
+/* A trace goes on in segments from number 1, so that its start can be removed: PID.N+NUMBER.lz4. */
+#define SEGMENT_MARK "+"
+/* What stands for the events that were removed. See docs/format-folded.md. */
+#define FOLDED_FILE_NAME "heapledger.folded"
 /* With a uid, it names a subdirectory for the images that are forked after root became that user.
  */
 #define USER_DIRECTORY_PREFIX "user."
@@ -36,6 +40,7 @@ enum {
   STREAM_END = 0x3fffffff,        /* Each chunk is one RECORD_END, at offset 0. */
   STREAM_FIRST_SCAN = 0x40000000, /* One stream for each scan. */
   STREAM_FIRST_RESERVED = 0x60000000,
+  STREAM_HOLE = 0x60000001, /* A tag with no frame: the file goes on at position `offset`. */
 };
 
 typedef struct {
@@ -127,5 +132,19 @@ static_assert(sizeof(Buffer) == BUFFER_BYTES, "fixed by the format");
 static inline uint64_t buffer_file_offset(uint32_t stream) {
   return BUFFERS_HEAD_BYTES + (uint64_t)stream * BUFFER_BYTES;
 }
+
+/* ---- The quota: one page for all processes of a recording, and its keeper ------------------- */
+
+#define QUOTA_FILE_NAME ".size"
+
+typedef struct {
+  _Atomic uint64_t written;   /* By the recorders, less the buffers files that they removed. */
+  _Atomic int64_t correction; /* With it, `written` is what the directory takes now. */
+  _Atomic uint64_t limit;     /* Recording stops when it would take more. */
+  _Atomic uint64_t keep;      /* A keeper folds so that it does not. */
+  _Atomic uint64_t share;     /* Of the disk, when the recording began. */
+  _Atomic uint32_t first_pid; /* 0 until the fields above are set. */
+  _Atomic uint32_t turn;      /* When it changes, each recorder begins a new segment. */
+} DiskQuota;
 
 #endif

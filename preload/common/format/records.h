@@ -115,6 +115,7 @@ typedef enum {
   STOP_NO_MEMORY,
   STOP_SANDBOXED,
   STOP_EMPTIED, /* Nothing can be read without the header, so there is no use in going on. */
+  STOP_KEEP,
 } StopCause;
 
 /* What the recorder knows that it missed. */

@@ -37,6 +37,12 @@ static bool read_size(const char *text, uint64_t *value) {
   return !text || !*text || size_from_text(text, value);
 }
 
+bool keep_from_text(const char *text, uint64_t *bytes) {
+  if (!text || !*text) return true;
+  *bytes = UINT64_MAX;
+  return is_word(text, "all") || (size_from_text(text, bytes) && *bytes >= LEAST_KEEP_BYTES);
+}
+
 static bool read_directory(const char *given, const char *program) {
   Text path = TEXT_IN(settings.directory);
   if (given && *given) {
@@ -71,5 +77,7 @@ const char *settings_read(char *const *environment, const char *program) {
     return VARIABLE_SAMPLE_SEED;
   if (!read_size(variable_value(environment, VARIABLE_MAX_SIZE), &settings.max_bytes))
     return VARIABLE_MAX_SIZE;
+  if (!keep_from_text(variable_value(environment, VARIABLE_KEEP), &settings.keep_bytes))
+    return VARIABLE_KEEP;
   return NULL;
 }

@@ -16,6 +16,7 @@
 #define VARIABLE_PAUSED VARIABLE_PREFIX "PAUSED"
 #define VARIABLE_SAMPLE VARIABLE_PREFIX "SAMPLE"
 #define VARIABLE_SAMPLE_SEED VARIABLE_PREFIX "SAMPLE_SEED"
+#define VARIABLE_KEEP VARIABLE_PREFIX "KEEP"
 #define VARIABLE_MAX_SIZE VARIABLE_PREFIX "MAX_SIZE"
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
   bool paused;                 /* Each program starts as after heapledger_stop(). */
   uint64_t sample_seed;        /* 0: a new one each run. */
   uint64_t max_bytes;          /* 0: no cap. */
+  uint64_t keep_bytes;         /* 0: a share of the disk. Or KEEP_ALL. */
   char directory[PATH_MAX];    /* Absolute. */
   const char *given_directory; /* As the user wrote it, at the end of `directory`; or NULL. */
 } Settings;
@@ -34,6 +36,9 @@ const char *settings_read(char *const *environment, const char *program);
 
 /* Only `no_patch`, which the hooks need before the rest. Returns whether it was understood. */
 bool settings_read_no_patch(char *const *environment);
+/* Reads "all" or a size of at least LEAST_KEEP_BYTES. No text leaves `bytes` as it is. */
+enum { LEAST_KEEP_BYTES = 1000 * 1000 };
+bool keep_from_text(const char *text, uint64_t *bytes);
 
 /* The value of a variable, or NULL. `environment` may be NULL. */
 const char *variable_value(char *const *environment, const char *name);
