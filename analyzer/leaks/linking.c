@@ -47,7 +47,9 @@ static uint64_t usable_end(const Linker *linker) {
   }
   uint64_t step = (UINT64_C(1) << g_bit_storage(size - 1)) >> (CLASSES_PER_DOUBLING_LOG2 + 1);
   /* From 5.3.1 jemalloc rounds a large block only to a page, and may put freed memory next. */
-  if (!(linker->linking->state->figures.traits & USES_SLACK)) step = MIN(step, SCAN_PAGE_BYTES);
+  const ProcessState *state = linker->linking->state;
+  if (!(state->figures.traits & USES_SLACK))
+    step = MIN(step, state->process->image->header.page_size);
   return range->start + MIN(round_up(size, MAX(step, GRANULE_BYTES)), room);
 }
 

@@ -5,9 +5,9 @@ typedef struct {
   uint64_t top_bytes; /* Free pages above its last live block. */
 } ArenaState;
 
-static uint64_t bytes_above_ceiling(const Zone *zone) {
+static uint64_t bytes_above_ceiling(const PageTally *tally, const Zone *zone) {
   uint32_t free_pages = zone->touched - zone->occupied;
-  return MIN(excess(zone->high_water, zone->ceiling), free_pages) * PAGE;
+  return MIN(excess(zone->high_water, zone->ceiling), free_pages) * tally->page;
 }
 
 /* glibc returns a top once it passes twice the mmap threshold, and any later heap that is empty. If
@@ -30,7 +30,7 @@ FreeKinds *free_kinds_by_zone(PageTally *tally) {
     if (arena->held)
       kinds[i].above = PAGES_TRIMMABLE;
     else
-      arena->top_bytes += bytes_above_ceiling(zone);
+      arena->top_bytes += bytes_above_ceiling(tally, zone);
     arena->held |= zone->occupied != 0;
   }
   for (guint i = 0; i < zones->len; i++) {
@@ -53,17 +53,17 @@ CandidatePages candidates_now(PageTally *tally, const ProcessState *state) {
   }
   candidates.requested = tally->requested;
   candidates.footprint = tally->footprint;
-  candidates.bytes[PAGES_OCCUPIED] = tally->occupied * PAGE;
+  candidates.bytes[PAGES_OCCUPIED] = tally->occupied * tally->page;
   candidates.bytes[PAGES_DIRECT] = tally->direct_bytes;
   g_autofree FreeKinds *by_zone = free_kinds_by_zone(tally);
   for (guint i = 0; i < tally->zones.all->len; i++) {
     const Zone *zone = tally->zones.all->pdata[i];
-    uint64_t above = bytes_above_ceiling(zone);
+    uint64_t above = bytes_above_ceiling(tally, zone);
     candidates.bytes[by_zone[i].above] += above;
-    candidates.bytes[by_zone[i].below] += (uint64_t)(zone->touched - zone->occupied) * PAGE - above;
+    candidates.bytes[by_zone[i].below] += (zone->touched - zone->occupied) * tally->page - above;
   }
-  candidates.occupied_unproven = MIN(tally->occupied_unproven, tally->occupied) * PAGE;
-  candidates.free_unproven = MIN(excess(tally->unproven, tally->occupied_unproven) * PAGE,
+  candidates.occupied_unproven = MIN(tally->occupied_unproven, tally->occupied) * tally->page;
+  candidates.free_unproven = MIN(excess(tally->unproven, tally->occupied_unproven) * tally->page,
                                  candidates.bytes[PAGES_TRIMMABLE]);
   return candidates;
 }

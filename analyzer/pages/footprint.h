@@ -7,10 +7,17 @@
 #include "common/format/scan.h"
 #include "replay/state.h"
 
-enum { PAGE = SCAN_PAGE_BYTES };
+/* Wherever a parameter is called `page`, it is this. */
+static inline uint64_t page_size_of(const Process *process) {
+  return process->image->header.page_size;
+}
 
-static inline uint64_t page_floor(uint64_t address) { return address & -(uint64_t)PAGE; }
-static inline uint64_t page_ceiling(uint64_t address) { return page_floor(address + PAGE - 1); }
+static inline uint64_t page_floor(uint64_t address, uint64_t page) { return address & -page; }
+
+static inline uint64_t page_ceiling(uint64_t address, uint64_t page) {
+  return page_floor(address + page - 1, page);
+}
+
 static inline uint64_t range_bytes(AddressRange range) { return range.end - range.start; }
 
 /* What `a` has over `b`, or 0. */
@@ -40,11 +47,11 @@ static inline bool is_blind(const ProcessState *state) {
 
 /* jemalloc and mimalloc have four size classes between powers of two, and tcmalloc's are finer.
  * None of them touches the pages that it adds to a large block. */
-static inline uint64_t size_class_bytes(uint64_t size) {
+static inline uint64_t size_class_bytes(uint64_t size, uint64_t page) {
   enum { CLASS_BITS = 2, QUANTUM = 16, TINY = 8 };
   if (size <= TINY) return TINY;
   uint64_t step = UINT64_C(1) << (g_bit_storage(size - 1) - 1 - CLASS_BITS);
-  step = CLAMP(step, QUANTUM, PAGE);
+  step = CLAMP(step, QUANTUM, page);
   return (size + step - 1) & -step;
 }
 
@@ -53,24 +60,26 @@ static inline AddressRange block_range(const Block *block) {
 }
 
 /* The whole pages of a block that has a mapping of its own. */
-static inline AddressRange direct_footprint(AddressRange block) {
-  return (AddressRange){page_floor(block.start), page_ceiling(block.end)};
+static inline AddressRange direct_footprint(AddressRange block, uint64_t page) {
+  return (AddressRange){page_floor(block.start, page), page_ceiling(block.end, page)};
 }
 
 /* With its header and rounding. */
-static inline AddressRange block_footprint(const Block *block, bool glibc) {
-  if (!glibc) return (AddressRange){block->address, block->address + size_class_bytes(block->size)};
+static inline AddressRange block_footprint(const Block *block, bool glibc, uint64_t page) {
+  if (!glibc)
+    return (AddressRange){block->address, block->address + size_class_bytes(block->size, page)};
   uint64_t start = block->address - GLIBC_SIZE_FIELD_BYTES;
   return (AddressRange){start, start + glibc_chunk_bytes(block->size)};
 }
 
 /* Whether it starts where glibc would put a block that has a mapping of its own. */
-static inline bool starts_like_a_mapping(const Block *block) {
-  uint64_t offset = block->address % PAGE;
+static inline bool starts_like_a_mapping(const Block *block, uint64_t page) {
+  if (block->size < page) return false;
+  uint64_t offset = block->address & (page - 1);
   /* Its alignment is not known, but it takes all of the last page. */
-  if (block_was_found(block)) return block->size >= PAGE && (offset + block->size) % PAGE == 0;
-  uint64_t alignment = UINT64_C(1) << MIN(block->alignment_log2, g_bit_storage(PAGE - 1));
-  return offset == MAX(alignment, GLIBC_ALIGNMENT) % PAGE && block->size >= PAGE;
+  if (block_was_found(block)) return ((offset + block->size) & (page - 1)) == 0;
+  uint64_t alignment = UINT64_C(1) << MIN(block->alignment_log2, g_bit_storage(page - 1));
+  return offset == (MAX(alignment, GLIBC_ALIGNMENT) & (page - 1));
 }
 
 #endif

@@ -5,11 +5,17 @@
 /* No heap holds a larger block in practice, and each page of one would cost a step. */
 #define LARGEST_TALLIED_BLOCK (UINT64_C(1) << 30)
 
+/* Each event passes through these, so they are compiled once more with this size as a constant. */
+#define SPECIALISED static inline __attribute__((always_inline))
+enum { USUAL_PAGE = 4096 };
+
 /* An arena's first heap starts with the arena itself, and the later ones with a short header. */
 enum { LATER_HEAP_FIRST_BLOCK = 1024 };
 
 static bool in_mapped_area(const PageTally *tally, uint64_t address) {
-  return address - (tally->c_library - MAPPED_AREA_REACH) < 2 * MAPPED_AREA_REACH;
+  /* Some aarch64 kernels have only 39 bits of address. */
+  uint64_t reach = MIN(MAPPED_AREA_REACH, tally->c_library / 8 ?: MAPPED_AREA_REACH);
+  return address - (tally->c_library - reach) < 2 * reach;
 }
 
 /* The arena that a new heap continues is that in which its thread allocated last. */
@@ -47,16 +53,21 @@ static void set_unproven(PageTally *tally, Zone *zone, uint32_t page, bool unpro
 
 /* glibc writes a header at each end of a block. */
 static void enter_doubtful_page(PageTally *tally, Zone *zone, uint32_t page, AddressRange range) {
-  uint64_t start = zone->base + (uint64_t)page * PAGE;
+  uint64_t start = zone->base + page * tally->page;
   if (zone->pages[page] == PAGE_UNUSED) touch_page(zone, page);
-  set_unproven(tally, zone, page, range.start < start && start + PAGE <= range.end);
+  set_unproven(tally, zone, page, range.start < start && start + tally->page <= range.end);
   tally->occupied_unproven += zone->unproven[page];
 }
 
-static void occupy(PageTally *tally, const Block *block, Utid thread, AddressRange range) {
-  for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
+static inline uint32_t page_in_zone(uint64_t address, uint64_t size) {
+  return address % ZONE_BYTES >> __builtin_ctzll(size);
+}
+
+SPECIALISED void occupy(PageTally *tally, const Block *block, Utid thread, AddressRange range,
+                        uint64_t size) {
+  for (uint64_t address = page_floor(range.start, size); address < range.end; address += size) {
     Zone *zone = zone_table_find(&tally->zones, address) ?: add_zone(tally, address, block, thread);
-    uint32_t page = address % ZONE_BYTES / PAGE;
+    uint32_t page = page_in_zone(address, size);
     if (G_UNLIKELY(zone->pages[page] == PAGE_UNUSED || zone->unproven[page]))
       enter_doubtful_page(tally, zone, page, range);
     bool first = zone->pages[page]++ == PAGE_VACATED;
@@ -68,11 +79,11 @@ static void occupy(PageTally *tally, const Block *block, Utid thread, AddressRan
   tally->most_occupied = MAX(tally->most_occupied, tally->occupied);
 }
 
-static void vacate(PageTally *tally, AddressRange range) {
-  for (uint64_t address = page_floor(range.start); address < range.end; address += PAGE) {
+SPECIALISED void vacate(PageTally *tally, AddressRange range, uint64_t size) {
+  for (uint64_t address = page_floor(range.start, size); address < range.end; address += size) {
     Zone *zone = zone_table_find(&tally->zones, address);
     if (G_UNLIKELY(!zone)) return;
-    uint32_t page = address % ZONE_BYTES / PAGE;
+    uint32_t page = page_in_zone(address, size);
     bool last = --zone->pages[page] == PAGE_VACATED;
     tally->occupied_unproven -= zone->unproven[page];
     zone->occupied -= last;
@@ -81,9 +92,10 @@ static void vacate(PageTally *tally, AddressRange range) {
 }
 
 /* Only these can be direct, so the set is seldom searched. */
-static bool may_be_direct(const PageTally *tally, const Block *block) {
+SPECIALISED bool may_be_direct(const PageTally *tally, const Block *block, uint64_t page) {
   if (block->size > LARGEST_TALLIED_BLOCK) return true;
-  return tally->glibc ? starts_like_a_mapping(block) : block->size >= GLIBC_HIGHEST_MMAP_THRESHOLD;
+  return tally->glibc ? starts_like_a_mapping(block, page)
+                      : block->size >= GLIBC_HIGHEST_MMAP_THRESHOLD;
 }
 
 static bool is_direct(PageTally *tally, const Block *block) {
@@ -99,37 +111,57 @@ static void count_mapping(PageTally *tally, const Block *block, int64_t sign) {
   if (is_go_heap(block)) tally->go_bytes += change;
 }
 
-void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
+SPECIALISED void add(PageTally *tally, const Block *block, Utid thread, uint64_t page) {
   if (block->heap != HEAP_MALLOC) {
     count_mapping(tally, block, 1);
-  } else if (G_UNLIKELY(may_be_direct(tally, block)) && is_direct(tally, block)) {
+  } else if (G_UNLIKELY(may_be_direct(tally, block, page)) && is_direct(tally, block)) {
     g_hash_table_add(tally->direct, GSIZE_TO_POINTER(block->address));
     tally->direct_bytes += block->size;
 
   } else if (block->address < INT64_MAX) {
-    AddressRange range = block_footprint(block, tally->glibc);
-    occupy(tally, block, thread, range);
+    AddressRange range = block_footprint(block, tally->glibc, page);
+    occupy(tally, block, thread, range, page);
     tally->requested += block->size;
     tally->footprint += range_bytes(range);
   }
 }
 
-bool page_tally_remove(PageTally *tally, const Block *block) {
+SPECIALISED bool take_out(PageTally *tally, const Block *block, uint64_t page) {
   if (block->heap != HEAP_MALLOC) {
     count_mapping(tally, block, -1);
-  } else if (G_UNLIKELY(may_be_direct(tally, block)) &&
+  } else if (G_UNLIKELY(may_be_direct(tally, block, page)) &&
              g_hash_table_remove(tally->direct, GSIZE_TO_POINTER(block->address))) {
     tally->direct_bytes -= block->size;
     if (block->size < GLIBC_HIGHEST_MMAP_THRESHOLD)
       tally->mmap_threshold = MAX(tally->mmap_threshold, block->size);
   } else if (block->address < INT64_MAX) {
-    AddressRange range = block_footprint(block, tally->glibc);
-    vacate(tally, range);
+    AddressRange range = block_footprint(block, tally->glibc, page);
+    vacate(tally, range, page);
     tally->requested -= block->size;
     tally->footprint -= range_bytes(range);
     return true;
   }
   return false;
+}
+
+G_GNUC_NO_INLINE static void add_on_large_pages(PageTally *tally, const Block *block, Utid thread) {
+  add(tally, block, thread, tally->page);
+}
+
+G_GNUC_NO_INLINE static bool take_off_large_pages(PageTally *tally, const Block *block) {
+  return take_out(tally, block, tally->page);
+}
+
+void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
+  if (G_LIKELY(tally->page == USUAL_PAGE))
+    add(tally, block, thread, USUAL_PAGE);
+  else
+    add_on_large_pages(tally, block, thread);
+}
+
+bool page_tally_remove(PageTally *tally, const Block *block) {
+  return G_LIKELY(tally->page == USUAL_PAGE) ? take_out(tally, block, USUAL_PAGE)
+                                             : take_off_large_pages(tally, block);
 }
 
 uint32_t zone_settle_ceiling(Zone *zone) {
@@ -188,7 +220,8 @@ PageTally *page_tally_new(const Process *process, const PageTally *parents) {
     inherit(tally, parents);
     return tally;
   }
-  *tally = (PageTally){.glibc = uses_glibc(process),
+  *tally = (PageTally){.page = page_size_of(process),
+                       .glibc = uses_glibc(process),
                        .arenas = 1,
                        .direct = g_hash_table_new(NULL, NULL),
                        .mmap_threshold = GLIBC_FIRST_THRESHOLD,

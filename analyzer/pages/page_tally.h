@@ -6,7 +6,7 @@
 #include "pages/footprint.h"
 #include "pages/zone_table.h"
 
-enum { ZONE_PAGES = ZONE_BYTES / PAGE };
+enum { ZONE_PAGES = ZONE_BYTES / SCAN_PAGE_BYTES }; /* At most. */
 
 /* A page's entry is 0 until a block has been on it, and then one more than its live blocks. */
 enum { PAGE_UNUSED, PAGE_VACATED };
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   ZoneTable zones;
   GHashTable *direct; /* The addresses of the blocks that have a mapping of their own. */
+  uint64_t page;      /* Its size. */
   uint32_t glibc, arenas;
   uint64_t occupied, most_occupied;     /* Pages. */
   uint64_t unproven, occupied_unproven; /* Pages. */
@@ -56,7 +57,7 @@ void page_tally_trim(PageTally *tally);
 uint32_t zone_settle_ceiling(Zone *zone);
 
 static inline bool page_tally_is_direct(const PageTally *tally, const Block *block) {
-  return block->size >= PAGE &&
+  return block->size >= tally->page &&
          g_hash_table_contains(tally->direct, GSIZE_TO_POINTER(block->address));
 }
 

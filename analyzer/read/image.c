@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEADER_BYTES = 64 * 1024, MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 1 << 20 };
+enum { HEADER_BYTES = 64 * 1024, MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 256 * 1024 };
 
 int cut_compare(Cut a, Cut b) {
   return ORDER_OF(a.key, b.key) ?: ORDER_OF(a.stream, b.stream) ?: ORDER_OF(a.offset, b.offset);

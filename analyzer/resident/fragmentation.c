@@ -75,7 +75,7 @@ Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, cons
       analysis, subject, gaps, shape->time,
       .occupancy = occupancy_take(shape, &(OccupancyOptions){.neighbours = pages->neighbours})};
   rank_sites(report, limit);
-  fragmentation_advise(report, shape, pages->tally->most_occupied * PAGE);
+  fragmentation_advise(report, shape, pages->tally->most_occupied * pages->tally->page);
   warn_if_blind(report);
   return report;
 }

@@ -6,6 +6,7 @@ HeapShape *heap_shape_new(const ProcessState *state, uint64_t time) {
       .state = state,
       .index = block_index_new(state->live),
       .time = time,
+      .page = page_size_of(state->process),
       .segments = g_array_new(FALSE, FALSE, sizeof(Segment)),
       .held = g_array_new(FALSE, FALSE, sizeof(HeldChunk)),
       .resident = range_set_new(),

@@ -32,6 +32,7 @@ typedef struct {
   const ProcessState *state;
   BlockIndex *index;
   uint64_t time;
+  uint64_t page; /* Its size. */
   Ledger ledger; /* All but the heap's rows, and the remainder. */
 
   /* These are sorted, without overlaps. */

@@ -20,6 +20,7 @@ typedef struct {
   const OccupancyOptions *options;
   OccupancySites *sites; /* NULL if only the ledger is wanted. */
   bool glibc;
+  uint64_t page;
   AddressRange run; /* The resident one that was met last. */
 
   const Segment *segment; /* NULL among the blocks that have mappings of their own. */
@@ -147,7 +148,7 @@ static uint64_t visit_free_pages(Walk *walk, AddressRange pages) {
 /* No block of its neighbour's size class could ever be put there. */
 static bool is_rounding(const Walk *walk, AddressRange gap, const Occupant *below) {
   if (walk->glibc) return range_bytes(gap) < GLIBC_SMALLEST_CHUNK;
-  return below && range_bytes(gap) < MIN(range_bytes(below->range) / 2, PAGE);
+  return below && range_bytes(gap) < MIN(range_bytes(below->range) / 2, walk->page);
 }
 
 static void count_gap(Occupancy *occupancy, AddressRange gap, uint64_t resident) {
@@ -166,8 +167,9 @@ static uint64_t split_gap(Walk *walk, AddressRange gap, const Occupant *below,
   const Block *lower = below ? below->block : NULL;
   const Block *upper = above ? above->block : NULL;
   uint64_t links = walk->glibc ? FREE_CHUNK_LINK_BYTES : 0;
-  AddressRange pages = {below ? MIN(page_ceiling(gap.start + links), gap.end) : gap.start,
-                        above ? page_floor(gap.end) : gap.end};
+  AddressRange pages = {below ? MIN(page_ceiling(gap.start + links, walk->page), gap.end)
+                              : gap.start,
+                        above ? page_floor(gap.end, walk->page) : gap.end};
   if (above && !below) pages.end = MAX(pages.start, pages.end);
   if (pages.end < pages.start) {
     uint64_t middle = gap.start + range_bytes(gap) / 2;
@@ -219,7 +221,7 @@ static bool next_occupant(const Walk *walk, Descent *descent, Occupant *occupant
   if (descent->block > PREFETCH_BLOCKS)
     __builtin_prefetch(block_index_at(index, descent->block - PREFETCH_BLOCKS));
   const Block *block = block_index_at(index, --descent->block);
-  *occupant = (Occupant){block_footprint(block, walk->glibc), .block = block};
+  *occupant = (Occupant){block_footprint(block, walk->glibc, walk->page), .block = block};
   return true;
 }
 
@@ -273,13 +275,13 @@ static void walk_direct_blocks(Walk *walk) {
   for (uint32_t i = 0; (i = heap_shape_next_direct(walk->shape, i)) < index->count; i++) {
     AddressRange range = block_index_range(index, i);
     visit_block(walk, block_index_at(index, i),
-                walk->occupancy->ledger.measured ? direct_footprint(range) : range);
+                walk->occupancy->ledger.measured ? direct_footprint(range, walk->page) : range);
   }
 }
 
 void walk_heap(Occupancy *occupancy, const HeapShape *shape, const OccupancyOptions *options,
                OccupancySites *sites) {
-  Walk walk = {occupancy, shape, options, sites, .glibc = shape->ledger.glibc};
+  Walk walk = {occupancy, shape, options, sites, .glibc = shape->ledger.glibc, .page = shape->page};
   walk_arenas(&walk);
   walk_direct_blocks(&walk);
 }

@@ -29,8 +29,9 @@ static uint64_t duration_of(const GArray *timeline, guint index) {
 
 /* From here on the program only frees, which opens a gap in any heap on the way to exit. */
 static guint start_of_wind_down(const GArray *timeline) {
+  enum { SLIGHT_RISE_BYTES = 4096 };
   guint start = timeline->len - 1;
-  while (start && gap_at(timeline, start - 1)->ledger.live_bytes + PAGE >=
+  while (start && gap_at(timeline, start - 1)->ledger.live_bytes + SLIGHT_RISE_BYTES >=
                       gap_at(timeline, start)->ledger.live_bytes)
     start--;
   return start;

@@ -29,7 +29,7 @@ static Occupancy *occupancy_new(const HeapShape *shape) {
   occupancy->ledger = shape->ledger;
   memset(occupancy->ledger.rows, 0, LEDGER_HEAP_ROWS * sizeof(uint64_t));
   occupancy->ledger.untouched_bytes = 0;
-  occupancy->map = page_map_over(shape->segments, shape->resident);
+  occupancy->map = page_map_over(shape->segments, shape->resident, shape->page);
   occupancy->sites = new_array(sizeof(OccupancySite));
   occupancy->categories = new_array(sizeof(OccupancyCategory));
   occupancy->pools = new_array(sizeof(OccupancyPool));

@@ -29,7 +29,7 @@ static void leave_out_heap(Counter *counter) {
   for (guint i = 0; i < shape->segments->len; i++)
     range_set_add(counter->counted, g_array_index(shape->segments, Segment, i).range);
   for (uint32_t i = 0; (i = heap_shape_next_direct(shape, i)) < index->count; i++)
-    range_set_add(counter->counted, direct_footprint(block_index_range(index, i)));
+    range_set_add(counter->counted, direct_footprint(block_index_range(index, i), shape->page));
 }
 
 static LedgerRow row_of_changed_pages(const Counter *counter, const ScanMapping *mapping) {

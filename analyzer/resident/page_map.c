@@ -36,8 +36,8 @@ static void add_cells(PageMap *map) {
   }
 }
 
-PageMap page_map_over(const GArray *segments, const GArray *resident) {
-  PageMap map = {.cell_bytes = PAGE,
+PageMap page_map_over(const GArray *segments, const GArray *resident, uint64_t page) {
+  PageMap map = {.cell_bytes = page,
                  .strips = g_array_new(FALSE, FALSE, sizeof(PageStrip)),
                  .cells = g_array_new(FALSE, TRUE, sizeof(PageCell))};
   uint64_t bytes = 0;

@@ -35,7 +35,7 @@ typedef struct {
 } PageMap;
 
 /* A blank map of the resident part of the segments: see resident/heap_shape.h. */
-PageMap page_map_over(const GArray *segments, const GArray *resident);
+PageMap page_map_over(const GArray *segments, const GArray *resident, uint64_t page);
 void page_map_clear(PageMap *map);
 
 /* The addresses must all be resident, and in one segment. */

@@ -27,7 +27,7 @@ static void share_out(Spreader *spreader, const GPtrArray *zones, const FreeKind
       lot_of(spreader, zone, page, kinds[i])->possible += zone->pages[page] != PAGE_UNUSED;
   }
   for (PageKind kind = 0; kind < PAGE_KINDS; kind++) {
-    uint64_t pages = spreader->granted.bytes[kind] / PAGE;
+    uint64_t pages = spreader->granted.bytes[kind] / spreader->shape->page;
     spreader->proven[kind].granted = MIN(pages, spreader->proven[kind].possible);
     spreader->unproven[kind].granted = pages - spreader->proven[kind].granted;
   }
@@ -40,8 +40,8 @@ static void spread_zone(Spreader *spreader, const Zone *zone, FreeKinds kinds) {
     lot->owed += lot->granted;
     if (lot->owed < lot->possible) continue;
     lot->owed -= lot->possible;
-    uint64_t start = zone->base + (uint64_t)page * PAGE;
-    range_set_add(spreader->shape->resident, (AddressRange){start, start + PAGE});
+    uint64_t start = zone->base + page * spreader->shape->page;
+    range_set_add(spreader->shape->resident, (AddressRange){start, start + spreader->shape->page});
   }
 }
 
@@ -89,8 +89,8 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
     const Zone *zone = tally->zones.all->pdata[i];
     if (zone->low_water >= zone->high_water) continue;
     spread_zone(spreader, zone, kinds[i]);
-    Segment segment = {.range = {zone->base + (uint64_t)zone->low_water * PAGE,
-                                 zone->base + (uint64_t)zone->high_water * PAGE},
+    Segment segment = {.range = {zone->base + zone->low_water * shape->page,
+                                 zone->base + zone->high_water * shape->page},
                        .arena = zone->arena,
                        .age = ages[zone->arena]++};
     if (segment.age == 0)

@@ -105,7 +105,8 @@ static bool is_carved_up(const HeapShape *shape, const ScanMapping *mapping) {
   if (mapping->flags & (MAPPING_SHARED | (shape->ledger.glibc ? MAPPING_FILE : 0))) return false;
   for (uint32_t i = block_index_first_above(index, mapping->range.start);
        block_index_start(index, i) < mapping->range.end; i++)
-    if (!shape->ledger.glibc || !starts_like_a_mapping(block_index_at(index, i))) return true;
+    if (!shape->ledger.glibc || !starts_like_a_mapping(block_index_at(index, i), shape->page))
+      return true;
   return false;
 }
 

@@ -38,18 +38,18 @@ void api_heap_destroy(unsigned heap) {
 
 void api_heap_backing(unsigned heap, const void *block) {
   if (block && check_heap(heap))
-    call_record(RECORD_POOL_BACKING, FIELDS(NUMBER(heap), NUMBER((uintptr_t)block)));
+    call_record(RECORD_POOL_BACKING, FIELDS(NUMBER(heap), NUMBER(address_of(block))));
 }
 
 void api_heap_allocate(unsigned heap, const void *block, size_t bytes) {
   Stream *stream = block && check_heap(heap) && !is_paused() ? call_enter() : NULL;
   if (!stream) return;
   stream_put_with_stack(stream, THIS_CALLER(), RECORD_POOL_ALLOCATE,
-                        FIELDS(NUMBER(heap), NUMBER((uintptr_t)block), NUMBER(bytes)));
+                        FIELDS(NUMBER(heap), NUMBER(address_of(block)), NUMBER(bytes)));
   stream_leave(stream);
 }
 
 void api_heap_free(unsigned heap, const void *block) {
   if (block && check_heap(heap))
-    release(THIS_CALLER(), RECORD_POOL_FREE, FIELDS(NUMBER(heap), NUMBER((uintptr_t)block)));
+    release(THIS_CALLER(), RECORD_POOL_FREE, FIELDS(NUMBER(heap), NUMBER(address_of(block))));
 }

@@ -11,8 +11,7 @@
 #define PT_GNU_PROPERTY 0x6474e553
 #endif
 
-#define WHOLE_PAGES(bytes) (((bytes) + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES)
-#define CELLS_BYTES WHOLE_PAGES(MAX_DIVERSIONS * sizeof(Cell))
+#define CELLS_BYTES page_up(MAX_DIVERSIONS * sizeof(Cell))
 
 enum { RUNNABLE = PROT_READ | PROT_EXEC };
 
@@ -27,8 +26,8 @@ typedef struct {
 /* Below the module, since a program's break grows from its end. */
 static Cell *map_cells_near(Span module) {
   for (uintptr_t distance = CELLS_BYTES; distance < CPU_PATCH_REACH && distance < module.start;
-       distance += WHOLE_PAGES(distance / 4)) {
-    void *wanted = (void *)((module.start & -(uintptr_t)PAGE_BYTES) - distance);
+       distance += page_up(distance / 4)) {
+    void *wanted = (void *)(page_down(module.start) - distance);
     void *cells = sys_map(wanted, CELLS_BYTES, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!cells || module.start - (uintptr_t)cells < CPU_PATCH_REACH ||
         (uintptr_t)cells - module.start < CPU_PATCH_REACH)
@@ -70,7 +69,7 @@ static void *first_code_page(const Patching *patching) {
   const Carrier *module = patching->module;
   for (size_t i = 0; i < module->segment_count; i++)
     if (is_code(&module->segments[i]))
-      return (void *)((patching->bias + module->segments[i].p_vaddr) & -(uintptr_t)PAGE_BYTES);
+      return (void *)page_down(patching->bias + module->segments[i].p_vaddr);
   return NULL;
 }
 
@@ -92,7 +91,7 @@ static bool protect_code(const Patching *patching, bool writable) {
        load++) {
     if (!is_code(load) || load->p_flags & PF_W) continue;
     uintptr_t start = patching->bias + load->p_vaddr;
-    done &= sys(mprotect, start & -(uintptr_t)PAGE_BYTES, start % PAGE_BYTES + load->p_filesz,
+    done &= sys(mprotect, page_down(start), start % page_bytes() + load->p_filesz,
                 RUNNABLE | guard_of(patching) | (writable ? PROT_WRITE : 0)) == 0;
   }
   return done;

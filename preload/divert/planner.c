@@ -84,7 +84,7 @@ static void fetch_plan(void *context) {
   Plan *plan = errand->plan;
   leave_no_trace();
   refuse(plan, "the system does not let it change its code");
-  if (sys(mprotect, errand->request.code, PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC)) return;
+  if (sys(mprotect, errand->request.code, page_bytes(), PROT_READ | PROT_WRITE | PROT_EXEC)) return;
 
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) sys(close, fd);
   long planner = sys(pipe2, errand->pipe, 0);

@@ -15,6 +15,9 @@ typedef struct {
   Walker walker;
 } ThreadStream;
 
+/* A block's address as the trace has it. An allocator may tag the pointers that it hands out. */
+ALWAYS_INLINE uintptr_t address_of(const void *block) { return arch_untagged((uintptr_t)block); }
+
 /* Brings the stream's key and time up to the present, and makes EVENT_ROOM. */
 bool stream_stamp(Stream *stream);
 /* The same, and samples resident memory if that is due. */
@@ -31,7 +34,7 @@ ALWAYS_INLINE bool stream_prepare(Stream *stream) {
 /* Unwinds from `caller`, defines the stack at `*out` if it is new, and returns its slot. */
 ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller caller) {
   ThreadStream *own = (ThreadStream *)stream;
-  walker_walk(&own->walker, caller.slot, caller.bp);
+  walker_walk(&own->walker, caller);
   return dictionary_slot(&own->dictionary, &own->walker, &stream->codec, out);
 }
 
@@ -45,14 +48,14 @@ ALWAYS_INLINE void put_allocation_event(Stream *stream, const void *block, size_
   if (unlikely(this_thread.category != stream->category)) stream_update_category(stream);
   uint8_t *out = stream_cursor(stream);
   uint32_t slot = stream_capture(stream, &out, caller);
-  stream_publish(stream, put_allocate(&stream->codec, out, (uintptr_t)block, size, slot));
+  stream_publish(stream, put_allocate(&stream->codec, out, address_of(block), size, slot));
 }
 
 /* `caller` is NULL unless frees have stacks. */
 ALWAYS_INLINE void put_free_event(Stream *stream, const void *block, const Caller *caller) {
   uint8_t *out = stream_cursor(stream);
   if (unlikely(caller)) out = stream_put_free_stack(stream, out, *caller);
-  stream_publish(stream, put_free(&stream->codec, out, (uintptr_t)block));
+  stream_publish(stream, put_free(&stream->codec, out, address_of(block)));
 }
 
 /* Publishes a general record that has the stack of `caller` and the thread's category. */

@@ -18,7 +18,7 @@ void resident_start(uint64_t start_ns) {
 }
 
 static void read_figures(void *result) {
-  static char status[4 * PAGE_BYTES]; /* Guarded by the file lock. */
+  static char status[4 * SMALLEST_PAGE_BYTES]; /* Guarded by the file lock. */
   int fd = descriptor_begin(FILE_STATUS, NULL);
   sys_read_text(fd, status, sizeof status);
   *(Resident *)result = status_resident(status);
@@ -39,7 +39,8 @@ Resident resident_read(void) {
 }
 
 bool resident_put(Stream *stream, Resident now) {
-  uint64_t figures = now.resident + now.peak * PAGE_BYTES + now.swapped / PAGE_BYTES;
+  uint64_t figures =
+      now.resident + now.peak * SMALLEST_PAGE_BYTES + now.swapped / SMALLEST_PAGE_BYTES;
   if (!now.resident || atomic_exchange(&last_figures, figures) == figures) return true;
   return stream_put(stream, RECORD_RSS, RESIDENT_FIELDS(now));
 }

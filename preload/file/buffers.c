@@ -25,7 +25,7 @@ static Span unused; /* Of the last extent. */
 
 /* The blocks must exist beforehand: a store to a hole on a full disk raises SIGBUS. */
 static long preallocate(int fd, uint64_t start, uint64_t end) {
-  static char zeros[PAGE_BYTES];
+  static char zeros[BUFFERS_HEAD_BYTES];
   long result = sys(fallocate, fd, 0, start, end - start);
   if (result != -EOPNOTSUPP) return result;
   for (; start < end; start += sizeof zeros)
@@ -101,13 +101,17 @@ typedef struct {
   Trouble trouble;
 } Addition;
 
+/* Where a page is larger than the head, no buffer starts on one. */
 static bool add_extent(int fd, uint32_t first_stream) {
-  size_t bytes = (size_t)(FIRST_EXTENT_BUFFERS + first_stream / 2) * BUFFER_BYTES;
-  void *start =
-      extent_count < MAX_EXTENTS ? map_shared(fd, buffer_file_offset(first_stream), bytes) : NULL;
+  size_t room = (size_t)(FIRST_EXTENT_BUFFERS + first_stream / 2) * BUFFER_BYTES;
+  uint64_t offset = buffer_file_offset(first_stream);
+  size_t lead = offset % page_bytes();
+  size_t bytes = page_up(lead + room);
+  void *start = extent_count < MAX_EXTENTS ? map_shared(fd, offset - lead, bytes) : NULL;
   if (!start) return false;
   sys(mprotect, start, bytes, PROT_NONE);
-  unused = extents[extent_count] = (Span){(uintptr_t)start, bytes};
+  extents[extent_count] = (Span){(uintptr_t)start, bytes};
+  unused = (Span){(uintptr_t)start + lead, room};
   extent_count++;
   return true;
 }
@@ -115,7 +119,9 @@ static bool add_extent(int fd, uint32_t first_stream) {
 static Buffer *open_buffer(int fd, uint32_t stream) {
   if (!unused.bytes && !add_extent(fd, stream)) return NULL;
   Buffer *buffer = (Buffer *)unused.start;
-  if (sys(mprotect, buffer, BUFFER_BYTES, PROT_READ | PROT_WRITE) < 0) return NULL;
+  size_t lead = unused.start % page_bytes();
+  if (sys(mprotect, unused.start - lead, lead + BUFFER_BYTES, PROT_READ | PROT_WRITE) < 0)
+    return NULL;
   unused = (Span){unused.start + BUFFER_BYTES, unused.bytes - BUFFER_BYTES};
   return buffer;
 }

@@ -9,8 +9,9 @@ void *already_allocated(AllocatorCall *request) { return request->block; }
 
 bool is_allocators_own_call(Caller caller) {
   if (!thread_is_in_hook() && !this_thread.in_allocator) return false;
-  return span_has(host.allocator, *caller.slot) || span_has(host.recorder, *caller.slot) ||
-         diverted_is_inner_call(*caller.slot);
+  return span_has(host.allocator, caller_address(caller)) ||
+         span_has(host.recorder, caller_address(caller)) ||
+         diverted_is_inner_call(caller_address(caller));
 }
 
 static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_clzll(number - 1); }
@@ -28,7 +29,7 @@ void record_allocation(Stream *stream, const void *block, const AllocatorCall *r
                        Caller caller) {
   if (settings.sample_bytes && !sampling_take(block, request->size)) return;
   if (is_paused() || !stream_prepare(stream)) return;
-  if (request->callee) note_callee(request->callee, *caller.slot);
+  if (request->callee) note_callee(request->callee, caller_address(caller));
   if (request->alignment > 1 &&
       !stream_put(stream, RECORD_ALIGNMENT, FIELDS(NUMBER(ceiling_log2(request->alignment)))))
     return;
@@ -48,7 +49,7 @@ void *allocate_slowly(AllocatorCall *request, Caller caller) {
 
 Stream *record_release(void *block, Caller caller) {
   image_ensure_started();
-  if (span_has(host.loader, *caller.slot)) rules_note_loader_free(block);
+  if (span_has(host.loader, caller_address(caller))) rules_note_loader_free(block);
   bool wanted = !is_allocators_own_call(caller) &&
                 (!settings.sample_bytes || (this_process.recording && sampling_forget(block)));
   Stream *stream = wanted ? stream_enter() : NULL;

@@ -55,7 +55,7 @@ ALWAYS_INLINE void *allocate_bytes(size_t size, Caller caller) {
 
 ALWAYS_INLINE void release(void *block, Caller caller) {
   if (!block) return;
-  if (unlikely(is_internal(block) || span_has(host.loader, *caller.slot)))
+  if (unlikely(is_internal(block) || span_has(host.loader, caller_address(caller))))
     release_slowly(block, caller);
   else if (sampling_skipped(block))
     real.free(block);

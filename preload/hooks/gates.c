@@ -120,7 +120,8 @@ static void resize_block(DivertedCall *call, Caller caller) {
 static void free_block(DivertedCall *call, Caller caller) {
   void *block = call->request.block;
   if (is_internal(block)) return;
-  bool unseen = !block || (sampling_skipped(block) && !span_has(host.loader, *caller.slot));
+  bool unseen =
+      !block || (sampling_skipped(block) && !span_has(host.loader, caller_address(caller)));
   Stream *stream = unseen ? NULL : record_release(block, caller);
   call_original(&call->request);
   if (stream) stream_leave(stream);
@@ -145,7 +146,7 @@ static void destroy_heap(DivertedCall *call, Caller caller) {
 static bool is_inner(const Diverted *function, Caller caller) {
   const Allocator *allocator = function->allocator;
   return is_allocators_own_call(caller) ||
-         (allocator->fills_module && span_has(allocator->module, *caller.slot));
+         (allocator->fills_module && span_has(allocator->module, caller_address(caller)));
 }
 
 __attribute__((used)) void pass_gate(GateCall *gate, size_t number, Caller caller) {

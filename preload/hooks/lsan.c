@@ -39,7 +39,7 @@ static void record_intent(IntentKind kind, const void *address, size_t bytes) {
   if (!stream) return;
   if (stream_prepare(stream))
     stream_put(stream, RECORD_INTENT,
-               FIELDS(NUMBER(kind), NUMBER((uintptr_t)address), NUMBER(bytes)));
+               FIELDS(NUMBER(kind), NUMBER(address_of(address)), NUMBER(bytes)));
   stream_leave(stream);
 }
 

@@ -69,7 +69,7 @@ static void *call_valloc(AllocatorCall *request) { return real.valloc(request->s
 
 EXPORT void *valloc(size_t size) {
   AllocatorCall request = {
-      .call = call_valloc, .size = size, .alignment = PAGE_BYTES, .callee = CALLEE_VALLOC};
+      .call = call_valloc, .size = size, .alignment = page_bytes(), .callee = CALLEE_VALLOC};
   return allocate(&request, THIS_CALLER());
 }
 
@@ -91,6 +91,6 @@ static void *call_pvalloc(AllocatorCall *request) { return real.pvalloc(request-
 EXPORT void *pvalloc(size_t size) {
   note_use_of_slack();
   AllocatorCall request = {
-      .call = call_pvalloc, .size = size, .alignment = PAGE_BYTES, .callee = CALLEE_PVALLOC};
+      .call = call_pvalloc, .size = size, .alignment = page_bytes(), .callee = CALLEE_PVALLOC};
   return allocate(&request, THIS_CALLER());
 }

@@ -13,7 +13,7 @@
 static uintptr_t end_of(Span span) { return span.start + span.bytes; }
 
 static Span own_library(size_t index) {
-  uintptr_t bytes = (host.recorder.bytes + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES;
+  uintptr_t bytes = page_up(host.recorder.bytes);
   return index == 0 ? (Span){host.recorder.start, bytes} : (Span){0};
 }
 

@@ -13,8 +13,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-static size_t whole_pages(size_t bytes) { return (bytes + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
-
 static Stream *enter(void) {
   if (this_thread.internal) return NULL;
   return stream_enter_quickly() ?: stream_start_and_enter();
@@ -28,9 +26,9 @@ static void put_unmap(Stream *stream, Span range, Caller caller) {
 }
 
 static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
-  bool by_allocator = span_has(host.allocator, *caller.slot) ||
-                      span_has(host.recorder, *caller.slot) ||
-                      diverted_is_mapping_call(*caller.slot);
+  bool by_allocator = span_has(host.allocator, caller_address(caller)) ||
+                      span_has(host.recorder, caller_address(caller)) ||
+                      diverted_is_mapping_call(caller_address(caller));
   /* Go reserves a gigabyte as it starts, and maps each part again before it uses it. */
   bool is_go_reservation = flags & MAPPED_BY_GO && protection == PROT_NONE;
   Field fields[] = {NUMBER(range.start), NUMBER(range.bytes), NUMBER(protection),
@@ -48,12 +46,12 @@ static void put_map(Stream *stream, Span range, int protection, uint32_t flags, 
 /* With cgo, Go's runtime maps its memory through one C function. */
 static bool is_for_go(Caller caller) {
   if (!go_module_count) return false;
-  StepRule rule = rules_get(*caller.slot);
+  StepRule rule = rules_get(caller_address(caller));
   if (!(rule.kind & RULE_IS_SIMPLE)) return false;
-  const uintptr_t *base = rule.kind == RULE_FROM_SP ? caller.slot + 1 : (const void *)caller.bp;
+  const uintptr_t *base = rule.kind == RULE_FROM_SP ? caller_sp(caller) : (const void *)caller.bp;
   const uintptr_t *slot = base + rule.words - 1;
   return sys_is_readable((uintptr_t)slot) &&
-         strcmp(runtimes_go_function(*slot - 1).name, "runtime.callCgoMmap") == 0;
+         strcmp(runtimes_go_function(arch_unsigned(*slot) - 1).name, "runtime.callCgoMmap") == 0;
 }
 
 ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int fd, off_t offset,
@@ -64,7 +62,7 @@ ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int
   uint32_t kind = (flags & MAP_ANONYMOUS ? 0 : MAPPED_FILE) |
                   (flags & MAP_SHARED ? MAPPED_SHARED : 0) | (is_for_go(caller) ? MAPPED_BY_GO : 0);
   if (start != MAP_FAILED)
-    put_map(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, protection, kind, caller);
+    put_map(stream, (Span){(uintptr_t)start, page_up(bytes)}, protection, kind, caller);
   stream_leave(stream);
   return start;
 }
@@ -82,7 +80,7 @@ EXPORT int munmap(void *start, size_t bytes) {
   bool prepared = stream && stream_prepare(stream);
   int result = real.munmap(start, bytes);
   if (prepared && result == 0)
-    put_unmap(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, THIS_CALLER());
+    put_unmap(stream, (Span){(uintptr_t)start, page_up(bytes)}, THIS_CALLER());
   if (stream) stream_leave(stream);
   return result;
 }
@@ -99,8 +97,8 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...) {
   if (prepared && start != MAP_FAILED) {
     bool moved = old_bytes && !(flags & MREMAP_DONTUNMAP);
     uint32_t kind = moved ? MAPPED_AGAIN : old_bytes ? 0 : MAPPED_SHARED;
-    if (moved) put_unmap(stream, (Span){(uintptr_t)old, whole_pages(old_bytes)}, THIS_CALLER());
-    put_map(stream, (Span){(uintptr_t)start, whole_pages(bytes)}, PROT_READ | PROT_WRITE, kind,
+    if (moved) put_unmap(stream, (Span){(uintptr_t)old, page_up(old_bytes)}, THIS_CALLER());
+    put_map(stream, (Span){(uintptr_t)start, page_up(bytes)}, PROT_READ | PROT_WRITE, kind,
             THIS_CALLER());
   }
   if (stream) stream_leave(stream);
@@ -111,7 +109,7 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...) {
 static size_t segment_bytes(int id) {
   struct shmid_ds status = {0};
   if (!sandbox_forbids_shmctl()) sys(shmctl, id, IPC_STAT, &status);
-  return whole_pages(status.shm_segsz);
+  return page_up(status.shm_segsz);
 }
 
 EXPORT void *shmat(int id, const void *hint, int flags) {

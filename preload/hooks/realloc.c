@@ -20,7 +20,7 @@ static void *move_from_internal(AllocatorCall *request, Caller caller) {
 /* Another thread may get the old address, and the image end, before the free is published. The
  * release pairs with the acquire in note_moving(), and with readers of the buffers file. */
 ALWAYS_INLINE void stream_set_moving(Stream *stream, const void *block) {
-  atomic_store_explicit(&stream->buffer->moving, (uintptr_t)block, memory_order_release);
+  atomic_store_explicit(&stream->buffer->moving, address_of(block), memory_order_release);
 }
 
 ALWAYS_INLINE void *resize_in(Stream *stream, AllocatorCall *request, bool skips_new,

@@ -27,12 +27,12 @@ static int add_static_tls(struct dl_phdr_info *module, size_t size, void *bytes)
 void threads_install(void) {
   size_t tls_bytes = 0;
   dl_iterate_phdr(add_static_tls, &tls_bytes);
-  kept_bytes += tls_bytes & -(size_t)PAGE_BYTES;
+  kept_bytes += page_down(tls_bytes);
 }
 
-/* A handle is the address of the thread's descriptor, which is on the last page of its stack. */
+/* A handle is the address of the thread's descriptor, which lies above all frames on its stack. */
 static uintptr_t kept_start(pthread_t thread) {
-  return (thread | (PAGE_BYTES - 1)) + 1 - kept_bytes;
+  return page_up(thread + 1) - (TLS_DIRECTION < 0 ? kept_bytes : KEPT_FRAME_BYTES);
 }
 
 static uintptr_t read_if_mapped(uintptr_t address) {
@@ -45,7 +45,9 @@ static uintptr_t read_if_mapped(uintptr_t address) {
 static pthread_t read_handle(const pthread_t *place) {
   pthread_t thread = read_if_mapped((uintptr_t)place);
   bool is_plausible = thread && thread % sizeof thread == 0;
-  return is_plausible && read_if_mapped(thread + DESCRIPTOR_SELF_OFFSET) == thread ? thread : 0;
+  if (!is_plausible) return 0;
+  uintptr_t self = read_if_mapped(thread + DESCRIPTOR_SELF_OFFSET);
+  return self == thread + DESCRIPTOR_SELF_TARGET ? thread : 0;
 }
 
 typedef enum { STARTS_DETACHED, ON_SUPPLIED_STACK, ON_NEW_STACK } ThreadKind;

@@ -15,8 +15,6 @@ typedef struct {
   uintptr_t wanted; /* An address in them. */
 } Window;
 
-static uintptr_t page_of(uintptr_t address) { return address & -(uintptr_t)PAGE_BYTES; }
-
 static int protection_of(const ElfW(Phdr) * segment) {
   if (segment->p_type == PT_GNU_RELRO) return PROT_READ;
   return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
@@ -31,8 +29,8 @@ static int find_window(struct dl_phdr_info *module, size_t size, void *context) 
     const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
     bool sealed = segment->p_type == PT_GNU_RELRO;
     uintptr_t start = module->dlpi_addr + segment->p_vaddr;
-    uintptr_t end = sealed ? page_of(start + segment->p_memsz) : start + segment->p_memsz;
-    Span pages = {page_of(start), end - page_of(start)};
+    uintptr_t end = sealed ? page_down(start + segment->p_memsz) : start + segment->p_memsz;
+    Span pages = {page_down(start), end - page_down(start)};
     if ((sealed || segment->p_type == PT_LOAD) && span_has(pages, window->wanted))
       *window = (Window){pages, protection_of(segment), window->wanted};
   }
@@ -56,6 +54,7 @@ static void window_close(Window window) { protect(window, window.protection); }
 void exports_overwrite(void *start, const void *bytes, size_t count) {
   Window window = window_open(start);
   if (span_has(window.pages, (uintptr_t)start + count - 1)) memcpy(start, bytes, count);
+  if (window.protection & PROT_EXEC) __builtin___clear_cache(start, (char *)start + count);
   window_close(window);
 }
 

@@ -34,7 +34,7 @@ static bool are_own_segments(const SegmentFields *fields) {
 }
 
 static bool is_own_range(const RangeFields *fields) {
-  return fields->start == (uintptr_t)&__ehdr_start && fields->end - (uintptr_t)_end < PAGE_BYTES;
+  return fields->start == (uintptr_t)&__ehdr_start && fields->end - (uintptr_t)_end < page_bytes();
 }
 
 /* The fields are found by their values in our own entry, so no layout is assumed. */

@@ -5,7 +5,7 @@
 enum { GENERATIONS = 6 };
 
 /* One for each generation, since a child that wrote to its parent's would leave it unshared. */
-static _Alignas(PAGE_BYTES) volatile char pages[GENERATIONS][PAGE_BYTES];
+static _Alignas(LARGEST_PAGE_BYTES) volatile char pages[GENERATIONS][LARGEST_PAGE_BYTES];
 static unsigned forks;
 
 void own_page_after_fork(void) {

@@ -204,7 +204,7 @@ void scan_offer_finisher(void) {
 void scan_self(ScanTrigger trigger) {
   static LZ4F_cctx *compressor;
   if (sandbox_forbids_helpers()) return;
-  Job job = {.caller = {.tid = (int)sys(gettid), .thread_pointer = (uint64_t)pthread_self()},
+  Job job = {.caller = {.tid = (int)sys(gettid), .thread_pointer = arch_thread_pointer()},
              .request = {.pid = (int)sys(getpid),
                          .trigger = trigger,
                          .caller = &job.caller,

@@ -21,11 +21,12 @@ FreshWord *end_with(FreshWord *next, uint32_t frame) {
 
 /* A frame that steps by a simple rule, in the form of the general one. */
 static StepProgram as_program(StepRule rule) {
-  Term sp = {rule.kind == RULE_FROM_SP ? BASE_SP : BASE_BP, (int32_t)rule.words * WORD};
+  int32_t base = rule.kind == RULE_FROM_SP ? BASE_SP : BASE_BP;
+  int32_t end = (int32_t)rule.words * WORD;
   return (StepProgram){
       .load_count = 2,
-      .loads = {{sp.base, sp.offset - WORD}, {sp.base, sp.offset - (int32_t)rule.bp_depth * WORD}},
-      .sp = sp,
+      .loads = {{base, end - WORD}, {base, end - (int32_t)rule.bp_depth * WORD}},
+      .sp = {base, end + (int32_t)rule.gap * WORD},
       .bp = {.base = rule.bp_depth == BP_UNCHANGED ? BASE_BP : BASE_FIRST_LOAD + 1}};
 }
 
@@ -44,8 +45,9 @@ static bool run_program(Walker *walker, WalkPosition *at, const StepProgram *pro
   }
   at->slot = (const uintptr_t *)addresses[program->ip_load];
   at->value = bases[BASE_FIRST_LOAD + program->ip_load];
-  at->ip = at->value + program->interrupted;
+  at->ip = arch_unsigned(at->value) + program->interrupted;
   at->sp = bases[program->sp.base] + program->sp.offset;
+  at->note = sp_note(at->sp);
   at->bp = bases[program->bp.base] + program->bp.offset;
   /* What lies past the top of a coroutine's stack may be unmapped by the next walk. */
   if (!is_code(at)) {
@@ -86,7 +88,7 @@ static NOINLINE FreshWord *walk_with_all_registers(Walker *walker, FreshWord *so
   arch_get_registers(&registers);
   Collector collector = {.first = walker->fresh,
                          .next = walker->fresh,
-                         .caller_sp = (uintptr_t)(walker->fresh->slot + 1)};
+                         .caller_sp = noted_sp(walker->fresh->slot, walker->fresh->sp)};
   bool whole = unwinder_walk(&registers, collect, &collector);
   if (collector.next == collector.first) return end_with(so_far, FRAME_CUT);
   bool marked = collector.next[-1].rule.frame < FRAME_FIRST_DEFINED;
@@ -115,10 +117,30 @@ static StepRule rule_at(const WalkPosition *at) {
   return rule.frame == FRAME_UNKNOWN_CODE && is_code(at) ? generated_rule(at->ip) : rule;
 }
 
+/* Code with a frame pointer may save registers above its record, so that does not tell its caller's
+ * SP. If the caller keeps a frame pointer too, then that points at where it saved the one before.
+ */
+static bool find_sp_by_bp(WalkPosition *at, StepRule rule) {
+  enum { MOST_SAVED_BYTES = 512 };
+  StepProgram program = rule.kind == RULE_PROGRAM ? *rules_program(rule) : as_program(rule);
+  if (program.sp.base != BASE_SP) return true;
+  if (program.bp.base < BASE_FIRST_LOAD) return false;
+  uintptr_t sp = at->bp - program.loads[program.bp.base - BASE_FIRST_LOAD].offset;
+  if (sp - at->sp > MOST_SAVED_BYTES) return false;
+  at->sp = sp;
+  at->next[-1].rule.kind |= RULE_MAY_USE_BP;
+  return true;
+}
+
 bool step_carefully(Walker *walker, WalkPosition *at) {
   StepRule rule = rule_at(at);
   if (!at->value) rule.frame = NOT_A_FRAME; /* Some coroutine libraries end their stacks so. */
-  *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule};
+  *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule, at->note};
+  bool needs_sp = rule.kind == RULE_FROM_SP || rule.kind == RULE_PROGRAM;
+  if (needs_sp && !noted_sp(at->slot, at->note) && !find_sp_by_bp(at, rule)) {
+    at->next = end_with(at->next, FRAME_CUT);
+    return false;
+  }
   if (rule.kind & RULE_IS_SIMPLE) return step_simply(walker, at, rule);
   if (rule.kind & RULE_HAS_NO_TABLE) return step_without_table(walker, at, rule);
   if (rule.kind == RULE_PROGRAM) return run_program(walker, at, rules_program(rule), true);

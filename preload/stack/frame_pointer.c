@@ -23,7 +23,7 @@ bool follows_a_call(uintptr_t ip) { return call_before(ip) != CALL_NONE; }
 
 /* Data can point to where another stack once was, so only the run of pages that SP is in counts. */
 static bool is_on_stack(const ReadablePages *readable, uintptr_t sp, uintptr_t address) {
-  return (sp - WORD) >> PAGE_SHIFT == address >> PAGE_SHIFT ||
+  return (sp - WORD) >> SMALLEST_PAGE_SHIFT == address >> SMALLEST_PAGE_SHIFT ||
          (readable->low < sp && address < readable->high);
 }
 
@@ -43,7 +43,7 @@ static bool read_record(const ReadablePages *readable, uintptr_t sp, uintptr_t b
 /* An interpreter pushes an address of its own and jumps, so it is known only by its own callers. */
 static bool leads_to_a_call(const ReadablePages *readable, uintptr_t bp, FrameRecord record) {
   for (int frames = 0; frames < MAX_STACK_FRAMES; frames++) {
-    uintptr_t ip = record.return_address;
+    uintptr_t ip = arch_unsigned(record.return_address);
     if (rules_known(ip).kind != RULE_UNKNOWN || follows_a_call(ip)) return true;
     uintptr_t sp = bp + sizeof record;
     bp = record.caller_bp;
@@ -81,13 +81,13 @@ static bool could_be_the_caller(uintptr_t word) {
 static bool has_nearer_caller(const ReadablePages *readable, uintptr_t sp, uintptr_t bp) {
   for (uintptr_t at = sp; at < bp && at - sp < (uintptr_t)MOST_SEARCHED_WORDS * WORD; at += WORD)
     if (!(is_on_stack(readable, sp, at) || sys_is_readable(at)) ||
-        could_be_the_caller(*(const uintptr_t *)at))
+        could_be_the_caller(arch_unsigned(*(const uintptr_t *)at)))
       return true;
   return false;
 }
 
 static StepRule rule_of_caller(const ReadablePages *readable, uintptr_t bp, FrameRecord record) {
-  uintptr_t ip = record.return_address;
+  uintptr_t ip = arch_unsigned(record.return_address);
   StepRule rule = rules_known(ip);
   if (likely(rule.kind != RULE_UNKNOWN) || !leads_to_a_call(readable, bp, record)) return rule;
   rule = rules_get(ip);
@@ -96,8 +96,10 @@ static StepRule rule_of_caller(const ReadablePages *readable, uintptr_t bp, Fram
 
 static void return_through(WalkPosition *at, const uintptr_t *slot, uintptr_t bp) {
   at->slot = slot;
-  at->ip = at->value = *slot;
+  at->value = *slot;
+  at->ip = arch_unsigned(*slot);
   at->sp = (uintptr_t)(slot + 1);
+  at->note = sp_note(0);
   at->bp = bp;
 }
 

@@ -41,17 +41,19 @@ static int32_t depth_of(const StepProgram *program, Term value) {
   return below ? (int32_t)(((int64_t)program->sp.offset - address.offset) / WORD) : 0;
 }
 
-static StepRule simplest_rule(const StepProgram *program) {
-  int32_t words = program->sp.offset / WORD;
+static StepRule simplest_rule(const StepProgram *program, Term next_ip) {
+  int32_t gap = depth_of(program, next_ip) - 1;
+  int32_t words = program->sp.offset / WORD - gap;
   bool keeps_bp = same_term(program->bp, (Term){.base = BASE_BP});
-  int32_t bp_depth = keeps_bp ? BP_UNCHANGED : depth_of(program, program->bp);
-  bool bp_is_simple = keeps_bp || (bp_depth > BP_UNCHANGED && bp_depth <= UINT8_MAX);
-  if (program->sp.base >= BASE_FIRST_LOAD || words <= 0 || words > UINT16_MAX ||
-      program->interrupted || !bp_is_simple)
+  int32_t bp_depth = keeps_bp ? BP_UNCHANGED : depth_of(program, program->bp) - gap;
+  bool bp_is_simple = keeps_bp || (bp_depth > BP_UNCHANGED && bp_depth < 1 << RULE_BP_BITS);
+  if (program->sp.base >= BASE_FIRST_LOAD || words <= 0 || words >= 1 << RULE_WORDS_BITS ||
+      gap < 0 || gap > MOST_GAP_WORDS || program->interrupted || !bp_is_simple)
     return (StepRule){.kind = RULE_PROGRAM};
   return (StepRule){.kind = program->sp.base == BASE_SP ? RULE_FROM_SP : RULE_FROM_BP,
-                    .words = (uint16_t)words,
-                    .bp_depth = (uint8_t)bp_depth};
+                    .words = (uint32_t)words,
+                    .bp_depth = (uint32_t)bp_depth,
+                    .gap = (uint32_t)gap};
 }
 
 StepRule learn_rule(uintptr_t ip, StepProgram *program) {
@@ -62,7 +64,7 @@ StepRule learn_rule(uintptr_t ip, StepProgram *program) {
   registers.value[REGISTER_IP] = ip - 1;
 
   *program = (StepProgram){0};
-  uint32_t wanted = 1U << REGISTER_SP | 1U << REGISTER_BP | 1U << REGISTER_IP;
+  uint64_t wanted = UINT64_C(1) << REGISTER_SP | UINT64_C(1) << REGISTER_BP;
   StepResult result = unwinder_step(&registers, wanted, read_made_up, program);
   if (result == STEP_NO_CALLER) return (StepRule){.kind = RULE_LAST};
 
@@ -73,6 +75,6 @@ StepRule learn_rule(uintptr_t ip, StepProgram *program) {
       next_ip.base == BASE_OTHER || next_ip.base < BASE_FIRST_LOAD || next_ip.offset)
     return (StepRule){.kind = RULE_ALL_REGISTERS};
   program->ip_load = next_ip.base - BASE_FIRST_LOAD;
-  program->interrupted = depth_of(program, next_ip) != 1;
-  return simplest_rule(program);
+  program->interrupted = result == STEP_INTERRUPTED;
+  return simplest_rule(program, next_ip);
 }

@@ -33,7 +33,7 @@ Segments module_segments(const LoadedModule *loaded) {
   const ElfW(Ehdr) *header = (const void *)loaded->span.start;
   Segments segments = {.bias = loaded->handle->l_addr};
   if (!sys_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-      header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > PAGE_BYTES)
+      header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > page_bytes())
     return segments;
   segments.first = (const void *)((const char *)header + header->e_phoff);
   segments.end = segments.first + header->e_phnum;
@@ -70,7 +70,7 @@ static Span loaded_span(Segments segments, Span otherwise) {
   uintptr_t end = 0;
   for (const ElfW(Phdr) *segment = segments.first; segment < segments.end; segment++) {
     if (segment->p_type != PT_LOAD) continue;
-    if (start == UINTPTR_MAX) start = segment->p_vaddr & -(uintptr_t)PAGE_BYTES;
+    if (start == UINTPTR_MAX) start = page_down(segment->p_vaddr);
     end = segment->p_vaddr + segment->p_memsz;
   }
   return end ? (Span){segments.bias + start, end - start} : otherwise;
@@ -93,9 +93,9 @@ static bool add_mapped_path(Text *path, Segments segments) {
   char link[80];
   Text text = TEXT_IN(link);
   text_add(&text, "/proc/self/map_files/");
-  text_add_number(&text, start & -(uintptr_t)PAGE_BYTES, 16);
+  text_add_number(&text, page_down(start), 16);
   text_add(&text, "-");
-  text_add_number(&text, round_up(start + segment->p_filesz, PAGE_BYTES), 16);
+  text_add_number(&text, page_up(start + segment->p_filesz), 16);
   return add_link_target(path, link);
 }
 

@@ -4,24 +4,24 @@
 #include "file/kernel_copy.h"
 
 /* A larger frame always takes the careful step. */
-enum { MAX_FRAME_BYTES = KNOWN_PAGES / 2 * PAGE_BYTES };
+enum { MAX_FRAME_BYTES = KNOWN_PAGES / 2 * SMALLEST_PAGE_BYTES };
 
 bool readable_word(const ReadablePages *readable, uintptr_t address) {
-  uintptr_t page = address >> PAGE_SHIFT;
+  uintptr_t page = address >> SMALLEST_PAGE_SHIFT;
   return address % sizeof address == 0 &&
          (readable->pages[page % KNOWN_PAGES] == ~page || sys_is_readable(address));
 }
 
 void readable_note(ReadablePages *readable, uintptr_t address) {
-  uintptr_t page = address >> PAGE_SHIFT;
+  uintptr_t page = address >> SMALLEST_PAGE_SHIFT;
   readable->pages[page % KNOWN_PAGES] = ~page;
 }
 
 void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high) {
-  low &= -(uintptr_t)PAGE_BYTES;
-  high = (high + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES;
+  low &= -(uintptr_t)SMALLEST_PAGE_BYTES;
+  high = (high + SMALLEST_PAGE_BYTES - 1) & -(uintptr_t)SMALLEST_PAGE_BYTES;
   if (high - low > MAX_FRAME_BYTES) return;
-  for (uintptr_t page = low; page < high; page += PAGE_BYTES) {
+  for (uintptr_t page = low; page < high; page += SMALLEST_PAGE_BYTES) {
     if (!readable_word(readable, page)) return;
     readable_note(readable, page);
   }
@@ -32,7 +32,7 @@ void readable_note_frame(ReadablePages *readable, uintptr_t low, uintptr_t high)
 
 void readable_copy(uint8_t *copy, uintptr_t start, uintptr_t bytes) {
   for (uintptr_t done = 0, part; done < bytes; done += part) {
-    part = PAGE_BYTES - (start + done) % PAGE_BYTES;
+    part = SMALLEST_PAGE_BYTES - (start + done) % SMALLEST_PAGE_BYTES;
     if (part > bytes - done) part = bytes - done;
     kernel_copy(copy + done, start + done, part);
   }

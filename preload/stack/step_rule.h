@@ -2,12 +2,11 @@
 #ifndef HEAPLEDGER_STACK_STEP_RULE_H
 #define HEAPLEDGER_STACK_STEP_RULE_H
 
-#include <stdint.h>
+#include "arch.h"
 
 typedef enum {
   RULE_UNKNOWN = 0,
-  RULE_FROM_SP =
-      1, /* The caller's SP is SP plus `words`, and the return address lies just below. */
+  RULE_FROM_SP = 1, /* The return address lies just below SP plus `words`. */
   RULE_FROM_BP = 3, /* The same from BP. */
   RULE_PROGRAM =
       2,         /* `words` is the number of a StepProgram: a signal frame or a realigned stack. */
@@ -26,9 +25,10 @@ enum { BP_UNCHANGED = 1 };
 
 typedef union {
   struct {
-    uint16_t words;
-    uint8_t bp_depth; /* In a simple rule: the caller's BP is this many words below its SP. */
-    uint8_t kind;
+    /* In a simple rule, the caller's BP is saved `bp_depth` words below the end of the return
+     * address, and its SP is `gap` words above. */
+    uint32_t words : RULE_WORDS_BITS, bp_depth : RULE_BP_BITS, gap : RULE_GAP_BITS;
+    uint32_t kind : 8;
     uint32_t frame;
   };
   uint64_t bits;

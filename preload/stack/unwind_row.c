@@ -135,7 +135,8 @@ static void execute(Interpreter *in, unsigned byte) {
     break;
   case CFA_OFFSET:
   case CFA_RESTORE: move_register(in, operation, byte & LOW_OPERAND_MASK); break;
-  default: move_register(in, operation, dwarf_uleb(&in->code));
+  default:
+    if (!arch_is_about_signing(operation)) move_register(in, operation, dwarf_uleb(&in->code));
   }
 }
 

@@ -1,5 +1,10 @@
 #include "stack/unwind_table.h"
 
+#include <string.h>
+
+#define LETTERS_WITHOUT_DATA "SBG" /* A signal frame; aarch64's second key, and its tagged stack.  \
+                                    */
+
 enum { INDEX_VERSION = 1, LENGTH_BYTES = 4 };
 
 /* The only layout that linkers write. */
@@ -49,7 +54,7 @@ static bool read_augmentation(const uint8_t *letters, DwarfCursor data, UnwindEn
       dwarf_pointer(&data, dwarf_unsigned(&data, 1) & POINTER_FORMAT_MASK);
     else if (*letters == 'L')
       dwarf_unsigned(&data, 1);
-    else if (*letters != 'S')
+    else if (!strchr(LETTERS_WITHOUT_DATA, *letters))
       return false;
   }
   return !data.failed;
@@ -66,6 +71,7 @@ static bool read_shared(DwarfCursor cursor, UnwindEntry *entry) {
   if (cursor.failed || !is_shared || (version != 1 && version != 3)) return false;
 
   entry->has_augmentation = *letters == 'z';
+  entry->is_signal_frame = strchr((const char *)letters, 'S') != NULL;
   bool understood = entry->has_augmentation
                         ? read_augmentation(letters + 1, dwarf_block(&cursor), entry)
                         : !*letters;

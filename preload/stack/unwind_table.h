@@ -13,7 +13,7 @@ typedef struct {
   int64_t data_unit;
   uint64_t return_register;
   unsigned pointer_encoding;
-  bool has_augmentation;
+  bool has_augmentation, is_signal_frame;
 } UnwindEntry;
 
 /* Returns false if no entry covers `ip`. Nothing outside the module is read. */

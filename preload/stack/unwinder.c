@@ -3,6 +3,8 @@
 #include "common/os/sys.h"
 #include "stack/unwind_row.h"
 
+#include <string.h>
+
 typedef struct {
   FrameView frame;
   UnwindEntry entry;
@@ -32,11 +34,17 @@ static bool fetch(const Step *step, const Place *place, uintptr_t *value) {
   }
 }
 
-static StepResult follow_row(Step *step, Registers *caller, uint32_t wanted) {
+static StepResult follow_row(Step *step, Registers *caller, uint64_t wanted) {
   const UnwindRow *row = &step->row;
-  const Place *return_address = &row->registers[step->entry.return_register];
+  uint64_t column = step->entry.return_register;
+  const Place *return_address = &row->registers[column];
   if (return_address->kind == PLACE_LOST) return STEP_NO_CALLER;
-  if (row->frame_address.kind == PLACE_LOST || return_address->kind == PLACE_UNCHANGED ||
+  if (return_address->kind == PLACE_UNCHANGED) {
+    /* Only a link register can still have it, and then only after a signal. */
+    if (column == REGISTER_IP || !caller->value[column]) return STEP_FAILED;
+    caller->value[REGISTER_IP] = caller->value[column];
+  }
+  if (row->frame_address.kind == PLACE_LOST ||
       !fetch(step, &row->frame_address, &step->frame_address) ||
       !fetch(step, return_address, &caller->value[REGISTER_IP]))
     return STEP_FAILED;
@@ -47,15 +55,33 @@ static StepResult follow_row(Step *step, Registers *caller, uint32_t wanted) {
     if (number != REGISTER_IP && wanted >> number & 1 &&
         !fetch(step, &row->registers[number], &caller->value[number]))
       return STEP_FAILED;
-  return STEP_DONE;
+  if (column != REGISTER_IP) caller->value[column] = 0; /* The call overwrote what it held. */
+  return step->entry.is_signal_frame ? STEP_INTERRUPTED : STEP_DONE;
 }
 
-StepResult unwinder_step(Registers *registers, uint32_t wanted, UnwindRead *read, void *context) {
+static bool is_bare_sigreturn(uintptr_t code) {
+  size_t bytes = sizeof BARE_SIGRETURN;
+  return bytes && sys_is_readable(code) && sys_is_readable(code + bytes - 1) &&
+         memcmp((const void *)code, BARE_SIGRETURN, bytes) == 0;
+}
+
+static StepResult follow_signal_frame(const FrameView *frame, Registers *caller, uint64_t wanted) {
+  uintptr_t saved = frame->registers->value[REGISTER_SP] + SIGNAL_REGISTERS_OFFSET;
+  for (int number = 0; number < REGISTER_COUNT; number++, saved += sizeof saved)
+    if ((number == REGISTER_IP || wanted >> number & 1) &&
+        !frame->read(frame->context, saved, &caller->value[number]))
+      return STEP_FAILED;
+  return STEP_INTERRUPTED;
+}
+
+StepResult unwinder_step(Registers *registers, uint64_t wanted, UnwindRead *read, void *context) {
   Registers before = *registers;
   Step step = {.frame = {&before, read, context}};
   uintptr_t ip = before.value[REGISTER_IP];
   LoadedModule module = loader_module_at(ip);
-  if (!unwind_table_find(&module, ip, &step.entry)) return STEP_NO_CALLER;
+  if (!unwind_table_find(&module, ip, &step.entry))
+    return is_bare_sigreturn(ip + 1) ? follow_signal_frame(&step.frame, registers, wanted)
+                                     : STEP_NO_CALLER;
   if (step.entry.return_register >= REGISTER_COUNT || !unwind_row_at(&step.entry, ip, &step.row))
     return STEP_FAILED;
   return follow_row(&step, registers, wanted);
@@ -67,7 +93,7 @@ typedef struct {
 
 static bool read_real(void *context, uintptr_t address, uintptr_t *value) {
   RealMemory *memory = context;
-  uintptr_t page = address >> PAGE_SHIFT;
+  uintptr_t page = address >> SMALLEST_PAGE_SHIFT;
   if (address % sizeof *value || !page) return false;
   if (page != memory->page && !sys_is_readable(address)) return false;
   memory->page = page;
@@ -75,21 +101,15 @@ static bool read_real(void *context, uintptr_t address, uintptr_t *value) {
   return true;
 }
 
-/* A call leaves the return address just below the caller's SP. A signal does not. */
-static bool was_interrupted(RealMemory *memory, const Registers *registers) {
-  uintptr_t below = 0;
-  return !read_real(memory, registers->value[REGISTER_SP] - sizeof below, &below) ||
-         below != registers->value[REGISTER_IP];
-}
-
 bool unwinder_walk(const Registers *start, UnwindVisit *visit, void *context) {
   Registers registers = *start;
   RealMemory memory = {0};
-  StepResult result = STEP_DONE;
-  while (result == STEP_DONE && visit(context, &registers)) {
-    registers.value[REGISTER_IP]--;
-    result = unwinder_step(&registers, PRESERVED_REGISTERS, read_real, &memory);
-    if (result == STEP_DONE) registers.value[REGISTER_IP] += was_interrupted(&memory, &registers);
+  uintptr_t *ip = &registers.value[REGISTER_IP];
+  while (visit(context, &registers)) {
+    --*ip;
+    StepResult result = unwinder_step(&registers, PRESERVED_REGISTERS, read_real, &memory);
+    if (result == STEP_NO_CALLER || result == STEP_FAILED) return result == STEP_NO_CALLER;
+    *ip = arch_unsigned(*ip) + (result == STEP_INTERRUPTED);
   }
-  return result == STEP_NO_CALLER;
+  return false;
 }

@@ -7,11 +7,17 @@
 
 #include "stack/unwind_expression.h"
 
-typedef enum { STEP_DONE, STEP_NO_CALLER, STEP_FAILED } StepResult;
+typedef enum {
+  STEP_DONE,
+  STEP_INTERRUPTED, /* Done too, and the caller made no call: a signal struck it. */
+  STEP_NO_CALLER,
+  STEP_FAILED,
+} StepResult;
 
 /* Turns the registers of a frame into those of its caller, by the unwind information that covers
- * the instruction at REGISTER_IP. Of the results, only those in `wanted` (a mask) are set. */
-StepResult unwinder_step(Registers *registers, uint32_t wanted, UnwindRead *read, void *context);
+ * the instruction at REGISTER_IP. Of the results, only those in `wanted` (a mask) are set, and
+ * IP, which may still be signed. */
+StepResult unwinder_step(Registers *registers, uint64_t wanted, UnwindRead *read, void *context);
 
 /* Calls `visit` with the preserved registers of each real frame of the calling thread, outwards
  * from `start`, until it returns false. An IP is always one past a byte of the instruction that the

@@ -14,7 +14,7 @@ void walker_init(Walker *walker) {
       (KeptWord){.slot = &never_matches, .hash = HASH_SEED}; /* Ends every check. */
   walker->innermost = walker->untouched = no_frames(walker);
   walker->unloads = this_process.unloads;
-  walker->readable.low = walker->readable.high = PAGE_BYTES;
+  walker->readable.low = walker->readable.high = SMALLEST_PAGE_BYTES;
 }
 
 /* The first word outside `word` that has changed; or the sentinel, if none has. */
@@ -34,6 +34,7 @@ ALWAYS_INLINE bool meets_last_stack(Walker *walker, KeptWord **old, const WalkPo
   while ((uintptr_t)word->slot < (uintptr_t)at->slot) word--;
   *old = word;
   if (((uintptr_t)word->slot ^ (uintptr_t)at->slot) | (word->value ^ at->value)) return false;
+  if (noted_sp(at->slot, word->sp) != noted_sp(at->slot, at->note)) return false;
   if (word->wanted_bp && word->wanted_bp != at->bp) return false;
   KeptWord *changed = first_changed(word);
   if (likely(changed == no_frames(walker))) return true;
@@ -47,8 +48,8 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, WalkPosition *at, KeptWord **old
   const RuleTable *table = atomic_load_explicit(&rule_table, memory_order_acquire);
   uint64_t mask = table->mask;
   while (!meets_last_stack(walker, old, at)) {
-    StepRule rule = rules_find(table, mask, at->value);
-    const uintptr_t *sp = at->slot + 1;
+    StepRule rule = rules_find(table, mask, arch_unsigned(at->value));
+    const uintptr_t *sp = (const uintptr_t *)noted_sp(at->slot, at->note);
     if (unlikely(rule.kind != RULE_FROM_SP)) {
       if (rule.kind != RULE_FROM_BP) return false;
       sp = (const uintptr_t *)at->bp;
@@ -59,8 +60,9 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, WalkPosition *at, KeptWord **old
                  (uintptr_t)bp_slot < walker->readable.low || bp_slot > slot ||
                  at->next >= walker->fresh + MAX_FRESH))
       return false;
-    *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule};
+    *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule, at->note};
     at->slot = slot;
+    at->note = sp_note((uintptr_t)(slot + 1 + rule.gap));
     at->value = *slot;
     at->bp = choose(rule.bp_depth == BP_UNCHANGED, at->bp, *bp_slot);
   }
@@ -70,8 +72,8 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, WalkPosition *at, KeptWord **old
 /* Goes on from where step_quickly() gave up, and returns what find_fresh() does. */
 static NOINLINE FreshWord *find_rest(Walker *walker, WalkPosition *at, KeptWord **reused) {
   do {
-    at->ip = at->value;
-    at->sp = (uintptr_t)(at->slot + 1);
+    at->ip = arch_unsigned(at->value);
+    at->sp = least_sp(at);
     do {
       bool full = at->next >= walker->fresh + MAX_FRESH;
       if (full || !step_carefully(walker, at)) {
@@ -85,9 +87,12 @@ static NOINLINE FreshWord *find_rest(Walker *walker, WalkPosition *at, KeptWord 
 
 /* Fills `fresh` and returns its end. `*reused` is the innermost word of the last stack that may be
  * reused, and becomes the innermost that was. */
-ALWAYS_INLINE FreshWord *find_fresh(Walker *walker, const uintptr_t *slot, uintptr_t bp,
-                                    KeptWord **reused) {
-  WalkPosition at = {.slot = slot, .value = *slot, .bp = bp, .next = walker->fresh};
+ALWAYS_INLINE FreshWord *find_fresh(Walker *walker, FreshWord first, KeptWord **reused) {
+  WalkPosition at = {.slot = first.slot,
+                     .value = first.value,
+                     .bp = first.bp,
+                     .next = walker->fresh,
+                     .note = first.sp};
   if (likely(step_quickly(walker, &at, reused))) return at.next;
   /* Copies, so that the originals can stay in registers. */
   WalkPosition rest = at;
@@ -106,7 +111,7 @@ ALWAYS_INLINE KeptWord *add_fresh(KeptWord *word, const FreshWord *first, const 
     const FreshWord *fresh = --end;
     if (unlikely(wanted_bp) && fresh->rule.bp_depth > BP_UNCHANGED) {
       const uintptr_t *bp_slot = word->slot + 1 - fresh->rule.bp_depth;
-      *++word = (KeptWord){bp_slot, wanted_bp, 0, hash, NOT_A_FRAME, depth};
+      *++word = (KeptWord){bp_slot, wanted_bp, 0, hash, NOT_A_FRAME, depth, sp_note(0)};
       wanted_bp = 0;
     }
     if (unlikely(fresh->rule.kind & RULE_MAY_USE_BP)) wanted_bp = fresh->bp;
@@ -115,7 +120,7 @@ ALWAYS_INLINE KeptWord *add_fresh(KeptWord *word, const FreshWord *first, const 
       hash = __builtin_bswap64((hash ^ frame) * UINT64_C(0xd6e8feb86659fd93));
       depth++;
     }
-    *++word = (KeptWord){fresh->slot, fresh->value, wanted_bp, hash, frame, depth};
+    *++word = (KeptWord){fresh->slot, fresh->value, wanted_bp, hash, frame, depth, fresh->sp};
   }
   return word;
 }
@@ -123,7 +128,7 @@ ALWAYS_INLINE KeptWord *add_fresh(KeptWord *word, const FreshWord *first, const 
 /* Keeps the innermost MAX_STACK_FRAMES of a stack that has turned out deeper. */
 static NOINLINE void walk_deep(Walker *walker, FreshWord *end, const KeptWord *reused) {
   KeptWord *none = no_frames(walker);
-  if (reused != none) end = find_fresh(walker, walker->fresh->slot, walker->fresh->bp, &none);
+  if (reused != none) end = find_fresh(walker, *walker->fresh, &none);
   uint32_t frames = 0;
   for (FreshWord *fresh = walker->fresh; fresh < end; fresh++)
     if (fresh->rule.frame != NOT_A_FRAME && fresh->rule.frame >= FRAME_FIRST_DEFINED &&
@@ -133,12 +138,21 @@ static NOINLINE void walk_deep(Walker *walker, FreshWord *end, const KeptWord *r
   walker->innermost = add_fresh(no_frames(walker), walker->fresh, end);
 }
 
-void walker_walk(Walker *walker, const uintptr_t *slot, uintptr_t bp) {
+/* Where a call leaves its return address in a register, the slot is never read: only a word that
+ * lies outside another is checked, and this one gets there only by meeting a real slot. */
+ALWAYS_INLINE FreshWord first_word(Caller caller) {
+  return (FreshWord){.slot = caller_sp(caller) - 1,
+                     .value = caller_address(caller),
+                     .bp = caller.bp,
+                     .sp = sp_note((uintptr_t)caller_sp(caller))};
+}
+
+void walker_walk(Walker *walker, Caller caller) {
   uint32_t unloads = atomic_load_explicit(&this_process.unloads, memory_order_relaxed);
   if (unlikely(unloads != walker->unloads)) walker_init(walker);
 
   KeptWord *reused = walker->innermost;
-  FreshWord *end = find_fresh(walker, slot, bp, &reused);
+  FreshWord *end = find_fresh(walker, first_word(caller), &reused);
   size_t count = (size_t)(end - walker->fresh);
   if (unlikely(reused - walker->words + count > MAX_STACK_FRAMES) && count &&
       (reused->depth + count > MAX_STACK_FRAMES ||
@@ -148,5 +162,5 @@ void walker_walk(Walker *walker, const uintptr_t *slot, uintptr_t bp) {
     walker->untouched = reused < walker->untouched ? reused : walker->untouched;
     walker->innermost = add_fresh(reused, walker->fresh, end);
   }
-  if (VERIFY_STACKS) walker_verify(walker, slot);
+  if (VERIFY_STACKS) walker_verify(walker, caller);
 }

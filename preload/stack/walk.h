@@ -11,15 +11,15 @@
 
 void walker_init(Walker *walker);
 
-/* Leaves the stack in `words`, up to `innermost`. It starts at the frame whose return
- * address is in `slot`, and has at least that one. */
-void walker_walk(Walker *walker, const uintptr_t *slot, uintptr_t bp);
+/* Leaves the stack in `words`, up to `innermost`. It starts at the caller's frame, and has at least
+ * that one. */
+void walker_walk(Walker *walker, Caller caller);
 
 static inline const KeptWord *walker_outermost(const Walker *walker) {
   return walker->words + SENTINEL_WORDS;
 }
 
 /* Only a test build defines it, and then it is called after each walk. */
-void walker_verify(const Walker *walker, const uintptr_t *slot);
+void walker_verify(const Walker *walker, Caller caller);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct {
   uintptr_t wanted_bp; /* What BP must be at this frame for the rest to be the same; 0: anything. */
   uint64_t hash;
   uint32_t frame, depth;
+  SpNote sp;
 } KeptWord;
 
 /* One word of the walk under way. */
@@ -23,19 +24,26 @@ typedef struct {
   const uintptr_t *slot;
   uintptr_t value, bp;
   StepRule rule;
+  SpNote sp;
 } FreshWord;
 
 /* Where a walk stands: at the frame that `ip` returns into. */
 typedef struct {
   const uintptr_t *slot; /* Where `value` was read. */
   uintptr_t value;
-  uintptr_t ip; /* `value`, plus one if the frame was interrupted rather than calling. */
+  uintptr_t ip; /* `value` unsigned, plus one if the frame was interrupted rather than calling. */
   uintptr_t sp, bp;
   FreshWord *next;
+  SpNote
+      note; /* Of `sp`. A frame pointer may not tell that, and `sp` is then the least possible. */
 } WalkPosition;
 
+static inline uintptr_t least_sp(const WalkPosition *at) {
+  return noted_sp(at->slot, at->note) ?: (uintptr_t)(at->slot + 1);
+}
+
 static inline bool made_a_call(const WalkPosition *at) {
-  return at->ip == at->value && at->sp == (uintptr_t)(at->slot + 1);
+  return at->ip == arch_unsigned(at->value) && at->sp == least_sp(at);
 }
 
 enum {

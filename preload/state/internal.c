@@ -22,7 +22,7 @@ void internal_end(void) {
 
 void *internal_allocate(size_t bytes, size_t alignment) {
   if (alignment < HEADER_BYTES) alignment = HEADER_BYTES;
-  if (bytes > INTERNAL_ARENA_BYTES || alignment > PAGE_BYTES) return NULL;
+  if (bytes > INTERNAL_ARENA_BYTES || alignment > SMALLEST_PAGE_BYTES) return NULL;
   size_t needed = (bytes + alignment + HEADER_BYTES) & -(size_t)HEADER_BYTES;
   size_t start = atomic_fetch_add(&used, needed);
   if (start + needed > INTERNAL_ARENA_BYTES) return NULL;

@@ -36,7 +36,7 @@ static bool add_region(size_t at_least) {
 }
 
 void *memory_take(size_t bytes) {
-  bytes = (bytes + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+  bytes = page_up(bytes);
   void *start = NULL;
   lock_take(&memory.lock);
   if (memory.end - memory.next >= bytes || add_region(bytes)) {

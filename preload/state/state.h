@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_STATE_STATE_H
 #define HEAPLEDGER_STATE_STATE_H
 
-#include "arch.h"
+#include "common/arch/pages.h"
 #include "common/os/compiler.h"
 
 #include <stdatomic.h>
@@ -12,7 +12,7 @@ typedef struct Stream Stream;
 
 /* The kernel zeroes this page in a forked child, also one that skipped the atfork handlers. */
 typedef struct {
-  _Alignas(PAGE_BYTES) _Atomic bool recording;
+  _Alignas(LARGEST_PAGE_BYTES) _Atomic bool recording;
   _Atomic bool started;     /* This image has tried to start recording. */
   _Atomic uint32_t unloads; /* How often code that was seen in stacks has gone away. */
   _Alignas(CACHE_LINE_BYTES) _Atomic uintptr_t baton; /* See stream/order.h. */

@@ -24,9 +24,9 @@ static const uint8_t sound[] = {
 /* A copy that ends where readable memory does. */
 static LoadedModule place_module(void) {
   uint8_t *pages =
-      mmap(NULL, 2UL * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  cr_assert(pages != MAP_FAILED && mprotect(pages + PAGE_BYTES, PAGE_BYTES, PROT_NONE) == 0);
-  void *start = memcpy(pages + PAGE_BYTES - sizeof sound, sound, sizeof sound);
+      mmap(NULL, 2UL * page_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  cr_assert(pages != MAP_FAILED && mprotect(pages + page_bytes(), page_bytes(), PROT_NONE) == 0);
+  void *start = memcpy(pages + page_bytes() - sizeof sound, sound, sizeof sound);
   return (LoadedModule){.span = {(uintptr_t)start, sizeof sound}, .unwind_index = start};
 }
 

@@ -69,9 +69,9 @@ static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argume
                                                                   : _URC_NO_REASON;
 }
 
-void walker_verify(const Walker *walker, const uintptr_t *slot) {
+void walker_verify(const Walker *walker, Caller caller) {
   Comparison comparison = {
-      .walker = walker, .word = walker->innermost, .caller_sp = (uintptr_t)(slot + 1)};
+      .walker = walker, .word = walker->innermost, .caller_sp = (uintptr_t)caller_sp(caller)};
   /* Before glibc 2.35 it takes the loader's lock, on which a handler that allocates would hang. */
   shield_begin();
   _Unwind_Backtrace(compare, &comparison);

@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_ARCH_SYSCALL_H
 #define HEAPLEDGER_ARCH_SYSCALL_H
 
-#include "arch.h"
+#include "common/arch/pages.h"
 
 #include <sys/syscall.h>
 

@@ -21,14 +21,14 @@ static Field path_field(const char *path) {
 size_t header_encode(uint8_t *out, const Header *header, Masking *masking) {
   Field arguments = BYTES(masking->masked, mask_arguments(masking, header->arguments));
   uint8_t *next = put_varint(mempcpy(out, TRACE_MAGIC, TRACE_MAGIC_BYTES), FORMAT_VERSION);
-  next = put_record(next, RECORD_PROCESS,
-                    FIELDS(NUMBER(header->id), NUMBER(header->pid), NUMBER(header->parent_pid),
-                           NUMBER(header->start_ns), NUMBER(header->start_unix_ns),
-                           NUMBER(PAGE_BYTES), NUMBER(header->flags), NUMBER(header->sample_bytes),
-                           NUMBER(header->forked_from), NUMBER(header->fork_cut.key),
-                           NUMBER(header->fork_cut.stream), NUMBER(header->fork_cut.offset),
-                           path_field(header->executable), arguments, path_field(header->allocator),
-                           NUMBER(header->obstacle), NUMBER(header->forking_tid)));
+  next = put_record(
+      next, RECORD_PROCESS,
+      FIELDS(NUMBER(header->id), NUMBER(header->pid), NUMBER(header->parent_pid),
+             NUMBER(header->start_ns), NUMBER(header->start_unix_ns), NUMBER(page_bytes()),
+             NUMBER(header->flags), NUMBER(header->sample_bytes), NUMBER(header->forked_from),
+             NUMBER(header->fork_cut.key), NUMBER(header->fork_cut.stream),
+             NUMBER(header->fork_cut.offset), path_field(header->executable), arguments,
+             path_field(header->allocator), NUMBER(header->obstacle), NUMBER(header->forking_tid)));
   return (size_t)(next - out);
 }
 

@@ -51,9 +51,11 @@ typedef enum {
   MAPPING_DEVICE = 32,  /* Never read: that could have effects. */
   MAPPING_BUFFERS = 64, /* The recorder's buffers file. */
   MAPPING_TARGET = 128, /* It could hold blocks, so pointers into it are stored. */
-  MAPPING_KEYED = 256,  /* A protection key may forbid access. */
+  MAPPING_KEYED = 256,  /* A protection key or a memory tag may forbid access. */
 } MappingFlags;
 
+/* A scan counts in pages of this size. A larger page of the kernel's is several, all in one state.
+ */
 enum { SCAN_PAGE_BYTES = 4096, PAGE_STATE_BITS = 2 };
 
 typedef enum {

@@ -30,7 +30,8 @@ uint64_t clock_tick_by_call(void) {
 
 static const volatile struct timespec *find_in_page(uintptr_t page, uint64_t tick) {
   if (!sys_is_readable(page)) return NULL;
-  for (uintptr_t at = page; at + sizeof(struct timespec) <= page + PAGE_BYTES; at += sizeof at)
+  for (uintptr_t at = page; at + sizeof(struct timespec) <= page + SMALLEST_PAGE_BYTES;
+       at += sizeof at)
     if (tick_of((const struct timespec *)at) == tick) return (const struct timespec *)at;
   return NULL;
 }
@@ -45,7 +46,7 @@ void clock_find_coarse(void) {
   for (int attempt = 0; vdso && !found && attempt < ATTEMPTS; attempt++) {
     uint64_t tick = clock_tick_by_call();
     for (uintptr_t depth = 1; !found && depth <= DATA_PAGES; depth++)
-      found = find_in_page(vdso - depth * PAGE_BYTES, tick);
+      found = find_in_page(vdso - depth * page_bytes(), tick);
     if (tick == clock_tick_by_call()) break;
   }
   clock_coarse = found;

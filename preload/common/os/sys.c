@@ -8,16 +8,16 @@ void sys_map_avoid_locking(bool avoid) { avoids_locking = avoid; }
 
 /* A mapping that is not locked stays so as it grows. */
 static long grow_unlocked(long page, size_t bytes) {
-  sys(munlock, page, PAGE_BYTES);
-  long start = sys(mremap, page, PAGE_BYTES, bytes, MREMAP_MAYMOVE);
-  if (start < 0) sys(munmap, page, PAGE_BYTES);
+  sys(munlock, page, page_bytes());
+  long start = sys(mremap, page, page_bytes(), bytes, MREMAP_MAYMOVE);
+  if (start < 0) sys(munmap, page, page_bytes());
   return start;
 }
 
 void *sys_map(void *address, size_t bytes, int flags, int fd, uint64_t offset) {
   bool in_steps = avoids_locking && !address;
-  long start =
-      sys(mmap, address, in_steps ? PAGE_BYTES : bytes, PROT_READ | PROT_WRITE, flags, fd, offset);
+  long start = sys(mmap, address, in_steps ? page_bytes() : bytes, PROT_READ | PROT_WRITE, flags,
+                   fd, offset);
   if (in_steps && start >= 0) start = grow_unlocked(start, bytes);
   return start < 0 ? NULL : (void *)start;
 }

@@ -4,6 +4,7 @@
 
 #include "common/scan/arenas.h"
 #include "common/scan/output.h"
+#include "common/scan/stacks.h"
 #include "common/scan/window.h"
 #include "scan_cpu.h"
 
@@ -156,17 +157,26 @@ static bool is_in_last_area(const Atlas *atlas, uint64_t address) {
   return atlas->area_count && address < atlas->areas[atlas->area_count - 1].range.end;
 }
 
-/* The handle of a thread is the address of its descriptor, on the last page of its stack. Whether
- * the program still has that of an ended thread tells whether it can yet be joined. Any page may be
- * that one, since from glibc 2.42 neighbouring stacks share a mapping. */
+static bool has_ended(Window *window, uint64_t descriptor) {
+  uint64_t tid = descriptor + DESCRIPTOR_TID_OFFSET;
+  uint64_t futex = descriptor + DESCRIPTOR_FUTEX_OFFSET;
+  return window_move(window, tid) && !(uint32_t)window_word(window, tid) &&
+         window_move(window, futex) && window_word(window, futex) == (uint64_t)ROBUST_FUTEX_OFFSET;
+}
+
+/* The handle of a thread is the address of its descriptor, near the top of its stack. Whether the
+ * program still has that of an ended thread tells whether it can yet be joined. It may be on any
+ * page, since from glibc 2.42 neighbouring stacks share a mapping. */
 static void probe_for_ended_thread(AtlasBuilder *builder, uint64_t page) {
-  const Window *window = &builder->window;
-  for (uint64_t at = page; at + DESCRIPTOR_TID_OFFSET < page + SCAN_PAGE_BYTES;
-       at += CACHE_LINE_BYTES)
-    if (window_word(window, at) == at && window_word(window, at + DESCRIPTOR_SELF_OFFSET) == at &&
-        !(uint32_t)window_word(window, at + DESCRIPTOR_TID_OFFSET) &&
-        !is_in_last_area(builder->atlas, at))
+  Window *window = &builder->window;
+  for (uint64_t self = page + DESCRIPTOR_SELF_OFFSET % DESCRIPTOR_ALIGNMENT;
+       self < page + SCAN_PAGE_BYTES; self += DESCRIPTOR_ALIGNMENT) {
+    uint64_t at = self - DESCRIPTOR_SELF_OFFSET;
+    if (window_word(window, self) != at + DESCRIPTOR_SELF_TARGET) continue;
+    if (has_ended(window, at) && !is_in_last_area(builder->atlas, at))
       add_area(builder, (Area){{at, at + WORD_BYTES}, .kind = AREA_UNKNOWN});
+    if (!window_move(window, page)) return;
+  }
 }
 
 static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {

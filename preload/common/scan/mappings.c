@@ -61,6 +61,7 @@ static ForkEffect parse_fork_effect(const char *vm_flags, const Entry *entry) {
 static void parse_detail(const char *line, Entry *entry) {
   if (*line == 'V' && after_prefix(line, "VmFlags:")) {
     if (strstr(line, " io") || strstr(line, " pf")) entry->flags |= MAPPING_DEVICE;
+    if (strstr(line, " mt")) entry->flags |= MAPPING_KEYED;
     entry->mergeable = strstr(line, " mg") != NULL;
     entry->fork = parse_fork_effect(line, entry);
   }

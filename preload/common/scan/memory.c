@@ -71,10 +71,11 @@ static PageState state_of(uint64_t entry) {
   return (entry & ENTRY_SWAPPED) && !(entry & ENTRY_GUARD) ? PAGE_SWAPPED : PAGE_ABSENT;
 }
 
+/* This and ask_mincore() count in the kernel's pages. */
 static bool ask_pagemap(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
   uint64_t *entries = scan->page_entries;
   long bytes = (long)(pages * sizeof *entries);
-  uint64_t offset = address / SCAN_PAGE_BYTES * sizeof *entries;
+  uint64_t offset = address / page_bytes() * sizeof *entries;
   if (sys(pread64, scan->pagemap_fd, entries, bytes, offset) != bytes) return false;
   uint64_t unchanged = mapping->flags & MAPPING_SHARED ? 0 : ENTRY_FILE;
   for (size_t i = 0; i < pages; i++) {
@@ -112,11 +113,11 @@ static bool drop_guards(Scanner *scan, const Mapping *mapping, uint64_t address,
 /* It cannot tell a swapped page from an absent one, so where there are any, both are read. */
 static bool ask_mincore(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
   if (!mincore_is_survivable()) return false;
-  if (sys(mincore, address, pages * SCAN_PAGE_BYTES, scan->page_states) != 0) return false;
+  if (sys(mincore, address, pages * page_bytes(), scan->page_states) != 0) return false;
   for (size_t i = 0; i < pages; i++) {
     bool present = scan->page_states[i] & 1;
     bool wanted =
-        (present || mapping->swapped) && !is_guard(scan, mapping, address + i * SCAN_PAGE_BYTES);
+        (present || mapping->swapped) && !is_guard(scan, mapping, address + i * page_bytes());
     scan->page_states[i] = present && wanted ? PAGE_SHARED : PAGE_ABSENT;
     scan->page_entries[i] = wanted;
   }
@@ -131,12 +132,33 @@ static bool ask_stripes(Scanner *scan, uint64_t address, size_t pages) {
   return true;
 }
 
+/* Turns the answers for the kernel's pages into those for the scan's, from `address` on. */
+static void subdivide(Scanner *scan, uint64_t address, size_t pages) {
+  for (size_t i = pages; page_bytes() > SCAN_PAGE_BYTES && i-- > 0;) {
+    size_t whole = (address % page_bytes() + i * SCAN_PAGE_BYTES) / page_bytes();
+    scan->page_states[i] = scan->page_states[whole];
+    scan->page_entries[i] = scan->page_entries[whole];
+  }
+}
+
+typedef bool Asker(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages);
+
+static bool ask_by_whole_pages(Asker *ask, Scanner *scan, const Mapping *mapping, uint64_t address,
+                               size_t pages) {
+  uint64_t start = page_down(address);
+  uint64_t end = page_up(address + pages * SCAN_PAGE_BYTES);
+  if (!ask(scan, mapping, start, (end - start) / page_bytes())) return false;
+  subdivide(scan, address, pages);
+  return true;
+}
+
 static bool ask_kernel(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
-  if (scan->pagemap_fd >= 0)
-    return (scan->twin.is_read ? ask_kept : ask_pagemap)(scan, mapping, address, pages) &&
-           drop_guards(scan, mapping, address, pages);
   if (scan->uses_stripes) return ask_stripes(scan, address, pages);
-  return ask_mincore(scan, mapping, address, pages);
+  if (scan->pagemap_fd < 0) return ask_by_whole_pages(ask_mincore, scan, mapping, address, pages);
+  bool answered = scan->twin.is_read
+                      ? ask_kept(scan, mapping, address, pages)
+                      : ask_by_whole_pages(ask_pagemap, scan, mapping, address, pages);
+  return answered && drop_guards(scan, mapping, address, pages);
 }
 
 void memory_page_states(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
@@ -208,7 +230,8 @@ static void keep_contents(Scanner *scan, const Mapping *mapping, uint64_t addres
 
 /* Returns the bytes that surely count in smaps. */
 static uint64_t keep_states(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
-  if (!ask_pagemap(scan, mapping, address, pages)) memory_page_states(scan, mapping, address, pages);
+  if (!ask_pagemap(scan, mapping, address, pages))
+    memory_page_states(scan, mapping, address, pages);
   uint8_t *states = kept_state(mapping, address);
   uint64_t met = 0;
   for (size_t i = 0; i < pages; i++) {

@@ -9,9 +9,10 @@ static inline uint64_t untagged(uint64_t word) {
   return word & ((UINT64_C(1) << POINTER_ADDRESS_BITS) - 1);
 }
 
-/* A tag in the top bits, as in a NaN box, is not stored. The word counts as an interior pointer. */
+/* A tag in the top bits is not stored. Unless the CPU ignores it, as it would not a NaN box, the
+ * word counts as an interior pointer. */
 static inline uint64_t as_stored(uint64_t word) {
-  return untagged(word) | (word != untagged(word));
+  return untagged(word) | (arch_untagged(word) != untagged(word));
 }
 
 static inline bool all_zeros(const uint64_t *group) {

@@ -7,15 +7,27 @@ enum {
   JOINED_TID = -1,
   MOST_STACKS = 1 << 20,        /* Ends the walk of a list that is corrupt. */
   MOST_TLS_ALIGNMENT = 1 << 20, /* It can leave this much of a stack above the descriptor. */
-  ROBUST_FUTEX_OFFSET = -32,    /* The kernel's way from a mutex's link to its lock word. */
-  STATE_TERMINATED = 0x20,      /* glibc has taken the stack back. */
+  MOST_TLS_ABOVE = TLS_DIRECTION > 0 ? MOST_TLS_BYTES : 0,
+  STATE_TERMINATED = 0x20, /* glibc has taken the stack back. */
 };
+
+static bool points_at_itself(Peek *memory, uint64_t descriptor) {
+  return descriptor &&
+         peek(memory, descriptor + DESCRIPTOR_SELF_OFFSET) == descriptor + DESCRIPTOR_SELF_TARGET;
+}
 
 /* The constant lies between the fields that are read, so it shows that none of them has moved. */
 static bool is_descriptor(Peek *memory, uint64_t address) {
-  return address && peek(memory, address) == address &&
-         peek(memory, address + DESCRIPTOR_SELF_OFFSET) == address &&
+  return points_at_itself(memory, address) &&
          peek(memory, address + DESCRIPTOR_FUTEX_OFFSET) == (uint64_t)ROBUST_FUTEX_OFFSET;
+}
+
+/* 0 if there is none. */
+static uint64_t descriptor_of(Peek *memory, uint64_t thread_pointer) {
+  for (uint64_t depth = DESCRIPTOR_LEAST_DEPTH;
+       depth <= DESCRIPTOR_MOST_DEPTH && depth < thread_pointer; depth += DESCRIPTOR_ALIGNMENT)
+    if (points_at_itself(memory, thread_pointer - depth)) return thread_pointer - depth;
+  return 0;
 }
 
 static bool is_node(Peek *memory, uint64_t link) {
@@ -28,7 +40,7 @@ static Range stack_of(Peek *memory, uint64_t descriptor) {
     Range stack = {.start = peek(memory, at)};
     stack.end = stack.start + peek(memory, at + WORD_BYTES);
     bool whole_pages = (stack.start | stack.end) % SCAN_PAGE_BYTES == 0;
-    uint64_t slack = whole_pages ? MOST_TLS_ALIGNMENT : SCAN_PAGE_BYTES;
+    uint64_t slack = (whole_pages ? MOST_TLS_ALIGNMENT : SCAN_PAGE_BYTES) + MOST_TLS_ABOVE;
     if (stack.start < descriptor && at < stack.end && stack.end <= descriptor + slack &&
         mapping_at(memory->scan, stack.start))
       return stack;
@@ -42,11 +54,13 @@ static StackUse use_of(int32_t tid, uint64_t state) {
 }
 
 /* The lists also have the main thread, and stacks that the program cut from other memory. */
-static void emit_stack(void *context, uint64_t descriptor, int tid) {
+static void emit_stack(void *context, ListedThread thread) {
   Peek *memory = context;
+  uint64_t descriptor = thread.descriptor;
+  int tid = thread.tid;
   if (scan_lists_chunks(memory->scan))
     scan_emit(memory->scan, SCAN_RECORD_THREAD_VECTOR,
-              FIELDS(NUMBER(peek(memory, descriptor + DESCRIPTOR_VECTOR_OFFSET))));
+              FIELDS(NUMBER(peek(memory, thread.thread_pointer + THREAD_VECTOR_OFFSET))));
   Range stack = stack_of(memory, descriptor);
   if (!stack.start || (stack.start | stack.end) % SCAN_PAGE_BYTES) return;
   if (!(mapping_at(memory->scan, descriptor)->flags & MAPPING_TARGET)) return;
@@ -64,14 +78,15 @@ static uint64_t end_of_list(Peek *memory, uint64_t link) {
   return link;
 }
 
-static void visit_list_if_head(Peek *memory, uint64_t head, DescriptorVisitor *visit,
-                               void *context) {
+static void visit_list_if_head(Peek *memory, uint64_t head, uint64_t depth,
+                               DescriptorVisitor *visit, void *context) {
   uint64_t link = peek(memory, head);
   if (link % SCAN_PAGE_BYTES == 0 || !mapping_at(memory->scan, link)) return;
   if (!is_node(memory, link) || end_of_list(memory, link) != head) return;
   for (uint32_t count = 0; count < MOST_STACKS && is_node(memory, link); count++) {
     uint64_t descriptor = link - DESCRIPTOR_LIST_OFFSET;
-    visit(context, descriptor, (int32_t)peek(memory, descriptor + DESCRIPTOR_TID_OFFSET));
+    int32_t tid = (int32_t)peek(memory, descriptor + DESCRIPTOR_TID_OFFSET);
+    visit(context, (ListedThread){descriptor, descriptor + depth, tid});
     link = peek(memory, link);
   }
 }
@@ -86,11 +101,13 @@ static Range globals_around(const Scanner *scan, uint64_t head) {
   return (Range){data->start, smaller(mapping->end, head + SCAN_PAGE_BYTES)};
 }
 
-static Range globals_of_threads(Peek *memory) {
+/* `depth` is how far each descriptor lies below its thread pointer. */
+static Range globals_of_threads(Peek *memory, uint64_t *depth) {
   Scanner *scan = memory->scan;
   for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++) {
-    uint64_t descriptor = thread->thread_pointer;
+    uint64_t descriptor = descriptor_of(memory, thread->thread_pointer);
     if (!is_descriptor(memory, descriptor)) continue;
+    *depth = thread->thread_pointer - descriptor;
     Range globals = globals_around(scan, end_of_list(memory, descriptor + DESCRIPTOR_LIST_OFFSET));
     if (globals.end) return globals;
   }
@@ -98,9 +115,10 @@ static Range globals_of_threads(Peek *memory) {
 }
 
 bool descriptors_visit(Peek *memory, DescriptorVisitor *visit, void *context) {
-  Range globals = globals_of_threads(memory);
+  uint64_t depth = 0;
+  Range globals = globals_of_threads(memory, &depth);
   for (uint64_t at = globals.start; at < globals.end; at += WORD_BYTES)
-    visit_list_if_head(memory, at, visit, context);
+    visit_list_if_head(memory, at, depth, visit, context);
   return globals.end != 0;
 }
 
@@ -110,9 +128,10 @@ void stacks_emit(Scanner *scan) {
     scan_emit(scan, SCAN_RECORD_UNKNOWN_STACKS, NULL, 0);
 }
 
-uint64_t stack_start_of(Scanner *scan, uint64_t descriptor, uint64_t stack_pointer) {
+uint64_t stack_start_of(Scanner *scan, uint64_t thread_pointer, uint64_t stack_pointer) {
   Peek memory = {.scan = scan};
-  if (peek(&memory, descriptor) != descriptor) return 0;
+  uint64_t descriptor = descriptor_of(&memory, thread_pointer);
+  if (!descriptor) return 0;
   Range stack = stack_of(&memory, descriptor);
   return range_holds(stack, stack_pointer) ? stack.start : 0;
 }

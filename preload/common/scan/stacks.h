@@ -7,7 +7,17 @@
 
 #include "common/scan/peek.h"
 
-typedef void DescriptorVisitor(void *context, uint64_t descriptor, int tid);
+/* A program's thread-local variables must fit in a thread's usual stack. */
+enum { MOST_TLS_BYTES = 8 << 20 };
+/* At DESCRIPTOR_FUTEX_OFFSET: the kernel's way from a mutex's link to its lock word. */
+enum { ROBUST_FUTEX_OFFSET = -32 };
+
+typedef struct {
+  uint64_t descriptor, thread_pointer;
+  int tid;
+} ListedThread;
+
+typedef void DescriptorVisitor(void *context, ListedThread thread);
 
 /* Goes through glibc's lists of threads, those that have ended too. False if it finds no list. */
 bool descriptors_visit(Peek *memory, DescriptorVisitor *visit, void *context);
@@ -16,8 +26,8 @@ bool descriptors_visit(Peek *memory, DescriptorVisitor *visit, void *context);
  * which learns the thread pointers. */
 void stacks_emit(Scanner *scan);
 
-/* Where the stack begins that the thread with this descriptor was given, whoever made it. 0 for the
+/* Where the stack begins that the thread with this pointer was given, whoever made it. 0 for the
  * main thread, and if `stack_pointer` is on another. */
-uint64_t stack_start_of(Scanner *scan, uint64_t descriptor, uint64_t stack_pointer);
+uint64_t stack_start_of(Scanner *scan, uint64_t thread_pointer, uint64_t stack_pointer);
 
 #endif

@@ -48,9 +48,10 @@ static void emit_unread(Scanner *scan, uint64_t start, uint64_t end) {
 /* A huge page makes the untouched pages around a touched one resident. They hold only zeros. */
 static uint64_t count_blank_bytes(const uint64_t *words, size_t bytes) {
   uint64_t blank = 0;
-  for (const char *page = (const char *)words; page < (const char *)words + bytes;
-       page += SCAN_PAGE_BYTES)
-    if (!*page && memcmp(page, page + 1, SCAN_PAGE_BYTES - 1) == 0) blank += SCAN_PAGE_BYTES;
+  size_t step = page_bytes();
+  for (const char *page = (const char *)words; page + step <= (const char *)words + bytes;
+       page += step)
+    if (!*page && memcmp(page, page + 1, step - 1) == 0) blank += step;
   return blank;
 }
 

@@ -11,9 +11,7 @@
 enum { SMALL_BINS = 64, LARGE_BINS = 12, COUNT_BYTES = 2 };
 
 enum {
-  /* libc's variables lie below the program's, which must fit in a thread's usual stack. */
-  TLS_SEARCH_BYTES = 8 << 20,
-  NEIGHBOUR_WORDS = 12, /* Its pointers to the cache and to the arena are this close. */
+  NEIGHBOUR_WORDS = 12, /* libc's pointers to the cache and to the arena are this close. */
   SEARCHES = 4,         /* A thread that has not allocated yet has neither. */
   MOST_CHUNKS = 1 << 20,
 };
@@ -22,7 +20,7 @@ typedef struct {
   const Arenas *arenas;
   Peek *memory;
   uint32_t chunks_left;
-  uint64_t depth; /* How far below the thread pointer libc keeps a thread's arena, or 0. */
+  int64_t offset; /* From the thread pointer to where libc keeps a thread's arena, or 0. */
 } Caches;
 
 static FreeList list_of(Peek *memory, unsigned bin) {
@@ -77,7 +75,7 @@ static uint64_t table_beside(Peek *memory, uint64_t arena_variable) {
 
 static void emit_cache(Caches *caches, int tid, uint64_t thread_pointer) {
   Peek *memory = caches->memory;
-  uint64_t arena_variable = thread_pointer - caches->depth;
+  uint64_t arena_variable = thread_pointer + caches->offset;
   uint64_t arena = peek(memory, arena_variable);
   if (!is_arena(caches->arenas, arena)) arena = 0;
   uint64_t table = table_beside(memory, arena_variable);
@@ -92,17 +90,19 @@ static void emit_cache(Caches *caches, int tid, uint64_t thread_pointer) {
 }
 
 /* Thread-local variables come before any frame that could hold the same value. */
-static uint64_t find_arena_depth(const Arenas *arenas, uint64_t thread_pointer) {
+static int64_t find_arena_offset(const Arenas *arenas, uint64_t thread_pointer) {
   const Mapping *tls = mapping_at(arenas->memory->scan, thread_pointer);
-  uint64_t deepest = tls ? smaller(thread_pointer - tls->start, TLS_SEARCH_BYTES) : 0;
-  for (uint64_t depth = WORD_BYTES; depth <= deepest; depth += WORD_BYTES)
-    if (is_arena(arenas, peek(arenas->memory, thread_pointer - depth))) return depth;
+  if (!tls) return 0;
+  uint64_t room = TLS_DIRECTION < 0 ? thread_pointer - tls->start : tls->end - thread_pointer;
+  for (int64_t far = WORD_BYTES; far <= (int64_t)smaller(room, MOST_TLS_BYTES); far += WORD_BYTES)
+    if (is_arena(arenas, peek(arenas->memory, thread_pointer + TLS_DIRECTION * far)))
+      return TLS_DIRECTION * far;
   return 0;
 }
 
 /* A forked child keeps the caches of its parent's other threads, which nothing will use again. */
-static void emit_orphan(void *caches, uint64_t descriptor, int tid) {
-  if (tid <= 0) emit_cache(caches, 0, descriptor);
+static void emit_orphan(void *caches, ListedThread thread) {
+  if (thread.tid <= 0) emit_cache(caches, 0, thread.thread_pointer);
 }
 
 void tcaches_emit(const Arenas *arenas) {
@@ -110,9 +110,9 @@ void tcaches_emit(const Arenas *arenas) {
   Scanner *scan = arenas->memory->scan;
   unsigned searches = 0;
   for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++)
-    if (thread->thread_pointer && !caches.depth && searches++ < SEARCHES)
-      caches.depth = find_arena_depth(arenas, thread->thread_pointer);
-  if (!caches.depth) return;
+    if (thread->thread_pointer && !caches.offset && searches++ < SEARCHES)
+      caches.offset = find_arena_offset(arenas, thread->thread_pointer);
+  if (!caches.offset) return;
   for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++)
     if (thread->thread_pointer) emit_cache(&caches, thread->inner_tid, thread->thread_pointer);
   if (scan_lists_chunks(scan)) descriptors_visit(arenas->memory, emit_orphan, &caches);

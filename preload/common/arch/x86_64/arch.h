@@ -2,52 +2,38 @@
 #ifndef HEAPLEDGER_ARCH_H
 #define HEAPLEDGER_ARCH_H
 
+#include "frame_cpu.h"
+
 #include <elf.h>
 #include <linux/audit.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { ARCH_ELF_MACHINE = EM_X86_64, PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT };
-enum { CACHE_LINE_BYTES = 64 };
+enum { ARCH_ELF_MACHINE = EM_X86_64, CACHE_LINE_BYTES = 64 };
 enum { RED_ZONE_BYTES = 128 }; /* A leaf function keeps data this far below the stack pointer. */
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* As seccomp names the ABI. */
 
+/* See common/arch/pages.h, which has page_bytes() and SMALLEST_PAGE_BYTES. */
+enum { LARGEST_PAGE_BYTES = 4096 };
+static inline uintptr_t arch_page_bytes(void) { return LARGEST_PAGE_BYTES; }
+
+/* An address of data without the bits that the CPU ignores, and one of code without a signature. */
+static inline uintptr_t arch_untagged(uintptr_t address) { return address; }
+static inline uintptr_t arch_unsigned(uintptr_t return_address) { return return_address; }
+
+/* Static TLS lies below the thread pointer. */
+enum { TLS_DIRECTION = -1 };
+
+static inline uintptr_t arch_thread_pointer(void) {
+  uintptr_t pointer;
+  __asm__("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
 /* Whether a relocation of this type leaves a symbol's address in a word. */
 static inline bool arch_relocation_is_address(uint32_t type) {
   return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
-}
-
-/* DWARF's register numbers. */
-enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_IP = 16, REGISTER_COUNT = 17 };
-/* rbx, rbp, rsp, r12 to r15 and rip: those that still have a meaning in a caller's frame. */
-enum { PRESERVED_REGISTERS = 0x1f0c8 };
-
-typedef struct {
-  uintptr_t value[REGISTER_COUNT];
-} Registers;
-
-/* The preserved registers at this point of the function that it is inlined into. */
-static inline __attribute__((always_inline)) void arch_get_registers(Registers *registers) {
-  __asm__ volatile("mov %%rbx, 24(%0)\n mov %%rbp, 48(%0)\n mov %%rsp, 56(%0)\n"
-                   "mov %%r12, 96(%0)\n mov %%r13, 104(%0)\n mov %%r14, 112(%0)\n"
-                   "mov %%r15, 120(%0)\n lea 0(%%rip), %%rax\n mov %%rax, 128(%0)"
-                   :
-                   : "D"(registers->value)
-                   : "rax", "memory");
-}
-
-/* Where a walk starts: at the return address of a function, which may be left by a tail call. */
-typedef struct {
-  const uintptr_t *slot;
-  uintptr_t bp;
-} Caller;
-
-/* The caller of the function that this is written in. */
-#define THIS_CALLER() arch_caller(__builtin_frame_address(0))
-
-static inline __attribute__((always_inline)) Caller arch_caller(const uintptr_t *frame) {
-  return (Caller){.slot = frame + 1, .bp = frame[0]};
 }
 
 /* The cycle counter, read after every earlier instruction has finished. Later stores become

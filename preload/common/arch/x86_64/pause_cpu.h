@@ -10,7 +10,6 @@
 
 #include <stddef.h>
 #include <sys/user.h>
-#undef PAGE_SHIFT /* arch.h has that name. */
 
 /* ---- In the paused process ---- */
 

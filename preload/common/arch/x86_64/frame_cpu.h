@@ -1,0 +1,74 @@
+/* The shape of a stack frame on x86-64, where a call pushes its return address. */
+#ifndef HEAPLEDGER_ARCH_FRAME_CPU_H
+#define HEAPLEDGER_ARCH_FRAME_CPU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* DWARF's register numbers. */
+enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_IP = 16, REGISTER_COUNT = 17 };
+/* rbx, rbp, rsp, r12 to r15 and rip: those that still have a meaning in a caller's frame. */
+#define PRESERVED_REGISTERS UINT64_C(0x1f0c8)
+
+typedef struct {
+  uintptr_t value[REGISTER_COUNT];
+} Registers;
+
+/* The preserved registers at this point of the function that it is inlined into. */
+static inline __attribute__((always_inline)) void arch_get_registers(Registers *registers) {
+  __asm__ volatile("mov %%rbx, 24(%0)\n mov %%rbp, 48(%0)\n mov %%rsp, 56(%0)\n"
+                   "mov %%r12, 96(%0)\n mov %%r13, 104(%0)\n mov %%r14, 112(%0)\n"
+                   "mov %%r15, 120(%0)\n lea 0(%%rip), %%rax\n mov %%rax, 128(%0)"
+                   :
+                   : "D"(registers->value)
+                   : "rax", "memory");
+}
+
+/* Whether a call frame instruction with no operand says only if the return address is signed. */
+static inline bool arch_is_about_signing(unsigned operation) {
+  (void)operation;
+  return false;
+}
+
+/* The code that a signal handler returns to, where that has no unwind information. glibc's has. */
+static const uint32_t BARE_SIGRETURN[] = {};
+enum { SIGNAL_REGISTERS_OFFSET = 0 }; /* From SP there, to all of them in DWARF's order. */
+
+/* ---- A caller's SP, given the slot of the return address ---- */
+
+/* What must be kept beside the slot to know it: nothing, since it is just past the slot. */
+typedef struct {
+} SpNote;
+
+static inline SpNote sp_note(uintptr_t sp) {
+  (void)sp;
+  return (SpNote){};
+}
+
+/* 0 if the note was made from 0, and the slot does not tell. */
+static inline uintptr_t noted_sp(const uintptr_t *slot, SpNote note) {
+  (void)note;
+  return (uintptr_t)(slot + 1);
+}
+
+/* How a StepRule divides 24 bits, and the most words between a slot and the caller's SP. */
+enum { RULE_WORDS_BITS = 16, RULE_BP_BITS = 7, RULE_GAP_BITS = 1, MOST_GAP_WORDS = 0 };
+
+/* ---- Where a walk starts: at the caller of a function, which may be left by a tail call ---- */
+
+typedef struct {
+  const uintptr_t *slot; /* Private. */
+  uintptr_t bp;
+} Caller;
+
+/* The caller of the function that this is written in. */
+#define THIS_CALLER() arch_caller(__builtin_frame_address(0))
+
+static inline __attribute__((always_inline)) Caller arch_caller(const uintptr_t *frame) {
+  return (Caller){.slot = frame + 1, .bp = frame[0]};
+}
+
+static inline uintptr_t caller_address(Caller caller) { return *caller.slot; }
+static inline const uintptr_t *caller_sp(Caller caller) { return caller.slot + 1; }
+
+#endif
