@@ -17,6 +17,7 @@ enum {
   BUCKET_SHIFT = 9,
   SAMPLE_BYTES = BUFFERS_SCRATCH_BYTES,
   MAX_MAPS = 4,
+  MOST_LINES = 3, /* More tell nothing new of a site, and would cost sites times lines. */
   CHECKS_PER_TICK = 8,
 };
 
@@ -24,8 +25,9 @@ enum {
 typedef struct {
   uintptr_t ip;
   uint32_t frame;
-  uint32_t next : 31; /* In its bucket: one more than an index, or 0. */
+  uint32_t next : 29; /* In its bucket: one more than an index, or 0. */
   uint32_t retired : 1;
+  uint32_t lines : 2; /* That have covered it. */
   uint8_t sample[SAMPLE_BYTES];
 } Site;
 
@@ -136,7 +138,7 @@ static bool judge_site(Site *site, void *unused) {
   if (alike || (!site->retired && cpu_call_before(now + SAMPLE_BYTES / 2)))
     definitions_put(RECORD_FRAME_COVERED, FIELDS(NUMBER(site->frame), NUMBER(alike)));
   retire(site);
-  return alike;
+  return alike && ++site->lines < MOST_LINES;
 }
 
 static void put_name(Span code, const char *name, bool inherited) {

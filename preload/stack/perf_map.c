@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { PIECE_BYTES = 256 << 10 };
 
@@ -43,16 +44,21 @@ typedef struct {
   char *into;
   uint64_t offset, capacity;
   long bytes;
+  uint64_t hole_end; /* If what was read ends in a hole. */
 } Reading;
 
 static void read_here(void *context) {
   Reading *reading = context;
   int fd = sys_open(AT_FDCWD, path_of(reading->map).text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   if (fd < 0) return;
-  struct stat file;
+  struct stat file = {0};
   if (sys(newfstatat, fd, "", &file, AT_EMPTY_PATH) == 0 && is_ours(&file) &&
       file.st_ino == reading->map->inode)
     reading->bytes = sys(pread64, fd, reading->into, reading->capacity, reading->offset);
+  if (reading->bytes == PIECE_BYTES && !reading->into[PIECE_BYTES - 1]) {
+    long data = sys(lseek, fd, reading->offset + PIECE_BYTES, SEEK_DATA);
+    reading->hole_end = data == -ENXIO ? (uint64_t)file.st_size : data > 0 ? (uint64_t)data : 0;
+  }
   sys(close, fd);
 }
 
@@ -88,13 +94,13 @@ static uint64_t process_start_time(void) {
 /* The program may append to a stale file, so its end is where reading starts. */
 PerfMap perf_map_start(int pid, bool already_running) {
   PerfMap map = {.pid = pid};
-  struct stat file;
+  struct stat file = {0};
   if (!look_at(&map, &file) || !is_ours(&file) ||
       (already_running && timespec_ns(file.st_mtim) >= process_start_time()))
     return map;
   note_state(&map, &file);
   map.offset = map.bytes;
-  read_here(&(Reading){&map, map.tail, map.offset - tail_bytes(&map), tail_bytes(&map), 0});
+  read_here(&(Reading){&map, map.tail, map.offset - tail_bytes(&map), tail_bytes(&map), 0, 0});
   return map;
 }
 
@@ -123,10 +129,17 @@ static char *visit_lines(PerfMap *map, char *line, char *end, PerfMapVisit *visi
 
 static void rewind_map(PerfMap *map) { map->offset = map->in_long_line = 0; }
 
+/* A map that was emptied from outside, while its writer kept its place, begins with one. */
+static void skip_hole(PerfMap *map, uint64_t end) {
+  if (!map->in_long_line || end < map->offset + sizeof map->tail) return;
+  map->offset = end;
+  memset(map->tail, 0, sizeof map->tail);
+}
+
 /* Returns whether there may be more. */
 static bool read_piece(PerfMap *map, PerfMapVisit *visit, void *context) {
   uint64_t tail = tail_bytes(map);
-  Reading reading = {map, buffer, map->offset - tail, PIECE_BYTES, -1};
+  Reading reading = {map, buffer, map->offset - tail, PIECE_BYTES, -1, 0};
   /* A descriptor must not appear under another thread's feet. */
   if (sandbox_forbids_helpers() || !helper_run(read_here, &reading)) read_here(&reading);
   if (reading.bytes < 0) return false;
@@ -141,11 +154,12 @@ static bool read_piece(PerfMap *map, PerfMapVisit *visit, void *context) {
     rest = buffer + PIECE_BYTES;
   }
   advance(map, buffer + tail, rest);
+  skip_hole(map, reading.hole_end);
   return full && map->offset < map->bytes;
 }
 
 void perf_map_read(PerfMap *map, PerfMapVisit *visit, void *context) {
-  struct stat file;
+  struct stat file = {0};
   if (!look_at(map, &file)) return;
   bool same_file = file.st_ino == map->inode;
   bool same_size = (uint64_t)file.st_size == map->bytes;

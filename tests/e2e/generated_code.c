@@ -80,6 +80,11 @@ Test(generated, a_map_as_it_is_really_written) {
   assert_lacks(text, "\033");
 }
 
+Test(generated, a_map_with_wide_lines_and_a_huge_hole) {
+  record_jit("hostile");
+  assert_callers(100, "beyond<run");
+}
+
 Test(generated, an_address_is_reused) {
   record_jit("reused");
   assert_callers(100, "first<run");

@@ -144,6 +144,18 @@ static void typed(void) {
   for (size_t i = 0; i < 4; i++) run(code[i], 100 * (i + 1), 0);
 }
 
+/* Either would take minutes if the cost were the file's size, or addresses times lines. */
+static void hostile(void) {
+  enum { COUNT = 10000 };
+  Code *codes = map_at(NULL, COUNT * sizeof *codes, PROT_READ | PROT_WRITE | PROT_EXEC);
+  for (int i = 0; i < COUNT; i++)
+    ((Generated *)memcpy(codes[i], WITH_FRAME, CODE_BYTES))(1, new_object, 0);
+  for (int i = 0; i < COUNT; i++) list_as("%lx %x0000 %s\n", codes, "everything");
+  if (truncate(path, 1L << 40) != 0) exit(1);
+  list(NULL, "joined to the hole");
+  run(list(generate(WITH_FRAME), "beyond"), 100, 0);
+}
+
 static void reused(void) {
   void *code = list(generate(WITH_FRAME), "first");
   run(code, 100, 0);
@@ -218,6 +230,7 @@ int main(int argc, char **argv) {
   if (strcmp(mode, "interpreted") == 0) interpreted();
   if (strcmp(mode, "stub") == 0) through_stub();
   if (strcmp(mode, "recompiles") == 0) recompiles();
+  if (strcmp(mode, "hostile") == 0) hostile();
   if (strcmp(mode, "typed") == 0) typed();
   if (strcmp(mode, "reused") == 0) reused();
   if (strcmp(mode, "late") == 0) late();
