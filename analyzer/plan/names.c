@@ -12,11 +12,12 @@ typedef struct {
 } Mark;
 
 static const Mark core_marks[] = {
-    {FAMILY_JEMALLOC, "malloc_default"},      {FAMILY_JEMALLOC, "free_default"},
-    {FAMILY_JEMALLOC, "sdallocx_default"},    {FAMILY_JEMALLOC, "^_Z13fallback_implI"},
-    {FAMILY_JEMALLOC, "^_ZL9handleOOM"},      {FAMILY_JEMALLOC, "^_Z14alignedNewImplI"},
-    {FAMILY_MIMALLOC, "^_mi_malloc_generic"}, {FAMILY_MIMALLOC, "^_mi_free_generic"},
-    {FAMILY_MIMALLOC, "^mi_free_generic"},    {FAMILY_TCMALLOC, "allocate_full_"},
+    {FAMILY_JEMALLOC, "malloc_default"},        {FAMILY_JEMALLOC, "free_default"},
+    {FAMILY_JEMALLOC, "sdallocx_default"},      {FAMILY_JEMALLOC, "^_Z13fallback_implI"},
+    {FAMILY_JEMALLOC, "^_ZL9handleOOM"},        {FAMILY_JEMALLOC, "^_Z14alignedNewImplI"},
+    {FAMILY_JEMALLOC, "^_Z15fallbackNewImplI"}, {FAMILY_MIMALLOC, "^_mi_malloc_generic"},
+    {FAMILY_MIMALLOC, "^_mi_free_generic"},     {FAMILY_MIMALLOC, "^mi_free_generic"},
+    {FAMILY_TCMALLOC, "allocate_full_"},
 };
 
 /* jemalloc gives its prefix to no static function, and in some builds to none at all. The ones here
