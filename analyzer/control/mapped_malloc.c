@@ -1,6 +1,7 @@
 #include "control/mapped_malloc.h"
 
 #include "base/text.h"
+#include "common/allocators/signs.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -95,4 +96,23 @@ MappedMalloc mapped_malloc_find(const GPtrArray *modules) {
   found.glibc = (GlibcPlace){glibc->start, glibc->end, .is_static = glibc->is_program};
   find_code(glibc, &found.glibc);
   return found;
+}
+
+static bool has_rust_allocator(const MappedModule *program) {
+  Functions all = functions_in(program->file, ".dynsym");
+  bool has_runtime = false;
+  while (all.table && gelf_getsym(all.table, all.next++, &all.symbol)) {
+    const char *name = elf_strptr(all.file->elf, all.names, all.symbol.st_name) ?: "";
+    if (import_may_serve_rust(name)) return false;
+    has_runtime |= g_str_equal(name, SIGN_OF_OWN_RUNTIME);
+  }
+  return has_runtime && file_is_rust(program->file->path);
+}
+
+Families mapped_hidden_allocator(const MappedModule *module) {
+  if (!module->file || replaces_malloc(module) ||
+      find_function(functions_in(module->file, ".dynsym"), SIGN_OF_CPYTHON))
+    return 0;
+  Families known = file_families(module->file->path);
+  return !known && module->is_program && has_rust_allocator(module) ? FAMILY_RUST : known;
 }

@@ -1,6 +1,7 @@
 #include "control/untraced.h"
 
 #include "base/error.h"
+#include "common/allocators/signs.h"
 #include "common/file/directory.h"
 #include "common/os/status.h"
 #include "common/os/sys.h"
@@ -84,6 +85,17 @@ static bool write_header(const Untraced *untraced, int fd, Header *header) {
   return trace_write_header(fd, &whole);
 }
 
+static void write_hidden_allocator(const MappedModule *module, StreamWriter *definitions) {
+  Families families = mapped_hidden_allocator(module);
+  if (!families) return;
+  char detail[PATH_MAX];
+  Text text = TEXT_IN(detail);
+  add_left_alone(&text, families, module->path);
+  text_add(&text, "the process was running already");
+  stream_write(definitions, RECORD_GAP,
+               FIELDS(NUMBER(GAP_OWN_ALLOCATOR), BYTES(text.start, text.length)));
+}
+
 static void write_modules(const Untraced *untraced, StreamWriter *definitions) {
   for (guint i = 0; i < untraced->modules->len; i++) {
     const MappedModule *module = untraced->modules->pdata[i];
@@ -93,6 +105,7 @@ static void write_modules(const Untraced *untraced, StreamWriter *definitions) {
                         BYTES(module->path, strlen(module->path)),
                         BYTES(file.build_id, file.build_id_bytes), NUMBER(file.file_size),
                         NUMBER(file.mtime_ns)));
+    write_hidden_allocator(module, definitions);
   }
 }
 

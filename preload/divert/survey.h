@@ -3,7 +3,7 @@
 #ifndef HEAPLEDGER_DIVERT_SURVEY_H
 #define HEAPLEDGER_DIVERT_SURVEY_H
 
-#include "common/allocators/entry_points.h"
+#include "common/allocators/signs.h"
 
 #include <link.h>
 
@@ -13,11 +13,7 @@ Families survey_by_name(const struct link_map *module);
 /* Whether the module asks of the C library what the known allocators all do. */
 bool survey_suspects(const struct link_map *module, const ElfW(Phdr) * segments, size_t count);
 
-/* The known allocators whose messages are in a module's file. One thread at a time. */
-Families survey_file(const char *path);
-
-/* The same two steps for a Rust program whose #[global_allocator] calls no other allocator. */
+/* Whether the program may be in Rust, with a #[global_allocator] that calls no other. */
 bool survey_suspects_rust(const struct link_map *program);
-bool survey_file_is_rust(const char *path);
 
 #endif

@@ -77,10 +77,7 @@ static const char *path_of(const struct link_map *module) {
 static Text describe_miss(const char *path, Families families) {
   static char description[NAME_MAX + 2 * REFUSAL_BYTES];
   Text text = TEXT_IN(description);
-  text_add(&text, family_name(families));
-  text_add(&text, " in ");
-  text_add(&text, path_base(path));
-  text_add(&text, " was left alone, because ");
+  add_left_alone(&text, families, path);
   return text;
 }
 
@@ -114,7 +111,7 @@ static bool inspect(Carrier *carrier, bool has_malloc) {
   if (!has_malloc && !survey_suspects(carrier->handle, carrier->segments, carrier->segment_count))
     return false;
   carrier->path = path_of(carrier->handle);
-  carrier->families = survey_file(carrier->path) | (has_malloc ? FAMILY_LIBC : 0);
+  carrier->families = file_families(carrier->path) | (has_malloc ? FAMILY_LIBC : 0);
   return carrier->families != 0;
 }
 
@@ -127,7 +124,8 @@ static Carrier carrier_of(const struct link_map *module) {
 }
 
 /* A sanitizer's runtime is called from inside its own start, and has to see every call. */
-static void divert_own_malloc(const struct link_map *module) {
+void allocators_divert_malloc(void) {
+  const struct link_map *module = host.malloc_owner;
   Carrier carrier = carrier_of(module);
   if (survey_by_name(module) || dynamic_symbol(module, "__sanitizer_get_heap_size") ||
       !inspect(&carrier, true))
@@ -162,19 +160,16 @@ static void divert_module(const struct link_map *module) {
 
 /* The compiler copies such an allocator into its callers, so no symbol stands for all its calls. */
 static void note_rust_allocator(const struct link_map *program) {
-  if (!survey_suspects_rust(program) || !survey_file_is_rust(path_of(program))) return;
+  if (!survey_suspects_rust(program) || !file_is_rust(path_of(program))) return;
   Text why = describe_miss(path_of(program), FAMILY_RUST);
   text_add(&why, "it calls none of malloc, jemalloc, mimalloc and tcmalloc");
   diverted_add_miss(why.start);
 }
 
 void allocators_install(void) {
-  const struct link_map *owner =
-      host.has_own_malloc ? module_at(dlsym(RTLD_DEFAULT, "malloc")) : NULL;
-  if (owner) divert_own_malloc(owner);
   for (const struct link_map *module = _r_debug.r_map; module && !host.obstacle;
        module = module->l_next) {
-    if (module != owner) divert_module(module);
+    if (module != host.malloc_owner) divert_module(module);
     if (!last_at_start && !diverted_allocator(0) && !diverted_miss(0)) note_rust_allocator(module);
     last_at_start = module;
   }

@@ -3,8 +3,9 @@
 #ifndef HEAPLEDGER_HOOKS_ALLOCATORS_H
 #define HEAPLEDGER_HOOKS_ALLOCATORS_H
 
-/* Calls the loader, with no lookup that fails. If the program's own malloc is diverted, that is no
- * obstacle from then on. */
+/* For host.malloc_owner, before anything calls the loader. If it is diverted, it is no obstacle. */
+void allocators_divert_malloc(void);
+/* For all other modules. */
 void allocators_install(void);
 
 #endif

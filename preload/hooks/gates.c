@@ -119,7 +119,8 @@ static void resize_block(DivertedCall *call, Caller caller) {
 
 static void free_block(DivertedCall *call, Caller caller) {
   void *block = call->request.block;
-  if (is_internal(block)) return;
+  /* dlerror() frees NULL. A wrapper that then looked up the next `free` would wipe the error. */
+  if (is_internal(block) || (!block && this_thread.internal)) return;
   bool unseen =
       !block || (sampling_skipped(block) && !span_has(host.loader, caller_address(caller)));
   Stream *stream = unseen ? NULL : record_release(block, caller);

@@ -21,7 +21,10 @@
 
 bool hooks_install(void) {
   warning_note_stderr();
-  if (!host_inspect()) {
+  bool is_understood = host_inspect();
+  if (host.malloc_owner) allocators_divert_malloc();
+  host_find_versions();
+  if (!is_understood) {
     warn_once("not recording", "this C library's list of modules is not understood", 0);
     return false;
   }

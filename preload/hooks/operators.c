@@ -64,7 +64,7 @@ static void find_forwards(void) {
 }
 
 void operators_install(void) {
-  if (!host.obstacle) find_forwards();
+  if (!host.obstacle && !host.malloc_owner) find_forwards();
   if (!forwards[0]) exports_withdraw(names, OPERATOR_COUNT);
 }
 

@@ -80,6 +80,6 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size) {
   }
   image_ensure_started();
   /* The C library's goes on to a realloc that the program has replaced. */
-  if (host.obstacle || host.has_own_malloc) return real.reallocarray(old, count, size);
+  if (host.obstacle || host.malloc_owner) return real.reallocarray(old, count, size);
   return reallocate(old, bytes, THIS_CALLER());
 }

@@ -17,11 +17,14 @@ const void *dynamic_table(const struct link_map *module, int tag) {
 typedef struct {
   const ElfW(Sym) * symbols;
   const char *names, *wanted;
+  const ElfW(Versym) * versions; /* May be NULL. */
 } Search;
 
 static bool defines(const Search *search, uint32_t index) {
   const ElfW(Sym) *symbol = &search->symbols[index];
-  return symbol->st_shndx != SHN_UNDEF &&
+  enum { HIDDEN_VERSION = 0x8000 }; /* One that only old programs get. */
+  bool is_old = search->versions && search->versions[index] & HIDDEN_VERSION;
+  return symbol->st_shndx != SHN_UNDEF && !is_old &&
          strcmp(search->names + symbol->st_name, search->wanted) == 0;
 }
 
@@ -57,7 +60,8 @@ static uint32_t search_all(const Search *search, uint32_t count) {
 }
 
 const void *dynamic_symbol(const struct link_map *module, const char *name) {
-  Search search = {dynamic_table(module, DT_SYMTAB), dynamic_table(module, DT_STRTAB), name};
+  Search search = {dynamic_table(module, DT_SYMTAB), dynamic_table(module, DT_STRTAB), name,
+                   dynamic_table(module, DT_VERSYM)};
   const GnuHash *gnu = dynamic_table(module, DT_GNU_HASH);
   const uint32_t *old = dynamic_table(module, DT_HASH); /* All that Go's own linker writes. */
   if (!search.symbols || !search.names) return NULL;

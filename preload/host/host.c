@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include "common/os/text.h"
+#include "host/dynamic.h"
 #include "host/loader.h"
 
 #include <gnu/libc-version.h>
@@ -36,10 +37,29 @@ bool host_calls_our(const char *symbol) {
   return span_has(host.recorder, (uintptr_t)function) || is_stub(function);
 }
 
-/* A lookup that fails allocates. With a malloc of the program's own, which may be what has called
- * us, there must be none from here on. */
+/* The module whose malloc comes before ours, if the recorder was preloaded. */
+static const struct link_map *find_malloc_owner(void) {
+  const struct link_map *libc = module_at(gnu_get_libc_version());
+  const struct link_map *owner = NULL;
+  for (const struct link_map *module = _r_debug.r_map; module != libc; module = module->l_next) {
+    if (module->l_ld == _DYNAMIC) return owner;
+    if (!owner && dynamic_symbol(module, "malloc")) owner = module;
+  }
+  return NULL;
+}
+
+/* dlsym() allocates when it fails, and before glibc 2.34 the first time too. That would start a
+ * malloc of the program's own, which calls hooks that cannot forward yet, or has called us. */
+static void *next_without_loader(const char *name) {
+  const void *function = NULL;
+  for (const struct link_map *module = module_at(host_inspect)->l_next; module && !function;
+       module = module->l_next)
+    function = dynamic_symbol(module, name);
+  return (void *)function;
+}
+
 static Obstacle find_obstacle(void) {
-  if (!host_calls_our("malloc")) return OBSTACLE_OWN_MALLOC;
+  if (host.malloc_owner || !host_calls_our("malloc")) return OBSTACLE_OWN_MALLOC;
   return dlsym(RTLD_DEFAULT, "__sanitizer_get_heap_size") ? OBSTACLE_SANITIZER : OBSTACLE_NONE;
 }
 
@@ -64,21 +84,26 @@ static void *next_of_version(const char *name, const char *version, const char *
   return is_libcs ? dlvsym(RTLD_NEXT, name, version) : next;
 }
 
-bool host_inspect(void) {
-#define RESOLVE(name) real.name = dlsym(RTLD_NEXT, #name);
-  FORWARDED_FUNCTIONS(RESOLVE)
-#undef RESOLVE
+void host_find_versions(void) {
 #define RESOLVE(name, versions)                                                                    \
   real.name = next_of_version(#name, versions##_VERSION, versions##_OLD_VERSION);                  \
   real.old_##name = next_of_version(#name, versions##_OLD_VERSION, versions##_VERSION);
   VERSIONED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
+}
+
+bool host_inspect(void) {
+  bool finds_modules = loader_inspect();
+  host.malloc_owner = finds_modules ? find_malloc_owner() : NULL;
+#define RESOLVE(name)                                                                              \
+  real.name = host.malloc_owner ? next_without_loader(#name) : dlsym(RTLD_NEXT, #name);
+  FORWARDED_FUNCTIONS(RESOLVE)
+#undef RESOLVE
   uintptr_t *initial_stack = __libc_stack_end;
   host.arguments = (char **)initial_stack + 1;
   host.first_environment = host.arguments + initial_stack[0] + 1;
-  if (!loader_inspect()) return false;
+  if (!finds_modules) return false;
   find_modules();
   host.obstacle = find_obstacle();
-  host.has_own_malloc = host.obstacle == OBSTACLE_OWN_MALLOC;
   return true;
 }

@@ -54,7 +54,8 @@ typedef struct {
   Span allocator; /* The module that serves malloc; empty if that is glibc. */
   const char *allocator_path, *recorder_path;
   Obstacle obstacle;
-  bool has_own_malloc; /* It comes before ours. Unless it is diverted, that is an obstacle. */
+  /* The module whose malloc comes before ours, or NULL. It is an obstacle until it is diverted. */
+  const struct link_map *malloc_owner;
   char **arguments, **first_environment;
 } Host;
 extern HIDDEN Host host;
@@ -62,6 +63,9 @@ extern HIDDEN Host host;
 /* Fills in `real` and `host`. Calls the loader. Returns false if that is not understood, and then
  * the hooks can only forward. */
 bool host_inspect(void);
+/* Fills in the VERSIONED_FUNCTIONS of `real`. It calls the loader, and so a malloc that is built
+ * in. */
+void host_find_versions(void);
 
 /* Whether the program's calls of `symbol` come to the recorder. Calls the loader. */
 bool host_calls_our(const char *symbol);

@@ -34,13 +34,17 @@ static void assert_exact(Outcome outcome) {
   assert_ok(RUN("rm", "-r", RECORDING));
 }
 
-static void assert_left_alone(Outcome outcome, const char *reason) {
-  cr_assert_str_eq(assert_ok(outcome).out, "done\n");
+static void assert_missed(const char *reason) {
   json_t *summary = REPORT("summary", RECORDING);
   cr_assert_not(is_complete(summary));
   assert_contains(warnings_of(summary), reason);
   cr_assert_str_neq(string_at(REPORT("leaks", RECORDING), "status"), "clear");
   assert_ok(RUN("rm", "-r", RECORDING));
+}
+
+static void assert_left_alone(Outcome outcome, const char *reason) {
+  cr_assert_str_eq(assert_ok(outcome).out, "done\n");
+  assert_missed(reason);
 }
 
 /* Copies a program and its libraries here. */
@@ -123,8 +127,8 @@ Test(allocators, inlined_entry_points_would_be_missed) {
   assert_ok(RUN("objcopy", "--strip-debug", program("allocators/inlined"), "plain"));
   assert_left_alone(RECORD("--", "./plain"), "free may be inlined in main");
   /* To the planner, this is a function of the program's with a copy of free in it. */
-  assert_ok(RUN("objcopy", "--redefine-sym=free=drop_reply", program("allocators/jemalloc_inside"),
-                "renamed"));
+  assert_ok(RUN("objcopy", "--redefine-sym=free=drop_reply", "--strip-symbol=__libc_free",
+                program("allocators/jemalloc_inside"), "renamed"));
   assert_left_alone(RECORD("--", "./renamed"), "an entry point is inlined in");
 }
 
@@ -150,6 +154,18 @@ Test(allocators, no_patch_leaves_the_code_alone_in_children_too) {
 Test(allocators, one_that_is_written_in_rust_is_said_to_be_missed) {
   assert_ok(RUN("objcopy", "--strip-all", program("allocators/like_rust"), "stripped"));
   assert_left_alone(RECORD("--", "./stripped"), "the #[global_allocator] in stripped");
+}
+
+Test(allocators, a_snapshot_of_an_untraced_process_says_what_it_missed) {
+  static const char *const cases[][2] = {{"allocators/in_library", "jemalloc in libstore.so"},
+                                         {"allocators/like_rust", "#[global_allocator]"}};
+  require_snapshots();
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    Child *child = child_start(ARGS(program(cases[i][0]), "wait"));
+    REPORT("snapshot", formatted("%ld", child_await(child, "ready")), "-o", RECORDING);
+    assert_ok(child_finish(child));
+    assert_missed(cases[i][1]);
+  }
 }
 
 static Outcome preload_copy(const char *path) {

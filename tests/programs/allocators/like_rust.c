@@ -12,6 +12,7 @@ const char source[] = "library/std/src/rt.rs";
 int main(int argc, char **argv) {
   stack_t stack;
   CHECK(sigaltstack(NULL, &stack) == 0);
-  if (argc > 1) puts(_Unwind_GetLanguageSpecificData((void *)argv));
+  if (argc > 1) await_line();
+  if (argc > 2) puts(_Unwind_GetLanguageSpecificData((void *)argv));
   puts("done");
 }
