@@ -115,7 +115,10 @@ Test(allocators, one_function_that_cannot_be_diverted_stops_all) {
       {"has_second_name", "second_name starts in the first bytes of valloc"},
       {"calls_pointer", "valloc starts with an instruction that cannot be moved"}};
   copy_here("allocators/home_made");
+  const char *symbols = assert_ok(RUN("nm", "home_made")).out;
+  assert_contains(symbols, cases[0][0]);
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    if (!strstr(symbols, cases[i][0])) continue; /* It cannot happen on this CPU. */
     assert_ok(RUN("objcopy", "--redefine-sym", formatted("%s=valloc", cases[i][0]), "home_made",
                   "renamed"));
     assert_left_alone(RECORD("--", "./renamed"), cases[i][1]);

@@ -1,6 +1,7 @@
-/* The program defines malloc itself, with a free that has no room for a jump.
+/* The program defines malloc itself, which the recorder is told to leave alone.
  *
- * expect: warning short
+ * env: HEAPLEDGER_NO_PATCH=1
+ * expect: warning alone
  */
 #include "host.h"
 

@@ -3,9 +3,9 @@
 #define HEAPLEDGER_DIVERT_CPU_H
 
 #include "arch.h"
+#include "common/arch/gate.h"
 
 #include <cpuid.h>
-#include <stddef.h>
 
 enum { CPU_PATCH_REACH = 1 << 30 }; /* Half of a jump's, which leaves room for the module. */
 
@@ -22,29 +22,13 @@ static inline bool cpu_has_shadow_stack(void) {
   return pointer != 0;
 }
 
-/* A call that has come through a gate. All its registers are restored from here. */
-typedef struct {
-  uintptr_t arguments[6];
-  uintptr_t result;
-} GateCall;
-
-extern __attribute__((visibility("hidden"))) bool gates_are_wide;
-
-/* From now on the gates keep the registers of AVX and AVX-512 too, which is slower. */
+/* Those of AVX and AVX-512. */
 static inline void cpu_gates_keep_wide_registers(void) {
   unsigned values[4] = {0};
   __get_cpuid(1, &values[0], &values[1], &values[2], &values[3]);
   gates_are_wide = values[2] & bit_OSXSAVE;
 }
 
-#define GATE_COUNT 512
-#define GATE_BYTES 16
-
-#define GATE_TEXT(value) #value
-#define GATE_NUMBER(value) GATE_TEXT(value)
-#define GATE_EACH(registers, start, step, instruction)                                             \
-  ".set at, " #start "\n .irp register, " registers "\n " instruction "\n .set at, at + " #step    \
-  "\n .endr\n"
 #define GATE_WORDS(instruction)                                                                    \
   GATE_EACH("rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11", 0, 8, instruction)
 #define GATE_VECTORS(instruction)                                                                  \
@@ -54,22 +38,11 @@ static inline void cpu_gates_keep_wide_registers(void) {
 #define GATE_CALL(handler)                                                                         \
   "mov 8(%rbp), %rsi\n lea 16(%rbp), %rdx\n mov (%rbp), %rcx\n call " #handler "\n"
 
-/* Defines `gates`: GATE_COUNT functions, GATE_BYTES apart. Each calls
- *
- *     void handler(GateCall *call, size_t number_of_the_gate, Caller caller)
- *
- * A compiler that sees the code of a function may keep values in any register which that leaves
- * alone, and need not align the stack for it. So a gate saves them all, and aligns it.
- * `personality` is told when an exception passes. */
+/* A compiler that sees the code of a function need not align the stack for it. */
 // clang-format off
 #define CPU_DEFINE_GATES(gates, handler, personality)                                              \
-  bool gates_are_wide;                                                                             \
-  __asm__(".pushsection .text\n .p2align 4\n .globl " #gates "\n .hidden " #gates "\n"             \
-          ".type " #gates ", @function\n" #gates ":\n .cfi_startproc\n"                            \
-          ".cfi_personality 0x1b, " #personality "\n"                                              \
-          ".set number, 0\n .rept " GATE_NUMBER(GATE_COUNT) "\n"                                   \
-          "endbr64\n push $number\n .cfi_def_cfa_offset 16\n jmp 1f\n .cfi_def_cfa_offset 8\n"     \
-          ".p2align 4\n .set number, number + 1\n .endr\n"                                         \
+  GATE_FUNCTIONS(gates, personality,                                                               \
+          "endbr64\n push $number\n .cfi_def_cfa_offset 16\n jmp 1f\n .cfi_def_cfa_offset 8\n",    \
           "1: .cfi_def_cfa_offset 16\n push %rbp\n .cfi_def_cfa_offset 24\n"                       \
           ".cfi_offset %rbp, -24\n mov %rsp, %rbp\n .cfi_def_cfa_register %rbp\n"                  \
           "sub $336, %rsp\n and $-16, %rsp\n"                                                      \
@@ -86,8 +59,7 @@ static inline void cpu_gates_keep_wide_registers(void) {
           GATE_VECTORS("movaps at(%rsp), %xmm\\register")                                          \
           GATE_WORDS("mov at(%rsp), %\\register")                                                  \
           "leave\n .cfi_def_cfa %rsp, 16\n .cfi_restore %rbp\n"                                    \
-          "add $8, %rsp\n .cfi_def_cfa_offset 8\n ret\n"                                           \
-          ".cfi_endproc\n .size " #gates ", . - " #gates "\n .popsection")
+          "add $8, %rsp\n .cfi_def_cfa_offset 8\n ret\n")
 // clang-format on
 
 #endif
