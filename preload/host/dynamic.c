@@ -86,7 +86,8 @@ static DynamicSymbols list(const struct link_map *module, bool only_imports) {
   ElfW(Sym) *first = (ElfW(Sym) *)dynamic_table(module, DT_SYMTAB);
   size_t count = old ? old[1] : 0;
   if (gnu) count = only_imports ? gnu->first_hashed : count_symbols(gnu);
-  return (DynamicSymbols){first, first ? first + count : NULL, dynamic_table(module, DT_STRTAB)};
+  const char *names = dynamic_table(module, DT_STRTAB);
+  return first && names ? (DynamicSymbols){first, first + count, names} : (DynamicSymbols){0};
 }
 
 DynamicSymbols dynamic_symbols(const struct link_map *module) { return list(module, false); }
