@@ -1,5 +1,6 @@
 #include "common/scan/twin.h"
 
+#include "common/pause/landmarks.h"
 #include "common/scan/epoll.h"
 #include "common/scan/memory.h"
 #include "common/scan/output.h"
@@ -37,16 +38,23 @@ static bool kernel_pins_pages_for_reads(void) {
 
 static bool is_fork_harmful(const Mapping *mapping) {
   return mapping->fork == FORK_DISTURBS ||
-         (mapping->fork == FORK_OMITS && mapping->flags & MAPPING_EXECUTABLE) ||
          (mapping->fork == FORK_RACES_READS && !kernel_pins_pages_for_reads());
 }
 
-/* One that is seized and has not stopped cannot be let go until the tracer exits. */
-static TwinVerdict judge_thread(const Scanner *scan, const Thread *thread) {
+static bool twin_would_lack(const Scanner *scan, uint64_t address) {
+  const Mapping *mapping = mapping_at(scan, address);
+  return mapping && is_copied(mapping);
+}
+
+/* The twin must have the code and the stack of its errands. One that is seized and has not stopped cannot be let go until the tracer exits. */
+static TwinVerdict judge_thread(Scanner *scan, const Thread *thread) {
   if (thread->hold == HOLD_NONE || thread->hold == HOLD_GONE) return TWIN_USED;
   if (thread->hold != HOLD_STOPPED) return TWIN_NO_THREAD;
-  const Mapping *stack = mapping_at(scan, thread->stack_pointer);
-  if (stack && is_copied(stack)) return TWIN_UNFIT_MEMORY;
+  const Landmarks *marks = &scan->pause.landmarks;
+  if (!landmarks_find(&scan->pause, thread)) return TWIN_REFUSED;
+  if (twin_would_lack(scan, marks->system_call) || twin_would_lack(scan, marks->sigreturn) ||
+      twin_would_lack(scan, thread->stack_pointer))
+    return TWIN_UNFIT_MEMORY;
   return thread->job_stopped ? TWIN_NEEDLESS : TWIN_USED;
 }
 
