@@ -1,8 +1,11 @@
 """What the reports cost."""
+import json
+import math
 import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -148,6 +151,39 @@ def retention(bench: Bench) -> None:
         print_row(shape, *cells)
 
 
+def pause_cells(bench: Bench, launcher: list[str | Path], mode: str) -> list[str]:
+    """The process's own fork, the longest stall that it saw, all pauses, and the whole scan."""
+    command = [*launcher, *programs.built(bench, "stalled", bench.scaled(1000), mode).command]
+    best = [math.inf] * 4
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, text=True, bufsize=1) as process:
+        def ask(request: str) -> float:
+            assert process.stdin and process.stdout
+            process.stdin.write(request + "\n")
+            return float(process.stdout.readline())
+
+        pid = int(ask("pid"))
+        for _ in range(bench.runs):
+            fork = ask("fork")
+            ask("stall")
+            shutil.rmtree("now", ignore_errors=True)
+            taken = json.loads(output_of(
+                bench.heapledger("snapshot", str(pid), "-o", "now", "--json").command))
+            figures = fork, ask("stall"), taken["pause_ns"] / 1e9, taken["duration_ns"] / 1e9
+            best = list(map(min, best, figures))
+    return [*map(duration, best), f"{best[1] / best[0]:.1f}x"]
+
+
+def pauses(bench: Bench) -> None:
+    """How long a snapshot stalls a process with 1 GB of pointers, beside its own fork."""
+    print_head("Process", ["Its fork", "Longest stall", "Paused", "Whole scan", "Stall to fork"])
+    record = list(bench.heapledger("record", "--no-scan", "-o", RECORDING, "--").command)
+    shutil.rmtree(RECORDING, ignore_errors=True)
+    print_row("Untraced", *pause_cells(bench, [], "plain"))
+    print_row("Traced", *pause_cells(bench, record, "plain"))
+    print_row("With no twin", *pause_cells(bench, [], "filtered"))
+
+
 def first_report_memory(bench: Bench, *report: str) -> str:
     Path(RECORDING, "heapledger.index").unlink(missing_ok=True)
     return megabytes(run_for_memory(bench.heapledger(*report, RECORDING))[1])
@@ -197,4 +233,4 @@ def page(bench: Bench) -> None:
                   *map(duration, opening))
 
 
-SECTIONS = [commands, lengths, memory, billion, leaks, retention, large_heap, page]
+SECTIONS = [commands, lengths, memory, billion, leaks, retention, pauses, large_heap, page]
