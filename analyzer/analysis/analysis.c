@@ -109,6 +109,7 @@ static bool select_processes(Analysis *analysis, const AnalysisOptions *options,
     Process *process = analysis_process(analysis, upid);
     if (!is_chosen(options, process)) continue;
     select_process(process);
+    analysis->only_scanned = process_only_scanned(process) && (!has_any || analysis->only_scanned);
     has_any = true;
     analysis->sampled |= process_sampled(process);
     analysis->joined_late |= process_joined_late(process);

@@ -53,6 +53,7 @@ struct Analysis {
   bool incomplete;   /* Anything may be missing, untraced children too. Set by index_update(). */
   bool lacks_traces; /* One reason for that: some trace is absent, or cannot be read. */
   bool running;      /* Some selected process has not ended. That alone is not incomplete. */
+  bool only_scanned; /* No selected process had a recorder. */
   bool joined_late;  /* Some selected process had a heap before its recording began. */
   bool sampled;      /* Some selected process was sampled, so figures are estimates. */
 

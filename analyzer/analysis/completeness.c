@@ -153,6 +153,11 @@ static void judge_anomalies(Analysis *analysis, Process *process) {
   if (process->figures.traits & HEAP_UNKNOWN)
     WARN(process, " was forked from a process whose heap is not in the recording, so what it "
                   "inherited is unknown.");
+  if (process_has_unknown_blocks(process))
+    WARN(process, " has blocks that are not known, and are in no figure: %s.",
+         process->image->header.flags & PROCESS_GLIBC_MALLOC
+             ? "glibc's heap could not be walked"
+             : "only glibc's heap can be walked, and it uses another allocator");
   if (stats[STAT_UNREAD_SCANS])
     WARN(process, " has %s that cannot be used, because of damage or missing events.",
          format_plural(stats[STAT_UNREAD_SCANS], "scan").text);

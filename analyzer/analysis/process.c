@@ -23,6 +23,10 @@ static char *name_of(const ImageHeader *header) {
   const char *first = header->arguments[0] ?: "", *called = text_base_name(first);
   bool is_title = strstr(first, ": ") || strstr(first, " /") || strpbrk(called, " :");
   bool usable = *called && !is_title && *called != '-';
+  if (is_title && header->flags & PROCESS_ALREADY_RUNNING) {
+    g_autofree char *word = g_strndup(first, strcspn(first, " :")); /* It is all that is left. */
+    if (g_ascii_isalnum(*text_base_name(word))) return g_utf8_make_valid(text_base_name(word), -1);
+  }
   return g_utf8_make_valid(usable ? called : text_base_name(header->executable), -1);
 }
 

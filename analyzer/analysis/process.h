@@ -113,6 +113,16 @@ static inline bool process_joined_late(const Process *process) {
   return process->image->header.flags & PROCESS_ALREADY_RUNNING;
 }
 
+/* It had no recorder: all that is known of it is one scan. */
+static inline bool process_only_scanned(const Process *process) {
+  return process->image->header.flags & PROCESS_ONLY_SCANNED;
+}
+
+/* Such a process whose scan found no blocks, as under another allocator. It must be replayed. */
+static inline bool process_has_unknown_blocks(const Process *process) {
+  return process_only_scanned(process) && process->figures.traits & OLD_HEAP_UNKNOWN;
+}
+
 /* Whether its blocks of that heap and stack are those from before its recording began. */
 static inline bool is_before_attach(const Process *process, HeapId heap, StackId stack) {
   return stack == NO_STACK && heap == HEAP_MALLOC && process_joined_late(process);

@@ -1,6 +1,7 @@
 #include "compare/diff.h"
 
 #include "analysis/classifier.h"
+#include "base/error.h"
 #include "compare/joint_peak.h"
 #include "compare/matching.h"
 #include "summary/examine_leaks.h"
@@ -11,6 +12,7 @@ typedef struct {
   Diff *diff;
   GHashTable *sites;      /* matcher_key() -> Difference * */
   GHashTable *categories; /* path -> Difference * */
+  GHashTable *holders; /* name -> Difference * */
   GPtrArray *pending;     /* Difference *, with an amount that is not counted yet. */
 } Comparison;
 
@@ -72,7 +74,7 @@ static void add_rows(Comparison *comparison, int side, Matcher *matcher, const P
   FOR_EACH_ROW(row, rows) {
     Amount amount = measure_amount(diff->by, &row->counts);
     if (amount.blocks == 0) continue;
-    add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), process->upid, &row->bin,
+    if (!diff->of_scans) add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), process->upid, &row->bin,
                 amount);
     add_to_categories(comparison, side, category_of(analysis_of(diff, side), &row->bin), amount);
   }
@@ -94,6 +96,21 @@ static void add_peaks(Comparison *comparison, int side, Matcher *matcher, const 
              index_live(analysis, holder->process, holder->point));
 }
 
+static void add_holders(Comparison *comparison, int side, const GPtrArray *custodians) {
+  for (guint i = 0; i < custodians->len; i++) {
+    const Custodian *custodian = custodians->pdata[i];
+    Difference *site = g_hash_table_lookup(comparison->holders, custodian->name);
+    if (!site) {
+      site = g_new(Difference, 1);
+      *site = (Difference){.side = side, .heap = HEAP_MALLOC, .holder = *custodian};
+      site->holder.name = g_strdup(custodian->name);
+      g_hash_table_insert(comparison->holders, site->holder.name, site);
+      g_ptr_array_add(comparison->diff->sites, site);
+    }
+    site->amounts[side] = custodian->amount;
+  }
+}
+
 static void add_side(Comparison *comparison, int side, const GArray *arrivals) {
   Diff *diff = comparison->diff;
   Analysis *analysis = analysis_of(diff, side);
@@ -102,6 +119,8 @@ static void add_side(Comparison *comparison, int side, const GArray *arrivals) {
     g_autoptr(GArray) rows = index_tally(analysis, arrival->process, arrival->point);
     Counts sum = tally_rows_sum(rows);
     counts_add(&diff->totals[side], &sum);
+    diff->resident[side].bytes += arrival->process->figures.rss.resident_bytes;
+    diff->lacks_blocks |= process_has_unknown_blocks(arrival->process);
     if (diff->by != MEASURE_PEAK)
       add_rows(comparison, side, matcher, arrival->process, g_steal_pointer(&rows));
   }
@@ -130,16 +149,35 @@ static void rank_changes(GPtrArray *changes, Measure by) {
 
 static void change_free(void *change) {
   g_free(((Difference *)change)->category);
+  g_free(((Difference *)change)->holder.name);
   g_free(change);
 }
 
-static void compare(Diff *diff, const GArray *before, const GArray *after) {
+/* What examining a side gives. */
+typedef struct {
+  GArray *arrivals;
+  GPtrArray *custodians;
+  Lost lost;
+} Examined;
+
+static void examined_clear(Examined *examined) {
+  g_clear_pointer(&examined->arrivals, g_array_unref);
+  g_clear_pointer(&examined->custodians, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Examined, examined_clear)
+
+static void compare(Diff *diff, const Examined *before, const Examined *after) {
   g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GPtrArray) pending = g_ptr_array_new();
-  Comparison comparison = {diff, sites, categories, pending};
-  add_side(&comparison, BEFORE, before);
-  add_side(&comparison, AFTER, after);
+  g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
+  Comparison comparison = {diff, sites, categories, holders, pending};
+  add_side(&comparison, BEFORE, before->arrivals);
+  add_side(&comparison, AFTER, after->arrivals);
+  if (diff->of_scans) {
+    add_holders(&comparison, BEFORE, before->custodians);
+    add_holders(&comparison, AFTER, after->custodians);
+  }
   rank_changes(diff->sites, diff->by);
   rank_changes(diff->categories, diff->by);
 }
@@ -149,33 +187,43 @@ static bool has_verdicts(const Leaks *leaks) {
   return leaks->judged && (!leaks->unscanned || leaks->scanned);
 }
 
-/* Returns the side's arrivals. */
-static GArray *examine_side(const DiffSide *side, const char *const *suppressions, Lost *lost,
-                            GError **error) {
-  LeakOptions options = {side->at.kind == MOMENT_END ? NULL : &side->at, suppressions, 1, true};
-  g_autoptr(Leaks) leaks = examine_leaks(side->view->analysis, &options, error);
+static bool examine_side(const DiffSide *side, LeakOptions options, Examined *examined,
+                         GError **error) {
+  Analysis *analysis = side->view->analysis;
+  options.at = side->at.kind == MOMENT_END ? NULL : &side->at;
+  g_autoptr(Leaks) leaks = examine_leaks(analysis, &options, error);
   if (!leaks) {
     g_prefix_error(error, "%s: ", side->name);
-    return NULL;
+    return false;
   }
-  *lost = (Lost){has_verdicts(leaks), leaks->evidence.doubt_count > 0, leaks_leaked(leaks)};
-  return index_arrivals(side->view->analysis, &side->at, error);
+  examined->lost = (Lost){has_verdicts(leaks), leaks->evidence.doubt_count > 0, leaks_leaked(leaks)};
+  if (!options.only_leaks) examined->custodians = custody_rank(&leaks->custody, analysis);
+  examined->arrivals = index_arrivals(analysis, &side->at, error);
+  return examined->arrivals != NULL;
 }
 
 Diff *diff_new(const DiffSide sides[SIDES], Measure by, const char *const *suppressions,
                GError **error) {
-  Lost lost[SIDES];
-  g_autoptr(GArray) before = examine_side(&sides[BEFORE], suppressions, &lost[BEFORE], error);
-  g_autoptr(GArray) after =
-      before ? examine_side(&sides[AFTER], suppressions, &lost[AFTER], error) : NULL;
-  if (!after) return NULL;
+  bool of_scans =
+      sides[BEFORE].view->analysis->only_scanned && sides[AFTER].view->analysis->only_scanned;
+  if (of_scans && by != MEASURE_PEAK && by != MEASURE_LIVE) {
+    fail(error, "snapshots know no allocations, so they can be compared only by live");
+    return NULL;
+  }
+  LeakOptions options = {.suppressions = suppressions, .limit = 1, .only_leaks = !of_scans};
+  g_auto(Examined) before = {0};
+  g_auto(Examined) after = {0};
+  if (!examine_side(&sides[BEFORE], options, &before, error) ||
+      !examine_side(&sides[AFTER], options, &after, error))
+    return NULL;
   Diff *diff = g_new(Diff, 1);
   *diff = (Diff){.sides = {sides[BEFORE], sides[AFTER]},
-                 .by = by,
-                 .lost = {lost[BEFORE], lost[AFTER]},
+                 .by = of_scans ? MEASURE_LIVE : by,
+                 .of_scans = of_scans,
+                 .lost = {before.lost, after.lost},
                  .sites = g_ptr_array_new_with_free_func(change_free),
                  .categories = g_ptr_array_new_with_free_func(change_free)};
-  compare(diff, before, after);
+  compare(diff, &before, &after);
   return diff;
 }
 

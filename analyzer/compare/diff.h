@@ -3,6 +3,7 @@
 #define HEAPLEDGER_COMPARE_DIFF_H
 
 #include "index/selection.h"
+#include "leaks/custody.h"
 #include "view/view.h"
 
 enum { BEFORE, AFTER, SIDES };
@@ -23,6 +24,8 @@ typedef struct {
   StackId stack;
   HeapId heap;
 
+  Custodian holder; /* In place of a stack, if it has a name. */
+
   char *category; /* Its path. NULL for a site. */
 
   Amount pending; /* Private. */
@@ -40,6 +43,10 @@ typedef struct {
   Counts totals[SIDES]; /* Summed over the processes. */
   Amount peaks[SIDES];  /* The most that they held at one time. */
   Lost lost[SIDES];
+  /* Both sides are scans of processes that had no recorder. Sites are then holders. */
+  bool of_scans;
+  bool lacks_blocks; /* Some of those scans found none. */
+  Amount resident[SIDES];
   /* Difference *: those that changed in bytes or blocks, largest first, up or down. */
   GPtrArray *sites;
   GPtrArray *categories; /* Each with its descendants. */
@@ -63,9 +70,9 @@ typedef struct {
 } DiffRow;
 
 DiffRow diff_row(Measure measure, const Amount amounts[SIDES]);
-DiffRow diff_total_row(const Diff *diff, Measure measure);
-DiffRow diff_lost_row(const Diff *diff);
-const char *diff_measure_title(Measure measure);
+/* `by` is NULL for a row that --by cannot name. */
+typedef void DiffRowPrinter(const char *title, const char *by, DiffRow row);
+void diff_print_totals(const Diff *diff, DiffRowPrinter *print);
 
 /* Whole sentences, with none of the user's text. The caller frees it. */
 char *diff_finding(const Diff *diff);

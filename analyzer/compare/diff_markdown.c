@@ -9,7 +9,12 @@ static void print_row(const char *name, DiffRow row) {
   printf("| %s | %s | %s | %s |\n", name, row.before.text, row.after.text, row.change.text);
 }
 
+static void print_total(const char *title, const char *by G_GNUC_UNUSED, DiffRow row) {
+  print_row(title, row);
+}
+
 static char *name_of(const Diff *diff, const Difference *change) {
+  if (change->holder.name) return markdown_cell(change->holder.name);
   return change->category ? markdown_cell(change->category)
                           : markdown_stack_cell(diff->sides[change->side].view, change->stack);
 }
@@ -32,11 +37,9 @@ void diff_print_markdown(const Diff *diff, size_t limit) {
   g_autofree char *after = markdown_code(diff->sides[AFTER].name);
   printf("### Memory from %s to %s\n\n**%s**\n", before, after, finding);
   print_heading("Total");
-  for (Measure measure = 0; measure <= MEASURE_TEMPORARY; measure++)
-    print_row(diff_measure_title(measure), diff_total_row(diff, measure));
-  print_row("Lost", diff_lost_row(diff));
+  diff_print_totals(diff, print_total);
   markdown_print_caveats(diff->sides[BEFORE].view, "The first recording");
   markdown_print_caveats(diff->sides[AFTER].view, "The second recording");
   if (diff->categories->len > 1) print_changes(diff, "Category", diff->categories, limit);
-  print_changes(diff, "Site", diff->sites, limit);
+  print_changes(diff, diff->of_scans ? "Held by" : "Site", diff->sites, limit);
 }

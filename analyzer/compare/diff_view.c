@@ -14,8 +14,6 @@ static const char *const MEASURE_TITLES[] = {
     [MEASURE_TEMPORARY] = "Temporary allocations",
 };
 
-const char *diff_measure_title(Measure measure) { return MEASURE_TITLES[measure]; }
-
 /* ---- Text ---------------------------------------------------------------------------------- */
 
 static ShortText format_weight(Measure measure, uint64_t weight) {
@@ -41,7 +39,7 @@ DiffRow diff_row(Measure measure, const Amount amounts[SIDES]) {
                    format_measured(measure, amounts[AFTER]), format_change(measure, amounts)};
 }
 
-DiffRow diff_total_row(const Diff *diff, Measure measure) {
+static DiffRow total_row(const Diff *diff, Measure measure) {
   return diff_row(measure,
                   (Amount[]){diff_total(diff, BEFORE, measure), diff_total(diff, AFTER, measure)});
 }
@@ -54,12 +52,21 @@ static ShortText format_lost(Lost lost) {
   return text;
 }
 
-DiffRow diff_lost_row(const Diff *diff) {
+static DiffRow lost_row(const Diff *diff) {
   Lost before = diff->lost[BEFORE], after = diff->lost[AFTER];
   DiffRow row = {format_lost(before), format_lost(after), {"unknown"}};
   if (before.is_known && after.is_known)
     row.change = format_change(MEASURE_LIVE, (Amount[]){before.amount, after.amount});
   return row;
+}
+
+void diff_print_totals(const Diff *diff, DiffRowPrinter *print) {
+  if (diff->of_scans) print("Resident memory", NULL, diff_row(MEASURE_LIVE, diff->resident));
+  if (diff->of_scans && diff->lacks_blocks) return;
+  for (Measure measure = 0; measure < G_N_ELEMENTS(MEASURE_TITLES); measure++)
+    if (!diff->of_scans || measure == MEASURE_LIVE)
+      print(MEASURE_TITLES[measure], measure_name(measure), total_row(diff, measure));
+  print("Lost", NULL, lost_row(diff));
 }
 
 static void describe_change(GString *text, const char *title, Measure by, uint64_t before,
@@ -70,15 +77,26 @@ static void describe_change(GString *text, const char *title, Measure by, uint64
                          format_weight(by, before).text, format_weight(by, after).text);
 }
 
+static void describe_resident(GString *text, const Diff *diff) {
+  uint64_t before = diff->resident[BEFORE].bytes, after = diff->resident[AFTER].bytes;
+  if (before != after)
+    describe_change(text, "Resident memory", MEASURE_LIVE, before, after);
+  else
+    g_string_append_printf(text, "Resident memory did not change: %s.", format_bytes(after).text);
+  g_string_append(text, diff->lacks_blocks ? " How its blocks changed is not known." : " ");
+}
+
 char *diff_finding(const Diff *diff) {
   Measure by = diff->by;
   uint64_t before = measure_weight(by, diff_total(diff, BEFORE, by));
   uint64_t after = measure_weight(by, diff_total(diff, AFTER, by));
   GString *text = g_string_new(NULL);
+  if (diff->of_scans) describe_resident(text, diff);
+  if (diff->of_scans && diff->lacks_blocks) return g_string_free(text, false);
   if (before != after)
     describe_change(text, MEASURE_TITLES[by], by, before, after);
   else
-    g_string_printf(text, "%s did not change: %s, and %s.", MEASURE_TITLES[by],
+    g_string_append_printf(text, "%s did not change: %s, and %s.", MEASURE_TITLES[by],
                     format_weight(by, after).text,
                     diff->sites->len ? "yet some sites differ" : "no site differs");
   const Lost *lost = diff->lost;
@@ -110,14 +128,9 @@ static void print_row(const char *name, DiffRow row) {
          row.change.text);
 }
 
-static void print_totals(const Diff *diff) {
-  print_heading("Total (and its --by)");
-  for (Measure measure = 0; measure < G_N_ELEMENTS(MEASURE_TITLES); measure++) {
-    g_autofree char *name =
-        g_strdup_printf("%s (%s)", MEASURE_TITLES[measure], measure_name(measure));
-    print_row(name, diff_total_row(diff, measure));
-  }
-  print_row("Lost", diff_lost_row(diff));
+static void print_total(const char *title, const char *by, DiffRow row) {
+  g_autofree char *name = by ? g_strdup_printf("%s (%s)", title, by) : g_strdup(title);
+  print_row(name, row);
 }
 
 static void print_rest(const GPtrArray *changes, size_t count) {
@@ -151,10 +164,18 @@ void diff_print_text(const Diff *diff, size_t limit) {
   g_autofree char *finding = diff_finding(diff);
   print_paragraph(STYLE_BOLD, "%s", finding);
   print_sides(diff);
-  print_totals(diff);
-  print_categories(diff, limit);
+  print_heading("Total (and its --by)");
+  diff_print_totals(diff, print_total);
+  if (!diff->of_scans) print_categories(diff, limit);
   size_t count = diff_shown(diff->sites, limit);
-  for (size_t i = 0; i < count; i++) print_site(diff, diff->sites->pdata[i], i + 1);
+  if (count && diff->of_scans) print_heading("Held by");
+  for (size_t i = 0; i < count; i++) {
+    const Difference *site = diff->sites->pdata[i];
+    if (diff->of_scans)
+      print_row(site->holder.name, diff_row(diff->by, site->amounts));
+    else
+      print_site(diff, site, i + 1);
+  }
   print_rest(diff->sites, count);
 }
 
@@ -174,6 +195,7 @@ static void write_side(JsonOut *out, const Diff *diff, int side) {
   json_out_object(out, SIDE_KEYS[side]);
   json_out_string(out, "name", diff->sides[side].name);
   json_out_unsigned(out, "peak_bytes", diff->peaks[side].bytes);
+  if (diff->of_scans) json_out_unsigned(out, "resident_bytes", diff->resident[side].bytes);
   const Lost *lost = &diff->lost[side];
   json_out_value(out, "lost_bytes",
                  lost->is_known ? json_integer((json_int_t)lost->amount.bytes) : NULL);
@@ -189,11 +211,13 @@ static void write_side(JsonOut *out, const Diff *diff, int side) {
 static void write_site(JsonOut *out, const Diff *diff, const Difference *site) {
   View *view = diff->sides[site->side].view;
   json_out_object(out, NULL);
-  const Process *process = analysis_process(view->analysis, site->upid);
-  json_out_unsigned(out, "pid", process->pid);
+  const Process *process = diff->of_scans ? NULL : analysis_process(view->analysis, site->upid);
+  json_out_value(out, "pid", process ? json_integer(process->pid) : NULL);
+  if (diff->of_scans) json_out_string(out, "holder", site->holder.name);
+  if (site->holder.has_root) root_write_json_into(view, out, "root", &site->holder.root);
   write_amounts(out, site->amounts);
   view_json_heap(view, out, site->heap);
-  json_out_bool(out, "before_attach", is_before_attach(process, site->heap, site->stack));
+  json_out_bool(out, "before_attach", !process || is_before_attach(process, site->heap, site->stack));
   view_json_stack_into(view, out, "stack", site->stack);
   json_out_close(out);
 }

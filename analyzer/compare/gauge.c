@@ -47,6 +47,11 @@ static char *why_unfinished(Gauge gauge, const Limit *limit) {
     const Process *process = processes->pdata[i];
     if (process->image->end.how == ENDING_RUNNING)
       return g_strdup_printf("%s is still running", process_title(process).text);
+    if (process_only_scanned(process))
+      return g_strdup_printf("%s was not recorded, but only scanned", process_title(process).text);
+    if (process->figures.traits & OLD_HEAP_UNKNOWN && limit->kind != LIMIT_ALLOCATIONS)
+      return g_strdup_printf("the blocks that %s had before the recording are not known",
+                             process_title(process).text);
   }
   if (!limit_is_on_leaks(limit) || !gauge.leaks->at_snapshot) return NULL;
   return g_strdup("a process has only a snapshot, and no scan from its exit");

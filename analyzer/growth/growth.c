@@ -40,12 +40,18 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
     const Process *process = processes->pdata[i];
     Point point = next < end && next->process == process ? next++->point : process->figures.now;
     growth_note_run(growth, process, point);
-    if (!is_passing(growth, process)) growth_judge_process(growth, options, process, point);
+    if (!is_passing(growth, process) && !analysis->only_scanned) growth_judge_process(growth, options, process, point);
   }
   site_list_rank(&growth->sites, analysis->code, options->limit);
   evidence_examine_recording(&growth->evidence, analysis,
                              until->kind != MOMENT_END && arrivals->len == processes->len);
-  if (growth->longest_run < GROWTH_SHORTEST_RUN)
+  if (analysis->only_scanned)
+    evidence_doubt(&growth->evidence,
+                   (Doubt){NULL, ANY_AMOUNT,
+                           "Take another later, and compare the two with `heapledger diff`.",
+                           .is_routine = true},
+                   "the recording is a single snapshot");
+  else if (growth->longest_run < GROWTH_SHORTEST_RUN)
     evidence_doubt(&growth->evidence,
                    (Doubt){NULL, ANY_AMOUNT, GROWTH_RECORD_LONGER, .is_routine = true}, "%s",
                    trend_doubt(TREND_TOO_SHORT));

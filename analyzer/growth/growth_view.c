@@ -77,6 +77,8 @@ char *growth_finding(const Growth *growth) {
   ShortText run = format_duration(growth->longest_run), grown = format_bytes(growth->grown_bytes);
   Status status = evidence_status(&growth->evidence);
   if (status == STATUS_TROUBLE) return finding_of_trouble(growth, run.text);
+  if (growth->analysis->only_scanned)
+    return g_strdup("Whether memory keeps growing is not known from a single snapshot.");
   if (status == STATUS_UNKNOWN && growth->grown_bytes)
     return g_strdup_printf(
         "Memory grew by %s in this run of %s. Whether it keeps growing is not known, because %s.",

@@ -39,5 +39,7 @@ void holders_write_json(const Holders *holders, View *view);
 
 /* An object with kind, name, module, tid and description. */
 void root_write_json(View *view, const char *key, const Root *root);
+/* The same into another view's document. */
+void root_write_json_into(View *view, JsonOut *out, const char *key, const Root *root);
 
 #endif

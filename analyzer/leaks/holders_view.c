@@ -39,7 +39,10 @@ void holders_print(const Holders *holders, View *view, const char *prefix) {
 }
 
 void root_write_json(View *view, const char *key, const Root *root) {
-  JsonOut *out = &view->json;
+  root_write_json_into(view, &view->json, key, root);
+}
+
+void root_write_json_into(View *view, JsonOut *out, const char *key, const Root *root) {
   g_autofree char *description = root_describe(view->analysis, root);
   json_out_object(out, key);
   json_out_string(out, "kind", root_kind_name(root->kind));

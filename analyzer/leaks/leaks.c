@@ -54,6 +54,8 @@ static void count(Share *share, const LeakRow *part, const Root *root, Suppressi
     return;
   }
   amount_add(&leaks->totals[part->verdict], part->amount);
+  if (is_before_attach(share->process, part->bin.heap, part->bin.stack))
+    custody_add(&leaks->custody, part->verdict, root, part->amount);
   if (part->runtime) amount_add(&leaks->runtime, part->amount);
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
   if (part->unseen || part->verdict == VERDICT_UNCHECKED)
@@ -94,7 +96,7 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
           row->rule ? suppressions_all(leaks->suppressions)->pdata[row->rule - 1] : NULL);
     doubted |= row->doubted;
   }
-  if (!doubted) return;
+  if (!doubted || process_has_unknown_blocks(share->process)) return;
   warnings_add(leaks->analysis->warnings, "In %s, %s cannot be called lost: %s.",
                process_title(share->process).text, verdicts->blind ? "blocks" : "some blocks",
                verdicts->doubt);
@@ -226,6 +228,7 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
 }
 
 void leaks_free(Leaks *leaks) {
+  custody_clear(&leaks->custody);
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     site_list_clear(&leaks->sites[verdict]);
   g_ptr_array_unref(leaks->rows);

@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_LEAKS_LEAKS_H
 #define HEAPLEDGER_LEAKS_LEAKS_H
 
+#include "leaks/custody.h"
 #include "leaks/holders.h"
 #include "leaks/retention.h"
 #include "leaks/suppressions.h"
@@ -49,6 +50,7 @@ typedef struct {
 
   SiteList sites[VERDICT_COUNT]; /* Lost sites are ranked with all that they hold. */
   GPtrArray *rows;               /* LeakRow * */
+  Custody custody; /* Of the blocks from before. With `only_leaks`, its roots have no names. */
   Suppressions *suppressions;
 
   LeakOptions options;

@@ -24,12 +24,13 @@ static char *finding_of_leak(const Leaks *leaks) {
 
 static char *finding_of_doubt(const Leaks *leaks) {
   const Doubt *doubt = leaks->evidence.doubts;
+  bool has_checked = leaks->judged && !process_has_unknown_blocks(leaks->worst);
   g_autofree char *others =
       doubt->repeats ? g_strdup_printf(" The like holds for %s.",
                                        format_plural(doubt->repeats, "other process").text)
                      : g_strdup("");
   return g_strdup_printf("Whether the program leaks is not known, because %s.%s%s", doubt->reason,
-                         others, leaks->judged ? " Nothing that was checked is lost." : "");
+                         others, has_checked ? " Nothing that was checked is lost." : "");
 }
 
 char *leaks_finding(const Leaks *leaks) {
@@ -153,7 +154,10 @@ static void print_next_steps(const Leaks *leaks, View *view) {
   print_heading("Next");
   if (leaks->totals[VERDICT_REACHABLE].blocks || leaks->totals[VERDICT_POSSIBLE].blocks)
     view_print_command(view, "graph", options, "who keeps what alive");
-  view_print_command(view, "growth", "", "what keeps growing, reachable or not");
+  if (leaks->analysis->only_scanned)
+    view_print_steps_after_scan(view, leaks->worst);
+  else
+    view_print_command(view, "growth", "", "what keeps growing, reachable or not");
 }
 
 void leaks_print(const Leaks *leaks, View *view, bool all_sites) {

@@ -110,6 +110,11 @@ static bool is_arena_pointer(const Linker *linker, const Root *root, AddressRang
          address - block.start == glibc_chunk_bytes(block.end - block.start) - GRANULE_BYTES;
 }
 
+/* The loader aligns some of its tables by hand. With no stack, only their holder tells them. */
+static bool is_aligned_by_loader(const Root *root, const Block *block) {
+  return root->kind == ROOT_GLOBAL && root->module->loader && block_was_found(block);
+}
+
 static void note_trace(Linking *linking, uint32_t target) {
   if (linking->traced) linking->traced[target] = true;
 }
@@ -127,7 +132,8 @@ static void link_from_outside(Linker *linker, Pointer pointer, uint32_t target) 
   }
   if (is_open_stream(linker->streams, target) && root->kind == ROOT_GLOBAL && root->module->runtime)
     return;
-  bool interior = is_interior(linking->index, target, pointer.target);
+  bool interior = is_interior(linking->index, target, pointer.target) &&
+                  !is_aligned_by_loader(root, block_index_at(linking->index, target));
   if (!is_arena_pointer(linker, root, block_index_range(linking->index, target), pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));
 }

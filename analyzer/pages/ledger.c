@@ -27,6 +27,7 @@ const char *ledger_row_key(LedgerRow row) { return row_names[row].key; }
 
 const char *ledger_row_title(const Ledger *ledger, LedgerRow row) {
   if (row == LEDGER_KEPT && !ledger->glibc) return "Free pages and bookkeeping of the allocator";
+  if (row == LEDGER_UNSPLIT && ledger->no_blocks) return "The heap, live or free, and its own mappings";
   if (row == LEDGER_UNEXPLAINED && !ledger->measured)
     return "Unexplained, with stacks, globals and the recorder";
   return row_names[row].title;
@@ -34,6 +35,8 @@ const char *ledger_row_title(const Ledger *ledger, LedgerRow row) {
 
 bool ledger_has_row(const Ledger *ledger, LedgerRow row) {
   switch (row) {
+  case LEDGER_LIVE:
+  case LEDGER_MAPPINGS: return !ledger->no_blocks;
   case LEDGER_OVERHEAD:
   case LEDGER_PINNED:
   case LEDGER_KEPT: return !ledger->blind;

@@ -34,6 +34,7 @@ typedef struct {
   bool glibc;                 /* Its malloc serves the process. */
   bool blind;                 /* Some live blocks are not known: see LEDGER_UNSPLIT. */
   bool unknown_layout;        /* It is blind because the scan did not understand glibc's arenas. */
+  bool no_blocks; /* None is known, nor what is heap: LEDGER_UNSPLIT has the mappings too. */
 
   /* Beside the rows. */
   uint64_t live_bytes;      /* Requested of malloc, resident or not, inherited blocks included. */

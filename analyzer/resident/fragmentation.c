@@ -44,7 +44,7 @@ static void rank_sites(Fragmentation *report, size_t limit) {
 
 static void warn_if_blind(const Fragmentation *report) {
   const Process *process = report->subject->process;
-  if (!report->occupancy->ledger.blind) return;
+  if (!report->occupancy->ledger.blind || process_has_unknown_blocks(process)) return;
   warnings_add(report->analysis->warnings,
                "%s %s, so its free memory and who pins it cannot be known.",
                process_title(process).text, why_blind(process, &report->occupancy->ledger).what);

@@ -38,7 +38,7 @@ static void write_totals(const Occupancy *occupancy, JsonOut *out) {
                        ? "null"
                        : (ledger_is_healthy(ledger) ? "true" : "false"));
   json_out_unsigned(out, "resident_bytes", ledger->resident_bytes);
-  json_out_unsigned(out, "live_bytes", ledger->live_bytes);
+  write_known(out, "live_bytes", ledger->live_bytes, !ledger->no_blocks);
   write_known(out, "trimmable_bytes", ledger->rows[LEDGER_TRIMMABLE], !ledger->blind);
   json_out_unsigned(out, "unexplained_bytes", ledger->rows[LEDGER_UNEXPLAINED]);
   write_known(out, "overclaimed_bytes", ledger->overclaimed_bytes, ledger->measured);

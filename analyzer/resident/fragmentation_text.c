@@ -47,6 +47,7 @@ static void print_ledger(const Occupancy *occupancy) {
 
 static void print_lifetimes(const Fragmentation *report, View *view, const Site *site,
                             const OccupancySite *facts) {
+  if (is_before_attach(site->process, site->heap, site->stack)) return; /* Their age is unknown. */
   ShortText age = format_duration(occupancy_site_age(facts));
   if (facts->neighbour_bytes <= 0) {
     print_paragraph(STYLE_PLAIN, "      Mean age %s.", age.text);
@@ -116,7 +117,11 @@ static void print_next_steps(const Fragmentation *report, View *view) {
   if (report->subject->reason == CHOSEN_LATE_GAP)
     view_print_process_command(view, process, "fragmentation", "--at peak",
                                "the heap while it was in use");
-  view_print_process_command(view, process, "top", "--by peak", "what the live memory is");
+  if (!process_only_scanned(process))
+    view_print_process_command(view, process, "top", "--by peak", "what the live memory is");
+  else if (!report->occupancy->ledger.no_blocks)
+    view_print_process_command(view, process, "leaks", "", "what holds the live memory");
+  if (process_only_scanned(process)) view_print_steps_after_scan(view, process);
   if (!report->occupancy->ledger.measured)
     print_paragraph(STYLE_PLAIN, "  For measured figures, run `heapledger snapshot PID` while the "
                                  "program is in this state.");

@@ -77,7 +77,12 @@ static void split_off_live(uint64_t *rows) {
 }
 
 static void settle_blind_rows(Occupancy *occupancy, const HeapShape *shape) {
-  split_off_live(occupancy->ledger.rows);
+  uint64_t *rows = occupancy->ledger.rows;
+  split_off_live(rows);
+  if (occupancy->ledger.no_blocks) {
+    rows[LEDGER_UNSPLIT] += rows[LEDGER_MAPPINGS];
+    rows[LEDGER_MAPPINGS] = 0;
+  }
   for (guint i = 0; i < occupancy->arenas->len; i++)
     split_off_live(g_array_index(occupancy->arenas, OccupancyArena, i).rows);
   g_array_set_size(occupancy->map.strips, 0);

@@ -212,6 +212,7 @@ HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan) {
   shape->ledger = (Ledger){.measured = true,
                            .glibc = uses_glibc(process),
                            .blind = is_blind(state),
+.no_blocks = process_only_scanned(process) && state->figures.traits & OLD_HEAP_UNKNOWN && !figures_live_bytes(&state->figures, ON_MALLOC),
                            .live_bytes = figures_live_bytes(&state->figures, ON_MALLOC)};
   add_pages(shape, layout);
   add_figures(shape, layout, facts);
@@ -223,6 +224,7 @@ HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan) {
     shape->ledger.blind = shape->ledger.unknown_layout = true;
   if (shape->ledger.glibc) add_caches(shape, facts);
   if (shape->ledger.glibc) add_users(shape, facts);
-  measure_outside_rows(shape, layout, shape->ledger.glibc && !shape->ledger.blind);
+  bool heap_is_known = shape->ledger.glibc && !shape->ledger.blind;
+  measure_outside_rows(shape, layout, heap_is_known || shape->ledger.no_blocks);
   return shape;
 }

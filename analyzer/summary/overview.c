@@ -17,14 +17,15 @@ void overview_free(Overview *overview) {
 
 /* Takes over `sentence`. */
 static char *with_first_site(char *sentence, const SiteList *sites, View *view) {
-  if (!sites->count) return sentence;
+  if (!sites->count || view->analysis->only_scanned) return sentence;
   g_autofree char *taken = sentence;
   g_autofree char *place = view_stack_line(view, sites->sites[0].stack, SITE_COLUMNS);
   return g_strdup_printf("%s The largest site is %s", taken, place);
 }
 
 static Finding find_leaks(Leaks *leaks, View *view) {
-  return (Finding){"leaks", "what is lost, and where it was allocated",
+  bool has_stacks = !view->analysis->only_scanned;
+  return (Finding){"leaks", has_stacks ? "what is lost, and where it was allocated" : "what is lost",
                    .text = with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
                    .evidence = &leaks->evidence};
 }
@@ -52,6 +53,7 @@ static Finding find_growth(Growth *growth, View *view) {
 static bool is_named(const Ledger *ledger, LedgerRow row) {
   if (!ledger_has_row(ledger, row)) return false;
   if (row == LEDGER_LIVE || row == LEDGER_TRIMMABLE || row == LEDGER_PINNED) return true;
+  if (row == LEDGER_UNSPLIT) return ledger->no_blocks;
   return (row == LEDGER_KEPT || row == LEDGER_MAPPINGS || row == LEDGER_GO_HEAP) &&
          ledger_matters(ledger, ledger->rows[row]);
 }
@@ -64,6 +66,7 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
                {LEDGER_TRIMMABLE, "trimmable"},
                {LEDGER_PINNED, "pinned"},
                {LEDGER_KEPT, "kept by the allocator"},
+               {LEDGER_UNSPLIT, "of heap and mappings"},
                {LEDGER_MAPPINGS, "in its own mappings"},
                {LEDGER_GO_HEAP, "in Go's heap"}};
   if (!ledger->resident_bytes) return g_strdup("Its RSS was not recorded.");

@@ -35,7 +35,7 @@ Summary *summary_new(View *view, size_t limit) {
   Summary *summary = g_new(Summary, 1);
   *summary =
       (Summary){analysis, limit,
-                .overview = overview_new(view, &(LeakOptions){.limit = 1, .only_leaks = true},
+                .overview = overview_new(view, &(LeakOptions){.limit = 1, .only_leaks = !analysis->only_scanned},
                                          &(GrowthOptions){.limit = 1}, NULL)};
   summary->processes = analysis_ranked(analysis);
   summary->totals = summary_totals(analysis, summary->processes);
@@ -45,6 +45,7 @@ Summary *summary_new(View *view, size_t limit) {
   if (summary_mappings_matter(largest) && filter_is_default(analysis->filter))
     rank_live(&summary->mappings, analysis, largest, index_heap_peak(analysis, largest, ON_MMAP),
               MAPPING_SITES);
+  summary->custodians = custody_rank(analysis->only_scanned ? &summary->overview->leaks->custody : &(Custody){0}, analysis);
   overview_prepare_next(summary->overview);
   return summary;
 }
@@ -53,6 +54,7 @@ void summary_free(Summary *summary) {
   site_list_clear(&summary->heap);
   site_list_clear(&summary->mappings);
   g_ptr_array_unref(summary->processes);
+  g_ptr_array_unref(summary->custodians);
   g_free(summary->totals);
   overview_free(summary->overview);
   g_free(summary);
@@ -120,9 +122,23 @@ void summary_write_processes(const GPtrArray *processes, const Totals *totals, V
   json_out_close(&view->json);
 }
 
+static void write_holders(const Summary *summary, JsonOut *out) {
+  json_out_array(out, "holders");
+  for (size_t i = 0; i < summary_shown_custodians(summary); i++) {
+    const Custodian *custodian = summary->custodians->pdata[i];
+    json_out_object(out, NULL);
+    json_out_string(out, "path", custodian->name);
+    json_out_unsigned(out, "bytes", custodian->amount.bytes);
+    json_out_unsigned(out, "blocks", custodian->amount.blocks);
+    json_out_close(out);
+  }
+  json_out_close(out);
+}
+
 void summary_write_json(const Summary *summary, View *view) {
   overview_write_json(summary->overview, view);
   summary_write_processes(summary->processes, summary->totals, view);
   view_json_sites(view, "peak_sites", &summary->heap);
   view_json_sites(view, "peak_mmap_sites", &summary->mappings);
+  if (summary->analysis->only_scanned) write_holders(summary, &view->json);
 }

@@ -10,6 +10,7 @@ typedef struct {
   GPtrArray *processes;    /* Process *, by peak RSS. */
   Totals *totals;          /* Of each of those. */
   SiteList heap, mappings; /* The sites at the peaks of the first. */
+  GPtrArray *custodians; /* Custodian *, of all, if they were only scanned. */
   Overview *overview;
 } Summary;
 
@@ -19,6 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
 static inline const Process *summary_largest(const Summary *summary) {
   return summary->processes->pdata[0];
+}
+
+static inline size_t summary_shown_custodians(const Summary *summary) {
+  return MIN(summary->custodians->len, summary->limit ?: SIZE_MAX);
 }
 
 /* Whether the process held much of its memory in mappings of its own, as gcc's cc1plus does. */

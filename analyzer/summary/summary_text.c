@@ -43,7 +43,7 @@ static void print_figures(const Summary *summary) {
   g_autofree char *command = text_fit(process->command, view_columns() - strlen("  Command     "));
   printf("\n  Command     %s\n", command);
   if (process->image->end.how == ENDING_SCANNED) {
-    if (!(process->figures.traits & OLD_HEAP_UNKNOWN))
+    if (!process_has_unknown_blocks(process))
       printf("  Live        %s\n", format_amount(totals->live).text);
     return;
   }
@@ -71,6 +71,23 @@ static void print_sites(View *view, const char *title, const SiteList *list) {
     printf("  %9s  %5s  %s\n", format_bytes(site->amount.bytes).text,
            format_percent(site->amount.bytes, list->total.bytes).text, stack);
     if (view->full_stacks) view_print_stack(view, site->stack, VIEW_STACK_INDENT);
+  }
+}
+
+static void print_custodians(const Summary *summary) {
+  const GPtrArray *custodians = summary->custodians;
+  if (!custodians->len) return;
+  uint64_t total = 0;
+  for (guint i = 0; i < custodians->len; i++)
+    total += ((const Custodian *)custodians->pdata[i])->amount.bytes;
+  putchar('\n');
+  print_paragraph(STYLE_BOLD, "What holds the blocks%s",
+                  summary->processes->len > 1 ? " of all processes" : "");
+  for (size_t i = 0; i < summary_shown_custodians(summary); i++) {
+    const Custodian *custodian = custodians->pdata[i];
+    g_autofree char *name = text_fit(custodian->name, view_columns() - SITE_PREFIX_COLUMNS);
+    printf("  %9s  %5s  %s\n", format_bytes(custodian->amount.bytes).text,
+           format_percent(custodian->amount.bytes, total).text, name);
   }
 }
 
@@ -122,6 +139,12 @@ static void print_next(const Summary *summary, View *view) {
   if (worst) suggest(worst, view);
   for (const Finding *finding = findings; finding < findings + FINDINGS; finding++)
     if (finding->evidence->trouble_bytes && finding != worst) suggest(finding, view);
+  if (summary->analysis->only_scanned) {
+    if (summary->custodians->len)
+      view_print_process_command(view, process, "top", "--sizes", "how large the blocks are");
+    view_print_steps_after_scan(view, process);
+    return;
+  }
   view_print_process_command(view, process, "top",
                              summary->mappings.count ? "--heap mmap" : "--by peak",
                              "who holds the peak");
@@ -138,7 +161,8 @@ void summary_print(const Summary *summary, View *view) {
   print_findings(summary->overview);
   print_next(summary, view);
   print_figures(summary);
-  print_sites(view, "At the peak", &summary->heap);
+  print_custodians(summary);
+  if (!summary->analysis->only_scanned) print_sites(view, "At the peak", &summary->heap);
   print_sites(view, "At the peak of its own mappings", &summary->mappings);
   print_processes(summary);
 }

@@ -101,15 +101,31 @@ static void append_selection(GString *line, const View *view, const char *option
   }
 }
 
+static void print_step(const char *line, const char *purpose) {
+  bool fits = strlen(line) + strlen(purpose) + strlen("     # ") <= view_columns();
+  printf("  %s%s%s%s%s# %s%s\n", style(STYLE_COMMAND), line, style(STYLE_PLAIN),
+         fits ? "   " : "\n      ", style(STYLE_DIM), purpose, style(STYLE_PLAIN));
+}
+
 void view_print_command(View *view, const char *command, const char *options, const char *purpose) {
   g_autofree char *recording = view_recording_words(view);
   g_autoptr(GString) line = g_string_new(NULL);
   g_string_printf(line, "heapledger %s%s", command, recording);
   append_selection(line, view, options);
   if (options && *options) g_string_append_printf(line, " %s", options);
-  bool fits = line->len + strlen(purpose) + strlen("     # ") <= view_columns();
-  printf("  %s%s%s%s%s# %s%s\n", style(STYLE_COMMAND), line->str, style(STYLE_PLAIN),
-         fits ? "   " : "\n      ", style(STYLE_DIM), purpose, style(STYLE_PLAIN));
+  print_step(line->str, purpose);
+}
+
+void view_print_steps_after_scan(View *view, const Process *process) {
+  g_autofree char *recording = view_recording_words(view);
+  g_autoptr(GPtrArray) processes = analysis_selected(view->analysis);
+  g_autoptr(GString) again = g_string_new("heapledger snapshot");
+  for (guint i = 0; i < processes->len; i++)
+    g_string_append_printf(again, " %u", ((const Process *)processes->pdata[i])->pid);
+  g_string_append_printf(again, " -o later && heapledger diff%s later", recording);
+  print_step(again->str, "in a while: what grows");
+  g_autofree char *attach = g_strdup_printf("heapledger attach --for 60s %u", process->pid);
+  print_step(attach, "where new blocks are allocated");
 }
 
 void view_print_process_command(View *view, const Process *process, const char *command,

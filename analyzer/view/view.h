@@ -69,7 +69,10 @@ char *view_recording_words(const View *view);
  * user's own options that choose blocks or symbols, unless `options` sets them. */
 void view_print_command(View *view, const char *command, const char *options, const char *purpose);
 
-/* The same, with --pid before the options if `process` is set and is one of several. */
+/* The commands that tell what a single scan cannot. */
+void view_print_steps_after_scan(View *view, const Process *process);
+
+/* Like view_print_command(), with --pid before the options if `process` is set and is one of several. */
 void view_print_process_command(View *view, const Process *process, const char *command,
                                 const char *options, const char *purpose);
 

@@ -102,8 +102,7 @@ Test(short_pause, is_no_use_for_shared_memory) {
 Test(short_pause, is_made_in_another_pid_namespace) {
   if (geteuid() != 0) cr_skip_test("a pid namespace needs root");
   Juggler juggler = start(ARGS("unshare", "--pid", "--fork", "--mount-proc", JUGGLER("20")));
-  pid_t unshare = child_pid(juggler.child);
-  juggler.pid = g_strchomp(read_file(formatted("/proc/%d/task/%d/children", unshare, unshare), NULL));
+  juggler.pid = formatted("%d", first_child_of(child_pid(juggler.child)));
   assert_short(snapshot(juggler, "now"));
   assert_ok(child_finish(juggler.child));
   assert_only_one_is_lost(REPORT("leaks", "now"));
@@ -129,7 +128,7 @@ static bool has_state(const char *directory, const char *state) {
 
 static bool is_being_read(Juggler juggler, Caught *caught) {
   const char *process = formatted("/proc/%s/task/%s", juggler.pid, juggler.pid);
-  caught->twin = formatted("/proc/%s", g_strchomp(read_file(formatted("%s/children", process), NULL)));
+  caught->twin = formatted("/proc/%d", first_child_of((pid_t)strtol(juggler.pid, NULL, 10)));
   const char *status = status_of(caught->twin);
   const char *tracer = strstr(status, "TracerPid:");
   if (!strstr(status, "heapledger-twin") || !strstr(status, "State:\tt")) return false;
@@ -150,15 +149,54 @@ static bool stop_tracer_if_reading(Juggler juggler, Caught *caught) {
 }
 
 /* Starts snapshots until the tracer of one has been stopped halfway. */
-static Caught catch_snapshot(Juggler juggler) {
+static Caught catch_snapshot_by(Juggler juggler, Arguments launcher) {
+  assert_ok(RUN("rm", "-rf", "trial"));
   assert_short(snapshot(juggler, "trial"));
   for (;;) {
-    Caught caught = {.command = child_start(ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid, "--json"))};
+    assert_ok(RUN("rm", "-rf", "caught"));
+    Caught caught = {.command = child_start(joined(launcher, ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid, "-o", "caught", "--json")))};
     const char *command = formatted("/proc/%d", child_pid(caught.command));
     for (; !has_state(command, "Z"); g_usleep(500))
       if (stop_tracer_if_reading(juggler, &caught)) return caught;
     assert_ok(child_finish(caught.command));
   }
+}
+
+static Caught catch_snapshot(Juggler juggler) { return catch_snapshot_by(juggler, ARGS("env")); }
+
+/* Commands that it launches take the file `meminfo` for the machine's. */
+#define ON_OTHER_MACHINE ARGS("unshare", "--mount", "sh", "-c", "mount --bind meminfo /proc/meminfo && exec \"$@\"", "sh")
+
+static void set_available_memory(int megabytes) {
+  assert_ok(RUN("sh", "-c", formatted("echo MemAvailable: %d kB > meminfo", megabytes * 1024)));
+}
+
+Test(twin, is_not_made_without_room_for_a_whole_copy) {
+  if (geteuid() != 0) cr_skip_test("a mount needs root");
+  Juggler juggler = start(ARGS(JUGGLER("40")));
+  assert_short(snapshot(juggler, "trial"));
+  set_available_memory(45);
+  Outcome outcome = run_command(joined(ON_OTHER_MACHINE, ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid, "--json")));
+  assert_long(parse_json(assert_ok(outcome).out), "no room");
+  assert_ok(child_finish(juggler.child));
+}
+
+Test(twin, is_given_up_when_memory_runs_short) {
+  if (geteuid() != 0) cr_skip_test("a mount needs root");
+  Juggler juggler = start(ARGS(JUGGLER("40")));
+  /* One that is caught after its last read goes through. */
+  for (int tries = 0;; tries++) {
+    set_available_memory(1000);
+    Caught caught = catch_snapshot_by(juggler, ON_OTHER_MACHINE);
+    set_available_memory(1);
+    g_usleep(20000);
+    kill(caught.tracer, SIGCONT);
+    json_t *taken = parse_json(assert_ok(child_finish(caught.command)).out);
+    if (json_is_true(json_at(taken, "short_pause")) && tries < 20) continue;
+    assert_long(taken, "given up");
+    break;
+  }
+  assert_ok(child_finish(juggler.child));
 }
 
 Test(twin, keeps_no_descriptor_open) {
@@ -196,10 +234,9 @@ Test(twin, that_is_killed_is_replaced_by_a_long_pause) {
   Caught caught = catch_snapshot(juggler);
   kill((pid_t)strtol(caught.twin + strlen("/proc/"), NULL, 10), SIGKILL);
   kill(caught.tracer, SIGCONT);
-  json_t *taken = parse_json(assert_ok(child_finish(caught.command)).out);
+  assert_ok(child_finish(caught.command));
   assert_ok(child_finish(juggler.child));
-  g_autofree char *recording = g_path_get_dirname(string_at(taken, "trace"));
-  assert_only_one_is_lost(REPORT("leaks", recording));
+  assert_only_one_is_lost(REPORT("leaks", "caught"));
 }
 
 Test(twin, is_not_taken_for_a_damaged_scan_by_a_report_meanwhile) {

@@ -157,3 +157,8 @@ Outcome assert_ok(Outcome outcome) { return assert_status(outcome, 0); }
 void require_command(const char *name) {
   if (!until_test_ends(g_find_program_in_path(name))) cr_skip_test("%s is not installed", name);
 }
+
+pid_t first_child_of(pid_t parent) {
+  const char *children = read_file(formatted("/proc/%d/task/%d/children", parent, parent), NULL);
+  return (pid_t)g_ascii_strtoll(children, NULL, 10);
+}

@@ -55,6 +55,8 @@ typedef struct Child Child;
 
 Child *child_start(Arguments command);
 pid_t child_pid(const Child *child);
+/* The first child of a process's main thread, or 0. */
+pid_t first_child_of(pid_t parent);
 
 /* Waits for the next line of its stdout that is "WORD" or "WORD NUMBER", and returns the number. */
 long child_await(Child *child, const char *word);
