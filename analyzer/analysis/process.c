@@ -94,6 +94,7 @@ ShortText process_ending(const Process *process) {
                                         [ENDING_SUDDEN] = "ended suddenly",
                                         [ENDING_RUNNING] = "is still running",
                                         [ENDING_UNKNOWN] = "has a trace with no end",
+                                        [ENDING_DETACHED] = "was detached",
                                         [ENDING_SCANNED] = "was only scanned, and ran on"};
   ShortText ending;
   g_snprintf(ending.text, sizeof ending.text, phrases[process->image->end.how],

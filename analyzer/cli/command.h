@@ -36,7 +36,7 @@ typedef struct {
   Analysis *analysis;
   View *view;
 
-  ExitStatus status; /* A command sets it only to STATUS_CHECK_FAILED. */
+  ExitStatus status; /* For a command that has printed why it is not STATUS_DONE. */
 
   /* Private. */
   bool full_stacks;

@@ -8,6 +8,8 @@
 #define COMMANDS(X) \
   /* Recording */ \
   X(record) \
+  X(attach) \
+  X(detach) \
   X(snapshot) \
   X(index) \
   \

@@ -7,4 +7,7 @@
 /* The user's other entries stay. Any other copy of the recorder goes, also if not `wanted`. */
 bool record_set_preload(bool wanted, GError **error);
 
+/* The path of the recorder, which the caller frees. */
+char *record_find_library(GError **error);
+
 #endif

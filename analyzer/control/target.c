@@ -1,6 +1,7 @@
 #include "control/target.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "read/buffers.h"
 
 #include <errno.h>
@@ -43,7 +44,7 @@ static int look_through_record(int pid) {
 }
 
 static void search_maps(const char *maps, Sighting *sighting) {
-  g_autoptr(GRegex) pattern = g_regex_new("^\\S+ rw-s 0+ \\S+ (\\d+) +(/.*/)\\" BUFFERS_PREFIX
+  g_autoptr(GRegex) pattern = g_regex_new("^\\S+ rw-s 0+ \\S+ (\\d+) +(/(?:.*/)?)\\" BUFFERS_PREFIX
                                           "(\\d+\\.\\d+)\\" BUFFERS_SUFFIX "( \\(deleted\\))?$",
                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
@@ -145,12 +146,26 @@ static int map_head(Target *target) {
   return target->head->magic == BUFFERS_MAGIC ? 0 : EINVAL;
 }
 
+/* A directory that was handed to a container is a mount that no path leads to. */
+static int open_by_descriptor(Target *target, const Sighting *sighting) {
+  g_autofree char *path = g_build_filename(sighting->thread, "fd", NULL);
+  g_autoptr(GDir) descriptors = g_dir_open(path, 0, NULL);
+  int cause = ENOENT;
+  for (const char *fd;
+       descriptors && target->buffers_fd < 0 && (fd = g_dir_read_name(descriptors));) {
+    g_autofree char *stem = g_build_filename(path, fd, text_base_name(sighting->stem), NULL);
+    cause = open_files(target, stem, sighting->inode);
+  }
+  return target->buffers_fd < 0 ? ENOENT : cause;
+}
+
 static bool attach(Target *target, const Sighting *sighting, GError **error) {
   int cause = open_files(target, sighting->stem, sighting->inode);
   if (target->buffers_fd < 0 && cause != EACCES) {
     g_autofree char *in_container = g_strconcat(sighting->thread, "/root", sighting->stem, NULL);
     cause = open_files(target, in_container, sighting->inode);
   }
+  if (target->buffers_fd < 0 && cause != EACCES) cause = open_by_descriptor(target, sighting);
   if (!cause) cause = map_head(target);
   if (cause || !target->head)
     return fail(error, "cannot add to %s" TRACE_SUFFIX ": %s", sighting->stem, g_strerror(cause));
@@ -165,6 +180,12 @@ Target *target_open(int pid, GError **error) {
     return target;
   target_free(target);
   return NULL;
+}
+
+char *target_directory(const Target *target) {
+  g_autofree char *directory = g_path_get_dirname(target->trace_path);
+  bool is_users = g_str_has_prefix(text_base_name(directory), USER_DIRECTORY_PREFIX);
+  return is_users ? g_path_get_dirname(directory) : g_steal_pointer(&directory);
 }
 
 bool target_is_current(const Target *target) {

@@ -36,6 +36,9 @@ Target *target_open(int pid, GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 
+/* The recording's directory, as it can be opened from here. The caller frees it. */
+char *target_directory(const Target *target);
+
 /* Whether the process still writes to that recording. An exec need not pass through a hook. */
 bool target_is_current(const Target *target);
 

@@ -6,6 +6,7 @@
 #include "common/os/status.h"
 #include "common/os/sys.h"
 #include "control/mapped_malloc.h"
+#include "control/proc_text.h"
 #include "control/snapshot.h"
 #include "control/trace_writer.h"
 
@@ -14,22 +15,6 @@
 #include <unistd.h>
 
 enum { ONLY_KEY = 1, MOST_PACKED_BYTES = 16 };
-
-/* It ends with a NUL, and is empty on failure. `bytes` may be NULL. */
-static char *read_text(const char *directory, const char *name, size_t *bytes) {
-  g_autofree char *path = g_build_filename(directory, name, NULL);
-  char *text = NULL;
-  return g_file_get_contents(path, &text, bytes, NULL) ? text : g_strdup("");
-}
-
-/* The last number of its line, which for NSpid is the one that the process itself sees. */
-static int status_number(const char *status, const char *label) {
-  const char *line = strstr(status, label);
-  if (!line) return 0;
-  const char *digits = strchrnul(line + 1, '\n');
-  while (g_ascii_isdigit(digits[-1])) digits--;
-  return (int)strtol(digits, NULL, 10);
-}
 
 static bool may_read(const Untraced *untraced, GError **error) {
   g_autofree char *path = g_build_filename(untraced->thread, "mem", NULL);
@@ -43,9 +28,9 @@ Untraced *untraced_open(int pid, GError **error) {
   g_autoptr(Untraced) untraced = g_new0(Untraced, 1);
   untraced->thread = target_living_thread(pid, error);
   if (!untraced->thread) return NULL;
-  g_autofree char *status = read_text(untraced->thread, "status", NULL);
-  untraced->pid = status_number(status, "\nTgid:") ?: pid;
-  untraced->parent_pid = status_number(status, "\nPPid:");
+  g_autofree char *status = proc_text(untraced->thread, "status", NULL);
+  untraced->pid = proc_status_number(status, "\nTgid:") ?: pid;
+  untraced->parent_pid = proc_status_number(status, "\nPPid:");
   if (!may_read(untraced, error)) return NULL;
   untraced->identity = target_identity(pid);
   untraced->program = mapped_program_path(untraced->thread);
@@ -66,7 +51,7 @@ void untraced_free(Untraced *untraced) {
 /* A server that sets its title leaves a run of empty arguments behind. */
 static bool write_header(const Untraced *untraced, int fd, Header *header) {
   size_t bytes = 0;
-  g_autofree char *line = read_text(untraced->thread, "cmdline", &bytes);
+  g_autofree char *line = proc_text(untraced->thread, "cmdline", &bytes);
   while (bytes && !line[bytes - 1]) bytes--;
   g_autoptr(GPtrArray) arguments = g_ptr_array_new();
   for (char *next = line; next < line + bytes; next += strlen(next) + 1)
@@ -114,9 +99,9 @@ static void write_threads(const Untraced *untraced, StreamWriter *events) {
   g_autoptr(GDir) directory = g_dir_open(tasks, 0, NULL);
   for (const char *tid; directory && (tid = g_dir_read_name(directory));) {
     g_autofree char *thread = g_build_filename(tasks, tid, NULL);
-    g_autofree char *status = read_text(thread, "status", NULL);
-    g_autofree char *name = g_strchomp(read_text(thread, "comm", NULL));
-    int inner_tid = status_number(status, "\nNSpid:") ?: status_number(status, "\nPid:");
+    g_autofree char *status = proc_text(thread, "status", NULL);
+    g_autofree char *name = g_strchomp(proc_text(thread, "comm", NULL));
+    int inner_tid = proc_status_number(status, "\nNSpid:") ?: proc_status_number(status, "\nPid:");
     if (inner_tid)
       stream_write(events, RECORD_THREAD, FIELDS(NUMBER(inner_tid), BYTES(name, strlen(name))));
   }
@@ -126,7 +111,7 @@ static void write_events(const Untraced *untraced, StreamWriter *events, uint64_
   uint8_t start[MOST_PACKED_BYTES] = {TAG_SHORT_KEY | ONLY_KEY, TAG_TIME};
   stream_write_bytes(events, start, (size_t)(put_varint(start + 2, time) - start));
   write_threads(untraced, events);
-  g_autofree char *status = read_text(untraced->thread, "status", NULL);
+  g_autofree char *status = proc_text(untraced->thread, "status", NULL);
   Resident now = status_resident(status);
   stream_write(events, RECORD_RSS, RESIDENT_FIELDS(now));
 }

@@ -95,11 +95,10 @@ static bool read_header(Image *image, TraceFile *file, GError **error) {
 }
 
 static bool parse_end(ImageEnd *end, Cursor *fields) {
-  static const Ending endings[] = {[END_EXIT] = ENDING_EXIT,
-                                   [END_EXEC] = ENDING_EXEC,
-                                   [END_STOPPED] = ENDING_STOPPED,
-                                   [END_UNTRACED] = ENDING_UNTRACED,
-                                   [END_SCANNED] = ENDING_SCANNED};
+  static const Ending endings[] = {
+      [END_EXIT] = ENDING_EXIT,         [END_EXEC] = ENDING_EXEC,
+      [END_STOPPED] = ENDING_STOPPED,   [END_UNTRACED] = ENDING_UNTRACED,
+      [END_DETACHED] = ENDING_DETACHED, [END_SCANNED] = ENDING_SCANNED};
   uint64_t reason = field_number(fields);
   if (reason < END_EXIT || reason >= G_N_ELEMENTS(endings)) return false;
   end->how = endings[reason];
@@ -135,7 +134,9 @@ static bool read_end(Image *image, TraceFile *file, Chunk chunk) {
 static void end_by_buffers(Image *image, const Buffers *buffers) {
   const BuffersHead *head = &buffers->head;
   Ending how = buffers->running ? ENDING_RUNNING : ENDING_SUDDEN;
-  image->end = (ImageEnd){.how = head->state == RECORDER_STOPPED ? ENDING_STOPPED : how,
+  if (head->state == RECORDER_STOPPED)
+    how = head->stop_cause == STOP_DETACHED ? ENDING_DETACHED : ENDING_STOPPED;
+  image->end = (ImageEnd){.how = how,
                           .status = head->stop_cause,
                           .error_number = head->stop_errno,
                           .cut = CUT_AFTER_ALL,

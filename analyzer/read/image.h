@@ -35,8 +35,9 @@ typedef enum {
   ENDING_UNTRACED, /* The program ran, but could not be recorded. */
   ENDING_SUDDEN,   /* Killed or crashed. The buffers file has its last events. */
   ENDING_RUNNING,
-  ENDING_UNKNOWN, /* Neither RECORD_END nor buffers: the last events are lost. */
-  ENDING_SCANNED, /* It was never recorded, and ran on after its one scan. */
+  ENDING_UNKNOWN,  /* Neither RECORD_END nor buffers: the last events are lost. */
+  ENDING_DETACHED, /* Its recording was ended on purpose, and it ran on. */
+  ENDING_SCANNED,  /* It was never recorded, and ran on after its one scan. */
 } Ending;
 
 /* RECORD_END, or what the buffers file says in its place. */

@@ -34,7 +34,8 @@ static bool has_reached(const Run *run, Cut cut) {
   const Image *image = run->process->image;
   bool may_lack_events =
       image->damaged || image->end.how == ENDING_UNKNOWN || event_reader_damaged(run->reader);
-  bool ended_before = image->end.how == ENDING_STOPPED || image->end.how == ENDING_RUNNING;
+  bool ended_before = image->end.how == ENDING_STOPPED || image->end.how == ENDING_RUNNING ||
+                      image->end.how == ENDING_DETACHED;
   return !may_lack_events && !(ended_before && cut_compare(cut, image->end.cut) > 0);
 }
 

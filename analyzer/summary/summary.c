@@ -74,9 +74,8 @@ static void write_totals(JsonOut *out, const Analysis *analysis, const Totals *t
 
 static void write_identity(JsonOut *out, const Process *process) {
   static const char *const origins[] = {"root", "fork", "exec", "spawn"};
-  static const char *const endings[] = {
-      "exit",   "exec",    "stopped", "untraced",
-      "sudden", "running", "unknown", [ENDING_SCANNED] = "scanned"};
+  static const char *const endings[] = {"exit",    "exec",    "stopped",  "untraced", "sudden",
+                                        "running", "unknown", "detached", "scanned"};
   const ImageEnd *end = &process->image->end;
   json_out_unsigned(out, "pid", process->pid);
   json_out_unsigned(out, "upid", process->upid);

@@ -2,6 +2,7 @@
 
 #include "common/os/sys.h"
 #include "events/events.h"
+#include "host/host.h"
 #include "state/image.h"
 #include "state/internal.h"
 
@@ -20,11 +21,18 @@ static bool has_exit_key;
 static void on_thread_exit(void *unused) {
   (void)unused;
   record_fact(RECORD_THREAD_END, NULL, 0);
-  for (Stream *stream = this_thread.stream; stream; stream = stream->nested)
+  for (Stream *stream = own_stream(); stream; stream = stream->nested)
     exiting_streams += !atomic_exchange(&stream->thread_exiting, true);
 }
 
-void owners_install(void) { has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0; }
+/* For a later key each thread allocates a table, which would be internal memory that the C library
+ * frees after a detach, past the hooks. */
+void owners_install(void) {
+  enum { KEYS_IN_DESCRIPTOR = 32 };
+  if (pthread_key_create(&exit_key, on_thread_exit) != 0) return;
+  has_exit_key = !host.is_late || exit_key < KEYS_IN_DESCRIPTOR;
+  if (!has_exit_key) pthread_key_delete(exit_key);
+}
 
 /* One that a thread left in the middle of an event is in no state to be used again. */
 static bool is_abandoned(const Stream *stream, long pid) {
@@ -94,8 +102,17 @@ static void claim_into(Stream **place) {
   internal_end();
 }
 
+static void enter_era(uint32_t era) {
+  shield_begin();
+  if (this_thread.stream_era != era) this_thread.stream = this_thread.ready = NULL;
+  this_thread.stream_era = era;
+  shield_end();
+}
+
 Stream *stream_enter(void) {
-  if (!this_process.recording) return NULL;
+  uint32_t era = this_process.recording;
+  if (!era) return NULL;
+  if (this_thread.stream_era != era) enter_era(era);
   Stream **place = &this_thread.stream;
   while (*place && (*place)->busy) place = &(*place)->nested;
   if (!*place) claim_into(place);
@@ -120,6 +137,12 @@ int thread_tid(pthread_t thread) {
   enum { CLOCK_KIND_BITS = 3 }; /* A thread's CPU clock is ~tid, followed by the clock's kind. */
   clockid_t clock = 0;
   return pthread_getcpuclockid(thread, &clock) == 0 ? ~(clock >> CLOCK_KIND_BITS) : 0;
+}
+
+bool any_thread_is_in_hook(void) {
+  for (const Stream *stream = all_streams; stream; stream = stream->next)
+    if (stream->busy) return true;
+  return false;
 }
 
 bool image_has_heap(void) {

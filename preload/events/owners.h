@@ -4,6 +4,7 @@
 #ifndef HEAPLEDGER_EVENTS_OWNERS_H
 #define HEAPLEDGER_EVENTS_OWNERS_H
 
+#include "state/image.h"
 #include "stream/closing.h"
 #include "stream/stream.h"
 
@@ -19,8 +20,8 @@ ALWAYS_INLINE void stream_set_busy(Stream *stream, bool busy) {
 /* The thread's stream, marked busy; or NULL if stream_enter() must decide. */
 ALWAYS_INLINE Stream *stream_enter_quickly(void) {
   Stream *stream = this_thread.ready;
-  bool recording = atomic_load_explicit(&this_process.recording, memory_order_relaxed);
-  if (unlikely(!stream || !recording || stream->busy)) return NULL;
+  uint32_t era = atomic_load_explicit(&this_process.recording, memory_order_relaxed);
+  if (unlikely(!stream || era != this_thread.stream_era || stream->busy)) return NULL;
   stream_set_busy(stream, true);
   return stream;
 }
@@ -34,10 +35,16 @@ ALWAYS_INLINE void stream_leave(Stream *stream) {
   stream_set_busy(stream, false);
 }
 
+/* The first of the calling thread's streams, or NULL. */
+static inline Stream *own_stream(void) {
+  return this_thread.stream_era == this_image.era ? this_thread.stream : NULL;
+}
+
 /* Whether the calling thread is inside a hook already. */
 static inline bool thread_is_in_hook(void) {
-  return this_process.recording && this_thread.stream && this_thread.stream->busy;
+  return this_process.recording && own_stream() && own_stream()->busy;
 }
+bool any_thread_is_in_hook(void);
 
 /* Enters a stream, publishes one general record with the exact time, and leaves. */
 void record_fact(RecordType type, const Field *fields, size_t count);

@@ -2,6 +2,7 @@
 
 #include "common/os/clock.h"
 #include "common/os/sys.h"
+#include "state/image.h"
 #include "state/lock.h"
 #include "stream/closing.h"
 
@@ -52,6 +53,7 @@ static void seed_thread(void) {
   uint64_t base = settings.sample_seed ?: clock_ns(CLOCK_REALTIME);
   this_thread.random = base + (atomic_fetch_add(&threads, 1) << 40);
   this_thread.random = next_random() | 1;
+  this_thread.sampling_era = this_image.era;
   draw_credit();
 }
 
@@ -149,10 +151,8 @@ bool sampling_forget(const void *block) {
 }
 
 bool sampling_take(const void *block, size_t size) {
-  if (!this_thread.random) {
-    seed_thread();
-    if (sampling_skips(size)) return false;
-  }
+  if (this_thread.sampling_era != this_image.era) seed_thread();
+  if (sampling_skips(size)) return false;
   draw_credit();
   return sampling_remember(block);
 }
@@ -162,4 +162,11 @@ void sampling_after_fork(void) {
   set.version = 0;
   /* Siblings must not all sample the same blocks. */
   if (this_thread.random) this_thread.random = next_random() + (uint64_t)sys(getpid);
+}
+
+void sampling_release(void) {
+  if (!set.slots) return;
+  sys(madvise, set.slots, set.capacity * sizeof *set.slots, MADV_DONTNEED);
+  set.count = 0;
+  for (size_t i = 0; i < SAMPLE_FILTER_SLOTS; i++) sample_filter[i] = 0;
 }

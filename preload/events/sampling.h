@@ -22,6 +22,9 @@ ALWAYS_INLINE size_t sample_filter_slot(const void *block) {
 ALWAYS_INLINE bool sampling_skips(size_t size) {
   size += size == 0;
   if (this_thread.sample_credit <= size) return false;
+  if (unlikely(this_thread.sampling_era !=
+               atomic_load_explicit(&this_process.recording, memory_order_relaxed)))
+    return false;
   this_thread.sample_credit -= size;
   return true;
 }
@@ -40,5 +43,7 @@ bool sampling_forget(const void *block);
 bool sampling_remember(const void *block);
 
 void sampling_after_fork(void);
+/* Forgets all blocks. No thread may be in any of the above but the inline ones. */
+void sampling_release(void);
 
 #endif

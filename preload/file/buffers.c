@@ -12,9 +12,11 @@
 /* The head, the definitions and one thread: with less, the file is of no use. */
 enum { FIRST_BYTES = BUFFERS_HEAD_BYTES + 2 * BUFFER_BYTES };
 
-BuffersHead *buffers_head;
+static BuffersHead no_head = {.state = RECORDER_STOPPED, .stop_cause = STOP_DETACHED};
+
+BuffersHead *buffers_head = &no_head;
 static uint64_t file_bytes; /* 0 if the buffers are private. */
-static bool removed;
+static bool removed = true;
 
 /* The kernel limits a process's mappings, so each of ours has room for half as many buffers as
  * there are already. The part that is not in use yet lies past the file's end, and is closed. */
@@ -86,8 +88,9 @@ bool buffers_create(uint64_t image_id, int pid, unsigned number) {
   file_bytes = 0;
   removed = true;
   space_hold_back(FIRST_BYTES);
-  buffers_head = create_file(name) ?: memory_take(BUFFERS_HEAD_BYTES);
-  if (!buffers_head) return false;
+  BuffersHead *head = create_file(name) ?: memory_take(BUFFERS_HEAD_BYTES);
+  if (!head) return false;
+  buffers_head = head;
   buffers_head->image_id = image_id;
   buffers_head->magic = BUFFERS_MAGIC;
   memory_list_in(buffers_head);
@@ -215,7 +218,8 @@ void buffers_remove_predecessor(int pid, unsigned number) {
 }
 
 Span buffers_mapping(size_t index) {
-  if (index == 0 && buffers_head) return (Span){(uintptr_t)buffers_head, BUFFERS_HEAD_BYTES};
+  if (index == 0 && buffers_head != &no_head)
+    return (Span){(uintptr_t)buffers_head, BUFFERS_HEAD_BYTES};
   return index - 1 < extent_count ? extents[index - 1] : (Span){0};
 }
 
@@ -227,4 +231,12 @@ void buffers_after_fork(bool in_use) {
       sys(munmap, extent->start, extent->bytes);
   extent_count = 0;
   unused = (Span){0};
+}
+
+BuffersHead *buffers_leave_head(void) {
+  BuffersHead *head = file_bytes ? buffers_head : NULL;
+  buffers_head = &no_head;
+  file_bytes = 0;
+  removed = true;
+  return head;
 }

@@ -30,5 +30,8 @@ Span buffers_mapping(size_t index);
 /* In a forked child: unmaps the parent's buffers or, if one is `in_use`, swaps them for private
  * memory. */
 void buffers_after_fork(bool in_use);
+/* Leaves a head that says the recording has stopped. Returns the old one if it is mapped from the
+ * file, for the caller to unmap. */
+BuffersHead *buffers_leave_head(void);
 
 #endif

@@ -28,6 +28,7 @@ static File files[FILE_KINDS];
 static bool pinning;
 static bool
     confined; /* Names may no longer work, so a pin is worth one of the program's numbers. */
+static bool is_handed; /* No path leads to FILE_DIRECTORY. */
 static long owner_pid;
 
 /* A vfork child shares our memory but not our descriptors. */
@@ -224,15 +225,39 @@ void descriptors_expect_confinement(void) {
   pin_all();
 }
 
-void descriptors_admit(uid_t user) {
+void descriptors_admit(uid_t user, const char *library) {
   if (!in_owner()) return;
   struct stat status = {0};
   int directory = descriptor_begin(FILE_DIRECTORY, &status);
   int fd = status.st_mode & S_IWOTH ? -1 : directory_open_for_user(directory, user);
   descriptor_end(FILE_DIRECTORY, directory);
   if (fd < 0) return;
+  if (!path_is_open_to_all(library)) directory_add_recorder(fd, library);
   descriptor_drop(FILE_USER_DIRECTORY);
   descriptor_adopt(FILE_USER_DIRECTORY, fd, "");
+}
+
+/* A program that we did not see may have passed the number on, and have used it anew. */
+int descriptors_take_handed(int fd) {
+  struct stat status = {0};
+  if (sys(fstat, fd, &status) < 0 || !S_ISDIR(status.st_mode) ||
+      !(sys(fcntl, fd, F_GETFL) & O_PATH))
+    return -EBADF;
+  is_handed = confined = pinning = true;
+  descriptor_adopt(FILE_DIRECTORY, fd, "");
+  return files[FILE_DIRECTORY].pinned ? 0 : -EMFILE;
+}
+
+static int own_user_directory(void) {
+  struct stat status = {0};
+  int fd = valid_pin(&files[FILE_USER_DIRECTORY], &status);
+  return status.st_uid == (uid_t)sys(geteuid) ? fd : 0;
+}
+
+int descriptors_hand_on(void) {
+  struct stat status = {0};
+  int fd = own_user_directory() ?: is_handed ? valid_pin(&files[FILE_DIRECTORY], &status) : 0;
+  return fd && sys(fcntl, fd, F_SETFD, 0) == 0 ? fd : -1;
 }
 
 int descriptors_next_pinned(unsigned first) {
@@ -267,8 +292,8 @@ void descriptors_vacate(int fd) {
 
 static void move_to_user_directory(void) {
   File *own = &files[FILE_USER_DIRECTORY];
-  struct stat status = {0};
-  if (!valid_pin(own, &status) || status.st_uid != (uid_t)sys(geteuid)) return;
+  if (!own_user_directory()) return;
+  is_handed = true;
   descriptor_drop(FILE_DIRECTORY);
   files[FILE_DIRECTORY] = *own;
   *own = (File){0};
@@ -282,4 +307,12 @@ void descriptors_after_fork(void) {
     files[kind].name[0] = '\0';
   }
   move_to_user_directory();
+}
+
+void descriptors_release(void) {
+  for (FileKind kind = 0; kind < FILE_KINDS; kind++) {
+    descriptor_drop(kind);
+    files[kind] = (File){0};
+  }
+  is_handed = confined = pinning = false;
 }

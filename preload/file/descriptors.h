@@ -42,8 +42,14 @@ void descriptors_run(FileKind kind, void (*job)(void *), void *context);
 void descriptors_expect_threads(void);
 void descriptors_expect_confinement(void);
 /* Before root becomes `user`: pins a subdirectory in which children that it forks can create their
- * files. No path leads there for that user, so the recording stays private. */
-void descriptors_admit(uid_t user);
+ * files. No path leads there for that user, so the recording stays private. It gets a copy of
+ * `library` if the user may not be able to read that. */
+void descriptors_admit(uid_t user, const char *library);
+/* Takes over such a directory, which `attach` or the program before has handed to this one.
+ * Returns 0 or minus an errno. */
+int descriptors_take_handed(int fd);
+/* The descriptor of such a directory, which from now on outlives an exec; or -1. */
+int descriptors_hand_on(void);
 bool descriptor_is_pinned(int fd);
 /* The lowest pinned descriptor that is `first` or above, or -1. */
 int descriptors_next_pinned(unsigned first);
@@ -52,5 +58,7 @@ void descriptors_vacate(int fd);
 
 /* In a forked child: lets go of all but the directory that it is to use. */
 void descriptors_after_fork(void);
+/* Lets go of all. */
+void descriptors_release(void);
 
 #endif

@@ -12,6 +12,7 @@
 enum { DISK_SHARE = 10, MAX_DISK_RESERVE = 128 << 20 };
 
 static DiskQuota *quota;
+static DiskQuota own_quota; /* Without sharing, the limits are for each process. */
 static _Atomic uint64_t held_back;
 
 static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -63,10 +64,15 @@ void space_return(uint64_t bytes) { atomic_fetch_sub(&quota->written, bytes); }
 void space_hold_back(uint64_t bytes) { held_back = bytes; }
 
 void space_start(int directory, int pid) {
-  static DiskQuota own; /* Without sharing, the limits are for each process. */
   if (quota) return;
-  quota = quota_map(directory, O_CREAT) ?: &own;
+  quota = quota_map(directory, O_CREAT) ?: &own_quota;
   quota_begin(quota, directory, pid, settings.keep_bytes);
+}
+
+void space_release(void) {
+  if (quota && quota != &own_quota) sys(munmap, quota, sizeof *quota);
+  own_quota = (DiskQuota){0};
+  quota = NULL;
 }
 
 uint32_t space_turn(void) { return quota->turn; }

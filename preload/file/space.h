@@ -23,6 +23,8 @@ typedef enum { WRITE_ORDINARY, WRITE_LAST } Urgency;
 void space_start(int directory, int pid);
 /* It changes when the keeper wants each trace to go on in a new segment. */
 uint32_t space_turn(void);
+/* Leaves the count, for good or for that of another recording. */
+void space_release(void);
 /* Sets how much the last writes may need. */
 void space_hold_back(uint64_t bytes);
 

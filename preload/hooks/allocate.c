@@ -67,6 +67,7 @@ void release_slowly(void *block, Caller caller) {
 
 void *allocate_plainly(size_t size, Caller caller) {
   Stream *stream = likely(records_every_allocation()) ? stream_enter_quickly() : NULL;
+  if (unlikely(!stream) && is_idle()) return real.malloc(size);
   if (unlikely(!stream))
     return allocate_slowly(&(AllocatorCall){.call = call_malloc, .size = size}, caller);
   void *block = real.malloc(size);
@@ -79,7 +80,10 @@ void release_plainly(void *block, Caller caller) {
   bool plain = !settings.sample_bytes && !settings.free_stacks;
   Stream *stream = likely(plain) ? stream_enter_quickly() : NULL;
   if (unlikely(!stream)) {
-    release_slowly(block, caller);
+    if (is_idle())
+      real.free(block);
+    else
+      release_slowly(block, caller);
     return;
   }
   if (likely(stream_prepare(stream))) put_free_event(stream, block, NULL);

@@ -90,6 +90,7 @@ static void forward_past_patches(void) {
 }
 
 static const char *ban_on_patching(void) {
+  if (host.is_late) return "it was running already; start it with `heapledger record`";
   if (!settings_read_no_patch(environ ?: host.first_environment) || settings.no_patch)
     return "--no-patch was given, or a seccomp filter forbids a new process";
   return is_single_threaded() ? NULL : "its threads were running already";

@@ -13,7 +13,7 @@ static void before_becoming(uid_t user) {
   image_ensure_started();
   if (user == (uid_t)-1 || user == geteuid()) return;
   keep_access();
-  if (this_process.recording && geteuid() == 0) descriptors_admit(user);
+  if (this_process.recording && geteuid() == 0) descriptors_admit(user, host.recorder_path);
 }
 
 EXPORT int setuid(uid_t user) {

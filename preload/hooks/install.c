@@ -1,4 +1,6 @@
 /* What is done once for each program, however many recordings it has. */
+#include "hooks/install.h"
+
 #include "common/os/clock.h"
 #include "common/os/sys.h"
 #include "hooks/allocators.h"
@@ -6,6 +8,7 @@
 #include "hooks/operators.h"
 #include "hooks/spawn.h"
 #include "hooks/threads.h"
+#include "host/bindings.h"
 #include "host/environment.h"
 #include "host/host.h"
 #include "lifecycle/exit_handlers.h"
@@ -20,7 +23,7 @@
 #include <string.h>
 
 bool hooks_install(void) {
-  warning_note_stderr();
+  if (!host.is_late) warning_note_stderr(); /* Otherwise its output is not ours to write to. */
   bool is_understood = host_inspect();
   if (host.malloc_owner) allocators_divert_malloc();
   host_find_versions();
@@ -33,6 +36,7 @@ bool hooks_install(void) {
   pidfd_spawn_install();
   threads_install();
   lsan_install();
+  bindings_list_hooks();
   clock_find_vdso();
   host_clear_loader_error();
   owners_install();
@@ -47,16 +51,22 @@ static void on_fork_in_child(void) {
   image_start();
 }
 
+void hooks_finish_start(void) {
+  static atomic_flag done = ATOMIC_FLAG_INIT;
+  internal_begin();
+  recording_describe_modules();
+  if (!atomic_flag_test_and_set(&done)) {
+    pthread_atfork(NULL, NULL, on_fork_in_child);
+    exit_handlers_register();
+    go_exit_install();
+  }
+  internal_end();
+}
+
 /* The first hook may be called from inside the loader or a registration of handlers, so the rest
  * waits until here. */
 __attribute__((constructor)) static void on_load(void) {
   image_ensure_started();
-  environment_hide_injected();
-  if (!this_process.recording) return;
-  internal_begin();
-  pthread_atfork(NULL, NULL, on_fork_in_child);
-  exit_handlers_register();
-  recording_describe_modules();
-  go_exit_install();
-  internal_end();
+  if (!host.is_late) environment_hide_injected();
+  if (this_process.recording) hooks_finish_start();
 }

@@ -74,11 +74,11 @@ EXPORT void *valloc(size_t size) {
 }
 
 void note_use_of_slack(void) {
-  static _Atomic bool noted;
-  if (likely(atomic_load_explicit(&noted, memory_order_relaxed))) return;
+  static _Atomic uint32_t noted_era;
+  if (likely(atomic_load_explicit(&noted_era, memory_order_relaxed) == this_image.era)) return;
   image_ensure_started();
   record_fact(RECORD_USABLE_SIZE, NULL, 0);
-  noted = true;
+  noted_era = this_image.era;
 }
 
 EXPORT size_t malloc_usable_size(void *block) {

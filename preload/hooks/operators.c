@@ -47,16 +47,16 @@ static bool is_standard(const void *function) {
 
 static bool comes_with_malloc(const void *function) {
   struct link_map *module = module_at(function);
-  return module_at(dlsym(RTLD_NEXT, "malloc")) == module ||
+  return module_at(host_next("malloc")) == module ||
          strstr(path_base(module->l_name), "malloc") != NULL;
 }
 
 static void find_forwards(void) {
-  Forward *next = dlsym(RTLD_NEXT, names[0]);
+  Forward *next = host_next(names[0]);
   allocators_own = next && comes_with_malloc(next);
   bool replaced = false;
   for (Operator which = 0; which < OPERATOR_COUNT; which++) {
-    Forward *forward = next ? dlsym(RTLD_NEXT, names[which]) : NULL;
+    Forward *forward = next ? host_next(names[which]) : NULL;
     forwards[which] = forward;
     replaced |= !host_calls_our(names[which]) || (forward && !is_standard(forward));
   }
@@ -72,7 +72,7 @@ void operators_install(void) {
 static Forward *find_late(Operator which) {
   static const char *const runtimes[] = {"libstdc++.so.6", "libc++.so.1"};
   internal_begin();
-  Forward *forward = dlsym(RTLD_NEXT, names[which]);
+  Forward *forward = host_next(names[which]);
   for (size_t i = 0; !forward && i < 2 * COUNT_OF(runtimes); i++) {
     int only_loaded = i < COUNT_OF(runtimes) ? RTLD_NOLOAD : 0;
     void *runtime = real.dlopen(runtimes[i % COUNT_OF(runtimes)], RTLD_NOW | only_loaded);

@@ -7,7 +7,6 @@
 #include "host/exports.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
-#include "state/sandbox.h"
 
 #include <errno.h>
 #include <paths.h>
@@ -75,11 +74,9 @@ static DEFINE_SPAWN_HOOK(hook_pidfd_spawnp, pidfd.spawnp, GIVES_PIDFD | SEARCHES
 
 void pidfd_spawn_install(void) {
   // clang-format on
-  if (host.obstacle || !(pidfd.getpid = dlsym(RTLD_NEXT, "pidfd_getpid"))) return;
-  if ((pidfd.spawn = dlsym(RTLD_NEXT, "pidfd_spawn")))
-    exports_divert(pidfd.spawn, hook_pidfd_spawn);
-  if ((pidfd.spawnp = dlsym(RTLD_NEXT, "pidfd_spawnp")))
-    exports_divert(pidfd.spawnp, hook_pidfd_spawnp);
+  if (host.obstacle || !(pidfd.getpid = host_next("pidfd_getpid"))) return;
+  if ((pidfd.spawn = host_next("pidfd_spawn"))) exports_divert(pidfd.spawn, hook_pidfd_spawn);
+  if ((pidfd.spawnp = host_next("pidfd_spawnp"))) exports_divert(pidfd.spawnp, hook_pidfd_spawnp);
 }
 
 /* A shell gets `environ`, which other threads may be using. If that lacks what the recorder needs,
@@ -87,7 +84,8 @@ void pidfd_spawn_install(void) {
 static Text recorded_command(const char *command) {
   image_ensure_started();
   if (!command || !settings.directory[0]) return (Text){0};
-  EnvironmentPlan plan = environment_plan(environ, !sandbox_forbids_recording());
+  HandedPaths handed;
+  EnvironmentPlan plan = launch_plan(&handed, environ, true);
   size_t bytes = plan_changes(&plan) ? environment_command_bytes(&plan, command) : 0;
   char *memory = bytes ? sys_map_anonymous(bytes) : NULL;
   if (!memory) return (Text){0};

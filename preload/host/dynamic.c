@@ -101,3 +101,11 @@ bool dynamic_imports(const struct link_map *module, const char *name) {
       return true;
   return false;
 }
+
+/* Those that name no symbol come first, and a large library has hundreds of thousands. */
+Relocations dynamic_relocations(const struct link_map *module, int table_tag, int size_tag) {
+  const ElfW(Rela) *first = dynamic_table(module, table_tag);
+  if (!first) return (Relocations){0};
+  return (Relocations){first + (table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0),
+                       first + dynamic_value(module, size_tag) / sizeof *first};
+}

@@ -22,6 +22,14 @@ typedef struct {
 } DynamicSymbols;
 
 DynamicSymbols dynamic_symbols(const struct link_map *module);
+
+typedef struct {
+  const ElfW(Rela) * first, *end;
+} Relocations;
+
+/* Those of one table that may name a symbol. */
+Relocations dynamic_relocations(const struct link_map *module, int table_tag, int size_tag);
+
 /* A part of those that holds the imports. */
 DynamicSymbols dynamic_unhashed(const struct link_map *module);
 

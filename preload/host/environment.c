@@ -2,6 +2,7 @@
 
 #include "common/settings/settings.h"
 #include "host/host.h"
+#include "state/image.h"
 #include "state/sandbox.h"
 
 #include <string.h>
@@ -37,22 +38,39 @@ static const char *after_entry(const char *entry) {
 }
 
 /* A different directory is a new recording, as by a `heapledger record` inside this one. */
-static bool needs_settings(const char *output) {
+static bool needs_settings(const char *output, const char *directory) {
   const char *given = settings.given_directory;
-  return !output || !*output || (given && given[0] != '/' && strcmp(output, given) == 0);
+  if (!output || !*output || this_image.joined || after_prefix(output, HANDED_PREFIX)) return true;
+  if (given && given[0] != '/' && strcmp(output, given) == 0) return true;
+  return directory != settings.directory && strcmp(output, settings.directory) == 0;
 }
 
-EnvironmentPlan environment_plan(char *const *chosen, bool preload) {
-  const char *list = variable_value(chosen, PRELOAD);
+static bool has_first(const char *list, const char *library) {
+  const char *rest = list ? after_prefix(list, library) : NULL;
+  return rest && strcspn(rest, SEPARATORS) == 0;
+}
+
+/* Another recorder's absolute path is that of a `heapledger record` inside this one. */
+static bool needs_preload(const char *list, const char *library) {
   const char *entry = find_recorder(list);
+  if (!library) return entry != NULL;
+  if (!entry || entry != list || *entry != '/') return true;
+  bool is_lent = after_prefix(library, HANDED_PREFIX) || after_prefix(entry, HANDED_PREFIX);
+  return is_lent && !has_first(list, library);
+}
+
+EnvironmentPlan environment_plan(char *const *chosen, const char *library, const char *directory) {
+  const char *list = variable_value(chosen, PRELOAD);
   return (EnvironmentPlan){
       .chosen = chosen,
-      .preload = preload,
-      .needs_settings = preload && needs_settings(variable_value(chosen, VARIABLE_OUTPUT)),
-      .needs_preload = preload ? !entry || entry != list || *entry != '/' : entry != NULL,
-      .needs_no_patch = preload && (settings.no_patch || sandbox_forbids_helpers()) &&
-                        !variable_value(chosen, VARIABLE_NO_PATCH),
-      .was_cleared = preload && !entry};
+      .library = library,
+      .directory = directory,
+      .needs_settings =
+          library && needs_settings(variable_value(chosen, VARIABLE_OUTPUT), directory),
+      .needs_preload = needs_preload(list, library),
+      .needs_no_patch = library && (settings.no_patch || sandbox_forbids_helpers()) &&
+                        (this_image.joined || !variable_value(chosen, VARIABLE_NO_PATCH)),
+      .was_cleared = library && !find_recorder(list)};
 }
 
 static size_t count_variables(char *const *environment) {
@@ -62,7 +80,7 @@ static size_t count_variables(char *const *environment) {
 }
 
 static size_t added_bytes(const EnvironmentPlan *plan) {
-  return ADDED_NAMES_BYTES + strlen(settings.directory) + strlen(host.recorder_path) +
+  return ADDED_NAMES_BYTES + strlen(plan->directory) + strlen(plan->library ?: "") +
          strlen(variable_value(plan->chosen, PRELOAD) ?: "");
 }
 
@@ -81,9 +99,9 @@ static void add_number(Text *text, const char *assignment, uint64_t value) {
   end_variable(text);
 }
 
-static void add_settings(Text *text) {
+static void add_settings(Text *text, const char *directory) {
   text_add(text, VARIABLE_OUTPUT "=");
-  text_add(text, settings.directory);
+  text_add(text, directory);
   end_variable(text);
   add_number(text, VARIABLE_NO_SCAN "=", settings.no_scan);
   add_number(text, VARIABLE_FREE_STACKS "=", settings.free_stacks);
@@ -100,8 +118,8 @@ static void add_preload(Text *text, const EnvironmentPlan *plan) {
   text_add(text, PRELOAD "=");
   size_t before = entry ? (size_t)(entry - list) : 0;
   if (before && !*rest) before--; /* Its separator. */
-  text_add(text, plan->preload ? host.recorder_path : "");
-  text_add(text, plan->preload && (before || *rest) ? ":" : "");
+  text_add(text, plan->library ?: "");
+  text_add(text, plan->library && (before || *rest) ? ":" : "");
   text_add_bytes(text, list, before);
   text_add(text, rest);
   end_variable(text);
@@ -109,7 +127,7 @@ static void add_preload(Text *text, const EnvironmentPlan *plan) {
 
 static Text added_variables(const EnvironmentPlan *plan, char *memory) {
   Text text = text_in(memory, added_bytes(plan));
-  if (plan->needs_settings) add_settings(&text);
+  if (plan->needs_settings) add_settings(&text, plan->directory);
   if (plan->needs_preload) add_preload(&text, plan);
   add_number(&text, VARIABLE_NO_PATCH "=", plan->needs_no_patch);
   add_number(&text, VARIABLE_INJECTED "=", plan->was_cleared);
@@ -117,7 +135,8 @@ static Text added_variables(const EnvironmentPlan *plan, char *memory) {
 }
 
 static bool is_replaced(const EnvironmentPlan *plan, const char *variable) {
-  return (plan->needs_settings && after_prefix(variable, VARIABLE_OUTPUT "=")) ||
+  const char *stale = this_image.joined ? VARIABLE_PREFIX : VARIABLE_OUTPUT "=";
+  return (plan->needs_settings && after_prefix(variable, stale)) ||
          (plan->needs_preload && after_prefix(variable, PRELOAD "="));
 }
 
@@ -164,6 +183,11 @@ static bool remove_recorder(char *list) {
   char *entry = (char *)find_recorder(list);
   if (entry) memmove(entry, after_entry(entry), strlen(after_entry(entry)) + 1);
   return *list != '\0';
+}
+
+void environment_withdraw(void) {
+  char *list = (char *)variable_value(environ, PRELOAD);
+  if (list) remove_recorder(list);
 }
 
 void environment_hide_injected(void) {

@@ -6,6 +6,7 @@
 #include "host/loader.h"
 
 #include <link.h>
+#include <linux/futex.h>
 #include <string.h>
 
 /* Pages of a module that have one protection, or no pages. */
@@ -58,6 +59,37 @@ void exports_overwrite(void *start, const void *bytes, size_t count) {
   window_close(window);
 }
 
+/* The kernel adds 0 to the word, and wakes nobody. */
+static bool is_writable(const void *word) {
+  return sys(futex, word, FUTEX_WAKE_OP_PRIVATE, 0, 0, word, FUTEX_OP(FUTEX_OP_ADD, 0, 0, 0)) >= 0;
+}
+
+/* The headers do not tell of a program's own mprotect, nor whether the loader has sealed it yet. */
+bool exports_exchange(uintptr_t *word, uintptr_t expected, uintptr_t value) {
+  bool is_sealed = !is_writable(word);
+  Window window = is_sealed ? window_open(word) : (Window){0};
+  bool exchanged = (!is_sealed || is_writable(word)) &&
+                   __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_SEQ_CST,
+                                               __ATOMIC_SEQ_CST);
+  if (is_sealed) window_close(window);
+  return exchanged;
+}
+
+enum { MAX_DEFERRED = 1024 };
+static Redirection deferred[MAX_DEFERRED];
+static size_t deferred_count;
+
+bool exports_defer(Redirection redirection) {
+  if (deferred_count == MAX_DEFERRED) return false;
+  deferred[deferred_count++] = redirection;
+  return true;
+}
+
+const Redirection *exports_deferred(size_t *count) {
+  *count = deferred_count;
+  return deferred;
+}
+
 static void overwrite(uintptr_t *word, uintptr_t value) {
   exports_overwrite(word, &value, sizeof value);
 }
@@ -92,16 +124,23 @@ static void rebind_slot(uintptr_t *slot, const Redirections *list) {
 
 static void rebind(const struct link_map *module, int table_tag, int size_tag,
                    const Redirections *list) {
-  const ElfW(Rela) *first = dynamic_table(module, table_tag);
-  size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
-  /* Those that name no symbol come first, and a large library has hundreds of thousands. */
-  for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++)
-    if (arch_relocation_is_address(ELF64_R_TYPE(first[i].r_info)))
-      rebind_slot((uintptr_t *)(module->l_addr + first[i].r_offset), list);
+  for (Relocations all = dynamic_relocations(module, table_tag, size_tag); all.first < all.end;
+       all.first++)
+    if (arch_relocation_is_address(ELF64_R_TYPE(all.first->r_info)))
+      rebind_slot((uintptr_t *)(module->l_addr + all.first->r_offset), list);
+}
+
+/* The library may have come from dlopen, and must not go. */
+static bool defer_all(const Redirection *redirections, size_t count) {
+  real.dlopen(module_at(redirections->function)->l_name, RTLD_LAZY | RTLD_NOLOAD);
+  for (size_t i = 0; i < count; i++)
+    if (!exports_defer(redirections[i])) return false;
+  return true;
 }
 
 bool exports_divert_all(const Redirection *redirections, size_t count) {
   if (!count) return true;
+  if (host.is_late) return defer_all(redirections, count);
   LoadedModule library = loader_module_at((uintptr_t)redirections->function);
   Redirections list = {redirections, redirections + count, library.span};
   Window window = window_open(redirections->symbol);

@@ -32,8 +32,34 @@ static bool is_stub(const void *function) {
          symbol->st_shndx == SHN_UNDEF;
 }
 
+static void *first_definition(const struct link_map *module, const struct link_map *end,
+                              const char *name) {
+  const void *function = NULL;
+  for (; module != end && !function; module = module->l_next)
+    function = dynamic_symbol(module, name);
+  return (void *)function;
+}
+
+/* The libraries up to the C library were all there at the start, in the order of lookups. */
+bool host_find_lateness(void) {
+  for (const struct link_map *module = _r_debug.r_map; module && module->l_ld != _DYNAMIC;
+       module = module->l_next)
+    host.is_late |= dynamic_symbol(module, "gnu_get_libc_version") != NULL;
+  return host.is_late;
+}
+
+/* After dlopen, only the recorder's own dependencies are next. The lookup keeps its find loaded. */
+void *host_next(const char *name) {
+  void *first = host.is_late ? dlsym(RTLD_DEFAULT, name) : NULL;
+  const struct link_map *module = first ? module_at(first) : NULL;
+  if (module == _r_debug.r_map)
+    first = first_definition(module->l_next, module_at(gnu_get_libc_version), name);
+  return first && module != module_at(host_next) ? first : dlsym(RTLD_NEXT, name);
+}
+
 bool host_calls_our(const char *symbol) {
   void *function = dlsym(RTLD_DEFAULT, symbol);
+  if (host.is_late && module_at(function) != _r_debug.r_map) return true;
   return span_has(host.recorder, (uintptr_t)function) || is_stub(function);
 }
 
@@ -51,11 +77,7 @@ static const struct link_map *find_malloc_owner(void) {
 /* dlsym() allocates when it fails, and before glibc 2.34 the first time too. That would start a
  * malloc of the program's own, which calls hooks that cannot forward yet, or has called us. */
 static void *next_without_loader(const char *name) {
-  const void *function = NULL;
-  for (const struct link_map *module = module_at(host_inspect)->l_next; module && !function;
-       module = module->l_next)
-    function = dynamic_symbol(module, name);
-  return (void *)function;
+  return first_definition(module_at(host_inspect)->l_next, NULL, name);
 }
 
 static Obstacle find_obstacle(void) {
@@ -78,7 +100,7 @@ static void find_modules(void) {
 /* dlvsym() passes over another preloaded library's hook, which has no version. dlsym() finds that,
  * but of libc's own it takes the oldest before glibc 2.36, and the newest since. */
 static void *next_of_version(const char *name, const char *version, const char *other) {
-  void *next = dlsym(RTLD_NEXT, name);
+  void *next = host_next(name);
   bool is_libcs =
       next == dlvsym(RTLD_NEXT, name, version) || next == dlvsym(RTLD_NEXT, name, other);
   return is_libcs ? dlvsym(RTLD_NEXT, name, version) : next;
@@ -95,8 +117,7 @@ void host_find_versions(void) {
 bool host_inspect(void) {
   bool finds_modules = loader_inspect();
   host.malloc_owner = finds_modules ? find_malloc_owner() : NULL;
-#define RESOLVE(name)                                                                              \
-  real.name = host.malloc_owner ? next_without_loader(#name) : dlsym(RTLD_NEXT, #name);
+#define RESOLVE(name) real.name = host.malloc_owner ? next_without_loader(#name) : host_next(#name);
   FORWARDED_FUNCTIONS(RESOLVE)
 #undef RESOLVE
   uintptr_t *initial_stack = __libc_stack_end;

@@ -56,6 +56,9 @@ typedef struct {
   Obstacle obstacle;
   /* The module whose malloc comes before ours, or NULL. It is an obstacle until it is diverted. */
   const struct link_map *malloc_owner;
+  /* dlopen has loaded the recorder, so only host/bindings.h leads calls to the hooks. The program's
+   * threads may be stopped anywhere outside the loader, so its code may not be changed. */
+  bool is_late;
   char **arguments, **first_environment;
 } Host;
 extern HIDDEN Host host;
@@ -67,7 +70,15 @@ bool host_inspect(void);
  * in. */
 void host_find_versions(void);
 
-/* Whether the program's calls of `symbol` come to the recorder. Calls the loader. */
+/* Sets `host.is_late`, and returns it. */
+bool host_find_lateness(void);
+
+/* What a hook of that name forwards to, or NULL: dlsym(RTLD_NEXT), as if the recorder had been
+ * preloaded. Calls the loader. */
+void *host_next(const char *name);
+
+/* Whether the program's calls of `symbol` come to the recorder, or can be led there. Calls the
+ * loader. */
 bool host_calls_our(const char *symbol);
 /* Undoes a failed lookup, so that the program's dlerror() does not report it. */
 void host_clear_loader_error(void);

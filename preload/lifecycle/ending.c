@@ -49,6 +49,13 @@ void image_exit(int status, bool orderly) {
   shield_end();
 }
 
+void image_detach(void) {
+  Resident now;
+  Stream *stream = take_last_sample(&now);
+  if (stream) stream_leave(stream);
+  image_stop((Trouble){.cause = STOP_DETACHED});
+}
+
 void image_before_exec(const char *program, Obstacle obstacle) {
   /* The scan would be lost, and a traced thread gains no privileges from a setuid program. */
   scan_await();
@@ -75,6 +82,6 @@ void image_after_failed_exec(void) {
 
 void image_after_failed_exit(void) {
   if (!this_process.recording || !atomic_exchange(&exiting, false)) return;
-  if (this_thread.stream) this_thread.stream->outlived_end = false;
+  if (own_stream()) own_stream()->outlived_end = false;
   image_after_failed_exec();
 }

@@ -1,4 +1,4 @@
-/* The end of an image's recording: by exit or by exec. */
+/* The end of an image's recording: by exit, by exec or by a detach. */
 #ifndef HEAPLEDGER_LIFECYCLE_ENDING_H
 #define HEAPLEDGER_LIFECYCLE_ENDING_H
 
@@ -12,6 +12,8 @@ void ending_start(void);
 void image_exit(int status, bool orderly);
 /* For an exit that was only expected. */
 void image_after_failed_exit(void);
+
+void image_detach(void);
 
 void image_before_exec(const char *program, Obstacle obstacle);
 void image_after_failed_exec(void);

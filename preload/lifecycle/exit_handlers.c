@@ -15,6 +15,12 @@ static void on_orderly_exit(int status, void *unused) {
   image_exit(status, true);
 }
 
+/* A recorder that came late would have its handler run before the program's. One that is registered
+ * while the destructors run comes after them all. */
+__attribute__((destructor)) static void on_unload(void) {
+  if (host.is_late && this_process.recording) real.on_exit(on_orderly_exit, NULL);
+}
+
 static void on_quick_exit(void) { image_exit(quick_exit_status, false); }
 
 static void on_fork_in_parent(void) {
@@ -32,7 +38,7 @@ void exit_handlers_register(void) {
   static atomic_flag registered = ATOMIC_FLAG_INIT;
   if (!this_process.recording || atomic_flag_test_and_set(&registered)) return;
   internal_begin();
-  real.on_exit(on_orderly_exit, NULL);
+  if (!host.is_late) real.on_exit(on_orderly_exit, NULL);
   (void)at_quick_exit(on_quick_exit);
   pthread_atfork(NULL, on_fork_in_parent, NULL);
   internal_end();

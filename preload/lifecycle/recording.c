@@ -1,6 +1,7 @@
 #include "lifecycle/recording.h"
 
 #include "common/file/directory.h"
+#include "common/os/proc.h"
 #include "common/os/sys.h"
 #include "common/settings/settings.h"
 #include "divert/diverted.h"
@@ -20,6 +21,7 @@
 #include "lifecycle/self_scan.h"
 #include "stack/generated.h"
 #include "stack/modules.h"
+#include "stack/runtimes.h"
 #include "state/image.h"
 #include "state/memory.h"
 #include "state/warning.h"
@@ -46,6 +48,7 @@ static void describe_allocators(void) {
 static uint32_t process_flags(void) {
   return (settings.free_stacks ? PROCESS_FREE_STACKS : 0) |
          (settings.no_scan ? PROCESS_NO_EXIT_SCAN : 0) | allocator_flags() |
+         (this_image.joined ? PROCESS_ALREADY_RUNNING : 0) |
          (buffers_are_shared() ? 0 : PROCESS_PRIVATE_BUFFERS) |
          (trace_exists_of(header.parent_pid) ? PROCESS_PARENT_TRACED : 0);
 }
@@ -89,13 +92,15 @@ static Trouble open_recording(void) {
     image_stop(trouble);
     return (Trouble){0}; /* It has said why. */
   }
-  this_process.recording = true;
+  this_process.recording = this_image.era;
   describe_allocators();
   if (header.obstacle) end_untraced();
   return trouble;
 }
 
 static Trouble open_directory(void) {
+  const char *handed = after_prefix(settings.directory, HANDED_PREFIX);
+  if (handed) return io_trouble(descriptors_take_handed((int)parse_number(&handed, 10)));
   int fd = directory_open(settings.directory, settings.given_directory != NULL);
   if (fd >= 0) descriptor_adopt(FILE_DIRECTORY, fd, "");
   return io_trouble(fd);
@@ -116,15 +121,16 @@ static void restate(void) {
   pause_start_image();
 }
 
-void recording_start(void) {
+Trouble recording_start(void) {
+  this_image.era++;
   describe_program();
   header.sample_bytes = settings.sample_bytes;
   pause_apply_settings();
   order_start();
   Trouble trouble = open_directory();
   if (!trouble.cause) trouble = open_recording();
-  if (trouble.cause) warn_of_trouble("not recording", trouble);
   restate();
+  return trouble;
 }
 
 void recording_describe_modules(void) {
@@ -133,11 +139,8 @@ void recording_describe_modules(void) {
   rules_define_modules();
 }
 
-static void leave_parent(void) {
-  /* Only a fork in a signal handler leaves a hook to return into. */
-  bool in_use = this_thread.stream && this_thread.stream->busy;
-  own_page_after_fork();
-  sampling_after_fork();
+/* What a forked child and a detached process both do. `in_use`: a hook may yet be returned into. */
+static void leave_recording(bool in_use) {
   owners_after_fork(in_use);
   buffers_after_fork(in_use);
   trace_after_fork();
@@ -145,26 +148,46 @@ static void leave_parent(void) {
   memory_after_fork(in_use);
 }
 
+static void unmap_head(BuffersHead *head) {
+  if (head) sys(munmap, head, BUFFERS_HEAD_BYTES);
+}
+
+void recording_release(void) {
+  bool in_use = any_thread_is_in_hook();
+  this_image.era++;
+  unmap_head(buffers_leave_head());
+  leave_recording(in_use);
+  descriptors_release();
+  space_release();
+  sampling_release();
+  runtimes_forget_all();
+}
+
+static void leave_parent(void) {
+  own_page_after_fork();
+  sampling_after_fork();
+  /* Only a fork in a signal handler leaves a hook to return into. */
+  leave_recording(own_stream() && own_stream()->busy);
+}
+
 static void open_childs_recording(void) {
-  BuffersHead *parents = buffers_are_shared() ? buffers_head : NULL;
   bool was_recording = definitions && buffers_head->state != RECORDER_STOPPED && !header.obstacle;
+  BuffersHead *parents = buffers_leave_head();
   this_image.inherited_heap = image_has_heap();
   this_image.forked = true;
   header.forked_from = header.id;
   header.fork_cut = order_at_fork();
-  header.forking_tid = this_thread.stream ? this_thread.stream->buffer->tid : 0;
+  header.forking_tid = own_stream() ? own_stream()->buffer->tid : 0;
   leave_parent();
-  if (!was_recording) return;
 
-  Trouble trouble = open_recording();
+  Trouble trouble = was_recording ? open_recording() : (Trouble){0};
   if (trouble.cause) warn_of_trouble("not recording a forked child", trouble);
   if (this_process.recording) own_suppressions_record();
-  if (!parents) return;
-  if (trouble.cause) {
+  if (parents && trouble.cause) {
     parents->untraced_child_errno = (uint32_t)trouble.error;
     parents->untraced_children++;
   }
-  sys(munmap, parents, BUFFERS_HEAD_BYTES);
+  unmap_head(parents);
 }
 
 void recording_continue_in_child(void) {

@@ -3,8 +3,13 @@
 #ifndef HEAPLEDGER_LIFECYCLE_RECORDING_H
 #define HEAPLEDGER_LIFECYCLE_RECORDING_H
 
-/* Starts as `settings` say, or warns why it cannot. */
-void recording_start(void);
+#include "file/space.h"
+
+/* Starts as `settings` say. */
+Trouble recording_start(void);
+/* Gives back the memory and descriptors of one that has stopped, or failed to start, so that
+ * another can follow. No thread may be inside the recorder, unless it has entered a stream. */
+void recording_release(void);
 
 /* Adds what needs every module to be loaded and ready to be called. Calls the loader. */
 void recording_describe_modules(void);

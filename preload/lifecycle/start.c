@@ -8,16 +8,21 @@
 #include "state/sandbox.h"
 #include "state/warning.h"
 
-static bool installed; /* By this process, or one that it was forked from. */
+static bool installed, works; /* By this process, or one that it was forked from. */
 
-static void start_program(void) {
+bool image_install(void) {
+  if (!installed) works = hooks_install();
   installed = true;
-  if (!hooks_install()) return;
+  return works;
+}
+
+/* A recorder that came late waits for its orders. */
+static void start_program(void) {
+  if (host_find_lateness() || !image_install()) return;
   const char *bad = settings_read(environ ?: host.first_environment, host.arguments[0] ?: "");
-  if (bad)
-    warn_once("not recording: this variable's value is not understood", bad, 0);
-  else
-    recording_start();
+  if (bad) warn_once("not recording: this variable's value is not understood", bad, 0);
+  Trouble trouble = bad ? (Trouble){0} : recording_start();
+  if (trouble.cause) warn_of_trouble("not recording", trouble);
 }
 
 static void start_child(void) {

@@ -19,6 +19,9 @@ static inline Stream *stream_start_and_enter(void) {
   return stream_enter();
 }
 
+/* hooks_install(), unless that is done. A program's start and `attach` both go through it. */
+bool image_install(void);
+
 /* Defined in hooks/install.c. It is the one call from a layer into a higher one: a hook is what
  * sets off the start. Returns false, with a warning, if the hooks can only forward. */
 bool hooks_install(void);

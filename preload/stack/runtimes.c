@@ -78,6 +78,8 @@ void runtimes_forget(const void *handle) {
   if (v8 == handle) v8 = NULL;
 }
 
+void runtimes_forget_all(void) { jvm = v8 = NULL; }
+
 GoFunction runtimes_go_function(uintptr_t address) {
   const GoTable *table = go_table_at(address);
   return table ? go_table_function(table, go_table_find(table, address)) : (GoFunction){.name = ""};

@@ -14,6 +14,7 @@
 /* These three are for one thread at a time. The segments are the module's. */
 void runtimes_note(const LoadedModule *module, const ElfW(Phdr) * first, const ElfW(Phdr) * end);
 void runtimes_forget(const void *handle);
+void runtimes_forget_all(void);
 /* For a return address in a module that was noted, where no unwind information leads on. */
 StepRule runtimes_rule(const LoadedModule *module, uintptr_t ip);
 

@@ -6,11 +6,17 @@
 #include "common/os/compiler.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
   int pid;
   bool forked;
   bool inherited_heap; /* An image that it was forked from has recorded an allocation. */
+  bool joined;         /* `attach` began the recording, here or before a fork. */
+  bool detached;
+  /* Rises when a recording begins and when its memory is given back, but not at a fork. No thread
+   * can reach another's thread-local data, so each notes the era that its own is from. */
+  uint32_t era;
 } ImageIdentity;
 extern HIDDEN ImageIdentity this_image;
 

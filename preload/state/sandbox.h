@@ -2,15 +2,7 @@
 #ifndef HEAPLEDGER_STATE_SANDBOX_H
 #define HEAPLEDGER_STATE_SANDBOX_H
 
-#include <stdbool.h>
-
-typedef enum {
-  SANDBOX_NO_HELPERS = 1,
-  SANDBOX_NO_RECORDING = 2,
-  SANDBOX_NO_FINISHING = 4,
-  SANDBOX_NO_UNLOCKING = 8,
-  SANDBOX_NO_SHMCTL = 16,
-} SandboxBans;
+#include "common/pause/bans.h"
 
 void sandbox_ban(SandboxBans added);
 

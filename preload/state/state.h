@@ -12,7 +12,7 @@ typedef struct Stream Stream;
 
 /* The kernel zeroes this page in a forked child, also one that skipped the atfork handlers. */
 typedef struct {
-  _Alignas(LARGEST_PAGE_BYTES) _Atomic bool recording;
+  _Alignas(LARGEST_PAGE_BYTES) _Atomic uint32_t recording; /* The era (state/image.h), or else 0. */
   _Atomic bool started;     /* This image has tried to start recording. */
   _Atomic uint32_t unloads; /* How often code that was seen in stacks has gone away. */
   _Alignas(CACHE_LINE_BYTES) _Atomic uintptr_t baton; /* See stream/order.h. */
@@ -52,6 +52,8 @@ typedef union {
     uint64_t sample_credit; /* Bytes that it may allocate before its next sample; else 0. */
     uint32_t category;      /* Of its innermost category scope, or 0. */
     uint32_t internal;      /* Above 0 while the recorder calls a library that may allocate. */
+    uint32_t stream_era;    /* That of `ready` and `stream`. In any other they lead nowhere. */
+    uint32_t sampling_era;  /* That of `sample_credit`. */
     Stream *stream;
     uint64_t random;
     uint64_t saved_credit; /* `sample_credit`, while `internal` is above 0. */
@@ -64,6 +66,12 @@ typedef union {
 } ThreadState;
 _Static_assert(sizeof(ThreadState) == THREAD_STATE_BYTES, "give it one more unit");
 extern HIDDEN THREAD_LOCAL ThreadState this_thread;
+
+/* Whether hooks have only to pass calls on, as after a detach. */
+ALWAYS_INLINE bool is_idle(void) {
+  return !atomic_load_explicit(&this_process.recording, memory_order_relaxed) &&
+         atomic_load_explicit(&this_process.started, memory_order_relaxed) && !this_thread.internal;
+}
 
 /* An address range. */
 typedef struct {

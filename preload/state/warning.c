@@ -26,6 +26,16 @@ static void discard_pending(int signal_number) {
   sys(rt_sigtimedwait, &set, NULL, &(struct timespec){0}, sizeof set);
 }
 
+void warning_explain(Text *text, const char *why, int error) {
+  text_add(text, why);
+  if (!error) return;
+  text_add(text, " (");
+  const char *description = describe_error(error);
+  text_add(text, description ?: "errno ");
+  if (!description) text_add_number(text, (uint64_t)error, 10);
+  text_add(text, ")");
+}
+
 void warn_once(const char *what, const char *why, int error) {
   if (atomic_flag_test_and_set(&warned) || !stderr_is_original()) return;
   static char line[512];
@@ -33,14 +43,7 @@ void warn_once(const char *what, const char *why, int error) {
   text_add(&text, "heapledger: ");
   text_add(&text, what);
   text_add(&text, ": ");
-  text_add(&text, why);
-  if (error) {
-    text_add(&text, " (");
-    const char *description = describe_error(error);
-    text_add(&text, description ?: "errno ");
-    if (!description) text_add_number(&text, (uint64_t)error, 10);
-    text_add(&text, ")");
-  }
+  warning_explain(&text, why, error);
   text_add(&text, "\n");
 
   shield_begin();

@@ -18,7 +18,7 @@ void closing_start(void) {
   closing = false;
 }
 
-void warn_of_trouble(const char *what, Trouble trouble) {
+const char *trouble_text(Trouble trouble) {
   static const char *const reasons[] = {
       [STOP_IO_ERROR] = "cannot write in the recording's directory",
       [STOP_DISK_NEARLY_FULL] = "the disk is nearly full",
@@ -29,7 +29,11 @@ void warn_of_trouble(const char *what, Trouble trouble) {
       [STOP_NO_MEMORY] = "out of memory",
       [STOP_SANDBOXED] = "the program's seccomp filter does not allow the recorder's system calls",
   };
-  warn_once(what, reasons[trouble.cause], trouble.error);
+  return reasons[trouble.cause];
+}
+
+void warn_of_trouble(const char *what, Trouble trouble) {
+  warn_once(what, trouble_text(trouble), trouble.error);
 }
 
 /* Call it after taking the cut and before writing: a free that is not noted is then published. */
@@ -66,12 +70,13 @@ static Trouble write_end(void) {
 
 static void stop_locked(Trouble trouble) {
   end = (End){.reason = END_STOPPED, .status = trouble.cause, .error = trouble.error};
+  if (trouble.cause == STOP_DETACHED) end = (End){.reason = END_DETACHED};
   end.cut = order_present(); /* While every thread still records all that it does. */
   this_process.recording = false;
   buffers_head->stop_cause = trouble.cause;
   buffers_head->stop_errno = (uint32_t)trouble.error;
   buffers_head->state = RECORDER_STOPPED;
-  warn_of_trouble("recording stops here", trouble);
+  if (end.reason != END_DETACHED) warn_of_trouble("recording stops here", trouble);
 
   bool all_written = !write_streams(&end.cut).cause;
   if (!all_written && buffers_are_shared()) return; /* The buffers file has the rest. */

@@ -15,6 +15,7 @@ void image_end(End how);
 
 /* Stops for good, with one warning. The caller holds no stream's lock. */
 void image_stop(Trouble trouble);
+const char *trouble_text(Trouble trouble);
 void warn_of_trouble(const char *what, Trouble trouble);
 
 /* For the exiting thread: writes out the events that it has had since the end was recorded. */

@@ -10,7 +10,10 @@ enum {
 
 static bool use_cycles;
 
-void order_start(void) { use_cycles = clock_cycles_agree(); }
+void order_start(void) {
+  use_cycles = clock_cycles_agree();
+  this_process.baton = 0;
+}
 
 static uint64_t take_stamp(void) {
   return likely(use_cycles) ? arch_cycles() : atomic_fetch_add(&this_process.order_counter, 1) + 1;

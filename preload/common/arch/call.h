@@ -7,8 +7,9 @@
 
 enum { CALL_ARGUMENTS = 6, NO_CALL = -1 };
 
-/* The kernel's own code for "restart, unless a signal handler runs first". */
-enum { RESTART_WITHOUT_HANDLER = 514 };
+/* The kernel's own results for a call that it will restart. The middle one holds only if no signal
+ * handler runs first, and the last goes on from what the kernel has remembered. */
+enum { RESTART_FIRST = 512, RESTART_WITHOUT_HANDLER = 514, RESTART_BY_BLOCK = 516 };
 
 typedef struct {
   long number;

@@ -4,6 +4,7 @@
 #include "common/os/sys.h"
 #include "common/os/text.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -40,6 +41,58 @@ int directory_open_for_user(int directory, uid_t user) {
   int fd = sys_open(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
   if (made && fd >= 0) sys(fchownat, fd, "", user, -1, AT_EMPTY_PATH);
   return fd;
+}
+
+static bool has_mode(const char *path, mode_t wanted) {
+  struct stat status = {0};
+  return sys(newfstatat, AT_FDCWD, path, &status, 0) == 0 && status.st_mode & wanted;
+}
+
+bool path_is_open_to_all(const char *path) {
+  char way[PATH_MAX];
+  Text text = TEXT_IN(way);
+  for (const char *letter = path; *letter; letter++) {
+    text_add_bytes(&text, letter, 1);
+    if (*letter == '/' && !has_mode(way, S_IXOTH)) return false;
+  }
+  return has_mode(path, S_IROTH);
+}
+
+static long copy_file(const char *path, int to) {
+  char piece[PATH_MAX];
+  int from = sys_open(AT_FDCWD, path, O_RDONLY);
+  if (from < 0) return from;
+  long error = 0;
+  for (long done = 0, bytes = 1; bytes && !error; done += bytes) {
+    bytes = sys(pread64, from, piece, sizeof piece, done);
+    error = bytes < 0 ? bytes : sys_write_all(to, piece, (size_t)bytes);
+  }
+  sys(close, from);
+  return error;
+}
+
+/* The directory may be another user's, so no link is followed. Only it keeps others out. */
+int directory_add_recorder(int directory, const char *library) {
+  enum { OPEN_FOLDER = 0755, OPEN_FILE = 0644 };
+  long error = sys(mkdirat, directory, RECORDER_FOLDER, S_IRWXU);
+  if (error) return error == -EEXIST ? 0 : (int)error;
+  int folder = sys_open(directory, RECORDER_FOLDER, O_DIRECTORY | O_NOFOLLOW);
+  if (folder < 0) return folder;
+  int fd = directory_create_file(folder, RECORDER_NAME, O_WRONLY);
+  error = fd < 0 ? fd : copy_file(library, fd);
+  if (!error) error = sys(fchmod, fd, OPEN_FILE) ?: sys(fchmod, folder, OPEN_FOLDER);
+  if (fd >= 0) sys(close, fd);
+  sys(close, folder);
+  if (error) directory_remove_recorder(directory);
+  return (int)error;
+}
+
+void directory_remove_recorder(int directory) {
+  int folder = sys_open(directory, RECORDER_FOLDER, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  if (folder < 0) return;
+  sys(unlinkat, folder, RECORDER_NAME, 0);
+  sys(close, folder);
+  sys(unlinkat, directory, RECORDER_FOLDER, AT_REMOVEDIR);
 }
 
 int directory_create_file(int directory, const char *name, int flags) {

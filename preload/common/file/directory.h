@@ -15,6 +15,14 @@ int directory_open(char *path, bool chose);
 /* Opens the subdirectory that belongs to `user`, first making it if need be. */
 int directory_open_for_user(int directory, uid_t user);
 
+/* Whether any user may read the file at this absolute path, by the modes on the way to it. */
+bool path_is_open_to_all(const char *path);
+
+/* Puts a RECORDER_COPY of `library` in the directory, unless it has one. Returns 0 or minus an
+ * errno. */
+int directory_add_recorder(int directory, const char *library);
+void directory_remove_recorder(int directory);
+
 /* Creates a private file that did not exist. Returns a descriptor or minus an errno. */
 int directory_create_file(int directory, const char *name, int flags);
 

@@ -3,6 +3,7 @@
 #include "common/os/compiler.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stddef.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -123,6 +124,28 @@ CallFate call_fate(const CutCall *cut, bool was_asleep) {
   bool may_be_short =
       transfer ? transfer_may_be_short(cut, transfer) : wait_may_be_short(cut, was_asleep);
   return may_be_short ? CALL_FINISH : CALL_WHOLE;
+}
+
+static bool waits_for_lock(const Call *call) {
+  enum { CONTENDED = 2 };
+  return (call->argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && (int)call->argument[2] == CONTENDED;
+}
+
+bool call_is_wait(const CutCall *cut) {
+  bool slept =
+      cut->result == -EINTR || (cut->result <= -RESTART_FIRST && cut->result >= -RESTART_BY_BLOCK);
+  switch (cut->call.number) {
+  case SYS_futex: return slept && !waits_for_lock(&cut->call);
+  case SYS_read:
+  case SYS_pread64: return slept; /* malloc reads the system's settings. */
+  case SYS_clone:
+  case SYS_fork: return false;
+  case SYS_poll:
+  case SYS_ppoll:
+  case SYS_select:
+  case SYS_pselect6: return true;
+  default: return slept || call_wait_kind(&cut->call) || call_transfer_kind(&cut->call);
+  }
 }
 
 bool call_is_delicate(const Call *call, bool with_finisher, bool takes_control) {

@@ -60,6 +60,10 @@ typedef enum {
 /* `was_asleep` says that the stop is known to be what woke it. */
 CallFate call_fate(const CutCall *cut, bool was_asleep);
 
+/* Whether it waits for the outside world, or for another thread's work. The C library makes no such
+ * call while it holds a lock of its allocator or loader. */
+bool call_is_wait(const CutCall *cut);
+
 /* Whether a thread that sleeps in this call could tell that it had been stopped. `takes_control`
  * is for a recvmsg that has room for control messages. */
 bool call_is_delicate(const Call *call, bool with_finisher, bool takes_control);

@@ -21,6 +21,11 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-e
 /* With a uid, it names a subdirectory for the images that are forked after root became that user.
  */
 #define USER_DIRECTORY_PREFIX "user."
+/* A copy of the recorder, for processes that cannot read the original. It is hidden as the buffers
+ * are, and for the same reason. */
+#define RECORDER_FOLDER ".recorder"
+#define RECORDER_NAME "libheapledger.so"
+#define RECORDER_COPY RECORDER_FOLDER "/" RECORDER_NAME
 
 /* The first frame of a trace holds these 10 bytes, the version as a varint, and RECORD_PROCESS. */
 #define TRACE_MAGIC "heapledger"

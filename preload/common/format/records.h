@@ -105,7 +105,14 @@ typedef enum {
   OBSTACLE_OWN_MALLOC,
 } Obstacle;
 
-typedef enum { END_EXIT = 1, END_EXEC, END_STOPPED, END_UNTRACED, END_SCANNED = 6 } EndReason;
+typedef enum {
+  END_EXIT = 1,
+  END_EXEC,
+  END_STOPPED,
+  END_UNTRACED,
+  END_DETACHED,
+  END_SCANNED
+} EndReason;
 
 typedef enum {
   STOP_IO_ERROR = 1,
@@ -116,6 +123,7 @@ typedef enum {
   STOP_SANDBOXED,
   STOP_EMPTIED, /* Nothing can be read without the header, so there is no use in going on. */
   STOP_KEEP,
+  STOP_DETACHED, /* Only in the buffers file: the trace has END_DETACHED. */
 } StopCause;
 
 /* What the recorder knows that it missed. */

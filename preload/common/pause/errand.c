@@ -9,16 +9,21 @@
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EAGER_LOOKS = 64, LOOKS_PER_CHECK = 64 };
 
-/* Returns false once the thread is gone. wait4 would not tell that of a main thread. */
-static bool await_stop(Pause *pause, Thread *thread, siginfo_t *stop) {
+/* wait4 would not tell of the end of a main thread. */
+static bool is_gone(Pause *pause, const Thread *thread) {
+  Thread now = *thread;
+  thread_read_status(pause, &now);
+  return now.hold == HOLD_GONE || now.tracer != sys(getpid);
+}
+
+static long await_stop(Pause *pause, const Thread *thread, siginfo_t *stop, uint64_t deadline) {
   for (unsigned looks = 1; sys(ptrace, PTRACE_GETSIGINFO, thread->tid, 0, stop) != 0; looks++) {
     if (looks > EAGER_LOOKS) pause_nap();
     if (looks % LOOKS_PER_CHECK) continue;
-    Thread now = *thread;
-    thread_read_status(pause, &now);
-    if (now.hold == HOLD_GONE || now.tracer != sys(getpid)) return false;
+    if (is_gone(pause, thread)) return -ESRCH;
+    if (pause_now() > deadline) return -ETIMEDOUT;
   }
-  return true;
+  return 0;
 }
 
 static bool is_event(const siginfo_t *stop) {
@@ -30,17 +35,19 @@ static int signal_to_pass(const siginfo_t *stop) {
   return is_event(stop) || stop->si_code == SYSTEM_CALL_STOP ? 0 : stop->si_signo;
 }
 
-static bool run_to_end_of_call(Pause *pause, Thread *thread) {
-  enum { ENTRY_AND_EXIT = 2 };
+/* A thread in a frozen cgroup can be stopped, but never gets as far as the call. */
+static long run_to_end_of_call(Pause *pause, Thread *thread) {
+  enum { ENTRY_AND_EXIT = 2, START_PATIENCE_NS = 2 * NS_PER_SECOND };
   siginfo_t stop = {.si_code = SYSTEM_CALL_STOP};
-  for (int seen = 0; seen < ENTRY_AND_EXIT; seen += stop.si_code == SYSTEM_CALL_STOP) {
+  long error = 0;
+  for (int seen = 0; !error && seen < ENTRY_AND_EXIT; seen += stop.si_code == SYSTEM_CALL_STOP) {
     sys(ptrace, PTRACE_SYSCALL, thread->tid, 0, signal_to_pass(&stop));
-    if (!await_stop(pause, thread, &stop)) return false;
+    error = await_stop(pause, thread, &stop, seen ? UINT64_MAX : pause_now() + START_PATIENCE_NS);
   }
-  return true;
+  return error;
 }
 
-static void block_signals(const Thread *thread, uint64_t signals) {
+void errand_block_signals(const Thread *thread, uint64_t signals) {
   sys(ptrace, PTRACE_SETSIGMASK, thread->tid, sizeof signals, &signals);
 }
 
@@ -58,26 +65,39 @@ SavedThread *errand_prepare(Pause *pause, Thread *thread, uint64_t loan_bytes, l
   return *error ? NULL : &saved;
 }
 
-/* The mask goes first: should the tracer die next, the way back restores the rest. */
-bool errand_take_back(Pause *pause, Thread *thread, const SavedThread *saved) {
-  siginfo_t stop = {.si_code = SYSTEM_CALL_STOP};
-  do {
-    sys(ptrace, PTRACE_INTERRUPT, thread->tid, 0, 0);
+bool errand_keep_going(Pause *pause, Thread *thread) {
+  siginfo_t stop = {0};
+  if (sys(ptrace, PTRACE_GETSIGINFO, thread->tid, 0, &stop) == 0)
     sys(ptrace, PTRACE_CONT, thread->tid, 0, signal_to_pass(&stop));
-    if (!await_stop(pause, thread, &stop)) return false;
-  } while (!is_event(&stop));
+  return !is_gone(pause, thread);
+}
+
+bool errand_halt(Pause *pause, Thread *thread) {
+  siginfo_t stop = {0};
+  for (bool stopped = sys(ptrace, PTRACE_GETSIGINFO, thread->tid, 0, &stop) == 0;
+       !stopped || !is_event(&stop); stopped = true) {
+    sys(ptrace, PTRACE_INTERRUPT, thread->tid, 0, 0);
+    if (stopped) sys(ptrace, PTRACE_CONT, thread->tid, 0, signal_to_pass(&stop));
+    if (await_stop(pause, thread, &stop, UINT64_MAX)) return false;
+  }
   thread->job_stopped = stop.si_signo != SIGTRAP;
-  block_signals(thread, saved->blocked_signals);
+  return true;
+}
+
+/* The mask goes first: should the tracer die next, the way back restores the rest. */
+bool errand_restore(const Thread *thread, const SavedThread *saved) {
+  errand_block_signals(thread, saved->blocked_signals);
   return cpu_restore(saved);
 }
 
 static long run(Pause *pause, Thread *thread, const SavedThread *saved, const Call *call) {
   if (!cpu_start_system_call(saved, call)) return -ESRCH;
-  block_signals(thread, UINT64_MAX);
-  Stop end;
-  bool done = run_to_end_of_call(pause, thread) && cpu_read_stop(thread->tid, &end) &&
-              errand_take_back(pause, thread, saved);
-  return done ? end.cut.result : -ESRCH;
+  errand_block_signals(thread, UINT64_MAX);
+  Stop end = {0};
+  long error = run_to_end_of_call(pause, thread);
+  if (!error) cpu_read_stop(thread->tid, &end);
+  if (!errand_halt(pause, thread) || !errand_restore(thread, saved)) return -ESRCH;
+  return error ?: end.cut.result;
 }
 
 static long make_call(Pause *pause, Thread *thread, Call call, bool clones) {

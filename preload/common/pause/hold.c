@@ -149,7 +149,10 @@ static void finish(Pause *pause, Thread *thread, const Stop *stop) {
 }
 
 static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
-  if (cpu_tell_attempt(thread->tid, stop)) return;
+  thread->was_waiting = true;
+  thread->was_finishing = cpu_tell_attempt(thread->tid, stop);
+  if (thread->was_finishing) return;
+  thread->was_waiting = call_is_wait(&stop->cut);
   thread->time_left = call_time_left(&stop->cut);
   thread->stopped_at = pause_now();
   if (call_fate(&stop->cut, true) == CALL_WHOLE) return;
@@ -166,6 +169,8 @@ static void note_stop(Pause *pause, Thread *thread, int signal) {
   Stop stop;
   if (!cpu_read_stop(thread->tid, &stop)) return;
   thread->stack_pointer = stop.stack_pointer;
+  thread->instruction = stop.instruction;
+  thread->was_waiting = thread->was_finishing = false;
   /* What job control has interrupted stays so. */
   if (!thread->job_stopped && stop.cut.call.number != NO_CALL) mend_call(pause, thread, &stop);
 }

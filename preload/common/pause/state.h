@@ -33,7 +33,7 @@ typedef enum {
   PAUSE_UNREADABLE, /* /proc does not show the process. */
 } PauseStatus;
 
-typedef enum { HOLD_NONE, HOLD_SEIZED, HOLD_STOPPING, HOLD_STOPPED, HOLD_GONE } Hold;
+typedef enum { HOLD_NONE, HOLD_SEIZED, HOLD_STOPPING, HOLD_STOPPED, HOLD_VISITING, HOLD_GONE } Hold;
 
 typedef struct {
   int tid;       /* As the tracer's /proc names it. */
@@ -49,6 +49,9 @@ typedef struct {
   uint64_t sleeps;        /* Of those, how often by choice. */
   Call call;              /* What it was last seen asleep in. */
   uint64_t stack_pointer; /* As it was found, or 0. */
+  uint64_t instruction;   /* The same, if it is stopped. */
+  bool was_waiting;       /* It was stopped in a call_is_wait(). */
+  bool was_finishing;     /* That call was its finisher's. */
   uint64_t thread_pointer;
   uint64_t asleep_since;   /* A time by which that call had begun, or 0. */
   uint64_t waited_address; /* Where its finisher is to be told how long ago that is, or 0. */

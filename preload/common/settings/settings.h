@@ -19,6 +19,9 @@
 #define VARIABLE_KEEP VARIABLE_PREFIX "KEEP"
 #define VARIABLE_MAX_SIZE VARIABLE_PREFIX "MAX_SIZE"
 
+/* The path by which a process reaches a directory that it was handed as a descriptor. */
+#define HANDED_PREFIX "/proc/thread-self/fd/"
+
 typedef struct {
   uint64_t sample_bytes; /* 0: record every block. */
   bool free_stacks, no_scan, no_patch;

@@ -42,6 +42,9 @@ __asm__(".pushsection .text.entries, \"ax\", @progbits\n .balign 8\n"
         "4: lea finisher_signature(%rip), %rdi\n mov 312(%rsp), %rsi\n"
         "mov $11, %eax\n notrack jmp *16(%rsp)\n" /* munmap */
 
+        /* rdi is a Visit, and rbx the WayBack. */
+        LABEL(visit_entry) "call visit_run@PLT\n mov %rbx, %rsp\n jmp 4b\n"
+
         LABEL(return_from_handler) "mov $15, %eax\n syscall\n" /* rt_sigreturn */
         ".popsection");
 // clang-format on

@@ -41,7 +41,8 @@ enum { FINISHER_STACK_BYTES = 1024 }; /* More than it needs, with the frame and 
 
 #pragma GCC visibility push(hidden)
 extern const uint64_t finisher_signature[SIGNATURE_WORDS];
-extern const char finisher_landing[], attempt_return[], attempt_landing[], loan_return[];
+extern const char finisher_landing[], attempt_return[], attempt_landing[], loan_return[],
+    visit_entry[];
 void return_from_handler(void);
 #pragma GCC visibility pop
 

@@ -2,6 +2,7 @@
 
 #include "common/arch/syscall.h"
 #include "entries.h"
+#include "scan_cpu.h"
 
 #include <cpuid.h>
 #include <errno.h>
@@ -11,7 +12,6 @@
 
 enum { USER_CODE_SEGMENT = 0x33, SHADOW_STACK_REGISTERS = 0x204, SYSCALL_BYTES = 2 };
 enum { FRAME_HAS_XSAVE = 1, FRAME_HAS_STACK_SEGMENT = 2 };
-enum { RESTART_FIRST = 512, RESTART_BY_BLOCK = 516 }; /* The kernel's own results. */
 
 /* The layout that XSAVE writes. */
 enum { SOFTWARE_AT = 464, LEGACY_BYTES = 512, XSAVE_LEAST_BYTES = 576, XSAVE_ALIGNMENT = 64 };
@@ -170,6 +170,17 @@ bool cpu_start_system_call(const SavedThread *saved, const Call *call) {
   return set_registers(saved, &r);
 }
 
+bool cpu_start_visit(const SavedThread *saved, uint64_t loan, uint64_t visit) {
+  enum { DIRECTION_FLAG = 0x400, STACK_ALIGNMENT = 16 };
+  CpuRegisters r = registers_at(saved, label_in(loan, visit_entry));
+  r.orig_rax = (uint64_t)NO_CALL;
+  r.eflags &= ~(uint64_t)DIRECTION_FLAG;
+  r.rbx = saved->way_back;
+  r.rdi = visit;
+  r.rsp = visit & -STACK_ALIGNMENT;
+  return set_registers(saved, &r);
+}
+
 /* The finisher makes the call, so the way back must lead behind it. */
 uint64_t cpu_enter_lent_finisher(const SavedThread *saved, uint64_t loan, const Stop *stop) {
   uint64_t place = saved->way_back + offsetof(WayBack, registers.rip);
@@ -188,4 +199,20 @@ bool cpu_prepare_clone(const SavedThread *saved, uint64_t flags, Call *call) {
   uint64_t stack = saved->way_back - sizeof way_out;
   *call = (Call){SYS_clone, {flags, stack}};
   return write_stack(saved->tid, stack, &way_out, sizeof way_out);
+}
+
+bool cpu_read_registers(int tid, Registers *registers) {
+  CpuRegisters r = {0};
+  if (sys(ptrace, PTRACE_GETREGS, tid, 0, &r) != 0) return false;
+  *registers = (Registers){{r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
+                            r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip}};
+  return true;
+}
+
+bool cpu_has_descriptor(int tid) {
+  CpuRegisters r = {0};
+  uint64_t self = 0;
+  sys(ptrace, PTRACE_GETREGS, tid, 0, &r);
+  sys(ptrace, PTRACE_PEEKDATA, tid, r.fs_base + DESCRIPTOR_SELF_OFFSET, &self);
+  return self && self == r.fs_base;
 }

@@ -33,11 +33,18 @@ bool cpu_restore(const SavedThread *saved);
 /* Each of these takes effect in one step. */
 
 bool cpu_start_system_call(const SavedThread *saved, const Call *call);
+/* Calls the loan's visit_run(), on the stack that lies below `visit`. */
+bool cpu_start_visit(const SavedThread *saved, uint64_t loan, uint64_t visit);
 /* As cpu_enter_finisher(), with the finisher of a loan that the thread then unmaps. */
 uint64_t cpu_enter_lent_finisher(const SavedThread *saved, uint64_t loan, const Stop *stop);
 
 /* A clone whose child exits at once if it is ever let run. Returns false if the stack has no room.
  */
 bool cpu_prepare_clone(const SavedThread *saved, uint64_t flags, Call *call);
+
+/* Reads a stopped thread's registers for an unwinder. */
+bool cpu_read_registers(int tid, Registers *registers);
+/* False for a thread that the C library did not start, and that so cannot call it. */
+bool cpu_has_descriptor(int tid);
 
 #endif

@@ -1,0 +1,185 @@
+#include "attach/anatomy.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "common/arch/pages.h"
+#include "control/mapped_malloc.h"
+#include "control/proc_text.h"
+#include "control/target.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* The name for which libdw reads a module out of the process's memory. */
+#define IN_MEMORY "/proc/none (deleted)"
+
+/* ---- What libdw asks for --------------------------------------------------------------------- */
+
+static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                    char **path, Elf **elf) {
+  (void)name;
+  const MappedModule *mapped = *data;
+  if (mapped && mapped->file) return fcntl(mapped->file->descriptor, F_DUPFD_CLOEXEC, 0);
+  return dwfl_linux_proc_find_elf(module, data, IN_MEMORY, base, path, elf);
+}
+
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file, const char *link, GElf_Word sum, char **path) {
+  (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)sum, (void)path;
+  return -1;
+}
+
+/* To libdw there is one thread, whose registers are those of the present walk. */
+static pid_t next_thread(Dwfl *dwfl, void *anatomy, void **thread) {
+  if (*thread) return 0;
+  *thread = anatomy;
+  return dwfl_pid(dwfl);
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *anatomy) {
+  (void)dwfl;
+  return pread(((Anatomy *)anatomy)->memory_fd, word, sizeof *word, (off_t)address) == sizeof *word;
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *anatomy) {
+  const Registers *registers = ((Anatomy *)anatomy)->unwinding;
+  dwfl_thread_state_register_pc(thread, registers->value[REGISTER_IP]);
+  return dwfl_thread_state_registers(thread, 0, REGISTER_COUNT, registers->value);
+}
+
+static void report_module(Dwfl *dwfl, const MappedModule *module) {
+  void **data = NULL;
+  Dwfl_Module *reported = dwfl_report_module(dwfl, module->path, module->start, module->end);
+  dwfl_module_info(reported, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+  if (data) *data = (void *)module;
+}
+
+static void start_libdw(Anatomy *anatomy) {
+  static const Dwfl_Callbacks files = {.find_elf = find_elf, .find_debuginfo = find_no_debug_file};
+  static const Dwfl_Thread_Callbacks threads = {
+      .next_thread = next_thread, .memory_read = read_word, .set_initial_registers = set_registers};
+  anatomy->dwfl = dwfl_begin(&files);
+  for (guint i = 0; i < anatomy->modules->len; i++)
+    report_module(anatomy->dwfl, anatomy->modules->pdata[i]);
+  if (anatomy->vdso.end)
+    dwfl_report_module(anatomy->dwfl, "vdso", anatomy->vdso.start, anatomy->vdso.end);
+  dwfl_report_end(anatomy->dwfl, NULL, NULL);
+  anatomy->own_file = elf_file_open("/proc/self/exe");
+  pid_t tid = (pid_t)g_ascii_strtoll(text_base_name(anatomy->thread), NULL, 10);
+  dwfl_attach_state(anatomy->dwfl, anatomy->own_file ? anatomy->own_file->elf : NULL, tid, &threads,
+                    anatomy);
+}
+
+/* ---- Its parts ------------------------------------------------------------------------------- */
+
+static bool is_named(const MappedModule *module, const char *prefix) {
+  return g_str_has_prefix(text_base_name(module->path), prefix);
+}
+
+static CodeRange find_vdso(const Anatomy *anatomy) {
+  enum { MOST_PAGES = 2 };
+  size_t bytes = 0;
+  const Elf64_auxv_t *entries = g_bytes_get_data(anatomy->identity, &bytes);
+  for (size_t i = 0; i < bytes / sizeof *entries; i++)
+    if (entries[i].a_type == AT_SYSINFO_EHDR)
+      return (CodeRange){entries[i].a_un.a_val, entries[i].a_un.a_val + MOST_PAGES * page_bytes()};
+  return (CodeRange){0};
+}
+
+/* With `dlmopen` there may be several of each. The first that was mapped lies highest. */
+static void find_parts(Anatomy *anatomy) {
+  for (guint i = 0; i < anatomy->modules->len; i++) {
+    const MappedModule *module = anatomy->modules->pdata[i];
+    if (is_named(module, "libc.so.6") || is_named(module, "libc-2.")) anatomy->libc = module;
+    if (is_named(module, "ld-linux") || is_named(module, "ld-2.")) anatomy->loader = module;
+    if (is_named(module, RECORDER_NAME)) anatomy->recorder = module;
+  }
+  MappedMalloc serving = mapped_malloc_find(anatomy->modules);
+  if (!serving.is_glibc) anatomy->allocator = serving.module;
+  anatomy->vdso = find_vdso(anatomy);
+}
+
+Anatomy *anatomy_open(int pid, GError **error) {
+  g_autofree char *thread = target_living_thread(pid, error);
+  if (!thread) return NULL;
+  g_autofree char *memory = g_build_filename(thread, "mem", NULL);
+  int memory_fd = open(memory, O_RDONLY | O_CLOEXEC);
+  if (memory_fd < 0) {
+    fail(error, "not allowed to trace process %d: try again as root, or with CAP_SYS_PTRACE", pid);
+    return NULL;
+  }
+  Anatomy *anatomy = g_new(Anatomy, 1);
+  g_autofree char *status = proc_text(thread, "status", NULL);
+  pid = proc_status_number(status, "\nTgid:") ?: pid;
+  *anatomy = (Anatomy){pid, g_strdup(thread), target_identity(pid), mapped_modules_find(thread),
+                       .memory_fd = memory_fd};
+  find_parts(anatomy);
+  start_libdw(anatomy);
+  return anatomy;
+}
+
+void anatomy_free(Anatomy *anatomy) {
+  dwfl_end(anatomy->dwfl);
+  g_clear_pointer(&anatomy->own_file, elf_file_close);
+  close(anatomy->memory_fd);
+  g_ptr_array_unref(anatomy->modules);
+  g_bytes_unref(anatomy->identity);
+  g_free(anatomy->thread);
+  g_free(anatomy);
+}
+
+static bool is_symbol(const char *found, const char *wanted) {
+  size_t length = strlen(wanted);
+  return found && strncmp(found, wanted, length) == 0 && (!found[length] || found[length] == '@');
+}
+
+CodeRange anatomy_function(const Anatomy *anatomy, const MappedModule *module, const char *name) {
+  Dwfl_Module *reported = module ? dwfl_addrmodule(anatomy->dwfl, module->start) : NULL;
+  for (int i = reported ? dwfl_module_getsymtab(reported) : 0; i-- > 0;) {
+    GElf_Sym symbol;
+    GElf_Addr address = 0;
+    const char *found = dwfl_module_getsym_info(reported, i, &symbol, &address, NULL, NULL, NULL);
+    if (is_symbol(found, name) && symbol.st_shndx != SHN_UNDEF)
+      return (CodeRange){address, address + symbol.st_size};
+  }
+  return (CodeRange){0};
+}
+
+static bool holds(const MappedModule *module, uint64_t address) {
+  return module && module->start <= address && address < module->end;
+}
+
+Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
+  if (holds(anatomy->loader, address)) return PART_LOADER;
+  if (holds(anatomy->allocator, address)) return PART_ALLOCATOR;
+  if (holds(anatomy->recorder, address)) return PART_RECORDER;
+  if (holds(anatomy->libc, address) || code_range_has(anatomy->vdso, address)) return PART_LIBC;
+  const char *path = dwfl_module_info(dwfl_addrmodule(anatomy->dwfl, address), NULL, NULL, NULL,
+                                      NULL, NULL, NULL, NULL);
+  const char *name = text_base_name(path ?: "");
+  bool was_split_off = g_str_has_prefix(name, "libpthread") || g_str_has_prefix(name, "libdl");
+  return was_split_off ? PART_LIBC : PART_OTHER;
+}
+
+/* ---- Stacks ---------------------------------------------------------------------------------- */
+
+typedef struct {
+  FrameVisitor *visit;
+  void *context;
+} Walk;
+
+static int pass_frame(Dwfl_Frame *frame, void *context) {
+  const Walk *walk = context;
+  Dwarf_Addr address = 0;
+  bool was_interrupted = false;
+  bool goes_on = dwfl_frame_pc(frame, &address, &was_interrupted) &&
+                 walk->visit(walk->context, address - !was_interrupted, was_interrupted);
+  return goes_on ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+bool anatomy_walk(Anatomy *anatomy, const Registers *registers, FrameVisitor *visit,
+                  void *context) {
+  anatomy->unwinding = registers;
+  return dwfl_getthread_frames(anatomy->dwfl, dwfl_pid(anatomy->dwfl), pass_frame,
+                               &(Walk){visit, context}) == 0;
+}

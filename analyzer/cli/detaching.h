@@ -1,0 +1,15 @@
+/* What `detach` and `attach --for` share. */
+#ifndef HEAPLEDGER_CLI_DETACHING_H
+#define HEAPLEDGER_CLI_DETACHING_H
+
+#include "attach/family.h"
+
+/* Scans and detaches the processes, and then the rest of their family, and prints what it did and
+ * what failed. Returns whether all went well. With `may_have_ended`, it is no failure if one is no
+ * longer recorded. `directory` gets that of the first whose own can be named, or stays NULL. */
+bool detach_all(Family *family, const GArray *pids, bool may_have_ended, char **directory);
+
+/* Prints the command that reads the recording. */
+void print_next_command(const char *command, const char *directory);
+
+#endif
