@@ -55,7 +55,7 @@ static void *call_original(AllocatorCall *request) {
 static void *call_posix_memalign(AllocatorCall *request) {
   DivertedCall *call = (DivertedCall *)request;
   int error = (int)(uintptr_t)call_original(request);
-  return error ? NULL : *(void **)argument(call, call->function->entry.block);
+  return error ? NULL : *(void **)call->gate->arguments[call->function->entry.block - 1];
 }
 
 /* A size of 0 with no result says that the block is gone. */
