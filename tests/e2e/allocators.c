@@ -159,15 +159,18 @@ Test(allocators, one_that_is_written_in_rust_is_said_to_be_missed) {
   assert_left_alone(RECORD("--", "./stripped"), "the #[global_allocator] in stripped");
 }
 
-Test(allocators, a_snapshot_of_an_untraced_process_says_what_it_missed) {
-  static const char *const cases[][2] = {{"allocators/in_library", "jemalloc in libstore.so"},
-                                         {"allocators/like_rust", "#[global_allocator]"}};
+static void assert_missed_by(const char *command, const char *name, const char *reason) {
+  Child *child = child_start(ARGS(program(name), "wait"));
+  assert_ok(HEAPLEDGER(command, formatted("%ld", child_await(child, "ready")), "-o", RECORDING));
+  assert_ok(child_finish(child));
+  assert_missed(reason);
+}
+
+Test(allocators, of_a_process_that_is_running_already_is_said_to_be_missed) {
   require_snapshots();
-  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-    Child *child = child_start(ARGS(program(cases[i][0]), "wait"));
-    REPORT("snapshot", formatted("%ld", child_await(child, "ready")), "-o", RECORDING);
-    assert_ok(child_finish(child));
-    assert_missed(cases[i][1]);
+  for (Arguments command = ARGS("snapshot", "attach"); *command; command++) {
+    assert_missed_by(*command, "allocators/in_library", "jemalloc in libstore.so");
+    assert_missed_by(*command, "allocators/like_rust", "#[global_allocator]");
   }
 }
 
