@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_COMPARE_GAUGE_H
 #define HEAPLEDGER_COMPARE_GAUGE_H
 
-#include "compare/check.h"
+#include "compare/limit.h"
 #include "leaks/leaks.h"
 
 typedef struct {

@@ -60,7 +60,6 @@ typedef struct {
   bool has_more_rows;
 } Board;
 
-Board *board_new(const Outlook *outlook, BoardQuery query);
 void board_free(Board *board);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Board, board_free)
 

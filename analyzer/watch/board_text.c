@@ -1,5 +1,6 @@
 /* The lines of a board, for the screen and for a pipe. */
 #include "watch/board.h"
+#include "watch/board_maker.h"
 
 enum { PIPED_COLUMNS = 160 };
 

@@ -1,4 +1,5 @@
 #include "watch/feed.h"
+#include "watch/board_maker.h"
 
 struct Feed {
   Outlook *outlook;
