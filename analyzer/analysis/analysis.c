@@ -65,6 +65,17 @@ static Analysis *empty_analysis(Recording *recording, Warnings *warnings,
   return analysis;
 }
 
+static void number_images(const Analysis *analysis) {
+  g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    Process *process = analysis_process(analysis, upid);
+    Process *before = g_hash_table_lookup(latest, GUINT_TO_POINTER(process->pid));
+    process->image_number = before ? before->image_number + 1 : 1;
+    if (before) before->shares_pid = process->shares_pid = true;
+    g_hash_table_insert(latest, GUINT_TO_POINTER(process->pid), process);
+  }
+}
+
 static void add_processes(Analysis *analysis) {
   const GPtrArray *images = analysis->recording->images;
   for (guint i = 0; i < images->len; i++) {
@@ -74,6 +85,7 @@ static void add_processes(Analysis *analysis) {
     g_ptr_array_add(analysis->processes, process_new(analysis->processes->len, image));
   }
   analysis->start_time = analysis_process(analysis, 1)->image->header.start_time;
+  number_images(analysis);
   family_link(analysis);
 }
 
@@ -89,6 +101,7 @@ static bool is_any_of(char *const *patterns, const Process *process) {
 
 static bool is_chosen(const AnalysisOptions *options, const Process *process) {
   return (!options->pid || process->pid == options->pid) &&
+         (!options->image || process->image_number == options->image) &&
          (!options->programs || is_any_of(options->programs, process)) &&
          !is_any_of(options->skipped_programs, process);
 }
@@ -97,10 +110,11 @@ static bool refuse_choice(const Analysis *analysis, uint32_t pid, GError **error
   if (pid && !g_hash_table_contains(analysis->images_by_pid, GUINT_TO_POINTER(pid)))
     return fail(error, "the recording has no process with pid %u; `heapledger summary` lists them",
                 pid);
-  return fail(error,
-              "--program and --skip-program leave no process of '%s'; `heapledger summary` lists "
-              "them",
-              analysis->recording->paths[0]);
+  return fail(
+      error,
+      "--pid, --program and --skip-program leave no process of '%s'; `heapledger summary` lists "
+      "them",
+      analysis->recording->paths[0]);
 }
 
 static bool select_processes(Analysis *analysis, const AnalysisOptions *options, GError **error) {
@@ -163,6 +177,20 @@ GPtrArray *analysis_selected(const Analysis *analysis) {
     if (analysis_process(analysis, upid)->selected)
       g_ptr_array_add(selected, analysis_process(analysis, upid));
   return selected;
+}
+
+Narrowing analysis_narrow(Analysis *analysis, const Process *process) {
+  Narrowing narrowing = {analysis_selected(analysis)};
+  g_ptr_array_remove_fast(narrowing.others, (void *)process);
+  for (guint i = 0; i < narrowing.others->len; i++)
+    ((Process *)narrowing.others->pdata[i])->selected = false;
+  return narrowing;
+}
+
+void narrowing_end(Narrowing *narrowing) {
+  for (guint i = 0; i < narrowing->others->len; i++)
+    ((Process *)narrowing->others->pdata[i])->selected = true;
+  g_ptr_array_unref(narrowing->others);
 }
 
 GPtrArray *analysis_ranked(const Analysis *analysis) {

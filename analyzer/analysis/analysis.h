@@ -11,6 +11,7 @@
 /* All zeros is the default. */
 typedef struct {
   uint32_t pid;      /* Only the images of this process, or 0. */
+  uint32_t image;    /* Only that one of them, from 1; or 0. */
   const char *rules; /* The path of a rules file, or NULL. */
   FilterOptions filter;
   SymbolOptions symbols;
@@ -111,6 +112,16 @@ GStrv analyses_warnings(Analysis *const *analyses, size_t count);
 
 /* The same in the order of their start, in which the index serves them fastest. */
 GPtrArray *analysis_selected(const Analysis *analysis);
+
+/* While it lasts, reports are about one of the selected processes alone. The index must be up to
+ * date. */
+typedef struct {
+  GPtrArray *others;
+} Narrowing;
+
+Narrowing analysis_narrow(Analysis *analysis, const Process *process);
+void narrowing_end(Narrowing *narrowing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Narrowing, narrowing_end)
 
 void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process);
 

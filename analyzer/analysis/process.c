@@ -106,3 +106,11 @@ Scan process_scan(const Process *process, unsigned number) {
   const GArray *scans = process->image->scans;
   return (Scan){number, number == scans->len, &g_array_index(scans, ScanInfo, number - 1)};
 }
+
+ShortText process_selector(const Process *process) {
+  ShortText text;
+  int length = g_snprintf(text.text, sizeof text.text, "%u", process->pid);
+  if (process->shares_pid)
+    g_snprintf(text.text + length, sizeof text.text - (size_t)length, ".%u", process->image_number);
+  return text;
+}

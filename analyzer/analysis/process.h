@@ -54,6 +54,8 @@ struct Process {
   /* Known from the start. */
   Upid upid;
   uint32_t pid;
+  uint32_t image_number; /* From 1, among those with its pid. */
+  bool shares_pid;
   const Image *image;
   char *name;    /* The last part of the path that it was called by. */
   char *command; /* Its arguments as a shell would take them. Safe for a terminal. */
@@ -130,6 +132,9 @@ static inline bool is_before_attach(const Process *process, HeapId heap, StackId
 
 /* "sqlite3 (pid 1234)", safe for a terminal. */
 ShortText process_title(const Process *process);
+
+/* What --pid takes for this image alone: "1234", or "1234.2" if others have that pid. */
+ShortText process_selector(const Process *process);
 
 /* "exited with status 0", "ended suddenly", "is still running" and so on. */
 ShortText process_ending(const Process *process);

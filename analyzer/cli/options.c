@@ -2,7 +2,11 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* GOption wants a place for each value. These are the ones that are not the request's as typed. */
 static struct {
@@ -48,7 +52,7 @@ static const GOptionEntry filter_entries[] = {
     {0}};
 
 static const GOptionEntry recording_options[] = {
-    TEXT("pid", &typed.pid, "Only this process", "N"),
+    TEXT("pid", &typed.pid, "Only this process; N.2 is its second image, after an exec", "N"),
     TEXTS("program", &typed.programs, "Only processes of this name; may be repeated", "NAME"),
     TEXTS("skip-program", &typed.skipped_programs, "All but those of this name; may be repeated",
           "NAME"),
@@ -105,9 +109,15 @@ static bool read_value(const char *option, const char *text,
   return false;
 }
 
-static bool parse_pid(const char *text, uint64_t *pid, GError **error) {
-  return g_ascii_string_to_unsigned(text, 10, 1, UINT32_MAX, pid, NULL) ||
-         fail(error, "'%s' is not a pid", text);
+static bool parse_pid(const char *text, AnalysisOptions *options, GError **error) {
+  g_auto(GStrv) parts = g_strsplit(text, ".", 2);
+  uint64_t pid = 0, image = 0;
+  if (!parts[0] || !g_ascii_string_to_unsigned(parts[0], 10, 1, UINT32_MAX, &pid, NULL) ||
+      (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 1, UINT32_MAX, &image, NULL)))
+    return fail(error, "--pid: '%s' is not a pid", text);
+  options->pid = (uint32_t)pid;
+  options->image = (uint32_t)image;
+  return true;
 }
 
 static void spell_value(GPtrArray *spelled, const GOptionEntry *entry, const char *value) {
@@ -143,12 +153,35 @@ static bool read_format(Request *request, GError **error) {
   return request->json || !typed.json || fail(error, "--json cannot go with --format %s", format);
 }
 
+/* A pipe can be read only once, and some commands open several analyses. */
+static bool make_rereadable(char **path, GError **error) {
+  struct stat status;
+  if (!*path || stat(*path, &status) != 0 || !S_ISFIFO(status.st_mode)) return true;
+  g_autofree char *text = NULL;
+  gsize size = 0;
+  if (!g_file_get_contents(*path, &text, &size, error)) return false;
+  int copy = memfd_create("typed", MFD_CLOEXEC);
+  if (copy < 0 || write(copy, text, size) != (ssize_t)size)
+    return fail(error, "cannot keep '%s': %s", *path, g_strerror(errno));
+  g_free(*path);
+  *path = g_strdup_printf("/dev/fd/%d", copy);
+  return true;
+}
+
+static bool keep_piped_files(const Command *command, GError **error) {
+  for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++) {
+    char **paths = g_str_equal(entry->long_name, "suppressions") ? *(GStrv *)entry->arg_data : NULL;
+    for (; paths && *paths; paths++)
+      if (!make_rereadable(paths, error)) return false;
+  }
+  return make_rereadable(&typed.rules, error);
+}
+
 static bool interpret(Request *request, GError **error) {
-  uint64_t pid = 0;
   uint64_t max_size = 0;
   if (!read_format(request, error) ||
       !read_value("--limit", typed.limit, parse_count, &request->limit, error) ||
-      !read_value("--pid", typed.pid, parse_pid, &pid, error) ||
+
       !read_value("--min-size", typed.min_size, parse_size, &typed.filter.min_size, error) ||
       !read_value("--max-size", typed.max_size, parse_size, &max_size, error) ||
       (typed.at && !moment_parse(typed.at, &request->at, error)))
@@ -159,14 +192,13 @@ static bool interpret(Request *request, GError **error) {
   request->at_given = typed.at != NULL;
   request->at_text = typed.at;
   request->selection = spell_selection();
-  request->options = (AnalysisOptions){(uint32_t)pid,
-                                       typed.rules,
+  request->options = (AnalysisOptions){.rules = typed.rules,
                                        typed.filter,
                                        typed.symbols,
                                        typed.programs,
                                        typed.skipped_programs,
                                        .wrappers = typed.wrappers};
-  return true;
+  return !typed.pid || parse_pid(typed.pid, &request->options, error);
 }
 
 /* No option's name has a line's end in it. */
@@ -196,7 +228,7 @@ bool options_parse(const Command *command, Request *request, int argc, char **ar
   bool parsed = g_option_context_parse(context, &argc, &left, error);
   if (!request->arguments) request->arguments = g_new0(char *, 1);
   if (!parsed) suggest_option(tables, error);
-  return parsed && interpret(request, error);
+  return parsed && keep_piped_files(command, error) && interpret(request, error);
 }
 
 static void clear_entry(const GOptionEntry *entry) {

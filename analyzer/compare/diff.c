@@ -12,7 +12,7 @@ typedef struct {
   Diff *diff;
   GHashTable *sites;      /* matcher_key() -> Difference * */
   GHashTable *categories; /* path -> Difference * */
-  GHashTable *holders; /* name -> Difference * */
+  GHashTable *holders;    /* name -> Difference * */
   GPtrArray *pending;     /* Difference *, with an amount that is not counted yet. */
 } Comparison;
 
@@ -74,8 +74,9 @@ static void add_rows(Comparison *comparison, int side, Matcher *matcher, const P
   FOR_EACH_ROW(row, rows) {
     Amount amount = measure_amount(diff->by, &row->counts);
     if (amount.blocks == 0) continue;
-    if (!diff->of_scans) add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), process->upid, &row->bin,
-                amount);
+    if (!diff->of_scans)
+      add_to_site(comparison, side, matcher_key(matcher, row->bin.stack), process->upid, &row->bin,
+                  amount);
     add_to_categories(comparison, side, category_of(analysis_of(diff, side), &row->bin), amount);
   }
   g_array_unref(rows);
@@ -182,11 +183,6 @@ static void compare(Diff *diff, const Examined *before, const Examined *after) {
   rank_changes(diff->categories, diff->by);
 }
 
-/* A process that ends with no block needs no scan, but says nothing of one that has blocks. */
-static bool has_verdicts(const Leaks *leaks) {
-  return leaks->judged && (!leaks->unscanned || leaks->scanned);
-}
-
 static bool examine_side(const DiffSide *side, LeakOptions options, Examined *examined,
                          GError **error) {
   Analysis *analysis = side->view->analysis;
@@ -196,7 +192,8 @@ static bool examine_side(const DiffSide *side, LeakOptions options, Examined *ex
     g_prefix_error(error, "%s: ", side->name);
     return false;
   }
-  examined->lost = (Lost){has_verdicts(leaks), leaks->evidence.doubt_count > 0, leaks_leaked(leaks)};
+  examined->lost =
+      (Lost){leaks_have_verdicts(leaks), leaks->evidence.doubt_count > 0, leaks_leaked(leaks)};
   if (!options.only_leaks) examined->custodians = custody_rank(&leaks->custody, analysis);
   examined->arrivals = index_arrivals(analysis, &side->at, error);
   return examined->arrivals != NULL;

@@ -1,6 +1,7 @@
 #include "compare/joint_peak.h"
 
 #include "base/order.h"
+#include "index/highs.h"
 
 typedef struct {
   const Arrival *arrival;
@@ -52,31 +53,26 @@ static guint sweep(const GArray *steps, guint count) {
   return to_highest;
 }
 
-/* A high may be over within the tick, where no time leads to it. */
-static bool find_high(Analysis *analysis, const Member *member, uint64_t time, Point *point) {
+/* `last` is the step that led to the highest sum. */
+static bool find_point(Analysis *analysis, const Member *member, const Step *last, Point *point) {
   const Arrival *arrival = member->arrival;
+  uint64_t time = last->time;
   *point = member->peak.point;
   if (member->bytes == member->peak.amount.bytes) return true;
-  g_autoptr(Windows) windows = index_windows(analysis, arrival->process, arrival->point);
-  for (size_t i = 0; i < windows_count(windows); i++) {
-    Peak high = windows_at(windows, i)->high;
-    *point = high.point;
-    if (high.point.time == time && high.amount.bytes == member->bytes) return true;
+  if (member == last->member) {
+    g_autoptr(Windows) windows = index_windows(analysis, arrival->process, arrival->point);
+    return index_locate_high(analysis, arrival->process, windows,
+                             (Reading){time, (double)member->bytes}, point);
   }
-  return false;
-}
-
-static bool find_point(Analysis *analysis, const Member *member, uint64_t time, Point *point) {
-  if (find_high(analysis, member, time, point)) return true;
-  *point = member->arrival->point;
+  *point = arrival->point;
   Moment moment = {MOMENT_TIME, .value = analysis_elapsed(analysis, time)};
-  return time >= point->time || index_locate(analysis, member->arrival->process, &moment, point);
+  return time >= point->time || index_locate(analysis, arrival->process, &moment, point);
 }
 
 /* The series are thinned, so they only choose the moment. The amount is counted there. */
-static void count_at(JointPeak *joint, Analysis *analysis, const Member *member, uint64_t time) {
+static void count_at(JointPeak *joint, Analysis *analysis, const Member *member, const Step *last) {
   Arrival holder = {.process = member->arrival->process};
-  if (!member->bytes || !find_point(analysis, member, time, &holder.point)) return;
+  if (!member->bytes || !find_point(analysis, member, last, &holder.point)) return;
   g_autoptr(GArray) rows = index_live(analysis, holder.process, holder.point);
   amount_add(&joint->amount, tally_rows_sum(rows).live);
   g_array_append_val(joint->holders, holder);
@@ -90,7 +86,7 @@ static void find_overlap(JointPeak *joint, Analysis *analysis, Member *members, 
   guint to_highest = sweep(steps, steps->len);
   sweep(steps, to_highest);
   for (guint i = 0; to_highest && i < count; i++)
-    count_at(joint, analysis, &members[i], g_array_index(steps, Step, to_highest - 1).time);
+    count_at(joint, analysis, &members[i], &g_array_index(steps, Step, to_highest - 1));
 }
 
 JointPeak joint_peak_find(Analysis *analysis, const GArray *arrivals) {

@@ -5,16 +5,13 @@
 #include "html/flame_graphs.h"
 #include "html/long_scopes.h"
 #include "html/timeline.h"
-#include "leaks/retainers.h"
 
 enum {
   FLAME_FRAMES = 16000, /* For each flame graph of the first process. The Nth gets an Nth. */
   SCOPES = 3000,        /* Likewise. */
   PEAK_SITES = 8,
   CATEGORY_SITES = 5,
-  HOLDERS = 60,
-  GRAPH_SITES = 60,
-  EARLY_GRAPHS = 6, /* Of marks, and of snapshots. */
+  EARLY_MOMENTS = 6, /* Of marks, and of snapshots. */
 };
 
 static void write_peak_sites(View *view, const Process *process) {
@@ -27,62 +24,44 @@ static void write_peak_sites(View *view, const Process *process) {
   view_json_sites(view, "peak_sites", &sites);
 }
 
-static void write_categories_at(View *view, const Process *process, Moment at) {
+static void write_categories_at(View *view, const MemoryMoment *moment) {
+  JsonOut *out = &view->json;
   g_autoptr(GArray) arrivals = g_array_new(false, false, sizeof(Arrival));
   g_autoptr(GPtrArray) processes = g_ptr_array_new();
-  Arrival arrival = {.process = process};
-  index_locate(view->analysis, process, &at, &arrival.point);
-  g_array_append_val(arrivals, arrival);
-  g_ptr_array_add(processes, (void *)process);
+  g_array_append_val(arrivals, ((Arrival){moment->process, moment->point}));
+  g_ptr_array_add(processes, (void *)moment->process);
+  g_autoptr(MemorySnapshot) snapshot = memory_snapshot_take(view->analysis, moment, 1);
   g_autoptr(CategoryReport) report =
-      category_report_new(view->analysis, &at, arrivals, processes, CATEGORY_SITES);
-  json_out_object(&view->json, NULL);
-  page_moment_write_name(&at, &view->json);
+      category_report_new(view->analysis, &moment->moment, arrivals, processes, CATEGORY_SITES);
+  json_out_object(out, NULL);
+  page_moment_write_name(&moment->moment, out);
   category_report_write_json(report, view);
-  json_out_close(&view->json);
-}
-
-static void write_categories(View *view, const Process *process) {
-  json_out_array(&view->json, "categories");
-  write_categories_at(view, process, (Moment){.kind = MOMENT_PEAK});
-  write_categories_at(view, process, (Moment){.kind = MOMENT_END});
-  json_out_close(&view->json);
+  json_out_object(out, "graph");
+  accounting_write_json(snapshot, view);
+  json_out_close(out);
+  json_out_close(out);
 }
 
 /* At the peak, the end, and the first few snapshots and new marks. */
-static void write_graphs(View *view, const Process *process) {
+static void write_categories(View *view, const Process *process) {
   g_autoptr(GArray) moments = memory_moments(view->analysis, process, NULL);
   unsigned seen[MOMENT_POSITION] = {0};
-  json_out_array(&view->json, "graphs");
+  json_out_array(&view->json, "categories");
   FOR_EACH_MEMORY_MOMENT(moment, moments) {
     bool is_repeated = moment->moment.kind == MOMENT_MARK && moment->moment.value > 1;
-    if (is_repeated || seen[moment->moment.kind]++ >= EARLY_GRAPHS) continue;
-    g_autoptr(MemorySnapshot) snapshot = memory_snapshot_take(view->analysis, moment, GRAPH_SITES);
-    json_out_object(&view->json, NULL);
-    page_moment_write_name(&moment->moment, &view->json);
-    accounting_write_json(snapshot, view);
-    json_out_close(&view->json);
+    if (!is_repeated && seen[moment->moment.kind]++ < EARLY_MOMENTS)
+      write_categories_at(view, moment);
   }
   json_out_close(&view->json);
 }
 
-static void write_retainers(View *view, const Process *process) {
-  g_autoptr(Retainers) retainers = retainers_of(view->analysis, process, NULL, HOLDERS);
-  if (!retainers) return;
-  json_out_object(&view->json, "retainers");
-  retainers_write_json(retainers, view);
-  json_out_close(&view->json);
-}
-
-/* `rank` is from 1. The graphs come first, since they leave checkpoints that the moments can use.
- */
+/* `rank` is from 1. The categories come first, as they leave checkpoints for the moments. */
 static void write_process(View *view, FrameTable *frames, const Process *process, unsigned rank,
                           const Leaks *leaks) {
   JsonOut *out = &view->json;
   json_out_object(out, NULL);
   json_out_unsigned(out, "upid", process->upid);
-  write_graphs(view, process);
-  write_retainers(view, process);
+
   write_categories(view, process);
   write_peak_sites(view, process);
   g_auto(PageMoments) moments = page_moments_find(view->analysis, process);

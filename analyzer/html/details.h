@@ -1,5 +1,5 @@
-/* What the page holds only of its chosen processes: the timeline, the flame graphs, the categories,
- * the holders and the accounting graphs. */
+/* What the page holds only of its chosen processes: the timeline, the flame graphs, and the
+ * categories. */
 #ifndef HEAPLEDGER_HTML_DETAILS_H
 #define HEAPLEDGER_HTML_DETAILS_H
 

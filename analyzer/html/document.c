@@ -14,8 +14,6 @@
 
 EMBED(page_style, "page.css");
 EMBED(page_script, "page.js");
-EMBED(chart_library, "library.js");
-EMBED(chart_licence, "licence.txt");
 
 enum { SHA256_BYTES = 32 };
 
@@ -29,16 +27,15 @@ static char *policy_hash(const char *text) {
   return g_base64_encode(digest, size);
 }
 
-/* The browser loads nothing, runs only these two scripts, and lets no string become markup. */
+/* The browser loads nothing, runs only this script, and lets no string become markup. */
 static void write_policy(FILE *file) {
   g_autofree char *style = policy_hash(page_style);
-  g_autofree char *library = policy_hash(chart_library);
   g_autofree char *script = policy_hash(page_script);
   fprintf(file,
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-          "style-src 'sha256-%s'; script-src 'sha256-%s' 'sha256-%s'; img-src data:; "
+          "style-src 'sha256-%s'; script-src 'sha256-%s'; img-src data:; "
           "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'\">\n",
-          style, library, script);
+          style, script);
 }
 
 /* Only "<" means anything to HTML inside a script, and JSON has it only in strings. */
@@ -52,14 +49,7 @@ static ssize_t write_data(void *file, const char *json, size_t size) {
   return (ssize_t)size;
 }
 
-bool document_is_built_in(GError **error) {
-  return !g_str_equal(chart_library, "") ||
-         fail(error, "this heapledger was built without D3 3.5, which draws the page: run `npm "
-                     "install --prefix build d3@3.5.17` in its source tree, and run cmake again");
-}
-
 FILE *document_begin(FILE *file) {
-  g_autofree char *licence = g_markup_escape_text(chart_licence, -1);
   fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n", file);
   write_policy(file);
   fprintf(file,
@@ -69,9 +59,8 @@ FILE *document_begin(FILE *file) {
           "<style>%s</style>\n"
           "<body>\n"
           "<noscript>This report needs JavaScript. It makes no network request.</noscript>\n"
-          "<pre id=\"licence\" hidden>%s</pre>\n"
           "<script id=\"data\" type=\"application/json\">",
-          page_style, licence);
+          page_style);
   FILE *data = fopencookie(file, "w", (cookie_io_functions_t){.write = write_data});
   if (!data) memory_exhausted();
   __fsetlocking(data, FSETLOCKING_BYCALLER);
@@ -80,6 +69,5 @@ FILE *document_begin(FILE *file) {
 
 void document_end(FILE *file, FILE *data) {
   fclose(data);
-  fprintf(file, "</script>\n<script>%s</script>\n<script type=\"module\">%s</script>\n</html>\n",
-          chart_library, page_script);
+  fprintf(file, "</script>\n<script type=\"module\">%s</script>\n</html>\n", page_script);
 }

@@ -6,9 +6,6 @@
 
 #include <stdio.h>
 
-/* False, with the way to mend it, if the build did not find D3. */
-bool document_is_built_in(GError **error);
-
 /* Writes what comes before the data, and returns the stream for its JSON. That may hold any text:
  * none of it can become markup. */
 FILE *document_begin(FILE *file);

@@ -5,12 +5,14 @@
 /* The function of the boxes that stand for what was pruned. */
 enum { PRUNED_FUNCTIONS = 0 };
 
+enum { MOST_LINES = 12 };
+
 /* The first of the calls that a box stands for. */
 typedef struct {
   FrameId frame;
   uint32_t call; /* Among those at the frame, innermost first. */
-  uint32_t line;
-  bool has_call, has_several_lines;
+  bool has_call;
+  uint32_t line_count, lines[MOST_LINES]; /* Of all its calls. */
 } Box;
 
 typedef struct {
@@ -21,10 +23,11 @@ typedef struct {
   GHashTable *functions; /* Their dense ids, by the hash of their texts. */
 } Namer;
 
+/* Static functions of one name differ in their files. */
 static char *label_function(G_GNUC_UNUSED const void *unused, const Frame *frame,
                             const SourceFrame *call) {
   g_autofree char *name = code_call_name(frame, call);
-  return g_strjoin("\n", frame->module ? frame->module->name : "", name, NULL);
+  return g_strjoin("\n", frame_table_module(frame) ?: "", call->file ?: "", name, NULL);
 }
 
 static uint32_t function_at(const Namer *namer, FrameId frame, size_t call) {
@@ -57,6 +60,26 @@ static void append_functions(const Namer *namer, CallNodeId id, GArray *path) {
   }
 }
 
+static void add_line(Box *box, uint32_t line) {
+  for (uint32_t i = 0; i < box->line_count; i++)
+    if (box->lines[i] == line) return;
+  if (line && box->line_count < MOST_LINES) box->lines[box->line_count++] = line;
+}
+
+/* [box, line, line, ...] for each that has several. */
+static void write_lines(const Box *boxes, guint count, JsonOut *out) {
+  json_out_array(out, "lines");
+  for (guint id = 0; id < count; id++) {
+    if (boxes[id].line_count < 2) continue;
+    json_out_array(out, NULL);
+    json_out_unsigned(out, NULL, id);
+    for (uint32_t i = 0; i < boxes[id].line_count; i++)
+      json_out_unsigned(out, NULL, boxes[id].lines[i]);
+    json_out_close(out);
+  }
+  json_out_close(out);
+}
+
 /* The caller frees them. */
 static Box *describe_boxes(const Namer *namer, const CallTree *functions) {
   Box *boxes = g_new0(Box, functions->nodes->len);
@@ -67,9 +90,8 @@ static Box *describe_boxes(const Namer *namer, const CallTree *functions) {
     CallNodeId at = functions->ends[id];
     for (size_t place = source->count; place-- > 0; at = call_tree_node(functions, at).parent) {
       size_t call = call_in_place(namer, source, place);
-      uint32_t line = source->frames[call].line;
-      if (!boxes[at].has_call) boxes[at] = (Box){frame, call, line, .has_call = true};
-      boxes[at].has_several_lines |= line != boxes[at].line;
+      if (!boxes[at].has_call) boxes[at] = (Box){frame, call, .has_call = true};
+      add_line(&boxes[at], source->frames[call].line);
     }
   }
   return boxes;
@@ -95,8 +117,8 @@ CallTree *flame_boxes_write(const CallTree *calls, CallDirection direction, Code
     json_out_unsigned(out, NULL, call_tree_node(functions, id).parent);
     json_out_signed(out, NULL, box->has_call ? (int64_t)frame_table_index(frames, box->frame) : -1);
     json_out_unsigned(out, NULL, box->call);
-    json_out_unsigned(out, NULL, box->has_several_lines);
   }
   json_out_close(out);
+  write_lines(boxes, functions->nodes->len, out);
   return functions;
 }

@@ -6,8 +6,8 @@
 #include "code/call_tree.h"
 #include "html/frame_table.h"
 
-/* Writes the member "boxes". The `ends` of the tree that it returns give the box of each node of
- * `calls`. The caller frees it. */
+/* Writes the members "boxes" and "lines". The `ends` of the tree that it returns give the box of
+ * each node of `calls`. The caller frees it. */
 CallTree *flame_boxes_write(const CallTree *calls, CallDirection direction, Code *code,
                             FrameTable *frames, JsonOut *out);
 

@@ -1,12 +1,16 @@
 #include "html/flame_graphs.h"
 
 #include "html/flame_boxes.h"
+#include "html/flame_terms.h"
 
 /* There is every Measure, and then the bytes that were lost. */
 enum { MEASURE_LOST = MEASURE_TEMPORARY + 1, FLAME_MEASURES };
 
 /* All moments together decide as much of what is kept as this many measures. */
 enum { MOMENTS_WEIGHT = 2 };
+
+/* For each frame of a tree there may be a term, and one in so many has its sum at every moment. */
+enum { TERMS_FOR_EACH_TIMED_ONE = 12 };
 
 static const char *const DIRECTION_NAMES[CALL_DIRECTIONS] = {"top_down", "bottom_up"};
 
@@ -19,6 +23,8 @@ typedef struct {
 typedef struct {
   const PageMoments *moments;
   GArray *measures[FLAME_MEASURES];
+  GArray *highest;         /* The most that each bin held at any of the moments. */
+  double *weights;         /* By bin. */
   GArray *stacks;          /* WeightedStack: those that have some value. */
   uint32_t *stack_of;      /* By bin: its index in that. */
   CallTree *calls, *boxes; /* In the direction that is being written. */
@@ -57,7 +63,6 @@ static void measure(Flames *flames, const Leaks *leaks) {
 
 /* ---- What matters --------------------------------------------------------------------------- */
 
-/* The most that each bin held at any of the moments. */
 static GArray *highest_live(const PageMoments *moments) {
   GArray *highest = g_array_new(false, true, sizeof(LiveChange));
   g_array_set_size(highest, moments->bins->len);
@@ -83,9 +88,8 @@ static void add_shares(double *weights, const GArray *values, double scale) {
 /* A stack weighs the sum of its shares, so a few lost bytes are kept beside a huge peak. */
 static void weigh_stacks(Flames *flames) {
   const GArray *bins = flames->moments->bins;
-  g_autofree double *weights = g_new0(double, bins->len);
-  g_autoptr(GArray) highest = highest_live(flames->moments);
-  add_shares(weights, highest, MOMENTS_WEIGHT);
+  double *weights = flames->weights;
+  add_shares(weights, flames->highest, MOMENTS_WEIGHT);
   for (int i = 0; i < FLAME_MEASURES; i++) add_shares(weights, flames->measures[i], 1);
 
   g_auto(Vector) places = {0}; /* uint32_t, by StackId: one more than its index. */
@@ -109,19 +113,17 @@ static void write_sums(const Flames *flames, const GArray *values, JsonOut *out,
     CallNodeId end = flames->calls->ends[flames->stack_of[value_at(values, i).row]];
     sums[flames->boxes->ends[end]] += value_at(values, i).bytes;
   }
-  json_out_array(out, key);
-  for (guint box = 0; box < count; box++) {
-    if (!sums[box]) continue;
-    json_out_unsigned(out, NULL, box);
-    json_out_signed(out, NULL, sums[box]);
-  }
-  json_out_close(out);
+  page_write_sums(sums, count, out, key);
+}
+
+static const char *name_of_measure(int measure) {
+  return measure == MEASURE_LOST ? "lost" : measure_name(measure);
 }
 
 static void write_values(const Flames *flames, JsonOut *out) {
   json_out_object(out, "measures");
   for (int i = 0; i < FLAME_MEASURES; i++)
-    write_sums(flames, flames->measures[i], out, i == MEASURE_LOST ? "lost" : measure_name(i));
+    write_sums(flames, flames->measures[i], out, name_of_measure(i));
   json_out_close(out);
   json_out_array(out, "changes");
   for (size_t i = 0; i < flames->moments->count; i++)
@@ -129,11 +131,41 @@ static void write_values(const Flames *flames, JsonOut *out) {
   json_out_close(out);
 }
 
+static void write_terms(const Flames *flames, Code *code, size_t most, FrameTable *frames,
+                        JsonOut *out) {
+  const PageMoments *moments = flames->moments;
+  g_autoptr(FlameTerms) terms = flame_terms_new(code, moments->bins, flames->weights, most);
+  size_t timed = most / TERMS_FOR_EACH_TIMED_ONE;
+  json_out_object(out, "terms");
+  flame_terms_write_names(terms, frames, out);
+  json_out_object(out, "measures");
+  for (int i = 0; i < FLAME_MEASURES; i++)
+    flame_terms_write_sums(terms, flames->measures[i], most, out, name_of_measure(i));
+  json_out_close(out);
+  flame_terms_write_sums(terms, flames->highest, most, out, "highest");
+  json_out_unsigned(out, "timed", timed);
+  json_out_array(out, "changes");
+  for (size_t i = 0; i < moments->count; i++)
+    flame_terms_write_sums(terms, moments->steps[i].changes, timed, out, NULL);
+  json_out_close(out);
+  json_out_close(out);
+}
+
+static bool is_pruned(const CallTree *tree) {
+  for (CallNodeId id = 1; id < tree->nodes->len; id++)
+    if (call_tree_node(tree, id).frame == NO_CALL) return true;
+  return false;
+}
+
 void flame_graphs_write(const PageMoments *moments, const Leaks *leaks, size_t max_frames,
                         FrameTable *frames, JsonOut *out) {
   g_autoptr(GArray) stacks = g_array_new(false, false, sizeof(WeightedStack));
   g_autofree uint32_t *stack_of = g_new0(uint32_t, moments->bins->len);
-  Flames flames = {moments, .stacks = stacks, .stack_of = stack_of};
+  g_autoptr(GArray) highest = highest_live(moments);
+  g_autofree double *weights = g_new0(double, moments->bins->len);
+  bool needs_terms = false;
+  Flames flames = {moments, .highest = highest, .weights = weights, .stacks = stacks,
+                   .stack_of = stack_of};
   measure(&flames, leaks);
   weigh_stacks(&flames);
   Code *code = leaks->analysis->code;
@@ -144,11 +176,13 @@ void flame_graphs_write(const PageMoments *moments, const Leaks *leaks, size_t m
       call_tree_add_stack(calls, code->stacks, added.stack, direction, added.weight);
     }
     call_tree_grow(calls, max_frames, 0);
+    needs_terms |= is_pruned(calls);
     json_out_object(out, DIRECTION_NAMES[direction]);
     g_autoptr(CallTree) boxes = flame_boxes_write(calls, direction, code, frames, out);
     flames.boxes = boxes;
     write_values(&flames, out);
     json_out_close(out);
   }
+  if (needs_terms) write_terms(&flames, code, max_frames, frames, out);
   for (int i = 0; i < FLAME_MEASURES; i++) g_array_unref(flames.measures[i]);
 }

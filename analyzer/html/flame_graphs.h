@@ -8,7 +8,8 @@
 #include "leaks/leaks.h"
 
 /* Writes the members "top_down" and "bottom_up". Each tree has at most `max_frames` frames, and
- * what it leaves out is in leaves with no frame, so every total is exact. */
+ * what it leaves out is in leaves with no frame, so every total is exact. If there are such leaves,
+ * it writes "terms" too. */
 void flame_graphs_write(const PageMoments *moments, const Leaks *leaks, size_t max_frames,
                         FrameTable *frames, JsonOut *out);
 

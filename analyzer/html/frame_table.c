@@ -1,8 +1,8 @@
 #include "html/frame_table.h"
 
-#include "base/text.h"
 #include "base/vector.h"
 #include "code/authors.h"
+#include "view/view.h"
 
 struct FrameTable {
   Code *code;
@@ -35,7 +35,7 @@ uint32_t frame_table_index(FrameTable *table, FrameId frame) {
   return *place - 1;
 }
 
-static void write_string_index(FrameTable *table, JsonOut *out, const char *key, const char *text) {
+uint32_t frame_table_string(FrameTable *table, const char *text) {
   void *index = NULL;
   if (!text) text = "";
   if (!g_hash_table_lookup_extended(table->string_index, text, NULL, &index)) {
@@ -44,14 +44,34 @@ static void write_string_index(FrameTable *table, JsonOut *out, const char *key,
     g_ptr_array_add(table->strings, copy);
     g_hash_table_insert(table->string_index, copy, index);
   }
-  json_out_unsigned(out, key, GPOINTER_TO_UINT(index));
+  return GPOINTER_TO_UINT(index);
+}
+
+const char *frame_table_module(const Frame *frame) {
+  return frame->module            ? frame->module->name
+         : frame_is_marker(frame) ? NULL
+                                  : frame_language(frame);
+}
+
+void page_write_sums(const int64_t *sums, size_t count, JsonOut *out, const char *key) {
+  json_out_array(out, key);
+  for (size_t i = 0; i < count; i++) {
+    if (!sums[i]) continue;
+    json_out_unsigned(out, NULL, i);
+    json_out_signed(out, NULL, sums[i]);
+  }
+  json_out_close(out);
+}
+
+static void write_string_index(FrameTable *table, JsonOut *out, const char *key, const char *text) {
+  json_out_unsigned(out, key, frame_table_string(table, text));
 }
 
 /* [short name, whole name, file, line, whether it is the runtime's] */
 static void write_call(FrameTable *table, JsonOut *out, const Frame *frame,
                        const SourceFrame *call) {
   g_autofree char *name = code_call_name(frame, call);
-  g_autofree char *short_name = text_short_function(name);
+  g_autofree char *short_name = view_call_name((Call){frame, call});
   json_out_array(out, NULL);
   write_string_index(table, out, NULL, short_name);
   write_string_index(table, out, NULL, name);
@@ -65,7 +85,7 @@ static void write_frame(FrameTable *table, JsonOut *out, FrameId id) {
   const Frame *frame = code_frame(table->code, id);
   const SourceFrames *source = code_source(table->code, id);
   json_out_object(out, NULL);
-  write_string_index(table, out, "module", frame->module ? frame->module->name : NULL);
+  write_string_index(table, out, "module", frame_table_module(frame));
   json_out_array(out, "calls");
   for (size_t i = 0; i < source->count; i++) write_call(table, out, frame, &source->frames[i]);
   json_out_close(out);

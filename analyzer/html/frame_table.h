@@ -14,6 +14,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrameTable, frame_table_free)
 /* The frame's place in the table, to which it is added if it is new. */
 uint32_t frame_table_index(FrameTable *table, FrameId frame);
 
+/* The same for "strings". NULL is "". */
+uint32_t frame_table_string(FrameTable *table, const char *text);
+
+/* The name of its module, or else of its language; or NULL. */
+const char *frame_table_module(const Frame *frame);
+
+/* Writes [index, sum, index, sum, ...] for the sums that are not 0. */
+void page_write_sums(const int64_t *sums, size_t count, JsonOut *out, const char *key);
+
 /* Writes the members "frames" and "strings". Call it once, after the last frame was added. */
 void frame_table_write(FrameTable *table, JsonOut *out);
 

@@ -1,12 +1,14 @@
 #include "html/moments.h"
 
 #include "base/text.h"
+#include "index/highs.h"
 
 #include <inttypes.h>
 
 enum {
   SLOTS = 128, /* The run is cut into so many, by time. Each keeps one moment of each sort. */
   UNTHINNED_NAMED_MOMENTS = UNTHINNED_MARKS,
+  MOST_HIGHS = 128,
   NOTABLE_HIGH = 100, /* A high stands out by at least this fraction of the peak. */
 };
 
@@ -19,7 +21,7 @@ typedef struct {
   Analysis *analysis;
   const Process *process;
   GArray *chosen; /* Candidate, in order. */
-  uint64_t omitted;
+  uint64_t omitted, omitted_highs;
 } Picker;
 
 static size_t slot_of(const Picker *picker, Point point) {
@@ -76,38 +78,39 @@ static void choose_snapshots(Picker *picker) {
       offer(picker, &quota, (Moment){MOMENT_SNAPSHOT, .value = number}, point);
 }
 
-/* ---- From the windows ------------------------------------------------------------------------ */
-
-/* With a filter, Window.high may be that of the whole heap. */
-static uint64_t rise_to_high(const Windows *windows, size_t index) {
-  uint64_t bytes = 0;
-  FOR_EACH_CHANGE(change, windows, index) bytes += change->at_high.bytes;
-  return bytes;
-}
+/* ---- With no name ---------------------------------------------------------------------------- */
 
 static void choose_position(Picker *picker, Point point) {
   if (point.position) pick(picker, (Moment){MOMENT_POSITION, .value = point.position}, point);
 }
 
 /* In a short run, many windows end within one tick of the clock, where a reader could not tell them
- * apart. So each slot keeps its last end, and its highest high if that stands out. */
-static void choose_from_windows(Picker *picker, const Windows *windows, uint64_t peak_bytes) {
+ * apart. So each slot keeps its last end. */
+static void choose_from_windows(Picker *picker, const Windows *windows) {
   Point ends[SLOTS] = {0};
-  Peak highs[SLOTS] = {0};
-  uint64_t level = 0;
   for (size_t i = 0; i < windows_count(windows); i++) {
-    const Window *window = windows_at(windows, i);
-    uint64_t high = level + rise_to_high(windows, i), after = level + window->net.bytes;
-    Peak *highest = &highs[slot_of(picker, window->high.point)];
-    if (window->allocations &&
-        high > MAX(MAX(level, after) + peak_bytes / NOTABLE_HIGH, highest->amount.bytes))
-      *highest = (Peak){{.bytes = high}, window->high.point};
-    if (!window->end.ended) ends[slot_of(picker, window->end)] = window->end;
-    level = after;
+    Point end = windows_at(windows, i)->end;
+    if (!end.ended) ends[slot_of(picker, end)] = end;
   }
-  for (size_t slot = 0; slot < SLOTS; slot++) {
-    choose_position(picker, highs[slot].point);
-    choose_position(picker, ends[slot]);
+  for (size_t slot = 0; slot < SLOTS; slot++) choose_position(picker, ends[slot]);
+}
+
+/* They come from the series that the timeline draws, so each that can be seen can be picked. */
+static void choose_highs(Picker *picker, const Windows *windows, Peak peak) {
+  g_autoptr(Levels) levels = index_levels(picker->analysis, picker->process);
+  g_autoptr(GArray) readings = span_series_readings(&levels_at(levels, TOTAL_LEVEL)->series, NULL);
+  double least = (double)peak.amount.bytes / NOTABLE_HIGH;
+  g_autoptr(GArray) all = highs_of_readings(readings, least, SIZE_MAX);
+  g_autoptr(GArray) highs = highs_of_readings(readings, least, MOST_HIGHS);
+  picker->omitted_highs = all->len - highs->len;
+  for (guint i = 0; i < highs->len; i++) {
+    Reading high = g_array_index(highs, Reading, i);
+    Point point;
+    if (high.time == peak.point.time && (uint64_t)high.value == peak.amount.bytes) continue;
+    if (index_locate_high(picker->analysis, picker->process, windows, high, &point))
+      choose_position(picker, point);
+    else
+      picker->omitted_highs++;
   }
 }
 
@@ -120,7 +123,8 @@ PageMoments page_moments_find(Analysis *analysis, const Process *process) {
   if (peak.amount.blocks) pick(&picker, (Moment){.kind = MOMENT_PEAK}, peak.point);
   choose_marks(&picker);
   choose_snapshots(&picker);
-  choose_from_windows(&picker, windows, peak.amount.bytes);
+  choose_highs(&picker, windows, peak);
+  choose_from_windows(&picker, windows);
   pick(&picker, (Moment){.kind = MOMENT_END}, end);
 
   PageMoments moments = {process,
@@ -128,7 +132,8 @@ PageMoments page_moments_find(Analysis *analysis, const Process *process) {
                          chosen->len,
                          g_new(Moment, chosen->len),
                          g_new(LiveStep, chosen->len),
-                         picker.omitted};
+                         picker.omitted,
+                         picker.omitted_highs};
   for (guint i = 0; i < chosen->len; i++) {
     moments.names[i] = g_array_index(chosen, Candidate, i).name;
     moments.steps[i].point = g_array_index(chosen, Candidate, i).point;

@@ -1,5 +1,5 @@
 /* The moments of one process that a reader can pick, with what each stack held then: the peak, the
- * marks, the snapshots, the end, and others spread over the run. */
+ * marks, the snapshots, the end, the highs, and others spread over the run. */
 #ifndef HEAPLEDGER_HTML_MOMENTS_H
 #define HEAPLEDGER_HTML_MOMENTS_H
 
@@ -13,6 +13,7 @@ typedef struct {
   Moment *names;    /* MOMENT_POSITION for those that have no other. */
   LiveStep *steps;  /* In order. The last is the end. */
   uint64_t omitted; /* Marks and snapshots that came too thick and fast. */
+  uint64_t omitted_highs;
 } PageMoments;
 
 PageMoments page_moments_find(Analysis *analysis, const Process *process);

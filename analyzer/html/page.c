@@ -1,22 +1,26 @@
 #include "html/page.h"
 
+#include "base/text.h"
 #include "growth/growth_holders.h"
 #include "html/details.h"
 #include "html/document.h"
-#include "resident/fragmentation.h"
+#include "html/reports.h"
+#include "html/troubles.h"
 #include "summary/summary.h"
 
 enum {
   LARGEST_PROCESSES = 12,
   SUSPECTS = 2, /* How many more processes get detail for their leaks, and for their growth. */
-  SITES = 30,
 };
+
+static void add_once(GPtrArray *chosen, const Process *process) {
+  if (!g_ptr_array_find(chosen, process, NULL)) g_ptr_array_add(chosen, (void *)process);
+}
 
 static void add_suspects(GPtrArray *chosen, const SiteList *sites) {
   guint limit = chosen->len + SUSPECTS;
   for (size_t i = 0; i < sites->count && chosen->len < limit; i++)
-    if (!g_ptr_array_find(chosen, sites->sites[i].process, NULL))
-      g_ptr_array_add(chosen, (void *)sites->sites[i].process);
+    add_once(chosen, sites->sites[i].process);
 }
 
 /* The processes that get detail. The caller frees the array. */
@@ -25,95 +29,80 @@ static GPtrArray *choose_processes(const Analysis *analysis, const Overview *ove
   g_ptr_array_set_size(chosen, MIN(chosen->len, LARGEST_PROCESSES));
   add_suspects(chosen, &overview->leaks->sites[VERDICT_LOST]);
   add_suspects(chosen, &overview->growth->sites);
+  add_once(chosen, overview->findings[FINDING_RESIDENT].process);
   return chosen;
 }
 
-static void write_processes(View *view) {
+static void write_processes(View *view, const Overview *overview) {
+  JsonOut *out = &view->json;
   g_autoptr(GPtrArray) ranked = analysis_ranked(view->analysis);
   g_autofree Totals *totals = summary_totals(view->analysis, ranked);
+  g_autofree ProcessTrouble *troubles = troubles_by_process(overview);
   summary_write_processes(ranked, totals, view);
-  json_out_array(&view->json, "notable_mappers");
+  json_out_array(out, "process_facts");
   for (guint i = 0; i < ranked->len; i++) {
     const Process *process = ranked->pdata[i];
-    if (summary_mappings_matter(process)) json_out_unsigned(&view->json, NULL, process->upid);
+    json_out_object(out, NULL);
+    json_out_string(out, "selector", process_selector(process).text);
+    json_out_bool(out, "maps_much", summary_mappings_matter(process));
+    json_out_unsigned(out, "lost_bytes", troubles[process->upid].lost_bytes);
+    json_out_unsigned(out, "grown_bytes", troubles[process->upid].grown_bytes);
+    json_out_close(out);
   }
-  json_out_close(&view->json);
-}
-
-static void write_context(View *view, const PageOptions *options) {
-  const Filter *filter = view->analysis->filter;
-  g_autofree char *paths = view_recording_words(view);
-  g_autofree char *arguments = g_strconcat(paths, options->shared_options, NULL);
-  g_autofree char *blocks = filter_is_default(filter) ? NULL : filter_describe(filter);
-  json_out_string(&view->json, "version", HEAPLEDGER_VERSION);
-  json_out_string(&view->json, "arguments", arguments);
-  json_out_string(&view->json, "filter", blocks);
-}
-
-static void write_finding(const Finding *finding, JsonOut *out) {
-  json_out_object(out, NULL);
-  finding_write_json(finding, out);
-  if (finding->process) json_out_unsigned(out, "upid", finding->process->upid);
   json_out_close(out);
 }
 
-static void write_overview(View *view, const Overview *overview) {
-  json_out_array(&view->json, "findings");
-  for (Status status = 0; status < STATUSES; status++)
-    for (size_t i = 0; i < FINDINGS; i++)
-      if (evidence_status(overview->findings[i].evidence) == status)
-        write_finding(&overview->findings[i], &view->json);
-  json_out_close(&view->json);
-  json_out_object(&view->json, "leaks");
-  leaks_write_json(overview->leaks, view, (size_t)SITES * VERDICT_COUNT);
-  json_out_close(&view->json);
-  json_out_object(&view->json, "growth");
-  growth_write_json(overview->growth, view);
-  json_out_close(&view->json);
+/* What the commands that the page suggests need, to give the same figures. */
+static void write_command_words(View *view, const char *const *suppressions) {
+  JsonOut *out = &view->json;
+  g_autofree char *paths = view_recording_words(view);
+  json_out_string(out, "recording", paths);
+  json_out_array(out, "options");
+  for (char **option = view->selection; option && *option; option++)
+    json_out_string(out, NULL, *option);
+  json_out_close(out);
+  json_out_array(out, "suppressions");
+  for (; suppressions && *suppressions; suppressions++) {
+    g_autofree char *word = text_shell_word(*suppressions);
+    json_out_string(out, NULL, word);
+  }
+  json_out_close(out);
 }
 
-static void write_fragmentation(View *view, const Overview *overview) {
-  const GPtrArray *choices = overview->choices;
-  json_out_array(&view->json, "fragmentation");
-  for (guint i = 0; i < MIN(choices->len, LARGEST_PROCESSES); i++) {
-    g_autoptr(Fragmentation) report =
-        fragmentation_new(view->analysis, choices->pdata[i], &overview->gaps, SITES);
-    json_out_object(&view->json, NULL);
-    fragmentation_write_json(report, view);
-    json_out_close(&view->json);
-  }
-  json_out_close(&view->json);
+static void write_context(View *view) {
+  const Filter *filter = view->analysis->filter;
+  g_autofree char *blocks = filter_is_default(filter) ? NULL : filter_describe(filter);
+  json_out_string(&view->json, "version", HEAPLEDGER_VERSION);
+  json_out_string(&view->json, "filter", blocks);
 }
 
 static uint32_t number_frame(void *table, FrameId frame) { return frame_table_index(table, frame); }
 
-static void write_data(View *view, const Overview *overview, const PageOptions *options) {
+static void write_data(View *view, const Overview *overview) {
   g_autoptr(FrameTable) frames = frame_table_new(view->analysis->code);
   g_autoptr(GPtrArray) chosen = choose_processes(view->analysis, overview);
   view->number_frame = number_frame;
   view->numbering = frames;
 
   view_json_begin(view);
-  write_context(view, options);
-  write_processes(view);
-  write_overview(view, overview);
-  write_fragmentation(view, overview);
+  write_context(view);
+  write_command_words(view, overview->leaks->options.suppressions);
+  write_processes(view, overview);
+  reports_write(view, overview, chosen);
   details_write(view, frames, chosen, overview->leaks);
   frame_table_write(frames, &view->json);
   view_json_end(view);
 }
 
-bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GError **error) {
-  if (!document_is_built_in(error)) return false;
-  g_autoptr(View) view = view_new(analysis);
-  LeakOptions leaks = {.suppressions = options->suppressions, .limit = SITES};
+bool page_write(View *view, const char *const *suppressions, FILE *file, GError **error) {
+  LeakOptions leaks = {.suppressions = suppressions, .limit = PAGE_SITES};
   g_autoptr(Overview) overview =
-      overview_new(view, &leaks, &(GrowthOptions){.limit = SITES}, error);
+      overview_new(view, &leaks, &(GrowthOptions){.limit = PAGE_SITES}, error);
   if (!overview) return false;
   growth_find_holders(overview->growth);
 
   view->json.file = document_begin(file);
-  write_data(view, overview, options);
+  write_data(view, overview);
   document_end(file, view->json.file);
   return true;
 }

@@ -4,15 +4,8 @@
 
 #include "view/view.h"
 
-typedef struct {
-  const char *const *suppressions; /* Paths, ended by NULL; or NULL. */
-
-  /* What the commands that the page suggests need to give the same figures: words of a shell
-   * command, each after a space. */
-  const char *shared_options;
-} PageOptions;
-
-/* Fails only on a bad file of suppressions, and has then written nothing. */
-bool page_write(Analysis *analysis, const PageOptions *options, FILE *file, GError **error);
+/* `suppressions` are paths, ended by NULL; or NULL. Fails only on a bad one, and has then written
+ * nothing. */
+bool page_write(View *view, const char *const *suppressions, FILE *file, GError **error);
 
 #endif

@@ -145,6 +145,27 @@ static void take_samples(Timeline *timeline) {
   for (const Sample *sample = &g_array_index((timeline)->samples, Sample, 0);                      \
        sample < &g_array_index((timeline)->samples, Sample, (timeline)->samples->len); sample++)
 
+static bool lies_within(const Timeline *timeline, size_t layer, size_t outer) {
+  while (layer && layer != outer) layer = timeline->layers[layer].parent;
+  return layer == outer;
+}
+
+/* A category's own total, where other layers are parts of it. */
+static void write_deep_values(const Timeline *timeline, size_t layer, JsonOut *out) {
+  bool has_parts = false;
+  for (size_t i = 1; layer && i < timeline->layer_count; i++)
+    has_parts |= timeline->layers[i].parent == layer;
+  if (!has_parts) return;
+  json_out_array(out, "deep_values");
+  FOR_EACH_SAMPLE(sample, timeline) {
+    int64_t bytes = 0;
+    for (size_t i = 1; i < timeline->layer_count; i++)
+      if (lies_within(timeline, i, layer)) bytes += sample->bytes[i];
+    json_out_signed(out, NULL, bytes);
+  }
+  json_out_close(out);
+}
+
 /* Writes nothing for a layer that is always empty. */
 static void write_layer(const Timeline *timeline, size_t layer, JsonOut *out) {
   bool is_used = false;
@@ -156,6 +177,7 @@ static void write_layer(const Timeline *timeline, size_t layer, JsonOut *out) {
   json_out_array(out, "values");
   FOR_EACH_SAMPLE(sample, timeline) json_out_signed(out, NULL, sample->bytes[layer]);
   json_out_close(out);
+  write_deep_values(timeline, layer, out);
   json_out_close(out);
 }
 
@@ -207,6 +229,7 @@ static void write_moments(const Timeline *timeline, const GArray *resident, Json
   }
   json_out_close(out);
   json_out_unsigned(out, "omitted_moments", moments->omitted);
+  json_out_unsigned(out, "omitted_highs", moments->omitted_highs);
 }
 
 void timeline_write(Analysis *analysis, const PageMoments *moments, JsonOut *out) {

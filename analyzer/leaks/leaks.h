@@ -66,6 +66,12 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
 void leaks_free(Leaks *leaks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)
 
+/* Whether its totals are measurements. A process that ends with no block needs no scan, but says
+ * nothing of one that has blocks. */
+static inline bool leaks_have_verdicts(const Leaks *leaks) {
+  return leaks->judged && (!leaks->unscanned || leaks->scanned);
+}
+
 /* Lost and indirect together. */
 Amount leaks_leaked(const Leaks *leaks);
 

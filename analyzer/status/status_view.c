@@ -26,6 +26,7 @@ static void write_doubt(const Doubt *doubt, JsonOut *out) {
   json_out_value(out, "bytes",
                  doubt->bytes > INT64_MAX ? NULL : json_integer((json_int_t)doubt->bytes));
   json_out_unsigned(out, "count", doubt->repeats + 1);
+  json_out_bool(out, "routine", doubt->is_routine);
   json_out_close(out);
 }
 

@@ -132,7 +132,8 @@ void view_print_process_command(View *view, const Process *process, const char *
                                 const char *options, const char *purpose) {
   bool needs_pid = process && view_has_many_processes(view);
   g_autofree char *all =
-      needs_pid ? g_strdup_printf("--pid %u %s", process->pid, options) : g_strdup(options);
+      needs_pid ? g_strdup_printf("--pid %s %s", process_selector(process).text, options)
+                : g_strdup(options);
   view_print_command(view, command, g_strchomp(all), purpose);
 }
 

@@ -18,15 +18,13 @@ static json_t *finding_of(json_t *report, const char *command) {
   return NULL;
 }
 
-/* NULL in a build that has no page. */
+/* What the page has on the whole recording. */
 static json_t *page_data(void) {
   static const char opening[] = "type=\"application/json\">";
-  Outcome outcome = HEAPLEDGER("html", RECORDING, "-o", "page.html");
-  if (strstr(outcome.err, "without D3")) return NULL;
-  assert_ok(outcome);
+  assert_ok(HEAPLEDGER("html", RECORDING, "-o", "page.html"));
   char *data = strstr(read_file("page.html", NULL), opening) + strlen(opening);
   *strchr(data, '<') = '\0';
-  return parse_json(data);
+  return json_at(parse_json(data), "reports.0");
 }
 
 static void expect_check_agrees(const char *leaks) {
@@ -53,7 +51,7 @@ static void expect_statuses(const char *leaks, const char *growth, const char *f
   for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
     expect_status(REPORT(commands[i], RECORDING), commands[i], statuses[i]);
     expect_status(finding_of(summary, commands[i]), commands[i], statuses[i]);
-    if (page) expect_status(finding_of(page, commands[i]), commands[i], statuses[i]);
+    expect_status(finding_of(page, commands[i]), commands[i], statuses[i]);
   }
   expect_check_agrees(leaks);
 }

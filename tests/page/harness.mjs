@@ -1,4 +1,4 @@
-// Records programs, writes their reports, and opens those in headless Chromium.
+// Records programs, writes their reports, and opens those in a headless browser, from file://.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -7,14 +7,17 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const { BINARY_DIR, CHROMIUM, NODE_TOOLS } = process.env;
-const { chromium } = createRequire(join(NODE_TOOLS, "package.json"))("playwright-core");
+const { BINARY_DIR, BROWSER, BROWSER_PATH, NODE_TOOLS } = process.env;
+const { chromium, firefox } = createRequire(join(NODE_TOOLS, "package.json"))("playwright-core");
 
 export const scratch = mkdtempSync(join(tmpdir(), "heapledger-page-"));
-const browser = await chromium.launch({
-  executablePath: CHROMIUM,
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-});
+const quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
+const browser = await (BROWSER === "firefox"
+  ? firefox.launch({ executablePath: BROWSER_PATH, channel: "moz-firefox" })
+  : chromium.launch({ executablePath: BROWSER_PATH, args: quiet }));
+
+/** Playwright cannot make Firefox ESR pretend that the system is dark. */
+export const canChangeSystemLook = BROWSER !== "firefox";
 
 export async function finish() {
   await browser.close();
@@ -55,7 +58,8 @@ export function writePage(recording, ...options) {
 
 /** The test fails if the page logs an error, breaks its policy, or asks for anything. */
 export async function open(test, path, place = "", options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });
+  const viewport = { width: 1280, height: 720 };
+  const page = await browser.newPage({ viewport, ...options });
   const url = pathToFileURL(path).href;
   const faults = [];
   page.setDefaultTimeout(20000);
@@ -81,4 +85,27 @@ export async function shows(page, selector, text) {
 
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
+}
+
+export const VIEWS = "findings timeline flame leaks growth resident categories".split(" ");
+export const [KiB, MiB] = [1024, 1024 * 1024];
+
+/** A box of the flame graph. */
+export function box(page, name) {
+  return page.getByRole("treeitem", { name, exact: true });
+}
+
+/** Drags over a stretch of the timeline, given in parts of its width. */
+export async function drag(page, from, to) {
+  const { x, y, width } = await page.locator(".surface[width]").boundingBox();
+  await page.mouse.move(x + width * from, y + 50);
+  await page.mouse.down();
+  await page.mouse.move(x + width * to, y + 50);
+  await page.mouse.up();
+}
+
+/** The value of a choice in the address, once it is there. */
+export async function inAddress(page, name) {
+  await page.locator(`nav a[href*="${name}="]`).first().waitFor();
+  return new URLSearchParams(await page.evaluate("location.hash.slice(1)")).get(name);
 }

@@ -2,7 +2,6 @@ import { PageFrame } from "./shell/frame.js";
 import { categoriesView } from "./views/categories.js";
 import { findingsView } from "./views/findings.js";
 import { flameView } from "./views/flame.js";
-import { graphView } from "./views/graph.js";
 import { growthView } from "./views/growth.js";
 import { leaksView } from "./views/leaks.js";
 import { residentView } from "./views/resident.js";
@@ -16,5 +15,4 @@ new PageFrame([
   { id: "growth", label: "Growth", render: growthView },
   { id: "resident", label: "Resident", render: residentView },
   { id: "categories", label: "Categories", render: categoriesView },
-  { id: "graph", label: "Graph", render: graphView },
 ]).start();

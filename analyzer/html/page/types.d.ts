@@ -3,28 +3,46 @@
 
 interface PageData {
   version: string;
-  arguments: string; // The recording and the filters, as words of a shell command.
+  // For commands that give the same figures, as words of a shell command.
+  recording: string;
+  options: string[];
+  suppressions: string[];
   filter: string | null;
   incomplete: boolean;
   running: boolean;
   estimated: boolean;
   warnings: string[];
-  processes: ProcessSummary[]; // Highest peak RSS first.
-  notable_mappers: number[]; // The upids of those that hold much in mappings of their own.
-  findings: Finding[]; // Worst first.
-  leaks: Leaks;
-  growth: { finding: string; sites: GrowthSite[] };
-  fragmentation: Fragmentation[];
+  processes: ProcessFigures[]; // Highest peak RSS first.
+  process_facts: ProcessFacts[]; // In the same order.
+  reports: Reports[]; // The first is about the whole recording.
   details: Details[];
   frames: { module: number; calls: PackedCall[] }[];
   strings: string[];
 }
 
-interface Finding {
+/** What the views are about. Those that can only show one process show the largest of the whole. */
+interface Subject {
+  process: ProcessSummary;
+  isWhole: boolean; // Never in a recording of one process.
+}
+
+interface Reports {
+  upid: number; // 0 for several processes.
+  findings: Finding[]; // Worst first.
+  // In both lists, the first is at the moment that the command picks by itself.
+  leaks: Leaks[];
+  fragmentation?: Fragmentation[];
+  growth: Judged & { finding: string; sites: GrowthSite[] };
+}
+
+interface Judged {
+  status: "trouble" | "unknown" | "clear";
+  doubts: { reason: string; remedy: string; routine: boolean }[];
+}
+
+interface Finding extends Judged {
   command: "leaks" | "growth" | "fragmentation";
   text: string;
-  status: "trouble" | "unknown" | "clear";
-  doubts: { reason: string; remedy: string }[];
   upid?: number;
 }
 
@@ -45,14 +63,27 @@ interface Amount {
   blocks: number;
 }
 
-interface Site extends Amount {
-  upid: number;
+interface Stacked {
   stack: Stack;
-  /** The place of the origin among the calls of the stack. */
-  origin: number | null;
+  origin: number | null; // Its place among the calls of the stack.
+  before_attach?: boolean;
 }
 
-interface ProcessSummary {
+interface Site extends Amount, Stacked {
+  upid: number;
+  heap: string;
+}
+
+type ProcessSummary = ProcessFigures & ProcessFacts;
+
+interface ProcessFacts {
+  selector: string; // What --pid takes for it alone.
+  maps_much: boolean;
+  lost_bytes: number;
+  grown_bytes: number;
+}
+
+interface ProcessFigures {
   upid: number;
   pid: number;
   name: string;
@@ -84,25 +115,37 @@ interface Details extends Record<Direction, FlameData> {
   timeline: Timeline;
   moments: PageMoment[];
   omitted_moments: number;
+  omitted_highs: number;
   scopes: Scope[];
   omitted_scopes: number;
   peak_sites: Site[];
   categories: Categories[];
-  graphs: Graph[];
-  retainers?: Retainers;
+  terms?: Terms; // Unless the flame graphs leave nothing out.
 }
 
-interface FlameData {
-  // For each: its parent, a frame or -1, the call at that frame, and 1 if it spans several lines.
-  boxes: number[];
+interface Weights {
   measures: Record<Measure, Sums>;
   changes: Sums[]; // To the live bytes, from each moment to the next.
+}
+
+interface FlameData extends Weights {
+  boxes: number[]; // For each: its parent, a frame or -1, and the call at that frame.
+  lines: [box: number, ...lines: number[]][]; // Of those that have several.
+}
+
+/** The true totals of functions, files and modules. */
+interface Terms extends Weights {
+  names: number[]; // In `strings`, heaviest first.
+  omitted: number;
+  timed: number; // How many of them are in `changes`.
+  highest: Sums; // At no moment do they have more.
 }
 
 interface Timeline {
   times: number[];
   brief_highs: number[]; // The highs that no sample shows, with 0 elsewhere.
-  categories: { path: string | null; values: number[] }[];
+  // Where other layers are parts of a category, its `values` leave those out.
+  categories: { path: string | null; values: number[]; deep_values?: number[] }[];
   resident: [time: number, bytes: number][];
 }
 
@@ -132,8 +175,10 @@ interface Scope {
 
 type Verdict = "lost" | "indirect" | "possible" | "unchecked" | "reachable";
 
-interface Leaks {
+interface Leaks extends Judged, Partial<MomentName> {
   finding: string;
+  has_verdicts: boolean;
+  retainers?: Retainers;
   totals: Record<Verdict, Amount>;
   sites: LeakSite[];
   suppressed: Amount;
@@ -149,18 +194,18 @@ interface Held {
 interface LeakSite extends Site, Held {
   verdict: Verdict;
   runtime: boolean;
+  type?: string | null;
+  cycle?: string[] | null;
   reason?: "unseen_roots" | "interior_pointer";
   held_bytes?: number;
   held_blocks?: number;
   holds?: Site[];
 }
 
-interface Holder {
+interface Holder extends Stacked {
   id: number;
   kind: "shared" | "lost" | "unseen" | "root" | "site";
   root?: { description: string };
-  stack: Stack;
-  origin: number | null;
 }
 
 interface Retainers {
@@ -189,7 +234,7 @@ interface GrowthSite extends Site, Held {
 
 // ---- Resident memory, categories and the accounting graph ----
 
-interface Fragmentation {
+interface Fragmentation extends Judged, Partial<MomentName> {
   upid: number;
   finding: string;
   moment: { description: string };
@@ -200,6 +245,7 @@ interface Fragmentation {
   ledger: LedgerRow[];
   advice: { bytes: number; text: string }[];
   pinning: PinningSite[];
+  resident_sites: (Site & { resident_bytes: number })[];
   page_map: PageMap;
 }
 
@@ -229,6 +275,7 @@ interface Categories extends MomentName {
   moment: string;
   live_bytes: number;
   categories: Category[]; // Each before its children.
+  graph: { nodes: GraphNode[] };
 }
 
 interface Category {
@@ -242,23 +289,11 @@ interface Category {
   sites: Site[];
 }
 
-interface Graph extends MomentName {
-  finding: string;
-  moment: string;
-  time_ns: number;
-  total_bytes: number;
-  nodes: GraphNode[];
-  edges: { source: number; target: number }[];
-}
-
 interface GraphNode {
   id: number;
   parent: number | null;
   name: string;
   path: string;
   size: number;
-  effective_size: number;
   blocks: number;
-  stack?: Stack;
-  origin?: number | null;
 }

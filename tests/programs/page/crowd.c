@@ -1,6 +1,7 @@
 /* Far more than a page has room for. `crowd stacks` allocates 16 bytes from each of 65,536 stacks
- * and 1 MiB from one more. `crowd N` forks N children, of which child I allocates I KiB.
- * `crowd marks` sets one mark 10,000 times, then another, and takes a snapshot. */
+ * and 1 MiB from one more; every eighth of those blocks comes through scattered(). `crowd N` forks
+ * N children, of which child I allocates I KiB. `crowd marks` sets one mark 10,000 times, then
+ * another, and takes a snapshot. */
 #include "heapledger.h"
 #include "truth.h"
 
@@ -10,10 +11,16 @@ enum { DEPTH = 16 };
 
 static void *kept;
 
+SITE void scattered(void) { push(&kept, 16); }
+
 /* NOLINTBEGIN(misc-no-recursion): each path through it is a stack. */
 SITE void branch(int depth) {
+  static unsigned leaves;
   if (depth == 0) {
-    push(&kept, 16);
+    if (leaves++ % 8)
+      push(&kept, 16);
+    else
+      scattered();
     return;
   }
   branch(depth - 1);

@@ -10,11 +10,44 @@
  * @param {...(Child | Child[])} children
  */
 export function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
+  return furnished(document.createElement(tag), attributes, children);
+}
+
+/**
+ * The same for SVG.
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string | Attributes} attributes
+ * @param {...(Child | Child[])} children
+ */
+export function shape(tag, attributes = {}, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  return furnished(made, attributes, children);
+}
+
+/**
+ * @template {Element} Made
+ * @param {Made} made
+ * @param {string | Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+function furnished(made, attributes, children) {
   const named = typeof attributes === "string" ? { class: attributes } : attributes;
   for (const [name, value] of Object.entries(named))
     if (value !== undefined) made.setAttribute(name, String(value));
   fill(made, ...children);
+  return made;
+}
+
+/**
+ * A line through points, or the area that they enclose if it has a colour.
+ * @param {string} kind Its class.
+ * @param {number[][]} points
+ * @param {string} [color]
+ */
+export function polyline(kind, points, color) {
+  const made = shape("path", { class: kind, d: points.length ? `M${points.join("L")}` : "" });
+  if (color) made.style.fill = color;
   return made;
 }
 

@@ -3,22 +3,37 @@
 /** @type {PageData} */
 export const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-const processesByUpid = new Map(report.processes.map((process) => [process.upid, process]));
+/** @type {ProcessSummary[]} Highest peak RSS first. */
+export const processes = report.processes.map((process, i) => ({
+  ...process,
+  ...report.process_facts[i],
+}));
+
+const processesByUpid = new Map(processes.map((process) => [process.upid, process]));
 
 /**
  * The process of that id, or else the largest.
  * @param {number} upid
  */
 export function processOf(upid) {
-  return processesByUpid.get(upid) ?? report.processes[0];
+  return processesByUpid.get(upid) ?? processes[0];
 }
 
 /**
- * What `summary` says of the matter that a command tells more about.
- * @param {string} command
+ * What the views are about: the process of that id, or else the whole recording.
+ * @param {number} upid
+ * @returns {Subject}
  */
-export function summaryFinding(command) {
-  return report.findings.filter((finding) => finding.command === command)[0];
+export function subjectOf(upid) {
+  return { process: processOf(upid), isWhole: hasManyProcesses() && !processesByUpid.has(upid) };
+}
+
+/**
+ * Unless the page has no room for them.
+ * @param {Subject} subject
+ */
+export function reportsOf({ process, isWhole }) {
+  return isWhole ? report.reports[0] : partFor(report.reports, process);
 }
 
 export function hasManyProcesses() {
@@ -36,7 +51,7 @@ export function processTitle(process) {
  * @param {Part[]} parts
  * @param {ProcessSummary} process
  */
-export function partFor(parts, process) {
+function partFor(parts, process) {
   return parts.find((part) => part.upid === process.upid);
 }
 
@@ -70,17 +85,25 @@ export function callsAt(index) {
 /**
  * "parse.c:88", or else the module, unless the call is named after that.
  * @param {Call} call
+ * @param {number[]} lines
  */
-export function callPlace({ name, file, line, module }) {
+export function callPlace({ name, file, line, module }, lines = [line]) {
   if (!file) return name.startsWith(`${module}+0x`) ? "" : module;
-  return file.slice(file.lastIndexOf("/") + 1) + (line ? `:${line}` : "");
+  return file.slice(file.lastIndexOf("/") + 1) + (line ? `:${lines.join(", ")}` : "");
 }
 
 /**
  * A stack's calls, from its origin.
- * @param {Stack} stack
- * @param {number | null} [origin]
+ * @param {Stacked} site
  */
-export function ownCalls(stack, origin) {
+export function ownCalls({ stack, origin }) {
   return stack.flatMap(callsAt).slice(origin ?? 0);
+}
+
+/**
+ * The same for stacks that read the same.
+ * @param {Stacked} site
+ */
+export function sourceKey({ stack }) {
+  return JSON.stringify(stack.flatMap(callsAt));
 }

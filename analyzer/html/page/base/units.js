@@ -23,7 +23,20 @@ const TIME_UNITS = [
  * @param {Unit[]} units
  */
 function unitFor(value, units) {
-  return units.findLast(([, scale]) => value >= scale) ?? units[0];
+  const reaches = (/** @type {number} */ i) =>
+    value >= units[i][1] - Math.floor(units[i - 1][1] / 2);
+  return units.findLast((_, i) => i > 0 && reaches(i)) ?? units[0];
+}
+
+/**
+ * As printf does, it rounds an exact half to the even digit. toFixed() rounds it up.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function formatFixed(value, decimals) {
+  const isHalf = (value * 2 ** (decimals + 1)) % 2 === 1;
+  const below = Math.floor(value * 10 ** decimals);
+  return (isHalf && below % 2 === 0 ? below / 10 ** decimals : value).toFixed(decimals);
 }
 
 /**
@@ -33,7 +46,8 @@ function unitFor(value, units) {
 function formatScaled(value, units) {
   const [name, scale] = unitFor(value, units);
   const scaled = value / scale;
-  return `${scale === 1 || scaled >= 99.95 ? scaled.toFixed(0) : scaled.toPrecision(3)} ${name}`;
+  const decimals = scale === 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
+  return `${formatFixed(scaled, decimals)} ${name}`;
 }
 
 /** @param {number} bytes */
@@ -73,7 +87,7 @@ export function formatPercent(part, whole) {
   const percent = whole ? (100 * part) / whole : 0;
   if (percent > 0 && percent < 0.05) return "<0.1%";
   const nearAnEnd = (percent > 0 && percent < 9.95) || (percent >= 99.5 && percent < 99.95);
-  return `${percent.toFixed(nearAnEnd ? 1 : 0)}%`;
+  return `${formatFixed(percent, nearAnEnd ? 1 : 0)}%`;
 }
 
 /**
@@ -84,10 +98,15 @@ export function formatPercent(part, whole) {
  */
 export function axisTicks(kind, [low, high], count) {
   const [name, scale] = unitFor(high / 2, kind === "bytes" ? BYTE_UNITS : TIME_UNITS);
-  const inUnits = d3.scale.linear().domain([low / scale, high / scale]);
-  const format = inUnits.tickFormat(count);
-  return {
-    values: inUnits.ticks(count).map((tick) => tick * scale),
-    label: (/** @type {number} */ value) => (value ? `${format(value / scale)} ${name}` : "0"),
-  };
+  const rough = (high - low) / scale / count;
+  const exponent = Math.floor(Math.log10(rough));
+  const step = 10 ** exponent * ([1, 2, 5].find((n) => rough <= 1.5 * n * 10 ** exponent) ?? 10);
+  const spacing = Math.max(step * scale, 1);
+  const decimals = Math.max(-Math.floor(Math.log10(spacing / scale) + 0.01), 0);
+  const ticks = [];
+  for (let i = Math.ceil(low / spacing); i * spacing <= high; i++) {
+    const value = i * spacing;
+    ticks.push({ value, label: value ? `${(value / scale).toFixed(decimals)} ${name}` : "0" });
+  }
+  return ticks;
 }

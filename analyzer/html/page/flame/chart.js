@@ -1,6 +1,8 @@
 // Draws a flame graph, root at the top, and moves through it by pointer and keyboard.
 import { cssPercent, element, fill, onKeys, onWidth } from "../base/dom.js";
-import { note, PX_PER_LETTER, seriesColor } from "../widgets/parts.js";
+import { labelWidth } from "../base/labels.js";
+import { mostOf, sumOf } from "../base/numbers.js";
+import { note, seriesColor } from "../widgets/parts.js";
 import { hideTooltip, showTooltip } from "../widgets/tooltip.js";
 
 /** @import { FlameBox, FlameModel } from "./model.js" */
@@ -8,6 +10,7 @@ import { hideTooltip, showTooltip } from "../widgets/tooltip.js";
 const FLAME_ROW_PX = 22;
 const FLAME_SHADES = 5;
 const ROWS_AHEAD = 24; // Deeper rows are drawn as the reader nears them.
+const ROWS_ABOVE_ZOOM = 2;
 const NARROWEST_BOX_PX = 2;
 const NARROWEST_LABEL_PX = 28;
 
@@ -25,7 +28,7 @@ function moduleColor(module) {
  * @param {string} name
  */
 function functionShade(name) {
-  return d3.sum([...name], (letter) => letter.charCodeAt(0)) % FLAME_SHADES;
+  return sumOf(name, (letter) => letter.charCodeAt(0)) % FLAME_SHADES;
 }
 
 /**
@@ -36,7 +39,7 @@ function functionShade(name) {
 function boxLabel(name, pixels) {
   if (pixels < NARROWEST_LABEL_PX) return "";
   const parts = name.split("::");
-  while (parts.length > 1 && (parts.join("::").length + 1) * PX_PER_LETTER > pixels) parts.shift();
+  while (parts.length > 1 && labelWidth(`${parts.join("::")} `, "code") > pixels) parts.shift();
   return parts.join("::");
 }
 
@@ -44,8 +47,10 @@ export class FlameChart {
   /**
    * @param {FlameModel} model
    * @param {(box: FlameBox) => HTMLElement[]} describe
+   * @param {(box: FlameBox) => void} onZoom
    */
-  constructor(model, describe) {
+  constructor(model, describe, onZoom) {
+    this.onZoom = onZoom;
     this.model = model;
     this.describe = describe;
     this.zoomed = this.selected = model.root;
@@ -57,7 +62,10 @@ export class FlameChart {
     this.detail = element("div", { class: "flame-detail", "aria-live": "polite" });
     this.width = 0;
     this.drawnDepth = 0;
-    onWidth(this.element, () => this.draw());
+    onWidth(this.element, () => {
+      this.draw();
+      this.showCallees(this.zoomed);
+    });
     this.listen();
   }
 
@@ -117,7 +125,32 @@ export class FlameChart {
     if (!box) return;
     this.zoomed = this.selected = box;
     this.draw();
-    this.elementOf(box)?.scrollIntoView({ block: "nearest" });
+    this.showCallees(box);
+    this.onZoom(box);
+  }
+
+  /**
+   * Scrolls a box near the top, unless it is in the upper half already.
+   * @param {FlameBox} box
+   */
+  showCallees({ depth }) {
+    const { scrollTop, clientHeight } = this.element;
+    const top = depth * FLAME_ROW_PX - scrollTop;
+    if (top < 0 || top > clientHeight / 2)
+      this.element.scrollTop = (depth - ROWS_ABOVE_ZOOM) * FLAME_ROW_PX;
+  }
+
+  /**
+   * Goes to a box that may be anywhere, and brings the whole graph into the window.
+   * @param {FlameBox | undefined} box
+   */
+  reveal(box) {
+    if (!box) return;
+    this.selected = box;
+    this.draw();
+    if (!this.elementOf(box)) this.zoom(box);
+    this.showCallees(box);
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
   showSelected() {
@@ -129,18 +162,18 @@ export class FlameChart {
   /**
    * Shows a model that is new, or was weighed again.
    * @param {FlameModel} model
+   * @param {FlameBox | undefined} zoomed
    */
-  show(model) {
-    if (model !== this.model || !this.zoomed.total) this.zoomed = model.root;
+  show(model, zoomed) {
     this.model = model;
-    this.selected = this.zoomed;
+    this.selected = this.zoomed = zoomed?.total ? zoomed : model.root;
     this.draw();
   }
 
-  /** The deepest row that is in sight, or selected. */
+  /** The deepest row that is in sight, or would be with the selected one at the top. */
   neededDepth() {
-    const bottom = this.element.scrollTop + innerHeight;
-    return Math.max(Math.ceil(bottom / FLAME_ROW_PX), this.selected.depth + 1);
+    const top = Math.max(this.element.scrollTop / FLAME_ROW_PX, this.selected.depth);
+    return Math.ceil(top + innerHeight / FLAME_ROW_PX);
   }
 
   drawIfNear() {
@@ -152,7 +185,7 @@ export class FlameChart {
     this.drawnDepth = this.neededDepth() + ROWS_AHEAD;
     const boxes = this.boxesInSight();
     const near = boxes.filter((box) => box.depth <= this.drawnDepth);
-    const deepest = d3.max(boxes, (box) => box.depth) ?? 1;
+    const deepest = mostOf(boxes, (box) => box.depth) || 1;
     this.rows.style.height = `${(deepest + 1) * FLAME_ROW_PX}px`;
     fill(this.rows, near.length ? near.map((box) => this.drawBox(box)) : note("Nothing to show."));
     this.element.classList.toggle("searching", Boolean(this.matches));

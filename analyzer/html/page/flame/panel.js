@@ -1,5 +1,5 @@
 // A flame graph with its controls: direction and search.
-import { button, element, onKeys } from "../base/dom.js";
+import { button, element, fill, onKeys } from "../base/dom.js";
 import { placeValue, remember } from "../base/place.js";
 import { callPlace } from "../base/report.js";
 import { formatPercent } from "../base/units.js";
@@ -7,12 +7,15 @@ import { choice, searchBox } from "../widgets/choice.js";
 import { note } from "../widgets/parts.js";
 import { FlameChart } from "./chart.js";
 import { FlameModel } from "./model.js";
+import { searchFlames } from "./search.js";
 
 /** @import { FlameBox } from "./model.js" */
+/** @import { Bounds } from "./search.js" */
 
 /**
  * @typedef {object} FlameValues What the widths stand for.
- * @property {(data: FlameData) => Sums[]} sums
+ * @property {(weights: Weights) => Sums[]} sums
+ * @property {boolean} [isTimed] They are those of a moment.
  * @property {(value: number) => string} format
  */
 
@@ -21,6 +24,8 @@ const FLAME_DIRECTIONS = [
   ["top_down", "Top down"],
   ["bottom_up", "Bottom up"],
 ];
+
+const TERMS_LISTED = 4;
 
 export class FlamePanel {
   /**
@@ -33,13 +38,26 @@ export class FlamePanel {
     const direction = placeValue("direction") === "bottom_up" ? "bottom_up" : "top_down";
     this.details = details;
     this.values = values;
-    this.query = "";
+    this.query = placeValue("search") ?? "";
     this.model = new FlameModel(details[direction]);
-    this.chart = new FlameChart(this.model, (box) => this.describe(box));
+    this.chart = new FlameChart(
+      this.model,
+      (box) => this.describe(box),
+      ({ id }) => remember({ zoom: id || undefined }),
+    );
     this.found = element("output", "found");
+    this.terms = element("ul", "terms");
     this.folded = note();
     const { element: graph, detail } = this.chart;
-    this.element = element("div", {}, this.toolbar(direction, control), detail, graph, this.folded);
+    this.element = element(
+      "div",
+      {},
+      this.toolbar(direction, control),
+      this.terms,
+      detail,
+      graph,
+      this.folded,
+    );
     this.show(values);
   }
 
@@ -48,8 +66,9 @@ export class FlamePanel {
    * @param {HTMLElement} [control]
    */
   toolbar(direction, control) {
-    const search = searchBox("Search functions, files, modules", (text) => {
+    const search = searchBox("Search functions, files, modules", this.query, (text) => {
       this.query = text;
+      remember({ search: text || undefined });
       this.highlight();
       this.chart.draw();
     });
@@ -61,7 +80,7 @@ export class FlamePanel {
 
   /** @param {Direction} direction */
   turn(direction) {
-    remember({ direction });
+    remember({ direction, zoom: undefined });
     this.model = new FlameModel(this.details[direction]);
     this.show(this.values);
   }
@@ -71,7 +90,7 @@ export class FlamePanel {
     this.values = values;
     this.model.weigh(values.sums(this.model.data));
     this.highlight();
-    this.chart.show(this.model);
+    this.chart.show(this.model, this.model.boxes[Number(placeValue("zoom"))]);
     const folded = this.model.foldedTotal();
     const share = formatPercent(folded, this.model.root.total);
     this.folded.hidden = !folded;
@@ -79,16 +98,35 @@ export class FlamePanel {
   }
 
   highlight() {
-    const { boxes, total } = this.model.search(this.query);
-    const bound = this.model.foldedTotal() && total < this.model.root.total ? "At least " : "";
-    const found = boxes.size ? `${bound}${this.share(total)} matches` : "No match";
-    this.found.textContent = this.query && found;
-    this.chart.matches = this.query ? boxes : undefined;
+    const found = this.query
+      ? searchFlames(this.model, this.details.terms, this.values, this.query)
+      : undefined;
+    const isPlain = !found || (found.least === found.most && found.boxes.size > 0);
+    const items = (isPlain ? [] : found.named.slice(0, TERMS_LISTED)).map((term) =>
+      element("li", {}, element("b", {}, this.spellBounds(term)), element("code", {}, term.name)),
+    );
+    this.found.textContent = found ? this.spellFound(found) : "";
+    this.chart.matches = found?.boxes;
+    fill(this.terms, items);
+  }
+
+  /** @param {ReturnType<typeof searchFlames>} found */
+  spellFound(found) {
+    if (!found.most) return "No match";
+    if (!found.least && !found.named.length)
+      return "No match, unless it is too small for this page";
+    return `${this.spellBounds(found)} matches${found.boxes.size ? "" : ", all of it in “other”"}`;
+  }
+
+  /** @param {Bounds} bounds */
+  spellBounds({ least, most }) {
+    const [low, high] = [least, most].map(this.values.format);
+    return low === high ? this.share(least) : `${low} to ${high}`;
   }
 
   selectNextMatch() {
     const matches = [...(this.chart.matches ?? [])].sort((a, b) => b.total - a.total);
-    this.chart.select(matches[(matches.indexOf(this.chart.selected) + 1) % matches.length]);
+    this.chart.reveal(matches[(matches.indexOf(this.chart.selected) + 1) % matches.length]);
   }
 
   /** @param {number} value */
@@ -96,15 +134,17 @@ export class FlamePanel {
     return `${this.values.format(value)} (${formatPercent(value, this.model.root.total)})`;
   }
 
-  /** @param {FlameBox} box */
-  describe({ name, call, parent, total }) {
-    const places = call ? new Set([callPlace(call), call.module]) : [];
+  /**
+   * The name comes last, since it may be very long.
+   * @param {FlameBox} box
+   */
+  describe({ name, call, lines, parent, total }) {
+    const places = call ? new Set([callPlace(call, lines), call.module]) : [];
     const where =
       parent && !call ? "calls too small to keep" : [...places].filter(Boolean).join(" · ");
     return [
-      element("b", {}, this.share(total)),
+      element("div", {}, element("b", {}, this.share(total)), element("span", "aside", where)),
       element("code", {}, call?.fullName ?? name),
-      element("span", "dim", where),
     ];
   }
 }

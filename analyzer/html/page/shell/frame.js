@@ -1,7 +1,7 @@
 // What surrounds a view: the bar at the top, the tabs, and the keys that work anywhere.
 import { button, element, fill } from "../base/dom.js";
-import { goTo, placeLink, placeValue } from "../base/place.js";
-import { hasManyProcesses, processOf, processTitle, report } from "../base/report.js";
+import { goTo, onNewPlace, placeLink, placeValue, remember } from "../base/place.js";
+import { hasManyProcesses, processes, processTitle, subjectOf } from "../base/report.js";
 import { formatCount } from "../base/units.js";
 import { hideTooltip } from "../widgets/tooltip.js";
 import { caveatBar } from "./caveats.js";
@@ -12,25 +12,43 @@ import { openPicker } from "./picker.js";
  * @typedef {object} PageView
  * @property {string} id
  * @property {string} label
- * @property {(process: ProcessSummary) => import("../base/dom.js").Child[]} render
+ * @property {(subject: Subject) => import("../base/dom.js").Child[]} render
  */
 
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  dataset.theme = (dataset.theme ?? preferred) === "dark" ? "light" : "dark";
+function showTheme() {
+  document.documentElement.dataset.theme = placeValue("theme") ?? "";
 }
 
-/** @param {ProcessSummary} process */
-function processLabel(process) {
-  const title = element("b", {}, processTitle(process));
+function switchTheme() {
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  remember({ theme: (placeValue("theme") ?? preferred) === "dark" ? "light" : "dark" });
+  showTheme();
+}
+
+/** @param {Subject} subject */
+function subjectTitle({ process, isWhole }) {
+  return isWhole ? `All ${formatCount(processes.length)} processes` : processTitle(process);
+}
+
+/** @param {Subject} subject */
+function subjectLabel(subject) {
+  const { process, isWhole } = subject;
+  const title = element("b", {}, subjectTitle(subject));
   const command = element("code", { class: "dim", title: process.command }, process.command);
   if (!hasManyProcesses()) return [title, command];
-  const count = element("span", "dim", ` of ${formatCount(report.processes.length)} ▾`);
+  const count = element("span", "dim", isWhole ? " ▾" : ` of ${formatCount(processes.length)} ▾`);
   return [
     button({ class: "pick", title: "Pick a process (p)" }, [title, count], openPicker),
-    command,
+    !isWhole && command,
   ];
+}
+
+/**
+ * @param {PageView} view
+ * @param {boolean} current
+ */
+function viewTab({ id, label }, current) {
+  return Object.assign(placeLink({ view: id }, label), { ariaCurrent: current ? "page" : null });
 }
 
 /** @param {KeyboardEvent} event */
@@ -53,11 +71,11 @@ export class PageFrame {
       element("span", "brand", "heap", element("b", {}, "ledger")),
       this.subject,
       button({ class: "quiet", title: "Light or dark (t)" }, "Theme", switchTheme),
-      button({ class: "quiet", title: "Keys and licence (?)" }, "Help", openHelp),
+      button({ class: "quiet", title: "Keys (?)" }, "Help", openHelp),
     ]);
     document.body.append(element("header", {}, bar, this.tabs, caveatBar()), this.main);
     addEventListener("keydown", (event) => this.onKey(event));
-    addEventListener("hashchange", () => {
+    onNewPlace(() => {
       this.render();
       scrollTo(0, 0);
       this.main.focus({ preventScroll: true });
@@ -76,31 +94,20 @@ export class PageFrame {
   }
 
   search() {
-    const box = this.main.querySelector("input[type=search]");
-    if (box instanceof HTMLElement) box.focus();
-    else goTo({ view: "flame" });
-  }
-
-  /**
-   * @param {PageView} view
-   * @param {boolean} current
-   */
-  tab({ id, label }, current) {
-    const attributes = { href: placeLink({ view: id }), "aria-current": current && "page" };
-    const link = element("a", attributes, label);
-    // The address may have gained choices since the link was made.
-    link.addEventListener("click", () => (link.href = placeLink({ view: id })));
-    return link;
+    const box = () => this.main.querySelector("input[type=search]");
+    if (!box()) goTo({ view: "flame" });
+    /** @type {HTMLElement | null} */ (box())?.focus();
   }
 
   render() {
     const shown = this.views.find(({ id }) => id === placeValue("view")) ?? this.views[0];
-    const process = processOf(Number(placeValue("process")));
-    const tabs = this.views.map((view) => this.tab(view, view === shown));
-    document.title = `${shown.label} · ${processTitle(process)} · heapledger`;
+    const subject = subjectOf(Number(placeValue("process")));
+    const tabs = this.views.map((view) => viewTab(view, view === shown));
+    document.title = `${shown.label} · ${subjectTitle(subject)} · heapledger`;
+    showTheme();
     hideTooltip();
-    fill(this.subject, processLabel(process));
+    fill(this.subject, subjectLabel(subject));
     fill(this.tabs, tabs);
-    fill(this.main, shown.render(process));
+    fill(this.main, shown.render(subject));
   }
 }

@@ -4,7 +4,7 @@ import { note, table } from "../widgets/parts.js";
 import { openDialog } from "./dialog.js";
 
 const KEY_HELP = [
-  ["Anywhere", "1…8", "Go to a view"],
+  ["Anywhere", "1…7", "Go to a view"],
   ["", "/", "Search"],
   ["", "p", "Pick a process"],
   ["", "t", "Switch between light and dark"],
@@ -23,10 +23,6 @@ export function openHelp() {
     element("span", {}, caps(keys)),
     what,
   ]);
-  const licence = element("details", {}, [
-    element("summary", {}, "Charts are drawn with D3, under this licence"),
-    element("pre", {}, document.getElementById("licence")?.textContent),
-  ]);
   const about = note(`Written by heapledger ${report.version}. It makes no network request.`);
-  openDialog("Keys", table(["Where", "Keys", "Action"], rows), about, licence);
+  openDialog("Keys", table(["Where", "Keys", "Action"], rows), about);
 }

@@ -1,18 +1,17 @@
-// Draws the parts of the timeline into SVG groups.
-import { axisTicks, formatTime } from "../base/units.js";
-import { fitLabel, PX_PER_LETTER } from "../widgets/parts.js";
+// The shapes of the timeline: its series, its axes and its flags.
+import { polyline, shape } from "../base/dom.js";
+import { fitLabel, labelWidth } from "../base/labels.js";
+import { axisTicks } from "../base/units.js";
 import { momentName } from "./series.js";
 
+/** @import { Scale } from "../base/numbers.js" */
 /** @import { Series } from "./series.js" */
-/** @typedef {d3.Selection<unknown>} Group */
-/** @typedef {d3.scale.Linear<number, number>} Scale */
 
-const PX_PER_TIME_TICK = 130;
+const PX_PER_TIME_TICK = 150;
 const BYTE_TICKS = 5;
 const LONGEST_FLAG_PX = 160;
+const FLAG_GAP_PX = 6;
 const MOST_LONG_FLAGS = 16; // More would hide the chart, so they stop above it.
-const LANE_PX = 18;
-const MOST_LANES = 16;
 
 /**
  * The values of each shown series with those that it lies on, as [time, bottom, top].
@@ -37,107 +36,60 @@ export function stackSeries(allSeries) {
 }
 
 /**
- * The points between two times, with one more at each side.
- * @param {number[][]} points
- * @param {number[]} range
- */
-export function pointsWithin(points, [from, to]) {
-  const times = points.map(([time]) => time);
-  return points.slice(Math.max(d3.bisectLeft(times, from) - 1, 0), d3.bisectRight(times, to) + 1);
-}
-
-/**
- * @param {Group} group
  * @param {Series} series
  * @param {number[][]} points
  * @param {Scale} x
  * @param {Scale} y
  */
-export function drawSeries(group, { kind, color }, points, x, y) {
-  const tops = points.map(([time, , top]) => /** @type {[number, number]} */ ([x(time), y(top)]));
-  const area = d3.svg.area().y0((_, i) => y(points[i][1]));
-  const outline = d3.svg.line()(tops);
-  group
-    .append("path")
-    .attr({ class: kind, d: area(tops) ?? "" })
-    .style("fill", color);
-  if (kind === "resident") group.append("path").attr({ class: "outline", d: outline ?? "" });
+export function seriesShapes({ kind, color }, points, x, y) {
+  const tops = points.map(([time, , top]) => [x.pixel(time), y.pixel(top)]);
+  const bottoms = points.map(([time, bottom]) => [x.pixel(time), y.pixel(bottom)]);
+  const area = polyline(kind, [...tops, ...bottoms.reverse()], color);
+  return kind === "resident" ? [area, polyline("outline", tops)] : [area];
 }
 
 /**
- * @param {Group} group
  * @param {Scale} x
  * @param {Scale} y
  */
-export function drawAxes(group, x, y) {
-  const [width, height] = [x.range()[1], y.range()[0]];
-  const times = axisTicks("time", x.domain(), Math.max(width / PX_PER_TIME_TICK, 2));
-  const sizes = axisTicks("bytes", y.domain(), BYTE_TICKS);
-  const below = d3.svg.axis().scale(x).tickValues(times.values).tickFormat(times.label);
-  const left = d3.svg.axis().scale(y).tickValues(sizes.values).tickFormat(sizes.label);
-  group
-    .append("g")
-    .attr({ class: "axis", transform: `translate(0,${height})` })
-    .call(below.outerTickSize(0));
-  group
-    .append("g")
-    .attr("class", "axis")
-    .call(left.orient("left").tickSize(-width, 0).tickPadding(8));
+export function axisShapes(x, y) {
+  const [width, height] = [x.pixels[1], y.pixels[0]];
+  const times = axisTicks("time", x.values, Math.max(width / PX_PER_TIME_TICK, 2));
+  const below = times.map(({ value, label }) =>
+    shape("g", { transform: `translate(${x.pixel(value)},${height})` }, [
+      shape("line", { y2: 6 }),
+      shape("text", { y: 21, "text-anchor": "middle" }, label),
+    ]),
+  );
+  const left = axisTicks("bytes", y.values, BYTE_TICKS).map(({ value, label }) =>
+    shape("g", { transform: `translate(0,${y.pixel(value)})` }, [
+      shape("line", { x2: width }),
+      shape("text", { x: -8, y: 4, "text-anchor": "end" }, label),
+    ]),
+  );
+  return [shape("g", "axis", below), shape("g", "axis", left)];
 }
 
 /**
  * A line for each moment, with as much of its name as there is room for.
- * @param {Group} group
  * @param {PageMoment[]} moments
  * @param {Scale} x
  * @param {number[]} extent The lines' top, where the names are, and their bottom.
  */
-export function drawFlags(group, moments, x, [top, bottom]) {
-  const [from, to] = x.domain();
+export function flagShapes(moments, x, [top, bottom]) {
+  const [[from, to], [, width]] = [x.values, x.pixels];
   const shown = moments.filter(({ time }) => time >= from && time <= to);
-  shown.forEach((moment, i) => {
-    const left = x(moment.time);
-    const room = i + 1 < shown.length ? x(shown[i + 1].time) - left : Infinity;
-    const label = fitLabel(momentName(moment), Math.min(room, LONGEST_FLAG_PX));
-    const overhang = Math.max(left + label.length * PX_PER_LETTER - x.range()[1], 0);
-    const flag = group.append("g").attr("class", `flag ${moment.kind}`);
-    flag
-      .append("line")
-      .attr({ x1: left, x2: left, y1: top, y2: shown.length > MOST_LONG_FLAGS ? 0 : bottom });
-    flag
-      .append("text")
-      .attr({ x: left - overhang, y: top, dy: "-0.3em" })
-      .text(label);
+  let taken = 0;
+  return shown.map((moment, i) => {
+    const at = x.pixel(moment.time);
+    const name = fitLabel(momentName(moment), LONGEST_FLAG_PX);
+    const end = i + 1 < shown.length ? x.pixel(shown[i + 1].time) - FLAG_GAP_PX : width;
+    const start = Math.max(Math.min(at, end - labelWidth(name)), at - labelWidth(name), taken);
+    const label = fitLabel(name, end - start);
+    taken = Math.max(at, label ? start + labelWidth(label) + FLAG_GAP_PX : 0);
+    return shape("g", `flag ${moment.kind}`, [
+      shape("line", { x1: at, x2: at, y1: top, y2: shown.length > MOST_LONG_FLAGS ? 0 : bottom }),
+      label && shape("text", { x: start, y: top - 4 }, label),
+    ]);
   });
-}
-
-/**
- * One lane for each depth of each thread. Returns their height.
- * @param {Group} group
- * @param {Scope[]} scopes Longest first.
- * @param {Scale} x
- */
-export function drawScopes(group, scopes, x) {
-  const [from, to] = x.domain();
-  const laneOf = (/** @type {Scope} */ { tid, depth }) => `${tid} ${depth}`;
-  const shown = scopes.filter(({ time, duration }) => time <= to && time + duration >= from);
-  const longest = [...new Set(shown.map(laneOf))].slice(0, MOST_LANES);
-  const lanes = longest.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-  for (const scope of shown.filter((scope) => lanes.includes(laneOf(scope)))) {
-    const left = x(Math.max(scope.time, from));
-    const width = Math.max(x(Math.min(scope.time + scope.duration, to)) - left, 1);
-    const top = lanes.indexOf(laneOf(scope)) * LANE_PX;
-    const bar = group.append("g").attr({ class: "scope", transform: `translate(${left},${top})` });
-    bar.append("rect").attr({ width, height: LANE_PX - 2, rx: 3 });
-    bar
-      .append("text")
-      .attr({ x: 5, y: 12 })
-      .text(fitLabel(scope.name, width - 5));
-    bar
-      .append("title")
-      .text(
-        `${scope.name}: ${formatTime(scope.duration)} on ${scope.thread || "thread"} (${scope.tid})`,
-      );
-  }
-  return lanes.length * LANE_PX;
 }

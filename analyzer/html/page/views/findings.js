@@ -1,7 +1,7 @@
 // The first view: what looks wrong, worst first, each with a way to its evidence.
 import { element } from "../base/dom.js";
 import { goTo, placeLink } from "../base/place.js";
-import { detailsOf, hasManyProcesses, partFor, processTitle, report } from "../base/report.js";
+import { detailsOf, processes, processTitle, reportsOf } from "../base/report.js";
 import {
   formatBytes,
   formatCount,
@@ -12,8 +12,11 @@ import {
 import { TimeChart } from "../timeline/chart.js";
 import { TimeLegend } from "../timeline/legend.js";
 import { peakMoment } from "../timeline/series.js";
+import { leftOut } from "../widgets/commands.js";
+import { sentences, toneOf } from "../widgets/judgement.js";
 import { ledgerBar, ledgerTable } from "../widgets/ledger.js";
-import { card, leftOut, sentences, tile } from "../widgets/parts.js";
+import { card, note, table, tile } from "../widgets/parts.js";
+import { processBadges, processesByConcern, processLink } from "../widgets/processes.js";
 import { siteList, siteRow } from "../widgets/sites.js";
 import { ledgerTitle } from "./resident.js";
 
@@ -32,21 +35,41 @@ const ENDINGS = {
   sudden: "killed, or crashed",
   running: "still running",
   unknown: "its end is not recorded",
+  scanned: "only its snapshot is recorded",
 };
 
-const TONES = { trouble: "bad", unknown: "unsure", clear: "good" };
+const PROCESSES_AT_FIRST = 8;
 
-/** @param {Finding} finding */
-function findingRow({ command, text, status, doubts, upid }) {
-  const [view, label] = EVIDENCE[command];
-  const href = placeLink(upid ? { view, process: upid } : { view });
-  const link = element("a", { href }, `${label} →`);
-  const words = status === "unknown" ? `${text} ${doubts[0].remedy}` : text;
-  return element("div", `finding ${TONES[status]}`, element("p", {}, sentences(words)), link);
+/** @param {Finding[]} findings */
+function findingsCard(findings) {
+  const told = new Set();
+  const rows = findings.map((finding) => {
+    const { command, text, doubts, upid } = finding;
+    const [view, label] = EVIDENCE[command];
+    const link = placeLink(upid ? { view, process: upid } : { view }, `${label} →`);
+    const remedy = toneOf(finding) === "warn" && !told.has(doubts[0].remedy) && doubts[0].remedy;
+    told.add(remedy);
+    const words = element("p", {}, sentences(remedy ? `${text} ${remedy}` : text));
+    return element("div", `finding ${toneOf(finding)}`, words, link);
+  });
+  return card(null, rows);
 }
 
-function findingsCard() {
-  return card(null, report.findings.map(findingRow));
+function processesCard() {
+  const rows = processesByConcern()
+    .slice(0, PROCESSES_AT_FIRST)
+    .map((process) => [
+      element("span", "who", processLink(process), processBadges(process)),
+      element("code", { class: "cut dim", title: process.command }, process.command),
+      formatBytes(process.peak_resident_bytes),
+      formatBytes(process.peak_bytes),
+    ]);
+  const others = processes.length - rows.length;
+  return card(
+    "Processes",
+    table(["Process", "Command", ">Peak resident", ">Peak heap"], rows),
+    others > 0 && note(`Press p for the other ${formatCount(others)}.`),
+  );
 }
 
 /** @param {ProcessSummary} process */
@@ -60,7 +83,7 @@ function processTiles(process) {
   return element("div", "tiles", [
     tile("Peak resident", formatBytes(process.peak_resident_bytes), "as the kernel counts it"),
     tile("Peak heap", formatBytes(process.peak_bytes), `at ${formatTime(process.peak_ns)}`),
-    report.notable_mappers.includes(process.upid) &&
+    process.maps_much &&
       tile("Peak mapped", formatBytes(process.mmap.peak_bytes), "not malloc: see --heap mmap"),
     tile("Live at the end", formatBytes(process.live_bytes), formatPlural(live, "block")),
     tile(
@@ -78,8 +101,11 @@ function processTiles(process) {
 
 /** @param {Details} details */
 function overviewCard(details) {
-  const chart = new TimeChart({ ...details, scopes: [] }, (moment) =>
-    goTo({ view: "timeline", moment }),
+  const chart = new TimeChart(
+    { ...details, scopes: [] },
+    {
+      onPick: (moment) => goTo({ view: "timeline", moment, range: chart.spellRange() }),
+    },
   );
   const legend = new TimeLegend(chart);
   return card("Memory over time", chart.element, legend.element);
@@ -97,28 +123,31 @@ function peakCard({ peak_sites: sites, moments }) {
   return sites.length > 0 && card("Largest at the peak", siteList(sites, row));
 }
 
-/**
- * Its figures are all zero, which would pass for measurements.
- * @param {ProcessSummary} process
- */
-function untracedView(process) {
-  const text = `${processTitle(process)} could not be recorded, so nothing is known of its memory.`;
-  return [card(null, element("p", {}, text)), hasManyProcesses() && findingsCard()];
-}
-
 /** @param {ProcessSummary} process */
-export function findingsView(process) {
-  if (process.ending === "untraced") return untracedView(process);
+function processCards(process) {
+  // Its figures are all zero, which would pass for measurements.
+  const unknown = `${processTitle(process)} could not be recorded, so nothing is known of its memory.`;
+  if (process.ending === "untraced") return [card(null, element("p", {}, unknown))];
   const details = detailsOf(process);
-  const fragmentation = partFor(report.fragmentation, process);
+  const fragmentation = reportsOf({ process, isWhole: false })?.fragmentation?.[0];
   const ledger =
     fragmentation &&
     card(ledgerTitle(fragmentation), ledgerBar(fragmentation), ledgerTable(fragmentation));
   return [
-    findingsCard(),
-    hasManyProcesses() && element("h2", {}, processTitle(process)),
     processTiles(process),
     details ? overviewCard(details) : leftOut(process),
     element("div", "columns", details && peakCard(details), ledger),
+  ];
+}
+
+/** @param {Subject} subject */
+export function findingsView(subject) {
+  const { process, isWhole } = subject;
+  const findings = reportsOf(subject)?.findings;
+  return [
+    findings && (isWhole || process.ending !== "untraced") && findingsCard(findings),
+    isWhole && processesCard(),
+    isWhole && element("h2", {}, "The largest: ", processLink(process)),
+    ...processCards(process),
   ];
 }

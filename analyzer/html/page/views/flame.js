@@ -3,7 +3,10 @@ import { detailsOf } from "../base/report.js";
 import { formatBytes, formatPlural } from "../base/units.js";
 import { FlamePanel } from "../flame/panel.js";
 import { choice } from "../widgets/choice.js";
-import { card, lead, leftOut } from "../widgets/parts.js";
+import { leftOut } from "../widgets/commands.js";
+import { lead } from "../widgets/judgement.js";
+import { card } from "../widgets/parts.js";
+import { largestNote } from "../widgets/processes.js";
 
 /** @type {Record<Measure, {label: string, title: string, noun?: string}>} */
 const MEASURES = {
@@ -26,15 +29,15 @@ const MEASURES = {
 function measureValues(measure) {
   const { noun } = MEASURES[measure];
   return {
-    sums: (data) => [data.measures[measure]],
+    sums: (weights) => [weights.measures[measure]],
     format: (value) => (noun ? formatPlural(value, noun) : formatBytes(value)),
   };
 }
 
-/** @param {ProcessSummary} process */
-export function flameView(process) {
-  const details = detailsOf(process);
-  if (!details) return [leftOut(process)];
+/** @param {Subject} subject */
+export function flameView(subject) {
+  const details = detailsOf(subject.process);
+  if (!details) return [leftOut(subject.process)];
   const measures = /** @type {Measure[]} */ (Object.keys(MEASURES));
   const first = measures.find((measure) => measure === placeValue("measure")) ?? "peak";
   const title = lead(MEASURES[first].title);
@@ -47,5 +50,5 @@ export function flameView(process) {
     panel.show(measureValues(measure));
   });
   const panel = new FlamePanel(details, measureValues(first), control);
-  return [title, card(null, panel.element)];
+  return [largestNote(subject), title, card(null, panel.element)];
 }

@@ -1,9 +1,13 @@
 import { element } from "../base/dom.js";
-import { partFor, report } from "../base/report.js";
+import { reportsOf } from "../base/report.js";
 import { formatAmount, formatBytes } from "../base/units.js";
+import { commandLine, leftOut } from "../widgets/commands.js";
+import { judgedLead } from "../widgets/judgement.js";
 import { ledgerBar, ledgerTable } from "../widgets/ledger.js";
 import { pageMap } from "../widgets/page_map.js";
-import { card, commandLine, lead, leftOut, note } from "../widgets/parts.js";
+import { card, note } from "../widgets/parts.js";
+import { largestNote } from "../widgets/processes.js";
+import { resultSwitch } from "../widgets/result_switch.js";
 import { siteList, siteRow } from "../widgets/sites.js";
 
 /** @param {Fragmentation} fragmentation */
@@ -62,16 +66,48 @@ function pinningCard({ pinning }) {
   return pinning.length > 0 && card("Who pins it", meaning, rows);
 }
 
-/** @param {ProcessSummary} process */
-export function residentView(process) {
-  const fragmentation = partFor(report.fragmentation, process);
-  if (!fragmentation) return [leftOut(process)];
-  const map = fragmentation.page_map;
+/** @param {Fragmentation} fragmentation */
+function residentSiteCard({ resident_sites: sites }) {
+  const rows = siteList(sites, (site) =>
+    siteRow(site, {
+      figure: formatBytes(site.resident_bytes),
+      share: site.resident_bytes / sites[0].resident_bytes,
+      color: "var(--series-0)",
+      facts: [`of ${formatAmount(site)}`],
+    }),
+  );
+  const meaning = note("How much of each site's live blocks is in RAM.");
+  return sites.length > 0 && card("Resident by site", meaning, rows);
+}
+
+/**
+ * @param {Fragmentation} fragmentation
+ * @param {ProcessSummary} process
+ */
+function residentCards(fragmentation, process) {
+  const { page_map: map, at } = fragmentation;
   return [
-    lead(fragmentation.finding),
+    ...judgedLead(fragmentation),
     adviceCard(fragmentation),
     element("div", "columns", ledgerCard(fragmentation), pinningCard(fragmentation)),
+    residentSiteCard(fragmentation),
     map.strips.length > 0 && card("The heap's pages", pageMap(map)),
-    commandLine("fragmentation", process),
+    commandLine(at ? `fragmentation --at ${at}` : "fragmentation", process),
   ];
+}
+
+/** @param {Subject} subject */
+export function residentView(subject) {
+  const { process } = subject;
+  const results = reportsOf({ process, isWhole: false })?.fragmentation;
+  if (!results?.length) return [leftOut(process)];
+  const view = resultSwitch(results, {
+    key: "scan",
+    label: "Scan",
+    usual: results[0],
+    nameOf: ({ moment: { description }, measured }) =>
+      description[0].toUpperCase() + description.slice(1) + (measured ? "" : ", with no scan"),
+    render: (fragmentation) => residentCards(fragmentation, process),
+  });
+  return [largestNote(subject), ...view];
 }

@@ -6,14 +6,16 @@ import { FlamePanel } from "../flame/panel.js";
 import { TimeChart } from "../timeline/chart.js";
 import { TimeLegend } from "../timeline/legend.js";
 import { momentName, peakMoment } from "../timeline/series.js";
-import { card, commandLine, leftOut, note } from "../widgets/parts.js";
+import { commandLine, leftOut } from "../widgets/commands.js";
+import { card, note } from "../widgets/parts.js";
+import { largestNote } from "../widgets/processes.js";
 
 /**
  * @param {number} index Of a moment.
  * @returns {import("../flame/panel.js").FlameValues}
  */
 function liveValues(index) {
-  return { sums: (data) => data.changes.slice(0, index + 1), format: formatBytes };
+  return { sums: ({ changes }) => changes.slice(0, index + 1), format: formatBytes, isTimed: true };
 }
 
 /** @param {PageMoment} moment */
@@ -52,9 +54,10 @@ function timeToolbar(chart, menu) {
 }
 
 /** @param {Details} details */
-function omissions({ omitted_moments: moments, omitted_scopes: scopes }) {
+function omissions({ omitted_moments: moments, omitted_highs: highs, omitted_scopes: scopes }) {
   const parts = [
     moments > 0 && `${formatCount(moments)} of the marks and snapshots, for lying too close`,
+    highs > 0 && `the heap at ${formatPlural(highs, "lesser high")}`,
     scopes > 0 && `the shortest ${formatPlural(scopes, "scope")}`,
   ].filter(Boolean);
   return parts.length > 0 && note(`Left out: ${parts.join("; ")}.`);
@@ -66,25 +69,35 @@ function firstMoment(moments) {
   return moments[asked] ? asked : peakMoment(moments);
 }
 
-/** @param {ProcessSummary} process */
-export function timelineView(process) {
+/** @param {Subject} subject */
+export function timelineView(subject) {
+  const { process } = subject;
   const details = detailsOf(process);
   if (!details) return [leftOut(process)];
   const first = firstMoment(details.moments);
   const [title, command] = [element("span"), element("div")];
   const flame = new FlamePanel(details, liveValues(first));
-  const chart = new TimeChart(details, (index) => {
+  const show = (/** @type {number} */ index) => {
     const moment = details.moments[index];
-    remember({ moment: index });
     menu.value = String(momentName(moment) ? index : -1);
     legend.show(moment);
     title.textContent = momentTitle(moment);
     flame.show(liveValues(index));
     fill(command, commandLine(`top --by live --at ${moment.at}`, process));
+  };
+  const chart = new TimeChart(details, {
+    picked: first,
+    range: placeValue("range"),
+    onRange: () => remember({ range: chart.spellRange() }),
+    onPick: (moment) => {
+      remember({ moment });
+      show(moment);
+    },
   });
   const [legend, menu] = [new TimeLegend(chart), momentMenu(details, chart)];
-  chart.pick(first);
+  show(first);
   return [
+    largestNote(subject),
     card(null, timeToolbar(chart, menu), chart.element, legend.element, omissions(details)),
     card(title, flame.element, command),
   ];

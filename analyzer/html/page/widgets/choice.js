@@ -20,11 +20,12 @@ export function choice(label, options, chosen, choose) {
 
 /**
  * @param {string} label
- * @param {(text: string) => void} search Gets the text trimmed and in lower case.
+ * @param {string} value
+ * @param {(text: string) => void} search Gets the text trimmed.
  */
-export function searchBox(label, search) {
+export function searchBox(label, value, search) {
   const attributes = { type: "search", placeholder: label, "aria-label": label, spellcheck: false };
-  const input = element("input", attributes);
-  input.addEventListener("input", () => search(input.value.trim().toLowerCase()));
+  const input = element("input", { ...attributes, value });
+  input.addEventListener("input", () => search(input.value.trim()));
   return input;
 }

@@ -1,6 +1,6 @@
 // Who keeps what alive: the dominator tree, and the path from a root to a site.
 import { element } from "../base/dom.js";
-import { callsAt } from "../base/report.js";
+import { sourceKey } from "../base/report.js";
 import { formatBytes, formatCount } from "../base/units.js";
 import { meter, table } from "./parts.js";
 import { stackLine } from "./sites.js";
@@ -28,15 +28,11 @@ function holderOf({ nodes }, id) {
 }
 
 /** @param {Holder} holder */
-function holderLabel({ kind, root, stack, origin }) {
-  if (kind === "site") return stackLine(stack, origin);
+function holderLabel(holder) {
+  const { kind, root } = holder;
+  if (kind === "site") return stackLine(holder);
   const text = kind === "root" ? root?.description : HOLDER_LABELS[kind];
   return element("b", kind === "lost" ? "toned bad" : "", text);
-}
-
-/** @param {Stack} stack */
-function sourceKey(stack) {
-  return JSON.stringify(stack.flatMap(callsAt));
 }
 
 /**
@@ -45,14 +41,23 @@ function sourceKey(stack) {
  * @param {LeakSite} site
  */
 export function holderPath(retainers, site) {
-  const key = sourceKey(site.stack);
+  const key = sourceKey(site);
   const path = retainers.paths.find(
-    ({ node, verdict }) =>
-      verdict === site.verdict && sourceKey(holderOf(retainers, node).stack) === key,
+    ({ node, verdict }) => verdict === site.verdict && sourceKey(holderOf(retainers, node)) === key,
   );
   const step = (/** @type {number} */ id) =>
     element("li", {}, holderLabel(holderOf(retainers, id)));
   return path && element("ol", "path", path.steps.map(step));
+}
+
+/**
+ * "held by the global `g_server`, in g_server.audit_log"
+ * @param {Held} site
+ */
+export function holderFact({ root, holders: [main] }) {
+  if (!root) return undefined;
+  const within = main && !root.description.includes(main.path) && element("code", {}, main.path);
+  return element("span", {}, `held by ${root.description}`, within && ", most of it in ", within);
 }
 
 /**

@@ -1,5 +1,6 @@
 // The heap's address space as a grid. Each cell fills from the bottom with what is resident in it.
-import { element, onWidth } from "../base/dom.js";
+import { element, fill, onWidth, shape } from "../base/dom.js";
+import { sumOf } from "../base/numbers.js";
 import { formatBytes, formatPlural } from "../base/units.js";
 import { note, pair, swatch } from "./parts.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
@@ -32,17 +33,15 @@ function drawStrip(holder, strip, cellBytes) {
     const bottom = Math.floor(cell / columns) * CELL_PITCH_PX + CELL_PX;
     return `M${(cell % columns) * CELL_PITCH_PX},${bottom}h${CELL_PX}v${-height}h${-CELL_PX}z`;
   };
-  holder.replaceChildren();
-  const svg = d3.select(holder).append("svg");
-  svg.attr("height", Math.ceil(strip.used.length / columns) * CELL_PITCH_PX);
-  const paint = (/** @type {string} */ color, /** @type {(cell: number) => number} */ level) =>
-    svg
-      .append("path")
-      .attr("d", strip.used.map((_, cell) => bar(cell, level(cell))).join(""))
-      .style("fill", color);
+  const svg = shape("svg", { height: Math.ceil(strip.used.length / columns) * CELL_PITCH_PX });
+  const paint = (/** @type {string} */ color, /** @type {(cell: number) => number} */ level) => {
+    const d = strip.used.map((_, cell) => bar(cell, level(cell))).join("");
+    svg.appendChild(shape("path", { d })).style.fill = color;
+  };
+  fill(holder, svg);
   paint("var(--sunken)", () => cellBytes);
   for (let fills = PAGE_FILLS; fills.length; fills = fills.slice(0, -1))
-    paint(fills[fills.length - 1].color, (cell) => d3.sum(fills, ({ key }) => strip[key][cell]));
+    paint(fills[fills.length - 1].color, (cell) => sumOf(fills, ({ key }) => strip[key][cell]));
 }
 
 /**
@@ -69,7 +68,7 @@ function describeCell(event, holder, strip, cellBytes) {
  * @param {number} cellBytes
  */
 function stripFigure(strip, cellBytes) {
-  const sums = PAGE_FILLS.map(({ key, label }) => `${label}: ${formatBytes(d3.sum(strip[key]))}`);
+  const sums = PAGE_FILLS.map(({ key, label }) => `${label}: ${formatBytes(sumOf(strip[key]))}`);
   const holder = element("div", { class: "cells", role: "img", "aria-label": sums.join(". ") });
   onWidth(holder, () => drawStrip(holder, strip, cellBytes));
   holder.addEventListener("mousemove", (event) => describeCell(event, holder, strip, cellBytes));

@@ -1,8 +1,10 @@
 // Call sites: one line each, which opens to the whole stack.
-import { button, element } from "../base/dom.js";
-import { callPlace, callsAt, hasManyProcesses, ownCalls } from "../base/report.js";
-import { processOf, processTitle } from "../base/report.js";
+import { button, element, fill } from "../base/dom.js";
+import { sumOf } from "../base/numbers.js";
+import { placeValue } from "../base/place.js";
+import { callPlace, callsAt, ownCalls, processOf, subjectOf } from "../base/report.js";
 import { meter } from "./parts.js";
+import { processLink } from "./processes.js";
 
 /** @import { Child } from "../base/dom.js" */
 
@@ -11,12 +13,12 @@ const ROWS_AT_FIRST = 10;
 
 /**
  * "parse_row csv.c:88 ← load ← main"
- * @param {Stack} stack
- * @param {number | null} [origin]
+ * @param {Stacked} site
  */
-export function stackLine(stack, origin) {
-  const [first, ...rest] = ownCalls(stack, origin);
-  if (!first) return element("span", "stack-line dim", "No stack was recorded");
+export function stackLine(site) {
+  const [first, ...rest] = ownCalls(site);
+  const why = site.before_attach ? "From before the recording" : "No stack was recorded";
+  if (!first) return element("span", "stack-line dim", why);
   const callers = rest.filter((call) => !call.runtime).slice(0, CALLERS_IN_A_LINE);
   return element("span", "stack-line", [
     element("b", {}, first.name),
@@ -25,14 +27,29 @@ export function stackLine(stack, origin) {
   ]);
 }
 
-/** @param {Stack} stack */
-function wholeStack(stack) {
-  const line = (/** @type {Call} */ call) =>
-    element("li", call.runtime ? "dim" : "", [
-      element("span", { title: call.fullName }, call.name),
-      element("span", { class: "dim", title: call.file || call.module }, ` ${callPlace(call)}`),
-    ]);
-  return element("ol", "stack", stack.flatMap(callsAt).map(line));
+/**
+ * @param {Call} call
+ * @param {boolean} inFull
+ */
+function callItem(call, inFull) {
+  const { name, fullName, file, line, module, runtime } = call;
+  const place = inFull && file ? `${file}:${line} in ${module}` : callPlace(call);
+  const parts = [
+    element("span", {}, inFull ? fullName : name),
+    element("span", "dim", ` ${place}`),
+  ];
+  return element("li", runtime ? "dim" : "", parts);
+}
+
+/** @param {Stacked} site */
+export function wholeStack({ stack }) {
+  const calls = stack.flatMap(callsAt);
+  if (!calls.length) return undefined;
+  const inFull = element("input", { type: "checkbox" });
+  const items = () => calls.map((call) => callItem(call, inFull.checked));
+  const list = element("ol", "stack", items());
+  inFull.addEventListener("change", () => fill(list, items()));
+  return element("div", {}, list, element("label", "in-full", inFull, "Whole names and paths"));
 }
 
 /**
@@ -50,15 +67,17 @@ function wholeStack(stack) {
  * @param {SiteLook} look
  */
 export function siteRow(site, { figure, share, color, picture, facts, more }) {
-  const owner = hasManyProcesses() && processTitle(processOf(site.upid));
-  const spans = [...facts, owner].map((fact) => fact && element("span", {}, fact));
+  const heap = site.heap !== "malloc" && element("span", "badge", site.heap);
+  const owner =
+    subjectOf(Number(placeValue("process"))).isWhole && processLink(processOf(site.upid));
+  const spans = [...facts, heap, owner].map((fact) => fact && element("span", {}, fact));
   const summary = element("summary", {}, [
     element("span", "figure", element("b", {}, figure), meter(share, 1, color)),
-    element("span", "what", stackLine(site.stack, site.origin), element("span", "facts", spans)),
+    element("span", "what", stackLine(site), element("span", "facts", spans)),
     picture,
   ]);
   const row = element("details", "site", summary);
-  const open = () => row.append(element("div", "opened", wholeStack(site.stack), more?.()));
+  const open = () => row.append(element("div", "opened", wholeStack(site), more?.()));
   row.addEventListener("toggle", open, { once: true });
   return row;
 }
@@ -88,7 +107,7 @@ export function siteList(items, row) {
  */
 export function unlisted(total, sites) {
   return {
-    bytes: total.bytes - d3.sum(sites, (site) => site.bytes),
-    blocks: total.blocks - d3.sum(sites, (site) => site.blocks),
+    bytes: total.bytes - sumOf(sites, (site) => site.bytes),
+    blocks: total.blocks - sumOf(sites, (site) => site.blocks),
   };
 }

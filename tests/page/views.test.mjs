@@ -4,12 +4,22 @@ import { readFileSync, statSync, truncateSync, readdirSync, writeFileSync } from
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { finish, heapledger, json, open, press, program, recordPage } from "./harness.mjs";
-import { run, scratch, shows, suggested, writePage } from "./harness.mjs";
+import { canChangeSystemLook } from "./harness.mjs";
+import {
+  box,
+  drag,
+  KiB,
+  MiB,
+  run,
+  scratch,
+  shows,
+  suggested,
+  VIEWS,
+  writePage,
+} from "./harness.mjs";
 
 const MARKUP = `<i>'"&amp;</script><!--<img src=x onerror=alert(1)>`;
-const FUNCTION = "</script><img><i>";
-const VIEWS = "findings timeline flame leaks growth resident categories graph".split(" ");
-const [KiB, MiB] = [1024, 1024 * 1024];
+const FUNCTION = "lose</script><img><i>";
 
 after(finish);
 
@@ -17,7 +27,6 @@ const renaming = ["--strip-debug", "--redefine-sym", `lose_head=${FUNCTION}`];
 run("objcopy", ...renaming, program("page/showcase"), "<i>shop");
 const showcase = recordPage("showcase", "--", "./<i>shop", MARKUP);
 
-const box = (page, name) => page.getByRole("treeitem", { name, exact: true });
 const timeAxis = (page) => page.locator(".axis").first().textContent();
 
 test("it opens on the findings, worst first", async (t) => {
@@ -43,7 +52,7 @@ test("users' text stays text in every view", async (t) => {
     await page.locator(`nav [aria-current=page][href*=${view}]`).waitFor();
     await page.$$eval("details", (all) => all.forEach((details) => (details.open = true)));
     assert.equal(await page.locator("i, img").count(), 0);
-    assert.equal(await page.locator("script").count(), 3);
+    assert.equal(await page.locator("script").count(), 2);
   }
   await press(page, "2");
   await shows(page, "option", MARKUP);
@@ -51,7 +60,10 @@ test("users' text stays text in every view", async (t) => {
   await shows(page, ".scope title", `on ${MARKUP.slice(0, 15)}`);
   await shows(page, ".legend", `Cache/<i>'"&amp;<`);
   await press(page, "4");
-  await shows(page, ".site b", "</script>");
+  await page.locator(".site summary").first().click();
+  await page.getByLabel("Whole names").check();
+  await shows(page, ".stack li", FUNCTION);
+  assert.equal(await page.locator("i, img").count(), 0);
 });
 
 test("the policy allows no other script, no request and no markup from strings", async (t) => {
@@ -60,8 +72,6 @@ test("the policy allows no other script, no request and no markup from strings",
   assert.match(policy, /^default-src 'none'; /);
   assert.match(policy, /require-trusted-types-for 'script'/);
   assert.doesNotMatch(policy, /unsafe|\*|http/);
-  await press(page, "?");
-  await shows(page, "dialog pre", "Michael Bostock");
 });
 
 test("the flame graph shows each measure, in both directions", async (t) => {
@@ -114,11 +124,7 @@ test("picking a moment shows the heap then", async (t) => {
 test("the timeline zooms by dragging and from the keyboard", async (t) => {
   const page = await open(t, showcase, "view=timeline");
   const whole = await timeAxis(page);
-  const { x, y, width } = await page.locator(".brush .background").boundingBox();
-  await page.mouse.move(x + width * 0.8, y + 50);
-  await page.mouse.down();
-  await page.mouse.move(x + width * 0.9, y + 50);
-  await page.mouse.up();
+  await drag(page, 0.8, 0.9);
   assert.notEqual(await timeAxis(page), whole);
   assert.equal(await page.locator(".flag.peak").count(), 0);
   await press(page, "Escape");
@@ -186,7 +192,7 @@ test("growth, the ledger and the page map name the sites to blame", async (t) =>
   await shows(page, ".tooltip", /^0x[\da-f]+Live blocks/);
 });
 
-test("the category tree and the graph fold from the keyboard", async (t) => {
+test("the category tree folds from the keyboard", async (t) => {
   const page = await open(t, showcase, "view=categories");
   const row = (name) => page.locator(".tree tr", { hasText: name });
   await shows(page, ".tree tr", /^Index2\.00 MiB/);
@@ -194,21 +200,18 @@ test("the category tree and the graph fold from the keyboard", async (t) => {
   assert.equal(await row(/^Index/).count(), 0);
   await press(page, "ArrowRight", "ArrowDown");
   await shows(page, "tr:focus", "Index");
-  await press(page, "8");
-  await shows(page, ".flow text", "Cache 2.02 MiB");
-  await row(/^Cache/).press("Enter");
-  await shows(page, ".tree tr", /^Index2\.00 MiB2\.00 MiB/);
 });
 
 test("it follows the system's theme until the reader switches", async (t) => {
-  const page = await open(t, showcase, "", { colorScheme: "dark" });
+  const page = await open(t, showcase, "", canChangeSystemLook ? { colorScheme: "dark" } : {});
+  const startsDark = await page.evaluate("matchMedia('(prefers-color-scheme: dark)').matches");
   const brightness = async () => {
     const color = await page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
     return Number(color.match(/\d+/)[0]);
   };
-  assert.ok((await brightness()) < 50);
+  assert.equal((await brightness()) < 128, startsDark);
   await press(page, "t");
-  assert.ok((await brightness()) > 200);
+  assert.equal((await brightness()) < 128, !startsDark);
 });
 
 test("what is too small to keep is in 'other', and totals stay exact", async (t) => {
@@ -228,9 +231,9 @@ test("a frequent mark hides neither a rare one nor a snapshot", async (t) => {
   await shows(page, ".note", /Left out: 9,\d{3} of the marks/);
   await shows(page, "option", "once");
   await shows(page, "option", "Snapshot 1");
-  await press(page, "8");
+  await press(page, "7");
   await page.getByLabel("At snapshot 1").check();
-  await shows(page, ".flow text", "resident");
+  await shows(page, ".tree tr", "allocate_large");
 });
 
 test("any of many processes can be picked", async (t) => {
