@@ -69,21 +69,25 @@ static TrendVerdict verdict_of(const Subject *subject, HeapKind kind) {
   return own == TREND_GROWING && works_in_phases(subject) ? TREND_IN_PHASES : own;
 }
 
-/* A leak that has only just begun shows no trend yet, but it can dwarf all that came before. */
-static bool has_doubled_late(const Subject *subject, HeapKind kind) {
+/* Whether a rise that cannot be judged is worth a line of the summary. A healthy job piles up
+ * results as it goes, and a leak that has only just begun shows no trend yet. Either stands out
+ * once it is half of the heap. */
+static bool stands_out(const Subject *subject, HeapKind kind) {
+  const HeapTrend *heap = &subject->heaps[kind];
+  TrendVerdict verdict = verdict_of(subject, kind);
   uint64_t peak = subject->process->figures.totals[kind].peak.amount.bytes;
-  return verdict_of(subject, kind) == TREND_UNSETTLED &&
-         subject->heaps[kind].at_stake >= MAX(peak / 2, ALWAYS_MATTERS_BYTES);
+  uint64_t half = MAX(peak / 2, ALWAYS_MATTERS_BYTES);
+  if (heap->verdict == TREND_TOO_SHORT) return false;
+  if (verdict == TREND_IN_PHASES) return heap->grown.bytes >= half;
+  return heap->grown.bytes >= subject->least_bytes ||
+         (verdict == TREND_UNSETTLED && heap->at_stake >= half);
 }
 
-/* Sites that matter are never passed over, unless the whole run may have been start-up. */
 static void doubt_heap(const Subject *subject, HeapKind kind) {
   const HeapTrend *heap = &subject->heaps[kind];
   TrendVerdict verdict = verdict_of(subject, kind);
-  Doubt doubt = {
-      subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
-      .is_routine = heap->verdict == TREND_TOO_SHORT ||
-                    (heap->grown.bytes < subject->least_bytes && !has_doubled_late(subject, kind))};
+  Doubt doubt = {subject->process, MAX(heap->grown.bytes, heap->at_stake), GROWTH_RECORD_LONGER,
+                 .is_routine = !stands_out(subject, kind)};
   if (subject->is_job && kind == ON_MALLOC) doubt.bytes = MAX(doubt.bytes, subject->least_bytes);
   if (verdict == TREND_FEW_SAMPLES) {
     doubt.bytes = ANY_AMOUNT;

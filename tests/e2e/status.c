@@ -132,6 +132,14 @@ Test(status, what_grew_in_a_job_is_in_the_summary_too) {
   assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "Memory grew by");
 }
 
+Test(status, a_job_that_piles_up_a_small_part_of_its_heap_is_quiet) {
+  assert_ok(RECORD("--", SCENES, "compiler"));
+  json_t *growth = REPORT("growth", RECORDING);
+  cr_expect_str_eq(string_at(growth, "status"), "unknown");
+  cr_expect_gt(integer_at(growth, "grown_bytes"), 0);
+  cr_expect_null(strstr(assert_ok(HEAPLEDGER("summary", RECORDING)).out, "grew"));
+}
+
 Test(status, a_job_that_unmaps_them_does_not_leak) {
   assert_ok(RECORD("--", SCENES, "tidy_suite"));
   expect_statuses("clear", "unknown", "clear");

@@ -138,6 +138,10 @@ int main(int argc, char **argv) {
   if (strcmp(scene, "tidy_suite") == 0) run_suite(use_scratch);
   if (strcmp(scene, "untidy_suite") == 0) run_suite(keep_mapping);
   if (strcmp(scene, "caching_suite") == 0) run_suite(keep_linked);
+  if (strcmp(scene, "compiler") == 0) {
+    free(malloc((size_t)4 * ROUNDS * STEP_BYTES));
+    run_suite(keep_linked);
+  }
   if (strcmp(scene, "cache") == 0) serve(keep_block, 1);
   if (strcmp(scene, "bump") == 0 || strcmp(scene, "shared") == 0) serve(bump, 1);
   if (strcmp(scene, "silent") == 0) serve(bump, 0);
