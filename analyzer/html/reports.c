@@ -22,12 +22,16 @@ static void write_finding(const Finding *finding, JsonOut *out) {
   json_out_close(out);
 }
 
+/* Worst first. */
 static void write_findings(const Overview *overview, JsonOut *out) {
   json_out_array(out, "findings");
   for (Status status = 0; status < STATUSES; status++)
-    for (size_t i = 0; i < FINDINGS; i++)
-      if (evidence_status(overview->findings[i].evidence) == status)
-        write_finding(&overview->findings[i], out);
+    for (int is_notable = true; is_notable >= 0; is_notable--)
+      for (const Finding *finding = overview->findings; finding < overview->findings + FINDINGS;
+           finding++)
+        if (evidence_status(finding->evidence) == status &&
+            evidence_has_notable_doubt(finding->evidence) == is_notable)
+          write_finding(finding, out);
   json_out_close(out);
 }
 

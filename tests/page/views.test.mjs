@@ -268,7 +268,8 @@ test("a sampled recording says so in every view", async (t) => {
 
 test("a cut recording says so in every view", async (t) => {
   heapledger("record", "-o", "cut", "--", program("page/crowd"), "stacks");
-  const trace = join(scratch, "cut", readdirSync(join(scratch, "cut"))[0]);
+  const name = readdirSync(join(scratch, "cut")).find((file) => file.endsWith(".lz4"));
+  const trace = join(scratch, "cut", name);
   truncateSync(trace, statSync(trace).size >> 1);
   const page = await open(t, writePage("cut"));
   await assertInEveryView(page, "events may be missing");
