@@ -11,6 +11,7 @@
 enum {
   LARGEST_PROCESSES = 12,
   SUSPECTS = 2, /* How many more processes get detail for their leaks, and for their growth. */
+  OTHER_PROGRAMS = 12,
 };
 
 static void add_once(GPtrArray *chosen, const Process *process) {
@@ -23,6 +24,17 @@ static void add_suspects(GPtrArray *chosen, const SiteList *sites) {
     add_once(chosen, sites->sites[i].process);
 }
 
+/* The largest run of each, so that a build's compilers do not crowd out its one small tool. */
+static void add_other_programs(GPtrArray *chosen, const Analysis *analysis) {
+  g_autoptr(GPtrArray) ranked = analysis_ranked(analysis);
+  g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+  guint limit = chosen->len + OTHER_PROGRAMS;
+  for (guint i = 0; i < ranked->len && chosen->len < limit; i++) {
+    const Process *process = ranked->pdata[i];
+    if (g_hash_table_add(names, (char *)process->name)) add_once(chosen, process);
+  }
+}
+
 /* The processes that get detail. The caller frees the array. */
 static GPtrArray *choose_processes(const Analysis *analysis, const Overview *overview) {
   GPtrArray *chosen = analysis_ranked(analysis);
@@ -30,6 +42,7 @@ static GPtrArray *choose_processes(const Analysis *analysis, const Overview *ove
   add_suspects(chosen, &overview->leaks->sites[VERDICT_LOST]);
   add_suspects(chosen, &overview->growth->sites);
   add_once(chosen, overview->findings[FINDING_RESIDENT].process);
+  add_other_programs(chosen, analysis);
   return chosen;
 }
 
