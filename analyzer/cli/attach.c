@@ -8,7 +8,6 @@
 #include "cli/record_preload.h"
 #include "cli/snapshot_recording.h"
 #include "common/settings/settings.h"
-#include "control/displaced_modules.h"
 #include "control/target.h"
 #include "keeper/start.h"
 
@@ -23,7 +22,6 @@ typedef struct {
   RecordDirectory directory; /* Made once a process has passed the first checks. */
   GArray *attached;          /* int */
   Family *family;
-  DisplacedModules *displaced;
 } Session;
 
 static void session_clear(Session *session) {
@@ -34,7 +32,6 @@ static void session_clear(Session *session) {
   g_free(session->library);
   g_array_unref(session->attached);
   family_free(session->family);
-  displaced_modules_free(session->displaced);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
@@ -106,15 +103,6 @@ static bool make_directory(Session *session, const Anatomy *anatomy, GError **er
   return false;
 }
 
-static void take_modules(Session *session, int pid) {
-  g_autofree char *thread = target_living_thread(pid, NULL);
-  g_autoptr(GPtrArray) modules = thread ? mapped_modules_find(thread) : NULL;
-  for (guint i = modules ? modules->len : 0; i-- > 0;)
-    if (g_str_has_prefix(text_base_name(((MappedModule *)modules->pdata[i])->path), RECORDER_NAME))
-      g_ptr_array_remove_index(modules, i);
-  if (modules) displaced_modules_take(session->displaced, thread, modules);
-}
-
 /* After an interruption, only the process itself shows whether it got as far as recording. */
 static bool attach_one(Session *session, int pid, GError **error) {
   g_autoptr(Anatomy) anatomy = anatomy_open(pid, error);
@@ -130,7 +118,6 @@ static bool attach_one(Session *session, int pid, GError **error) {
   }
   g_array_append_val(session->attached, anatomy->pid);
   family_add(session->family, anatomy->pid);
-  take_modules(session, anatomy->pid);
   return true;
 }
 
@@ -163,12 +150,6 @@ static void announce(const Session *session) {
   fflush(stdout);
 }
 
-static void store_symbols(const Session *session) {
-  g_autoptr(GError) error = NULL;
-  if (!displaced_modules_pack(session->displaced, snapshot_recording_path(), &error))
-    print_problem("its symbols could not be stored: %s", error->message);
-}
-
 /* ---- With --for ------------------------------------------------------------------------------ */
 
 static bool is_any_recorded(Session *session) {
@@ -193,8 +174,6 @@ static void await_end(Session *session, gint64 began) {
 
 static bool see_through(Session *session, gint64 began) {
   await_end(session, began);
-  for (guint i = 0; i < session->attached->len; i++)
-    take_modules(session, g_array_index(session->attached, int, i));
   g_autofree char *unwanted = NULL;
   bool all = detach_all(session->family, session->attached, true, &unwanted);
   print_next_command("summary", snapshot_recording_path());
@@ -204,8 +183,7 @@ static bool see_through(Session *session, gint64 began) {
 static bool run(int argc, char **argv) {
   g_auto(Session) session = {.directory = {.fd = -1},
                              .attached = g_array_new(false, false, sizeof(int)),
-                             .family = family_new(true),
-                             .displaced = displaced_modules_new()};
+                             .family = family_new(true)};
   g_autoptr(GError) error = NULL;
   g_autoptr(GArray) pids = parse_arguments(&session, argc, argv, &error);
   if (!pids || !record_options_apply("", &error) ||
@@ -218,8 +196,10 @@ static bool run(int argc, char **argv) {
   if (!session.attached->len) return false;
   keeper_start(settings.directory);
   announce(&session);
-  if (session.is_timed) all &= see_through(&session, g_get_monotonic_time());
-  store_symbols(&session);
+  gint64 began = g_get_monotonic_time();
+  for (guint i = 0; i < session.attached->len; i++)
+    keep_modules(g_array_index(session.attached, int, i));
+  if (session.is_timed) all &= see_through(&session, began);
   return all;
 }
 

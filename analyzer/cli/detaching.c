@@ -1,11 +1,18 @@
 #include "cli/detaching.h"
 
+#include "attach/module_copies.h"
 #include "attach/orders.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "control/snapshot.h"
 
 #include <stdio.h>
+
+void keep_modules(int pid) {
+  g_autoptr(Target) target = target_open(pid, NULL);
+  g_autoptr(GError) error = NULL;
+  if (target && !module_copies_make(target, &error)) print_problem("%s", error->message);
+}
 
 /* A recording without its scan is still worth ending. */
 static void scan_last(int pid, char **directory) {
@@ -21,6 +28,7 @@ static void scan_last(int pid, char **directory) {
 }
 
 static bool detach_one(int pid, char **directory, GError **error) {
+  keep_modules(pid);
   scan_last(pid, directory);
   g_autoptr(Anatomy) anatomy = anatomy_open(pid, error);
   if (!anatomy) return false;

@@ -9,6 +9,9 @@
  * longer recorded. `directory` gets that of the first whose own can be named, or stays NULL. */
 bool detach_all(Family *family, const GArray *pids, bool may_have_ended, char **directory);
 
+/* Copies the modules that reports could not find later, or prints why not. */
+void keep_modules(int pid);
+
 /* Prints the command that reads the recording. */
 void print_next_command(const char *command, const char *directory);
 

@@ -22,3 +22,8 @@ char *module_identity_key(const ModuleIdentity *identity) {
   g_autofree char *build_id = module_identity_build_id(identity);
   return module_key(identity->path, build_id, identity->file_size, identity->mtime_ns);
 }
+
+char *module_identity_copy_name(const ModuleIdentity *identity) {
+  return identity->build_id_bytes ? module_identity_build_id(identity)
+                                  : g_path_get_basename(identity->path);
+}

@@ -1,6 +1,7 @@
 #include "symbols/locate.h"
 
 #include "base/units.h"
+#include "common/format/pack.h"
 #include "symbols/debuginfod.h"
 #include "symbols/identity.h"
 
@@ -75,11 +76,21 @@ static ElfFile *download(const SymbolOptions *options, const ModuleIdentity *ide
   return path ? open_if_module(path, identity) : NULL;
 }
 
+static void add_copy_paths(GPtrArray *paths, const SymbolOptions *options,
+                           const ModuleIdentity *identity) {
+  g_autofree char *name = module_identity_copy_name(identity);
+  g_autoptr(GList) directories =
+      options->recordings ? g_hash_table_get_keys(options->recordings) : NULL;
+  for (const GList *item = directories; item; item = item->next)
+    ADD_PATH(paths, item->data, MODULES_FOLDER, name);
+}
+
 ElfFile *locate_binary(const SymbolOptions *options, const ModuleIdentity *identity,
                        bool *changed) {
   g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
   add_recorded_path(paths, options, identity->path);
   add_debug_dir_paths(paths, options, identity->path);
+  add_copy_paths(paths, options, identity);
   for (guint i = 0; i < paths->len; i++) {
     g_autoptr(ElfFile) file = elf_file_open(paths->pdata[i]);
     if (file && is_module(file, identity)) return g_steal_pointer(&file);

@@ -19,6 +19,7 @@ Symbolizer *symbolizer_new(const SymbolOptions *options) {
   symbolizer->packs = g_ptr_array_new_with_free_func((GDestroyNotify)pack_close);
   symbolizer->kept = g_ptr_array_new_with_free_func((GDestroyNotify)pack_close);
   symbolizer->pack_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  symbolizer->options.recordings = symbolizer->pack_dirs;
   symbolizer->warnings = g_ptr_array_new_with_free_func(g_free);
   const char *obstacle = symbolizer->options.debuginfod ? debuginfod_obstacle() : NULL;
   if (obstacle) g_ptr_array_add(symbolizer->warnings, g_strdup(obstacle));

@@ -22,6 +22,7 @@ typedef struct {
   char *sysroot;       /* Recorded paths and /usr/lib/debug are tried under it first. */
   char **debug_dirs;   /* Ends with NULL. They hold debug files or copies of the modules. */
   gboolean debuginfod; /* Ask the servers in DEBUGINFOD_URLS for what is not on this machine. */
+  GHashTable *recordings; /* The symbolizer's own: the set of directories that hold traces. */
 } SymbolOptions;
 
 /* What RECORD_MODULE says about a file. Size and mtime matter only if there is no build id. */

@@ -10,6 +10,9 @@
 #define PACK_FILE_NAME "symbols.pack"
 #define PACK_MAGIC "hlpsym01"
 
+/* Beside a trace: whole copies of modules, each named by its build id, or else as its file was. */
+#define MODULES_FOLDER "modules"
+
 /* Reports write this one, in the same format. There, a frame with no file has no function either,
  * its symbol is still mangled, and its line says whether the module had more to tell. */
 #define KEPT_FILE_NAME "symbols.kept"

@@ -1,0 +1,70 @@
+#include "attach/module_copies.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "common/file/directory.h"
+#include "common/file/quota.h"
+#include "common/format/pack.h"
+#include "common/os/sys.h"
+#include "control/mapped_modules.h"
+#include "symbols/identity.h"
+
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define UNFINISHED_NAME "unfinished"
+
+static bool is_displaced(const MappedModule *module) {
+  return module->file && !g_str_equal(module->file->path, module->path) &&
+         !g_str_has_prefix(text_base_name(module->path), RECORDER_NAME);
+}
+
+/* A module with no build id is known by its size and its time. Returns 0 or an errno. */
+static int fill(int fd, const ElfFile *file) {
+  for (off_t done = 0; done < file->status.st_size;) {
+    ssize_t sent = sendfile(fd, file->descriptor, &done, (size_t)(file->status.st_size - done));
+    if (sent <= 0) return sent ? errno : EIO;
+  }
+  return futimens(fd, (struct timespec[]){file->status.st_atim, file->status.st_mtim}) ? errno : 0;
+}
+
+static int copy_module(int folder, const MappedModule *module) {
+  ModuleIdentity identity = mapped_module_identity(module);
+  g_autofree char *name = module_identity_copy_name(&identity);
+  if (faccessat(folder, name, F_OK, 0) == 0) return 0;
+  if ((uint64_t)module->file->status.st_size > quota_share_of_disk(folder)) return ENOSPC;
+  unlinkat(folder, UNFINISHED_NAME, 0);
+  int fd = directory_create_file(folder, UNFINISHED_NAME, O_WRONLY);
+  if (fd < 0) return -fd;
+  int cause = fill(fd, module->file);
+  close(fd);
+  if (!cause && renameat(folder, UNFINISHED_NAME, folder, name) != 0) cause = errno;
+  if (cause) unlinkat(folder, UNFINISHED_NAME, 0);
+  return cause;
+}
+
+/* The directory may be another user's, so no link is followed. */
+static int open_folder(const Target *target) {
+  g_autofree char *directory = g_path_get_dirname(target->trace_path);
+  g_autofree char *path = g_build_filename(directory, MODULES_FOLDER, NULL);
+  mkdir(path, S_IRWXU);
+  return sys_open(AT_FDCWD, path, O_DIRECTORY | O_NOFOLLOW);
+}
+
+bool module_copies_make(const Target *target, GError **error) {
+  g_autofree char *thread = target_living_thread(target->pid, NULL);
+  g_autoptr(GPtrArray) modules = thread ? mapped_modules_find(thread) : NULL;
+  for (guint i = 0; modules && i < modules->len; i++) {
+    const MappedModule *module = modules->pdata[i];
+    if (!is_displaced(module)) continue;
+    int folder = open_folder(target);
+    int cause = folder < 0 ? -folder : copy_module(folder, module);
+    if (folder >= 0) close(folder);
+    if (cause)
+      return fail(error, "cannot keep a copy of '%s', so reports may need --sysroot for names: %s",
+                  module->path, g_strerror(cause));
+  }
+  return true;
+}
