@@ -117,9 +117,9 @@ static TwinVerdict clone_by(Guardian *guardian, Pause *pause, Thread *thread) {
 
 /* For `ps`, and for the kernel's choice should memory run out after all. The name goes into the red
  * zone of a stack pointer that lies among dead frames. */
-static void mark_twin(const Guardian *guardian, const char *directory) {
+static void mark_twin(const Guardian *guardian) {
   static const char MOST_EXPENDABLE[] = "1000";
-  g_autofree char *path = g_strconcat(directory, "oom_score_adj", NULL);
+  g_autofree char *path = g_strdup_printf("/proc/%d/oom_score_adj", guardian->pid);
   int fd = open(path, O_WRONLY | O_CLOEXEC);
   if (fd >= 0) {
     sys_write_all(fd, MOST_EXPENDABLE, sizeof MOST_EXPENDABLE - 1);
@@ -144,7 +144,6 @@ static TwinVerdict make(void *context, Pause *pause, char directory[PROC_PATH_BY
   TwinVerdict verdict = clone_by(guardian, pause, thread);
   if (verdict != TWIN_USED) return verdict;
   task_directory(guardian->pause, guardian->pid, directory);
-  mark_twin(guardian, directory);
   return TWIN_USED;
 }
 
@@ -171,6 +170,7 @@ static bool may_go_on(void *context) {
   Guardian *guardian = context;
   uint64_t now = (uint64_t)g_get_monotonic_time();
   if (now - guardian->looked_at < LOOK_US) return true;
+  if (!guardian->looked_at) mark_twin(guardian); /* Not before, which would add to the pause. */
   guardian->looked_at = now;
   return !is_told_to_end() && is_whole(guardian) && process_goes_on(guardian) &&
          room_bytes(guardian->room) >= guardian->reserve_bytes / 2;

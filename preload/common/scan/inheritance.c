@@ -31,9 +31,9 @@ void inheritance_decide(Scanner *scan) {
     if (mapping->written) all += mapping->occupied;
     if (shows_changes(mapping)) unchanged += mapping->shared_bytes;
   }
-  /* A thread that runs could fork. */
-  scan->changes_only =
-      (all - unchanged) * MOST_COST_FACTOR < all && scan->frozen && has_own_changes_to_itself(scan);
+  /* A thread that runs could fork, and the twin of an earlier scan may be half gone. */
+  scan->changes_only = (all - unchanged) * MOST_COST_FACTOR < all && scan->frozen &&
+                       scan->outcome.stream == STREAM_FIRST_SCAN && has_own_changes_to_itself(scan);
 }
 
 /* The first word of an arena's heap is how a reader knows that the heap is no root. */
