@@ -102,11 +102,13 @@ static bool starts_with_any(const char *name, const char *const *prefixes) {
   return *prefixes != NULL;
 }
 
+/* Before glibc 2.34, /proc names its files by their version, and not as the loader does. */
 static void classify(Module *module) {
-  static const char *const c_runtimes[] = {"libc.so", "libm.so", "libgcc_s.so", NULL};
+  static const char *const c_runtimes[] = {"libc.so", "libc-2.", "libm.so", "libm-2.", "libgcc_s.so", NULL};
+  static const char *const loaders[] = {"ld-linux", "ld-2.", NULL};
   static const char *const cxx_runtimes[] = {"libstdc++.so", "libc++", NULL};
   static const char *const allocators[] = {"libjemalloc.so", "libmimalloc", "libtcmalloc", NULL};
-  module->loader = g_str_has_prefix(module->name, "ld-linux");
+  module->loader = starts_with_any(module->name, loaders);
   module->cxx_runtime = starts_with_any(module->name, cxx_runtimes);
   module->allocator = starts_with_any(module->name, allocators);
   module->runtime = module->loader || module->cxx_runtime || module->allocator ||

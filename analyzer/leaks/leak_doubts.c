@@ -66,9 +66,10 @@ void leaks_doubt_unscanned(Leaks *leaks, const Process *process, Point point, Am
 
 void leaks_doubt_unjudged(Leaks *leaks, const Process *process, Amount unjudged, const char *why) {
   if (!unjudged.blocks) return;
-  evidence_doubt(&leaks->evidence,
-                 (Doubt){process, unjudged.bytes,
-                         .remedy = "`heapledger growth` needs no scan, and shows if they pile up."},
+  const char *remedy = process_only_scanned(process)
+                           ? "Another snapshot may come at a better moment."
+                           : "`heapledger growth` needs no scan, and shows if they pile up.";
+  evidence_doubt(&leaks->evidence, (Doubt){process, unjudged.bytes, .remedy = remedy},
                  "%s has %s that its scan could not judge: %s", process_title(process).text,
                  format_amount(unjudged).text, why ?: "some roots went unseen");
 }

@@ -124,9 +124,25 @@ static uint32_t thread_with_storage_in(const Process *process, const ScanLayout 
   return 0;
 }
 
+/* No event tells of an sbrk() from before the recording, as for a static program's TLS. */
+static void add_old_break(RootMap *map, const ScanLayout *layout, const ScanMapping *mapping) {
+  Root root = {.kind = ROOT_MAPPING, .name = analysis_intern_name(map->analysis, mapping->name)};
+  AddressRange all = mapping->range;
+  uint64_t start = CLAMP(layout->main_heap.start, all.start, all.end);
+  uint64_t end = CLAMP(layout->main_heap.end, start, all.end);
+  add_range(map, LAYER_ALL, all.start, start, root);
+  add_range(map, LAYER_ALL, start, end, no_root);
+  add_range(map, LAYER_ALL, end, all.end, root);
+}
+
 static void add_mapping(RootMap *map, const ScanLayout *layout, const ScanMapping *mapping) {
   Root root = {.kind = ROOT_MAPPING, .tid = thread_with_storage_in(map->process, layout, mapping)};
-  if (strcmp(mapping->name, "[heap]") == 0 && may_use_glibc(map->process))
+  bool is_break = strcmp(mapping->name, "[heap]") == 0 && may_use_glibc(map->process);
+  if (is_break && process_joined_late(map->process) && layout->main_heap.start) {
+    add_old_break(map, layout, mapping);
+    return;
+  }
+  if (is_break)
     root = no_root;
   else if (*mapping->name)
     root.name = analysis_intern_name(map->analysis, mapping->name);

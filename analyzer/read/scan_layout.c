@@ -50,6 +50,7 @@ static bool read_stack(ScanLayout *layout, Cursor *payload) {
   stack.descriptor = field_number(payload);
   stack.use = (StackUse)field_number(payload);
   stack.tid = (uint32_t)field_number(payload);
+  stack.has_exited = field_number(payload);
   g_array_append_val(layout->stacks, stack);
   return address_in(stack.range, stack.descriptor);
 }
@@ -58,12 +59,20 @@ static void note_found(ScanLayout *layout, AddressRange range) {
   layout->unfound_bytes -= MIN(layout->unfound_bytes, range.end - range.start);
 }
 
+static bool read_malloc_settings(ScanLayout *layout, Cursor *payload) {
+  enum { FIELDS_BEFORE_START = 5 };
+  for (int i = 0; i < FIELDS_BEFORE_START; i++) field_number(payload);
+  layout->main_heap.start = layout->main_heap.end = field_number(payload);
+  return true;
+}
+
 /* The first is the main arena, whose memory is "[heap]" and the heaps that follow this record. */
 static bool read_arena(ScanLayout *layout, Cursor *payload) {
   if (layout->arena_count++) return true;
   field_number(payload); /* Its address. */
   field_number(payload); /* Its top. */
   layout->unfound_bytes = field_number(payload);
+  if (layout->main_heap.start) layout->main_heap.end += layout->unfound_bytes;
   for (guint i = 0; i < layout->mappings->len; i++) {
     const ScanMapping *mapping = &g_array_index(layout->mappings, ScanMapping, i);
     if (strcmp(mapping->name, "[heap]") == 0) note_found(layout, mapping->range);
@@ -153,6 +162,7 @@ static bool read_record(ScanLayout *layout, Record *record) {
   case SCAN_RECORD_THREAD: return read_thread(layout, &record->payload);
   case SCAN_RECORD_EPOLL: return read_words(layout->epoll_pointers, &record->payload);
   case SCAN_RECORD_UNKNOWN_STACKS: layout->unknown_stacks = true; return true;
+  case SCAN_RECORD_MALLOC_SETTINGS: return read_malloc_settings(layout, &record->payload);
   case SCAN_RECORD_ARENA: return read_arena(layout, &record->payload);
   case SCAN_RECORD_ARENA_HEAP: return read_arena_heap(layout, &record->payload);
   case SCAN_RECORD_STREAM: return read_address(layout->streams, &record->payload);

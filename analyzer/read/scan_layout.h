@@ -35,6 +35,7 @@ typedef struct {
   uint64_t descriptor; /* 0 on the main stack. */
   StackUse use;
   uint32_t tid;             /* 0 if it has no thread. */
+  bool has_exited;          /* Its thread ran to its end, and was not left behind by a fork. */
   const ScanThread *thread; /* The one that was seen running on it, or NULL. */
 } ScanStack;
 
@@ -53,6 +54,7 @@ typedef struct {
   GArray *epoll_pointers; /* uint64_t */
   GArray *streams;        /* uint64_t: the open FILEs. Some may be repeated. */
   GArray *thread_vectors; /* uint64_t: addresses in the blocks that lead to dynamic TLS. */
+  AddressRange main_heap; /* The main arena has no more of "[heap]" than this. Empty if not known. */
   uint64_t unfound_bytes; /* Of the main arena. */
   uint32_t arena_count;
   uint32_t doubts; /* ScanDoubts */

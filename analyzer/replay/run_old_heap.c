@@ -6,6 +6,7 @@
 #include "common/format/glibc.h"
 #include "common/format/scan.h"
 #include "read/scan_chunks.h"
+#include "read/scan_layout.h"
 
 typedef struct {
   Run *run;
@@ -58,13 +59,15 @@ static void release_unconfirmed(Comparison *comparison) {
     run_release_bypassed(run, finder_of(comparison), live_block(run->live, sorted[i].value));
 }
 
+static StackId stack_named(const Run *run, const char *name) {
+  Code *code = run->state.analysis->code;
+  PathStep step = {.frame = code_intern_named_frame(code, FRAME_IS_GAP, (SourceFrame){.function = name})};
+  return stacks_intern(code->stacks, &step, 0, 1);
+}
+
 /* Once the old heap is known, a new stranger is not from before the recording. */
 static StackId stack_of_strangers(const Run *run) {
-  if (run->state.figures.traits & OLD_HEAP_UNKNOWN) return NO_STACK;
-  Code *code = run->state.analysis->code;
-  PathStep step = {.frame = code_intern_named_frame(
-                       code, FRAME_IS_GAP, (SourceFrame){.function = "[unrecorded call]"})};
-  return stacks_intern(code->stacks, &step, 0, 1);
+  return run->state.figures.traits & OLD_HEAP_UNKNOWN ? NO_STACK : stack_named(run, "[unrecorded call]");
 }
 
 static void adopt(void *self, UsedChunk chunk) {
@@ -84,6 +87,28 @@ static void adopt(void *self, UsedChunk chunk) {
                NO_HEAP);
 }
 
+/* Those of threads that have ended and were not joined. A later join could not name such a block,
+ * so this is only for a process that has no events. */
+static void adopt_stacks(Comparison *comparison, const ScanInfo *info) {
+  Run *run = comparison->run;
+  g_autoptr(ScanLayout) layout = scan_layout_read(run->process->image, info);
+  for (guint i = 0; layout && i < layout->stacks->len; i++) {
+    const ScanStack *stack = &g_array_index(layout->stacks, ScanStack, i);
+    if (stack->use != STACK_IDLE || !stack->has_exited ||
+        live_find(run->live, HEAP_STACKS, stack->descriptor))
+      continue;
+    ThreadState *finder = finder_of(comparison);
+    Bin bin = {stack_named(run, "[thread that was never joined]"), finder->utid, HEAP_STACKS, NO_CATEGORY, 0};
+    run_allocate(run, finder,
+                 (Block){.address = stack->descriptor,
+                         .size = stack->range.end - stack->descriptor,
+                         .flags = BLOCK_REMAINDER,
+                         .heap = HEAP_STACKS,
+                         .bin = bins_find(&run->live->bins, bin)},
+                 NO_HEAP);
+  }
+}
+
 void run_release_bypassed(Run *run, ThreadState *thread, Block *block) {
   run->state.figures.stats[STAT_BYPASSED_FREES]++;
   run_release(run, thread, block, (Release){.kind = RELEASE_OVERLAP});
@@ -99,6 +124,7 @@ void run_follow_heap_walk(Run *run, const ScanInfo *info) {
   if (is_whole) release_unconfirmed(&comparison);
   if (comparison.has_strangers && (is_whole || figures->traits & OLD_HEAP_UNKNOWN))
     scan_chunks_visit(run->process->image, info, adopt, &comparison);
+  if (is_whole && process_only_scanned(run->process)) adopt_stacks(&comparison, info);
   vector_clear(&comparison.is_confirmed);
   figures->traits &= ~MATCHES_LAST_SCAN;
   if (is_whole) figures->traits = (figures->traits & ~OLD_HEAP_UNKNOWN) | MATCHES_LAST_SCAN;

@@ -151,6 +151,11 @@ Test(untraced, may_be_in_a_container) {
 
 /* ---- The same answers as with a recorder ----------------------------------------------------- */
 
+static const char *linger_library(void) {
+  g_autofree char *directory = g_path_get_dirname(program("untraced/linger"));
+  return preloadable(formatted("%s/liblinger.so", directory));
+}
+
 static void snapshot_both_ways(const char *library, Arguments command) {
   const char *preload = formatted("LD_PRELOAD=%s", library);
   assert_ok(RUN("rm", "-rf", RECORDING, "now"));
@@ -181,12 +186,38 @@ Test(untraced, gets_the_verdicts_of_a_traced_process) {
   static const char *const names[] = {
       "correct_program", "cycle",         "dead_frame", "dropped",    "freed_holder",  "global",
       "indirect",        "masked_thread", "interior",   "plugin_tls", "protected_page", "own_mmap"};
-  g_autofree char *directory = g_path_get_dirname(program("untraced/linger"));
-  const char *linger = preloadable(formatted("%s/liblinger.so", directory));
+  const char *linger = linger_library();
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
     snapshot_both_ways(linger, ARGS(program(formatted("leaks/%s", names[i]))));
     expect_same_verdicts(names[i]);
   }
+}
+
+/* The first holds a block from memory that it took with sbrk. */
+Test(untraced, loses_as_many_blocks_and_threads_as_a_traced_process) {
+  static const char *const names[] = {"leaks/unusual_holders", "leaks/ended_thread", "leaks/detached_thread"};
+  const char *linger = linger_library();
+  for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    snapshot_both_ways(linger, ARGS(program(names[i])));
+    json_t *traced = REPORT("leaks", RECORDING, "--at", "snapshot:1");
+    cr_expect_eq(integer_at(REPORT("leaks", "now"), "totals.lost.blocks"),
+                 integer_at(traced, "totals.lost.blocks"), "%s", names[i]);
+  }
+}
+
+/* Nothing tells that the stack of one of them was the program's own. */
+Test(untraced, leaks_the_threads_that_it_never_joined) {
+  snapshot_once(ARGS("env", formatted("LD_PRELOAD=%s", linger_library()), program("leaks/unjoined_threads")));
+  json_t *leaks = REPORT("leaks", "now");
+  cr_assert_eq(integer_at(leaks, "totals.lost.blocks"), 40 + 1);
+  cr_assert_str_eq(string_at(leaks, "sites.0.heap"), "stacks");
+}
+
+Test(untraced, may_be_static) {
+  snapshot_once(ARGS(program("untraced/static")));
+  json_t *leaks = REPORT("leaks", "now");
+  cr_assert_eq(integer_at(leaks, "totals.lost.blocks"), 1);
+  cr_assert_eq(integer_at(leaks, "totals.lost.bytes"), 1000);
 }
 
 Test(untraced, gets_the_trimmable_bytes_of_a_traced_process) {

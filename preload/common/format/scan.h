@@ -10,7 +10,8 @@ typedef enum {
    */
   SCAN_RECORD_MAPPING = RECORD_FIRST_SCAN_DETAIL,
   SCAN_RECORD_OWN_REGION, /* start, bytes: anonymous memory of the recorder or the scanner */
-  SCAN_RECORD_STACK,      /* start, end, address of glibc's thread descriptor, StackUse, tid */
+  /* start, end, address of glibc's thread descriptor, StackUse, tid, 1 if its thread has exited */
+  SCAN_RECORD_STACK,
   SCAN_RECORD_PAGES,      /* address, $varints: a number of pages << 2 | PageState */
   SCAN_RECORD_POINTERS,   /* address, $groups. In order of address. */
   SCAN_RECORD_UNREAD,     /* start, bytes: memory that has contents, which could not be read */

@@ -8,6 +8,7 @@ enum {
   MOST_STACKS = 1 << 20,        /* Ends the walk of a list that is corrupt. */
   MOST_TLS_ALIGNMENT = 1 << 20, /* It can leave this much of a stack above the descriptor. */
   MOST_TLS_ABOVE = TLS_DIRECTION > 0 ? MOST_TLS_BYTES : 0,
+  STATE_EXITING = 0x10,
   STATE_TERMINATED = 0x20, /* glibc has taken the stack back. */
 };
 
@@ -64,10 +65,11 @@ static void emit_stack(void *context, ListedThread thread) {
   Range stack = stack_of(memory, descriptor);
   if (!stack.start || (stack.start | stack.end) % SCAN_PAGE_BYTES) return;
   if (!(mapping_at(memory->scan, descriptor)->flags & MAPPING_TARGET)) return;
-  StackUse use = use_of(tid, peek(memory, descriptor + DESCRIPTOR_STATE_OFFSET));
+  uint64_t state = peek(memory, descriptor + DESCRIPTOR_STATE_OFFSET);
+  StackUse use = use_of(tid, state);
   scan_emit(memory->scan, SCAN_RECORD_STACK,
             FIELDS(NUMBER(stack.start), NUMBER(stack.end), NUMBER(descriptor), NUMBER(use),
-                   NUMBER(tid > 0 ? tid : 0)));
+                   NUMBER(tid > 0 ? tid : 0), NUMBER((state & STATE_EXITING) != 0)));
 }
 
 /* Follows descriptors until a link leads to something else: in a sound list, to its head. glibc
