@@ -207,7 +207,10 @@ Test(untraced, loses_as_many_blocks_and_threads_as_a_traced_process) {
 
 /* Nothing tells that the stack of one of them was the program's own. */
 Test(untraced, leaks_the_threads_that_it_never_joined) {
-  snapshot_once(ARGS("env", formatted("LD_PRELOAD=%s", linger_library()), program("leaks/unjoined_threads")));
+  Server server = start(ARGS("env", formatted("LD_PRELOAD=%s", linger_library()), program("leaks/unjoined_threads")));
+  server.pid = formatted("%d", child_pid(server.child)); /* Its child is the first to linger. */
+  snapshot(server, "now");
+  assert_ok(child_finish(server.child));
   json_t *leaks = REPORT("leaks", "now");
   cr_assert_eq(integer_at(leaks, "totals.lost.blocks"), 40 + 1);
   cr_assert_str_eq(string_at(leaks, "sites.0.heap"), "stacks");
