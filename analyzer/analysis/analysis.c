@@ -62,6 +62,7 @@ static Analysis *empty_analysis(Recording *recording, Warnings *warnings,
   add_built_in_heap(analysis, HEAP_MALLOC, "malloc");
   add_built_in_heap(analysis, HEAP_MMAP, "mmap");
   add_built_in_heap(analysis, HEAP_STACKS, "stacks");
+  add_built_in_heap(analysis, HEAP_PYMALLOC, "pymalloc");
   return analysis;
 }
 

@@ -45,7 +45,7 @@ struct Analysis {
   CategoryTree *categories;
   Filter *filter;
 
-  /* By id. Element 0 is NULL, as are the heaps from 4 up to HEAP_FIRST_DECLARED. */
+  /* By id. Element 0 is NULL, as are the heaps from 5 up to HEAP_FIRST_DECLARED. */
   GPtrArray *processes; /* Process *, by start time. Only the `selected` ones are reported. */
   GPtrArray *threads;   /* Thread * */
   GPtrArray *heaps;     /* Heap * */

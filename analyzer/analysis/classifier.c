@@ -2,6 +2,7 @@
 
 #include "analysis/rules.h"
 #include "base/pattern.h"
+#include "code/packages.h"
 
 /* What is known of a frame or a thread: 0 until it is judged, then NO_RULE or a rule's index plus
  * FIRST_RULE. */
@@ -17,6 +18,7 @@ struct Classifier {
   GArray *rules;
   unsigned kinds; /* A bit for each RuleKind in use. */
   Vector of_stack, rule_of_frame, rule_of_thread, of_rule, of_module;
+  Vector of_package; /* By frame. */
 };
 
 Classifier *classifier_new(const char *rules_path, GError **error) {
@@ -38,6 +40,7 @@ void classifier_free(Classifier *classifier) {
   vector_clear(&classifier->rule_of_thread);
   vector_clear(&classifier->of_rule);
   vector_clear(&classifier->of_module);
+  vector_clear(&classifier->of_package);
   g_free(classifier);
 }
 
@@ -61,18 +64,21 @@ static uint32_t first_rule(const Classifier *classifier, const char *const *subj
 
 static uint32_t judge_frame(const Analysis *analysis, FrameId id) {
   const Classifier *classifier = analysis->classifier;
-  const Module *module = code_frame(analysis->code, id)->module;
-  if (!module) return NO_RULE;
-  const char *subjects[RULE_THREAD + 1] = {[RULE_MODULE] = module->identity.path};
+  const Frame *frame = code_frame(analysis->code, id);
+  if (frame_is_marker(frame)) return NO_RULE;
+  g_autofree char *package = frame->module ? NULL : package_of(analysis->code, frame);
+  const char *name = frame->module ? frame->module->name : package;
+  const char *subjects[RULE_THREAD + 1] = {[RULE_MODULE] =
+                                               frame->module ? frame->module->identity.path : NULL};
   if (!(classifier->kinds & (1U << RULE_FUNCTION | 1U << RULE_FILE)))
-    return first_rule(classifier, subjects, module->name);
+    return first_rule(classifier, subjects, name);
 
   const SourceFrames *source = code_source(analysis->code, id);
   uint32_t rule = NO_RULE;
   for (size_t i = 0; i < source->count && rule == NO_RULE; i++) {
     subjects[RULE_FUNCTION] = source->frames[i].function;
     subjects[RULE_FILE] = source->frames[i].file;
-    rule = first_rule(classifier, subjects, module->name);
+    rule = first_rule(classifier, subjects, name);
   }
   return rule;
 }
@@ -86,9 +92,28 @@ static CategoryId category_of_rule(const Analysis *analysis, uint32_t number) {
   return *category;
 }
 
+static bool acts_for_python(const Module *module) {
+  return !module || (!module->loader && (module->runtime || module_is_python(module) ||
+                                         g_str_has_prefix(module->name, "libffi.")));
+}
+
+/* The package of the innermost Python code or extension, unless another library comes first. */
+static CategoryId package_category(const Analysis *analysis, StackId stack) {
+  FOR_EACH_FRAME(id, analysis->code->stacks, stack) {
+    const Frame *frame = code_frame(analysis->code, id);
+    CategoryId *category = VECTOR_AT(&analysis->classifier->of_package, CategoryId, id);
+    g_autofree char *package = *category ? NULL : package_of(analysis->code, frame);
+    if (package) *category = category_tree_add_child(analysis->categories, NO_CATEGORY, package);
+    if (*category || !acts_for_python(frame->module)) return *category;
+  }
+  return NO_CATEGORY;
+}
+
 /* The first module that is not the runtime, or else the first of all. The search stops at the
  * loader, which allocates for its own use and runs the runtime's constructors. */
 static CategoryId default_category(const Analysis *analysis, StackId stack) {
+  CategoryId package = package_category(analysis, stack);
+  if (package) return package;
   const Module *owner = NULL;
   FOR_EACH_FRAME(frame, analysis->code->stacks, stack) {
     const Module *module = code_frame(analysis->code, frame)->module;

@@ -32,6 +32,7 @@ static void advise_flags(Analysis *analysis, Process *process, RuntimeKind runti
 }
 
 static void judge_gap(Analysis *analysis, Process *process, const Notice *gap) {
+  if (gap->kind == NOTICE_PYTHON) return;
   if (gap->kind == NOTICE_UNNAMED_CODE)
     advise_flags(analysis, process, gap->code);
   else if (gap->kind == NOTICE_SECOND_ALLOCATOR)
@@ -42,6 +43,16 @@ static void judge_gap(Analysis *analysis, Process *process, const Notice *gap) {
   else if (gap->code == GAP_NO_UNWINDER)
     WARN(process,
          " could not use libunwind, so its stacks are cut short. Is libunwind8 installed?");
+  else if (gap->code == GAP_UNKNOWN_PYTHON)
+    WARN(process,
+         " runs Python %s, which heapledger cannot read, so it has only native frames and no small "
+         "objects. Ordinary builds of CPython 3.9 to 3.14 have both.",
+         gap->text);
+  else if (gap->code == GAP_PYTHON_OBJECTS)
+    WARN(process,
+         " takes its Python objects from %s, so they may be missing. Only those of pymalloc "
+         "and malloc are recorded.",
+         gap->text);
   else if (gap->code == GAP_DEEPBIND)
     WARN(process,
          " loaded %s with RTLD_DEEPBIND or dlmopen, so that library's allocations and frees are "

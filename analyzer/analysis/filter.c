@@ -46,10 +46,14 @@ void filter_free(Filter *filter) {
 
 const FilterOptions *filter_options(const Filter *filter) { return &filter->options; }
 
+static bool selects_only_objects(const Filter *filter) {
+  return g_strcmp0(filter->options.heap, "pymalloc") == 0;
+}
+
 bool filter_narrows(const Filter *filter) {
   const FilterOptions *options = &filter->options;
   return options->thread || options->category || options->function || options->min_size ||
-         options->size_limit;
+         options->size_limit || selects_only_objects(filter);
 }
 
 static const char *heap_name(const Filter *filter) { return filter->options.heap ?: "malloc"; }
@@ -64,7 +68,7 @@ bool filter_is_unset(const Filter *filter) { return filter->is_default && !filte
 
 HeapKind filter_heap_kind(const Filter *filter) {
   if (filter->whole_kind != ON_MALLOC) return filter->whole_kind;
-  if (strcmp(heap_name(filter), "malloc") == 0) return ON_MALLOC;
+  if (strcmp(heap_name(filter), "malloc") == 0 || selects_only_objects(filter)) return ON_MALLOC;
   return strcmp(heap_name(filter), "mmap") == 0 ? ON_MMAP : ON_POOLS;
 }
 
@@ -91,6 +95,7 @@ static bool judge_heap(Filter *filter, HeapId id) {
   if (selects_all_heaps(filter)) return true;
   if (heap_kind(id) != filter_heap_kind(filter)) return false;
   if (filter->whole_kind != ON_MALLOC) return true;
+  if (id == HEAP_PYMALLOC) return true;
   while (strcmp(analysis_heap(filter->analysis, id)->name, heap_name(filter)) != 0) {
     id = analysis_heap(filter->analysis, id)->parent;
     if (id < HEAP_FIRST_DECLARED) return false;

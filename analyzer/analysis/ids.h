@@ -15,11 +15,14 @@ typedef uint16_t CategoryId; /* See analysis/category_tree.h. */
 
 enum { NO_HEAP = 0, HEAP_ID_BITS = 20 };
 
+/* HEAP_PYMALLOC is a part of HEAP_MALLOC, which only bins and sites tell from the rest. */
+static inline HeapId whole_heap(HeapId heap) { return heap == HEAP_PYMALLOC ? HEAP_MALLOC : heap; }
+
 /* Each kind of heap has totals and a history of its own. Threads' stacks count among the pools. */
 typedef enum { ON_MALLOC, ON_MMAP, ON_POOLS, HEAP_KINDS } HeapKind;
 
 static inline HeapKind heap_kind(HeapId heap) {
-  return heap == HEAP_MALLOC ? ON_MALLOC : heap == HEAP_MMAP ? ON_MMAP : ON_POOLS;
+  return whole_heap(heap) == HEAP_MALLOC ? ON_MALLOC : heap == HEAP_MMAP ? ON_MMAP : ON_POOLS;
 }
 
 /* A process numbers its bins in order of first use, after those that it inherited. So, unlike the

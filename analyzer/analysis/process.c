@@ -114,3 +114,11 @@ ShortText process_selector(const Process *process) {
     g_snprintf(text.text + length, sizeof text.text - (size_t)length, ".%u", process->image_number);
   return text;
 }
+
+uint32_t process_python(const Process *process) {
+  for (guint i = 0; i < process->gaps->len; i++) {
+    const Notice *notice = &g_array_index(process->gaps, Notice, i);
+    if (notice->kind == NOTICE_PYTHON) return notice->code;
+  }
+  return 0;
+}

@@ -26,8 +26,15 @@ typedef enum {
   NOTICE_GAP,              /* code: a GapKind; text: its detail */
   NOTICE_SECOND_ALLOCATOR, /* text: its library */
   NOTICE_UNNAMED_CODE,     /* code: the RuntimeKind that needs flags. It hides no event. */
-  NOTICE_SPAWN, /* pid, or 0 for a shell; code: an Obstacle; text: the program, or "" for a fork */
+  NOTICE_SPAWN,  /* pid, or 0 for a shell; code: an Obstacle; text: the program, or "" for a fork */
+  NOTICE_PYTHON, /* code: PythonTraits. It hides no event. */
 } NoticeKind;
+
+typedef enum {
+  PYTHON_IS_READ = 1,    /* The process has an interpreter whose frames are recorded. */
+  PYTHON_IS_PROGRAM = 2, /* That is not embedded, so the process ends with it. */
+  PYTHON_RESTARTS = 4,
+} PythonTraits;
 
 /* Something that a process did which may have kept events out of the recording. */
 typedef struct {
@@ -38,7 +45,8 @@ typedef struct {
 
 static inline bool notice_hides_blocks(const Notice *notice) {
   return notice->kind == NOTICE_SECOND_ALLOCATOR ||
-         (notice->kind == NOTICE_GAP && notice->code != GAP_NO_UNWINDER);
+         (notice->kind == NOTICE_GAP && notice->code != GAP_NO_UNWINDER &&
+          notice->code != GAP_UNKNOWN_PYTHON && notice->code != GAP_PYTHON_OBJECTS);
 }
 
 /* Read its records with record_reader_new(process->image, scan->info->stream), of which the first
@@ -129,6 +137,9 @@ static inline bool process_has_unknown_blocks(const Process *process) {
 static inline bool is_before_attach(const Process *process, HeapId heap, StackId stack) {
   return stack == NO_STACK && heap == HEAP_MALLOC && process_joined_late(process);
 }
+
+/* PythonTraits, or 0. */
+uint32_t process_python(const Process *process);
 
 /* "sqlite3 (pid 1234)", safe for a terminal. */
 ShortText process_title(const Process *process);

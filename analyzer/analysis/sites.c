@@ -45,9 +45,11 @@ static uint64_t function_key(Code *code, FrameId id) {
   return hash_step(function ? (uintptr_t)function : id, 0) | 1;
 }
 
-static uint64_t family_key(Code *code, Vector *frame_keys, const SitePart *part) {
+static uint64_t family_key(const SiteList *list, Code *code, Vector *frame_keys,
+                           const SitePart *part) {
 
   uint64_t key = hash_step(part->process->upid, (uint64_t)part->kind << 32);
+  if (list->sets_objects_apart) key = hash_step(key, part->heap == HEAP_PYMALLOC);
   FOR_EACH_FRAME(frame, code->stacks, part->stack) {
     uint64_t *known = VECTOR_AT(frame_keys, uint64_t, frame);
     if (!*known) *known = function_key(code, frame);
@@ -87,7 +89,7 @@ static GArray *find_families(SiteList *list, Code *code) {
   g_auto(Vector) frame_keys = {0};
   g_autofree KeyedPart *keyed = g_new(KeyedPart, list->part_count);
   for (size_t i = 0; i < list->part_count; i++)
-    keyed[i] = (KeyedPart){family_key(code, &frame_keys, &parts[i]), parts[i]};
+    keyed[i] = (KeyedPart){family_key(list, code, &frame_keys, &parts[i]), parts[i]};
   GArray *families = g_array_new(false, false, sizeof(Family));
   split_by_key(parts, keyed, list->part_count, families);
   g_array_sort(families, heavier_family);

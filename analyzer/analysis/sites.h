@@ -29,10 +29,11 @@ typedef struct {
 typedef struct {
   Site *sites; /* Heaviest first. Set by site_list_rank(). */
   size_t count;
-  Amount total;    /* Of all that was added, shown or not. */
-  uint64_t weight; /* Likewise. */
-  bool cut;        /* The limit left some out. */
-  Vector parts;    /* Private. */
+  Amount total;            /* Of all that was added, shown or not. */
+  uint64_t weight;         /* Likewise. */
+  bool cut;                /* The limit left some out. */
+  bool sets_objects_apart; /* If the caller sets it, HEAP_PYMALLOC has sites of its own. */
+  Vector parts;            /* Private. */
   size_t part_count;
 } SiteList;
 

@@ -12,10 +12,11 @@ static const struct {
   const char *option, *variable;
   bool is_size;
 } variables[] = {
-    {"--output", VARIABLE_OUTPUT, false},    {"-o", VARIABLE_OUTPUT, false},
-    {"--no-scan", VARIABLE_NO_SCAN, false},  {"--free-stacks", VARIABLE_FREE_STACKS, false},
-    {"--paused", VARIABLE_PAUSED, false},    {"--sample", VARIABLE_SAMPLE, true},
-    {"--max-size", VARIABLE_MAX_SIZE, true}, {"--no-patch", VARIABLE_NO_PATCH, false},
+    {"--output", VARIABLE_OUTPUT, false},       {"-o", VARIABLE_OUTPUT, false},
+    {"--no-scan", VARIABLE_NO_SCAN, false},     {"--free-stacks", VARIABLE_FREE_STACKS, false},
+    {"--paused", VARIABLE_PAUSED, false},       {"--sample", VARIABLE_SAMPLE, true},
+    {"--max-size", VARIABLE_MAX_SIZE, true},    {"--no-patch", VARIABLE_NO_PATCH, false},
+    {"--no-python", VARIABLE_NO_PYTHON, false},
 };
 
 static gboolean set_variable(const char *option, const char *value, void *data, GError **error) {
@@ -48,6 +49,7 @@ const GOptionEntry record_options[] = {
     {"output", 'o', VALUE, "Record into this directory (default: heapledger.PROGRAM.PID)", "DIR"},
     {"no-scan", 0, SWITCH, "Do not scan for lost blocks at exit", NULL},
     {"no-patch", 0, SWITCH, "Leave an allocator that is built into the program unrecorded", NULL},
+    {"no-python", 0, SWITCH, "Record neither Python's frames nor its small objects", NULL},
     {"free-stacks", 0, SWITCH, "Also record who freed each block", NULL},
     {"paused", 0, SWITCH, "Record no allocation until the program calls heapledger_start()", NULL},
     {"sample", 0, VALUE, "Record about one block for every BYTES allocated", "BYTES"},

@@ -56,6 +56,13 @@ FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call) {
   return add_frame(code, wanted);
 }
 
+void code_set_package(Code *code, const char *file, const char *package) {
+  file = symbolizer_intern(code->symbolizer, file);
+  if (*package && !g_hash_table_contains(code->packages, file))
+    g_hash_table_insert(code->packages, (void *)file,
+                        (void *)symbolizer_intern(code->symbolizer, package));
+}
+
 FrameId code_intern_generated(Code *code, uint64_t key) {
   Frame wanted = {.kind = FRAME_IS_GENERATED,
                   .named_like = FRAME_UNKNOWN_CODE,
@@ -77,6 +84,7 @@ Code *code_new(const SymbolOptions *options) {
                  .modules = g_ptr_array_new_with_free_func(module_free),
                  .frames = g_ptr_array_new_with_free_func(g_free),
                  .own_sources = g_ptr_array_new_with_free_func(g_free),
+                 .packages = g_hash_table_new(NULL, NULL),
                  .module_set = g_hash_table_new(NULL, NULL),
                  .frame_set = g_hash_table_new(hash_frame, same_frame),
                  .stack_by_source = g_hash_table_new(NULL, NULL)};
@@ -86,6 +94,7 @@ Code *code_new(const SymbolOptions *options) {
 }
 
 void code_free(Code *code) {
+  g_hash_table_unref(code->packages);
   g_hash_table_unref(code->module_set);
   g_hash_table_unref(code->frame_set);
   g_hash_table_unref(code->stack_by_source);
@@ -211,6 +220,9 @@ static void archive_named_frame(Code *code, Archive *archive, SavedFrame row, Fr
   g_autofree char *file = g_strdup(call.file ?: "");
   archive_text(archive, &function);
   archive_text(archive, &file);
+  g_autofree char *package = g_strdup(g_hash_table_lookup(code->packages, call.file) ?: "");
+  archive_text(archive, &package);
+  if (archive->loading) code_set_package(code, file, package);
   call = (SourceFrame){function, file, .line = (uint32_t)row.offset};
   if (archive->loading)
     archive_require(archive, code_intern_named_frame(code, row.kind, call) == id);

@@ -42,6 +42,7 @@ typedef struct {
   GPtrArray *modules; /* Module * */
   GPtrArray *frames;  /* Frame *, by FrameId */
   GHashTable *module_set, *frame_set, *stack_by_source;
+  GHashTable *packages;      /* Of Python files, by their interned names. See code/packages.h. */
   GPtrArray *own_sources;    /* The SourceFrames that are not the symbolizer's. */
   struct Wrappers *wrappers; /* For code/origin.h. The index sets it, and frees it. */
 } Code;
@@ -59,6 +60,9 @@ void code_note_callee(Code *code, FrameId id, uint64_t callee);
 /* A frame outside every module, which the recording itself names. It copies the strings. The
  * function is not NULL. */
 FrameId code_intern_named_frame(Code *code, FrameKind kind, SourceFrame call);
+
+/* The first that is given for a file stays. */
+void code_set_package(Code *code, const char *file, const char *package);
 
 #define UNNAMED_GENERATED_CODE "[generated code]"
 

@@ -155,7 +155,7 @@ void perfetto_heap_dump(PerfettoHeap *heap, const Process *process, Point point,
   FOR_EACH_ROW(row, rows) {
     bool is_used = row->counts.allocated.blocks || row->counts.live.blocks;
     if (is_used && row->bin.heap != NO_HEAP)
-      g_array_append_val(sequence_of(heap, row->bin.heap)->rows, *row);
+      g_array_append_val(sequence_of(heap, whole_heap(row->bin.heap))->rows, *row);
   }
   for (guint i = 0; i < heap->sequences->len; i++)
     write_sequence(heap, heap->sequences->pdata[i], pid, time);

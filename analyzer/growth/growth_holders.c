@@ -53,7 +53,8 @@ static Held look_at(Finder *finder, const Site *site, GHashTable *stacks, Scan s
     const Root *root = verdicts_root(verdicts, row);
     held.bytes += row->amount.bytes;
     if (row->verdict <= VERDICT_INDIRECT) held.lost_bytes += row->amount.bytes;
-    if (root) holders_add(&held.holders, root, row->amount.bytes);
+    if (root && root->kind != ROOT_PYTHON_REMAINS)
+      holders_add(&held.holders, root, row->amount.bytes);
   }
   holders_rank(&held.holders);
   return held;
@@ -92,7 +93,7 @@ void growth_find_holders(Growth *growth) {
   growth->held = g_array_new(false, false, sizeof(Held));
   g_array_set_clear_func(growth->held, held_clear);
   for (const Site *site = growth->sites.sites; growth->held->len < growth->sites.count; site++) {
-    Held held = site->heap == HEAP_MALLOC ? find_held(&finder, site) : (Held){0};
+    Held held = whole_heap(site->heap) == HEAP_MALLOC ? find_held(&finder, site) : (Held){0};
     g_array_append_val(growth->held, held);
   }
 }
@@ -106,7 +107,7 @@ static const Held *held_of(const Growth *growth, const Site *site) {
 /* How to get a scan that would tell, or NULL if there is one or none could. */
 static char *advice_for(const Site *site, const Held *held) {
   const Process *process = site->process;
-  if (held->scan || site->heap != HEAP_MALLOC) return NULL;
+  if (held->scan || whole_heap(site->heap) != HEAP_MALLOC) return NULL;
   if (process_sampled(process))
     return g_strdup("To see what holds it, record without --sample, and run "
                     "`heapledger snapshot PID` while it grows.");

@@ -37,7 +37,7 @@ static void print_heading(View *view, const Site *site, const GrowthDetail *deta
   if (detail->bytes_per_second > 0)
     printf(", at %s", format_growth_rate(detail->bytes_per_second).text);
   fputs(style(STYLE_PLAIN), stdout);
-  if (site->heap != HEAP_MALLOC) {
+  if (whole_heap(site->heap) != HEAP_MALLOC) {
     g_autofree char *heap = text_safe(analysis_heap(view->analysis, site->heap)->name);
     printf("  on the %s heap", heap);
   }

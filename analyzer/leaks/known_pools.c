@@ -1,5 +1,6 @@
 #include "leaks/known_pools.h"
 
+#include "code/packages.h"
 #include "index/selection.h"
 #include "leaks/linking.h"
 
@@ -49,10 +50,7 @@ static bool takes_memory_for(const KnownPool *pool, const Process *process, cons
   return false;
 }
 
-static bool is_python(const Module *module) {
-  return module &&
-         (g_str_has_prefix(module->name, "python") || g_str_has_prefix(module->name, "libpython"));
-}
+static bool is_python(const Module *module) { return module && module_is_python(module); }
 
 static bool runs_python(const Process *process) {
   for (guint i = 0; i < process->modules->len; i++)
@@ -60,7 +58,8 @@ static bool runs_python(const Process *process) {
   return false;
 }
 
-/* Python's functions for this have no exported name. Its arenas are 256 KiB, and 1 MiB from 3.10.
+/* Arenas are the program's own mappings only where the interpreter was not read.
+ * Python's functions for this have no exported name. Its arenas are 256 KiB, and 1 MiB from 3.10.
  */
 static bool is_python_arena(const Code *code, const Bin *bin, Amount live) {
   return is_python(allocating_module(code, bin->stack)) &&
@@ -104,11 +103,34 @@ static void doubt_go_garbage(Leaks *leaks, const Process *process, const Verdict
                    process_title(process).text, format_bytes(bytes).text);
 }
 
+static void doubt_old_objects(Leaks *leaks, const Process *process) {
+  evidence_doubt(
+      &leaks->evidence,
+      (Doubt){process, .remedy = "For every verdict, start it with `heapledger record`."},
+      "%s was already running, and its Python objects from before are not seen",
+      process_title(process).text);
+}
+
+static void doubt_unseen_objects(Leaks *leaks, const Process *process) {
+  for (guint i = 0; i < process->gaps->len; i++) {
+    const Notice *gap = &g_array_index(process->gaps, Notice, i);
+    if (gap->kind == NOTICE_GAP && gap->code == GAP_PYTHON_OBJECTS)
+      evidence_doubt(
+          &leaks->evidence,
+          (Doubt){process, ANY_AMOUNT,
+                  .remedy = "Record it on an ordinary build of CPython, with its own allocator."},
+          "%s has its Python objects in %s, where lost ones stay hidden",
+          process_title(process).text, gap->text);
+  }
+}
+
 void leaks_doubt_known_pools(Leaks *leaks, const Process *process, Point point,
                              const Verdicts *verdicts) {
   doubt_pools_on_malloc(leaks, process, verdicts);
   doubt_go_garbage(leaks, process, verdicts);
+  doubt_unseen_objects(leaks, process);
   if (!filter_is_default(leaks->analysis->filter) || !runs_python(process)) return;
+  if (process_python(process) && process_joined_late(process)) doubt_old_objects(leaks, process);
   g_autoptr(GArray) rows = index_bins_at(leaks->analysis, process, point);
   uint64_t bytes = 0;
   FOR_EACH_ROW(row, rows) {

@@ -1,9 +1,13 @@
 #include "leaks/leaks.h"
 
 #include "base/hash.h"
+#include "code/packages.h"
 #include "index/selection.h"
 #include "leaks/known_pools.h"
 #include "leaks/leak_doubts.h"
+
+/* An embedded interpreter's blocks are judged as it shuts down, and its host's later. */
+typedef enum { ALL_STACKS, PYTHONS_STACKS, HOSTS_STACKS } Part;
 
 /* One process's share of the report. */
 typedef struct {
@@ -11,6 +15,7 @@ typedef struct {
   const Process *process;
   GHashTable *rows; /* LeakRow *, by its key fields. */
   Amount unjudged;  /* Unchecked or unseen, and not suppressed. */
+  Part part;
 } Share;
 
 static guint hash_row(const void *element) {
@@ -83,6 +88,9 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
   g_autoptr(GHashTable) root_numbers = g_hash_table_new(hash_root, roots_are_same);
   for (guint i = 0; i < verdicts->rows->len; i++) {
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
+    if (share->part &&
+        stack_is_pythons(leaks->analysis->code, row->bin.stack) != (share->part == PYTHONS_STACKS))
+      continue;
     LeakRow part = {.bin = row->bin,
                     .head = row->head,
                     .verdict = row->verdict,
@@ -108,7 +116,7 @@ static void count_unchecked(Share *share, Point point, bool was_scanned) {
   g_autoptr(GArray) rows = index_live(share->leaks->analysis, share->process, point);
   bool may_suppress = suppressions_enter(suppressions, share->process);
   FOR_EACH_ROW(row, rows) {
-    bool gets_verdicts = row->bin.heap == HEAP_MALLOC || row->bin.heap == HEAP_STACKS;
+    bool gets_verdicts = whole_heap(row->bin.heap) == HEAP_MALLOC || row->bin.heap == HEAP_STACKS;
     if ((was_scanned && gets_verdicts) || !row->counts.live.blocks) continue;
     LeakRow part = {.bin = row->bin, .verdict = VERDICT_UNCHECKED, .amount = row->counts.live};
     count(share, &part, NULL,
@@ -127,6 +135,17 @@ static void note_leaked(Share *share, Amount before) {
   leaks->worst_bytes = leaked.bytes;
 }
 
+static bool ends_the_program(const Process *process, const Scan *scan) {
+  return scan->info->trigger == SCAN_AT_PYTHON_END && process_python(process) & PYTHON_IS_PROGRAM;
+}
+
+static bool leaves_a_host(const Share *share, Scan scan) {
+  Point point;
+  return scan.info->trigger == SCAN_AT_PYTHON_END && !ends_the_program(share->process, &scan) &&
+         next_wanted_scan(share->leaks->analysis, share->process, share->leaks->options.at, &scan,
+                          &point);
+}
+
 /* Returns whether the scan is whole. */
 static bool count_scan(Share *share, const Scan *scan, Point point) {
   Leaks *leaks = share->leaks;
@@ -135,9 +154,8 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
       verdicts_of(leaks->analysis, share->process, point,
                   (VerdictOptions){!leaks->options.only_leaks, leaks->suppressions});
   if (!verdicts) return false;
-  Amount before = leaks_leaked(leaks);
   count_verdicts(share, verdicts);
-  note_leaked(share, before);
+  if (share->part == PYTHONS_STACKS) return true;
   const char *why =
       share->unjudged.blocks ? verdicts->doubt : "only blocks from malloc get verdicts";
   if (filter_heap_kind(filter) != ON_MALLOC) count_unchecked(share, point, true);
@@ -147,7 +165,7 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   leaks_doubt_known_pools(leaks, share->process, point, verdicts);
   leaks->judged++;
   leaks->scanned++;
-  if (scan->info->trigger == SCAN_AT_EXIT) return true;
+  if (scan->info->trigger == SCAN_AT_EXIT || ends_the_program(share->process, scan)) return true;
   leaks->at_snapshot++;
   if (!leaks->options.at) leaks_doubt_later_blocks(leaks, share->process, verdicts);
   return true;
@@ -165,15 +183,29 @@ static void hang_under_head(const Share *share, LeakRow *row) {
   head->next_held = row;
 }
 
+/* Returns whether the process has been judged. */
+static bool count_scans(Share *share) {
+  const Leaks *leaks = share->leaks;
+  Scan scan = {0};
+  for (Point point;
+       next_wanted_scan(leaks->analysis, share->process, leaks->options.at, &scan, &point);) {
+    if (leaves_a_host(share, scan)) {
+      share->part = PYTHONS_STACKS;
+      share->part = count_scan(share, &scan, point) ? HOSTS_STACKS : ALL_STACKS;
+    } else if (count_scan(share, &scan, point)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static void count_process(Leaks *leaks, const Arrival *arrival) {
   g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, same_key);
   Share share = {leaks, arrival->process, .rows = rows};
   guint first = leaks->rows->len;
-  Scan scan = {0};
-  bool judged = false;
-  for (Point point; !judged && next_wanted_scan(leaks->analysis, share.process, leaks->options.at,
-                                                &scan, &point);)
-    judged = count_scan(&share, &scan, point);
+  Amount before = leaks_leaked(leaks);
+  bool judged = count_scans(&share);
+  note_leaked(&share, before);
   if (!judged) {
     count_unchecked(&share, arrival->point, false);
     leaks_doubt_unscanned(leaks, share.process, arrival->point, share.unjudged);

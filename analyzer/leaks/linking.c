@@ -3,6 +3,7 @@
 #include "common/format/glibc.h"
 #include "leaks/intents.h"
 #include "leaks/open_streams.h"
+#include "leaks/python_heap.h"
 
 enum {
   WORD_BYTES = sizeof(uint64_t),
@@ -28,6 +29,7 @@ typedef struct {
   const OpenStreams *streams;
   const GArray *root_regions; /* AddressRange */
   GArray *ignored;            /* uint32_t: blocks that ROOT_IGNORED holds. */
+  PythonHeap *python;         /* Or NULL. */
 } Linker;
 
 static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) & -step; }
@@ -39,6 +41,8 @@ static uint64_t usable_end(const Linker *linker) {
   const AddressRange *range = &linker->range;
   if (block == linker->linking->index->count) return UINT64_MAX;
   uint64_t size = range->end - range->start;
+  if (linker->python && block_is_object(block_index_at(linker->linking->index, block)))
+    return range->end;
   uint64_t room = block_index_start(linker->linking->index, block + 1) - range->start;
   if (linker->glibc) {
     uint64_t chunk = glibc_chunk_bytes(size);
@@ -58,9 +62,10 @@ static inline void add_edge(EdgeList *list, Edge edge) {
 }
 
 /* A pool hands out the inside of its backing block, so any pointer there holds it. */
-static inline bool is_interior(const BlockIndex *index, uint32_t target, uint64_t address) {
-  const Block *block = block_index_at(index, target);
-  return address != block->address && !(block->flags & BLOCK_BACKING);
+static inline bool is_interior(const Linker *linker, uint32_t target, uint64_t address) {
+  const Block *block = block_index_at(linker->linking->index, target);
+  return address != block->address && !(block->flags & BLOCK_BACKING) &&
+         !(linker->python && python_heap_holds_firmly(linker->python, target, address));
 }
 
 static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t target) {
@@ -70,7 +75,7 @@ static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t t
 }
 
 static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
-  const BlockIndex *index = linker->linking->index;
+  if (linker->python && !python_heap_count(linker->python, pointer, linker->block, target)) return;
   if (target == linker->block || is_link_of_streams(linker, pointer, target)) return;
   if (linker->root_regions->len && ranges_find(linker->root_regions, pointer.source, NULL))
     g_array_append_val(linker->ignored, target);
@@ -78,7 +83,7 @@ static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
   if (past_request && linker->glibc && !(linker->linking->state->figures.traits & USES_SLACK))
     return;
   add_edge(&linker->of_blocks,
-           edge_to(target, past_request || is_interior(index, target, pointer.target)));
+           edge_to(target, past_request || is_interior(linker, target, pointer.target)));
 }
 
 /* Of several pointers to one block, the first counts. */
@@ -132,7 +137,7 @@ static void link_from_outside(Linker *linker, Pointer pointer, uint32_t target) 
   }
   if (is_open_stream(linker->streams, target) && root->kind == ROOT_GLOBAL && root->module->runtime)
     return;
-  bool interior = is_interior(linking->index, target, pointer.target) &&
+  bool interior = is_interior(linker, target, pointer.target) &&
                   !is_aligned_by_loader(root, block_index_at(linking->index, target));
   if (!is_arena_pointer(linker, root, block_index_range(linking->index, target), pointer.target))
     add_root_edge(linker, root, edge_to(target, interior));
@@ -163,7 +168,10 @@ static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
 
 static inline void link_pointer(Linker *linker, Pointer pointer, uint32_t target) {
   pass_blocks_below(linker, pointer.source);
-  if (is_in_dead_frame(linker, pointer.source))
+  const Root *global = linker->python ? python_heap_global(linker->python, pointer.source) : NULL;
+  if (global)
+    add_root_edge(linker, global, edge_to(target, false));
+  else if (is_in_dead_frame(linker, pointer.source))
     note_trace(linker->linking, target);
   else if (pointer.source >= linker->range.start)
     link_from_block(linker, pointer, target);
@@ -189,7 +197,7 @@ static void link_word(Linker *linker, const Root *root, uint64_t value, bool hol
   const BlockIndex *index = linker->linking->index;
   uint32_t target = block_index_find(index, value);
   if (target == NO_BLOCK) return;
-  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(index, target, value)));
+  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(linker, target, value)));
 }
 
 static void link_words(Linker *linker, const Root *root, const GArray *words) {
@@ -270,12 +278,14 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   g_auto(OpenStreams) streams = open_streams_find(linking->state, linking->layout, linking->index);
   g_autoptr(GArray) root_regions = intents_root_regions(linking->state);
   g_autoptr(GArray) ignored = intents_ignored_blocks(linking->state, linking->index);
+  g_autoptr(PythonHeap) python = python_heap_new(linking->state, linking->index, info);
   Linker linker = {linking,
                    image->header.flags & PROCESS_GLIBC_MALLOC,
                    .root_firsts = root_firsts,
                    .streams = &streams,
                    .root_regions = root_regions,
-                   .ignored = ignored};
+                   .ignored = ignored,
+                   .python = python};
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
   linking->offsets = g_hash_table_new(NULL, NULL);
   linking->graph = (PointerGraph){.block_count = linking->index->count};
@@ -292,6 +302,7 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   whole = whole && (uint64_t)linking->index->count + root_firsts->len <= MAX_NODES &&
           linker.of_blocks.count + linker.of_roots.count <= UINT32_MAX;
   if (whole) join_lists(&linker);
+  if (whole && python) python_heap_add_root(python, &linking->graph, linking->roots);
   vector_clear(&linker.of_blocks.edges);
   vector_clear(&linker.of_roots.edges);
   return whole;

@@ -114,6 +114,8 @@ bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at) 
   if (at && at->kind == MOMENT_SNAPSHOT) return scan->number == at->value;
   if (at && at->kind != MOMENT_END) return false;
   if (scan->info->trigger == SCAN_AT_EXIT) return true;
+  if (scan->info->trigger == SCAN_AT_PYTHON_END)
+    return !(process_python(process) & PYTHON_RESTARTS);
   if (scan->info->trigger == SCAN_FINAL_CHECK) return !at;
   return !at && scan->last && process->image->end.how != ENDING_EXIT;
 }

@@ -210,8 +210,9 @@ bool root_map_is_root(RootMap *map, uint64_t address) {
 }
 
 const char *root_kind_name(RootKind kind) {
-  static const char *const names[] = {"global", "stack",   "registers", "mapping", "epoll",
-                                      "loader", "streams", "ignored",   "none"};
+  static const char *const names[] = {
+      "global",  "stack",   "registers",     "mapping",        "epoll",          "loader",
+      "streams", "ignored", "python_global", "python_garbage", "python_remains", "none"};
   return names[kind];
 }
 
@@ -254,6 +255,9 @@ char *root_describe(Analysis *analysis, const Root *root) {
   case ROOT_MAPPING: return describe_mapping(analysis, root);
   case ROOT_STREAMS: return g_strdup("the C library's list of open streams");
   case ROOT_IGNORED: return g_strdup("what the program told LeakSanitizer to keep");
+  case ROOT_PYTHON_GLOBAL: return g_strdup_printf("the Python global `%s`", root->name ?: "");
+  case ROOT_PYTHON_GARBAGE: return g_strdup("cycles that Python has yet to collect");
+  case ROOT_PYTHON_REMAINS: return g_strdup("a Python interpreter that has shut down");
   case ROOT_EPOLL: return g_strdup("an epoll set");
   default: return g_strdup("the dynamic loader");
   }
@@ -262,6 +266,6 @@ char *root_describe(Analysis *analysis, const Root *root) {
 char *root_path(Analysis *analysis, const Root *root) {
   if (root->offset)
     return g_strdup_printf("%s+%#" PRIx32, root->name ?: root->module->name, root->offset);
-  return root->kind == ROOT_GLOBAL && root->name ? g_strdup(root->name)
-                                                 : root_describe(analysis, root);
+  bool is_variable = root->kind == ROOT_GLOBAL || root->kind == ROOT_PYTHON_GLOBAL;
+  return is_variable && root->name ? g_strdup(root->name) : root_describe(analysis, root);
 }

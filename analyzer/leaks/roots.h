@@ -16,7 +16,10 @@ typedef enum {
   ROOT_LOADER,  /* Holds whatever the dynamic loader allocated, such as plugins' TLS. */
   ROOT_STREAMS, /* Holds the few streams that a stack has left open. */
   ROOT_IGNORED, /* Holds what the program has told LeakSanitizer to ignore, or to take for roots. */
-  ROOT_NONE,    /* Freed memory, dead frames and the allocator's own structures. */
+  ROOT_PYTHON_GLOBAL,  /* Of a module. Its name is as in "app.cache". */
+  ROOT_PYTHON_GARBAGE, /* Holds the cycles that the collector has yet to free. */
+  ROOT_PYTHON_REMAINS, /* Holds what an interpreter has left after it shut down. */
+  ROOT_NONE,           /* Freed memory, dead frames and the allocator's own structures. */
 } RootKind;
 
 /* It lives as long as the analysis. */

@@ -43,6 +43,16 @@ FreeKinds *free_kinds_by_zone(PageTally *tally) {
   return kinds;
 }
 
+static void add_objects(CandidatePages *candidates, const PageTally *objects) {
+  candidates->requested += objects->requested;
+  candidates->footprint += objects->footprint;
+  candidates->bytes[PAGES_OCCUPIED] += objects->occupied * objects->page;
+  for (guint i = 0; i < objects->zones.all->len; i++) {
+    const Zone *zone = objects->zones.all->pdata[i];
+    candidates->bytes[PAGES_PYMALLOC] += (uint64_t)(zone->touched - zone->occupied) * objects->page;
+  }
+}
+
 CandidatePages candidates_now(PageTally *tally, const ProcessState *state) {
   CandidatePages candidates = {.glibc = tally->glibc, .blind = is_blind(state)};
   candidates.bytes[PAGES_MAPPINGS] = tally->mapping_bytes;
@@ -65,6 +75,7 @@ CandidatePages candidates_now(PageTally *tally, const ProcessState *state) {
   candidates.occupied_unproven = MIN(tally->occupied_unproven, tally->occupied) * tally->page;
   candidates.free_unproven = MIN(excess(tally->unproven, tally->occupied_unproven) * tally->page,
                                  candidates.bytes[PAGES_TRIMMABLE]);
+  if (tally->objects) add_objects(&candidates, tally->objects);
   return candidates;
 }
 
@@ -127,6 +138,7 @@ Ledger estimate_ledger(const CandidatePages *candidates, Budget budget) {
       .resident_bytes = budget.resident_bytes,
       .rows = {[LEDGER_LIVE] = bytes[PAGES_DIRECT],
                [LEDGER_TRIMMABLE] = bytes[PAGES_TRIMMABLE] + bytes[PAGES_DOUBTFUL_TRIMMABLE],
+               [LEDGER_PYMALLOC] = bytes[PAGES_PYMALLOC],
                [LEDGER_KEPT] = bytes[PAGES_KEPT] + bytes[PAGES_DOUBTFUL_KEPT],
                [LEDGER_MAPPINGS] = excess(bytes[PAGES_MAPPINGS], go_bytes),
                [LEDGER_GO_HEAP] = go_bytes,

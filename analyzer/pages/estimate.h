@@ -10,7 +10,8 @@ typedef enum {
   PAGES_OCCUPIED,
   PAGES_TRIMMABLE, /* Free pages that glibc has had no chance to return. */
   PAGES_KEPT,
-  PAGES_DIRECT, /* These two may never have been touched. */
+  PAGES_PYMALLOC, /* Free pages of its arenas. */
+  PAGES_DIRECT,   /* These two may never have been touched. */
   PAGES_MAPPINGS,
   PAGES_DOUBTFUL_TRIMMABLE, /* Free pages that the allocator has probably returned. */
   PAGES_DOUBTFUL_KEPT,

@@ -4,6 +4,7 @@
 
 #include "base/address_ranges.h"
 #include "common/format/glibc.h"
+#include "common/format/pymalloc.h"
 #include "common/format/scan.h"
 #include "replay/state.h"
 
@@ -66,6 +67,8 @@ static inline AddressRange direct_footprint(AddressRange block, uint64_t page) {
 
 /* With its header and rounding. */
 static inline AddressRange block_footprint(const Block *block, bool glibc, uint64_t page) {
+  if (block_is_object(block))
+    return (AddressRange){block->address, block->address + pymalloc_block_bytes(block->size)};
   if (!glibc)
     return (AddressRange){block->address, block->address + size_class_bytes(block->size, page)};
   uint64_t start = block->address - GLIBC_SIZE_FIELD_BYTES;

@@ -11,6 +11,7 @@ static const struct {
     [LEDGER_LIVE] = {"live", "Live blocks"},
     [LEDGER_OVERHEAD] = {"overhead", "Allocator headers and rounding"},
     [LEDGER_PINNED] = {"pinned", "Free space on pages that live blocks pin"},
+    [LEDGER_PYMALLOC] = {"pymalloc", "Free pages in Python's arenas"},
     [LEDGER_TRIMMABLE] = {"trimmable", "Free pages that malloc_trim would return"},
     [LEDGER_KEPT] = {"kept", "Free pages that it would not (arena tops, tcache)"},
     [LEDGER_UNSPLIT] = {"unsplit", "The rest of the heap, free or not"},
@@ -42,6 +43,7 @@ bool ledger_has_row(const Ledger *ledger, LedgerRow row) {
   case LEDGER_KEPT: return !ledger->blind;
   case LEDGER_TRIMMABLE: return !ledger->blind && ledger->glibc;
   case LEDGER_UNSPLIT: return ledger->blind && ledger->measured;
+  case LEDGER_PYMALLOC:
   case LEDGER_GO_HEAP: return ledger->rows[row] > 0;
   case LEDGER_STACKS:
   case LEDGER_GLOBALS:
@@ -51,7 +53,8 @@ bool ledger_has_row(const Ledger *ledger, LedgerRow row) {
 }
 
 uint64_t ledger_gap(const Ledger *ledger) {
-  return ledger->rows[LEDGER_PINNED] + ledger->rows[LEDGER_TRIMMABLE] + ledger->rows[LEDGER_KEPT];
+  return ledger->rows[LEDGER_PINNED] + ledger->rows[LEDGER_PYMALLOC] +
+         ledger->rows[LEDGER_TRIMMABLE] + ledger->rows[LEDGER_KEPT];
 }
 
 bool ledger_matters(const Ledger *ledger, uint64_t bytes) {

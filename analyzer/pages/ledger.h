@@ -10,9 +10,10 @@ typedef enum {
   LEDGER_LIVE,
   LEDGER_OVERHEAD,  /* Headers and rounding. */
   LEDGER_PINNED,    /* Free space on pages that hold a live block. */
+  LEDGER_PYMALLOC,  /* Free pages of Python's arenas, each of which goes back only when empty. */
   LEDGER_TRIMMABLE, /* Free pages that malloc_trim(0) would return. Only under glibc. */
   LEDGER_KEPT,      /* Free pages that it would not, or any that another allocator keeps. */
-  LEDGER_UNSPLIT,   /* In place of the last four, when some live blocks are not known. */
+  LEDGER_UNSPLIT,   /* In place of the last five, when some live blocks are not known. */
 
   LEDGER_MAPPINGS, /* The program's own. */
   LEDGER_GO_HEAP,  /* What Go's runtime has mapped: objects, goroutines' stacks and its tables. */

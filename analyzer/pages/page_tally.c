@@ -111,35 +111,69 @@ static void count_mapping(PageTally *tally, const Block *block, int64_t sign) {
   if (is_go_heap(block)) tally->go_bytes += change;
 }
 
+SPECIALISED void add_to_zones(PageTally *tally, const Block *block, Utid thread, uint64_t page) {
+  if (block->address >= INT64_MAX) return;
+  AddressRange range = block_footprint(block, tally->glibc, page);
+  occupy(tally, block, thread, range, page);
+  tally->requested += block->size;
+  tally->footprint += range_bytes(range);
+}
+
+SPECIALISED bool remove_from_zones(PageTally *tally, const Block *block, uint64_t page) {
+  if (block->address >= INT64_MAX) return false;
+  AddressRange range = block_footprint(block, tally->glibc, page);
+  vacate(tally, range, page);
+  tally->requested -= block->size;
+  tally->footprint -= range_bytes(range);
+  return true;
+}
+
+static PageTally *empty_tally(uint64_t page) {
+  PageTally *tally = g_new(PageTally, 1);
+  *tally = (PageTally){.page = page, .arenas = 1, .direct = g_hash_table_new(NULL, NULL)};
+  zone_table_init(&tally->zones);
+  return tally;
+}
+
+static PageTally *objects_of(PageTally *tally) {
+  if (G_UNLIKELY(!tally->objects)) tally->objects = empty_tally(tally->page);
+  return tally->objects;
+}
+
+/* Only a damaged trace has a larger one. */
+static bool is_in_known_arena(const PageTally *tally, const Block *object) {
+  return !tally->joined_late && object->size <= PYMALLOC_LARGEST_BLOCK;
+}
+
 SPECIALISED void add(PageTally *tally, const Block *block, Utid thread, uint64_t page) {
   if (block->heap != HEAP_MALLOC) {
     count_mapping(tally, block, 1);
+  } else if (block_is_object(block)) {
+    if (is_in_known_arena(tally, block))
+      add_to_zones(objects_of(tally), block, thread, page);
+    else
+      tally->direct_bytes += block->size;
   } else if (G_UNLIKELY(may_be_direct(tally, block, page)) && is_direct(tally, block)) {
     g_hash_table_add(tally->direct, GSIZE_TO_POINTER(block->address));
     tally->direct_bytes += block->size;
-
-  } else if (block->address < INT64_MAX) {
-    AddressRange range = block_footprint(block, tally->glibc, page);
-    occupy(tally, block, thread, range, page);
-    tally->requested += block->size;
-    tally->footprint += range_bytes(range);
+  } else {
+    add_to_zones(tally, block, thread, page);
   }
 }
 
 SPECIALISED bool take_out(PageTally *tally, const Block *block, uint64_t page) {
   if (block->heap != HEAP_MALLOC) {
     count_mapping(tally, block, -1);
+  } else if (block_is_object(block)) {
+    if (is_in_known_arena(tally, block)) return remove_from_zones(objects_of(tally), block, page);
+    tally->direct_bytes -= block->size;
   } else if (G_UNLIKELY(may_be_direct(tally, block, page)) &&
              g_hash_table_remove(tally->direct, GSIZE_TO_POINTER(block->address))) {
     tally->direct_bytes -= block->size;
     if (block->size < GLIBC_HIGHEST_MMAP_THRESHOLD)
       tally->mmap_threshold = MAX(tally->mmap_threshold, block->size);
-  } else if (block->address < INT64_MAX) {
-    AddressRange range = block_footprint(block, tally->glibc, page);
-    vacate(tally, range, page);
-    tally->requested -= block->size;
-    tally->footprint -= range_bytes(range);
-    return true;
+  } else {
+    return remove_from_zones(tally, block, page);
   }
   return false;
 }
@@ -170,13 +204,25 @@ uint32_t zone_settle_ceiling(Zone *zone) {
   return zone->ceiling;
 }
 
-static void forget_free_pages(PageTally *tally, Zone *zone, uint32_t end) {
-  for (uint32_t page = zone->low_water; page < end && zone->touched > zone->occupied; page++) {
-    if (zone->pages[page] != PAGE_VACATED) continue;
-    zone->pages[page] = PAGE_UNUSED;
-    zone->touched--;
-    set_unproven(tally, zone, page, false);
+static void forget_if_free(PageTally *tally, Zone *zone, uint32_t page) {
+  if (zone->pages[page] != PAGE_VACATED) return;
+  zone->pages[page] = PAGE_UNUSED;
+  zone->touched--;
+  set_unproven(tally, zone, page, false);
+}
+
+void page_tally_drop_arena(PageTally *tally, const Block *arena) {
+  for (uint64_t offset = 0; tally->objects && offset < MIN(arena->size, ZONE_BYTES);
+       offset += tally->page) {
+    uint64_t address = arena->address + offset;
+    Zone *zone = zone_table_find(&tally->objects->zones, address);
+    if (zone) forget_if_free(tally->objects, zone, address % ZONE_BYTES / tally->page);
   }
+}
+
+static void forget_free_pages(PageTally *tally, Zone *zone, uint32_t end) {
+  for (uint32_t page = zone->low_water; page < end && zone->touched > zone->occupied; page++)
+    forget_if_free(tally, zone, page);
   if (end == zone->high_water) zone->high_water = zone_settle_ceiling(zone);
 }
 
@@ -193,9 +239,8 @@ void page_tally_trim(PageTally *tally) {
   }
 }
 
-static void inherit(PageTally *tally, const PageTally *parent) {
-  *tally = *parent;
-
+static PageTally *copy_alone(const PageTally *parent) {
+  PageTally *tally = g_memdup2(parent, sizeof *parent);
   zone_table_init(&tally->zones);
   for (guint i = 0; i < parent->zones.all->len; i++)
     zone_table_add(&tally->zones, g_memdup2(parent->zones.all->pdata[i], sizeof(Zone)));
@@ -204,6 +249,7 @@ static void inherit(PageTally *tally, const PageTally *parent) {
   g_hash_table_iter_init(&direct, parent->direct);
   for (void *address; g_hash_table_iter_next(&direct, &address, NULL);)
     g_hash_table_add(tally->direct, address);
+  return tally;
 }
 
 static uint64_t find_c_library(const Process *process) {
@@ -215,25 +261,23 @@ static uint64_t find_c_library(const Process *process) {
 }
 
 PageTally *page_tally_new(const Process *process, const PageTally *parents) {
-  PageTally *tally = g_new(PageTally, 1);
-  if (parents) {
-    inherit(tally, parents);
-    return tally;
-  }
-  *tally = (PageTally){.page = page_size_of(process),
-                       .glibc = uses_glibc(process),
-                       .arenas = 1,
-                       .direct = g_hash_table_new(NULL, NULL),
-                       .mmap_threshold = GLIBC_FIRST_THRESHOLD,
-                       .c_library = find_c_library(process)};
-  zone_table_init(&tally->zones);
+  PageTally *tally = parents ? copy_alone(parents) : empty_tally(page_size_of(process));
+  if (tally->objects) tally->objects = copy_alone(tally->objects);
+  if (parents) return tally;
+  tally->glibc = uses_glibc(process);
+  tally->joined_late = process_joined_late(process);
+  tally->mmap_threshold = GLIBC_FIRST_THRESHOLD;
+  tally->c_library = find_c_library(process);
   return tally;
 }
 
 void page_tally_free(PageTally *tally) {
-  zone_table_clear(&tally->zones);
-  g_hash_table_unref(tally->direct);
-  g_free(tally);
+  for (PageTally *next; tally; tally = next) {
+    next = tally->objects;
+    zone_table_clear(&tally->zones);
+    g_hash_table_unref(tally->direct);
+    g_free(tally);
+  }
 }
 
 static bool is_sound(const PageTally *tally, const Zone *zone, const Analysis *analysis) {
@@ -241,7 +285,7 @@ static bool is_sound(const PageTally *tally, const Zone *zone, const Analysis *a
          MAX(zone->ceiling, MAX(zone->low_water, zone->high_water)) <= ZONE_PAGES;
 }
 
-void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *archive) {
+static void archive_alone(PageTally *tally, const Analysis *analysis, Archive *archive) {
   archive_bytes(archive, &tally->glibc, sizeof *tally - offsetof(PageTally, glibc));
   zone_table_archive(&tally->zones, sizeof(Zone), archive);
   archive_require(archive, tally->arenas && tally->arenas <= tally->zones.all->len + 1);
@@ -256,4 +300,12 @@ void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *arc
   g_hash_table_remove_all(tally->direct);
   for (guint i = 0; i < direct->len; i++)
     g_hash_table_add(tally->direct, g_array_index(direct, void *, i));
+}
+
+void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *archive) {
+  archive_alone(tally, analysis, archive);
+  if (archive_count(archive, tally->objects != NULL))
+    archive_alone(objects_of(tally), analysis, archive);
+  else
+    g_clear_pointer(&tally->objects, page_tally_free);
 }

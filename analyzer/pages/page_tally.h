@@ -23,11 +23,14 @@ typedef struct {
   uint8_t unproven[ZONE_PAGES];
 } Zone;
 
-typedef struct {
+typedef struct PageTally PageTally;
+struct PageTally {
+  PageTally *objects; /* The same for pymalloc's arenas, which lie among other mappings. Or NULL. */
   ZoneTable zones;
   GHashTable *direct; /* The addresses of the blocks that have a mapping of their own. */
   uint64_t page;      /* Its size. */
   uint32_t glibc, arenas;
+  uint64_t joined_late; /* pymalloc's arenas then hold unseen objects, and have no known gaps. */
   uint64_t occupied, most_occupied;     /* Pages. */
   uint64_t unproven, occupied_unproven; /* Pages. */
   uint64_t requested, footprint;        /* Of the blocks in the zones. */
@@ -37,7 +40,7 @@ typedef struct {
   uint64_t mapping_bytes;  /* The program's own private anonymous mappings. */
   uint64_t go_bytes;       /* Of those, Go's heap. */
   uint64_t c_library;      /* An address in it, and so in the area where mappings go. */
-} PageTally;
+};
 
 /* `parents` is that of the process that forked it, or NULL. */
 PageTally *page_tally_new(const Process *process, const PageTally *parents);
@@ -53,10 +56,14 @@ void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *arc
 /* Forgets the free pages that malloc_trim() returns. */
 void page_tally_trim(PageTally *tally);
 
+/* Forgets the pages of an arena that pymalloc returns. */
+void page_tally_drop_arena(PageTally *tally, const Block *arena);
+
 /* Lowers the zone's ceiling to its highest occupied page, and returns it. */
 uint32_t zone_settle_ceiling(Zone *zone);
 
 static inline bool page_tally_is_direct(const PageTally *tally, const Block *block) {
+  if (block_is_object(block)) return tally->joined_late;
   return block->size >= tally->page &&
          g_hash_table_contains(tally->direct, GSIZE_TO_POINTER(block->address));
 }

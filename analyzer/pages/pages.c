@@ -14,6 +14,7 @@ void pages_clear(Pages *pages) {
 
 void pages_note(Pages *pages, const ProcessState *state, const Note *note) {
   if (note->kind == NOTE_TRIM) page_tally_trim(pages->tally);
+  if (note->kind == NOTE_ARENA_GONE) page_tally_drop_arena(pages->tally, note->block);
   if (note->kind != NOTE_RSS) return;
   const RssSample *rss = &state->figures.rss;
   Budget budget = {rss->resident_bytes, rss->file_bytes, pages->outside_bytes};
@@ -23,7 +24,9 @@ void pages_note(Pages *pages, const ProcessState *state, const Note *note) {
 }
 
 uint64_t pages_weight(const Pages *pages) {
-  return (uint64_t)pages->tally->zones.all->len * ROWS_PER_ZONE;
+  const PageTally *tally = pages->tally;
+  return ((uint64_t)tally->zones.all->len + (tally->objects ? tally->objects->zones.all->len : 0)) *
+         ROWS_PER_ZONE;
 }
 
 void pages_archive(Pages *pages, const Analysis *analysis, Archive *archive) {

@@ -194,13 +194,16 @@ static inline void decode_run(EventReader *reader, Lane *lane, const uint8_t *st
   bool other = false;
   while (at < stop && event < full && !other) {
     tag = *at++;
+    bool is_object = tag == TAG_OBJECT && *at & TAG_ALLOCATE;
+    if (G_UNLIKELY(is_object)) tag = *at++;
     if (tag & TAG_ALLOCATE) {
       uint64_t address = get_allocate(&lane->codec, tag, &at);
       *event++ =
-          (Event){address, lane->codec.last_size, current_stack(lane), EVENT_ALLOCATE, lane->lane};
+          (Event){address,   lane->codec.last_size, current_stack(lane), EVENT_ALLOCATE, is_object,
+                  lane->lane};
     } else if ((tag & ~CODE_MASK) == TAG_FREE) {
       uint64_t address = get_free(&lane->codec, tag, &at);
-      *event++ = (Event){address, 0, take_free_stack(lane), EVENT_FREE, lane->lane};
+      *event++ = (Event){address, 0, take_free_stack(lane), EVENT_FREE, false, lane->lane};
     } else {
       other = true;
     }

@@ -12,7 +12,8 @@ typedef struct {
   uint64_t size;
   StackId stack; /* For a free, NO_STACK unless it was recorded. */
   uint32_t kind : 2;
-  uint32_t lane : 30; /* Its stream, numbered densely from 0. */
+  uint32_t is_object : 1; /* An allocation of pymalloc's. */
+  uint32_t lane : 29;     /* Its stream, numbered densely from 0. */
 } Event;
 
 /* What an EVENT_RECORD stands for. Its `address` is its index in the batch's `records`. */

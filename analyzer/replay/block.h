@@ -14,6 +14,8 @@ typedef enum {
   BLOCK_NO_ACCESS = 64,          /* Mapped with PROT_NONE. Later changes are not recorded. */
   BLOCK_RELEASED = 128,          /* Private: no such block is ever shown. */
   BLOCK_GO_HEAP = BLOCK_IGNORED, /* In its place on a mapping: Go's runtime made it. */
+  BLOCK_ARENA = BLOCK_IGNORED, /* On a mapping of the allocator's: it is an arena of pymalloc's. */
+  BLOCK_OBJECT = BLOCK_BREAK,  /* On the malloc heap: see block_is_object(). */
 } BlockFlags;
 
 /* No address space is larger. A size in a damaged trace is cut to it. */
@@ -47,6 +49,16 @@ _Static_assert(sizeof(Block) == 40, "a block stays small");
  * all that the chunk has room for, and its event and time are those of the scan. */
 static inline bool block_was_found(const Block *block) {
   return block->heap == HEAP_MALLOC && block->flags & BLOCK_REMAINDER;
+}
+
+/* Whether CPython's allocator for small objects serves it. Those count as part of the malloc heap,
+ * and their arenas as mappings of its allocator. */
+static inline bool block_is_object(const Block *block) {
+  return block->heap == HEAP_MALLOC && block->flags & BLOCK_OBJECT;
+}
+
+static inline bool block_is_arena(const Block *block) {
+  return block->heap == NO_HEAP && block->flags & BLOCK_ARENA;
 }
 
 typedef enum {

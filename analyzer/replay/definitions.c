@@ -2,6 +2,7 @@
 #include "base/address_ranges.h"
 #include "read/records.h"
 #include "replay/generated.h"
+#include "replay/python_names.h"
 #include "replay/run.h"
 
 #include <string.h>
@@ -129,8 +130,12 @@ void run_read_definitions(Run *run) {
       record_reader_new(process->image, image_stream(process->image, STREAM_DEFINITIONS));
   g_autoptr(GeneratedNames) generated =
       generated_names_new(run->state.analysis->code, process->image, run->frames);
+  g_autoptr(PythonNames) python = python_names_new(run->state.analysis->code, run->frames);
   for (Record record; record_reader_next(reader, &record);)
-    if (!generated_names_read(generated, &record)) define(run, &record);
+    if (!generated_names_read(generated, &record) && !python_names_read(python, &record))
+      define(run, &record);
+  uint32_t traits = python_names_traits(python);
+  if (traits) add_notice(run, (Notice){.kind = NOTICE_PYTHON, .code = traits, .text = ""});
   RuntimeKind unnamed = generated_names_apply(generated);
   if (unnamed) add_notice(run, (Notice){.kind = NOTICE_UNNAMED_CODE, .code = unnamed, .text = ""});
   if (record_reader_failed(reader)) run->state.figures.missing |= MISSING_DAMAGED;

@@ -49,7 +49,7 @@ static bool is_sound(const Live *live, const Analysis *analysis, const Block *bl
   bool inherited = block->event == INHERITED_REMAINDER || block->heap == NO_HEAP;
   BinId lowest = inherited ? 1 : live->bins.level.first_own;
   if (block->bin < lowest || block->bin >= live->bins.count || block->flags & BLOCK_RELEASED ||
-      live_bin(live, block->bin)->heap != block->heap)
+      whole_heap(live_bin(live, block->bin)->heap) != block->heap)
     return false;
   if (!block_is_mapping(block)) return block->event != INHERITED_REMAINDER;
   uint64_t end = block->address + block->size;

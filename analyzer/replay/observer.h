@@ -14,9 +14,10 @@ typedef enum {
   NOTE_SCOPE_END,   /* depth. Always of an open scope; some scopes never end. */
   NOTE_PAUSE,
   NOTE_RESUME,
-  NOTE_TRIM,    /* The program is about to call malloc_trim(). */
-  NOTE_BACKING, /* block, which now backs a pool */
-  NOTE_SPAWN,   /* spawn */
+  NOTE_TRIM,       /* The program is about to call malloc_trim(). */
+  NOTE_BACKING,    /* block, which now backs a pool */
+  NOTE_SPAWN,      /* spawn */
+  NOTE_ARENA_GONE, /* block: one of pymalloc's, which is about to be unmapped */
 } NoteKind;
 
 /* Anything that happens but an allocation or a release. */

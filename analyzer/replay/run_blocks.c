@@ -100,11 +100,12 @@ HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
   ThreadState *thread = run_thread(run, lane->thread);
   uint32_t earlier = *live_link(live, HEAP_MALLOC, event->address);
   if (G_UNLIKELY(earlier)) release_overlapped(run, thread, live_block(live, earlier));
-  BinId bin =
-      bins_find(&live->bins, (Bin){event->stack, thread->utid, HEAP_MALLOC, lane->category, 0});
+  BinId bin = bins_find(&live->bins,
+                        (Bin){event->stack, thread->utid,
+                              event->is_object ? HEAP_PYMALLOC : HEAP_MALLOC, lane->category, 0});
   Block block = {.address = event->address,
                  .size = MIN(event->size, MAX_BLOCK_BYTES),
-                 .flags = intent_flags(thread),
+                 .flags = intent_flags(thread) | (event->is_object ? BLOCK_OBJECT : 0),
                  .heap = HEAP_MALLOC,
                  .bin = bin};
   if (G_LIKELY(!lane->alignment_log2)) {

@@ -40,6 +40,8 @@ static void cut_mapping(Run *run, ThreadState *thread, Block *block, Range range
   uint64_t end = was.address + was.size;
   uint64_t kept = was.size - (MIN(end, range.end) - MAX(was.address, range.start));
   run->last_unmapped_flags = was.flags;
+  if (block_is_arena(block))
+    run_note(run, (Note){.kind = NOTE_ARENA_GONE, .thread = thread->utid, .block = block});
   if (was.heap == NO_HEAP)
     live_remove(run->live, block);
   else
@@ -60,7 +62,7 @@ static bool unmap(Run *run, ThreadState *thread, Range range, StackId stack) {
 static uint8_t mapping_flags(uint64_t protection, uint64_t flags) {
   return (protection == PROT_NONE ? BLOCK_NO_ACCESS : 0) | (flags & MAPPED_FILE ? BLOCK_FILE : 0) |
          (flags & MAPPED_SHARED ? BLOCK_SHARED : 0) | (flags & MAPPED_BREAK ? BLOCK_BREAK : 0) |
-         (flags & MAPPED_BY_GO ? BLOCK_GO_HEAP : 0);
+         (flags & MAPPED_BY_GO ? BLOCK_GO_HEAP : 0) | (flags & MAPPED_ARENA ? BLOCK_ARENA : 0);
 }
 
 static BinId bin_of(Run *run, const LaneState *lane, StackId stack, HeapId heap,

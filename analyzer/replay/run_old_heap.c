@@ -50,7 +50,8 @@ static void release_unconfirmed(Comparison *comparison) {
   LiveIterator blocks = live_blocks(run->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));) {
     uint32_t slot = live_slot(run->live, block);
-    if (block->heap == HEAP_MALLOC && !*VECTOR_AT(&comparison->is_confirmed, bool, slot))
+    if (block->heap == HEAP_MALLOC && !block_is_object(block) &&
+        !*VECTOR_AT(&comparison->is_confirmed, bool, slot))
       *VECTOR_AT(&gone, Keyed, count++) = (Keyed){block->address, slot};
   }
   Keyed *sorted = gone.items;

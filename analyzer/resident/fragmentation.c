@@ -16,6 +16,7 @@ OccupancySite fragmentation_site_facts(const Fragmentation *report, const Site *
     sum.resident_bytes += part->resident_bytes;
     sum.pinned_on_pages += part->pinned_on_pages;
     sum.pinned_beneath += part->pinned_beneath;
+    sum.pinned_in_pymalloc += part->pinned_in_pymalloc;
     sum.age_ns += part->age_ns;
     sum.neighbour_bytes += part->neighbour_bytes;
     sum.neighbour_byte_ns += part->neighbour_byte_ns;

@@ -12,13 +12,14 @@ typedef enum {
   ADVICE_MMAP_THRESHOLD,
   ADVICE_NO_HUGE_PAGES,
   ADVICE_POOL,
+  ADVICE_UNMIX, /* The same for Python objects, which can have no pool. */
   ADVICE_KINDS,
 } AdviceKind;
 
 typedef struct {
   AdviceKind kind;
   uint64_t bytes;   /* By about how much RSS would fall. Remedies overlap: do not add them up. */
-  const Site *site; /* For ADVICE_POOL: one of `pinning`. */
+  const Site *site; /* For the last two: one of `pinning`. */
   bool needs_trim;  /* The pages that the pool frees go back only with malloc_trim. */
 } Advice;
 

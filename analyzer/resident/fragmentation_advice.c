@@ -16,7 +16,8 @@ static uint64_t gain_of_one_arena(const Occupancy *occupancy, uint64_t busiest_b
   uint64_t resident = 0;
   unsigned arenas = 0;
   for (guint i = 0; i < occupancy->arenas->len; i++) {
-    uint64_t bytes = occupancy_arena_bytes(&g_array_index(occupancy->arenas, OccupancyArena, i));
+    const OccupancyArena *arena = &g_array_index(occupancy->arenas, OccupancyArena, i);
+    uint64_t bytes = arena->is_pymalloc ? 0 : occupancy_arena_bytes(arena);
     resident += bytes;
     arenas += bytes != 0;
   }
@@ -44,6 +45,10 @@ static void offer_pool(Fragmentation *report, const HeapShape *shape, const Site
   g_autoptr(Occupancy) moved = occupancy_without(shape, site);
   uint64_t unpinned = excess(now->ledger.rows[LEDGER_PINNED], moved->ledger.rows[LEDGER_PINNED]);
   uint64_t returned = excess(all_pinned(now), all_pinned(moved));
+  if (fragmentation_site_facts(report, site).pinned_in_pymalloc > site->weight / 2) {
+    offer(report, (Advice){ADVICE_UNMIX, returned, site, false});
+    return;
+  }
   bool needs_trim = now->ledger.glibc && returned < unpinned / 2;
   offer(report, (Advice){ADVICE_POOL, needs_trim ? unpinned : returned, site, needs_trim});
 }

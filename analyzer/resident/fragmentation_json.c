@@ -6,6 +6,7 @@ static const char *const advice_keys[ADVICE_KINDS] = {
     [ADVICE_MMAP_THRESHOLD] = "mmap_threshold",
     [ADVICE_NO_HUGE_PAGES] = "no_huge_pages",
     [ADVICE_POOL] = "pool",
+    [ADVICE_UNMIX] = "unmix",
 };
 
 static void write_known(JsonOut *out, const char *key, uint64_t value, bool known) {
@@ -155,6 +156,7 @@ static void write_arenas(const Fragmentation *report, JsonOut *out) {
     const OccupancyArena *arena = &g_array_index(occupancy->arenas, OccupancyArena, i);
     json_out_object(out, NULL);
     json_out_unsigned(out, "arena", i);
+    json_out_bool(out, "pymalloc", arena->is_pymalloc);
     fragmentation_write_rows(&occupancy->ledger, arena->rows, LEDGER_HEAP_ROWS, out);
     write_threads(report->analysis, arena->threads, out);
     json_out_close(out);

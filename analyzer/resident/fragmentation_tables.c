@@ -59,9 +59,14 @@ void fragmentation_print_arenas(const Fragmentation *report) {
   print_header("By arena", titles, "threads");
   for (guint i = 0; i < MIN(ranked->len, MOST_ROWS); i++) {
     const OccupancyArena *arena = ranked->pdata[i];
-    printf("%*s", CELL_COLUMNS, arena == all ? "0 (main)" : format_count(arena - all).text);
-    for (LedgerRow row = LEDGER_LIVE; row <= LEDGER_KEPT; row++)
-      if (row != LEDGER_OVERHEAD) print_bytes(arena->rows[row]);
+    printf("%*s", CELL_COLUMNS,
+           arena->is_pymalloc ? "Python's"
+           : arena == all     ? "0 (main)"
+                              : format_count(arena - all).text);
+    print_bytes(arena->rows[LEDGER_LIVE]);
+    print_bytes(arena->rows[LEDGER_PINNED] + arena->rows[LEDGER_PYMALLOC]);
+    print_bytes(arena->rows[LEDGER_TRIMMABLE]);
+    print_bytes(arena->rows[LEDGER_KEPT]);
     g_autofree char *threads = name_threads(report->analysis, arena->threads);
     end_row(g_strv_length((char **)titles), threads);
   }

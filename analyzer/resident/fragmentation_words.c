@@ -35,7 +35,8 @@ static void append_culprit(GString *text, const Fragmentation *report, View *vie
                            format_plural(site->amount.blocks, "live block").text, place);
   } else if (!filter_is_default(report->analysis->filter)) {
     g_string_append(text, " The selected blocks pin little of it.");
-  } else if (!occupancy->ledger.glibc) {
+  } else if (!occupancy->ledger.glibc ||
+             occupancy->ledger.rows[LEDGER_PYMALLOC] > ledger_gap(&occupancy->ledger) / 2) {
     g_string_append(text, " No site is to blame: the allocator keeps those pages.");
   } else if (cache > ledger_gap(&occupancy->ledger) / 2) {
     g_string_append(text, " No site is to blame: freed blocks in glibc's tcache hold it in place.");
@@ -86,8 +87,13 @@ char *fragmentation_advice_text(const Advice *advice, View *view) {
                                 "raised glibc's thresholds, so it keeps what it would return.",
       [ADVICE_NO_HUGE_PAGES] = "Turn transparent huge pages off, with prctl(PR_SET_THP_DISABLE, 1, "
                                "0, 0, 0). They make pages resident that hold only zeros."};
-  if (advice->kind != ADVICE_POOL) return g_strdup(remedies[advice->kind]);
+  if (!advice->site) return g_strdup(remedies[advice->kind]);
   g_autofree char *place = view_stack_line(view, advice->site->stack, SITE_COLUMNS);
+  if (advice->kind == ADVICE_UNMIX)
+    return g_strdup_printf(
+        "Python returns an arena only when it is empty. Make this site's objects "
+        "before or after the short-lived ones, not among them: %s",
+        place);
   return g_strdup_printf("Give this site's blocks a pool of their own%s: %s",
                          advice->needs_trim ? ", and call malloc_trim(0)" : "", place);
 }

@@ -14,6 +14,7 @@ typedef struct {
   uint32_t arena;
   uint32_t age;       /* Among its arena's: 0 has the top. */
   uint64_t top_chunk; /* Where glibc says the top starts, or 0. */
+  bool is_pymalloc;   /* One of its arenas. Together they count as the last arena. */
 } Segment;
 
 /* Memory that is no live block, but that the arena takes to be in use. */
@@ -42,6 +43,7 @@ typedef struct {
   GArray *swapped;  /* AddressRange */
 
   uint32_t arenas;
+  bool has_pymalloc;
   bool caches_known;       /* Some thread's tcache was found. */
   GArray *users;           /* ArenaUser */
   uint64_t mmap_threshold; /* glibc's if it has risen, or else 0. */
@@ -57,8 +59,11 @@ HeapShape *heap_shape_estimate(const ProcessState *state, PageTally *tally, Budg
 void heap_shape_free(HeapShape *shape);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeapShape, heap_shape_free)
 
-/* The place in the index of the first block from `place` on that lies in no segment. */
+/* The place in the index of the first block from `place` on that has a mapping of its own. */
 uint32_t heap_shape_next_direct(const HeapShape *shape, uint32_t place);
+
+/* Adds a segment for each of pymalloc's arenas, once the other arenas are counted. */
+void heap_shape_add_pymalloc(HeapShape *shape);
 
 /* For the two ways to make one: a shape with its blocks and nothing else. */
 HeapShape *heap_shape_new(const ProcessState *state, uint64_t time);

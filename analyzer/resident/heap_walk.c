@@ -27,6 +27,8 @@ typedef struct {
   uint64_t *arena_rows;
   const Block *holder; /* The lowest live block so far in this arena. */
   bool under_cache;    /* A cached chunk has been met in it. */
+  uint64_t
+      unshared; /* Free pages of an arena of pymalloc's, until they are put down to its blocks. */
 } Walk;
 
 static void add_to_row(Walk *walk, LedgerRow row, uint64_t bytes) {
@@ -128,6 +130,11 @@ static uint64_t kept_by_threshold(const Walk *walk, AddressRange pages, bool is_
 static uint64_t visit_free_pages(Walk *walk, AddressRange pages) {
   Occupancy *occupancy = walk->occupancy;
   uint64_t bytes = paint(walk, pages, FILL_FREE);
+  if (walk->segment->is_pymalloc) {
+    add_to_row(walk, LEDGER_PYMALLOC, bytes);
+    walk->unshared += bytes;
+    return bytes;
+  }
   bool is_top = walk->segment->age == 0 && pages.end == walk->segment->range.end;
   bool trimmable = walk->glibc && !(is_top && walk->segment->arena);
   add_to_row(walk, trimmable ? LEDGER_TRIMMABLE : LEDGER_KEPT, bytes);
@@ -147,6 +154,9 @@ static uint64_t visit_free_pages(Walk *walk, AddressRange pages) {
 
 /* No block of its neighbour's size class could ever be put there. */
 static bool is_rounding(const Walk *walk, AddressRange gap, const Occupant *below) {
+  if (walk->segment->is_pymalloc)
+    return gap.end % PYMALLOC_SMALL_POOL_BYTES == PYMALLOC_POOL_HEADER_BYTES &&
+           range_bytes(gap) < PYMALLOC_POOL_HEADER_BYTES + (below ? range_bytes(below->range) : 1);
   if (walk->glibc) return range_bytes(gap) < GLIBC_SMALLEST_CHUNK;
   return below && range_bytes(gap) < MIN(range_bytes(below->range) / 2, walk->page);
 }
@@ -247,6 +257,25 @@ static void walk_segment(Walk *walk) {
   visit_gap(walk, left, NULL, above);
 }
 
+/* Any one of its blocks would keep the whole arena, so each gets a like share. */
+static void share_out_arena(Walk *walk) {
+  const BlockIndex *index = walk->shape->index;
+  AddressRange arena = walk->segment->range;
+  uint32_t first = blocks_below(index, arena.start), end = blocks_below(index, arena.end);
+  bool is_held = false;
+  for (uint32_t i = first; i < end && !is_held; i++)
+    is_held = !is_left_out(walk, block_index_at(index, i));
+  if (is_held) walk->occupancy->beneath_bytes += walk->unshared;
+  for (uint32_t i = first; walk->sites && i < end; i++) {
+    uint64_t share = walk->unshared / (end - i);
+    if (share)
+      occupancy_sites_pin(walk->sites, block_index_at(index, i), block_index_range(index, i), 0,
+                          share);
+    walk->unshared -= share;
+  }
+  walk->unshared = 0;
+}
+
 static int by_arena_and_age(const void *a, const void *b) {
   const Segment *first = a;
   const Segment *second = b;
@@ -265,7 +294,9 @@ static void walk_arenas(Walk *walk) {
     }
     walk->segment = segment;
     walk->arena_rows = g_array_index(walk->occupancy->arenas, OccupancyArena, segment->arena).rows;
+    walk->glibc = walk->shape->ledger.glibc && !segment->is_pymalloc;
     walk_segment(walk);
+    if (walk->unshared) share_out_arena(walk);
   }
   walk->segment = NULL;
 }

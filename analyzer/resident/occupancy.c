@@ -17,6 +17,7 @@ static GArray *list_arenas(const HeapShape *shape) {
   g_array_set_clear_func(arenas, clear_arena);
   while (arenas->len < shape->arenas)
     g_array_append_val(arenas, ((OccupancyArena){.threads = new_array(sizeof(Utid))}));
+  g_array_index(arenas, OccupancyArena, arenas->len - 1).is_pymalloc = shape->has_pymalloc;
   for (guint i = 0; i < shape->users->len; i++) {
     const ArenaUser *user = &g_array_index(shape->users, ArenaUser, i);
     g_array_append_val(g_array_index(arenas, OccupancyArena, user->arena).threads, user->thread);

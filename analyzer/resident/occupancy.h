@@ -19,9 +19,10 @@ typedef struct {
   double age_ns;            /* The sum over the blocks. */
 
   /* Of the freed blocks that once filled what they pin. */
-  StackVote neighbour;      /* The commonest stack, or NO_STACK. */
-  double neighbour_bytes;   /* Pinned bytes whose history is known. */
-  double neighbour_byte_ns; /* The sum of the lifetimes of those bytes. */
+  StackVote neighbour;         /* The commonest stack, or NO_STACK. */
+  double neighbour_bytes;      /* Pinned bytes whose history is known. */
+  double neighbour_byte_ns;    /* The sum of the lifetimes of those bytes. */
+  uint64_t pinned_in_pymalloc; /* Of both kinds of pinned bytes, those in Python's arenas. */
 } OccupancySite;
 
 /* Means, in nanoseconds. */
@@ -41,7 +42,8 @@ typedef struct {
 
 typedef struct {
   uint64_t rows[LEDGER_HEAP_ROWS];
-  GArray *threads; /* Utid: those that use it now or, without a scan, that used it last. */
+  GArray *threads;  /* Utid: those that use it now or, without a scan, that used it last. */
+  bool is_pymalloc; /* It stands for all of Python's. */
 } OccupancyArena;
 
 static inline uint64_t occupancy_arena_bytes(const OccupancyArena *arena) {

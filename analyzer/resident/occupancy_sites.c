@@ -89,6 +89,7 @@ void occupancy_sites_pin(OccupancySites *sites, const Block *block, AddressRange
   OccupancySite *site = site_of(sites, block);
   site->pinned_on_pages += on_pages;
   site->pinned_beneath += beneath;
+  if (block_is_object(block)) site->pinned_in_pymalloc += bytes;
   sites->occupancy->sizes[size_class_of(block->size)].pinned_bytes += bytes;
 
   uint64_t middle = where.start + range_bytes(where) / 2;

@@ -12,6 +12,7 @@ typedef struct {
   HeapShape *shape;
   CandidatePages candidates, granted;
   Lot proven[PAGE_KINDS], unproven[PAGE_KINDS];
+  uint64_t object_pages; /* The occupied ones of pymalloc's. */
 } Spreader;
 
 static Lot *lot_of(Spreader *spreader, const Zone *zone, uint32_t page, FreeKinds kinds) {
@@ -28,21 +29,29 @@ static void share_out(Spreader *spreader, const GPtrArray *zones, const FreeKind
   }
   for (PageKind kind = 0; kind < PAGE_KINDS; kind++) {
     uint64_t pages = spreader->granted.bytes[kind] / spreader->shape->page;
+    if (kind == PAGES_OCCUPIED) pages = excess(pages, spreader->object_pages);
     spreader->proven[kind].granted = MIN(pages, spreader->proven[kind].possible);
     spreader->unproven[kind].granted = pages - spreader->proven[kind].granted;
   }
 }
 
+/* Whether the lot's next page is resident. */
+static bool draw(Lot *lot) {
+  lot->owed += lot->granted;
+  if (lot->owed < lot->possible) return false;
+  lot->owed -= lot->possible;
+  return true;
+}
+
+static void add_page(HeapShape *shape, const Zone *zone, uint32_t page) {
+  uint64_t start = zone->base + page * shape->page;
+  range_set_add(shape->resident, (AddressRange){start, start + shape->page});
+}
+
 static void spread_zone(Spreader *spreader, const Zone *zone, FreeKinds kinds) {
-  for (uint32_t page = zone->low_water; page < zone->high_water; page++) {
-    if (zone->pages[page] == PAGE_UNUSED) continue;
-    Lot *lot = lot_of(spreader, zone, page, kinds);
-    lot->owed += lot->granted;
-    if (lot->owed < lot->possible) continue;
-    lot->owed -= lot->possible;
-    uint64_t start = zone->base + page * spreader->shape->page;
-    range_set_add(spreader->shape->resident, (AddressRange){start, start + spreader->shape->page});
-  }
+  for (uint32_t page = zone->low_water; page < zone->high_water; page++)
+    if (zone->pages[page] != PAGE_UNUSED && draw(lot_of(spreader, zone, page, kinds)))
+      add_page(spreader->shape, zone, page);
 }
 
 static void spread_block(Spreader *spreader, const Block *block, PageKind kind) {
@@ -102,6 +111,20 @@ static void add_zones(Spreader *spreader, PageTally *tally) {
   join_segments(shape->segments);
 }
 
+/* pymalloc writes to every page that it hands out, and returns only whole arenas. */
+static void add_pages_of_objects(Spreader *spreader, const PageTally *objects) {
+  Lot free_pages = {spreader->candidates.bytes[PAGES_PYMALLOC],
+                    spreader->granted.bytes[PAGES_PYMALLOC], 0};
+  for (guint i = 0; i < objects->zones.all->len; i++) {
+    const Zone *zone = objects->zones.all->pdata[i];
+    for (uint32_t page = zone->low_water; page < zone->high_water; page++)
+      if (zone->pages[page] > PAGE_VACATED ||
+          (zone->pages[page] == PAGE_VACATED && draw(&free_pages)))
+        add_page(spreader->shape, zone, page);
+  }
+  heap_shape_add_pymalloc(spreader->shape);
+}
+
 HeapShape *heap_shape_estimate(const ProcessState *state, PageTally *tally, Budget budget,
                                uint64_t time) {
   HeapShape *shape = heap_shape_new(state, time);
@@ -110,7 +133,9 @@ HeapShape *heap_shape_estimate(const ProcessState *state, PageTally *tally, Budg
   shape->ledger = estimate_ledger(&candidates, budget);
   if (tally->glibc && tally->mmap_threshold > GLIBC_FIRST_THRESHOLD)
     shape->mmap_threshold = tally->mmap_threshold;
+  spreader.object_pages = tally->objects ? tally->objects->occupied : 0;
   if (!candidates.blind) add_zones(&spreader, tally);
+  if (!candidates.blind && tally->objects) add_pages_of_objects(&spreader, tally->objects);
   spread_blocks(&spreader, tally);
   range_set_settle(shape->resident);
   return shape;

@@ -36,6 +36,9 @@ static GArray *find_taken(const ScanLayout *layout, const HeapShape *shape) {
   LiveIterator blocks = live_blocks(shape->state->live, LIVE_EVERYTHING);
   for (const Block *block; (block = live_next(&blocks));)
     if (block->heap == HEAP_MMAP) range_set_add(taken, block_range(block));
+  blocks = live_blocks(shape->state->live, LIVE_ALLOCATOR);
+  for (const Block *block; (block = live_next(&blocks));)
+    if (block_is_arena(block)) range_set_add(taken, block_range(block));
   range_set_settle(taken);
   return taken;
 }
@@ -86,7 +89,7 @@ static void add_glibc_heaps(ShapeBuilder *builder) {
       continue;
     }
     uint32_t age = heap->arena == segment.arena ? segment.age + 1 : 0;
-    segment = (Segment){heap->range, heap->arena, age, top_of(facts, heap->arena)};
+    segment = (Segment){heap->range, heap->arena, age, .top_chunk = top_of(facts, heap->arena)};
     add_segment(builder, segment);
     const ScanArena *arena = &g_array_index(facts->arenas, ScanArena, heap->arena);
     uint64_t header = HEAP_HEADER_BYTES;
@@ -104,9 +107,12 @@ static bool is_carved_up(const HeapShape *shape, const ScanMapping *mapping) {
   /* An allocator that is built in may hand out an array of the program's. */
   if (mapping->flags & (MAPPING_SHARED | (shape->ledger.glibc ? MAPPING_FILE : 0))) return false;
   for (uint32_t i = block_index_first_above(index, mapping->range.start);
-       block_index_start(index, i) < mapping->range.end; i++)
-    if (!shape->ledger.glibc || !starts_like_a_mapping(block_index_at(index, i), shape->page))
+       block_index_start(index, i) < mapping->range.end; i++) {
+    const Block *block = block_index_at(index, i);
+    if (!block_is_object(block) &&
+        (!shape->ledger.glibc || !starts_like_a_mapping(block, shape->page)))
       return true;
+  }
   return false;
 }
 
@@ -224,6 +230,7 @@ HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan) {
     shape->ledger.blind = shape->ledger.unknown_layout = true;
   if (shape->ledger.glibc) add_caches(shape, facts);
   if (shape->ledger.glibc) add_users(shape, facts);
+  heap_shape_add_pymalloc(shape);
   bool heap_is_known = shape->ledger.glibc && !shape->ledger.blind;
   measure_outside_rows(shape, layout, heap_is_known || shape->ledger.no_blocks);
   return shape;

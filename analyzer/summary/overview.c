@@ -54,7 +54,8 @@ static bool is_named(const Ledger *ledger, LedgerRow row) {
   if (!ledger_has_row(ledger, row)) return false;
   if (row == LEDGER_LIVE || row == LEDGER_TRIMMABLE || row == LEDGER_PINNED) return true;
   if (row == LEDGER_UNSPLIT) return ledger->no_blocks;
-  return (row == LEDGER_KEPT || row == LEDGER_MAPPINGS || row == LEDGER_GO_HEAP) &&
+  return (row == LEDGER_KEPT || row == LEDGER_PYMALLOC || row == LEDGER_MAPPINGS ||
+          row == LEDGER_GO_HEAP) &&
          ledger_matters(ledger, ledger->rows[row]);
 }
 
@@ -63,6 +64,7 @@ static char *describe_resident(const Ledger *ledger, const char *moment) {
     LedgerRow row;
     const char *words;
   } terms[] = {{LEDGER_LIVE, "live"},
+               {LEDGER_PYMALLOC, "free in Python's arenas"},
                {LEDGER_TRIMMABLE, "trimmable"},
                {LEDGER_PINNED, "pinned"},
                {LEDGER_KEPT, "kept by the allocator"},

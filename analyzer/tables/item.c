@@ -25,7 +25,8 @@ Item item_begin(const ProcessState *state, const Block *block, LabelId label) {
                 .alloc_stack = bin->stack,
                 .start_time = analysis_elapsed(state->analysis, block->time),
                 .flags =
-                    (block->flags & SHARED_FLAGS) | (block->flags & BLOCK_BACKING ? ITEM_HEAP : 0)};
+                    (block->flags & SHARED_FLAGS & ~(block_is_object(block) ? BLOCK_OBJECT : 0)) |
+                    (block->flags & BLOCK_BACKING ? ITEM_HEAP : 0)};
 }
 
 void item_end(const ProcessState *state, Item *item, const Release *release) {

@@ -80,6 +80,7 @@ static void add_graph(Builder *builder) {
 
 static const char *trigger_name(ScanTrigger trigger) {
   if (trigger == SCAN_AT_EXIT) return "exit";
+  if (trigger == SCAN_AT_PYTHON_END) return "python";
   return trigger == SCAN_BY_COMMAND ? "command" : "program";
 }
 

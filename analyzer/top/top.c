@@ -97,6 +97,7 @@ static bool choose_blocks(Top *top, Analysis *analysis, GError **error) {
 bool top_compute(Top *top, Analysis *analysis, GError **error) {
   bool chooses = top->query.lifetime.rule || top->query.freed_by;
   if (!(chooses ? choose_blocks : tally_sites)(top, analysis, error)) return false;
+  top->sites.sets_objects_apart = true;
   site_list_rank(&top->sites, analysis->code, top->query.limit);
   return true;
 }

@@ -75,11 +75,18 @@ bool view_has_many_processes(const View *view) {
   return selected > 1;
 }
 
+static bool is_only_of_objects(const Site *site) {
+  for (size_t i = 0; i < site->part_count; i++)
+    if (site->parts[i].heap != HEAP_PYMALLOC) return false;
+  return site->part_count;
+}
+
 void view_print_site(View *view, const Site *site, size_t rank, uint64_t whole) {
   printf("%s#%zu  %s in %s", style(STYLE_BOLD), rank, format_bytes(site->amount.bytes).text,
          format_plural(site->amount.blocks, "block").text);
   if (whole) printf(" (%s)", format_percent(site->amount.bytes, whole).text);
   printf("%s", style(STYLE_PLAIN));
+  if (is_only_of_objects(site)) fputs(", small Python objects", stdout);
   if (view_has_many_processes(view)) printf(", in %s", process_title(site->process).text);
   putchar('\n');
   view_print_stack(view, site->stack, VIEW_STACK_INDENT);

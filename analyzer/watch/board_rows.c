@@ -188,8 +188,8 @@ static void add_site(Board *board, View *view, const Site *site, const GArray *s
   if (!weight_of(figures, board->query.order)) return;
   g_autofree char *heap = text_safe(analysis_heap(view->analysis, site->heap)->name);
   g_autofree char *line = view_stack_line(view, site->stack, board_name_columns(board));
-  char *name =
-      site->heap == HEAP_MALLOC ? g_steal_pointer(&line) : g_strdup_printf("[%s] %s", heap, line);
+  char *name = whole_heap(site->heap) == HEAP_MALLOC ? g_steal_pointer(&line)
+                                                     : g_strdup_printf("[%s] %s", heap, line);
   add_row(board, name, figures, 0)->calls = calls_of(view->analysis->code, site->stack);
 }
 

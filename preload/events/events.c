@@ -2,6 +2,7 @@
 
 #include "common/settings/settings.h"
 #include "events/resident.h"
+#include "python/interpreter.h"
 #include "stack/generated.h"
 
 /* A busy thread reads the real time about every two hundred events. */
@@ -29,6 +30,14 @@ bool stream_stamp(Stream *stream) {
 bool stream_catch_up(Stream *stream) {
   if (unlikely(has_generated_code)) generated_catch_up(clock_tick());
   return stream_stamp(stream) && resident_sample_if_due(stream);
+}
+
+Capture stream_capture_rest(ThreadStream *own, uint8_t *out) {
+  const PythonLayout *layout = python.layout;
+  if (layout) return python_stack_capture(own, layout, out);
+  uint64_t hash = own->walker.innermost->hash;
+  return (Capture){dictionary_define(&own->dictionary, &own->walker, &own->stream.codec, out, hash),
+                   dictionary_slot(hash)};
 }
 
 void stream_update_category(Stream *stream) {

@@ -4,6 +4,7 @@
 #define HEAPLEDGER_EVENTS_EVENTS_H
 
 #include "common/os/clock.h"
+#include "common/python/layout.h"
 #include "stack/dictionary.h"
 #include "stream/order.h"
 #include "stream/put.h"
@@ -11,6 +12,7 @@
 /* Every stream but the definitions is the start of one of these. */
 typedef struct {
   Stream stream;
+  struct PythonStack *python; /* NULL until one of its threads has run Python code. */
   Dictionary dictionary;
   Walker walker;
 } ThreadStream;
@@ -31,11 +33,28 @@ ALWAYS_INLINE bool stream_prepare(Stream *stream) {
   return true;
 }
 
+/* Where a stream goes on after the definition of a stack, if it took one, and that stack's slot. */
+typedef struct {
+  uint8_t *out;
+  uint32_t slot;
+} Capture;
+
+/* For a walk whose hash the dictionary lacks. With a Python interpreter it lacks them all, so other
+ * programs need not even ask whether there is one. */
+Capture stream_capture_rest(ThreadStream *own, uint8_t *out);
+
+/* The same with an interpreter: it adds the Python frames. */
+Capture python_stack_capture(ThreadStream *own, const PythonLayout *layout, uint8_t *out);
+
 /* Unwinds from `caller`, defines the stack at `*out` if it is new, and returns its slot. */
 ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller caller) {
   ThreadStream *own = (ThreadStream *)stream;
   walker_walk(&own->walker, caller);
-  return dictionary_slot(&own->dictionary, &own->walker, &stream->codec, out);
+  uint64_t hash = own->walker.innermost->hash;
+  if (likely(dictionary_has(&own->dictionary, hash))) return dictionary_slot(hash);
+  Capture capture = stream_capture_rest(own, *out);
+  *out = capture.out;
+  return capture.slot;
 }
 
 void stream_update_category(Stream *stream);

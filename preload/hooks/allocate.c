@@ -2,6 +2,7 @@
 
 #include "divert/diverted.h"
 #include "events/pause.h"
+#include "python/interpreter.h"
 
 void *call_malloc(AllocatorCall *request) { return real.malloc(request->size); }
 
@@ -49,7 +50,10 @@ void *allocate_slowly(AllocatorCall *request, Caller caller) {
 
 Stream *record_release(void *block, Caller caller) {
   image_ensure_started();
-  if (span_has(host.loader, caller_address(caller))) rules_note_loader_free(block);
+  if (span_has(host.loader, caller_address(caller))) {
+    interpreter_note_loader_free(block);
+    rules_note_loader_free(block);
+  }
   bool wanted = !is_allocators_own_call(caller) &&
                 (!settings.sample_bytes || (this_process.recording && sampling_forget(block)));
   Stream *stream = wanted ? stream_enter() : NULL;

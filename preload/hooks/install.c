@@ -6,6 +6,7 @@
 #include "hooks/allocators.h"
 #include "hooks/lsan.h"
 #include "hooks/operators.h"
+#include "hooks/python.h"
 #include "hooks/spawn.h"
 #include "hooks/threads.h"
 #include "host/bindings.h"
@@ -34,6 +35,7 @@ bool hooks_install(void) {
   operators_install();
   allocators_install();
   pidfd_spawn_install();
+  python_install();
   threads_install();
   lsan_install();
   bindings_list_hooks();

@@ -26,7 +26,7 @@ static void put_unmap(Stream *stream, Span range, Caller caller) {
 }
 
 static void put_map(Stream *stream, Span range, int protection, uint32_t flags, Caller caller) {
-  bool by_allocator = span_has(host.allocator, caller_address(caller)) ||
+  bool by_allocator = flags & MAPPED_ARENA || span_has(host.allocator, caller_address(caller)) ||
                       span_has(host.recorder, caller_address(caller)) ||
                       diverted_is_mapping_call(caller_address(caller));
   /* Go reserves a gigabyte as it starts, and maps each part again before it uses it. */
@@ -59,8 +59,9 @@ ALWAYS_INLINE void *map(void *hint, size_t bytes, int protection, int flags, int
   Stream *stream = enter();
   void *start = real.mmap(hint, bytes, protection, flags, fd, offset);
   if (!stream) return start;
-  uint32_t kind = (flags & MAP_ANONYMOUS ? 0 : MAPPED_FILE) |
-                  (flags & MAP_SHARED ? MAPPED_SHARED : 0) | (is_for_go(caller) ? MAPPED_BY_GO : 0);
+  uint32_t kind =
+      (flags & MAP_ANONYMOUS ? 0 : MAPPED_FILE) | (flags & MAP_SHARED ? MAPPED_SHARED : 0) |
+      (is_for_go(caller) ? MAPPED_BY_GO : 0) | (this_thread.maps_arena ? MAPPED_ARENA : 0);
   if (start != MAP_FAILED)
     put_map(stream, (Span){(uintptr_t)start, page_up(bytes)}, protection, kind, caller);
   stream_leave(stream);

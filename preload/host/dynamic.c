@@ -59,14 +59,24 @@ static uint32_t search_all(const Search *search, uint32_t count) {
   return 0;
 }
 
-const void *dynamic_symbol(const struct link_map *module, const char *name) {
+static const ElfW(Sym) * find_symbol(const struct link_map *module, const char *name) {
   Search search = {dynamic_table(module, DT_SYMTAB), dynamic_table(module, DT_STRTAB), name,
                    dynamic_table(module, DT_VERSYM)};
   const GnuHash *gnu = dynamic_table(module, DT_GNU_HASH);
   const uint32_t *old = dynamic_table(module, DT_HASH); /* All that Go's own linker writes. */
   if (!search.symbols || !search.names) return NULL;
   uint32_t index = gnu ? search_gnu_table(&search, gnu) : search_all(&search, old ? old[1] : 0);
-  return index ? (const void *)(module->l_addr + search.symbols[index].st_value) : NULL;
+  return index ? &search.symbols[index] : NULL;
+}
+
+const void *dynamic_symbol(const struct link_map *module, const char *name) {
+  const ElfW(Sym) *symbol = find_symbol(module, name);
+  return symbol ? (const void *)(module->l_addr + symbol->st_value) : NULL;
+}
+
+uintptr_t dynamic_symbol_bytes(const struct link_map *module, const char *name) {
+  const ElfW(Sym) *symbol = find_symbol(module, name);
+  return symbol ? symbol->st_size : 0;
 }
 
 /* The table ends with the last chain, whose last entry is odd. */

@@ -13,6 +13,8 @@ const void *dynamic_table(const struct link_map *module, int tag);
 
 /* What the module itself exports under `name`, or NULL. */
 const void *dynamic_symbol(const struct link_map *module, const char *name);
+/* The size of that, or 0. */
+uintptr_t dynamic_symbol_bytes(const struct link_map *module, const char *name);
 /* Whether it refers to `name` in another module. That is quick also in a large one. */
 bool dynamic_imports(const struct link_map *module, const char *name);
 

@@ -19,6 +19,7 @@
 #include "lifecycle/own_page.h"
 #include "lifecycle/own_suppressions.h"
 #include "lifecycle/self_scan.h"
+#include "python/interpreter.h"
 #include "stack/generated.h"
 #include "stack/modules.h"
 #include "stack/runtimes.h"
@@ -119,6 +120,7 @@ static void describe_program(void) {
 static void restate(void) {
   declarations_define_again();
   pause_start_image();
+  interpreter_describe();
 }
 
 Trouble recording_start(void) {

@@ -1,7 +1,8 @@
 #include "stack/dictionary.h"
 
 uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
-                           uint32_t slot) {
+                           uint64_t hash) {
+  uint32_t slot = dictionary_slot(hash);
   const KeptWord *word = walker->untouched;
   uint32_t kept = word->depth;
   for (word++; word <= walker->innermost; word++) {
@@ -19,7 +20,21 @@ uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec,
   }
 
   dictionary->last_depth = depth;
-  dictionary->hashes[slot] = walker->innermost->hash;
+  dictionary->hashes[slot] = hash;
   walker->untouched = walker->innermost;
+  return out;
+}
+
+uint8_t *dictionary_define_frames(Dictionary *dictionary, Codec *codec, uint8_t *out, uint64_t hash,
+                                  const uint32_t *frames, uint32_t depth) {
+  uint32_t kept = 0;
+  while (kept < depth && kept < dictionary->last_depth &&
+         dictionary->last_frames[kept] == frames[depth - 1 - kept])
+    kept++;
+  out = put_stack_define(codec, out, dictionary_slot(hash), kept, depth - kept);
+  for (; kept < depth; kept++)
+    out = put_frame(out, dictionary->last_frames[kept] = frames[depth - 1 - kept]);
+  dictionary->last_depth = depth;
+  dictionary->hashes[dictionary_slot(hash)] = hash;
   return out;
 }

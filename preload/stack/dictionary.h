@@ -16,18 +16,17 @@ typedef struct {
   uint64_t hashes[DICTIONARY_SLOTS];
 } Dictionary;
 
-/* Writes the walker's stack into `slot`, and returns the end of the record. */
-uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
-                           uint32_t slot);
+ALWAYS_INLINE uint32_t dictionary_slot(uint64_t hash) { return hash % DICTIONARY_SLOTS; }
 
-/* The slot of the walker's stack. If it had none, it is defined at `*out`, which moves on. */
-ALWAYS_INLINE uint32_t dictionary_slot(Dictionary *dictionary, Walker *walker, Codec *codec,
-                                       uint8_t **out) {
-  uint64_t hash = walker->innermost->hash;
-  uint32_t slot = hash % DICTIONARY_SLOTS;
-  if (unlikely(dictionary->hashes[slot] != hash))
-    *out = dictionary_define(dictionary, walker, codec, *out, slot);
-  return slot;
+ALWAYS_INLINE bool dictionary_has(const Dictionary *dictionary, uint64_t hash) {
+  return dictionary->hashes[dictionary_slot(hash)] == hash;
 }
+
+/* Writes the walker's stack into the slot of `hash`, and returns the end of the record. */
+uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
+                           uint64_t hash);
+/* The same for other frames, which are given innermost first. */
+uint8_t *dictionary_define_frames(Dictionary *dictionary, Codec *codec, uint8_t *out, uint64_t hash,
+                                  const uint32_t *frames, uint32_t depth);
 
 #endif

@@ -17,6 +17,9 @@ enum { MAX_MODULES = 16384 };
 static Module *modules;
 static size_t count;
 static uint32_t last_number;
+static void (*on_definition)(const Module *module);
+
+void modules_watch(void (*watcher)(const Module *module)) { on_definition = watcher; }
 
 void modules_start(void) {
   modules = NULL;
@@ -145,6 +148,7 @@ const Module *modules_get(const LoadedModule *loaded) {
   if (known) return known;
   if (!modules) modules = memory_take(MAX_MODULES * sizeof *modules);
   if (!modules || count == MAX_MODULES || !define(&modules[count], loaded)) return NULL;
+  if (on_definition) on_definition(&modules[count]);
   return &modules[count++];
 }
 

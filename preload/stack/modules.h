@@ -22,6 +22,9 @@ Segments module_segments(const LoadedModule *loaded);
 
 void modules_start(void);
 
+/* Has `watcher` called for each module that is defined from now on. */
+void modules_watch(void (*watcher)(const Module *module));
+
 /* Defines the module in the trace if it is new. Returns NULL if it cannot. */
 const Module *modules_get(const LoadedModule *loaded);
 

@@ -82,12 +82,15 @@ const StepProgram *rules_program(StepRule rule) { return &programs[rule.words]; 
 
 static const StepRule CUT = {.kind = RULE_LAST, .frame = FRAME_CUT};
 
-static StepRule add(uintptr_t ip, StepRule rule, RecordType type, const Field *fields,
-                    size_t count) {
-  if (!make_room() || !definitions_put(type, fields, count)) return CUT;
+static StepRule number(uintptr_t ip, StepRule rule) {
   rule.frame = next_frame++;
   insert(rule_table, ip, rule.bits);
   return rule;
+}
+
+static StepRule add(uintptr_t ip, StepRule rule, RecordType type, const Field *fields,
+                    size_t count) {
+  return make_room() && definitions_put(type, fields, count) ? number(ip, rule) : CUT;
 }
 
 static StepRule define(uintptr_t ip, StepRule rule, const LoadedModule *loaded) {
@@ -102,6 +105,19 @@ StepRule rules_add_generated(uintptr_t ip, StepRule rule) {
   rule = add(ip, rule, RECORD_GENERATED_FRAME, FIELDS(NUMBER(ip)));
   lock_release(&lock);
   return rule;
+}
+
+uint32_t rules_number_frame(uint64_t hash, bool (*define_frame)(const void *context),
+                            const void *context) {
+  uintptr_t key = hash >> 1 | UINT64_C(1) << 63; /* No code lies there. */
+  StepRule rule = rules_known(key);
+  if (rule.kind != RULE_UNKNOWN) return rule.frame;
+  lock_take(&lock);
+  rule = rules_known(key);
+  if (rule.kind == RULE_UNKNOWN)
+    rule = make_room() && define_frame(context) ? number(key, CUT) : CUT;
+  lock_release(&lock);
+  return rule.frame;
 }
 
 void rules_forget(uintptr_t ip) {

@@ -49,6 +49,11 @@ const StepProgram *rules_program(StepRule rule);
 
 /* Defines a frame of generated code that has none yet, and returns its rule with the number. */
 StepRule rules_add_generated(uintptr_t ip, StepRule rule);
+/* The number of a frame that is no address, but is known by a hash. If it is new, `define_frame`
+ * must write one record that takes a frame's number, or return false; then this returns FRAME_CUT.
+ */
+uint32_t rules_number_frame(uint64_t hash, bool (*define_frame)(const void *context),
+                            const void *context);
 /* The next use of the address gets a new frame. */
 void rules_forget(uintptr_t ip);
 

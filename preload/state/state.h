@@ -56,10 +56,13 @@ typedef union {
     uint32_t sampling_era;  /* That of `sample_credit`. */
     Stream *stream;
     uint64_t random;
-    uint64_t saved_credit; /* `sample_credit`, while `internal` is above 0. */
+    uint64_t saved_credit;  /* `sample_credit`, while `internal` is above 0. */
+    uintptr_t fresh_object; /* The last from CPython's allocator, inverted so as not to hold it. */
     Shield shield;
     bool exits_after_fork;
     bool in_allocator; /* It is inside an entry point that was diverted. */
+    bool has_gil;      /* It is inside CPython's allocator, which only the GIL's holder calls. */
+    bool maps_arena;   /* What it maps now is an arena of pymalloc's. */
     CategoryNesting nesting;
   };
   char padding[THREAD_STATE_BYTES];

@@ -131,7 +131,7 @@ Test(categories, shipped_and_suggested_rules_explain_sqlite) {
 
 Test(categories, shipped_rules_explain_cpython) {
   require_command("/usr/bin/python3");
-  assert_ok(PRELOAD("PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
+  assert_ok(PRELOAD("HEAPLEDGER_NO_PYTHON=1", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c",
                     "['-'.join(('a', str(i))) for i in range(99999)]"));
   json_t *report = REPORT("categories", RECORDING, "--rules", SHIPPED_RULES "cpython.rules");
   cr_expect_geq(share_below(report, "Python"), 90);

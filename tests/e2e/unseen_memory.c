@@ -104,9 +104,9 @@ Test(unseen_memory, also_if_it_is_linked_into_the_program) {
   check_pool("unseen/pooled_static", "GLIBCXX_FORCE_NEW=1");
 }
 
-Test(unseen_memory, pythons_arenas_are_named) {
+Test(unseen_memory, pythons_arenas_are_named_if_it_is_not_read) {
   require_command("python3");
-  assert_ok(RECORD("--", "python3", "-c", "import os; os._exit(0)"));
+  assert_ok(RECORD("--no-python", "--", "python3", "-c", "import os; os._exit(0)"));
   assert_contains(warnings_of(leaks()), "PYTHONMALLOC=malloc");
 }
 

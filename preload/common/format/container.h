@@ -99,6 +99,13 @@ typedef struct {
 
 enum { BUFFERS_SCRATCH_BYTES = 48 };
 
+/* What a scan needs to know of a CPython in the process. All zeros if there is none. */
+typedef struct {
+  uint64_t minor;
+  uint64_t modules; /* The address of sys.modules, or 0. */
+  uint64_t arenas;  /* That of the map in format/pymalloc.h, or 0. */
+} PythonLandmarks;
+
 /* The recorder holds flock(LOCK_EX) on the file for as long as the image lives. */
 typedef struct {
   uint64_t magic;
@@ -115,6 +122,7 @@ typedef struct {
   _Atomic uint64_t finisher; /* Its code that completes a system call after a pause, or 0. */
   uint32_t process_flags;    /* As in RECORD_PROCESS. */
   uint8_t scratch[BUFFERS_SCRATCH_BYTES]; /* See buffers_copy(). */
+  PythonLandmarks python;
 } BuffersHead;
 static_assert(sizeof(BuffersHead) <= BUFFERS_HEAD_BYTES, "fixed by the format");
 

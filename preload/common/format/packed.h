@@ -15,6 +15,7 @@ enum {
   TAG_TIME = 0x03,         /* varint: ns since the stream's last time, at first since boot */
   TAG_FREE_STACK = 0x04,   /* The current stack belongs to the next free of any kind. */
   TAG_KEY = 0x05,          /* varint: the rise of the order key */
+  TAG_OBJECT = 0x06,       /* The allocation that follows at once is of pymalloc's. */
   TAG_FREE = 0x08,         /* | address code */
   TAG_SHORT_KEY = 0x40,    /* | the rise of the order key */
   TAG_ALLOCATE = 0x80,     /* | stack follows << 6 | size code << 3 | address code */

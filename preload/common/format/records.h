@@ -31,6 +31,12 @@ typedef enum {
   RECORD_SUPPRESSIONS = 12, /* $a piece of what __lsan_default_suppressions returned */
   RECORD_GAP = 13,          /* GapKind, $detail */
   RECORD_CALLEE = 61,       /* frame, the Callee that it first called */
+  /* CPython. Codes and frames are numbered with those of RECORD_FRAME. */
+  RECORD_PYTHON = 96,         /* minor version, $version, whether it is the program itself */
+  RECORD_PYTHON_LINES = 97,   /* $a piece of the next code's table of lines, as CPython has it */
+  RECORD_PYTHON_CODE = 98,    /* $function, $file, first line, $its module's name or "" */
+  RECORD_PYTHON_FRAME = 99,   /* its code's frame, offset of the instruction in bytes */
+  RECORD_PYTHON_RESTART = 14, /* The interpreter was started again after it had shut down. */
   /* What names generated code. Its frames are numbered with those of RECORD_FRAME. */
   RECORD_GENERATED_FRAME = 100, /* return address */
   RECORD_CODE_NAME = 101,       /* start, bytes, $name or "", whether it is an ancestor's */
@@ -82,7 +88,13 @@ enum {
   FRAME_FIRST_DEFINED = 2,
 };
 
-enum { HEAP_MALLOC = 1, HEAP_MMAP = 2, HEAP_STACKS = 3, HEAP_FIRST_DECLARED = 16 };
+enum {
+  HEAP_MALLOC = 1,
+  HEAP_MMAP = 2,
+  HEAP_STACKS = 3,
+  HEAP_PYMALLOC = 4,
+  HEAP_FIRST_DECLARED = 16
+};
 
 typedef enum {
   PROCESS_FREE_STACKS = 1,
@@ -128,9 +140,12 @@ typedef enum {
 
 /* What the recorder knows that it missed. */
 typedef enum {
-  GAP_DEEPBIND = 1,      /* The library named in the detail calls the allocator directly. */
-  GAP_NO_UNWINDER,       /* Version 1 only: some stacks hold just the allocator's caller. */
-  GAP_OWN_ALLOCATOR = 7, /* The detail says which allocator was not diverted, and why. */
+  GAP_DEEPBIND = 1, /* The library named in the detail calls the allocator directly. */
+  GAP_NO_UNWINDER,  /* Version 1 only: some stacks hold just the allocator's caller. */
+  /* With these two no call of malloc is missing. */
+  GAP_UNKNOWN_PYTHON = 5, /* The detail is the version of an interpreter that cannot be read. */
+  GAP_PYTHON_OBJECTS = 6, /* Its objects come from the allocator in the detail, and are not seen. */
+  GAP_OWN_ALLOCATOR = 7,  /* The detail says which allocator was not diverted, and why. */
 } GapKind;
 
 typedef enum {
@@ -140,6 +155,7 @@ typedef enum {
   MAPPED_BREAK = 8,
   MAPPED_AGAIN = 16, /* By mremap: in all else like the range in the RECORD_UNMAP before it. */
   MAPPED_BY_GO = 32, /* By Go's runtime, for its own heap. */
+  MAPPED_ARENA = 64, /* With MAPPED_BY_ALLOCATOR: an arena of pymalloc's. */
 } MapFlags;
 
 /* The allocating functions besides malloc that a program may call through a pointer. */
@@ -173,7 +189,8 @@ typedef enum {
   SCAN_AT_EXIT = 1,
   SCAN_BY_PROGRAM,
   SCAN_BY_COMMAND,
-  SCAN_FINAL_CHECK, /* By __lsan_do_leak_check(): for leaks, it stands for the scan at exit. */
+  SCAN_FINAL_CHECK,   /* By __lsan_do_leak_check(): for leaks, it stands for the scan at exit. */
+  SCAN_AT_PYTHON_END, /* A Python interpreter has just begun to shut down. */
 } ScanTrigger;
 
 /* LEB128: seven bits a byte, low bits first. Returns the end of what it wrote. */

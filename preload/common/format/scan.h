@@ -38,6 +38,10 @@ typedef enum {
   SCAN_RECORD_THREAD_CACHE, /* tid, its arena or 0, its tcache or 0, bytes of that chunk */
   SCAN_RECORD_CACHED_CHUNK, /* address as malloc gave it, bytes of the chunk: in the last tcache */
   SCAN_RECORD_BLANK,        /* start of a mapping with huge pages, bytes of its pages of zeros */
+  /* address, $two varints for each object that Python's collector tracks: how many times 16 bytes
+   * its links lie beyond the last, and its count of references or 0 if it is immortal */
+  SCAN_RECORD_PYTHON_TRACKED = 89,
+  SCAN_RECORD_PYTHON_GLOBAL,       /* address of the pointer to its value, $module, $name */
   SCAN_RECORD_UNKNOWN_STACKS = 94, /* glibc's lists of stacks were not found or not understood. */
   /* ScanDoubts, Hindrance, bytes read, ns that it took, ns of the pause. The scan is whole. */
   SCAN_RECORD_END = 95,

@@ -4,6 +4,7 @@
 
 #include "common/scan/arenas.h"
 #include "common/scan/output.h"
+#include "common/scan/python.h"
 #include "common/scan/stacks.h"
 #include "common/scan/window.h"
 #include "scan_cpu.h"
@@ -179,6 +180,21 @@ static void probe_for_ended_thread(AtlasBuilder *builder, uint64_t page) {
   }
 }
 
+/* Returns whether the page is pymalloc's, whose blocks have no headers. */
+static bool add_page_of_objects(AtlasBuilder *builder, uint64_t page) {
+  Peek memory = {.scan = builder->window.scan};
+  bool is_arena = python_page_is_arena(&memory, page);
+  if (memory.page) builder->window = (Window){.scan = memory.scan};
+  if (!is_arena) return false;
+  Atlas *atlas = builder->atlas;
+  Area *last = atlas->area_count ? &atlas->areas[atlas->area_count - 1] : NULL;
+  if (last && last->kind == AREA_UNKNOWN && last->range.end == page)
+    last->range.end += SCAN_PAGE_BYTES;
+  else
+    add_area(builder, (Area){{page, page + SCAN_PAGE_BYTES}, .kind = AREA_UNKNOWN});
+  return true;
+}
+
 static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {
   if (!mapping->written || mapping->flags & MAPPING_SHARED) return;
   if (mapping->opaque) builder->atlas->complete = false;
@@ -195,7 +211,8 @@ static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {
       builder->heaps++;
       continue;
     }
-    if (window_move(&builder->window, page)) {
+    bool has_objects = add_page_of_objects(builder, page);
+    if (window_move(&builder->window, page) && !has_objects) {
       probe_page(builder, page);
       probe_for_ended_thread(builder, page);
     }

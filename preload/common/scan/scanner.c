@@ -11,6 +11,7 @@
 #include "common/scan/mappings.h"
 #include "common/scan/memory.h"
 #include "common/scan/output.h"
+#include "common/scan/python.h"
 #include "common/scan/stacks.h"
 #include "common/scan/streams.h"
 #include "common/scan/sweep.h"
@@ -100,12 +101,14 @@ static int emit_everything(Scanner *scan) {
   list_own_regions(scan);
   inheritance_decide(scan);
   if (twin_take_over(scan)) let_process_run(scan);
+  python_begin(scan);
   atlas_make(scan);
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
   epoll_sets_emit(scan);
   threads_emit(scan);
   stacks_emit(scan);
   streams_emit(scan);
+  python_emit_globals(scan);
   arenas_emit(scan);
   if (scan_lists_chunks(scan)) chunks_emit(scan);
   return 0;

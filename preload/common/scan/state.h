@@ -86,6 +86,18 @@ typedef struct {
   size_t bytes;
 } Atlas;
 
+/* See python.h. */
+enum { KNOWN_WORDS = 1021 };
+
+typedef struct {
+  uint64_t address, value;
+} KnownWord;
+
+typedef struct {
+  uint64_t head, type;
+  uint32_t references;
+} TrackedObject;
+
 /* It starts as untouched zeros. Small things come first, so that a small scan touches few pages. */
 struct Scanner {
   const ScanRequest *request;
@@ -118,6 +130,8 @@ struct Scanner {
   uint8_t encoded[PIECE_BYTES + PACKED_SLACK];
   uint8_t chunk[SCAN_CHUNK_BYTES];
   uint8_t packed[CHUNK_BOUND(SCAN_CHUNK_BYTES)];
+  KnownWord known_words[KNOWN_WORDS];
+  TrackedObject tracked[PIECE_BYTES / (2 * sizeof(uint64_t))];
   Pause pause;
   Mapping mappings[MAX_MAPPINGS];
   Range targets[MAX_MAPPINGS];

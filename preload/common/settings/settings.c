@@ -67,6 +67,8 @@ const char *settings_read(char *const *environment, const char *program) {
   if (!read_switch(variable_value(environment, VARIABLE_NO_SCAN), &settings.no_scan))
     return VARIABLE_NO_SCAN;
   if (!settings_read_no_patch(environment)) return VARIABLE_NO_PATCH;
+  if (!read_switch(variable_value(environment, VARIABLE_NO_PYTHON), &settings.no_python))
+    return VARIABLE_NO_PYTHON;
   if (!read_switch(variable_value(environment, VARIABLE_FREE_STACKS), &settings.free_stacks))
     return VARIABLE_FREE_STACKS;
   if (!read_switch(variable_value(environment, VARIABLE_PAUSED), &settings.paused))

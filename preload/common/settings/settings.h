@@ -12,6 +12,7 @@
 #define VARIABLE_OUTPUT VARIABLE_PREFIX "OUTPUT"
 #define VARIABLE_NO_SCAN VARIABLE_PREFIX "NO_SCAN"
 #define VARIABLE_NO_PATCH VARIABLE_PREFIX "NO_PATCH"
+#define VARIABLE_NO_PYTHON VARIABLE_PREFIX "NO_PYTHON"
 #define VARIABLE_FREE_STACKS VARIABLE_PREFIX "FREE_STACKS"
 #define VARIABLE_PAUSED VARIABLE_PREFIX "PAUSED"
 #define VARIABLE_SAMPLE VARIABLE_PREFIX "SAMPLE"
@@ -24,7 +25,7 @@
 
 typedef struct {
   uint64_t sample_bytes; /* 0: record every block. */
-  bool free_stacks, no_scan, no_patch;
+  bool free_stacks, no_scan, no_patch, no_python;
   bool paused;                 /* Each program starts as after heapledger_stop(). */
   uint64_t sample_seed;        /* 0: a new one each run. */
   uint64_t max_bytes;          /* 0: no cap. */

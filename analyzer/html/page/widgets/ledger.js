@@ -15,6 +15,7 @@ const LEDGER_COLORS = {
   kept: "var(--series-1)",
   unsplit: "var(--series-1)",
   mappings: "var(--series-3)",
+  pymalloc: "var(--series-2)",
   go_heap: "var(--series-2)",
   stacks: "var(--series-5)",
   globals: "var(--series-7)",

@@ -1,0 +1,158 @@
+#include "leaks/python_heap.h"
+
+#include "base/memory.h"
+#include "base/order.h"
+#include "code/packages.h"
+#include "read/scan_python.h"
+
+enum {
+  LINK_BYTES = 16,
+  /* Before an object may lie a guard of the debug hooks, its dictionary's place, and the links. */
+  MOST_PREFIX_BYTES = 3 * LINK_BYTES,
+};
+
+typedef enum __attribute__((packed)) { UNJUDGED, PYTHONS, OTHERS } Maker;
+
+struct PythonHeap {
+  const ProcessState *state;
+  const BlockIndex *index;
+  bool has_ended;
+  uint8_t *object_offsets; /* Of each tracked object in its block, just past its links; or 0. */
+  uint32_t *unexplained;   /* How many of its references no pointer in a block has been met for. */
+  GArray *globals;         /* Root, in order of address. */
+  guint next_global;
+  Vector makers; /* Maker, by stack. */
+};
+
+static void add_tracked(void *self, uint64_t head, uint32_t references) {
+  PythonHeap *heap = self;
+  uint32_t block = block_index_find(heap->index, head);
+  if (block == NO_BLOCK || heap->object_offsets[block]) return;
+  uint64_t offset = head + LINK_BYTES - block_index_start(heap->index, block);
+  if (offset > MOST_PREFIX_BYTES) return;
+  heap->object_offsets[block] = (uint8_t)offset;
+  heap->unexplained[block] = references;
+}
+
+static void add_global(void *self, uint64_t address, const char *name) {
+  PythonHeap *heap = self;
+  Root root = {ROOT_PYTHON_GLOBAL, .address = address,
+               .name = analysis_intern_name(heap->state->analysis, name)};
+  g_array_append_val(heap->globals, root);
+}
+
+static int by_address(const void *a, const void *b) {
+  return ORDER_OF(((const Root *)a)->address, ((const Root *)b)->address);
+}
+
+static bool follows_shutdown(const Process *process, const ScanInfo *info) {
+  if (process_python(process) & PYTHON_RESTARTS) return false;
+  const GArray *scans = process->image->scans;
+  for (const ScanInfo *scan = (const void *)scans->data; scan < info; scan++)
+    if (scan->trigger == SCAN_AT_PYTHON_END) return true;
+  return false;
+}
+
+PythonHeap *python_heap_new(const ProcessState *state, const BlockIndex *index,
+                            const ScanInfo *info) {
+  if (!process_python(state->process)) return NULL;
+  PythonHeap *heap = g_new(PythonHeap, 1);
+  *heap = (PythonHeap){state,
+                       index,
+                       follows_shutdown(state->process, info),
+                       HUGE_ARRAY(uint8_t, (size_t)index->count + 1),
+                       HUGE_ARRAY(uint32_t, (size_t)index->count + 1),
+                       .globals = g_array_new(false, false, sizeof(Root))};
+  scan_python_visit(state->process->image, info, &(PythonVisitor){heap, add_tracked, add_global});
+  g_array_sort(heap->globals, by_address);
+  return heap;
+}
+
+void python_heap_free(PythonHeap *heap) {
+  huge_free(heap->object_offsets);
+  huge_free(heap->unexplained);
+  g_array_unref(heap->globals);
+  vector_clear(&heap->makers);
+  g_free(heap);
+}
+
+const Root *python_heap_global(PythonHeap *heap, uint64_t source) {
+  for (; heap->next_global < heap->globals->len; heap->next_global++) {
+    const Root *root = &g_array_index(heap->globals, Root, heap->next_global);
+    if (root->address >= source) return root->address == source ? root : NULL;
+  }
+  return NULL;
+}
+
+static uint64_t object_of(const PythonHeap *heap, Node block) {
+  return block_index_start(heap->index, block) + heap->object_offsets[block];
+}
+
+bool python_heap_count(PythonHeap *heap, Pointer pointer, Node source, Node target) {
+  if (!heap->object_offsets[target]) return true;
+  if (heap->object_offsets[source] && object_of(heap, source) - pointer.source - 1 < LINK_BYTES &&
+      pointer.target < object_of(heap, target))
+    return false;
+  heap->unexplained[target] -= heap->unexplained[target] > 0;
+  return true;
+}
+
+static bool is_pythons(PythonHeap *heap, Node node) {
+  const Block *block = block_index_at(heap->index, node);
+  if (block_is_object(block) || heap->object_offsets[node]) return true;
+  StackId stack = state_bin(heap->state, block)->stack;
+  Maker *maker = VECTOR_AT(&heap->makers, Maker, stack);
+  if (*maker == UNJUDGED)
+    *maker = stack_is_pythons(heap->state->analysis->code, stack) ? PYTHONS : OTHERS;
+  return *maker == PYTHONS;
+}
+
+bool python_heap_holds_firmly(PythonHeap *heap, Node target, uint64_t address) {
+  const Block *block = block_index_at(heap->index, target);
+  return block_is_object(block) || (address - block->address <= MOST_PREFIX_BYTES &&
+                                    (block_was_found(block) || is_pythons(heap, target)));
+}
+
+/* The blocks that the roots lead to, or an object with a reference that no pointer explains. */
+static bool *find_held(const PythonHeap *heap, const PointerGraph *graph) {
+  bool *held = HUGE_ARRAY(bool, (size_t)graph->node_count + 1);
+  AUTO_HUGE Node *pending = HUGE_ARRAY(Node, (size_t)graph->node_count + 1);
+  size_t count = 0;
+  for (Node node = 0; node < graph->node_count; node++) {
+    held[node] = node >= graph->block_count || (!heap->has_ended && heap->unexplained[node]);
+    if (held[node]) pending[count++] = node;
+  }
+  while (count) {
+    Node node = pending[--count];
+    FOR_EACH_EDGE(edge, graph, node) {
+      Node target = edge_target(*edge);
+      if (!held[target]) pending[count++] = target;
+      held[target] = true;
+    }
+  }
+  return held;
+}
+
+static void add_node(PointerGraph *graph, uint32_t end_of_edges) {
+  PackedArray firsts = {0};
+  for (Node node = 0; node <= graph->node_count; node++)
+    packed_array_append(&firsts, packed_array_get(&graph->first_edge, node));
+  packed_array_append(&firsts, end_of_edges);
+  packed_array_finish(&firsts);
+  packed_array_clear(&graph->first_edge);
+  graph->first_edge = firsts;
+  graph->node_count++;
+  vector_reserve(&graph->edges, (size_t)end_of_edges + 1, sizeof(Edge));
+}
+
+void python_heap_add_root(PythonHeap *heap, PointerGraph *graph, GArray *roots) {
+  AUTO_HUGE bool *held = find_held(heap, graph);
+  uint32_t first = packed_array_get(&graph->first_edge, graph->node_count), end = first;
+  for (Node node = 0; node < graph->block_count && end < UINT32_MAX; node++)
+    if (!held[node] && (heap->has_ended ? is_pythons(heap, node) : heap->object_offsets[node]))
+      *VECTOR_AT(&graph->edges, Edge, end++) = edge_to(node, false);
+  if (end == first || graph->node_count >= MAX_NODES) return;
+  add_node(graph, end);
+  Root root = {.kind = heap->has_ended ? ROOT_PYTHON_REMAINS : ROOT_PYTHON_GARBAGE};
+  g_array_append_val(roots, root);
+}

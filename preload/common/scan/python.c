@@ -1,0 +1,135 @@
+#include "common/scan/python.h"
+
+#include "common/format/pymalloc.h"
+#include "common/python/reader.h"
+#include "common/scan/output.h"
+
+#include <string.h>
+
+enum { NAME_BYTES = 256 };
+
+static const PythonLandmarks *landmarks(const Scanner *scan) {
+  return &scan->request->head->python;
+}
+
+/* Each object leads to one of a few types, and each other page would cost a system call. */
+static uint64_t read_word(void *context, uint64_t address) {
+  Peek *memory = context;
+  KnownWord *known = &memory->scan->known_words[address / WORD_BYTES % KNOWN_WORDS];
+  if (known->address != address) *known = (KnownWord){address, peek(memory, address)};
+  return known->value;
+}
+
+static PythonReader reader_of(Peek *memory) {
+  return (PythonReader){python_layout((unsigned)landmarks(memory->scan)->minor), read_word, memory};
+}
+
+void python_begin(Scanner *scan) {
+  if (landmarks(scan)->minor) memset(scan->known_words, 0, sizeof scan->known_words);
+}
+
+bool python_page_is_arena(Peek *memory, uint64_t page) {
+  uint64_t map = landmarks(memory->scan)->arenas, unit = arena_unit_number(page);
+  if (!map) return false;
+  uint64_t bits = read_word(memory, map + arena_region_number(page) * WORD_BYTES);
+  return bits &&
+         read_word(memory, bits + unit / ARENA_WORD_BITS * WORD_BYTES) >> unit % ARENA_WORD_BITS &
+             1;
+}
+
+/* ---- Tracked objects ------------------------------------------------------------------------- */
+
+/* The collector's two links come before the object itself. */
+enum { NEXT, PREVIOUS, REFERENCES, TYPE, HEAD_WORDS, HEAD_STEP = PYMALLOC_ALIGNMENT / WORD_BYTES };
+
+static bool may_be_address(uint64_t word) {
+  return word >= SCAN_PAGE_BYTES && !(word >> POINTER_ADDRESS_BITS);
+}
+
+/* From 3.14 the upper half of the count has flags. */
+static bool may_be_head(const uint64_t *head) {
+  return (uint32_t)head[REFERENCES] && !(uint16_t)(head[REFERENCES] >> 32) &&
+         may_be_address(head[NEXT]) && may_be_address(head[PREVIOUS]) &&
+         may_be_address(head[TYPE]) && head[TYPE] % WORD_BYTES == 0;
+}
+
+static TrackedObject candidate(uint64_t address, const uint64_t *head) {
+  bool is_immortal = (int32_t)head[REFERENCES] < 0;
+  return (TrackedObject){address, head[TYPE], is_immortal ? 0 : (uint32_t)head[REFERENCES]};
+}
+
+/* The last may end in the next piece. */
+static TrackedObject *find_candidates(Peek *memory, uint64_t address, const uint64_t *words,
+                                      size_t count) {
+  TrackedObject *end = memory->scan->tracked;
+  size_t last = count - HEAD_STEP;
+  for (size_t i = 0; i < last; i += HEAD_STEP)
+    if (may_be_head(words + i)) *end++ = candidate(address + i * WORD_BYTES, words + i);
+  address += last * WORD_BYTES;
+  uint64_t head[HEAD_WORDS] = {words[last + NEXT], words[last + PREVIOUS]};
+  for (size_t i = HEAD_STEP; head[NEXT] && i < HEAD_WORDS; i++)
+    head[i] = peek(memory, address + i * WORD_BYTES);
+  if (may_be_head(head)) *end++ = candidate(address, head);
+  return end;
+}
+
+static bool is_collected_type(const PythonReader *reader, uint64_t type) {
+  return python_is(reader, type, PYTHON_TYPE) &&
+         python_word(reader, type + PYTHON_TYPE_FLAGS) & PYTHON_COLLECTED;
+}
+
+void python_emit_tracked(Scanner *scan, uint64_t address, const uint64_t *words, size_t bytes) {
+  Peek memory = {.scan = scan};
+  PythonReader reader = reader_of(&memory);
+  if (!reader.layout) return;
+  const TrackedObject *end = find_candidates(&memory, address, words, bytes / WORD_BYTES);
+  uint8_t *out = scan->encoded;
+  uint64_t last = address;
+  for (const TrackedObject *object = scan->tracked; object < end; object++) {
+    if (!is_collected_type(&reader, object->type)) continue;
+    out =
+        put_varint(put_varint(out, (object->head - last) / PYMALLOC_ALIGNMENT), object->references);
+    last = object->head;
+  }
+  if (out != scan->encoded)
+    scan_emit(scan, SCAN_RECORD_PYTHON_TRACKED,
+              FIELDS(NUMBER(address), BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
+}
+
+/* ---- Globals --------------------------------------------------------------------------------- */
+
+/* A program can make a global of any string, and only names belong in a recording. */
+static bool is_name(const Text *text) {
+  for (size_t i = 0; i < text->length; i++) {
+    uint8_t letter = (uint8_t)text->start[i];
+    if (letter < 0x80 && letter != '_' && letter != '.' && (uint8_t)((letter | 0x20) - 'a') >= 26 &&
+        (uint8_t)(letter - '0') >= 10)
+      return false;
+  }
+  return text->length && !text->overflowed;
+}
+
+static void emit_module(Scanner *scan, const PythonReader *reader, uint64_t globals) {
+  char module[NAME_BYTES], name[NAME_BYTES];
+  Text module_text = TEXT_IN(module);
+  python_add_module_name(reader, globals, &module_text);
+  if (!is_name(&module_text)) return;
+  PythonEntries entries = python_entries(reader, globals);
+  for (PythonEntry entry; python_next_entry(reader, &entries, &entry) && !scan_failed(scan);) {
+    Text text = TEXT_IN(name);
+    python_add_text(reader, entry.key, &text);
+    if (is_name(&text))
+      scan_emit(scan, SCAN_RECORD_PYTHON_GLOBAL,
+                FIELDS(NUMBER(entry.value_at), BYTES(module, module_text.length),
+                       BYTES(name, text.length)));
+  }
+}
+
+void python_emit_globals(Scanner *scan) {
+  Peek memory = {.scan = scan};
+  PythonReader reader = reader_of(&memory);
+  if (!reader.layout) return;
+  PythonEntries modules = python_entries(&reader, landmarks(scan)->modules);
+  for (PythonEntry entry; python_next_entry(&reader, &modules, &entry);)
+    emit_module(scan, &reader, python_word(&reader, entry.value + PYTHON_MODULE_DICT));
+}

@@ -1,0 +1,134 @@
+/* CPython's allocator. What pymalloc passes on to malloc is recorded there, so these hooks enter a
+ * stream only before or after the real call. The GIL keeps each address's events in order. */
+#include "hooks/python.h"
+
+#include "common/format/pymalloc.h"
+#include "events/pause.h"
+#include "hooks/allocate.h"
+#include "lifecycle/python_end.h"
+#include "python/allocator.h"
+#include "python/arenas.h"
+#include "python/guard.h"
+
+ALWAYS_INLINE Stream *enter(void) {
+  Stream *stream = stream_enter_quickly();
+  return likely(stream) ? stream : stream_start_and_enter();
+}
+
+/* An arena from before the hooks is learnt a page at a time, from the objects in it. */
+static NOINLINE bool learn_arena(const void *block) {
+  return python_uses_pymalloc && arenas_add((Span){(uintptr_t)block, 1});
+}
+
+ALWAYS_INLINE void put_object_event(Stream *stream, const void *block, size_t size, Caller caller) {
+  if (unlikely(this_thread.category != stream->category)) stream_update_category(stream);
+  uint8_t *out = stream_cursor(stream);
+  uint32_t slot = stream_capture(stream, &out, caller);
+  *out = TAG_OBJECT;
+  stream_publish(stream, put_allocate(&stream->codec, out + 1, (uintptr_t)block, size, slot));
+}
+
+ALWAYS_INLINE void record_object(const void *block, size_t size, Caller caller) {
+  if (sampling_skips(size)) return;
+  Stream *stream = enter();
+  if (unlikely(!stream)) return;
+  bool wanted = likely(records_every_allocation()) ||
+                ((!settings.sample_bytes || sampling_take(block, size)) && !is_paused());
+  if (likely(wanted && stream_prepare(stream))) put_object_event(stream, block, size, caller);
+  stream_leave(stream);
+}
+
+ALWAYS_INLINE void record_object_free(const void *block, Caller caller) {
+  if (sampling_skipped(block)) return;
+  Stream *stream = enter();
+  if (unlikely(!stream)) return;
+  if (likely((!settings.sample_bytes || sampling_forget(block)) && stream_prepare(stream)))
+    put_free_event(stream, block, settings.free_stacks ? &caller : NULL);
+  stream_leave(stream);
+}
+
+ALWAYS_INLINE void *finish_allocation(void *block, size_t size, Caller caller) {
+  if (likely(pymalloc_serves(size) && block && (likely(arenas_hold(block)) || learn_arena(block))))
+    record_object(block, size, caller);
+  this_thread.fresh_object = ~(uintptr_t)block;
+  this_thread.has_gil = false;
+  return block;
+}
+
+static void *on_malloc(void *context, size_t size) {
+  this_thread.has_gil = true;
+  return finish_allocation(python_real.objects.malloc(context, size), size, THIS_CALLER());
+}
+
+static void *on_calloc(void *context, size_t count, size_t size) {
+  this_thread.has_gil = true;
+  return finish_allocation(python_real.objects.calloc(context, count, size), count * size,
+                           THIS_CALLER());
+}
+
+/* A block of malloc's stays there, however small it becomes. */
+static void *on_realloc(void *context, void *old, size_t size) {
+  bool was_object = arenas_hold(old);
+  /* Until the events are written a scan reads the old block, whose first word the free takes. */
+  volatile uintptr_t first_word = was_object ? *(const uintptr_t *)old : 0;
+  this_thread.has_gil = true;
+  void *block = python_real.objects.realloc(context, old, size);
+  if (block && was_object) record_object_free(old, THIS_CALLER());
+  bool may_be_object = !old || was_object || arenas_hold(block);
+  finish_allocation(block, may_be_object ? size ?: block == old : 0, THIS_CALLER());
+  (void)first_word;
+  return block;
+}
+
+static void on_free(void *context, void *block) {
+  if (likely(arenas_hold(block))) record_object_free(block, THIS_CALLER());
+  python_real.objects.free(context, block);
+  python_end_poll();
+}
+
+/* From 3.14 a freed int waits in a list for the next, which may be of quite another line and last
+ * far longer. So its reuse is recorded as what it was before: a free and an allocation. */
+static int on_object_event(void *object, int event, void *unused) {
+  enum { CREATED = 0, INT_BYTES = 32 };
+  (void)unused;
+  if (event != CREATED ||
+      *(const uintptr_t *)((char *)object + PYTHON_OBJECT_TYPE) != python.int_type)
+    return 0;
+  if (this_thread.fresh_object != ~(uintptr_t)object && !python_has_debug_hooks &&
+      arenas_hold(object)) {
+    this_thread.has_gil = true;
+    record_object_free(object, THIS_CALLER());
+    finish_allocation(object, INT_BYTES, THIS_CALLER());
+  }
+  this_thread.fresh_object = 0;
+  return 0;
+}
+
+/* From 3.11, frames come from here too, in smaller pieces. */
+static void *on_map(void *context, size_t bytes) {
+  if (!python.call.is_initialized()) allocator_wrap_again();
+  bool is_arena = this_thread.has_gil && bytes >= PYMALLOC_SMALL_ARENA_BYTES;
+  this_thread.maps_arena = is_arena;
+  void *start = python_real.arenas.map(context, bytes);
+  this_thread.maps_arena = false;
+  if (start && is_arena && !arenas_add((Span){(uintptr_t)start, bytes}))
+    image_stop((Trouble){.cause = STOP_NO_MEMORY});
+  return start;
+}
+
+static void on_unmap(void *context, void *start, size_t bytes) {
+  Span span = {(uintptr_t)start, bytes};
+  if (!arenas_hold(start)) python_end_poll();
+  arenas_remove(span);
+  guard_forget(span);
+  python.epoch++;
+  python_real.arenas.unmap(context, start, bytes);
+}
+
+static void on_module(const Module *module) {
+  static const PythonAllocators hooks = {
+      {NULL, on_malloc, on_calloc, on_realloc, on_free}, {NULL, on_map, on_unmap}, on_object_event};
+  if (interpreter_recognize(module)) allocator_wrap(&hooks);
+}
+
+void python_install(void) { modules_watch(on_module); }

@@ -1,0 +1,7 @@
+#ifndef HEAPLEDGER_HOOKS_PYTHON_H
+#define HEAPLEDGER_HOOKS_PYTHON_H
+
+/* Has each module looked at as it is defined, and wraps the allocator of one that is CPython. */
+void python_install(void);
+
+#endif

@@ -1,0 +1,36 @@
+#include "lifecycle/python_end.h"
+
+#include "common/settings/settings.h"
+#include "lifecycle/self_scan.h"
+#include "python/code.h"
+#include "stream/put.h"
+
+void *python_end_seen;
+
+static const Stream *awaited;
+
+static bool is_awaited_busy(void) { return awaited->buffer->busy; }
+
+/* The frames of other threads are about to be freed. From its next event on, each of them leaves
+ * its own alone: see python_thread(). */
+static void await_walks(void) {
+  enum { PATIENCE_MS = 1000 };
+  for (awaited = all_streams; awaited && this_process.recording; awaited = awaited->next)
+    if (awaited != this_thread.stream) wait_while(is_awaited_busy, PATIENCE_MS);
+}
+
+/* A host may start and stop an interpreter for each job, so only the first end has a scan. */
+void python_end_notice(void) {
+  static bool has_ended;
+  python_end_seen = *python.finalizing;
+  if (!python_end_seen) {
+    code_forget_all();
+    if (this_process.recording) definitions_put(RECORD_PYTHON_RESTART, NULL, 0);
+    return;
+  }
+  await_walks();
+  if (!has_ended && !settings.no_scan && !settings.sample_bytes)
+    scan_on_request(SCAN_AT_PYTHON_END);
+  has_ended = true;
+  interpreter_forget_modules();
+}

@@ -1,0 +1,35 @@
+#include "python/guard.h"
+
+#include "common/os/sys.h"
+
+_Atomic uintptr_t *guard_pages;
+
+/* It is not of the recorder's own regions, since those are lost in a forked child. */
+bool guard_start(void) {
+  if (guard_pages)
+    guard_forget((Span){0, (uintptr_t)GUARD_PAGES * SMALLEST_PAGE_BYTES});
+  else
+    guard_pages = sys_map_anonymous(GUARD_PAGES * sizeof *guard_pages);
+  return guard_pages != NULL;
+}
+
+bool guard_ask_kernel(uintptr_t address) {
+  uintptr_t page = address / SMALLEST_PAGE_BYTES;
+  if (!page || !sys_is_readable(address)) return false;
+  atomic_store_explicit(&guard_pages[page % GUARD_PAGES], ~page, memory_order_relaxed);
+  return true;
+}
+
+bool guard_allows_all(Span span) {
+  uintptr_t end = span.start + span.bytes;
+  for (uintptr_t page = span.start & -(uintptr_t)SMALLEST_PAGE_BYTES; page < end;
+       page += SMALLEST_PAGE_BYTES)
+    if (!guard_allows(page)) return false;
+  return end >= span.start;
+}
+
+void guard_forget(Span span) {
+  for (uintptr_t offset = 0; offset < span.bytes; offset += SMALLEST_PAGE_BYTES)
+    atomic_store_explicit(&guard_pages[((span.start + offset) / SMALLEST_PAGE_BYTES) % GUARD_PAGES],
+                          0, memory_order_relaxed);
+}
