@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/detaching.h"
+#include "cli/attachment.h"
 #include "cli/pids.h"
 #include "cli/record_options.h"
 #include "cli/record_preload.h"
@@ -116,8 +116,10 @@ static bool attach_one(Session *session, int pid, GError **error) {
     lodging_undo(lodging);
     return false;
   }
+  if (!session->attached->len) keeper_start(settings.directory);
   g_array_append_val(session->attached, anatomy->pid);
   family_add(session->family, anatomy->pid);
+  if (!interruption) take_first_look(anatomy->pid);
   return true;
 }
 
@@ -161,9 +163,9 @@ static bool is_any_recorded(Session *session) {
 }
 
 /* A process that is calling exec is not seen to be recorded, so one look does not count. */
-static void await_end(Session *session, gint64 began) {
+static void await_end(Session *session) {
   enum { LOOK_US = 500 * 1000, LOOKS = 3 };
-  gint64 end = began + (gint64)(session->duration_ns / 1000);
+  gint64 end = g_get_monotonic_time() + (gint64)(session->duration_ns / 1000);
   int idle_looks = 0;
   for (gint64 left;
        !interruption && idle_looks < LOOKS && (left = end - g_get_monotonic_time()) > 0;) {
@@ -172,8 +174,8 @@ static void await_end(Session *session, gint64 began) {
   }
 }
 
-static bool see_through(Session *session, gint64 began) {
-  await_end(session, began);
+static bool see_through(Session *session) {
+  await_end(session);
   g_autofree char *unwanted = NULL;
   bool all = detach_all(session->family, session->attached, true, &unwanted);
   print_next_command("summary", snapshot_recording_path());
@@ -194,12 +196,8 @@ static bool run(int argc, char **argv) {
   defer_interruptions();
   bool all = attach_all(&session, pids);
   if (!session.attached->len) return false;
-  keeper_start(settings.directory);
   announce(&session);
-  gint64 began = g_get_monotonic_time();
-  for (guint i = 0; i < session.attached->len; i++)
-    keep_modules(g_array_index(session.attached, int, i));
-  if (session.is_timed) all &= see_through(&session, began);
+  if (session.is_timed) all &= see_through(&session);
   return all;
 }
 

@@ -1,6 +1,6 @@
-/* What `detach` and `attach --for` share. */
-#ifndef HEAPLEDGER_CLI_DETACHING_H
-#define HEAPLEDGER_CLI_DETACHING_H
+/* What `attach` and `detach` share. */
+#ifndef HEAPLEDGER_CLI_ATTACHMENT_H
+#define HEAPLEDGER_CLI_ATTACHMENT_H
 
 #include "attach/family.h"
 
@@ -9,8 +9,9 @@
  * longer recorded. `directory` gets that of the first whose own can be named, or stays NULL. */
 bool detach_all(Family *family, const GArray *pids, bool may_have_ended, char **directory);
 
-/* Copies the modules that reports could not find later, or prints why not. */
-void keep_modules(int pid);
+/* For a process that has just been attached: scans it, and copies the modules that reports could
+ * not find later. It prints what fails. */
+void take_first_look(int pid);
 
 /* Prints the command that reads the recording. */
 void print_next_command(const char *command, const char *directory);

@@ -1,25 +1,16 @@
-#include "cli/detaching.h"
+#include "cli/attachment.h"
 
 #include "attach/module_copies.h"
 #include "attach/orders.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "common/settings/settings.h"
 #include "control/snapshot.h"
 
 #include <stdio.h>
 
-void keep_modules(int pid) {
-  g_autoptr(Target) target = target_open(pid, NULL);
-  g_autoptr(GError) error = NULL;
-  if (target && !module_copies_make(target, &error)) print_problem("%s", error->message);
-}
-
-/* A recording without its scan is still worth ending. */
-static void scan_last(int pid, char **directory) {
-  g_autoptr(Target) target = target_open(pid, NULL);
-  if (!target) return;
-  if (!*directory && !g_str_has_prefix(target->trace_path, "/proc/"))
-    *directory = target_directory(target);
+/* A recording without its scan is still worth having. */
+static void scan(const Target *target) {
   g_autoptr(GError) error = NULL;
   ScanOutcome outcome;
   if (!(target->head->process_flags & PROCESS_NO_EXIT_SCAN) &&
@@ -27,9 +18,31 @@ static void scan_last(int pid, char **directory) {
     print_problem("%s", error->message);
 }
 
+static void keep_modules(const Target *target) {
+  g_autoptr(GError) error = NULL;
+  if (!module_copies_make(target, &error)) print_problem("%s", error->message);
+}
+
+/* Otherwise the old heap would seem to come at the end, and its frees would go uncounted. Only
+ * glibc's can be walked, and a sample must not be added to. */
+void take_first_look(int pid) {
+  g_autoptr(Target) target = target_open(pid, NULL);
+  if (!target) return;
+  if (target->head->process_flags & PROCESS_GLIBC_MALLOC && !settings.sample_bytes) scan(target);
+  keep_modules(target);
+}
+
+static void take_last_look(int pid, char **directory) {
+  g_autoptr(Target) target = target_open(pid, NULL);
+  if (!target) return;
+  if (!*directory && !g_str_has_prefix(target->trace_path, "/proc/"))
+    *directory = target_directory(target);
+  keep_modules(target);
+  scan(target);
+}
+
 static bool detach_one(int pid, char **directory, GError **error) {
-  keep_modules(pid);
-  scan_last(pid, directory);
+  take_last_look(pid, directory);
   g_autoptr(Anatomy) anatomy = anatomy_open(pid, error);
   if (!anatomy) return false;
   if (!anatomy->recorder) return fail(error, "process %d is not being recorded", pid);
