@@ -106,6 +106,15 @@ Climb climb_find(Analysis *analysis, const Process *process, Point until) {
   return (Climb){rise.kind, process, rise.bytes, row_that_rose(gaps, rise)};
 }
 
+uint64_t climb_total(Analysis *analysis, const Process *process, Point until) {
+  g_auto(Series) resident = index_resident(analysis, process);
+  g_autoptr(GArray) readings = span_series_readings(&resident, NULL);
+  Watch watch = {.readings = readings};
+  if (!readings->len) return 0;
+  return excess(reading_at(&watch, reading_before(&watch, until.time))->value,
+                reading_at(&watch, 0)->value);
+}
+
 char *climb_describe(const Climb *climb) {
   static const char *const manners[] = {[CLIMB_STEADY] = "climbs steadily",
                                         [CLIMB_UNEVEN] = "rose late in the run",

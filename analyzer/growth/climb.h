@@ -22,6 +22,9 @@ typedef struct {
 /* Up to the point. A rise that is small beside the process is CLIMB_NONE. */
 Climb climb_find(Analysis *analysis, const Process *process, Point until);
 
+/* How far RSS is above its first reading at the point, whatever came between. */
+uint64_t climb_total(Analysis *analysis, const Process *process, Point until);
+
 /* "the RSS of app (pid 7) climbs by 80 MiB that no site explains, in ...". The caller frees it. */
 char *climb_describe(const Climb *climb);
 /* A sentence: how to find out what it is. */

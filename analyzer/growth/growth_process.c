@@ -18,6 +18,7 @@ typedef struct {
   Point until;
   uint64_t least_bytes;
   bool is_job;
+  uint64_t resident_rise; /* Only of a process that was joined late. */
   HeapTrend heaps[HEAP_KINDS];
 } Subject;
 
@@ -62,10 +63,19 @@ static bool works_in_phases(const Subject *subject) {
   return subject->is_job || subject->heaps[ON_MALLOC].verdict == TREND_IN_PHASES;
 }
 
+/* A cache at its bound gets new entries that are recorded, and drops old ones that never were. */
+static bool may_replace_old_blocks(const Subject *subject, HeapKind kind) {
+  const Process *process = subject->process;
+  bool knows_old = kind == ON_MALLOC && !(process->figures.traits & OLD_HEAP_UNKNOWN);
+  return process_joined_late(process) && !knows_old &&
+         subject->resident_rise < subject->heaps[kind].grown.bytes / EXPLAINED_FACTOR;
+}
+
 /* A job grows, on any heap, until it is done. So its sites say nothing about its status. */
 static TrendVerdict verdict_of(const Subject *subject, HeapKind kind) {
   TrendVerdict own = subject->heaps[kind].verdict;
   if (subject->is_job) return TREND_IN_PHASES;
+  if (own == TREND_GROWING && may_replace_old_blocks(subject, kind)) return TREND_MAY_REPLACE;
   return own == TREND_GROWING && works_in_phases(subject) ? TREND_IN_PHASES : own;
 }
 
@@ -197,6 +207,7 @@ void growth_judge_process(Growth *growth, const GrowthOptions *options, const Pr
       peak_beside_malloc(process) < subject.least_bytes)
     return;
   subject.is_job = until.ended && process_is_job(analysis, process);
+  if (process_joined_late(process)) subject.resident_rise = climb_total(analysis, process, until);
   search_heaps(&subject, subject.is_job && options->only_unjudged);
   add_up_heaps(&subject);
   weigh_heaps(&subject);

@@ -19,6 +19,7 @@ typedef enum {
   TREND_IN_PHASES,
   TREND_FELL_IDLE,
   TREND_OFFSET,
+  TREND_MAY_REPLACE, /* It grows, but blocks from before the recording may be going unseen. */
   TREND_VERDICTS,
 } TrendVerdict;
 

@@ -19,9 +19,9 @@ typedef struct ModuleSymbols ModuleSymbols;
 
 /* Where to look for files. All zeros is the default. */
 typedef struct {
-  char *sysroot;       /* Recorded paths and /usr/lib/debug are tried under it first. */
-  char **debug_dirs;   /* Ends with NULL. They hold debug files or copies of the modules. */
-  gboolean debuginfod; /* Ask the servers in DEBUGINFOD_URLS for what is not on this machine. */
+  char *sysroot;          /* Recorded paths and /usr/lib/debug are tried under it first. */
+  char **debug_dirs;      /* Ends with NULL. They hold debug files or copies of the modules. */
+  gboolean debuginfod;    /* Ask the servers in DEBUGINFOD_URLS for what is not on this machine. */
   GHashTable *recordings; /* The symbolizer's own: the set of directories that hold traces. */
 } SymbolOptions;
 

@@ -50,7 +50,8 @@ static int64_t bytes_judged(const char *recording, const char *verdict, const ch
   int64_t bytes = 0;
   for (size_t i = 0; i < json_array_size(sites); i++) {
     json_t *site = json_array_get(sites, i);
-    bool matches = pattern ? site_matches(site, pattern) : json_is_true(json_at(site, "before_attach"));
+    bool matches =
+        pattern ? site_matches(site, pattern) : json_is_true(json_at(site, "before_attach"));
     if (matches && strcmp(string_at(site, "verdict"), verdict) == 0)
       bytes += integer_at(site, "bytes");
   }
@@ -155,6 +156,25 @@ Test(attach, names_the_functions_of_a_program_that_was_replaced) {
   assert_one_work(RECORDING);
 }
 
+static const char *growth_of_replaced_table(const char *sample) {
+  launch_service();
+  step("t");
+  assert_ok(HEAPLEDGER("attach", pid, "-o", RECORDING, "--sample", sample));
+  step("r");
+  detach();
+  finish();
+  return string_at(REPORT("growth", RECORDING), "status");
+}
+
+Test(attach, sees_old_blocks_being_replaced) {
+  cr_assert_str_neq(growth_of_replaced_table("0"), "trouble");
+}
+
+Test(attach, doubts_growth_that_may_replace_unknown_blocks) {
+  cr_assert_str_eq(growth_of_replaced_table("1kB"), "unknown");
+  assert_contains(HEAPLEDGER("growth", RECORDING).out, "replacing");
+}
+
 static void check_allocator(const char *library) {
   if (*RUN("env", formatted("LD_PRELOAD=%s", library), "true").err)
     cr_skip_test("%s is not installed", library);
@@ -189,8 +209,10 @@ Test(attach, for_a_time_detaches_by_itself_and_when_interrupted) {
   cr_assert_eq(count_files(formatted("heapledger.service.%s/*.lz4", pid)), 1);
 
   Child *timer = child_start(ARGS("sh", "-c",
-      "\"$0\" attach $1 --for 1h -o " RECORDING " >said & until test -s said; do sleep 0.01; done;"
-      "echo began $!; wait $!", HEAPLEDGER_PATH, pid));
+                                  "\"$0\" attach $1 --for 1h -o " RECORDING
+                                  " >said & until test -s said; do sleep 0.01; done;"
+                                  "echo began $!; wait $!",
+                                  HEAPLEDGER_PATH, pid));
   pid_t command = (pid_t)child_await(timer, "began");
   step("w");
   long worker = start_worker();
@@ -343,7 +365,8 @@ Test(harmless, when_attach_or_its_tracer_is_killed) {
   enum { ROUNDS = 6, STEP_US = 500, MOST_LOOKS = 5000, LOOK_US = 100 };
   for (int round = 0; round < ROUNDS; round++) {
     launch_service();
-    Child *command = child_start(ARGS(HEAPLEDGER_PATH, "attach", pid, "-o", formatted("%d", round)));
+    Child *command =
+        child_start(ARGS(HEAPLEDGER_PATH, "attach", pid, "-o", formatted("%d", round)));
     pid_t seen = 0;
     for (int looks = 0; looks < MOST_LOOKS && !(seen = tracer()); looks++) usleep(LOOK_US);
     usleep(round * STEP_US);
@@ -423,8 +446,10 @@ Test(refusal, of_a_frozen_cgroup) {
   if (access(formatted("%s/cgroup.procs", root), W_OK) != 0 || mkdir(group, S_IRWXU) != 0)
     cr_skip_test("no cgroup can be made here");
   launch_service();
-  RUN("sh", "-c", "cd $0 && echo $1 >cgroup.procs && echo 1 >cgroup.freeze && "
-      "until grep -q 'frozen 1' cgroup.events; do :; done", group, pid);
+  RUN("sh", "-c",
+      "cd $0 && echo $1 >cgroup.procs && echo 1 >cgroup.freeze && "
+      "until grep -q 'frozen 1' cgroup.events; do :; done",
+      group, pid);
   Outcome outcome = HEAPLEDGER("attach", pid, "-o", RECORDING);
   RUN("sh", "-c", "echo 0 >$0/cgroup.freeze", group);
   finish();

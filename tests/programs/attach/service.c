@@ -21,6 +21,9 @@ static void **sessions;
 static void (*volatile *stored_free)(void *);
 static char *self;
 
+enum { ROWS = 500, ROW_BYTES = 8000 };
+static void *rows[ROWS];
+
 static void free_farewells(void) { free_list(&farewells); }
 
 SITE void start_up(void) {
@@ -51,6 +54,15 @@ SITE void free_past_hooks(void) {
   void *blocks[100];
   for (int i = 0; i < 100; i++) blocks[i] = filled(90);
   for (int i = 0; i < 100; i++) (*stored_free)(blocks[i]);
+}
+
+/* For over a second, which is the least that growth is judged on. */
+SITE void churn(void) {
+  for (size_t i = 0; i < ROWS; i++) {
+    free(rows[i]);
+    rows[i] = filled(ROW_BYTES);
+    usleep(2500);
+  }
 }
 
 SITE void lose_in_child(void) { filled(7500); }
@@ -99,6 +111,10 @@ static void obey(char command) {
   switch (command) {
   case 'w': parse_requests(), lose_replies(), keep_sessions(); break;
   case 'e': free_list(&cache); break;
+  case 't':
+    for (size_t i = 0; i < ROWS; i++) rows[i] = filled(ROW_BYTES);
+    break;
+  case 'r': churn(); break;
   case 'b': free_past_hooks(); break;
   case 'c': start_children(); break;
   case 'f': start_worker(); break;
