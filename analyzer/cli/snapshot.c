@@ -44,7 +44,8 @@ static void print_taken(const Taken *taken) {
       format_plural(outcome->threads, "thread").text, format_duration(outcome->nanoseconds).text,
       format_duration(outcome->pause_ns).text);
   if (why_no_twin(outcome->twin))
-    print_paragraph(STYLE_PLAIN, "The pause took the whole scan, since %s.", why_no_twin(outcome->twin));
+    print_paragraph(STYLE_PLAIN, "The pause took the whole scan, since %s.",
+                    why_no_twin(outcome->twin));
 }
 
 static void print_commands(const Taken *taken) {

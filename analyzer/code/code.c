@@ -113,7 +113,8 @@ static bool starts_with_any(const char *name, const char *const *prefixes) {
 
 /* Before glibc 2.34, /proc names its files by their version, and not as the loader does. */
 static void classify(Module *module) {
-  static const char *const c_runtimes[] = {"libc.so", "libc-2.", "libm.so", "libm-2.", "libgcc_s.so", NULL};
+  static const char *const c_runtimes[] = {"libc.so", "libc-2.",     "libm.so",
+                                           "libm-2.", "libgcc_s.so", NULL};
   static const char *const loaders[] = {"ld-linux", "ld-2.", NULL};
   static const char *const cxx_runtimes[] = {"libstdc++.so", "libc++", NULL};
   static const char *const allocators[] = {"libjemalloc.so", "libmimalloc", "libtcmalloc", NULL};

@@ -97,8 +97,8 @@ char *diff_finding(const Diff *diff) {
     describe_change(text, MEASURE_TITLES[by], by, before, after);
   else
     g_string_append_printf(text, "%s did not change: %s, and %s.", MEASURE_TITLES[by],
-                    format_weight(by, after).text,
-                    diff->sites->len ? "yet some sites differ" : "no site differs");
+                           format_weight(by, after).text,
+                           diff->sites->len ? "yet some sites differ" : "no site differs");
   const Lost *lost = diff->lost;
   if (lost[BEFORE].is_known && lost[AFTER].is_known &&
       lost[BEFORE].amount.bytes != lost[AFTER].amount.bytes)
@@ -217,7 +217,8 @@ static void write_site(JsonOut *out, const Diff *diff, const Difference *site) {
   if (site->holder.has_root) root_write_json_into(view, out, "root", &site->holder.root);
   write_amounts(out, site->amounts);
   view_json_heap(view, out, site->heap);
-  json_out_bool(out, "before_attach", !process || is_before_attach(process, site->heap, site->stack));
+  json_out_bool(out, "before_attach",
+                !process || is_before_attach(process, site->heap, site->stack));
   view_json_stack_into(view, out, "stack", site->stack);
   json_out_close(out);
 }

@@ -19,7 +19,8 @@ static bool is_on_own_stack(Pause *pause, const Thread *thread) {
     uint64_t end = parse_number(&line, 16);
     if (end <= thread->stack_pointer) continue;
     bool has_descriptor = thread->tid != pause->request.pid &&
-                          thread->stack_pointer < roots.thread_pointer && roots.thread_pointer < end;
+                          thread->stack_pointer < roots.thread_pointer &&
+                          roots.thread_pointer < end;
     is_own = start <= thread->stack_pointer && (has_descriptor || strstr(line, " [stack]"));
     break;
   }
@@ -30,7 +31,8 @@ static bool is_on_own_stack(Pause *pause, const Thread *thread) {
 Thread *errand_runner_among(Pause *pause) {
   enum { MOST_LOOKS = 16 }; /* Each reads the list of mappings. */
   int looks = 0;
-  for (Thread *thread = pause->threads; thread < threads_end(pause) && looks < MOST_LOOKS; thread++) {
+  for (Thread *thread = pause->threads; thread < threads_end(pause) && looks < MOST_LOOKS;
+       thread++) {
     if (thread->hold != HOLD_STOPPED) continue;
     if (is_on_own_stack(pause, thread)) return thread;
     looks++;

@@ -110,7 +110,7 @@ void room_free(Room *room) {
   g_free(room);
 }
 
-static uint64_t left_of(uint64_t limit, uint64_t used) { return limit > used ? limit - used : 0; }
+static uint64_t left_of(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
 /* memory.stat is slow to read, so only a cgroup that may have less than `least` is asked. */
 static uint64_t least_with(const Dialect *dialect, const char *cgroup, uint64_t least) {

@@ -178,8 +178,8 @@ static bool may_go_on(void *context) {
 
 /* ---- Ending it ------------------------------------------------------------------------------- */
 
-/* It exits with 0, since a server that adopts a child which was killed takes that for a crash. It is
- * left a zombie that only its tracer can see. */
+/* It exits with 0, since a server that adopts a child which was killed takes that for a crash. It
+ * is left a zombie that only its tracer can see. */
 static void let_twin_exit(int pid) {
   for (uint64_t start = pause_now(); pause_now() - start < PATIENCE_NS; g_usleep(END_POLL_US)) {
     ptrace(PTRACE_CONT, pid, 0, 0);

@@ -2,7 +2,7 @@
  *
  * Guarantees
  * - The twin is a clone with no exit signal, made without the C library: no atfork handler runs, no
- *   SIGCHLD comes, and no wait sees it. It has no descriptors, and never runs the program.
+ *   SIGCHLD comes, and no wait returns it. It has no descriptors, and never runs the program.
  * - It is made only if every page could be copied within the limits on memory, and is given up when
  *   they come close all the same, or the process ends or calls exec.
  * - It ends with the tracer, however that ends. Only the process can reap it, which takes a second

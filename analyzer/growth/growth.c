@@ -40,7 +40,8 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
     const Process *process = processes->pdata[i];
     Point point = next < end && next->process == process ? next++->point : process->figures.now;
     growth_note_run(growth, process, point);
-    if (!is_passing(growth, process) && !analysis->only_scanned) growth_judge_process(growth, options, process, point);
+    if (!is_passing(growth, process) && !analysis->only_scanned)
+      growth_judge_process(growth, options, process, point);
   }
   site_list_rank(&growth->sites, analysis->code, options->limit);
   evidence_examine_recording(&growth->evidence, analysis,

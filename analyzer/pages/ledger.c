@@ -28,7 +28,8 @@ const char *ledger_row_key(LedgerRow row) { return row_names[row].key; }
 
 const char *ledger_row_title(const Ledger *ledger, LedgerRow row) {
   if (row == LEDGER_KEPT && !ledger->glibc) return "Free pages and bookkeeping of the allocator";
-  if (row == LEDGER_UNSPLIT && ledger->no_blocks) return "The heap, live or free, and its own mappings";
+  if (row == LEDGER_UNSPLIT && ledger->no_blocks)
+    return "The heap, live or free, and its own mappings";
   if (row == LEDGER_UNEXPLAINED && !ledger->measured)
     return "Unexplained, with stacks, globals and the recorder";
   return row_names[row].title;

@@ -54,7 +54,8 @@ typedef struct {
   GArray *epoll_pointers; /* uint64_t */
   GArray *streams;        /* uint64_t: the open FILEs. Some may be repeated. */
   GArray *thread_vectors; /* uint64_t: addresses in the blocks that lead to dynamic TLS. */
-  AddressRange main_heap; /* The main arena has no more of "[heap]" than this. Empty if not known. */
+  AddressRange
+      main_heap; /* The main arena has no more of "[heap]" than this. Empty if not known. */
   uint64_t unfound_bytes; /* Of the main arena. */
   uint32_t arena_count;
   uint32_t doubts; /* ScanDoubts */

@@ -62,13 +62,15 @@ static void release_unconfirmed(Comparison *comparison) {
 
 static StackId stack_named(const Run *run, const char *name) {
   Code *code = run->state.analysis->code;
-  PathStep step = {.frame = code_intern_named_frame(code, FRAME_IS_GAP, (SourceFrame){.function = name})};
+  PathStep step = {
+      .frame = code_intern_named_frame(code, FRAME_IS_GAP, (SourceFrame){.function = name})};
   return stacks_intern(code->stacks, &step, 0, 1);
 }
 
 /* Once the old heap is known, a new stranger is not from before the recording. */
 static StackId stack_of_strangers(const Run *run) {
-  return run->state.figures.traits & OLD_HEAP_UNKNOWN ? NO_STACK : stack_named(run, "[unrecorded call]");
+  return run->state.figures.traits & OLD_HEAP_UNKNOWN ? NO_STACK
+                                                      : stack_named(run, "[unrecorded call]");
 }
 
 static void adopt(void *self, UsedChunk chunk) {
@@ -99,7 +101,8 @@ static void adopt_stacks(Comparison *comparison, const ScanInfo *info) {
         live_find(run->live, HEAP_STACKS, stack->descriptor))
       continue;
     ThreadState *finder = finder_of(comparison);
-    Bin bin = {stack_named(run, "[thread that was never joined]"), finder->utid, HEAP_STACKS, NO_CATEGORY, 0};
+    Bin bin = {stack_named(run, "[thread that was never joined]"), finder->utid, HEAP_STACKS,
+               NO_CATEGORY, 0};
     run_allocate(run, finder,
                  (Block){.address = stack->descriptor,
                          .size = stack->range.end - stack->descriptor,

@@ -54,7 +54,8 @@ char *fragmentation_finding(const Fragmentation *report, View *view) {
     return g_strdup_printf("The RSS of %s was not recorded, so it cannot be explained.",
                            title.text);
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "%s has %s resident", title.text, format_bytes(ledger->resident_bytes).text);
+  g_string_printf(text, "%s has %s resident", title.text,
+                  format_bytes(ledger->resident_bytes).text);
   if (!ledger->no_blocks)
     g_string_append_printf(text, " and %s live", format_bytes(ledger->live_bytes).text);
   g_string_append_printf(text, " %s.", report->subject->words);

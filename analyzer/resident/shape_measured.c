@@ -218,7 +218,9 @@ HeapShape *heap_shape_measure(const ProcessState *state, const Scan *scan) {
   shape->ledger = (Ledger){.measured = true,
                            .glibc = uses_glibc(process),
                            .blind = is_blind(state),
-.no_blocks = process_only_scanned(process) && state->figures.traits & OLD_HEAP_UNKNOWN && !figures_live_bytes(&state->figures, ON_MALLOC),
+                           .no_blocks = process_only_scanned(process) &&
+                                        state->figures.traits & OLD_HEAP_UNKNOWN &&
+                                        !figures_live_bytes(&state->figures, ON_MALLOC),
                            .live_bytes = figures_live_bytes(&state->figures, ON_MALLOC)};
   add_pages(shape, layout);
   add_figures(shape, layout, facts);

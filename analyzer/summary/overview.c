@@ -25,7 +25,8 @@ static char *with_first_site(char *sentence, const SiteList *sites, View *view) 
 
 static Finding find_leaks(Leaks *leaks, View *view) {
   bool has_stacks = !view->analysis->only_scanned;
-  return (Finding){"leaks", has_stacks ? "what is lost, and where it was allocated" : "what is lost",
+  return (Finding){"leaks",
+                   has_stacks ? "what is lost, and where it was allocated" : "what is lost",
                    .text = with_first_site(leaks_finding(leaks), &leaks->sites[VERDICT_LOST], view),
                    .evidence = &leaks->evidence};
 }

@@ -33,10 +33,10 @@ static void rank_live(SiteList *sites, Analysis *analysis, const Process *proces
 Summary *summary_new(View *view, size_t limit) {
   Analysis *analysis = view->analysis;
   Summary *summary = g_new(Summary, 1);
-  *summary =
-      (Summary){analysis, limit,
-                .overview = overview_new(view, &(LeakOptions){.limit = 1, .only_leaks = !analysis->only_scanned},
-                                         &(GrowthOptions){.limit = 1}, NULL)};
+  *summary = (Summary){analysis, limit,
+                       .overview = overview_new(
+                           view, &(LeakOptions){.limit = 1, .only_leaks = !analysis->only_scanned},
+                           &(GrowthOptions){.limit = 1}, NULL)};
   summary->processes = analysis_ranked(analysis);
   summary->totals = summary_totals(analysis, summary->processes);
   const Process *largest = summary_largest(summary);
@@ -45,7 +45,8 @@ Summary *summary_new(View *view, size_t limit) {
   if (summary_mappings_matter(largest) && filter_is_default(analysis->filter))
     rank_live(&summary->mappings, analysis, largest, index_heap_peak(analysis, largest, ON_MMAP),
               MAPPING_SITES);
-  summary->custodians = custody_rank(analysis->only_scanned ? &summary->overview->leaks->custody : &(Custody){0}, analysis);
+  summary->custodians = custody_rank(
+      analysis->only_scanned ? &summary->overview->leaks->custody : &(Custody){0}, analysis);
   overview_prepare_next(summary->overview);
   return summary;
 }

@@ -10,7 +10,7 @@ typedef struct {
   GPtrArray *processes;    /* Process *, by peak RSS. */
   Totals *totals;          /* Of each of those. */
   SiteList heap, mappings; /* The sites at the peaks of the first. */
-  GPtrArray *custodians; /* Custodian *, of all, if they were only scanned. */
+  GPtrArray *custodians;   /* Custodian *, of all, if they were only scanned. */
   Overview *overview;
 } Summary;
 

@@ -72,7 +72,8 @@ void view_print_command(View *view, const char *command, const char *options, co
 /* The commands that tell what a single scan cannot. */
 void view_print_steps_after_scan(View *view, const Process *process);
 
-/* Like view_print_command(), with --pid before the options if `process` is set and is one of several. */
+/* Like view_print_command(), with --pid before the options if `process` is set and is one of
+ * several. */
 void view_print_process_command(View *view, const Process *process, const char *command,
                                 const char *options, const char *purpose);
 

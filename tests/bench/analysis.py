@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import programs
-from measure import (INDEX, RECORDING, Bench, Failure, Workload, duration, megabytes, print_head,
-                     print_row, recording_bytes, run, run_for_memory)
+from measure import (INDEX, RECORDING, Bench, Failure, Workload, duration, megabytes, output_of,
+                     print_head, print_row, recording_bytes, run, run_for_memory)
 
 # The recording goes in place of {}. `pack` is last because it changes what the others read.
 COMMANDS = [

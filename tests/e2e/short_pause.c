@@ -154,7 +154,9 @@ static Caught catch_snapshot_by(Juggler juggler, Arguments launcher) {
   assert_short(snapshot(juggler, "trial"));
   for (;;) {
     assert_ok(RUN("rm", "-rf", "caught"));
-    Caught caught = {.command = child_start(joined(launcher, ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid, "-o", "caught", "--json")))};
+    Caught caught = {.command =
+                         child_start(joined(launcher, ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid,
+                                                           "-o", "caught", "--json")))};
     const char *command = formatted("/proc/%d", child_pid(caught.command));
     for (; !has_state(command, "Z"); g_usleep(500))
       if (stop_tracer_if_reading(juggler, &caught)) return caught;
@@ -165,7 +167,8 @@ static Caught catch_snapshot_by(Juggler juggler, Arguments launcher) {
 static Caught catch_snapshot(Juggler juggler) { return catch_snapshot_by(juggler, ARGS("env")); }
 
 /* Commands that it launches take the file `meminfo` for the machine's. */
-#define ON_OTHER_MACHINE ARGS("unshare", "--mount", "sh", "-c", "mount --bind meminfo /proc/meminfo && exec \"$@\"", "sh")
+#define ON_OTHER_MACHINE                                                                           \
+  ARGS("unshare", "--mount", "sh", "-c", "mount --bind meminfo /proc/meminfo && exec \"$@\"", "sh")
 
 static void set_available_memory(int megabytes) {
   assert_ok(RUN("sh", "-c", formatted("echo MemAvailable: %d kB > meminfo", megabytes * 1024)));
@@ -176,7 +179,8 @@ Test(twin, is_not_made_without_room_for_a_whole_copy) {
   Juggler juggler = start(ARGS(JUGGLER("40")));
   assert_short(snapshot(juggler, "trial"));
   set_available_memory(45);
-  Outcome outcome = run_command(joined(ON_OTHER_MACHINE, ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid, "--json")));
+  Outcome outcome = run_command(
+      joined(ON_OTHER_MACHINE, ARGS(HEAPLEDGER_PATH, "snapshot", juggler.pid, "--json")));
   assert_long(parse_json(assert_ok(outcome).out), "no room");
   assert_ok(child_finish(juggler.child));
 }
@@ -227,6 +231,29 @@ Test(twin, ends_when_its_tracer_is_killed) {
   while (!has_state(caught.twin, "Z")) g_usleep(1000);
   child_send(juggler.child, "\n");
   child_await(juggler.child, "closed");
+}
+
+Test(twin, ends_with_its_process) {
+  Juggler juggler = start(ARGS(JUGGLER("40")));
+  Caught caught = catch_snapshot(juggler);
+  kill(child_pid(juggler.child), SIGTERM);
+  assert_status(child_finish(juggler.child), -SIGTERM);
+  kill(caught.tracer, SIGCONT);
+  child_finish(caught.command);
+  cr_assert_not(has_state(caught.twin, "t"));
+}
+
+Test(twin, is_reaped_by_a_process_that_stays_stopped) {
+  Juggler juggler = start(ARGS(JUGGLER("40")));
+  const char *process = formatted("/proc/%s", juggler.pid);
+  Caught caught = catch_snapshot(juggler);
+  kill(-child_pid(juggler.child), SIGSTOP);
+  while (!has_state(process, "T")) g_usleep(1000);
+  kill(caught.tracer, SIGCONT);
+  assert_ok(child_finish(caught.command));
+  while (!has_state(process, "T")) g_usleep(1000);
+  kill(-child_pid(juggler.child), SIGCONT);
+  assert_ok(child_finish(juggler.child));
 }
 
 Test(twin, that_is_killed_is_replaced_by_a_long_pause) {

@@ -184,7 +184,7 @@ static void expect_same_verdicts(const char *name) {
 
 Test(untraced, gets_the_verdicts_of_a_traced_process) {
   static const char *const names[] = {
-      "correct_program", "cycle",         "dead_frame", "dropped",    "freed_holder",  "global",
+      "correct_program", "cycle",         "dead_frame", "dropped",    "freed_holder",   "global",
       "indirect",        "masked_thread", "interior",   "plugin_tls", "protected_page", "own_mmap"};
   const char *linger = linger_library();
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -195,7 +195,8 @@ Test(untraced, gets_the_verdicts_of_a_traced_process) {
 
 /* The first holds a block from memory that it took with sbrk. */
 Test(untraced, loses_as_many_blocks_and_threads_as_a_traced_process) {
-  static const char *const names[] = {"leaks/unusual_holders", "leaks/ended_thread", "leaks/detached_thread"};
+  static const char *const names[] = {"leaks/unusual_holders", "leaks/ended_thread",
+                                      "leaks/detached_thread"};
   const char *linger = linger_library();
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
     snapshot_both_ways(linger, ARGS(program(names[i])));
@@ -207,7 +208,8 @@ Test(untraced, loses_as_many_blocks_and_threads_as_a_traced_process) {
 
 /* Nothing tells that the stack of one of them was the program's own. */
 Test(untraced, leaks_the_threads_that_it_never_joined) {
-  Server server = start(ARGS("env", formatted("LD_PRELOAD=%s", linger_library()), program("leaks/unjoined_threads")));
+  Server server = start(
+      ARGS("env", formatted("LD_PRELOAD=%s", linger_library()), program("leaks/unjoined_threads")));
   server.pid = formatted("%d", child_pid(server.child)); /* Its child is the first to linger. */
   snapshot(server, "now");
   assert_ok(child_finish(server.child));

@@ -12,9 +12,9 @@ typedef enum {
   SCAN_RECORD_OWN_REGION, /* start, bytes: anonymous memory of the recorder or the scanner */
   /* start, end, address of glibc's thread descriptor, StackUse, tid, 1 if its thread has exited */
   SCAN_RECORD_STACK,
-  SCAN_RECORD_PAGES,      /* address, $varints: a number of pages << 2 | PageState */
-  SCAN_RECORD_POINTERS,   /* address, $groups. In order of address. */
-  SCAN_RECORD_UNREAD,     /* start, bytes: memory that has contents, which could not be read */
+  SCAN_RECORD_PAGES,    /* address, $varints: a number of pages << 2 | PageState */
+  SCAN_RECORD_POINTERS, /* address, $groups. In order of address. */
+  SCAN_RECORD_UNREAD,   /* start, bytes: memory that has contents, which could not be read */
   /* tid, $name, ThreadView, lowest live stack address or 0, thread pointer or 0, $the pointers in
    * its registers, a u64 each, how often it has gone to sleep, where its dead frames start or 0 */
   SCAN_RECORD_THREAD,

@@ -46,7 +46,8 @@ static bool twin_would_lack(const Scanner *scan, uint64_t address) {
   return mapping && is_copied(mapping);
 }
 
-/* The twin must have the code and the stack of its errands. One that is seized and has not stopped cannot be let go until the tracer exits. */
+/* The twin must have the code and the stack of its errands. One that is seized and has not stopped
+ * cannot be let go until the tracer exits. */
 static TwinVerdict judge_thread(Scanner *scan, const Thread *thread) {
   if (thread->hold == HOLD_NONE || thread->hold == HOLD_GONE) return TWIN_USED;
   if (thread->hold != HOLD_STOPPED) return TWIN_NO_THREAD;

@@ -2,7 +2,8 @@
  *
  * What a twin does not have, or does not have as the process had it, is kept during the pause: the
  * states of pages, the contents of mappings that a fork shares, wipes or leaves out, and the roots
- * that are in no memory. So the scan is the one that a pause of its whole length would have made. */
+ * that are in no memory. So the scan is the one that a pause of its whole length would have made.
+ */
 #ifndef HEAPLEDGER_SCAN_TWIN_H
 #define HEAPLEDGER_SCAN_TWIN_H
 

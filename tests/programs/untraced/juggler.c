@@ -98,7 +98,8 @@ int main(int argc, char **argv) {
   pthread_t juggler = start(juggle, NULL);
   if (argc > 2) take_mode(argv[2], bytes);
   say("ready", getpid());
-  for (char line[16]; poll(&(struct pollfd){.events = POLLIN}, 1, -1) == 1 && read(0, line, 16) > 0;) {
+  for (char line[16];
+       poll(&(struct pollfd){.events = POLLIN}, 1, -1) == 1 && read(0, line, 16) > 0;) {
     close(g_pipe[1]);
     REQUIRE(poll(&(struct pollfd){.fd = g_pipe[0]}, 1, 0) == 1);
     say("closed", 0);
