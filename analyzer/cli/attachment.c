@@ -38,6 +38,7 @@ static void take_last_look(int pid, char **directory) {
   if (!*directory && !g_str_has_prefix(target->trace_path, "/proc/"))
     *directory = target_directory(target);
   keep_modules(target);
+  target->is_detaching = true;
   scan(target);
 }
 

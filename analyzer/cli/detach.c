@@ -1,5 +1,5 @@
-#include "cli/commands.h"
 #include "cli/attachment.h"
+#include "cli/commands.h"
 #include "cli/pids.h"
 
 static bool run(Request *request, GError **error) {

@@ -95,7 +95,7 @@ static void scan_in_tracer(const void *context, void *memory) {
   TwinMaker twins = twin_maker_new(target->pid);
   Appender appender = {.target = target};
   ScanRequest request = {.pid = target->pid,
-                         .trigger = SCAN_BY_COMMAND,
+                         .trigger = target->is_detaching ? SCAN_AT_DETACH : SCAN_BY_COMMAND,
                          .may_trace = ptrace_is_survivable(),
                          .head = target->head,
                          .earlier_events = target->cut,

@@ -14,6 +14,7 @@ typedef struct {
   int buffers_fd;
   uint64_t buffers_inode;
   BuffersHead *head; /* Shared with the process. */
+  bool is_detaching; /* A scan of it is its last. */
 
   /* In place of the buffers file, if the process has no recorder. */
   GBytes *identity;

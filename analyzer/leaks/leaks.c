@@ -167,7 +167,10 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   leaks->scanned++;
   if (scan->info->trigger == SCAN_AT_EXIT || ends_the_program(share->process, scan)) return true;
   leaks->at_snapshot++;
-  if (!leaks->options.at) leaks_doubt_later_blocks(leaks, share->process, verdicts);
+  bool is_last_word =
+      scan->info->trigger == SCAN_AT_DETACH && share->process->image->end.how == ENDING_DETACHED;
+  if (!leaks->options.at && !is_last_word)
+    leaks_doubt_later_blocks(leaks, share->process, verdicts);
   return true;
 }
 

@@ -81,7 +81,7 @@ static void add_graph(Builder *builder) {
 static const char *trigger_name(ScanTrigger trigger) {
   if (trigger == SCAN_AT_EXIT) return "exit";
   if (trigger == SCAN_AT_PYTHON_END) return "python";
-  return trigger == SCAN_BY_COMMAND ? "command" : "program";
+  return trigger == SCAN_BY_COMMAND || trigger == SCAN_AT_DETACH ? "command" : "program";
 }
 
 static void add_scan(Storage *storage, const Process *process, Scan scan, Point point) {

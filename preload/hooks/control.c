@@ -7,6 +7,7 @@
 #include "common/os/sys.h"
 #include "file/buffers.h"
 #include "hooks/install.h"
+#include "hooks/python.h"
 #include "host/bindings.h"
 #include "host/environment.h"
 #include "host/host.h"
@@ -65,7 +66,9 @@ static void release(bool frees) {
   this_image.detached = true;
   bindings_undo();
   environment_withdraw();
-  if (frees) recording_release();
+  if (!frees) return;
+  python_release();
+  recording_release();
 }
 
 static bool prepare(Control *control) {

@@ -8,6 +8,7 @@
 #include "lifecycle/python_end.h"
 #include "python/allocator.h"
 #include "python/arenas.h"
+#include "python/code.h"
 #include "python/guard.h"
 
 ALWAYS_INLINE Stream *enter(void) {
@@ -132,3 +133,13 @@ static void on_module(const Module *module) {
 }
 
 void python_install(void) { modules_watch(on_module); }
+
+/* Nothing says what becomes of its arenas and its code from here on. */
+void python_release(void) {
+  if (python.layout) {
+    if (!allocator_unwrap()) return;
+    code_unwatch();
+    arenas_forget_all();
+  }
+  interpreter_forget();
+}

@@ -72,6 +72,27 @@ void allocator_wrap_again(void) {
   if (wrap_objects()) wrap_arenas();
 }
 
+/* Whoever has wrapped the hooks goes on calling them. */
+bool allocator_unwrap(void) {
+  ObjectAllocator outer[DOMAINS];
+  ArenaAllocator arenas;
+  python.call.get_arena_allocator(&arenas);
+  if (arenas.map != hooks->arenas.map) return false;
+  for (Domain domain = DOMAIN_MEMORY; python_real.objects.malloc && domain < DOMAINS; domain++) {
+    python.call.get_allocator((int)domain, &outer[domain]);
+    if (serving(&outer[domain], domain)->malloc != hooks->objects.malloc) return false;
+  }
+  for (Domain domain = DOMAIN_MEMORY; python_real.objects.malloc && domain < DOMAINS; domain++) {
+    *serving(&outer[domain], domain) = python_real.objects;
+    python.call.set_allocator((int)domain, &outer[domain]);
+  }
+  python.call.set_arena_allocator(&python_real.arenas);
+  void *context = NULL;
+  if (python.call.get_tracer && python.call.get_tracer(&context) == hooks->tracer)
+    python.call.set_tracer(NULL, NULL);
+  return true;
+}
+
 void allocator_trace_objects(void) {
   void *context = NULL;
   if (python.call.get_tracer && python.call.set_tracer && python_uses_pymalloc &&

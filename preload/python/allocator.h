@@ -26,6 +26,9 @@ void allocator_wrap(const PythonAllocators *hooks);
  * the hooks. This puts them back if it has. It is for calls that the interpreter makes. */
 void allocator_wrap_again(void);
 
+/* Takes the hooks out. Returns false, with nothing changed, if others have been put in front. */
+bool allocator_unwrap(void);
+
 /* Asks to be told of each new object, if the interpreter reuses its ints and nobody else has asked.
  * The caller has the GIL. */
 void allocator_trace_objects(void);

@@ -33,3 +33,8 @@ static bool mark(Span span, bool is_arena) {
 
 bool arenas_add(Span span) { return mark(span, true); }
 void arenas_remove(Span span) { mark(span, false); }
+
+void arenas_forget_all(void) {
+  for (size_t i = 0; i < ARENA_REGIONS; i++)
+    if (arena_regions[i]) sys(madvise, arena_regions[i], REGION_BYTES, MADV_DONTNEED);
+}

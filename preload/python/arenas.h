@@ -26,5 +26,6 @@ ALWAYS_INLINE bool arenas_hold(const void *block) {
 /* Returns false if there is no memory. */
 bool arenas_add(Span span);
 void arenas_remove(Span span);
+void arenas_forget_all(void);
 
 #endif

@@ -40,6 +40,11 @@ bool code_watch(void) {
   return true;
 }
 
+void code_unwatch(void) {
+  Destructor **destructor = (Destructor **)(python.code_type + PYTHON_TYPE_DESTRUCTOR);
+  if (*destructor == destroy_code) *destructor = real_destructor;
+}
+
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 static uint64_t read_word(void *unused, uint64_t address) {

@@ -19,6 +19,7 @@ extern HIDDEN CachedCode (*code_cache)[CODE_WAYS];
 
 /* Once for each interpreter. Returns false if there is no memory. */
 bool code_watch(void);
+void code_unwatch(void);
 /* The interpreter starts anew, and may have dropped code objects without destroying them. */
 void code_forget_all(void);
 

@@ -129,11 +129,15 @@ bool interpreter_recognize(const Module *module) {
   return understood;
 }
 
-void interpreter_note_loader_free(const void *block) {
-  if (block != known.handle) return;
+void interpreter_forget(void) {
   python.layout = NULL;
   interpreter_forget_modules();
   known.handle = NULL;
+  known.unseen_allocator = NULL;
+}
+
+void interpreter_note_loader_free(const void *block) {
+  if (block == known.handle) interpreter_forget();
 }
 
 static void put_gap(GapKind kind, const char *detail) {

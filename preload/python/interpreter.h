@@ -54,6 +54,7 @@ extern HIDDEN Interpreter python;
 
 /* For each module as it is defined. Returns whether it is a new interpreter that we can read. */
 bool interpreter_recognize(const Module *module);
+void interpreter_forget(void);
 /* The loader is freeing `block`. If that described the interpreter's module, forgets it. */
 void interpreter_note_loader_free(const void *block);
 

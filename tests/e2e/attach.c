@@ -20,9 +20,9 @@ static void launch(Arguments command) {
 
 static void launch_service(void) { launch(ARGS(program("attach/service"))); }
 
-static void step(const char *commands) {
+static long step(const char *commands) {
   child_send(child, formatted("%s\n", commands));
-  child_await(child, "done");
+  return child_await(child, "done");
 }
 
 static void attach(const char *recording) { assert_ok(HEAPLEDGER("attach", pid, "-o", recording)); }
@@ -193,6 +193,31 @@ static void check_allocator(const char *library) {
 Test(attach, jemalloc) { check_allocator("libjemalloc.so.2"); }
 Test(attach, tcmalloc) { check_allocator("libtcmalloc_minimal.so.4"); }
 Test(attach, mimalloc) { check_allocator("libmimalloc.so"); }
+
+Test(attach, gives_python_its_frames_and_then_its_allocator_back) {
+  require_command("/usr/bin/python3");
+  write_file("app.py", "import ctypes, os, sys\n"
+                       "def allocator():\n"
+                       "    words = (ctypes.c_long * 5)()\n"
+                       "    ctypes.pythonapi.PyMem_GetAllocator(2, words)\n"
+                       "    return words[1]\n"
+                       "def remember(kept):\n"
+                       "    for i in range(1000): kept.append(bytes(100))\n"
+                       "print('ready', os.getpid(), flush=True)\n"
+                       "kept = []\n"
+                       "for line in sys.stdin:\n"
+                       "    remember(kept)\n"
+                       "    print('done', allocator(), flush=True)\n");
+  launch(ARGS("/usr/bin/python3", "app.py"));
+  long own = step("");
+  record_step("first", "");
+  cr_assert_eq(step(""), own);
+  record_step("second", "");
+  finish();
+  cr_assert_geq(allocations("first", "remember"), 1000);
+  cr_assert_geq(allocations("second", "remember"), 1000);
+  assert_no_anomaly("second");
+}
 
 static long start_worker(void) {
   child_send(child, "f");

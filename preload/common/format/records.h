@@ -191,6 +191,7 @@ typedef enum {
   SCAN_BY_COMMAND,
   SCAN_FINAL_CHECK,   /* By __lsan_do_leak_check(): for leaks, it stands for the scan at exit. */
   SCAN_AT_PYTHON_END, /* A Python interpreter has just begun to shut down. */
+  SCAN_AT_DETACH,     /* What the process does while this is made is left unjudged. */
 } ScanTrigger;
 
 /* LEB128: seven bits a byte, low bits first. Returns the end of what it wrote. */
