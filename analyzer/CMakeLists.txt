@@ -47,6 +47,10 @@ target_compile_options(heapledger_analyzer PRIVATE -fno-tree-vectorize -fno-tree
 include(html/page.cmake)
 include(symbols/demangle.cmake)
 
+if(HEAPLEDGER_QUICK_BUILD)
+  target_compile_options(heapledger_analyzer PUBLIC -O0 -g0)
+endif()
+
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # With sanitizers, gcc gives false warnings about bounds.

@@ -1,6 +1,10 @@
 if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/common/arch/${CMAKE_SYSTEM_PROCESSOR})
   message(FATAL_ERROR "The recorder has no port to ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
+# clang has no __builtin_dwarf_cfa() that is right there.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
+  message(FATAL_ERROR "On aarch64 the recorder must be built with gcc")
+endif()
 include(lz4.cmake)
 
 # What the recorder and the command both use.
@@ -12,12 +16,13 @@ target_include_directories(heapledger_common PUBLIC . common/arch/${CMAKE_SYSTEM
                                                     ${LZ4_INCLUDE_DIRS})
 target_link_libraries(heapledger_common PUBLIC ${CMAKE_DL_LIBS})
 # This code runs between two of the program's instructions: see common/finish/finish.h.
-file(GLOB finisher_sources CONFIGURE_DEPENDS common/finish/*.c)
+file(GLOB finisher_sources CONFIGURE_DEPENDS common/finish/*.c
+     common/arch/${CMAKE_SYSTEM_PROCESSOR}/entries.c)
 set_source_files_properties(${finisher_sources} PROPERTIES COMPILE_OPTIONS
                             "-O2;-mgeneral-regs-only;-fno-builtin;-fno-stack-protector")
 
 # The same code as a flat image, which is lent to a process that has no recorder: common/pause/loan.h.
-add_executable(heapledger_loan ${finisher_sources} common/arch/${CMAKE_SYSTEM_PROCESSOR}/entries.c)
+add_executable(heapledger_loan ${finisher_sources})
 set(loan_script ${CMAKE_CURRENT_SOURCE_DIR}/common/finish/loan.ld)
 set(loan_image ${CMAKE_CURRENT_BINARY_DIR}/loan.bin)
 set_target_properties(heapledger_loan PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${loan_script})
@@ -47,7 +52,7 @@ function(add_recorder target verify_stacks)
   # Lazy binding would enter the loader from a hook, on whatever stack that has.
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,now
                       LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--gc-sections
-                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
+                      LINKER:-z,separate-code LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
   target_link_libraries(${target} PRIVATE heapledger_common recorder_lz4 pthread) # Not in libc before 2.34.
 endfunction()
 

@@ -34,7 +34,8 @@ function(apply_program_flags target directory)
   target_compile_options(${target} PRIVATE ${compiler_flags}
     "$<$<COMPILE_LANGUAGE:CXX>:-std=gnu++17;-fsized-deallocation>")
   target_compile_definitions(${target} PRIVATE BUILD_DIR="${directory}")
-  target_include_directories(${target} PRIVATE programs programs/arch/${CMAKE_SYSTEM_PROCESSOR})
+  target_include_directories(${target} PRIVATE programs programs/arch/${CMAKE_SYSTEM_PROCESSOR}
+                             ${PROJECT_SOURCE_DIR}/preload/common/arch/${CMAKE_SYSTEM_PROCESSOR})
   set(libraries ${ARGN})
   list(FILTER libraries INCLUDE REGEX "^-l")
   target_link_libraries(${target} PRIVATE ${libraries} ${CMAKE_DL_LIBS})

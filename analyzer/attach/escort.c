@@ -50,7 +50,7 @@ static bool let_breathe(Escort *escort, Company company, gint64 microseconds) {
   for (Thread *thread = pause->threads; thread < threads_end(pause); thread++) {
     if (!is_among(escort, thread, company) || thread->job_stopped) continue;
     if (thread->hindrance == HINDRANCE_TRANSFER) thread->hindrance = 0; /* To be tried again. */
-    if (thread->hold == HOLD_STOPPED) pause_let_run(thread);
+    if (thread->hold == HOLD_STOPPED) pause_let_run(pause, thread);
   }
   g_usleep((gulong)((double)microseconds * g_random_double_range(0.5, 1.5)));
   if (pause_again(pause) != PAUSE_DONE || !pause_is_intact(pause)) return false;

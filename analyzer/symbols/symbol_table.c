@@ -59,6 +59,12 @@ void symbol_table_aliases(const GArray *table, const Range *symbol, GPtrArray *n
     g_ptr_array_add(names, (char *)symbol_raw_name(alias));
 }
 
+/* A recording may be from either CPU, and they use different numbers. */
+static bool fills_slot(uint64_t type) {
+  return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_AARCH64_JUMP_SLOT ||
+         type == R_AARCH64_GLOB_DAT;
+}
+
 static void add_imports(GHashTable *imports, const ElfFile *file, const char *section_name) {
   Elf_Scn *section = elf_file_section(file, section_name);
   Elf_Scn *dynamic = elf_file_section(file, ".dynsym");
@@ -68,8 +74,7 @@ static void add_imports(GHashTable *imports, const ElfFile *file, const char *se
   GElf_Rela relocation;
   GElf_Sym symbol;
   for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
-    uint64_t type = GELF_R_TYPE(relocation.r_info);
-    if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+    if (fills_slot(GELF_R_TYPE(relocation.r_info)) &&
         gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) &&
         symbol.st_name < names->d_size)
       g_hash_table_insert(imports, GSIZE_TO_POINTER(relocation.r_offset),

@@ -62,7 +62,7 @@ static int spawn(Spawn *const *function, SpawnKind kind, int *result, const char
 
 #define DEFINE_BOTH_VERSIONS(name, kind)                                                           \
   EXPORT_AS(versioned_##name, #name "@@" SPAWN_VERSION);                                           \
-  EXPORT_AS(versioned_old_##name, #name "@" SPAWN_OLD_VERSION);                                    \
+  IF_SPAWN_HAS_OLD_VERSION(EXPORT_AS(versioned_old_##name, #name "@" SPAWN_OLD_VERSION);)          \
   EXPORT DEFINE_SPAWN_HOOK(versioned_##name, real.name, kind)                                      \
   EXPORT DEFINE_SPAWN_HOOK(versioned_old_##name, real.old_##name, kind)
 

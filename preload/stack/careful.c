@@ -26,7 +26,7 @@ static StepProgram as_program(StepRule rule) {
   return (StepProgram){
       .load_count = 2,
       .loads = {{base, end - WORD}, {base, end - (int32_t)rule.bp_depth * WORD}},
-      .sp = {base, end + (int32_t)rule.gap * WORD},
+      .sp = {base, end + RULE_GAP(rule) * WORD},
       .bp = {.base = rule.bp_depth == BP_UNCHANGED ? BASE_BP : BASE_FIRST_LOAD + 1}};
 }
 

@@ -10,7 +10,6 @@
 enum {
   MAX_FRAME_BYTES = 1 << 20,
   MOST_SEARCHED_WORDS = 256,
-  GO_SMALLEST_STACK_BYTES = 2048, /* Each is aligned to that. */
 };
 
 static CallKind call_before(uintptr_t ip) {
@@ -142,20 +141,21 @@ static bool step_in_go(ReadablePages *readable, WalkPosition *at) {
          return_to_go(readable, at, at->bp + offsetof(FrameRecord, return_address), caller_bp);
 }
 
-/* A callback into Go may have moved the goroutine's stack since C saved BP, so only its low bits
- * still hold. Before Go 1.21 asmcgocall has no frame, and BP is its caller's. */
 static bool step_to_goroutine(ReadablePages *readable, WalkPosition *at, unsigned saved_at) {
   enum { STACK_TOP_OFFSET = WORD };
   uintptr_t saved = at->sp + (uintptr_t)saved_at * WORD;
   uintptr_t goroutine = 0;
   uintptr_t depth = 0;
   uintptr_t top = 0;
-  if (!read_go_word(readable, saved, &goroutine) || !read_go_word(readable, saved - WORD, &depth) ||
+  if (!read_go_word(readable, saved, &goroutine) ||
+      !read_go_word(readable, saved + (intptr_t)GO_DEPTH_WORD * WORD, &depth) ||
       !read_go_word(readable, goroutine + STACK_TOP_OFFSET, &top))
     return false;
-  at->sp = top - depth;
-  at->bp = at->sp + (at->bp - at->sp) % GO_SMALLEST_STACK_BYTES;
-  return at->bp == at->sp ? step_in_go(readable, at) : return_to_go(readable, at, at->sp, at->bp);
+  uintptr_t sp = top - depth;
+  at->bp = cpu_go_frame_pointer(sp, at->bp);
+  if (at->bp > sp) return return_to_go(readable, at, sp, at->bp);
+  at->sp = at->bp;
+  return step_in_go(readable, at);
 }
 
 bool frame_pointer_step(ReadablePages *readable, WalkPosition *at, StepRule rule) {

@@ -53,7 +53,7 @@ static StepRule simplest_rule(const StepProgram *program, Term next_ip) {
   return (StepRule){.kind = program->sp.base == BASE_SP ? RULE_FROM_SP : RULE_FROM_BP,
                     .words = (uint32_t)words,
                     .bp_depth = (uint32_t)bp_depth,
-                    .gap = (uint32_t)gap};
+                    RULE_WITH_GAP((uint32_t)gap)};
 }
 
 StepRule learn_rule(uintptr_t ip, StepProgram *program) {

@@ -24,7 +24,7 @@ extern HIDDEN RuleTable *_Atomic rule_table;
 
 /* Each step of a walk waits for this, and the low bits of return addresses are well spread as is.
  */
-ALWAYS_INLINE uint64_t rule_hash(uintptr_t ip) { return ip; }
+ALWAYS_INLINE uint64_t rule_hash(uintptr_t ip) { return ip / INSTRUCTION_ALIGNMENT; }
 
 /* Returns a rule of kind RULE_UNKNOWN on a miss. */
 ALWAYS_INLINE StepRule rules_find(const RuleTable *table, uint64_t mask, uintptr_t ip) {

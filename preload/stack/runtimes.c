@@ -96,9 +96,10 @@ GoFunction runtimes_go_function_named(uintptr_t address, const char *name) {
 
 static StepRule go_rule(const char *function, uintptr_t ip) {
   if (strcmp(function, "runtime.goexit") == 0) return (StepRule){.kind = RULE_LAST};
-  unsigned goroutine =
-      strcmp(function, "runtime.asmcgocall") == 0 ? cpu_go_saved_goroutine((const uint8_t *)ip) : 0;
-  if (!goroutine) return frame_pointer_rule(RULE_GO_FRAME);
+  int goroutine = strcmp(function, "runtime.asmcgocall") == 0
+                      ? cpu_go_saved_goroutine((const uint8_t *)ip)
+                      : -1;
+  if (goroutine < 0) return frame_pointer_rule(RULE_GO_FRAME);
   return (StepRule){.kind = RULE_GO_SWITCH, .words = (uint16_t)goroutine};
 }
 

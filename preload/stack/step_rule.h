@@ -26,13 +26,14 @@ enum { BP_UNCHANGED = 1 };
 typedef union {
   struct {
     /* In a simple rule, the caller's BP is saved `bp_depth` words below the end of the return
-     * address, and its SP is `gap` words above. */
-    uint32_t words : RULE_WORDS_BITS, bp_depth : RULE_BP_BITS, gap : RULE_GAP_BITS;
-    uint32_t kind : 8;
+     * address, and its SP is RULE_GAP() words above. */
+    RULE_SHAPE;
+    uint8_t kind;
     uint32_t frame;
   };
   uint64_t bits;
 } StepRule;
+_Static_assert(sizeof(StepRule) == sizeof(uint64_t), "it is read and written in one step");
 
 static inline StepRule frame_pointer_rule(RuleKind kind) {
   return (StepRule){.kind = kind, .bp_depth = BP_UNCHANGED + 1};

@@ -62,7 +62,7 @@ ALWAYS_INLINE bool step_quickly(Walker *walker, WalkPosition *at, KeptWord **old
       return false;
     *at->next++ = (FreshWord){at->slot, at->value, at->bp, rule, at->note};
     at->slot = slot;
-    at->note = sp_note((uintptr_t)(slot + 1 + rule.gap));
+    at->note = sp_note((uintptr_t)(slot + 1 + RULE_GAP(rule)));
     at->value = *slot; // NOLINT(clang-analyzer-core.NullDereference): it is in readable pages.
     at->bp = choose(rule.bp_depth == BP_UNCHANGED, at->bp, *bp_slot);
   }

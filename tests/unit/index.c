@@ -31,12 +31,12 @@ static void write_random_trace(GRand *random, Truth levels) {
     uint64_t slot = g_rand_int_range(random, 0, SLOTS);
     memcpy(levels[event], levels[event - 1], sizeof levels[0]);
     if (slots[slot].size) {
-      trace_free(trace, (slot + 1) * PAGE);
+      trace_free(trace, (slot + 1) * SCAN_PAGE_BYTES);
       count(levels[event], slots[slot], -1);
       slots[slot].size = 0;
     } else {
       slots[slot] = (Made){thread, g_rand_int_range(random, 1, 1000)};
-      trace_allocate(trace, (slot + 1) * PAGE, slots[slot].size);
+      trace_allocate(trace, (slot + 1) * SCAN_PAGE_BYTES, slots[slot].size);
       count(levels[event], slots[slot], 1);
     }
   }

@@ -122,19 +122,22 @@ Test(replay, follows_a_long_chain_of_forks) {
 
 static void map(Trace *trace, uint64_t page, uint64_t pages, MapFlags flags) {
   trace_record(trace, RECORD_MAP,
-               FIELDS(NUMBER(page * PAGE), NUMBER(pages * PAGE), NUMBER(PROT_READ), NUMBER(flags)));
+               FIELDS(NUMBER(page * SCAN_PAGE_BYTES), NUMBER(pages * SCAN_PAGE_BYTES),
+                      NUMBER(PROT_READ), NUMBER(flags)));
 }
 
 Test(replay, mappings_are_split_and_replaced) {
   Trace *trace = trace_begin((TraceHeader){.pid = PID});
   map(trace, 10, 10, 0);
   map(trace, 100, 50, MAPPED_BY_ALLOCATOR);
-  trace_record(trace, RECORD_UNMAP, FIELDS(NUMBER(12 * PAGE), NUMBER(2 * PAGE)));
+  trace_record(trace, RECORD_UNMAP,
+               FIELDS(NUMBER(12 * SCAN_PAGE_BYTES), NUMBER(2 * SCAN_PAGE_BYTES)));
   map(trace, 19, 2, 0);
   trace_end(trace);
   Totals totals = totals_with((FilterOptions){.heap = "mmap"});
-  cr_expect(totals.live.bytes == 9 * PAGE && totals.live.blocks == 3);
-  cr_expect(totals.allocated.bytes == 12 * PAGE && totals.peak.amount.bytes == 10 * PAGE);
+  cr_expect(totals.live.bytes == 9 * SCAN_PAGE_BYTES && totals.live.blocks == 3);
+  cr_expect(totals.allocated.bytes == 12 * SCAN_PAGE_BYTES &&
+            totals.peak.amount.bytes == 10 * SCAN_PAGE_BYTES);
   cr_expect_eq(totals_with((FilterOptions){0}).allocated.blocks, 0);
 }
 

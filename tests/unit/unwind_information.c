@@ -16,9 +16,9 @@ enum { FUNCTION_START = 0x100 };
 // clang-format off
 static const uint8_t sound[] = {
     1, 0x1b, 0x03, 0x3b, 16, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 44, 0, 0, 0,
-    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8, 0x90, 1, 0, 0,
+    20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 0, 1, 0x78, 16, 1, 0x1b, 0x0c, REGISTER_SP, 8, 0x90, 1, 0, 0,
     24, 0, 0, 0, 28, 0, 0, 0, 0xcc, 0, 0, 0, 16, 0, 0, 0, 0,
-    0x41, 0x0e, 16, 0x86, 2, 0x44, 0x0f, 3, 0x76, 0x78, 0x06};
+    0x41, 0x0e, 16, 0x80 + REGISTER_BP, 2, 0x44, 0x0f, 3, 0x70 + REGISTER_BP, 0x78, 0x06};
 // clang-format on
 
 /* A copy that ends where readable memory does. */

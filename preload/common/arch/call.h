@@ -2,6 +2,8 @@
 #ifndef HEAPLEDGER_ARCH_CALL_H
 #define HEAPLEDGER_ARCH_CALL_H
 
+#include "arch.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,6 +12,9 @@ enum { CALL_ARGUMENTS = 6, NO_CALL = -1 };
 /* The kernel's own results for a call that it will restart. The middle one holds only if no signal
  * handler runs first, and the last goes on from what the kernel has remembered. */
 enum { RESTART_FIRST = 512, RESTART_WITHOUT_HANDLER = 514, RESTART_BY_BLOCK = 516 };
+
+/* The plainest way to poll that this CPU has. */
+enum { CALL_TO_POLL = CALL_POLL >= 0 ? CALL_POLL : __NR_ppoll };
 
 typedef struct {
   long number;

@@ -39,7 +39,7 @@ static const TransferKind TRANSFERS[] = {
 };
 
 static const WaitKind WAITS[] = {
-    {SYS_epoll_wait, 3, true},          {SYS_epoll_pwait, 3, true},
+    {CALL_EPOLL_WAIT, 3, true},         {SYS_epoll_pwait, 3, true},
     {NUMBER_OF_EPOLL_PWAIT2, 3, false}, {SYS_rt_sigtimedwait, 2, false},
     {SYS_semtimedop, 3, false},         {SYS_io_getevents, 4, false},
     {SYS_io_pgetevents, 4, false},      {SYS_io_uring_enter, 4, false},
@@ -75,7 +75,7 @@ bool call_has_timeout(const Call *call) {
 TimeLeft call_time_left(const CutCall *cut) {
   if (cut->result != -RESTART_WITHOUT_HANDLER) return (TimeLeft){0};
   switch (cut->call.number) {
-  case SYS_select: return (TimeLeft){cut->call.argument[4], NS_PER_US};
+  case CALL_SELECT: return (TimeLeft){cut->call.argument[4], NS_PER_US};
   case SYS_pselect6: return (TimeLeft){cut->call.argument[4], 1};
   case SYS_ppoll: return (TimeLeft){cut->call.argument[2], 1};
   default: return (TimeLeft){0};
@@ -139,10 +139,10 @@ bool call_is_wait(const CutCall *cut) {
   case SYS_read:
   case SYS_pread64: return slept; /* malloc reads the system's settings. */
   case SYS_clone:
-  case SYS_fork: return false;
-  case SYS_poll:
+  case CALL_FORK: return false;
+  case CALL_POLL:
   case SYS_ppoll:
-  case SYS_select:
+  case CALL_SELECT:
   case SYS_pselect6: return true;
   default: return slept || call_wait_kind(&cut->call) || call_transfer_kind(&cut->call);
   }

@@ -108,14 +108,23 @@ uint64_t channel_least_bytes(const Channel *channel, const Call *call) {
   }
 }
 
+static Attempt poll_until(struct pollfd *ready, uint64_t deadline) {
+  Call call = {CALL_TO_POLL, {(uint64_t)ready, 1}};
+  struct timespec left;
+  if (call.number != SYS_ppoll) {
+    call.argument[2] = (uint64_t)ms_until(deadline);
+  } else if (deadline != NO_DEADLINE) {
+    left = time_until(deadline);
+    call.argument[2] = (uint64_t)&left;
+  }
+  return cpu_attempt(&call);
+}
+
 long channel_await(const Channel *channel) {
   struct pollfd ready = {.fd = channel->fd, .events = channel->writes ? POLLOUT : POLLIN};
-  Call call = {SYS_poll, {(uint64_t)&ready, 1}};
   Attempt attempt;
-  do {
-    call.argument[2] = (uint64_t)ms_until(channel->deadline);
-    attempt = cpu_attempt(&call);
-  } while (attempt.paused && attempt.result == -EINTR);
+  do attempt = poll_until(&ready, channel->deadline);
+  while (attempt.paused && attempt.result == -EINTR);
   if (attempt.result == 0 || attempt.result == -EINTR) return attempt.result;
   return ready.revents ?: ready.events;
 }

@@ -18,6 +18,11 @@ static inline uint64_t ns_until(uint64_t deadline) {
   return deadline > now ? deadline - now : 0;
 }
 
+static inline struct timespec time_until(uint64_t deadline) {
+  uint64_t left = ns_until(deadline);
+  return (struct timespec){(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
+}
+
 /* As poll and epoll_wait take it: rounded up, and -1 for never. */
 static inline int ms_until(uint64_t deadline) {
   if (deadline == NO_DEADLINE) return -1;

@@ -9,12 +9,14 @@
 #define HEAPLEDGER_FINISH_FINISH_H
 
 #include "common/finish/call.h"
+#include "pause_cpu.h"
 
 #include <sys/syscall.h>
 
 /* What it may call besides the call that it finishes. A seccomp filter must not punish these. */
 #define FINISHING_CALLS                                                                            \
-  __NR_clock_gettime, __NR_fcntl, __NR_fstat, __NR_getsockopt, __NR_ioctl, __NR_poll, __NR_sendmsg
+  __NR_clock_gettime, __NR_fcntl, __NR_fstat, __NR_getsockopt, __NR_ioctl, CALL_TO_POLL,           \
+      __NR_sendmsg CPU_FINISHING_CALLS
 
 /* For a call whose fate is CALL_FINISH. Only the CPU's entry point calls it. */
 long finish_call(CutCall *cut);

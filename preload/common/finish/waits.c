@@ -41,8 +41,7 @@ static uint64_t find_deadline(Wait *wait, uint64_t waited_ns) {
 static Attempt wait_once(Wait *wait) {
   uint64_t *timeout = &wait->call.argument[wait->kind->timeout];
   if (wait->deadline == NO_DEADLINE) return cpu_attempt(&wait->call);
-  uint64_t left = ns_until(wait->deadline);
-  wait->left = (struct timespec){(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
+  wait->left = time_until(wait->deadline);
   wait->uring.timeout = &wait->left;
   if (wait->kind->in_ms)
     *timeout = (uint64_t)ms_until(wait->deadline);

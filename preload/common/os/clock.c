@@ -53,6 +53,7 @@ void clock_find_coarse(void) {
 }
 
 bool clock_cycles_agree(void) {
+  if (!*ARCH_CYCLES_CLOCKSOURCE) return false;
   char sources[128] = " ";
   int fd = sys_open(AT_FDCWD, "/sys/devices/system/clocksource/clocksource0/available_clocksource",
                     O_RDONLY);

@@ -8,6 +8,7 @@
 #include <sys/ptrace.h>
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, EAGER_LOOKS = 64, LOOKS_PER_CHECK = 64 };
+enum { START_PATIENCE_NS = 2 * NS_PER_SECOND };
 
 /* wait4 would not tell of the end of a main thread. */
 static bool is_gone(Pause *pause, const Thread *thread) {
@@ -37,7 +38,7 @@ static int signal_to_pass(const siginfo_t *stop) {
 
 /* A thread in a frozen cgroup can be stopped, but never gets as far as the call. */
 static long run_to_end_of_call(Pause *pause, Thread *thread) {
-  enum { ENTRY_AND_EXIT = 2, START_PATIENCE_NS = 2 * NS_PER_SECOND };
+  enum { ENTRY_AND_EXIT = 2 };
   siginfo_t stop = {.si_code = SYSTEM_CALL_STOP};
   long error = 0;
   for (int seen = 0; !error && seen < ENTRY_AND_EXIT; seen += stop.si_code == SYSTEM_CALL_STOP) {
@@ -45,6 +46,14 @@ static long run_to_end_of_call(Pause *pause, Thread *thread) {
     error = await_stop(pause, thread, &stop, seen ? UINT64_MAX : pause_now() + START_PATIENCE_NS);
   }
   return error;
+}
+
+ErrandStep errand_step(Pause *pause, Thread *thread) {
+  siginfo_t stop = {0};
+  sys(ptrace, PTRACE_SYSCALL, thread->tid, 0, 0);
+  if (await_stop(pause, thread, &stop, pause_now() + START_PATIENCE_NS) || is_event(&stop))
+    return ERRAND_ELSEWHERE;
+  return stop.si_code == SYSTEM_CALL_STOP ? ERRAND_AT_CALL : ERRAND_AT_SIGNAL;
 }
 
 void errand_block_signals(const Thread *thread, uint64_t signals) {
@@ -55,6 +64,7 @@ SavedThread *errand_prepare(Pause *pause, Thread *thread, uint64_t loan_bytes, l
   static SavedThread saved;
   *error = -ENOTSUP;
   if (!landmarks_find(pause, thread)) return NULL;
+  thread->was_moved = true;
   saved.tid = thread->tid;
   saved.system_call = pause->landmarks.system_call;
   saved.sigreturn = pause->landmarks.sigreturn;

@@ -34,6 +34,9 @@ SavedThread *errand_prepare(Pause *pause, Thread *thread, uint64_t loan_bytes, l
 void errand_block_signals(const Thread *thread, uint64_t signals);
 /* If the thread has stopped on its way, as for a signal, lets it go on. False once it is gone. */
 bool errand_keep_going(Pause *pause, Thread *thread);
+/* Lets it run to the start or the end of a system call, unless something else comes first. */
+typedef enum { ERRAND_AT_CALL, ERRAND_AT_SIGNAL, ERRAND_ELSEWHERE } ErrandStep;
+ErrandStep errand_step(Pause *pause, Thread *thread);
 /* Stops the thread, wherever it is. Then it can be restored. */
 bool errand_halt(Pause *pause, Thread *thread);
 bool errand_restore(const Thread *thread, const SavedThread *saved);

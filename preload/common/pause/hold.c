@@ -4,6 +4,7 @@
 #include "common/os/sys.h"
 #include "common/pause/landmarks.h"
 #include "common/pause/loan.h"
+#include "common/pause/rewind.h"
 #include "common/pause/sleep_time.h"
 #include "common/pause/threads.h"
 #include "pause_cpu.h"
@@ -150,7 +151,7 @@ static void finish(Pause *pause, Thread *thread, const Stop *stop) {
 
 static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
   thread->was_waiting = true;
-  thread->was_finishing = cpu_tell_attempt(thread->tid, stop);
+  thread->was_moved = thread->was_finishing = cpu_tell_attempt(thread->tid, stop);
   if (thread->was_finishing) return;
   thread->was_waiting = call_is_wait(&stop->cut);
   thread->time_left = call_time_left(&stop->cut);
@@ -159,7 +160,8 @@ static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
   bool was_asleep = slept_until_stopped(pause, thread, stop);
   if (!was_asleep || !thread->asleep_since) thread->asleep_since = pause_now();
   stop->cut.waited_ns = waited_ns(thread);
-  if (stop->cut.result == -EINTR) cpu_restart_call(thread->tid);
+  thread->was_moved = true;
+  if (stop->cut.result == -EINTR) cpu_restart_call(thread->tid, stop);
   if (call_fate(&stop->cut, was_asleep) == CALL_FINISH) finish(pause, thread, stop);
 }
 
@@ -172,7 +174,9 @@ static void note_stop(Pause *pause, Thread *thread, int signal) {
   thread->instruction = stop.instruction;
   thread->was_waiting = thread->was_finishing = false;
   /* What job control has interrupted stays so. */
-  if (!thread->job_stopped && stop.cut.call.number != NO_CALL) mend_call(pause, thread, &stop);
+  if (!thread->job_stopped && stop.cut.call.number != NO_CALL &&
+      cpu_confirm_call(thread->tid, &stop, &thread->call))
+    mend_call(pause, thread, &stop);
 }
 
 void hold_collect_stop(Pause *pause, Thread *thread) {
@@ -219,7 +223,7 @@ static void shorten_timeout(const Thread *thread) {
   cpu_set_argument(thread->tid, index, whole > waited ? whole - waited : 0);
 }
 
-void hold_release(Thread *thread, int how) {
+void hold_release(Pause *pause, Thread *thread, int how) {
   if (thread->shortens_timeout) shorten_timeout(thread);
   thread->shortens_timeout = false;
   if (thread->time_left.address) deduct_pause(thread);
@@ -227,7 +231,8 @@ void hold_release(Thread *thread, int how) {
   if (thread->waited_address)
     sys(ptrace, PTRACE_POKEDATA, thread->tid, thread->waited_address, waited_ns(thread));
   thread->waited_address = 0;
-  thread->asleep = false;
+  if (thread->was_moved) rewind_call(pause, thread);
+  thread->asleep = thread->was_moved = false;
   sys(ptrace, how, thread->tid, 0, 0);
   thread->hold = how == PTRACE_CONT ? HOLD_SEIZED : HOLD_NONE;
 }

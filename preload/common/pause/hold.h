@@ -23,6 +23,6 @@ void hold_collect_stop(Pause *pause, Thread *thread);
 bool hold_is_stopped(const Thread *thread);
 
 /* Lets a stopped thread run, with PTRACE_CONT or PTRACE_DETACH. */
-void hold_release(Thread *thread, int how);
+void hold_release(Pause *pause, Thread *thread, int how);
 
 #endif

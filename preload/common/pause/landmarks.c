@@ -12,9 +12,10 @@ typedef struct {
 
 /* In the order of the search. The loader is small, and most of it is resident already. None of
  * them is ever unloaded. */
-enum { IN_LOADER, IN_LIBC, IN_PROGRAM, PLACES };
+enum { IN_LOADER, IN_VDSO, IN_LIBC, IN_PROGRAM, PLACES };
 
 static int place_of(const char *path) {
+  if (*path == '[') return IN_VDSO;
   const char *name = path_base(path);
   if (after_prefix(name, "ld-")) return IN_LOADER;
   return after_prefix(name, "libc.so") || after_prefix(name, "libc-2.") ? IN_LIBC : IN_PROGRAM;
@@ -27,9 +28,10 @@ static void list_code(Pause *pause, const Thread *thread, Range code[PLACES]) {
     Range range = {.start = parse_number(&line, 16)};
     line++;
     range.end = parse_number(&line, 16);
-    const char *path = after_prefix(line, " r-xp") ? strchr(line, '/') : NULL;
+    const char *path =
+        after_prefix(line, " r-xp") ? strchr(line, '/') ?: strstr(line, "[vdso]") : NULL;
     if (path && !code[place_of(path)].end) code[place_of(path)] = range;
-    if (code[IN_LOADER].end && code[IN_LIBC].end) break;
+    if (code[IN_LOADER].end && code[IN_VDSO].end && code[IN_LIBC].end) break;
   }
   lines_close(&lines);
 }

@@ -94,7 +94,7 @@ PauseStatus pause_process(Pause *pause, const PauseRequest *request) {
   return pause_again(pause);
 }
 
-void pause_let_run(Thread *thread) { hold_release(thread, PTRACE_CONT); }
+void pause_let_run(Pause *pause, Thread *thread) { hold_release(pause, thread, PTRACE_CONT); }
 
 static bool loose_threads_sleep(Pause *pause, bool *any) {
   bool all = true;
@@ -148,7 +148,7 @@ void pause_release(Pause *pause) {
   collect_stops(pause);
   for (Thread *thread = pause->threads; thread < threads_end(pause); thread++) {
     if (thread->hold != HOLD_STOPPED) continue;
-    hold_release(thread, PTRACE_DETACH);
+    hold_release(pause, thread, PTRACE_DETACH);
     if (thread == pause->threads) let_main_take_signals(pause);
   }
   sys_set_blocked_signals(before);

@@ -28,7 +28,7 @@
 PauseStatus pause_process(Pause *pause, const PauseRequest *request);
 
 /* Lets one stopped thread run, as to leave a lock, until pause_again() stops whatever runs. */
-void pause_let_run(Thread *thread);
+void pause_let_run(Pause *pause, Thread *thread);
 PauseStatus pause_again(Pause *pause);
 
 /* Waits a little for the threads that are not stopped to fall asleep, and notes where they do.

@@ -58,6 +58,7 @@ typedef struct {
   TimeLeft time_left;      /* As of `stopped_at`. */
   uint64_t stopped_at;
   bool shortens_timeout; /* Its call is restarted with what is then left of it. */
+  bool was_moved;        /* We have set its registers: see rewind.h. */
   char name[THREAD_NAME_BYTES];
 } Thread;
 

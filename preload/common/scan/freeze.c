@@ -23,7 +23,7 @@ static bool find_busy(Scanner *scan, bool release) {
     if (!thread || thread_is_caller(&scan->pause, thread)) continue;
     if (release && (thread->job_stopped || thread->hold == HOLD_NONE)) continue;
     found = true;
-    if (release && thread->hold == HOLD_STOPPED) pause_let_run(thread);
+    if (release && thread->hold == HOLD_STOPPED) pause_let_run(&scan->pause, thread);
   }
   return found;
 }
@@ -34,7 +34,7 @@ static bool find_in_malloc(Scanner *scan, bool release) {
   for (Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++) {
     if ((release && thread->job_stopped) || !thread_is_in_malloc(scan, thread)) continue;
     found = true;
-    if (release) pause_let_run(thread);
+    if (release) pause_let_run(&scan->pause, thread);
   }
   return found;
 }

@@ -1,5 +1,7 @@
 /* A small JIT compiler with a perf map, whose path it prints first. The argument picks what it
  * does, and each block's size says which generated function asked for it. */
+#include "generated_cpu.h"
+
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -16,23 +18,10 @@
 #include <unistd.h>
 
 #define FRAME __attribute__((noinline, used))
-enum { PAGE = 4096, CODE_BYTES = 32 };
+enum { PAGE = 64 << 10 }; /* No kernel has larger ones. */
 
 typedef void Callee(size_t size);
 typedef void Generated(size_t size, Callee *callee, uintptr_t data);
-typedef unsigned char Code[CODE_BYTES];
-
-/* push %rbp; mov %rsp, %rbp; call *%rsi; pop %rbp; ret */
-static const Code WITH_FRAME = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd6, 0x5d, 0xc3};
-/* The same with mov %rdx, %rbp */
-static const Code WITH_DATA = {0x55, 0x48, 0x89, 0xd5, 0xff, 0xd6, 0x5d, 0xc3};
-/* push %rax; call *%rsi; pop %rax; ret */
-static const Code FRAMELESS = {0x50, 0xff, 0xd6, 0x58, 0xc3};
-/* With a frame, and then as an interpreter calls: lea 3(%rip), %rax; push %rax; jmp *%rdx */
-static const Code INTERPRETER = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x8d, 0x05, 0x03,
-                                 0x00, 0x00, 0x00, 0x50, 0xff, 0xe2, 0x5d, 0xc3};
-/* Unlike all of those: mov $N, %rax; ret */
-static const Code OTHER = {0x48, 0xb8, 1, 2, 3, 4, 5, 6, 7, 8, 0xc3};
 
 static char path[64];
 static void *volatile last;
@@ -51,8 +40,14 @@ static void *map_at(void *address, size_t bytes, int protection) {
               -1, 0);
 }
 
+static void *emit(void *to, const Code code) {
+  memcpy(to, code, CODE_BYTES);
+  __builtin___clear_cache(to, (char *)to + CODE_BYTES);
+  return to;
+}
+
 static void *generate_at(void *address, const Code code) {
-  return memcpy(map_at(address, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC), code, CODE_BYTES);
+  return emit(map_at(address, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC), code);
 }
 
 static void *generate(const Code code) { return generate_at(NULL, code); }
@@ -148,8 +143,7 @@ static void typed(void) {
 static void hostile(void) {
   enum { COUNT = 10000 };
   Code *codes = map_at(NULL, COUNT * sizeof *codes, PROT_READ | PROT_WRITE | PROT_EXEC);
-  for (int i = 0; i < COUNT; i++)
-    ((Generated *)memcpy(codes[i], WITH_FRAME, CODE_BYTES))(1, new_object, 0);
+  for (int i = 0; i < COUNT; i++) ((Generated *)emit(codes[i], WITH_FRAME))(1, new_object, 0);
   for (int i = 0; i < COUNT; i++) list_as("%lx %x0000 %s\n", codes, "everything");
   if (truncate(path, 1L << 40) != 0) exit(1);
   list(NULL, "joined to the hole");
@@ -174,7 +168,7 @@ static void late(void) {
   fflush(stdout);
   getchar();
   list(kept, "kept");
-  list(memcpy(replaced, OTHER, CODE_BYTES), "successor");
+  list(emit(replaced, OTHER), "successor");
 }
 
 static void forks(void) {
@@ -207,7 +201,7 @@ static int planted(void) {
 static void many(void) {
   enum { COUNT = 70000 };
   Code *codes = map_at(NULL, COUNT * sizeof *codes, PROT_READ | PROT_WRITE | PROT_EXEC);
-  for (int i = 0; i < COUNT; i++) memcpy(codes[i], WITH_FRAME, CODE_BYTES);
+  for (int i = 0; i < COUNT; i++) emit(codes[i], WITH_FRAME);
   run(list(codes[0], "early"), 100, 0);
   for (int i = 1; i < COUNT; i++) ((Generated *)codes[i])(1, new_object, 0);
   run(codes[0], 200, 0);

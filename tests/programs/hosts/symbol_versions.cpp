@@ -6,6 +6,7 @@
  * run: new
  * expect: live before_exit<main 111
  */
+#include "glibc_versions.h"
 #include "host.h"
 
 #include <fcntl.h>
@@ -15,9 +16,9 @@ extern "C" {
 decltype(posix_spawn) old_posix_spawn, old_posix_spawnp;
 void old_quick_exit(int status);
 }
-__asm__(".symver old_posix_spawn, posix_spawn@GLIBC_2.2.5");
-__asm__(".symver old_posix_spawnp, posix_spawnp@GLIBC_2.2.5");
-__asm__(".symver old_quick_exit, quick_exit@GLIBC_2.10");
+__asm__(".symver old_posix_spawn, posix_spawn@" SPAWN_OLD_VERSION);
+__asm__(".symver old_posix_spawnp, posix_spawnp@" SPAWN_OLD_VERSION);
+__asm__(".symver old_quick_exit, quick_exit@" QUICK_EXIT_OLD_VERSION);
 
 SITE(before_exit)
 
@@ -35,10 +36,11 @@ static void spawn_script(decltype(posix_spawn) *spawn, int expected_error) {
 
 int main(int argc, char **argv) {
   bool old = argc > 1 && strcmp(argv[1], "old") == 0;
+  int error = old && strcmp(SPAWN_OLD_VERSION, SPAWN_VERSION) != 0 ? 0 : ENOEXEC;
   int script = open("script", O_WRONLY | O_CREAT, 0700);
   CHECK(dprintf(script, "exit 7\n") > 0 && close(script) == 0);
-  spawn_script(old ? old_posix_spawn : posix_spawn, old ? 0 : ENOEXEC);
-  spawn_script(old ? old_posix_spawnp : posix_spawnp, old ? 0 : ENOEXEC);
+  spawn_script(old ? old_posix_spawn : posix_spawn, error);
+  spawn_script(old ? old_posix_spawnp : posix_spawnp, error);
   before_exit(111);
   thread_local Farewell farewell;
   (old ? old_quick_exit : quick_exit)(0);

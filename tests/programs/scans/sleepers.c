@@ -4,6 +4,7 @@
  * flags: -fexceptions
  */
 #include "pauses.h"
+#include "registers_cpu.h"
 
 #include <signal.h>
 #include <sys/epoll.h>
@@ -44,24 +45,8 @@ static void *until_all_is_received(void *unused) {
   return unused;
 }
 
-/* The kernel keeps every register but rax, rcx and r11, and the red zone. */
 static void *until_all_is_written(void *unused) {
-  long result = SYS_write;
-  long fd = crowded[1];
-  const char *bytes = sent;
-  size_t count = sizeof sent;
-  register long r8 __asm__("r8") = 8;
-  register long r9 __asm__("r9") = 9;
-  register long r10 __asm__("r10") = 10;
-  register double xmm0 __asm__("xmm0") = 0.5;
-  long red_zone;
-  __asm__ volatile("movq $7, -128(%%rsp)\n syscall\n mov -128(%%rsp), %%rcx"
-                   : "+a"(result), "+D"(fd), "+S"(bytes), "+d"(count), "+r"(r8), "+r"(r9),
-                     "+r"(r10), "+x"(xmm0), "=&c"(red_zone)
-                   :
-                   : "r11", "memory");
-  REQUIRE(r8 == 8 && r9 == 9 && r10 == 10 && xmm0 == 0.5 && red_zone == 7);
-  REQUIRE(result == sizeof sent && fd == crowded[1] && bytes == sent && count == sizeof sent);
+  REQUIRE(write_keeping_registers(crowded[1], sent, sizeof sent) == sizeof sent);
   return unused;
 }
 

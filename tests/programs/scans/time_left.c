@@ -1,6 +1,7 @@
 /* Threads wait in the calls that the kernel restarts with the time that they had left, while the
  * program spends nearly all its time in snapshots. Each call then says what it has left, which must
  * not be less than the clock allows, nor include most of the pauses. */
+#include "arch.h"
 #include "pauses.h"
 
 #include <sys/syscall.h>
@@ -28,13 +29,14 @@ static void *wait_in(void *argument) {
   REQUIRE(1 == (call == SYS_ppoll ? syscall(call, &one, 1, left, NULL, 0)
                                   : syscall(call, ends[0] + 1, &set, NULL, NULL, left, NULL)));
   double counted =
-      WAIT_SECONDS - (double)left[0] - (double)left[1] / (call == SYS_select ? 1e6 : 1e9);
+      WAIT_SECONDS - (double)left[0] - (double)left[1] / (call == CALL_SELECT ? 1e6 : 1e9);
   REQUIRE(counted <= now() - began + 0.001 && counted >= least_paused);
   return NULL;
 }
 
 int main(void) {
-  static const long calls[] = {SYS_select, SYS_pselect6, SYS_ppoll};
+  static const long calls[] = {CALL_SELECT < 0 ? SYS_pselect6 : CALL_SELECT, SYS_pselect6,
+                               SYS_ppoll};
   static char ballast[BALLAST_BYTES];
   pthread_t threads[COUNT_OF(calls)];
   for (size_t i = 0; i < sizeof ballast; i += 64) ((volatile char *)ballast)[i] = 1;

@@ -4,6 +4,8 @@
  * flags: -fomit-frame-pointer
  */
 #include "host.h"
+#include "registers_cpu.h"
+
 #include <alloca.h>
 
 enum { ALLOCATIONS = 100000, MAX_DEPTH = 12 };
@@ -37,7 +39,7 @@ FRAME static void large(int depth) {
 
 /* Saves its caller's frame pointer, and uses the register for something else. */
 FRAME static void clobbering(int depth) {
-  __asm__ volatile("xor %%ebp, %%ebp" : : : "rbp");
+  CLOBBER_FRAME_POINTER();
   go_on(depth);
 }
 

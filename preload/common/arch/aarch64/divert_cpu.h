@@ -50,7 +50,7 @@ static inline void cpu_gates_keep_wide_registers(void) {
 // clang-format off
 #define CPU_DEFINE_GATES(gates, handler, personality)                                              \
   __attribute__((used)) void enter_gate(GateCall *call, size_t number, const uintptr_t *record) {  \
-    handler(call, number, arch_caller(record, record + 2));                                        \
+    handler(call, number, (Caller){arch_unsigned(record[1]), record + 2, record[0]});              \
   }                                                                                                \
   GATE_FUNCTIONS(gates, personality,                                                               \
           "hint #34\n mov x17, #number\n b 1f\n", /* bti c */                                      \

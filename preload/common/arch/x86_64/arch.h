@@ -8,8 +8,9 @@
 #include <linux/audit.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
-enum { ARCH_ELF_MACHINE = EM_X86_64, CACHE_LINE_BYTES = 64 };
+enum { ARCH_ELF_MACHINE = EM_X86_64, CACHE_LINE_BYTES = 64, INSTRUCTION_ALIGNMENT = 1 };
 enum { RED_ZONE_BYTES = 128 }; /* A leaf function keeps data this far below the stack pointer. */
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64 /* As seccomp names the ABI. */
@@ -45,7 +46,7 @@ static inline uint64_t arch_cycles(void) {
   return ((uint64_t)high << 32 | low) >> 4;
 }
 
-/* The name under which the kernel lists that counter while it agrees across all CPUs. */
+/* The name under which the kernel lists that counter while it agrees across all CPUs; or "". */
 #define ARCH_CYCLES_CLOCKSOURCE "tsc"
 #define ARCH_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
 
@@ -61,6 +62,10 @@ static inline bool arch_old_glibc_has_threads(void) {
   __asm__ volatile("mov %%fs:0x18, %0" : "=r"(multiple_threads));
   return multiple_threads;
 }
+
+/* System calls that some CPUs have only in a newer form. */
+enum { CALL_EPOLL_WAIT = __NR_epoll_wait, CALL_SELECT = __NR_select, CALL_POLL = __NR_poll };
+enum { CALL_FORK = __NR_fork };
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {
   register long r10 __asm__("r10") = d;

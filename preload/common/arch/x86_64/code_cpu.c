@@ -22,7 +22,7 @@ CallKind cpu_call_before(const uint8_t *end) {
 }
 
 /* It goes on with `mov N(%rsp), %rdi; mov 8(%rdi), %rsi`, in a library after finding its TLS. */
-unsigned cpu_go_saved_goroutine(const uint8_t *code) {
+int cpu_go_saved_goroutine(const uint8_t *code) {
   enum { MOST_BYTES_BEFORE = 16 };
   static const uint8_t load_goroutine[] = {0x48, 0x8b, 0x7c, 0x24};
   static const uint8_t load_stack_top[] = {0x48, 0x8b, 0x77, 0x08};
@@ -30,9 +30,9 @@ unsigned cpu_go_saved_goroutine(const uint8_t *code) {
     const uint8_t *offset = at + sizeof load_goroutine;
     if (memcmp(at, load_goroutine, sizeof load_goroutine) == 0 &&
         memcmp(offset + 1, load_stack_top, sizeof load_stack_top) == 0)
-      return *offset / sizeof(uintptr_t);
+      return *offset / (int)sizeof(uintptr_t);
   }
-  return 0;
+  return -1;
 }
 
 /* Go's stacks are aligned to a word only. The hook never returns. */

@@ -1,32 +1,18 @@
-/* What the recorder reads in, and writes into, x86-64 code that has no unwind information. */
+/* x86-64 code that has no unwind information. */
 #ifndef HEAPLEDGER_ARCH_CODE_CPU_H
 #define HEAPLEDGER_ARCH_CODE_CPU_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "common/arch/code.h"
 
-/* What a frame pointer points to. The caller's SP is just past it. */
-typedef struct {
-  uintptr_t caller_bp, return_address;
-} FrameRecord;
-
-typedef enum { CALL_NONE, CALL_DIRECT, CALL_INDIRECT } CallKind;
 enum { LONGEST_CALL_BYTES = 7 };
+enum { GO_DEPTH_WORD = -1 };
 
-/* The kind of call that could end at `end`. It reads the LONGEST_CALL_BYTES before. */
-CallKind cpu_call_before(const uint8_t *end);
-
-/* Where Go's runtime.asmcgocall keeps the goroutine during the call that returns to `code`, in
- * words above SP; or 0 if that call did not leave the goroutine's stack. The word below has how
- * deep that stack was. */
-unsigned cpu_go_saved_goroutine(const uint8_t *code);
-
-enum { GO_EXIT_PATCH_BYTES = 16 };
-typedef void GoExitHook(int status, uintptr_t return_address, uintptr_t bp);
-
-/* Fills `patch` with what makes the runtime.exit at `code` jump to `hook`, which starts on the
- * goroutine's small stack. Returns false if the code is not as expected. */
-bool cpu_go_exit_patch(const uint8_t *code, GoExitHook *hook, uint8_t patch[GO_EXIT_PATCH_BYTES]);
+/* The frame pointer that asmcgocall had on the goroutine's stack, with this SP. Before Go 1.21 it
+ * has no frame, and this is its caller's. A callback into Go may have moved that stack since C
+ * saved BP, so only its low bits still hold. */
+static inline uintptr_t cpu_go_frame_pointer(uintptr_t sp, uintptr_t stale_bp) {
+  enum { SMALLEST_STACK_BYTES = 2048 }; /* Each is aligned to that. */
+  return sp + (stale_bp - sp) % SMALLEST_STACK_BYTES;
+}
 
 #endif

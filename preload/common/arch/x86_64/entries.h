@@ -3,8 +3,7 @@
 #ifndef HEAPLEDGER_ARCH_ENTRIES_H
 #define HEAPLEDGER_ARCH_ENTRIES_H
 
-#include "arch.h"
-#include "common/arch/call.h"
+#include "pause_cpu.h"
 
 #include <assert.h>
 #include <signal.h>
@@ -36,19 +35,16 @@ static_assert(offsetof(WayBack, system_call) == 16 && offsetof(WayBack, register
 /* A landing is two entries. To restart a call, the kernel steps back over its two-byte instruction;
  * with RESTART_WITHOUT_HANDLER it does so only if no signal handler runs. So a thread that is put
  * at the second entry with that code arrives at the first, unless a handler has run. */
-enum { LANDING_BYTES = 2, SIGNATURE_WORDS = 2 };
+enum { LANDING_BYTES = 2 };
 enum { FINISHER_STACK_BYTES = 1024 }; /* More than it needs, with the frame and the red zone. */
 
 #pragma GCC visibility push(hidden)
-extern const uint64_t finisher_signature[SIGNATURE_WORDS];
 extern const char finisher_landing[], attempt_return[], attempt_landing[], loan_return[],
     visit_entry[];
 void return_from_handler(void);
 #pragma GCC visibility pop
 
-/* Where one of our own labels is in the paused process. */
-static inline uint64_t label_in(uint64_t finisher, const char *label) {
-  return finisher + ((uint64_t)label - (uint64_t)finisher_signature);
-}
+/* As cpu_enter_finisher(), but the finisher returns to these registers. */
+uint64_t cpu_enter_finisher_as(int tid, uint64_t finisher, const Stop *stop, CpuRegisters from);
 
 #endif

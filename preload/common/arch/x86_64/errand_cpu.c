@@ -1,6 +1,7 @@
 #include "errand_cpu.h"
 
 #include "common/arch/syscall.h"
+#include "common/arch/tracee.h"
 #include "entries.h"
 #include "scan_cpu.h"
 
@@ -8,7 +9,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 
 enum { USER_CODE_SEGMENT = 0x33, SHADOW_STACK_REGISTERS = 0x204, SYSCALL_BYTES = 2 };
 enum { FRAME_HAS_XSAVE = 1, FRAME_HAS_STACK_SEGMENT = 2 };
@@ -17,16 +17,9 @@ enum { FRAME_HAS_XSAVE = 1, FRAME_HAS_STACK_SEGMENT = 2 };
 enum { SOFTWARE_AT = 464, LEGACY_BYTES = 512, XSAVE_LEAST_BYTES = 576, XSAVE_ALIGNMENT = 64 };
 enum { XSAVE_LEAF = 0xd, FIRST_EXTENDED = 2, TILE_DATA = 18 };
 
-static bool read_set(int tid, int set, void *memory, size_t *bytes) {
-  struct iovec place = {memory, *bytes};
-  if (sys(ptrace, PTRACE_GETREGSET, tid, set, &place) != 0) return false;
-  *bytes = place.iov_len;
-  return true;
-}
-
 static bool has_shadow_stack(int tid) {
   uint64_t pointer = 0;
-  return read_set(tid, SHADOW_STACK_REGISTERS, &pointer, &(size_t){sizeof pointer});
+  return tracee_read_set(tid, SHADOW_STACK_REGISTERS, &pointer, sizeof pointer);
 }
 
 static int vector_set(const SavedThread *saved) {
@@ -34,9 +27,10 @@ static int vector_set(const SavedThread *saved) {
 }
 
 static bool read_vectors(SavedThread *saved) {
-  saved->vector_bytes = sizeof saved->vectors;
-  return read_set(saved->tid, NT_X86_XSTATE, saved->vectors, &saved->vector_bytes) ||
-         read_set(saved->tid, NT_PRFPREG, saved->vectors, &saved->vector_bytes);
+  saved->vector_bytes =
+      tracee_read_set(saved->tid, NT_X86_XSTATE, saved->vectors, sizeof saved->vectors)
+          ?: tracee_read_set(saved->tid, NT_PRFPREG, saved->vectors, sizeof saved->vectors);
+  return saved->vector_bytes;
 }
 
 static uint64_t vector_word(const SavedThread *saved, size_t at) {
@@ -100,14 +94,6 @@ static WayBack way_back_to(const SavedThread *saved, const CpuRegisters *registe
                    .loan_bytes = saved->loan_bytes};
 }
 
-/* Unlike a poke, this stops at a guard page. A peek first makes the main stack grow. */
-static bool write_stack(int tid, uint64_t address, const void *data, size_t bytes) {
-  uint64_t word;
-  sys(ptrace, PTRACE_PEEKDATA, tid, address, &word);
-  return sys(process_vm_writev, tid, &((struct iovec){(void *)data, bytes}), 1,
-             &((struct iovec){(void *)address, bytes}), 1, 0) == (long)bytes;
-}
-
 static bool write_way_back(SavedThread *saved) {
   static const uint32_t END_MARK = FP_XSTATE_MAGIC2;
   int tid = saved->tid;
@@ -120,11 +106,11 @@ static bool write_way_back(SavedThread *saved) {
   saved->way_back = vectors - sizeof back;
   uint64_t lowest = saved->way_back - FINISHER_STACK_BYTES;
   return cpu_stack_has_room(tid, &saved->registers, top - lowest) &&
-         write_stack(tid, lowest, &END_MARK, sizeof END_MARK) &&
-         write_stack(tid, vectors, saved->vectors, layout.xstate_size) &&
-         write_stack(tid, vectors + SOFTWARE_AT, &layout, sizeof layout) &&
-         write_stack(tid, vectors + layout.xstate_size, &END_MARK, sizeof END_MARK) &&
-         write_stack(tid, saved->way_back, &back, sizeof back);
+         tracee_write_stack(tid, lowest, &END_MARK, sizeof END_MARK) &&
+         tracee_write_stack(tid, vectors, saved->vectors, layout.xstate_size) &&
+         tracee_write_stack(tid, vectors + SOFTWARE_AT, &layout, sizeof layout) &&
+         tracee_write_stack(tid, vectors + layout.xstate_size, &END_MARK, sizeof END_MARK) &&
+         tracee_write_stack(tid, saved->way_back, &back, sizeof back);
 }
 
 long cpu_save(SavedThread *saved) {
@@ -139,8 +125,7 @@ static bool set_registers(const SavedThread *saved, const CpuRegisters *register
 }
 
 static bool restore_vectors(const SavedThread *saved) {
-  struct iovec place = {(void *)saved->vectors, saved->vector_bytes};
-  return sys(ptrace, PTRACE_SETREGSET, saved->tid, vector_set(saved), &place) == 0;
+  return tracee_write_set(saved->tid, vector_set(saved), saved->vectors, saved->vector_bytes);
 }
 
 /* The second time is for gVisor, where setting the other registers wipes the vectors. */
@@ -198,7 +183,7 @@ bool cpu_prepare_clone(const SavedThread *saved, uint64_t flags, Call *call) {
   way_out.blocked_signals = UINT64_MAX;
   uint64_t stack = saved->way_back - sizeof way_out;
   *call = (Call){SYS_clone, {flags, stack}};
-  return write_stack(saved->tid, stack, &way_out, sizeof way_out);
+  return tracee_write_stack(saved->tid, stack, &way_out, sizeof way_out);
 }
 
 bool cpu_read_registers(int tid, Registers *registers) {

@@ -51,8 +51,13 @@ static inline uintptr_t noted_sp(const uintptr_t *slot, SpNote note) {
   return (uintptr_t)(slot + 1);
 }
 
-/* How a StepRule divides 24 bits, and the most words between a slot and the caller's SP. */
-enum { RULE_WORDS_BITS = 16, RULE_BP_BITS = 7, RULE_GAP_BITS = 1, MOST_GAP_WORDS = 0 };
+/* The three bytes of a StepRule that describe a frame. Its gap is always 0. */
+#define RULE_SHAPE                                                                                 \
+  uint16_t words;                                                                                  \
+  uint8_t bp_depth
+#define RULE_GAP(rule) 0
+#define RULE_WITH_GAP(words)
+enum { RULE_WORDS_BITS = 16, RULE_BP_BITS = 8, MOST_GAP_WORDS = 0 };
 
 /* ---- Where a walk starts: at the caller of a function, which may be left by a tail call ---- */
 

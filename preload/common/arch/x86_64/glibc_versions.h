@@ -5,6 +5,7 @@
 /* The old ones hand a file with no "#!" to the shell, where the new ones fail. */
 #define SPAWN_OLD_VERSION "GLIBC_2.2.5"
 #define SPAWN_VERSION "GLIBC_2.15"
+#define IF_SPAWN_HAS_OLD_VERSION(...) __VA_ARGS__
 
 /* The old one runs the destructors of thread-local objects. */
 #define QUICK_EXIT_OLD_VERSION "GLIBC_2.10"
