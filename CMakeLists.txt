@@ -10,6 +10,7 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(HEAPLEDGER_SANITIZE "Build the analyzer with ASan and UBSan" OFF)
+option(HEAPLEDGER_QUICK_BUILD "Build the analyzer unoptimised and without debug information" OFF)
 option(HEAPLEDGER_WERROR "Make warnings errors, as CI does" OFF)
 
 include(GNUInstallDirs)

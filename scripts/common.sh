@@ -16,14 +16,24 @@ can_become_root() { ((EUID == 0)) || command -v sudo >/dev/null; }
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
+# Prints nothing on Ubuntu.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+}
+
+packages_of() {
+  awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+    "$root/scripts/packages.txt"
+}
+
 # Prints the packages of those groups that are not installed. One that is marked "?" counts only
 # if this release has it.
 missing_packages() {
   local installed name
   installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}, ${Provides}\n' |
     sed -n 's/^installed //p' | tr -s ', ' '\n')
-  awk -v groups=" $* " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
-    "$root/scripts/packages.txt" | while read -r name; do
+  packages_of "$@" | while read -r name; do
     if grep -qxF "${name%\?}" <<<"$installed"; then continue; fi
     if [[ $name != *\? || $(apt-cache madison "${name%\?}") ]]; then echo "${name%\?}"; fi
   done

@@ -21,6 +21,11 @@ target_compile_definitions(harness PUBLIC
 target_link_libraries(harness PUBLIC
   PkgConfig::HARNESS PkgConfig::LZ4 m $<TARGET_NAME_IF_EXISTS:heapledger_analyzer>)
 
+set(timeout 300)
+if(CMAKE_CROSSCOMPILING) # They will be emulated.
+  set(timeout 3000)
+endif()
+
 # tests/KIND/NAME.c becomes the target and the test KIND_NAME, with the label KIND. A line
 # " * sources: FILE..." in its first comment adds files of the project, such as the recorder's.
 foreach(kind unit e2e)
@@ -34,7 +39,7 @@ foreach(kind unit e2e)
     add_test(NAME ${kind}_${name} COMMAND ${kind}_${name} --jobs 1 --verbose)
     # Criterion passes a test whose process reports a leak on its way out.
     set_tests_properties(${kind}_${name} PROPERTIES
-      LABELS ${kind} TIMEOUT 300 FAIL_REGULAR_EXPRESSION "SUMMARY: [A-Za-z]+Sanitizer")
+      LABELS ${kind} TIMEOUT ${timeout} FAIL_REGULAR_EXPRESSION "SUMMARY: [A-Za-z]+Sanitizer")
   endforeach()
 endforeach()
 

@@ -5,7 +5,9 @@ set(cmake_directory ${CMAKE_INSTALL_LIBDIR}/cmake/heapledger)
 add_custom_command(OUTPUT heapledger.1
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh $<TARGET_FILE:heapledger> heapledger.1
   DEPENDS heapledger manual.sh)
-add_custom_target(manual ALL DEPENDS heapledger.1)
+if(NOT CMAKE_CROSSCOMPILING) # Otherwise run manual.sh where the command can run.
+  add_custom_target(manual ALL DEPENDS heapledger.1)
+endif()
 
 add_library(heapledger_api INTERFACE)
 target_include_directories(heapledger_api INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
