@@ -90,12 +90,29 @@ static size_t count_symbols(const GnuHash *table) {
   return (size_t)last + 1;
 }
 
+static size_t count_relocated(const struct link_map *module, int table_tag, int size_tag) {
+  const ElfW(Rela) *first = dynamic_table(module, table_tag);
+  size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
+  size_t symbols = 0;
+  for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++)
+    if (ELF64_R_SYM(first[i].r_info) >= symbols) symbols = ELF64_R_SYM(first[i].r_info) + 1;
+  return symbols;
+}
+
+/* Where a program exports nothing, GNU ld's table does not say how much it imports. */
+static size_t count_imports(const struct link_map *module) {
+  size_t called = count_relocated(module, DT_JMPREL, DT_PLTRELSZ);
+  size_t others = count_relocated(module, DT_RELA, DT_RELASZ);
+  return called > others ? called : others;
+}
+
 static DynamicSymbols list(const struct link_map *module, bool only_imports) {
   const GnuHash *gnu = dynamic_table(module, DT_GNU_HASH);
   const uint32_t *old = dynamic_table(module, DT_HASH);
   ElfW(Sym) *first = (ElfW(Sym) *)dynamic_table(module, DT_SYMTAB);
   size_t count = old ? old[1] : 0;
   if (gnu) count = only_imports ? gnu->first_hashed : count_symbols(gnu);
+  if (gnu && gnu->first_hashed == 1 && count == 1) count = count_imports(module);
   const char *names = dynamic_table(module, DT_STRTAB);
   return first && names ? (DynamicSymbols){first, first + count, names} : (DynamicSymbols){0};
 }

@@ -1,6 +1,7 @@
-/* It imports and says what a Rust program does. Its allocator calls no other.
+/* It imports and says what a Rust program does. Its allocator calls no other. It exports
+ * nothing, so its hash table is empty.
  *
- * flags: -lgcc_s
+ * flags: -fno-pie -no-pie -lgcc_s
  */
 #include "host.h"
 
