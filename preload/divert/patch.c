@@ -3,7 +3,6 @@
 #include "common/os/sys.h"
 #include "divert/diverted.h"
 #include "divert/planner.h"
-#include "host/loader.h"
 
 #include <string.h>
 
@@ -22,6 +21,19 @@ typedef struct {
   Cell *cells;
   Plan *plan;
 } Patching;
+
+/* Of a program with gaps between its segments, the loader only tells one segment's. */
+static Span span_of(const Carrier *module) {
+  uintptr_t start = UINTPTR_MAX;
+  uintptr_t end = 0;
+  for (const ElfW(Phdr) *load = module->segments; load < module->segments + module->segment_count;
+       load++) {
+    if (load->p_type != PT_LOAD) continue;
+    if (load->p_vaddr < start) start = load->p_vaddr;
+    end = load->p_vaddr + load->p_memsz;
+  }
+  return end ? (Span){module->handle->l_addr + start, end - start} : (Span){0};
+}
 
 /* Below the module, since a program's break grows from its end. */
 static Cell *map_cells_near(Span module) {
@@ -154,9 +166,7 @@ static const char *plan_and_patch(const Patching *patching, const char *gates) {
 }
 
 bool patch_module(const Carrier *module, const char *gates, Text *why) {
-  Patching patching = {.module = module,
-                       .bias = module->handle->l_addr,
-                       .span = loader_module_at((uintptr_t)module->handle->l_ld).span};
+  Patching patching = {.module = module, .bias = module->handle->l_addr, .span = span_of(module)};
   patching.cells = map_cells_near(patching.span);
   patching.plan = sys_map(NULL, sizeof(Plan), MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   const char *refusal = plan_and_patch(&patching, gates);

@@ -1,9 +1,9 @@
 /* An allocator over an array, whose entry points start with what is hard to move. Its callers rely
  * on the registers that it leaves alone. A test can give an entry point's name to one of the
- * functions that cannot be diverted.
+ * functions that cannot be diverted. There are gaps between its segments.
  *
  * library: libearly.so
- * flags: -Wl,--no-as-needed -learly
+ * flags: -Wl,-z,max-page-size=65536 -Wl,--no-as-needed -learly
  * runpath: $ORIGIN
  */
 #ifdef LIBRARY
