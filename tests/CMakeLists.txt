@@ -54,3 +54,10 @@ set_tests_properties(e2e_allocators e2e_footprint e2e_hosts e2e_linkage e2e_priv
 add_library(golden_program OBJECT golden/golden.c)
 target_include_directories(golden_program PRIVATE programs)
 target_compile_definitions(golden_program PRIVATE BUILD_DIR="")
+
+# Likewise. e2e_python builds these for the interpreter under test.
+pkg_check_modules(PYTHON QUIET python3)
+if(PYTHON_FOUND)
+  add_library(python_extensions OBJECT EXCLUDE_FROM_ALL python/faulty.c python/witness.c)
+  target_include_directories(python_extensions SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
+endif()

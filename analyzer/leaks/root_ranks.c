@@ -2,6 +2,7 @@
 
 /* The nearest root is often not the owner: a frame that works on a cache points right into it. */
 enum {
+  RANK_PYTHON_GLOBAL, /* The interpreter's own globals have caches and stale lists of everything. */
   RANK_LASTING,
   RANK_CURSOR, /* It only points into the middle of one-way chains, whose heads hold more. */
   RANK_STACK,
@@ -57,6 +58,7 @@ static uint8_t *find_heads(const Retention *retention) {
 
 static uint8_t rank_of(const Retention *retention, const uint8_t *heads, Node root) {
   RootKind kind = retention_root(retention, root)->kind;
+  if (kind == ROOT_PYTHON_GLOBAL) return RANK_PYTHON_GLOBAL;
   if (kind == ROOT_STACK) return RANK_STACK;
   if (kind == ROOT_REGISTERS || kind == ROOT_STREAMS || kind == ROOT_IGNORED) return RANK_REGISTERS;
   FOR_EACH_EDGE(edge, &retention->graph, root)

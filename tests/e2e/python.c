@@ -1,0 +1,254 @@
+/* CPython's frames and objects. PYTHON names another interpreter than the system's. */
+#include "harness/harness.h"
+
+#define FILES SOURCE_DIR "/tests/python/"
+#define SCENE(name) python(), "-B", FILES "scenes.py", name
+
+enum { OBJECT_BYTES = 333 };
+
+static const char *python(void) {
+  const char *path = g_getenv("PYTHON") ?: "/usr/bin/python3";
+  require_command(path);
+  g_unsetenv("PYTHONMALLOC");
+  return path;
+}
+
+static const char *setting(const char *name) {
+  const char *code = formatted("import sysconfig as s; print(end=s.get_config_var('%s'))", name);
+  return assert_ok(RUN(python(), "-c", code)).out;
+}
+
+/* Against the headers of the interpreter under test. */
+static void build_extension(const char *name) {
+  const char *headers = setting("INCLUDEPY");
+  if (!count_files(formatted("%s/Python.h", headers))) cr_skip_test("python3-dev is not installed");
+  assert_ok(RUN("cc", "-g", "-O1", "-shared", "-fPIC", "-I", headers, formatted(FILES "%s.c", name),
+                "-o", formatted("%s.so", name)));
+  g_setenv("PYTHONPATH", scratch_directory(), true);
+}
+
+static json_t *objects_in(const char *recording) {
+  return json_at(REPORT("top", recording, "--by", "count", "--limit", "0", "--min-size", "333",
+                        "--max-size", "333"),
+                 "sites");
+}
+
+static int64_t objects(const char *pattern) {
+  return sum_matching(objects_in(RECORDING), pattern, "blocks");
+}
+
+static json_t *leaks(void) { return REPORT("leaks", RECORDING, "--limit", "0"); }
+
+static int64_t lost_blocks(json_t *report, const char *pattern) {
+  json_t *sites = json_at(report, "sites");
+  int64_t blocks = 0;
+  for (size_t i = 0; i < json_array_size(sites); i++) {
+    json_t *site = json_array_get(sites, i);
+    if (strcmp(string_at(site, "verdict"), "lost") == 0 && site_matches(site, pattern))
+      blocks += integer_at(site, "blocks");
+  }
+  return blocks;
+}
+
+/* A stale pointer may hold a few. */
+static void expect_nearly(int64_t found, int64_t wanted) {
+  cr_expect(found <= wanted && found >= wanted * 9 / 10, "%ld of %ld", found, wanted);
+}
+
+/* ---- Stacks ---------------------------------------------------------------------------------- */
+
+/* WITNESSED_TESTS adds modules of CPython's own tests to the work. */
+Test(python, every_stack_is_the_interpreters_own) {
+  build_extension("witness");
+  Arguments tests = (Arguments)g_strsplit(g_getenv("WITNESSED_TESTS") ?: "", " ", 0);
+  Arguments command = RECORD_ARGS("--no-scan", "--", python(), "-B", FILES "witnessed.py", "10");
+  write_file("witnessed", assert_ok(run_command(joined(command, tests))).out);
+  g_strfreev((char **)tests);
+  write_file("top.json", assert_ok(HEAPLEDGER("top", RECORDING, "--by", "count", "--limit", "0",
+                                              "--heap", "pymalloc", "--function", "^witnessed_",
+                                              "--json"))
+                             .out);
+  const char *counts = assert_ok(RUN(python(), FILES "compare.py", "witnessed", "top.json")).out;
+  cr_log_info("%s", counts);
+  cr_expect_geq(strtol(counts, NULL, 10), 10000);
+}
+
+Test(python, callers_are_those_that_run_the_code_now) {
+  assert_ok(RECORD("--no-scan", "--", SCENE("callers")));
+  json_t *sites = objects_in(RECORDING);
+  cr_expect_eq(sum_matching(sites, "keep<rows<drain<callers", "blocks"), 30);
+  cr_expect_eq(sum_matching(sites, "keep<in_thread", "blocks"), 40);
+  cr_expect_eq(sum_matching(sites, "keep<in_forked<callers", "blocks"), 50);
+  cr_expect_eq(sum_matching(sites, "keep<in_spawned", "blocks"), 60);
+}
+
+Test(python, a_deep_stack_is_cut) {
+  assert_ok(RECORD("--", SCENE("deep")));
+  cr_expect_eq(objects("keep<deep<deep"), 10);
+  cr_expect_str_eq(string_at(objects_in(RECORDING), "0.stack.1024.function"), "[stack cut]");
+}
+
+Test(python, exports_have_its_lines) {
+  assert_ok(RECORD("--", SCENE("plain")));
+  const char *folded =
+      assert_ok(HEAPLEDGER("export", RECORDING, "--format", "folded", "--at", "peak", "-o", "-")).out;
+  assert_contains(folded, "plain;keep");
+  assert_contains(
+      assert_ok(HEAPLEDGER("export", RECORDING, "--format", "massif", "-o", "-")).out, "keep (scenes.py:");
+}
+
+Test(python, its_other_allocators_have_its_frames) {
+  static const char *const choices[] = {"PYTHONMALLOC=malloc", "PYTHONMALLOC=debug",
+                                        "PYTHONMALLOC=malloc_debug", "PYTHONTRACEMALLOC=1"};
+  for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+    const char *recording = formatted("%zu", i);
+    assert_ok(RUN("env", choices[i], HEAPLEDGER_PATH, "record", "-o", recording, SCENE("plain")));
+    json_t *top = REPORT("top", recording, "--by", "count", "--min-size", "333", "--max-size", "365");
+    cr_expect_geq(sum_matching(json_at(top, "sites"), "keep<plain", "blocks"), 1000, "%s", choices[i]);
+    cr_expect_str_eq(warnings_of(top), "", "%s", choices[i]);
+    cr_expect_str_eq(string_at(REPORT("leaks", recording), "status"), "clear", "%s", choices[i]);
+  }
+}
+
+Test(python, no_python_records_only_native_frames) {
+  assert_ok(RECORD("--no-python", "--", SCENE("plain")));
+  assert_lacks(assert_ok(HEAPLEDGER("top", RECORDING, "--by", "count", "--limit", "0")).out, "scenes.py");
+  cr_expect_lt(sum_of(objects_in(RECORDING), "blocks"), 1000);
+}
+
+Test(python, an_unknown_version_is_left_alone_and_named) {
+  static const char *const versions[] = {"3.99.0", "3.8.10", "3.14.0a1", "4.0.0", "3.12.1"};
+  for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+    g_setenv("VERSION", formatted("%s (main)", versions[i]), true);
+    assert_ok(HEAPLEDGER("record", "-o", versions[i], program("python/future")));
+    json_t *summary = REPORT("summary", versions[i]);
+    assert_contains(warnings_of(summary), formatted("Python %s, which", versions[i]));
+    cr_expect(is_complete(summary));
+  }
+}
+
+/* ---- Objects --------------------------------------------------------------------------------- */
+
+Test(python, objects_lie_as_they_do_untraced) {
+  cr_expect_str_eq(assert_ok(RECORD("--", SCENE("layout"))).out, "336\n");
+  json_t *summary = REPORT("summary", RECORDING);
+  cr_expect_eq(integer_at(summary, "processes.0.unmatched_frees"), 0);
+  cr_expect_eq(integer_at(summary, "processes.0.overlaps"), 0);
+}
+
+Test(python, garbage_and_a_sleeping_daemon_are_no_leaks) {
+  assert_ok(RECORD("--", SCENE("healthy")));
+  json_t *report = leaks();
+  cr_expect_str_eq(string_at(report, "status"), "clear", "%s", string_at(report, "finding"));
+  cr_expect_geq(sum_matching(json_at(report, "sites"), "make_garbage", "bytes"), 1000 * OBJECT_BYTES);
+}
+
+Test(python, a_missing_decref_is_a_leak_also_of_a_container) {
+  build_extension("faulty");
+  assert_ok(RECORD("--", SCENE("leaky")));
+  json_t *report = leaks();
+  expect_nearly(lost_blocks(report, "lose_bytes<leaky"), 1000);
+  expect_nearly(lost_blocks(report, "lose_cycle<leaky"), 1000);
+  cr_expect_eq(lost_blocks(report, "make_garbage"), 0);
+
+  write_file("known", "leak:lose_cycle\nleak:faulty.so\n");
+  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--suppressions", "known"), "status"), "clear");
+  write_file("known", "leak:scenes.py\n");
+  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--suppressions", "known"), "status"), "clear");
+}
+
+Test(python, growth_names_a_cache_and_its_global) {
+  assert_ok(RECORD("--", SCENE("cache")));
+  json_t *growth = REPORT("growth", RECORDING);
+  cr_expect_str_eq(string_at(growth, "sites.0.origin.function"), "remember");
+  cr_expect_str_eq(string_at(growth, "sites.0.holders.0.path"), "__main__.replies");
+  cr_expect_eq(sum_matching(json_at(growth, "sites"), "scratch", "bytes"), 0);
+}
+
+static void expect_pinned_by_notes(json_t *report) {
+  enum { BATCH_BYTES = 100000 * 240 };
+  cr_expect_str_eq(string_at(report, "pinning.0.origin.function"), "note");
+  int64_t pinned = sum_matching(json_at(report, "pinning"), "note", "pinned_bytes");
+  cr_expect(pinned > BATCH_BYTES * 3 / 4 && pinned < BATCH_BYTES * 9 / 8, "%ld", pinned);
+  cr_expect_str_eq(string_at(report, "advice.0.kind"), "unmix");
+}
+
+Test(python, survivors_pin_arenas_with_a_scan_or_without) {
+  require_snapshots();
+  Child *child = child_start(RECORD_ARGS("--", SCENE("pin")));
+  snapshot_when_ready(child);
+  assert_ok(child_finish(child));
+  json_t *measured = REPORT("fragmentation", RECORDING, "--at", "snapshot:1");
+  expect_pinned_by_notes(measured);
+  cr_expect_lt(integer_at(measured, "unexplained_bytes"), 1 << 20);
+  const char *later = formatted("%ldms", integer_at(measured, "moment.time_ns") / 1000000 + 200);
+  json_t *estimated = REPORT("fragmentation", RECORDING, "--at", later);
+  cr_expect(json_is_false(json_at(estimated, "measured")));
+  expect_pinned_by_notes(estimated);
+}
+
+static int64_t blocks_in_category(const char *category, const char *rules) {
+  write_file("rules", rules);
+  return integer_at(REPORT("top", RECORDING, "--by", "count", "--min-size", "333", "--max-size", "333",
+                           "--category", category, "--rules", "rules"),
+                    "total_blocks");
+}
+
+Test(python, categories_are_packages_unless_a_rule_matches) {
+  assert_ok(RUN("mkdir", "shop"));
+  write_file("shop/orders.py", "def load(kept):\n  for _ in range(70): kept.append(bytes(300))\n");
+  g_setenv("PYTHONPATH", scratch_directory(), true);
+  assert_ok(RECORD("--", SCENE("packages")));
+  cr_expect_eq(blocks_in_category("shop", ""), 70);
+  cr_expect_eq(blocks_in_category("scenes.py", ""), 100);
+  cr_expect_eq(blocks_in_category("Mine", "Mine = function:^keep$\n"), 100);
+  cr_expect_eq(blocks_in_category("Mine", "Mine = file:shop/orders.py\n"), 70);
+  cr_expect_eq(blocks_in_category("Mine", "Mine = module:^shop$\n"), 70);
+}
+
+/* ---- Other beginnings ------------------------------------------------------------------------ */
+
+static void record_host(const char *times) {
+  const char *library = formatted("%s/libpython%s.so", setting("LIBDIR"), setting("LDVERSION"));
+  build_extension("faulty");
+  g_setenv("PYTHONHOME", setting("prefix"), true);
+  assert_ok(RECORD("--", program("python/host"), library,
+                   "import faulty\ndef lose():\n  for _ in range(500): faulty.lose_bytes()\nlose()", times));
+}
+
+Test(python, a_host_and_its_late_interpreter_are_both_judged) {
+  record_host("1");
+  json_t *report = leaks();
+  int64_t scripts = lost_blocks(report, "lose_bytes<lose<run_script<main");
+  int64_t hosts = lost_blocks(report, "lose_afterwards");
+  expect_nearly(scripts, 500);
+  expect_nearly(hosts, 5000);
+  cr_expect_eq(integer_at(report, "totals.lost.blocks"), scripts + hosts);
+}
+
+Test(python, an_interpreter_may_start_again) {
+  record_host("3");
+  cr_expect_eq(objects("lose_bytes<lose<run_script"), 1500);
+  cr_expect_str_eq(warnings_of(REPORT("summary", RECORDING)), "");
+}
+
+Test(python, attach_records_new_objects_each_time) {
+  require_snapshots();
+  Child *child = child_start(ARGS(SCENE("steps")));
+  const char *pid = formatted("%ld", child_await(child, "ready"));
+  for (int round = 0; round < 2; round++) {
+    const char *recording = formatted("%d", round);
+    assert_ok(HEAPLEDGER("attach", pid, "-o", recording));
+    child_send(child, "plain\nmake_garbage\n");
+    child_await(child, "done");
+    child_await(child, "done");
+    assert_ok(HEAPLEDGER("snapshot", pid));
+    assert_ok(HEAPLEDGER("detach", pid));
+    child_send(child, "plain\n");
+    child_await(child, "done");
+    cr_expect_eq(sum_matching(objects_in(recording), "keep<plain<steps", "blocks"), 1000);
+    cr_expect_eq(integer_at(REPORT("leaks", recording), "totals.lost.blocks"), 0);
+    REPORT("fragmentation", recording, "--at", "snapshot:1");
+  }
+  assert_ok(child_finish(child));
+}

@@ -1,0 +1,165 @@
+"""usage: scenes.py SCENE
+
+What tests/e2e/python.c records. A bytes(300) takes 333 bytes in every version.
+"""
+import gc
+import importlib
+import os
+import sys
+import time
+from typing import Any, Iterator
+
+kept: list[Any] = []
+replies: dict[int, bytes] = {}
+
+
+class Node:
+    def __init__(self) -> None:
+        self.parent = self
+        self.payload = bytes(300)
+
+
+def keep(count: int) -> None:
+    for _ in range(count):
+        kept.append(bytes(300))
+
+
+def wait() -> None:
+    print("ready", os.getpid(), flush=True)
+    sys.stdin.readline()
+
+
+def plain() -> None:
+    keep(1000)
+
+
+def rows() -> Iterator[None]:
+    while True:
+        keep(1)
+        yield
+
+
+def drain(source: Iterator[None]) -> None:
+    for _ in range(30):
+        next(source)
+
+
+def in_thread() -> None:
+    keep(40)
+
+
+def in_forked() -> None:
+    keep(50)
+
+
+def in_spawned() -> None:
+    keep(60)
+
+
+def callers() -> None:
+    import multiprocessing
+    import threading
+    source = rows()
+    next(source)
+    drain(source)
+    thread = threading.Thread(target=in_thread)
+    thread.start()
+    thread.join()
+    for child in (multiprocessing.get_context("fork").Process(target=in_forked),
+                  multiprocessing.get_context("spawn").Process(target=in_spawned)):
+        child.start()
+        child.join()
+
+
+def deep(depth: int = 3000) -> None:
+    sys.setrecursionlimit(4000)
+    if depth:
+        deep(depth - 1)
+    else:
+        keep(10)
+
+
+def make_garbage() -> None:
+    gc.disable()
+    for _ in range(1000):
+        Node()
+
+
+def healthy() -> None:
+    import threading
+    started = threading.Event()
+
+    def sleep_with(held: list[Node]) -> None:
+        started.set()
+        time.sleep(1000)
+
+    threading.Thread(target=lambda: sleep_with([Node() for _ in range(100)]), daemon=True).start()
+    started.wait()
+    make_garbage()
+
+
+def lose_cycle(faulty: Any) -> None:
+    faulty.lose_reference(Node())
+
+
+def leaky() -> None:
+    faulty = importlib.import_module("faulty")
+    make_garbage()
+    for _ in range(1000):
+        faulty.lose_bytes()
+        lose_cycle(faulty)
+
+
+def scratch(request: int) -> int:
+    return len([request * 1000 + i for i in range(5)])
+
+
+def remember(request: int) -> None:
+    replies[request] = bytes(300)
+
+
+def cache() -> None:
+    for request in range(20000):
+        remember(request)
+        scratch(request)
+        if request % 200 == 0:
+            time.sleep(0.012)
+
+
+def note() -> None:
+    kept.append(bytes(200))
+
+
+def pin() -> None:
+    batch = []
+    for number in range(100000):
+        batch.append(bytes(200))
+        if number % 500 == 0:
+            note()
+    del batch
+    wait()
+    keep(1)
+    time.sleep(0.3)
+
+
+def layout() -> None:
+    objects = [bytes(300) for _ in range(2000)]
+    print(sorted(abs(id(b) - id(a)) for a, b in zip(objects, objects[1:]))[1000])
+
+
+def packages() -> None:
+    importlib.import_module("shop.orders").load(kept)
+    keep(100)
+
+
+def steps() -> None:
+    keep(5000)
+    make_garbage()
+    print("ready", os.getpid(), flush=True)
+    for line in sys.stdin:
+        globals()[line.strip()]()
+        print("done", flush=True)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
