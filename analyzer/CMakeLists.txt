@@ -1,6 +1,6 @@
 # Sources are found by glob: a new file in any folder needs no line here.
 pkg_check_modules(ANALYZER REQUIRED IMPORTED_TARGET glib-2.0>=2.66 jansson libdw libelf
-  libprotobuf-c sqlite3 zlib libzstd)
+  libprotobuf-c sqlite3 zlib liblzma libzstd)
 # Only its libraries: its flags would narrow the features of libc for every file.
 pkg_check_modules(CURSES REQUIRED ncursesw)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/order.h"
+#include "types/types.h"
 
 #include <stdio.h>
 
@@ -63,6 +64,7 @@ static Analysis *empty_analysis(Recording *recording, Warnings *warnings,
   add_built_in_heap(analysis, HEAP_MMAP, "mmap");
   add_built_in_heap(analysis, HEAP_STACKS, "stacks");
   add_built_in_heap(analysis, HEAP_PYMALLOC, "pymalloc");
+  analysis->types = types_new(analysis->code->symbolizer);
   return analysis;
 }
 
@@ -83,6 +85,7 @@ static void add_processes(Analysis *analysis) {
     const Image *image = images->pdata[i];
     g_autofree char *directory = g_path_get_dirname(image->path);
     symbolizer_use_pack(analysis->code->symbolizer, directory);
+    types_use_pack(analysis->types, directory, analysis->warnings);
     g_ptr_array_add(analysis->processes, process_new(analysis->processes->len, image));
   }
   analysis->start_time = analysis_process(analysis, 1)->image->header.start_time;
@@ -157,6 +160,7 @@ void analysis_free(Analysis *analysis) {
   g_ptr_array_unref(analysis->labels);
   filter_free(analysis->filter);
   category_tree_free(analysis->categories);
+  types_free(analysis->types);
   code_free(analysis->code);
   g_clear_pointer(&analysis->classifier, classifier_free);
 

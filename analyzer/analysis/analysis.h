@@ -36,12 +36,14 @@ typedef struct {
 
 typedef struct Classifier Classifier;
 typedef struct Index Index;
+typedef struct Types Types;
 
 struct Analysis {
   Recording *recording;
   Warnings *warnings;  /* Reports add their own. */
   uint64_t start_time; /* Of the first process. Times that users see and type count from here. */
   Code *code;
+  Types *types;
   CategoryTree *categories;
   Filter *filter;
 

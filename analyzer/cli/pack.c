@@ -1,7 +1,8 @@
 #include "common/format/pack.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "index/index.h"
+#include "index/seek.h"
+#include "leaks/retention.h"
 
 /* A pack serves every trace in its directory, so a single trace stands for all of them. */
 static char *directory_of(const char *path) {
@@ -12,6 +13,27 @@ static void look_up_every_frame(Analysis *analysis) {
   index_update(analysis, NULL);
   for (FrameId frame = FRAME_FIRST_DEFINED; frame < analysis->code->frames->len; frame++)
     code_source(analysis->code, frame);
+}
+
+static void look_up_every_type(Analysis *analysis) {
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    for (unsigned number = 1; number <= process->image->scans->len; number++) {
+      Point point;
+      Scan scan = process_scan(process, number);
+      if (!index_scan_point(analysis, process, number, &point)) continue;
+      g_autoptr(Retention) retention = retention_new(index_seek(analysis, process, point), &scan,
+                        (RetentionOptions){.name_globals = true, .types = TYPES_OF_ALL});
+    }
+  }
+}
+
+static bool write_types(Analysis *analysis, const char *directory, GError **error) {
+  look_up_every_type(analysis);
+  g_autoptr(GBytes) pack = types_pack(analysis->types);
+  g_autofree char *path = g_build_filename(directory, TYPE_PACK_FILE_NAME, NULL);
+  return pack_save(pack, path, recording_owner(analysis->recording), true, error);
 }
 
 static void print_result(const char *path, size_t bytes, const PackTotals *totals) {
@@ -30,7 +52,7 @@ static bool write_pack(Analysis *analysis, GError **error) {
   g_autoptr(GBytes) pack = symbolizer_pack(analysis->code->symbolizer, &totals);
   g_autofree char *directory = directory_of(analysis->recording->paths[0]);
   g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
-  if (!pack_save(pack, path, recording_owner(analysis->recording), true, error)) return false;
+  if (!pack_save(pack, path, recording_owner(analysis->recording), true, error) || !write_types(analysis, directory, error)) return false;
   print_result(path, g_bytes_get_size(pack), &totals);
   return true;
 }

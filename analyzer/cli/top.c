@@ -1,6 +1,7 @@
 #include "top/top.h"
 
 #include "cli/commands.h"
+#include "leaks/top_types.h"
 #include "top/sizes.h"
 
 enum { DEFAULT_SITES = 10 };
@@ -16,7 +17,7 @@ static gboolean freed_by, show_sizes;
 
 static const GOptionEntry options[] = {
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What to rank by (default: peak, or live with --at)",
-     "peak|live|bytes|count|temporary"},
+     "peak|live|bytes|count|temporary|type"},
     {"lifetime", 0, 0, G_OPTION_ARG_FILENAME, &lifetime,
      "Only blocks with this lifetime, such as growth, leaks or AaBf", "RULE"},
     MARKER("moment-a", 'A', 0),
@@ -63,7 +64,21 @@ static bool parse_query(const Request *request, TopQuery *query, GError **error)
   return true;
 }
 
+static bool run_by_type(Request *request, GError **error) {
+  if (lifetime || freed_by || show_sizes)
+    return fail(error, "--by type looks at a scan, so it takes no --lifetime, --freed-by or --sizes");
+  g_auto(TopTypes) top = {.limit = request->limit};
+  if (!parse_lifetime(&(LifetimeQuery){0}, error) ||
+      !top_types_compute(&top, request->analysis, request->at_given ? &request->at : NULL, error))
+    return false;
+  if (request->json) view_json_begin(request->view);
+  (request->json ? top_types_write_json : top_types_print)(&top, request->view);
+  if (request->json) view_json_end(request->view);
+  return true;
+}
+
 static bool run(Request *request, GError **error) {
+  if (by && g_ascii_strcasecmp(by, "type") == 0) return run_by_type(request, error);
   g_auto(Top) top = {0};
   Sizes sizes = {0};
   View *view = request->view;

@@ -16,6 +16,8 @@ static void held_clear(void *held) { holders_clear(&((Held *)held)->holders); }
 typedef struct {
   Growth *growth;
   GHashTable *verdicts; /* By ScanInfo *. NULL for a scan that cannot be used. */
+  TypeEffort effort;
+  bool skipped; /* It met blocks whose fields were not looked for. */
 } Finder;
 
 static void free_verdicts(void *verdicts) {
@@ -28,7 +30,7 @@ static const Verdicts *verdicts_at(Finder *finder, const Process *process, Scan 
   if (!g_hash_table_contains(finder->verdicts, scan.info) &&
       index_scan_point(analysis, process, scan.number, &point))
     g_hash_table_insert(finder->verdicts, (void *)scan.info,
-                        verdicts_of(analysis, process, point, (VerdictOptions){true, NULL}));
+                        verdicts_of(analysis, process, point, (VerdictOptions){true, NULL, finder->effort}));
   return g_hash_table_lookup(finder->verdicts, scan.info);
 }
 
@@ -51,6 +53,7 @@ static Held look_at(Finder *finder, const Site *site, GHashTable *stacks, Scan s
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
     if (!g_hash_table_contains(stacks, GUINT_TO_POINTER(row->bin.stack))) continue;
     const Root *root = verdicts_root(verdicts, row);
+    finder->skipped |= row->skipped;
     held.bytes += row->amount.bytes;
     if (row->verdict <= VERDICT_INDIRECT) held.lost_bytes += row->amount.bytes;
     if (root && root->kind != ROOT_PYTHON_REMAINS)
@@ -86,16 +89,23 @@ static Held find_held(Finder *finder, const Site *site) {
   return (Held){0};
 }
 
-void growth_find_holders(Growth *growth) {
-  if (growth->held) return;
+/* False if that effort was too little. */
+static bool find_holders(Growth *growth, TypeEffort effort) {
   g_autoptr(GHashTable) verdicts = g_hash_table_new_full(NULL, NULL, NULL, free_verdicts);
-  Finder finder = {growth, verdicts};
+  Finder finder = {growth, verdicts, .effort = effort};
   growth->held = g_array_new(false, false, sizeof(Held));
   g_array_set_clear_func(growth->held, held_clear);
   for (const Site *site = growth->sites.sites; growth->held->len < growth->sites.count; site++) {
     Held held = whole_heap(site->heap) == HEAP_MALLOC ? find_held(&finder, site) : (Held){0};
     g_array_append_val(growth->held, held);
   }
+  return !finder.skipped;
+}
+
+void growth_find_holders(Growth *growth) {
+  if (growth->held || find_holders(growth, TYPES_OF_LARGEST)) return;
+  g_array_unref(growth->held);
+  find_holders(growth, TYPES_OF_ALL);
 }
 
 /* ---- Views ----------------------------------------------------------------------------------- */

@@ -13,7 +13,8 @@ static int compare_places(const Root *a, const Root *b) {
   int order = ORDER_OF(a->kind, b->kind) ?: ORDER_OF(a->address, b->address);
   if (!order) order = ORDER_OF(a->tid, b->tid);
   if (!order && a->name != b->name) order = g_strcmp0(a->name, b->name);
-  return order ?: ORDER_OF(a->offset, b->offset);
+  if (!order) order = ORDER_OF(a->offset, b->offset);
+  return order || a->path == b->path ? order : g_strcmp0(a->path, b->path);
 }
 
 /* Where the holding for `root` is, or belongs. */
@@ -53,12 +54,16 @@ static int largest_first(const void *left, const void *right) {
 static guint take_root(Holders *holders, guint first, GArray *ranked) {
   Holding whole = {holding_at(holders, first)->root, 0};
   whole.root.offset = 0;
-  guint end = first;
+  whole.root.path = NULL;
+  guint end = first, offsets = 0;
   for (; end < holders->holdings->len && same_root(&holding_at(holders, end)->root, &whole.root);
-       end++)
+       end++) {
     whole.bytes += holding_at(holders, end)->bytes;
+    offsets += end == first ||
+               holding_at(holders, end)->root.offset != holding_at(holders, end - 1)->root.offset;
+  }
   if (!first || whole.bytes > holders->main.bytes) holders->main = whole;
-  if (end - first > MOST_HOLDING_FIELDS)
+  if (offsets > MOST_HOLDING_FIELDS)
     g_array_append_val(ranked, whole);
   else
     g_array_append_vals(ranked, holding_at(holders, first), end - first);
@@ -75,7 +80,7 @@ void holders_rank(Holders *holders) {
 }
 
 bool holders_say_more(const Holders *holders) {
-  return holders->holdings && (holders->holdings->len > 1 || holding_at(holders, 0)->root.offset);
+  return holders->holdings && (holders->holdings->len > 1 || holding_at(holders, 0)->root.offset || holding_at(holders, 0)->root.path);
 }
 
 void holders_clear(Holders *holders) {

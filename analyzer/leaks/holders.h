@@ -6,7 +6,7 @@
 #include "view/view.h"
 
 typedef struct {
-  Root root; /* With its offset. */
+  Root root; /* With its offset and path. */
   uint64_t bytes;
 } Holding;
 

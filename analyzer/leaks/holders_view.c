@@ -33,7 +33,11 @@ void holders_print(const Holders *holders, View *view, const char *prefix) {
     print_split(holders, view);
     return;
   }
-  g_autofree char *path = first->offset ? root_path(view->analysis, first) : NULL;
+  if (first->kind != ROOT_GLOBAL && first->path) {
+    print_paragraph(STYLE_PLAIN, "    %sheld from %s%s", prefix, root, first->path);
+    return;
+  }
+  g_autofree char *path = holders_say_more(holders) ? root_path(view->analysis, first) : NULL;
   print_paragraph(STYLE_PLAIN, "    %sheld from %s%s%s", prefix, root, path ? ", at " : "",
                   path ?: "");
 }

@@ -6,6 +6,8 @@
 #include "leaks/known_pools.h"
 #include "leaks/leak_doubts.h"
 
+enum { MOST_CYCLES = 8 };
+
 /* An embedded interpreter's blocks are judged as it shuts down, and its host's later. */
 typedef enum { ALL_STACKS, PYTHONS_STACKS, HOSTS_STACKS } Part;
 
@@ -32,12 +34,30 @@ static gboolean same_key(const void *a, const void *b) {
          first->runtime == second->runtime && first->unseen == second->unseen;
 }
 
-static void row_free(void *row) {
-  holders_clear(&((LeakRow *)row)->holders);
+/* What differs between the parts of a row. Each may be NULL. */
+typedef struct {
+  const Root *root;
+  const char *type, *cycle;
+} Details;
+
+static void row_free(void *data) {
+  LeakRow *row = data;
+  holders_clear(&row->holders);
+  type_shares_clear(&row->types);
+  g_clear_pointer(&row->cycles, g_ptr_array_unref);
   g_free(row);
 }
 
-static void add_row(Share *share, const LeakRow *part, const Root *root) {
+static void add_details(LeakRow *row, Details details, Amount amount) {
+  if (details.root) holders_add(&row->holders, details.root, amount.bytes);
+  type_shares_add(&row->types, (TypeShare){details.type, amount});
+  if (!details.cycle) return;
+  if (!row->cycles) row->cycles = g_ptr_array_new();
+  if (row->cycles->len < MOST_CYCLES && !g_ptr_array_find(row->cycles, details.cycle, NULL))
+    g_ptr_array_add(row->cycles, (void *)details.cycle);
+}
+
+static void add_row(Share *share, const LeakRow *part, Details details) {
   LeakRow *row = g_hash_table_lookup(share->rows, part);
   if (row) {
     amount_add(&row->amount, part->amount);
@@ -48,10 +68,11 @@ static void add_row(Share *share, const LeakRow *part, const Root *root) {
     g_hash_table_add(share->rows, row);
     g_ptr_array_add(share->leaks->rows, row);
   }
-  if (root) holders_add(&row->holders, root, part->amount.bytes);
+  row->skipped |= part->skipped;
+  add_details(row, details, part->amount);
 }
 
-static void count(Share *share, const LeakRow *part, const Root *root, Suppression *rule) {
+static void count(Share *share, const LeakRow *part, Details details, Suppression *rule) {
   Leaks *leaks = share->leaks;
   if (rule) {
     amount_add(&rule->hidden, part->amount);
@@ -60,12 +81,12 @@ static void count(Share *share, const LeakRow *part, const Root *root, Suppressi
   }
   amount_add(&leaks->totals[part->verdict], part->amount);
   if (is_before_attach(share->process, part->bin.heap, part->bin.stack))
-    custody_add(&leaks->custody, part->verdict, root, part->amount);
+    custody_add(&leaks->custody, part->verdict, details.root, part->amount);
   if (part->runtime) amount_add(&leaks->runtime, part->amount);
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
   if (part->unseen || part->verdict == VERDICT_UNCHECKED)
     amount_add(&share->unjudged, part->amount);
-  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part, root);
+  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part, details);
 }
 
 /* ---- With a scan ----------------------------------------------------------------------------- */
@@ -96,11 +117,13 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
                     .verdict = row->verdict,
                     .runtime = row->runtime,
                     .unseen = row->verdict == VERDICT_POSSIBLE && row->root == NO_ROOT,
-                    .amount = row->amount};
+.skipped = row->skipped,
+.amount = row->amount};
     const Root *root = verdicts_root(verdicts, row);
     if (root && is_before_attach(share->process, row->bin.heap, row->bin.stack))
       part.root = number_root(root_numbers, root);
-    count(share, &part, root,
+    Details details = {root, verdicts_name(verdicts, row->type), verdicts_name(verdicts, row->cycle)};
+    count(share, &part, details,
           row->rule ? suppressions_all(leaks->suppressions)->pdata[row->rule - 1] : NULL);
     doubted |= row->doubted;
   }
@@ -119,7 +142,7 @@ static void count_unchecked(Share *share, Point point, bool was_scanned) {
     bool gets_verdicts = whole_heap(row->bin.heap) == HEAP_MALLOC || row->bin.heap == HEAP_STACKS;
     if ((was_scanned && gets_verdicts) || !row->counts.live.blocks) continue;
     LeakRow part = {.bin = row->bin, .verdict = VERDICT_UNCHECKED, .amount = row->counts.live};
-    count(share, &part, NULL,
+    count(share, &part, (Details){0},
           may_suppress ? suppressions_match(suppressions, row->bin.stack, VERDICT_UNCHECKED)
                        : NULL);
   }
@@ -152,7 +175,7 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   const Filter *filter = leaks->analysis->filter;
   g_autoptr(Verdicts) verdicts =
       verdicts_of(leaks->analysis, share->process, point,
-                  (VerdictOptions){!leaks->options.only_leaks, leaks->suppressions});
+                  (VerdictOptions){!leaks->options.only_leaks, leaks->suppressions, leaks->effort});
   if (!verdicts) return false;
   count_verdicts(share, verdicts);
   if (share->part == PYTHONS_STACKS) return true;
@@ -232,13 +255,14 @@ static void rank_sites(Leaks *leaks) {
 }
 
 static void prepare(void *self, const ProcessState *state, const Scan *scan) {
-  const LeakOptions *options = self;
+  const Leaks *leaks = self;
+  const LeakOptions *options = &leaks->options;
   if (scan_is_wanted(state->process, scan, options->at) &&
       filter_grain(state->analysis->filter) != GRAIN_BLOCK)
-    verdicts_prepare(state, !options->only_leaks);
+    verdicts_prepare(state, (VerdictOptions){!options->only_leaks, NULL, leaks->effort});
 }
 
-Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error) {
+static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffort effort, GError **error) {
   Suppressions *suppressions = suppressions_new(analysis, options->suppressions, error);
   if (!suppressions) return NULL;
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);
@@ -248,8 +272,8 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
                    .worst = processes->pdata[0],
                    .rows = g_ptr_array_new_with_free_func(row_free),
                    .suppressions = suppressions,
-                   .options = *options};
-  index_update(analysis, &(ScanVisitor){&leaks->options, prepare});
+                   .options = *options, .effort = effort};
+  index_update(analysis, &(ScanVisitor){leaks, prepare});
   g_autoptr(GArray) arrivals =
       index_arrivals(analysis, options->at ?: &(Moment){.kind = MOMENT_END}, error);
   if (!arrivals) return NULL;
@@ -260,6 +284,27 @@ Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error
   leaks->evidence.trouble_bytes = MAX(leaks_leaked(leaks).bytes, leaks->leaking > 0);
   rank_sites(leaks);
   return g_steal_pointer(&leaks);
+}
+
+static const LeakRow *row_of_part(const Leaks *leaks, const Site *site, size_t part) {
+  return leaks->rows->pdata[site->parts[part].row];
+}
+
+static bool shows_skipped_blocks(const Leaks *leaks) {
+  for (const SiteList *list = leaks->sites; list < leaks->sites + VERDICT_COUNT; list++)
+    for (const Site *site = list->sites; site < list->sites + list->count; site++)
+      for (size_t i = 0; i < site->part_count; i++)
+        if (row_of_part(leaks, site, i)->skipped) return true;
+  return false;
+}
+
+/* Suppressions, and stacks that read the same, can bring a smaller stack into the list. */
+Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error) {
+  TypeEffort effort = options->only_leaks ? TYPES_OF_NONE : type_effort_for(analysis, options->limit);
+  Leaks *leaks = find_with(analysis, options, effort, error);
+  if (!leaks || !shows_skipped_blocks(leaks)) return leaks;
+  leaks_free(leaks);
+  return find_with(analysis, options, TYPES_OF_ALL, error);
 }
 
 void leaks_free(Leaks *leaks) {
@@ -285,9 +330,33 @@ const LeakRow *leaks_site_facts(const Leaks *leaks, const Site *site) {
 Holders leaks_site_holders(const Leaks *leaks, const Site *site) {
   Holders holders = {0};
   for (size_t i = 0; i < site->part_count; i++)
-    holders_add_all(&holders, &((const LeakRow *)leaks->rows->pdata[site->parts[i].row])->holders);
+    holders_add_all(&holders, &row_of_part(leaks, site, i)->holders);
   holders_rank(&holders);
   return holders;
+}
+
+TypeShares leaks_site_types(const Leaks *leaks, const Site *site) {
+  TypeShares types = {0};
+  for (size_t i = 0; i < site->part_count; i++)
+    type_shares_add_all(&types, &row_of_part(leaks, site, i)->types);
+  return types;
+}
+
+static void add_links(GPtrArray *links, const char *cycle) {
+  g_auto(GStrv) more = g_strsplit(cycle, "\n", -1);
+  for (char **link = more; *link; link++)
+    if (!g_ptr_array_find_with_equal_func(links, *link, g_str_equal, NULL))
+      g_ptr_array_add(links, g_strdup(*link));
+}
+
+GStrv leaks_site_cycle(const Leaks *leaks, const Site *site) {
+  GPtrArray *links = g_ptr_array_new();
+  for (size_t i = 0; i < site->part_count; i++) {
+    const GPtrArray *cycles = row_of_part(leaks, site, i)->cycles;
+    for (guint j = 0; cycles && j < cycles->len; j++) add_links(links, cycles->pdata[j]);
+  }
+  g_ptr_array_add(links, NULL);
+  return (GStrv)g_ptr_array_free(links, links->len == 1);
 }
 
 void leaks_site_holdings(const Leaks *leaks, const Site *site, size_t limit, SiteList *held) {

@@ -6,6 +6,7 @@
 #include "leaks/holders.h"
 #include "leaks/retention.h"
 #include "leaks/suppressions.h"
+#include "leaks/type_shares.h"
 #include "status/status.h"
 
 typedef struct {
@@ -28,6 +29,9 @@ struct LeakRow {
   Amount amount;
 
   Holders holders;    /* Not ranked. */
+  TypeShares types;
+  GPtrArray *cycles; /* The different ones, as typing_note() has them. NULL if there is none. */
+  bool skipped; /* Some of their types were not looked for. */
   Amount held;        /* By lost blocks: all the indirect ones under them. */
   LeakRow *next_held; /* From a lost row, through the indirect rows that it holds. */
 };
@@ -57,6 +61,7 @@ typedef struct {
 
   /* Private. */
   uint64_t worst_bytes;
+  TypeEffort effort;
 } Leaks;
 
 /* Fails on a bad file of suppressions, or if no process reaches the moment. Ask it before other
@@ -80,6 +85,12 @@ const LeakRow *leaks_site_facts(const Leaks *leaks, const Site *site);
 
 /* Ranked. The caller clears them. */
 Holders leaks_site_holders(const Leaks *leaks, const Site *site);
+
+/* The caller clears them. */
+TypeShares leaks_site_types(const Leaks *leaks, const Site *site);
+
+/* The links of a lost site's cycles, each once. NULL if it has none. The caller frees them. */
+GStrv leaks_site_cycle(const Leaks *leaks, const Site *site);
 
 /* Ranks the sites of the blocks that a lost site holds into `held`, which starts as zeros. */
 void leaks_site_holdings(const Leaks *leaks, const Site *site, size_t limit, SiteList *held);

@@ -15,12 +15,26 @@ static void write_holdings(const Leaks *leaks, View *view, const Site *site, siz
   view_json_sites(view, "holds", &held);
 }
 
+static void write_cycle(const Leaks *leaks, JsonOut *out, const Site *site) {
+  g_auto(GStrv) links = leaks_site_cycle(leaks, site);
+  if (!links) {
+    json_out_string(out, "cycle", NULL);
+    return;
+  }
+  json_out_array(out, "cycle");
+  for (char **link = links; *link; link++) json_out_string(out, NULL, *link);
+  json_out_close(out);
+}
+
 static void write_site(const Leaks *leaks, View *view, const Site *site, size_t limit) {
   JsonOut *out = &view->json;
   const LeakRow *facts = leaks_site_facts(leaks, site);
   view_json_open_site(view, site);
   json_out_string(out, "verdict", verdict_name(facts->verdict));
   json_out_bool(out, "runtime", facts->runtime);
+  g_auto(TypeShares) types = leaks_site_types(leaks, site);
+  type_shares_write_json(&types, out);
+  if (facts->verdict == VERDICT_LOST) write_cycle(leaks, out, site);
   if (facts->verdict == VERDICT_LOST) write_holdings(leaks, view, site, limit);
   if (facts->verdict == VERDICT_POSSIBLE)
     json_out_string(out, "reason", facts->unseen ? "unseen_roots" : "interior_pointer");

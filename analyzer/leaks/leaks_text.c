@@ -104,6 +104,15 @@ static void print_briefly(View *view, const Site *site) {
     printf("%*sin %s\n", SITE_INDENT, "", process_title(site->process).text);
 }
 
+static void print_types(const Leaks *leaks, const Site *site) {
+  g_auto(TypeShares) types = leaks_site_types(leaks, site);
+  g_autofree char *names = type_shares_describe(&types);
+  if (names) print_paragraph(STYLE_PLAIN, "    of type %s", names);
+  g_auto(GStrv) cycle = leaks_site_cycle(leaks, site);
+  g_autofree char *links = cycle ? g_strjoinv(", ", cycle) : NULL;
+  if (links) print_paragraph(STYLE_BAD, "    in a cycle through %s", links);
+}
+
 static void print_sites(const Leaks *leaks, View *view, Verdict verdict, size_t most,
                         const char *heading) {
   const SiteList *list = &leaks->sites[verdict];
@@ -118,6 +127,7 @@ static void print_sites(const Leaks *leaks, View *view, Verdict verdict, size_t 
       putchar('\n');
       view_print_site(view, site, i + 1, 0);
     }
+    print_types(leaks, site);
     if (verdict == VERDICT_LOST) print_holdings(leaks, view, site);
     holders_print(&holders, view, leaks_site_facts(leaks, site)->runtime ? "[runtime] " : "");
   }

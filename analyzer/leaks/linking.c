@@ -1,6 +1,7 @@
 #include "leaks/linking.h"
 
 #include "common/format/glibc.h"
+#include "leaks/inner_pointers.h"
 #include "leaks/intents.h"
 #include "leaks/open_streams.h"
 #include "leaks/python_heap.h"
@@ -15,6 +16,8 @@ enum {
 typedef struct {
   Vector edges;
   uint64_t count;
+  Vector places;        /* EdgePlace, if they are wanted. */
+  uint64_t last_offset; /* Of the latest edge in its node. */
 } EdgeList;
 
 typedef struct {
@@ -30,6 +33,7 @@ typedef struct {
   const GArray *root_regions; /* AddressRange */
   GArray *ignored;            /* uint32_t: blocks that ROOT_IGNORED holds. */
   PythonHeap *python;         /* Or NULL. */
+  InnerPointers inner;
 } Linker;
 
 static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) & -step; }
@@ -61,11 +65,28 @@ static inline void add_edge(EdgeList *list, Edge edge) {
   *VECTOR_AT(&list->edges, Edge, list->count++) = edge;
 }
 
+/* For the edge that was added last. */
+static inline void add_place(const Linker *linker, EdgeList *list, uint64_t offset,
+                             uint64_t target_offset) {
+  if (!linker->linking->places) return;
+  *VECTOR_AT(&list->places, EdgePlace, list->count - 1) =
+      edge_place(offset - list->last_offset, target_offset);
+  list->last_offset = offset;
+}
+
 /* A pool hands out the inside of its backing block, so any pointer there holds it. */
-static inline bool is_interior(const Linker *linker, uint32_t target, uint64_t address) {
+static inline bool is_interior(Linker *linker, uint32_t target, uint64_t address) {
   const Block *block = block_index_at(linker->linking->index, target);
   return address != block->address && !(block->flags & BLOCK_BACKING) &&
-         !(linker->python && python_heap_holds_firmly(linker->python, target, address));
+         !(linker->python && python_heap_holds_firmly(linker->python, target, address)) &&
+         !has_known_form(&linker->inner, target, address - block->address);
+}
+
+static void note_loop(Linker *linker, Pointer pointer) {
+  EdgePlaces *places = linker->linking->places;
+  uint64_t offset = pointer.source - linker->range.start;
+  if (places && pointer.target == linker->range.start && offset <= UINT32_MAX)
+    *VECTOR_AT(&places->loops, Loop, places->loop_count++) = (Loop){linker->block, (uint32_t)offset};
 }
 
 static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t target) {
@@ -76,6 +97,7 @@ static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t t
 
 static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
   if (linker->python && !python_heap_count(linker->python, pointer, linker->block, target)) return;
+  if (target == linker->block) note_loop(linker, pointer);
   if (target == linker->block || is_link_of_streams(linker, pointer, target)) return;
   if (linker->root_regions->len && ranges_find(linker->root_regions, pointer.source, NULL))
     g_array_append_val(linker->ignored, target);
@@ -84,6 +106,8 @@ static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
     return;
   add_edge(&linker->of_blocks,
            edge_to(target, past_request || is_interior(linker, target, pointer.target)));
+  add_place(linker, &linker->of_blocks, pointer.source - linker->range.start,
+            pointer.target - block_index_start(linker->linking->index, target));
 }
 
 /* Of several pointers to one block, the first counts. */
@@ -96,16 +120,18 @@ static void note_offset(Linker *linker, uint32_t offset, Node target) {
     g_hash_table_insert(offsets, offset_key(root, target), GUINT_TO_POINTER(offset));
 }
 
-static void add_root_edge(Linker *linker, const Root *root, Edge edge) {
+static void add_root_edge(Linker *linker, const Root *root, Edge edge, uint64_t target_offset) {
   GArray *roots = linker->linking->roots;
   if (!roots->len || !same_root(&g_array_index(roots, Root, roots->len - 1), root)) {
     uint32_t first = (uint32_t)linker->of_roots.count;
     g_array_append_val(roots, *root);
     g_array_index(roots, Root, roots->len - 1).offset = 0;
     g_array_append_val(linker->root_firsts, first);
+    linker->of_roots.last_offset = 0;
   }
   if (root->kind == ROOT_GLOBAL) note_offset(linker, root->offset, edge_target(edge));
   add_edge(&linker->of_roots, edge);
+  add_place(linker, &linker->of_roots, root->offset, target_offset);
 }
 
 /* glibc's main arena points at free chunks' headers, which overlap the end of the block before. */
@@ -139,8 +165,9 @@ static void link_from_outside(Linker *linker, Pointer pointer, uint32_t target) 
     return;
   bool interior = is_interior(linker, target, pointer.target) &&
                   !is_aligned_by_loader(root, block_index_at(linking->index, target));
-  if (!is_arena_pointer(linker, root, block_index_range(linking->index, target), pointer.target))
-    add_root_edge(linker, root, edge_to(target, interior));
+  AddressRange block = block_index_range(linking->index, target);
+  if (!is_arena_pointer(linker, root, block, pointer.target))
+    add_root_edge(linker, root, edge_to(target, interior), pointer.target - block.start);
 }
 
 static inline void enter_block(Linker *linker, uint32_t block) {
@@ -148,6 +175,7 @@ static inline void enter_block(Linker *linker, uint32_t block) {
   if (index->count - block > LOOKAHEAD)
     __builtin_prefetch(block_index_at(index, block + LOOKAHEAD));
   linker->block = block;
+  linker->of_blocks.last_offset = 0;
   linker->range = block_index_range(index, block);
   linker->usable_end = usable_end(linker);
   packed_array_append(&linker->linking->graph.first_edge, (uint32_t)linker->of_blocks.count);
@@ -170,7 +198,7 @@ static inline void link_pointer(Linker *linker, Pointer pointer, uint32_t target
   pass_blocks_below(linker, pointer.source);
   const Root *global = linker->python ? python_heap_global(linker->python, pointer.source) : NULL;
   if (global)
-    add_root_edge(linker, global, edge_to(target, false));
+    add_root_edge(linker, global, edge_to(target, false), 0);
   else if (is_in_dead_frame(linker, pointer.source))
     note_trace(linker->linking, target);
   else if (pointer.source >= linker->range.start)
@@ -197,7 +225,7 @@ static void link_word(Linker *linker, const Root *root, uint64_t value, bool hol
   const BlockIndex *index = linker->linking->index;
   uint32_t target = block_index_find(index, value);
   if (target == NO_BLOCK) return;
-  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(linker, target, value)));
+  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(linker, target, value)), 0);
 }
 
 static void link_words(Linker *linker, const Root *root, const GArray *words) {
@@ -245,14 +273,30 @@ static void link_loader_blocks(Linker *linker) {
       by_loader = is_loader_stack(linker->linking->state->analysis->code, known,
                                   state_bin(linker->linking->state, block)->stack);
     bin = block->bin;
-    if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false));
+    if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false), 0);
   }
 }
 
 static void link_places(Linker *linker, RootKind kind, const GArray *places) {
   for (guint i = 0; i < places->len; i++)
     add_root_edge(linker, &(Root){.kind = kind},
-                  edge_to(g_array_index(places, uint32_t, i), false));
+                  edge_to(g_array_index(places, uint32_t, i), false), 0);
+}
+
+static void join_places(Linker *linker) {
+  EdgeList *blocks = &linker->of_blocks, *roots = &linker->of_roots;
+  vector_reserve(&blocks->places, blocks->count + roots->count + 1, sizeof(EdgePlace));
+  for (uint64_t i = 0; i < roots->count; i++)
+    ((EdgePlace *)blocks->places.items)[blocks->count + i] = ((EdgePlace *)roots->places.items)[i];
+  linker->linking->places->places = blocks->places;
+  blocks->places = (Vector){0};
+}
+
+/* For the edges that were added to the whole graph. */
+static void add_blank_places(Linking *linking) {
+  const PointerGraph *graph = &linking->graph;
+  size_t edges = packed_array_get(&graph->first_edge, graph->node_count);
+  vector_reserve(&linking->places->places, edges + 1, sizeof(EdgePlace));
 }
 
 static void join_lists(Linker *linker) {
@@ -285,7 +329,8 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
                    .streams = &streams,
                    .root_regions = root_regions,
                    .ignored = ignored,
-                   .python = python};
+.python = python,
+.inner = {linking->state, linking->index, .classes = linking->classes}};
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
   linking->offsets = g_hash_table_new(NULL, NULL);
   linking->graph = (PointerGraph){.block_count = linking->index->count};
@@ -301,8 +346,13 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   link_places(&linker, ROOT_IGNORED, ignored);
   whole = whole && (uint64_t)linking->index->count + root_firsts->len <= MAX_NODES &&
           linker.of_blocks.count + linker.of_roots.count <= UINT32_MAX;
+  if (whole && linking->places) join_places(&linker);
   if (whole) join_lists(&linker);
   if (whole && python) python_heap_add_root(python, &linking->graph, linking->roots);
+  if (whole && linking->places) add_blank_places(linking);
+  inner_pointers_clear(&linker.inner);
+  vector_clear(&linker.of_blocks.places);
+  vector_clear(&linker.of_roots.places);
   vector_clear(&linker.of_blocks.edges);
   vector_clear(&linker.of_roots.edges);
   return whole;

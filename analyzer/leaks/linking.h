@@ -2,8 +2,8 @@
 #ifndef HEAPLEDGER_LEAKS_LINKING_H
 #define HEAPLEDGER_LEAKS_LINKING_H
 
-#include "leaks/pointer_graph.h"
-#include "leaks/roots.h"
+#include "leaks/classes.h"
+#include "leaks/edge_places.h"
 
 typedef struct {
   /* Given. */
@@ -15,6 +15,8 @@ typedef struct {
   const bool *predates_fork; /* For each block. NULL unless the layout has inherited memory. */
   /* Unless NULL, memory of unknown origin is no root, and this is set for what it points at. */
   bool *maybe_held;
+  const Classes *classes;
+  EdgePlaces *places; /* Unless NULL, it is filled. */
 
   /* Results, which the caller frees. */
   PointerGraph graph;

@@ -45,7 +45,7 @@ static uint16_t number_holder(Marking *marking, Node holder) {
 }
 
 static inline Node far_holder(const Marking *marking, Node node) {
-  uint16_t number = marking->holder_numbers[node];
+  uint16_t number = marking->holder_numbers ? marking->holder_numbers[node] : UNNUMBERED;
   if (!number) return NO_NODE;
   return number == UNNUMBERED ? marking->holders[node] : marking->numbered_holders[number];
 }
@@ -227,6 +227,31 @@ Node *marking_origins(const Marking *marking, uint32_t *distances) {
     }
   }
   return origins;
+}
+
+Node *marking_entries(const Marking *marking) {
+  Node blocks = marking->graph->block_count;
+  Node *entries = HUGE_ARRAY(Node, (size_t)blocks + 1);
+  for (Node block = 0; block < blocks; block++) {
+    Node known = block;
+    while (!entries[known] && marking->holders[known] < blocks) known = marking->holders[known];
+    if (!entries[known]) entries[known] = known + 1;
+    for (Node node = block; node != known; node = marking->holders[node])
+      entries[node] = entries[known];
+  }
+  return entries;
+}
+
+void marking_skip_paths(Marking *marking) {
+  Node blocks = marking->graph->block_count, *holders = marking->holders;
+  for (Node block = 0; block < blocks; block++) {
+    Node first = block;
+    while (holders[first] < blocks) first = holders[first];
+    for (Node node = block, next = 0; node != first; node = next) {
+      next = holders[node];
+      holders[node] = first;
+    }
+  }
 }
 
 PathStart marking_start(const Marking *marking, Node block) {

@@ -59,7 +59,13 @@ typedef struct {
   Node entry;  /* The block after it, or the head itself. */
 } PathStart;
 
-/* The same for one block, where the marking skips paths. */
+/* One more than the first block of each block's path, as a HUGE_ARRAY. */
+Node *marking_entries(const Marking *marking);
+
+/* Turns one that has kept its paths into one that skips them. */
+void marking_skip_paths(Marking *marking);
+
+/* The start of one block's path, where the marking skips paths. */
 PathStart marking_start(const Marking *marking, Node block);
 
 void marking_clear(Marking *marking);

@@ -124,20 +124,6 @@ static void add_path(const Folding *folding, const Route *route) {
   g_array_append_val(folding->retainers->paths, path);
 }
 
-/* One more than the first block of each block's path, as a HUGE_ARRAY. */
-static Node *find_entries(const Marking *marking) {
-  Node blocks = marking->graph->block_count;
-  Node *entries = HUGE_ARRAY(Node, (size_t)blocks + 1);
-  for (Node block = 0; block < blocks; block++) {
-    Node known = block;
-    while (!entries[known] && marking->holders[known] < blocks) known = marking->holders[known];
-    if (!entries[known]) entries[known] = known + 1;
-    for (Node node = block; node != known; node = marking->holders[node])
-      entries[node] = entries[known];
-  }
-  return entries;
-}
-
 static void split_between_holders(const Folding *folding) {
   const Retention *retention = folding->retention;
   GArray *paths = folding->retainers->paths;
@@ -145,14 +131,12 @@ static void split_between_holders(const Folding *folding) {
   for (guint i = 0; i < paths->len; i++)
     by_site[g_array_index(paths, HolderPath, i).site] =
         &g_array_index(paths, HolderPath, i).holders;
-  AUTO_HUGE Node *entries = find_entries(&retention->marking);
+  AUTO_HUGE Node *entries = marking_entries(&retention->marking);
   for (Node block = 0; block < retention->graph.block_count; block++) {
     Holders *holders = by_site[folding->holder_of[block]];
     const Root *whole = retention_root(retention, folding->origins[block]);
     if (!holders || !whole || !retention_selects(retention, block)) continue;
-    Root root = *whole;
-    root.offset =
-        retention_offset(retention, (PathStart){folding->origins[block], entries[block] - 1});
+    Root root = retention_holder(retention, (PathStart){folding->origins[block], entries[block] - 1}, block);
     holders_add(holders, &root, selected_amount(retention, block).bytes);
   }
   for (guint i = 0; i < paths->len; i++) holders_rank(&g_array_index(paths, HolderPath, i).holders);

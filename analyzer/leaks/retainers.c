@@ -168,7 +168,7 @@ Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment
   Scan scan = {0};
   for (Point point; next_wanted_scan(analysis, process, at, &scan, &point);) {
     g_autoptr(Retention) retention = retention_new(index_seek(analysis, process, point), &scan,
-                                                   (RetentionOptions){.name_globals = true});
+                                                   (RetentionOptions){.name_globals = true, .types = type_effort_for(analysis, limit)});
     if (retention) return retainers_new(analysis, retention, &scan, limit);
   }
   return NULL;
@@ -201,10 +201,6 @@ Retainers *retainers_find(Analysis *analysis, const Moment *at, size_t limit, GE
         retainers_of(analysis, g_array_index(candidates, Candidate, i).process, at, limit);
     if (retainers) return retainers;
   }
-  g_autofree char *moment = moment_describe(at ? at : &(Moment){.kind = MOMENT_END});
-  fail(error,
-       "there is no whole scan at %s. A process is scanned when it exits, and by "
-       "`heapledger snapshot PID`; choose a snapshot with --at snapshot:N",
-       moment);
+  fail_for_want_of_scan(at, error);
   return NULL;
 }

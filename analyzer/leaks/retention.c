@@ -1,5 +1,6 @@
 #include "leaks/retention.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "index/index.h"
 #include "leaks/doubts.h"
@@ -50,13 +51,15 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
   AUTO_HUGE bool *maybe_held =
       why_glibc_is_unknown(state, layout) ? HUGE_ARRAY(bool, (size_t)index->count + 1) : NULL;
   AUTO_HUGE bool *old = layout->inherited->len ? find_old_blocks(state->live, index) : NULL;
+  g_auto(Classes) classes = classes_find(layout, index);
+  g_auto(EdgePlaces) places = {0};
   Linking linking = {state,
                      layout,
                      index,
                      root_map,
                      .traced = traced,
                      .predates_fork = old,
-                     .maybe_held = maybe_held};
+                     .maybe_held = maybe_held, .classes = &classes, .places = options.types ? &places : NULL};
   block_index_speed_up(index);
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
@@ -66,8 +69,14 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
 
   block_index_shrink(index);
   AUTO_HUGE uint8_t *ranks = options.name_globals ? rank_roots(retention) : NULL;
-  retention->marking = marking_from_roots(&retention->graph, ranks, options.skips_paths);
+  retention->marking = marking_from_roots(&retention->graph, ranks, options.skips_paths && !options.types);
   retention->doubt = cast_doubts(&linking, &retention->marking);
+  lose_the_rest(retention);
+  if (!options.types) return true;
+
+  TypeSources sources = {state, index, &retention->marking, &places, retention->roots, root_map, &classes};
+  retention->typing = typing_new(&sources, options.types);
+  if (options.skips_paths) marking_skip_paths(&retention->marking);
   return true;
 }
 
@@ -84,11 +93,11 @@ Retention *retention_new(const ProcessState *state, const Scan *scan, RetentionO
     retention_free(retention);
     return NULL;
   }
-  lose_the_rest(retention);
   return retention;
 }
 
 void retention_free(Retention *retention) {
+  g_clear_pointer(&retention->typing, typing_free);
   marking_clear(&retention->marking);
   pointer_graph_clear(&retention->graph);
   block_index_free(retention->index);
@@ -104,10 +113,20 @@ bool retention_has_offsets(const Retention *retention, Node origin) {
              MOST_FIELDS;
 }
 
-uint32_t retention_offset(const Retention *retention, PathStart start) {
+static uint32_t offset_of_start(const Retention *retention, PathStart start) {
   if (!retention_has_offsets(retention, start.origin)) return 0;
   Node root = start.origin - retention->graph.block_count;
   return GPOINTER_TO_UINT(g_hash_table_lookup(retention->offsets, offset_key(root, start.entry)));
+}
+
+Root retention_holder(const Retention *retention, PathStart start, Node block) {
+  Root root = *retention_root(retention, start.origin);
+  const Typing *typing = retention->typing;
+  const char *path = typing ? typing_note(typing, block) : NULL;
+  if (!path || !typing->root_types[start.origin - retention->graph.block_count])
+    root.offset = offset_of_start(retention, start);
+  if (path && *path) root.path = path;
+  return root;
 }
 
 bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at) {
@@ -129,4 +148,12 @@ bool next_wanted_scan(const Analysis *analysis, const Process *process, const Mo
       return true;
   }
   return false;
+}
+
+bool fail_for_want_of_scan(const Moment *at, GError **error) {
+  g_autofree char *moment = moment_describe(at ? at : &(Moment){.kind = MOMENT_END});
+  return fail(error,
+              "there is no whole scan at %s. A process is scanned when it exits, and by "
+              "`heapledger snapshot PID`; choose a snapshot with --at snapshot:N",
+              moment);
 }

@@ -4,8 +4,7 @@
 #define HEAPLEDGER_LEAKS_RETENTION_H
 
 #include "analysis/moment.h"
-#include "leaks/marking.h"
-#include "leaks/roots.h"
+#include "leaks/typing.h"
 #include "replay/state.h"
 
 /* From the worst. */
@@ -28,6 +27,7 @@ typedef struct {
   GArray *roots;       /* Root: see retention_root(). */
   GHashTable *offsets; /* Private. */
   Marking marking;     /* Its `holders` give a path from a root, or from a head. */
+  Typing *typing;      /* NULL with TYPES_OF_NONE. */
   const char *doubt;   /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
   bool blind; /* Live blocks may be missing, so those that are not reached are unchecked. */
 } Retention;
@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
   bool name_globals; /* As for root_map_new(). */
   bool skips_paths;  /* As for marking_from_roots(). */
+  TypeEffort types;
 } RetentionOptions;
 
 /* NULL, with a warning, if the scan is not whole. */
@@ -55,8 +56,13 @@ static inline const Root *retention_root(const Retention *retention, Node node) 
 /* Whether it is a variable whose pointers are told apart. */
 bool retention_has_offsets(const Retention *retention, Node origin);
 
-/* The Root.offset of the pointer by which a path leaves its origin. */
-uint32_t retention_offset(const Retention *retention, PathStart start);
+/* The root at which a block's path starts, with its offset and its path. */
+Root retention_holder(const Retention *retention, PathStart start, Node block);
+
+/* The name of a block's type, or NULL. */
+static inline const char *retention_type(const Retention *retention, Node block) {
+  return retention->typing ? typing_shape(retention->typing, block)->name : NULL;
+}
 
 /* Whether the node is a block that reports list: it passes the filter, and is not inherited. */
 static inline bool retention_selects(const Retention *retention, Node node) {
@@ -83,5 +89,8 @@ bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at);
  */
 bool next_wanted_scan(const Analysis *analysis, const Process *process, const Moment *at,
                       Scan *scan, Point *point);
+
+/* Sets the error for a report that has found none, and returns false. */
+bool fail_for_want_of_scan(const Moment *at, GError **error);
 
 #endif

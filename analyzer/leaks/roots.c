@@ -204,6 +204,12 @@ const Root *root_map_find(RootMap *map, Pointer pointer) {
   return named ? find_variable(map, pointer.source) : &map->current.root;
 }
 
+const Module *root_map_module(RootMap *map, uint64_t address, uint64_t *offset) {
+  const RootRange *place = ranges_find(map->layers[LAYER_MODULES], address, NULL);
+  if (place) *offset = address - place->bias;
+  return place ? place->root.module : NULL;
+}
+
 bool root_map_is_root(RootMap *map, uint64_t address) {
   move_to(map, address);
   return map->current.root.kind != ROOT_NONE;
@@ -263,9 +269,14 @@ char *root_describe(Analysis *analysis, const Root *root) {
   }
 }
 
-char *root_path(Analysis *analysis, const Root *root) {
+static char *start_of_path(Analysis *analysis, const Root *root) {
   if (root->offset)
     return g_strdup_printf("%s+%#" PRIx32, root->name ?: root->module->name, root->offset);
   bool is_variable = root->kind == ROOT_GLOBAL || root->kind == ROOT_PYTHON_GLOBAL;
   return is_variable && root->name ? g_strdup(root->name) : root_describe(analysis, root);
+}
+
+char *root_path(Analysis *analysis, const Root *root) {
+  g_autofree char *start = start_of_path(analysis, root);
+  return g_strconcat(start, root->path, NULL);
 }

@@ -32,9 +32,11 @@ typedef struct {
   StackId stack;        /* Where the program made the mapping, or NO_STACK. */
   /* Of the pointer in the variable, or with no name in the module. 0 also stands for the whole. */
   uint32_t offset;
+  /* What follows that in the program's terms, such as ".sessions[].name". Interned, or NULL. */
+  const char *path;
 } Root;
 
-/* Whatever their offsets. */
+/* Whatever their offsets and paths. */
 static inline bool same_root(const Root *a, const Root *b) {
   return a->kind == b->kind && a->address == b->address && a->tid == b->tid && a->name == b->name;
 }
@@ -53,7 +55,7 @@ const char *root_kind_name(RootKind kind);
 /* "the global `cache` in server", "the stack of thread 12 (io)". The caller frees it. */
 char *root_describe(Analysis *analysis, const Root *root);
 
-/* The pointer as the program would name it: "cache", "server+0x18", "libfoo.so+0x4010". What is no
+/* The pointer as the program would name it: "server.cache", "server+0x18", "libfoo.so+0x4010". What is no
  * variable is as in root_describe(). The caller frees it. */
 char *root_path(Analysis *analysis, const Root *root);
 
@@ -68,6 +70,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RootMap, root_map_free)
 
 /* The root that holds a pointer which lies in no block. Valid until the next call. */
 const Root *root_map_find(RootMap *map, Pointer pointer);
+
+/* The module that lies at `address`, or NULL. Sets `*offset` to that less the load bias. */
+const Module *root_map_module(RootMap *map, uint64_t address, uint64_t *offset);
 
 /* Whether memory at `address` would be a root. */
 bool root_map_is_root(RootMap *map, uint64_t address);

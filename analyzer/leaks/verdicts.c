@@ -9,13 +9,15 @@
 
 static Verdicts *verdicts_new(void) {
   Verdicts verdicts = {.rows = g_array_new(false, false, sizeof(VerdictRow)),
-                       .roots = g_array_new(false, true, sizeof(Root))};
+                       .roots = g_array_new(false, true, sizeof(Root)), .names = g_ptr_array_new()};
+  g_ptr_array_add(verdicts.names, NULL);
   return g_memdup2(&verdicts, sizeof verdicts);
 }
 
 void verdicts_free(Verdicts *verdicts) {
   g_array_unref(verdicts->rows);
   g_array_unref(verdicts->roots);
+  g_ptr_array_unref(verdicts->names);
   g_free(verdicts);
 }
 
@@ -35,6 +37,7 @@ typedef struct {
   PathStart start;
   uint8_t mark;
   const Suppression *rule;
+  uint64_t typing;
 } Likeness;
 
 typedef struct {
@@ -42,24 +45,33 @@ typedef struct {
   const Retention *retention;
   Vector latest;      /* uint32_t by BinId: one more than the index of its latest row, or 0. */
   GHashTable *others; /* The same for the rows of each bin that has several, by row_hash(). */
-  GHashTable *places; /* One more than an index in the verdicts' roots, by node and offset. */
+  GHashTable *places; /* One more than an index in the verdicts' roots, by node, offset and path. */
+  GHashTable *names;  /* The index in the verdicts' names of each of the typing's. */
 
   Likeness last; /* Of the block that was counted last, in this row. */
   VerdictRow *last_row;
 } Counter;
 
 static uint64_t row_hash(const VerdictRow *row) {
-  uint64_t kind = row->verdict << 2 | row->runtime << 1 | row->doubted;
-  return hash_step(hash_step(0, (uint64_t)row->id << 32 | row->head),
+  uint64_t kind = row->verdict << 3 | row->skipped << 2 | row->runtime << 1 | row->doubted;
+  uint64_t typing = hash_step(0, (uint64_t)row->type << 32 | row->cycle);
+  return hash_step(hash_step(typing, (uint64_t)row->id << 32 | row->head),
                    hash_step((uint64_t)row->rule << 32 | kind, 0) + row->root);
 }
 
-static uint32_t keep_root(Counter *counter, PathStart start) {
-  const Root *whole = retention_root(counter->retention, start.origin);
-  if (!whole) return NO_ROOT;
-  Root root = *whole;
-  root.offset = retention_offset(counter->retention, start);
-  void *key = GSIZE_TO_POINTER((uint64_t)start.origin << 32 | root.offset);
+static uint32_t keep_name(Counter *counter, const char *name) {
+  guint place = GPOINTER_TO_UINT(g_hash_table_lookup(counter->names, name));
+  if (place || !name) return place;
+  GPtrArray *names = counter->verdicts->names;
+  g_hash_table_insert(counter->names, (void *)name, GUINT_TO_POINTER(names->len));
+  g_ptr_array_add(names, (void *)analysis_intern_name(counter->retention->state->analysis, name));
+  return names->len - 1;
+}
+
+static uint32_t keep_root(Counter *counter, PathStart start, Node block) {
+  if (!retention_root(counter->retention, start.origin)) return NO_ROOT;
+  Root root = retention_holder(counter->retention, start, block);
+  void *key = GSIZE_TO_POINTER(hash_step(hash_step(0, (uintptr_t)root.path), (uint64_t)start.origin << 32 | root.offset));
   guint place = GPOINTER_TO_UINT(g_hash_table_lookup(counter->places, key));
   if (!place) {
     place = g_array_append_val(counter->verdicts->roots, root)->len;
@@ -104,14 +116,23 @@ static VerdictRow *row_of_block(Counter *counter, Node node, PathStart start,
   const Root *root = retention_root(retention, start.origin);
   VerdictRow key = {block->bin,
                     *state_bin(state, block),
-                    .root = keep_root(counter, start),
+                    .root = keep_root(counter, start, node),
+.type = keep_name(counter, retention_type(retention, node)),
+.skipped = retention->typing && !typing_wants(retention->typing, node),
                     .rule = rule ? rule->number : 0,
                     .verdict = retention_verdict(retention, node),
                     .doubted = retention->marking.marks[node] == MARK_UNSEEN};
   key.runtime = root && is_runtime_block(state->analysis->code, root, key.bin.stack);
+  if (key.verdict == VERDICT_LOST && retention->typing)
+    key.cycle = keep_name(counter, typing_note(retention->typing, node));
   if (key.verdict == VERDICT_INDIRECT)
     key.head = state_bin(state, retention_block(retention, start.origin))->stack;
   return find_row(counter, key);
+}
+
+static uint64_t typing_of(const Typing *typing, Node block) {
+  if (!typing || !typing_wants(typing, block)) return UINT64_MAX;
+  return (uint64_t)typing->shape_of[block] << 32 | typing->note_of[block];
 }
 
 /* Neighbours are mostly alike. */
@@ -119,10 +140,10 @@ static void count_block(Counter *counter, Node node, const Suppression *rule) {
   const Retention *retention = counter->retention;
   const Block *block = retention_block(retention, node);
   Likeness last = counter->last, own = {block->bin, marking_start(&retention->marking, node),
-                                        retention->marking.marks[node], rule};
+                                        retention->marking.marks[node], rule, typing_of(retention->typing, node)};
   if (!counter->last_row || own.bin != last.bin || own.start.origin != last.start.origin ||
       (own.start.entry != last.start.entry && retention_has_offsets(retention, own.start.origin)) ||
-      own.mark != last.mark || own.rule != last.rule) {
+      own.mark != last.mark || own.rule != last.rule || own.typing != last.typing) {
     counter->last = own;
     counter->last_row = row_of_block(counter, node, own.start, rule);
   }
@@ -164,13 +185,14 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
   if (!state->figures.totals[ON_MALLOC].live.blocks && !why_blocks_are_missing(state))
     return verdicts_new();
   g_autoptr(Retention) retention =
-      retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true});
+      retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true, options.types});
   if (!retention) return NULL;
   AUTO_HUGE Suppression **rules =
       options.suppressions ? find_suppressed(retention, options.suppressions) : NULL;
   g_autoptr(GHashTable) others = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-  Counter counter = {verdicts_new(), retention, .others = others, .places = places};
+  g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+  Counter counter = {verdicts_new(), retention, .others = others, .places = places, .names = names};
   for (Node node = 0; node < retention->graph.block_count; node++)
     if (for_this_report ? retention_selects(retention, node)
                         : !live_is_inherited(state->live, retention_block(retention, node)))
@@ -188,10 +210,18 @@ typedef struct {
   Analysis *analysis;
   VerdictOptions options;
   Verdicts *verdicts;
+  const Process *process;
 } Saved;
 
 static void archive_name_or_null(Analysis *analysis, Archive *archive, const char **name) {
   if (archive_count(archive, *name != NULL)) analysis_archive_name(analysis, archive, name);
+}
+
+/* Debug information that has come since would tell more. */
+static void archive_lack_of_types(const Saved *saved, const Module *module, Archive *archive) {
+  bool known = saved->options.types && module && !module->runtime &&
+               types_are_known(saved->analysis->types, module);
+  archive_require(archive, archive_count(archive, known) >= known);
 }
 
 /* Variables that have since been named would part the roots otherwise. */
@@ -205,6 +235,7 @@ static void archive_root(const Saved *saved, Root *root, Archive *archive) {
   ARCHIVE(archive, root->offset);
   ARCHIVE(archive, module);
   archive_name_or_null(saved->analysis, archive, &root->name);
+  archive_name_or_null(saved->analysis, archive, &root->path);
   if (!archive_require(archive, root->kind < ROOT_NONE &&
                                     root->stack < stacks_count(code->stacks) &&
                                     module <= code->modules->len &&
@@ -215,14 +246,27 @@ static void archive_root(const Saved *saved, Root *root, Archive *archive) {
                          ? module_symbols_variable_count(root->module->symbols)
                          : 0;
   archive_require(archive, archive_count(archive, variables) >= variables);
+  archive_lack_of_types(saved, root->module, archive);
 }
 
 static bool is_sound(const VerdictRow *row, const Saved *saved) {
   const Suppressions *suppressions = saved->options.suppressions;
   return bin_is_sound(&row->bin, row->id, 1, saved->analysis) && row->verdict < VERDICT_COUNT &&
          row->rule <= (suppressions ? suppressions_all(suppressions)->len : 0) &&
+         MAX(row->type, row->cycle) < saved->verdicts->names->len &&
          row->head < stacks_count(saved->analysis->code->stacks) &&
          (row->root == NO_ROOT || row->root < saved->verdicts->roots->len);
+}
+
+static void archive_names(const Saved *saved, Archive *archive) {
+  GPtrArray *names = saved->verdicts->names;
+  uint32_t count = archive_count(archive, names->len);
+  for (guint i = 1; i < count && !archive->failed; i++) {
+    if (archive->loading) g_ptr_array_add(names, NULL);
+    analysis_archive_name(saved->analysis, archive, (const char **)&names->pdata[i]);
+  }
+  const GArray *modules = saved->process->modules;
+  archive_lack_of_types(saved, modules->len ? g_array_index(modules, LoadedModule, 0).module : NULL, archive);
 }
 
 static void archive_verdicts(void *self, Archive *archive) {
@@ -235,6 +279,7 @@ static void archive_verdicts(void *self, Archive *archive) {
     if (archive->loading) g_array_set_size(verdicts->roots, i + 1);
     archive_root(saved, root_at(verdicts, i), archive);
   }
+  archive_names(saved, archive);
   archive_array(archive, verdicts->rows);
   for (guint i = 0; i < verdicts->rows->len; i++)
     archive_require(archive, is_sound(row_at(verdicts, i), saved));
@@ -247,27 +292,28 @@ typedef struct {
 } Question;
 
 static Memo memo_of(Point scan, Question question) {
-  return (Memo){"verdicts", hash_step(question.matches, question.options.name_globals), scan};
+  uint64_t detail = question.options.types << 1 | question.options.name_globals;
+  return (Memo){"verdicts and types", hash_step(question.matches, detail), scan};
 }
 
 /* NULL if the scan is not whole. */
 static Verdicts *judge_and_remember(const ProcessState *state, Question question) {
   Point point = state->figures.now;
   Scan scan = process_scan(state->process, point.scans);
-  Saved saved = {state->analysis, question.options, judge(state, &scan, question.options, false)};
+  Saved saved = {state->analysis, question.options, judge(state, &scan, question.options, false), state->process};
   if (saved.verdicts)
     index_remember(state->analysis, state->process, memo_of(point, question), archive_verdicts,
                    &saved);
   return saved.verdicts;
 }
 
-void verdicts_prepare(const ProcessState *state, bool name_globals) {
-  g_autoptr(Verdicts) verdicts = judge_and_remember(state, (Question){{name_globals, NULL}, 0});
+void verdicts_prepare(const ProcessState *state, VerdictOptions options) {
+  g_autoptr(Verdicts) verdicts = judge_and_remember(state, (Question){options, 0});
 }
 
 static Verdicts *unfiltered(Analysis *analysis, const Process *process, Point scan,
                             Question question) {
-  Saved saved = {analysis, question.options, verdicts_new()};
+  Saved saved = {analysis, question.options, verdicts_new(), process};
   if (index_recall(analysis, process, memo_of(scan, question), archive_verdicts, &saved))
     return saved.verdicts;
   verdicts_free(saved.verdicts);
@@ -294,7 +340,7 @@ static uint64_t match_rows(Verdicts *verdicts, const Process *process, Suppressi
 
 static Verdicts *suppressed(Analysis *analysis, const Process *process, Point scan,
                             VerdictOptions options) {
-  Verdicts *all = unfiltered(analysis, process, scan, (Question){{options.name_globals, NULL}, 0});
+  Verdicts *all = unfiltered(analysis, process, scan, (Question){{options.name_globals, NULL, options.types}, 0});
   uint64_t matches =
       all && options.suppressions ? match_rows(all, process, options.suppressions) : 0;
   if (!matches) return all;

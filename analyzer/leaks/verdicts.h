@@ -15,6 +15,8 @@ typedef struct {
   StackId head;    /* Of the lost blocks that hold these indirect ones. */
   uint32_t root;   /* The pointer at which their paths start, in `roots`; or NO_ROOT. */
   uint32_t rule;   /* One more than the index in suppressions_all() of what hides them, or 0. */
+  uint32_t type, cycle; /* In `names`. A cycle is as typing_note() has it. */
+  uint8_t skipped; /* TYPES_OF_LARGEST did not look into them. */
   uint8_t verdict; /* Verdict */
   uint8_t runtime; /* The C or C++ runtime allocated them, and holds them itself. */
   uint8_t doubted; /* No path was found, but one may start at a root that went unseen. */
@@ -24,6 +26,7 @@ typedef struct {
 typedef struct {
   GArray *rows;      /* VerdictRow, in order of their first block's address. */
   GArray *roots;     /* Root */
+  GPtrArray *names; /* Interned. The first is NULL. */
   const char *doubt; /* As in Retention. */
   bool blind;
 } Verdicts;
@@ -31,6 +34,7 @@ typedef struct {
 typedef struct {
   bool name_globals;          /* As for root_map_new(). */
   Suppressions *suppressions; /* Or NULL. */
+  TypeEffort types;
 } VerdictOptions;
 
 /* Of the blocks that pass the filter. NULL, with a warning, if the scan is not whole. */
@@ -44,7 +48,11 @@ static inline const Root *verdicts_root(const Verdicts *verdicts, const VerdictR
   return row->root == NO_ROOT ? NULL : &g_array_index(verdicts->roots, Root, row->root);
 }
 
+static inline const char *verdicts_name(const Verdicts *verdicts, uint32_t index) {
+  return verdicts->names->pdata[index];
+}
+
 /* Works them out for the index to remember, while it is being made and stands at a scan. */
-void verdicts_prepare(const ProcessState *state, bool name_globals);
+void verdicts_prepare(const ProcessState *state, VerdictOptions options);
 
 #endif

@@ -167,6 +167,8 @@ static bool read_record(ScanLayout *layout, Record *record) {
   case SCAN_RECORD_ARENA_HEAP: return read_arena_heap(layout, &record->payload);
   case SCAN_RECORD_STREAM: return read_address(layout->streams, &record->payload);
   case SCAN_RECORD_THREAD_VECTOR: return read_address(layout->thread_vectors, &record->payload);
+  case SCAN_RECORD_VTABLE: return scan_objects_read_vtable(&layout->objects, &record->payload);
+  case SCAN_RECORD_OBJECTS: return scan_objects_read(&layout->objects, &record->payload);
   case SCAN_RECORD_END: return read_end(layout, &record->payload);
   default: return true;
   }
@@ -255,6 +257,7 @@ ScanLayout *scan_layout_read(const Image *image, const ScanInfo *info) {
   layout->stacks = new_array(sizeof(ScanStack), NULL);
   layout->dead_frames = new_array(sizeof(AddressRange), NULL);
   layout->arena_heaps = new_array(sizeof(AddressRange), NULL);
+  layout->objects = scan_objects_new();
   layout->streams = new_array(sizeof(uint64_t), NULL);
   layout->thread_vectors = new_array(sizeof(uint64_t), NULL);
   layout->targets = new_array(sizeof(AddressRange), NULL);
@@ -287,6 +290,7 @@ void scan_layout_free(ScanLayout *layout) {
                       layout->targets,        layout->inherited,   layout->streams,
                       layout->thread_vectors};
   for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
+  scan_objects_clear(&layout->objects);
   g_free(layout);
 }
 

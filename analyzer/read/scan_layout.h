@@ -5,6 +5,7 @@
 #include "base/address_ranges.h"
 #include "common/format/scan.h"
 #include "read/image.h"
+#include "read/scan_objects.h"
 
 typedef struct {
   AddressRange range;
@@ -56,6 +57,7 @@ typedef struct {
   GArray *thread_vectors; /* uint64_t: addresses in the blocks that lead to dynamic TLS. */
   AddressRange
       main_heap; /* The main arena has no more of "[heap]" than this. Empty if not known. */
+  ScanObjects objects;
   uint64_t unfound_bytes; /* Of the main arena. */
   uint32_t arena_count;
   uint32_t doubts; /* ScanDoubts */

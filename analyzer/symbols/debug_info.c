@@ -51,15 +51,19 @@ static const char *qualifier_name(Dwarf_Die *scope, const char *member) {
   return g_str_has_prefix(member, "operator()") ? "{lambda}" : "{unnamed type}";
 }
 
+bool debug_info_leave_scope(DebugInfo *info, Dwarf_Die *scope) {
+  return unit_scopes_leave(units_scopes(info->units, scope), scope);
+}
+
 /* gcc gives no mangled name to what is private to a unit, such as lambdas and all in an anonymous
  * namespace. Their names are put together from the scopes around them. */
-static char *qualified_name(DebugInfo *info, Dwarf_Die scope) {
+char *debug_info_qualified_name(DebugInfo *info, Dwarf_Die scope) {
   const char *own_name = dwarf_diename(&scope);
   if (!own_name) return NULL;
   GString *name = g_string_new(own_name);
   for (int i = 0; i < MOST_QUALIFIERS; i++) {
     scope = die_declaration(scope);
-    if (!unit_scopes_leave(units_scopes(info->units, &scope), &scope)) break;
+    if (!debug_info_leave_scope(info, &scope)) break;
     g_autofree char *function =
         dwarf_tag(&scope) == DW_TAG_subprogram ? demangled_name(&scope) : NULL;
     const char *qualifier = function ? function : qualifier_name(&scope, name->str);
@@ -74,7 +78,7 @@ static const char *function_name(DebugInfo *info, Dwarf_Die function) {
   const char *known = g_hash_table_lookup(info->function_names, function.addr);
   if (known) return known;
   g_autofree char *name = demangled_name(&function);
-  if (!name) name = qualified_name(info, function);
+  if (!name) name = debug_info_qualified_name(info, function);
   known = name_intern(info->strings, name);
   g_hash_table_insert(info->function_names, function.addr, (char *)known);
   return known;
@@ -134,6 +138,19 @@ void debug_info_frames(DebugInfo *info, uint64_t address, const char *function, 
   if (in_scope) frame.signature = signature_of(scope);
   g_array_append_val(frames, frame);
 }
+
+GArray *debug_info_functions(DebugInfo *info, uint64_t address) {
+  GArray *functions = g_array_new(false, false, sizeof(Dwarf_Die));
+  Dwarf_Die unit, scope;
+  if (!units_find(info->units, address, &unit)) return functions;
+  const UnitScopes *scopes = units_scopes(info->units, &unit);
+  for (bool more = unit_scopes_at(scopes, address, &scope); more;
+       more = dwarf_tag(&scope) == DW_TAG_inlined_subroutine && unit_scopes_leave(scopes, &scope))
+    g_array_append_val(functions, scope);
+  return functions;
+}
+
+Dwarf *debug_info_dwarf(const DebugInfo *info) { return units_dwarf(info->units); }
 
 bool debug_info_missed_inlines(const DebugInfo *info) {
   return units_missed_split_unit(info->units);

@@ -5,7 +5,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/symbolizer.h"
 
-typedef struct DebugInfo DebugInfo;
+#include <elfutils/libdw.h>
 
 /* NULL if it cannot be read. Names go into `strings`. It and `file` must outlive the result. */
 DebugInfo *debug_info_open(const ElfFile *file, const SymbolOptions *options,
@@ -15,6 +15,17 @@ void debug_info_close(DebugInfo *info);
 /* Appends each SourceFrame at `address`, innermost first, or none if no unit covers it. The last
  * is named `function`, unless that is NULL. */
 void debug_info_frames(DebugInfo *info, uint64_t address, const char *function, GArray *frames);
+
+/* The entries (Dwarf_Die) of those frames' functions. The caller frees the array. */
+GArray *debug_info_functions(DebugInfo *info, uint64_t address);
+
+/* Moves `*scope` to the class, namespace or function around it, if there is one. */
+bool debug_info_leave_scope(DebugInfo *info, Dwarf_Die *scope);
+
+/* The name of a function or a class, with those around it. NULL if it has none. g_free it. */
+char *debug_info_qualified_name(DebugInfo *info, Dwarf_Die scope);
+
+Dwarf *debug_info_dwarf(const DebugInfo *info);
 
 /* Whether any answer so far may lack inlined calls, for want of a .dwo file. */
 bool debug_info_missed_inlines(const DebugInfo *info);

@@ -25,3 +25,13 @@ bool die_enter_type(Dwarf_Die *die) {
   return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &type) &&
          dwarf_peel_type(&type, die) == 0;
 }
+
+bool die_is_class(Dwarf_Die *die) {
+  int tag = dwarf_tag(die);
+  return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+int die_language(Dwarf_Die *die) {
+  Dwarf_Die unit;
+  return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}

@@ -24,4 +24,10 @@ Dwarf_Die die_declaration(Dwarf_Die die);
 /* Moves `*die` to its type, past typedefs and qualifiers. False for void. */
 bool die_enter_type(Dwarf_Die *die);
 
+/* Whether it is a class, a struct or a union. */
+bool die_is_class(Dwarf_Die *die);
+
+/* The DW_LANG_ of its unit, or -1. */
+int die_language(Dwarf_Die *die);
+
 #endif

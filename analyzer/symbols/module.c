@@ -1,6 +1,7 @@
 #include "symbols/module.h"
 
 #include "symbols/locate.h"
+#include "symbols/mini_debug_info.h"
 #include "symbols/names.h"
 #include "symbols/symbol_table.h"
 
@@ -26,6 +27,7 @@ void module_symbols_free(ModuleSymbols *module) {
   g_clear_pointer(&module->imports, g_hash_table_unref);
   elf_file_close(module->binary);
   elf_file_close(module->debug_file);
+  elf_file_close(module->mini_debug_info);
   g_ptr_array_unref(module->packed);
   g_array_unref(module->recorded);
   g_hash_table_unref(module->frames);
@@ -122,11 +124,18 @@ bool module_symbols_knows(ModuleSymbols *module, uint64_t return_offset) {
          require_file(module);
 }
 
+static void add_binarys_symbols(ModuleSymbols *module, GArray *table, SymbolKind kind) {
+  symbol_table_add(table, module->binary, kind);
+  if (elf_file_section(module->binary, ".symtab")) return;
+  if (!module->mini_debug_info) module->mini_debug_info = mini_debug_info_open(module->binary);
+  if (module->mini_debug_info) symbol_table_add(table, module->mini_debug_info, kind);
+}
+
 static GArray *read_symbols(ModuleSymbols *module, SymbolKind kind) {
   search_files(module);
   GArray *table = range_index_new();
   if (module->debug_file) symbol_table_add(table, module->debug_file, kind);
-  if (module->binary && table->len == 0) symbol_table_add(table, module->binary, kind);
+  if (module->binary && table->len == 0) add_binarys_symbols(module, table, kind);
   if (kind == SYMBOLS_OF_FUNCTIONS && module->binary && !module->debug_file &&
       !elf_file_section(module->binary, ".symtab"))
     go_table_add_symbols(&module->go.table, table);
@@ -162,6 +171,11 @@ const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offse
   return NULL;
 }
 
+const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset) {
+  const Range *symbol = module_symbols_symbol(module, offset + 1);
+  return symbol ? readable_name(module, symbol_raw_name(symbol)) : NULL;
+}
+
 static GArray *read_variables(ModuleSymbols *module) {
   g_autoptr(GArray) table = read_symbols(module, SYMBOLS_OF_VARIABLES);
   const PackedModule *kept = module_symbols_kept(module);
@@ -190,11 +204,16 @@ const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,
   return readable_name(module, symbol_raw_name(symbol));
 }
 
-static DebugInfo *debug_info_of(ModuleSymbols *module) {
+bool module_symbols_has_debug_info(ModuleSymbols *module) {
+  const ElfFile *file = module_symbols_file(module);
+  return file && elf_file_has_dwarf(file);
+}
+
+DebugInfo *module_symbols_debug_info(ModuleSymbols *module) {
   if (module->debug_info_tried) return module->debug_info;
   module->debug_info_tried = true;
+  if (!module_symbols_has_debug_info(module)) return NULL;
   const ElfFile *file = module_symbols_file(module);
-  if (!file || !elf_file_has_dwarf(file)) return NULL;
   Symbolizer *symbolizer = module->symbolizer;
   module->debug_info = debug_info_open(file, &symbolizer->options, symbolizer->strings);
   if (!module->debug_info)
@@ -226,7 +245,7 @@ static void read_debug_frames(ModuleSymbols *module, uint64_t address, const cha
 
 static void read_frames(ModuleSymbols *module, uint64_t return_offset, GArray *frames) {
   SourceFrame outermost = {.function = module_symbols_function(module, return_offset)};
-  DebugInfo *info = debug_info_of(module);
+  DebugInfo *info = module_symbols_debug_info(module);
   if (info) read_debug_frames(module, return_offset - 1, outermost.function, frames);
   if (frames->len == 0)
     go_tables_add_frames(&module->go, return_offset - 1, module->symbolizer->strings, frames);

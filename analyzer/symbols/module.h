@@ -34,6 +34,8 @@ struct ModuleSymbols {
   ElfFile *binary;     /* Either or both may be NULL. */
   ElfFile *debug_file; /* Only if it is separate. */
 
+  ElfFile *mini_debug_info; /* Of the binary, once it has been needed. */
+
   GArray *functions; /* Symbol tables. NULL until needed. */
   GArray *variables;
   GHashTable *imports; /* The address of a slot in the GOT -> a raw name. NULL until needed. */

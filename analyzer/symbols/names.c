@@ -65,9 +65,29 @@ static void cut_local_number(char *name) {
   if (!memchr(name, '.', length)) name[length] = '\0';
 }
 
+/* gcc calls the body of a coroutine after its frame's type, whose name holds the coroutine's own
+ * behind its length: _Z1fPZ1fiE11_Z1fi.Frame.actor. clang and gcc 10 only add a suffix. */
+static void cut_to_coroutine(char *name) {
+  static const char *const parts[] = {".actor", ".resume", ".destroy", ".cleanup"};
+  char *suffix = strrchr(name, '.');
+  size_t part = 0;
+  while (suffix && part < G_N_ELEMENTS(parts) && strcmp(suffix, parts[part]) != 0) part++;
+  if (!suffix || part == G_N_ELEMENTS(parts) || !g_str_has_prefix(name, "_Z")) return;
+  *suffix = '\0';
+  if (!g_str_has_suffix(name, ".Frame")) return;
+  for (char *digits = name, *own = NULL; *digits; digits++) {
+    if (!g_ascii_isdigit(*digits) || g_ascii_strtoull(digits, &own, 10) != (size_t)(suffix - own))
+      continue;
+    *strrchr(own, '.') = '\0';
+    memmove(name, own, strlen(own) + 1);
+    return;
+  }
+}
+
 char *name_of_symbol(const char *symbol) {
   g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "@"));
   while (cut_clone_suffix(plain)) continue;
+  cut_to_coroutine(plain);
   cut_local_number(plain);
   char *demangled = name_demangle(plain);
   return demangled ? demangled : g_steal_pointer(&plain);

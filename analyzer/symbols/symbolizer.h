@@ -16,6 +16,7 @@
 
 typedef struct Symbolizer Symbolizer;
 typedef struct ModuleSymbols ModuleSymbols;
+typedef struct DebugInfo DebugInfo;
 
 /* Where to look for files. All zeros is the default. */
 typedef struct {
@@ -106,6 +107,13 @@ void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrA
 
 /* The linker's name of the function that is called there. NULL for a call through a pointer. */
 const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset);
+
+/* The function that covers an address less the load bias, by the files alone. Or NULL. */
+const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset);
+
+/* For symbols/debug_info.h. NULL if the files have none. The second is cheaper. */
+DebugInfo *module_symbols_debug_info(ModuleSymbols *module);
+bool module_symbols_has_debug_info(ModuleSymbols *module);
 
 /* How many global variables are known of it. */
 size_t module_symbols_variable_count(ModuleSymbols *module);

@@ -114,6 +114,8 @@ void units_close(Units *units) {
   g_free(units);
 }
 
+Dwarf *units_dwarf(const Units *units) { return units->own.dwarf; }
+
 bool units_find(Units *units, uint64_t address, Dwarf_Die *unit) {
   const Range *range = range_index_find(units->listed, address);
   if (!range) {

@@ -14,6 +14,8 @@ typedef struct Units Units;
 Units *units_open(const ElfFile *file, const SymbolOptions *options);
 void units_close(Units *units);
 
+Dwarf *units_dwarf(const Units *units);
+
 /* Sets `*unit` to the unit whose line table covers `address`, if there is one. */
 bool units_find(Units *units, uint64_t address, Dwarf_Die *unit);
 

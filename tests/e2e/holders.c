@@ -39,7 +39,7 @@ Test(holders, a_variable_of_the_first_thread_is_no_nameless_mapping) {
 }
 
 Test(holders, fields_are_told_apart_and_elements_are_not) {
-  expect_split("put_field", "server server+0x10=750000 server+0x8=250000");
+  expect_split("put_field", "server server.audit_log=750000 server.sessions=250000");
   expect_split("put_element", "array array=1000000");
   expect_split("put_slot", "large_array large_array=2000000");
 }
@@ -64,6 +64,12 @@ Test(stripped_holders, are_places_in_the_module) {
                 program("leaks/global"), "bare"));
   assert_ok(RECORD("--", "./bare"));
   assert_contains(string_at(REPORT("leaks", RECORDING), "sites.1.holders.0.path"), "bare+0x");
+}
+
+Test(stripped_holders, are_offsets_without_debug_information) {
+  assert_ok(RUN("strip", "--strip-debug", "-o", "bare", program("scans/holders")));
+  assert_ok(RECORD("--", "./bare"));
+  expect_split("put_field", "server server+0x10=750000 server+0x8=250000");
 }
 
 static json_t *growing(const char *function) {

@@ -54,3 +54,13 @@ Test(origins, suggested_rules_name_no_helper) {
   assert_lacks(rules, "token_alloc");
   assert_lacks(rules, "obtain");
 }
+
+Test(origins, have_names_from_mini_debug_info) {
+  require_command("xz");
+  assert_ok(RUN("strip", "--strip-debug", "-o", "symbols", program("names/wrappers")));
+  assert_ok(RUN("xz", "symbols"));
+  assert_ok(RUN("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=symbols.xz",
+                program("names/wrappers"), "bare"));
+  assert_ok(RECORD("./bare"));
+  assert_wrappers_are_passed(ALL_SITES(RECORDING));
+}

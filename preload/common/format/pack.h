@@ -10,6 +10,10 @@
 #define PACK_FILE_NAME "symbols.pack"
 #define PACK_MAGIC "hlpsym01"
 
+/* It lies beside that, and has a format of its own. */
+#define TYPE_PACK_FILE_NAME "types.pack"
+#define TYPE_PACK_MAGIC "hlptyp01"
+
 /* Beside a trace: whole copies of modules, each named by its build id, or else as its file was. */
 #define MODULES_FOLDER "modules"
 

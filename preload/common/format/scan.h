@@ -42,10 +42,16 @@ typedef enum {
    * its links lie beyond the last, and its count of references or 0 if it is immortal */
   SCAN_RECORD_PYTHON_TRACKED = 89,
   SCAN_RECORD_PYTHON_GLOBAL,       /* address of the pointer to its value, $module, $name */
+  /* address, $its class's mangled name, $its first functions, a u64 each, $varints: where other
+   * base classes with vtables begin. They are numbered from 1, and come before their objects. */
+  SCAN_RECORD_VTABLE = 91,
+  SCAN_RECORD_OBJECTS, /* address, $varints: for each, the words since the last, and its vtable */
   SCAN_RECORD_UNKNOWN_STACKS = 94, /* glibc's lists of stacks were not found or not understood. */
   /* ScanDoubts, Hindrance, bytes read, ns that it took, ns of the pause. The scan is whole. */
   SCAN_RECORD_END = 95,
 } ScanRecordType;
+
+enum { MOST_VTABLE_FUNCTIONS = 16 };
 
 typedef enum {
   MAPPING_READABLE = 1,

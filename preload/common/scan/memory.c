@@ -49,8 +49,7 @@ void memory_prepare(Scanner *scan) {
   if (scan->uses_stripes) stripes_prepare(scan);
 }
 
-/* Returns the bytes that it could copy, or a negative errno. */
-static long copy(Scanner *scan, void *to, uint64_t address, size_t bytes) {
+long memory_copy(Scanner *scan, void *to, uint64_t address, size_t bytes) {
   if (scan->memory_fd >= 0) return sys(pread64, scan->memory_fd, to, bytes, address);
   long written = sys(write, scan->pipe_fds[1], address, bytes);
   return written > 0 ? sys(read, scan->pipe_fds[0], to, written) : written;
@@ -62,7 +61,7 @@ static bool is_guard(Scanner *scan, const Mapping *mapping, uint64_t page) {
   char byte;
   if (scan->twin.is_read && mapping->kept_contents) return false; /* The twin may lack it. */
   return (mapping->flags & (MAPPING_READABLE | MAPPING_KEYED)) == MAPPING_READABLE &&
-         copy(scan, &byte, page, sizeof byte) < 0;
+         memory_copy(scan, &byte, page, sizeof byte) < 0;
 }
 
 static PageState state_of(uint64_t entry) {
@@ -196,7 +195,7 @@ const uint64_t *memory_read(Scanner *scan, const Mapping *mapping, uint64_t addr
   if (safe_in_place(scan, mapping)) return (const uint64_t *)address;
   if (scan->twin.is_read && twin_is_lost(scan)) *bytes = 0;
   if (scan->twin.is_read && mapping->kept_contents) return read_kept(mapping, address, bytes);
-  long got = copy(scan, scan->piece, address, *bytes);
+  long got = memory_copy(scan, scan->piece, address, *bytes);
   *bytes = got > 0 ? (size_t)got / SCAN_PAGE_BYTES * SCAN_PAGE_BYTES : 0;
   return scan->piece;
 }
@@ -222,7 +221,7 @@ static void keep_contents(Scanner *scan, const Mapping *mapping, uint64_t addres
     if (!(states[start] & KEPT_HAS_CONTENTS)) continue;
     for (end = larger(end, start); end < pages && states[end] & KEPT_HAS_CONTENTS;) end++;
     uint64_t from = address + start * SCAN_PAGE_BYTES;
-    long got = copy(scan, mapping->kept_contents + (from - mapping->start), from,
+    long got = memory_copy(scan, mapping->kept_contents + (from - mapping->start), from,
                     (end - start) * SCAN_PAGE_BYTES);
     for (; got >= SCAN_PAGE_BYTES; got -= SCAN_PAGE_BYTES) states[start++] |= KEPT_IS_COPIED;
   }

@@ -30,4 +30,7 @@ size_t memory_kept_bytes(uint64_t mapping_bytes, bool with_contents);
 /* From now on the answers come from what was kept, and from the twin that /proc shows there. */
 bool memory_turn_to_twin(Scanner *scan, const char *directory);
 
+/* Copies up to a page from anywhere. Returns the bytes that it could, or a negative errno. */
+long memory_copy(Scanner *scan, void *to, uint64_t address, size_t bytes);
+
 #endif

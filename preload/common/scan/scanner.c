@@ -17,6 +17,7 @@
 #include "common/scan/sweep.h"
 #include "common/scan/threads.h"
 #include "common/scan/twin.h"
+#include "common/scan/vtables.h"
 
 #include <errno.h>
 #include <string.h>
@@ -103,6 +104,7 @@ static int emit_everything(Scanner *scan) {
   if (twin_take_over(scan)) let_process_run(scan);
   python_begin(scan);
   atlas_make(scan);
+  vtables_prepare(scan);
   for (uint32_t i = 0; i < scan->mapping_count; i++) sweep_mapping(scan, &scan->mappings[i]);
   epoll_sets_emit(scan);
   threads_emit(scan);
@@ -118,6 +120,7 @@ static void scan_frozen(Scanner *scan) {
   choose_memory_directory(scan);
   int error = memory_open(scan);
   if (!error) error = emit_everything(scan);
+  vtables_release(scan);
   atlas_release(scan);
   twin_release(scan);
   memory_close(scan);

@@ -98,6 +98,8 @@ typedef struct {
   uint32_t references;
 } TrackedObject;
 
+typedef struct Vtables Vtables;
+
 /* It starts as untouched zeros. Small things come first, so that a small scan touches few pages. */
 struct Scanner {
   const ScanRequest *request;
@@ -111,6 +113,7 @@ struct Scanner {
   Twin twin;
   uint64_t start_time;
   int living_tid; /* Of a thread whose directory in /proc shows memory and descriptors. */
+  Vtables *vtables; /* See vtables.h. May be NULL. */
   int pagemap_fd, memory_fd, pipe_fds[2];
   char memory_directory[PROC_PATH_BYTES]; /* Where /proc shows the process's memory. */
 

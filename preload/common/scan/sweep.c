@@ -6,6 +6,7 @@
 #include "common/scan/output.h"
 #include "common/scan/pointers.h"
 #include "common/scan/python.h"
+#include "common/scan/vtables.h"
 
 #include <string.h>
 
@@ -68,6 +69,7 @@ static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
     emit_unread(scan, unread, address);
     if (mapping->huge) scan->blank_bytes += count_blank_bytes(words, bytes);
     pointers_emit(scan, address, words, bytes);
+    if (mapping->flags & MAPPING_TARGET) objects_emit(scan, address, words, bytes);
     python_emit_tracked(scan, address, words, bytes);
     scan->outcome.bytes_read += bytes;
     unread = address += bytes;

@@ -1,0 +1,44 @@
+#include "leaks/typing_parts.h"
+
+#include "base/memory.h"
+
+static Type *type_of_root(const Typer *typer, const Root *root) {
+  uint64_t offset = 0;
+  if (root->kind != ROOT_GLOBAL || !root->name || root->module->runtime ||
+      !root_map_module(typer->from.root_map, root->address, &offset))
+    return NULL;
+  return types_of_variable(typer->from.state->analysis->types, root->module, offset);
+}
+
+Typing *typing_new(const TypeSources *sources, TypeEffort effort) {
+  MEMORY_IS_FOR("following the types of a scan");
+  const PointerGraph *graph = sources->marking->graph;
+  Typing *typing = g_new(Typing, 1);
+  *typing = (Typing){.shape_of = HUGE_ARRAY(uint32_t, (size_t)graph->block_count + 1),
+                     .note_of = HUGE_ARRAY(uint32_t, (size_t)graph->block_count + 1),
+                     .shapes = g_array_set_size(g_array_new(false, true, sizeof(Shape)), 1),
+                     .notes = g_ptr_array_new()};
+  g_ptr_array_add(typing->notes, NULL);
+  Type **root_types = typing->root_types = g_new0(Type *, sources->roots->len + 1);
+  Typer typer = {*sources, typing, .graph = graph};
+  if (effort == TYPES_OF_LARGEST) typing->wanted = find_wanted_nodes(&typer);
+  for (guint i = 0; i < sources->roots->len; i++) {
+    if (typing_wants(typing, graph->block_count + i))
+      root_types[i] = type_of_root(&typer, &g_array_index(sources->roots, Root, i));
+    typer.has_typed_roots |= root_types[i] != NULL;
+  }
+  find_shapes(&typer);
+  find_field_paths(&typer);
+  find_cycles(&typer);
+  return typing;
+}
+
+void typing_free(Typing *typing) {
+  g_free(typing->root_types);
+  huge_free(typing->wanted);
+  huge_free(typing->shape_of);
+  huge_free(typing->note_of);
+  g_array_unref(typing->shapes);
+  g_ptr_array_unref(typing->notes);
+  g_free(typing);
+}

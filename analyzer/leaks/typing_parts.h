@@ -1,0 +1,74 @@
+/* What the steps of typing_new() share. */
+#ifndef HEAPLEDGER_LEAKS_TYPING_PARTS_H
+#define HEAPLEDGER_LEAKS_TYPING_PARTS_H
+
+#include "leaks/typing.h"
+
+enum { CACHED_SLOTS = 1024 };
+
+typedef struct {
+  TypeSources from;
+  Typing *typing;
+  const PointerGraph *graph;
+  bool has_typed_roots;
+  struct {
+    const Type *type;
+    uint64_t offset;
+    const Slot *slot;
+  } slots[CACHED_SLOTS];
+} Typer;
+
+/* Nodes, first in and first out. Start with zeros. */
+typedef struct {
+  Vector items;
+  size_t next, count;
+} Queue;
+
+static inline void queue_push(Queue *queue, Node node) {
+  *VECTOR_AT(&queue->items, Node, queue->count++) = node;
+}
+
+static inline bool queue_pop(Queue *queue, Node *node) {
+  if (queue->next == queue->count) return queue->next = queue->count = 0, false;
+  *node = ((const Node *)queue->items.items)[queue->next++];
+  return true;
+}
+
+static inline const Block *typer_block(const Typer *typer, Node block) {
+  return block_index_at(typer->from.index, block);
+}
+
+static inline StackId typer_stack(const Typer *typer, Node block) {
+  return state_bin(typer->from.state, typer_block(typer, block))->stack;
+}
+
+/* Of a block or a root. */
+static inline Shape typer_shape(const Typer *typer, Node node) {
+  Node blocks = typer->graph->block_count;
+  return node < blocks ? *typing_shape(typer->typing, node)
+                       : (Shape){typer->typing->root_types[node - blocks], .match = MATCH_WHOLE};
+}
+
+/* NULL if the shape does not reach so far. */
+static inline const Slot *typer_slot(Typer *typer, const Shape *shape, uint64_t offset) {
+  Type *type = shape->type;
+  if (!type || offset == NO_OFFSET || offset < shape->lead) return NULL;
+  offset -= shape->lead;
+  if (shape->repeats) offset %= type->bytes;
+  if (offset >= type->bytes + type->spare_bytes) return NULL;
+  __auto_type cached = &typer->slots[(type->id * 31 + offset / sizeof(uint64_t)) % CACHED_SLOTS];
+  if (cached->type != type || cached->offset != offset)
+    *cached = (__typeof__(*cached)){type, offset, type_slot(type, offset)};
+  return cached->slot;
+}
+
+#define FOR_EACH_FIELD(field, typer, node)                                                         \
+  for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node); field_next(&field);)
+
+/* The steps, in order. The first returns Typing.wanted. */
+uint8_t *find_wanted_nodes(const Typer *typer);
+void find_shapes(Typer *typer);
+void find_field_paths(Typer *typer);
+void find_cycles(Typer *typer);
+
+#endif

@@ -1,0 +1,73 @@
+/* Types are read from all over a large program's debug information. So a report that shows only the
+ * largest sites looks only into those, and into the blocks that lead to them. */
+#include "leaks/typing_parts.h"
+
+#include "base/radix_sort.h"
+
+enum { LARGEST_STACKS = 24 }; /* A few more than are shown by default. */
+enum { UNDER_HEAD = 2 };      /* In `wanted`. */
+
+typedef struct {
+  uint64_t bytes[MARK_NONE];
+  bool is_large;
+} StackWeight;
+
+TypeEffort type_effort_for(const Analysis *analysis, size_t limit) {
+  return limit && limit <= LARGEST_STACKS && !filter_narrows(analysis->filter) ? TYPES_OF_LARGEST
+                                                                               : TYPES_OF_ALL;
+}
+
+/* False if that is all of them. */
+static bool choose_largest(StackWeight *weights, size_t stacks, Mark mark) {
+  g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Keyed));
+  for (StackId stack = 0; stack < stacks; stack++)
+    if (weights[stack].bytes[mark])
+      g_array_append_val(ranked, ((Keyed){~weights[stack].bytes[mark], stack}));
+  radix_sort((Keyed *)(void *)ranked->data, ranked->len);
+  for (guint i = 0; i < MIN(ranked->len, LARGEST_STACKS); i++)
+    weights[g_array_index(ranked, Keyed, i).value].is_large = true;
+  return ranked->len > LARGEST_STACKS;
+}
+
+/* A cycle is known only from all that its head holds. */
+static void want_what_heads_hold(const Typer *typer, uint8_t *wanted) {
+  const Marking *marking = typer->from.marking;
+  Queue queue = {0};
+  for (Node head = 0; head < typer->graph->block_count; head++) {
+    if (marking->marks[head] == MARK_LOST && wanted[head]) queue_push(&queue, head);
+    for (Node node; queue_pop(&queue, &node);) {
+      FOR_EACH_EDGE(edge, typer->graph, node) {
+        Node target = edge_target(*edge);
+        if (marking->holders[target] != node || wanted[target] == UNDER_HEAD) continue;
+        wanted[target] = UNDER_HEAD;
+        queue_push(&queue, target);
+      }
+    }
+  }
+  vector_clear(&queue.items);
+}
+
+uint8_t *find_wanted_nodes(const Typer *typer) {
+  const Marking *marking = typer->from.marking;
+  Node blocks = typer->graph->block_count;
+  g_auto(Vector) by_stack = {0};
+  size_t stacks = 0;
+  for (Node block = 0; block < blocks; block++) {
+    StackId stack = typer_stack(typer, block);
+    stacks = MAX(stacks, (size_t)stack + 1);
+    VECTOR_AT(&by_stack, StackWeight, stack)->bytes[marking->marks[block]] +=
+        typer_block(typer, block)->size + UINT64_C(1);
+  }
+  StackWeight *weights = by_stack.items;
+  bool leaves_out = false;
+  for (Mark mark = 0; mark < MARK_NONE; mark++) leaves_out |= choose_largest(weights, stacks, mark);
+  if (!leaves_out) return NULL;
+
+  uint8_t *wanted = HUGE_ARRAY(uint8_t, (size_t)typer->graph->node_count + 1);
+  for (Node block = 0; block < blocks; block++)
+    if (weights[typer_stack(typer, block)].is_large)
+      for (Node node = block; node != NO_NODE && !wanted[node]; node = marking->holders[node])
+        wanted[node] = true;
+  want_what_heads_hold(typer, wanted);
+  return wanted;
+}
