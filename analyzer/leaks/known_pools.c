@@ -1,6 +1,7 @@
 #include "leaks/known_pools.h"
 
 #include "code/packages.h"
+#include "common/os/text.h"
 #include "index/selection.h"
 #include "leaks/linking.h"
 
@@ -103,12 +104,23 @@ static void doubt_go_garbage(Leaks *leaks, const Process *process, const Verdict
                    process_title(process).text, format_bytes(bytes).text);
 }
 
-static void doubt_old_objects(Leaks *leaks, const Process *process) {
+/* No stack shows that slices are in use, but the file's name has the release times 100. */
+static bool has_glib_with_slices(const Process *process) {
+  enum { FIRST_WITHOUT = 7600 };
+  for (guint i = 0; i < process->modules->len; i++) {
+    const Module *module = g_array_index(process->modules, LoadedModule, i).module;
+    const char *release = after_prefix(module->name, "libglib-2.0.so.0.");
+    if (release && g_ascii_strtoull(release, NULL, 10) < FIRST_WITHOUT) return true;
+  }
+  return false;
+}
+
+static void doubt_old_objects(Leaks *leaks, const Process *process, const char *objects) {
   evidence_doubt(
       &leaks->evidence,
       (Doubt){process, .remedy = "For every verdict, start it with `heapledger record`."},
-      "%s was already running, and its Python objects from before are not seen",
-      process_title(process).text);
+      "%s was already running, and its %s from before are not seen", process_title(process).text,
+      objects);
 }
 
 static void doubt_unseen_objects(Leaks *leaks, const Process *process) {
@@ -129,8 +141,13 @@ void leaks_doubt_known_pools(Leaks *leaks, const Process *process, Point point,
   doubt_pools_on_malloc(leaks, process, verdicts);
   doubt_go_garbage(leaks, process, verdicts);
   doubt_unseen_objects(leaks, process);
-  if (!filter_is_default(leaks->analysis->filter) || !runs_python(process)) return;
-  if (process_python(process) && process_joined_late(process)) doubt_old_objects(leaks, process);
+  if (!filter_is_default(leaks->analysis->filter)) return;
+  bool only_scanned = process_only_scanned(process);
+  if (only_scanned && has_glib_with_slices(process))
+    doubt_old_objects(leaks, process, "objects in GLib's slices");
+  if (!runs_python(process)) return;
+  if (only_scanned || (process_python(process) && process_joined_late(process)))
+    doubt_old_objects(leaks, process, "Python objects");
   g_autoptr(GArray) rows = index_bins_at(leaks->analysis, process, point);
   uint64_t bytes = 0;
   FOR_EACH_ROW(row, rows) {

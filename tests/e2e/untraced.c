@@ -121,6 +121,15 @@ Test(untraced, with_a_corrupt_heap_gets_no_verdict) {
   assert_no_all_clear("could not be walked");
 }
 
+Test(untraced, gets_no_all_clear_for_its_python_objects) {
+  require_command("python3");
+  snapshot_once(
+      ARGS("python3", "-c", "import os; print('ready', os.getpid(), flush=True); os.read(0, 1)"));
+  json_t *leaks = REPORT("leaks", "now");
+  cr_assert_str_neq(string_at(leaks, "status"), "clear");
+  assert_contains(string_at(leaks, "doubts.0.reason"), "Python objects");
+}
+
 Test(untraced, leaves_no_secret_in_the_recording) {
   require_command("lz4");
   snapshot_once(ARGS("env", "TOKEN=swordfish", SERVER, "--password=hunter2"));
