@@ -60,7 +60,8 @@ static bool is_part_of_a_language(const Module *module) {
   return matches_any(module->name, PATTERNS("^python$", "^python3", "^libpython3", "^node$",
                                             "^nodejs$", "^libnode.", "^java$", "^libjvm.",
                                             "^libjava.", "^libjli.", "^libnio.")) ||
-         matches_any(module->identity.path, PATTERNS("/lib-dynload/", "/jvm/", "jdk*/lib/lib"));
+         matches_any(module->identity.path, PATTERNS("/lib-dynload/", "/site-packages/",
+                                                     "/dist-packages/", "/jvm/", "jdk*/lib/lib"));
 }
 
 static bool is_standard_python(const char *file) {

@@ -6,7 +6,7 @@
 /* A site, as one scan saw it. */
 typedef struct {
   unsigned scan; /* Its number, or 0 if none saw the site. */
-  bool at_exit;
+  bool at_exit, at_python_end;
   uint64_t bytes, lost_bytes;
   Holders holders;
 } Held;
@@ -48,7 +48,8 @@ static GHashTable *stacks_of(const Growth *growth, const Site *site) {
 
 static Held look_at(Finder *finder, const Site *site, GHashTable *stacks, Scan scan) {
   const Verdicts *verdicts = verdicts_at(finder, site->process, scan);
-  Held held = {scan.number, .at_exit = scan.info->trigger == SCAN_AT_EXIT};
+  Held held = {scan.number, .at_exit = scan.info->trigger == SCAN_AT_EXIT,
+               .at_python_end = scan.info->trigger == SCAN_AT_PYTHON_END};
   for (guint i = 0; verdicts && i < verdicts->rows->len; i++) {
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
     if (!g_hash_table_contains(stacks, GUINT_TO_POINTER(row->bin.stack))) continue;
@@ -143,8 +144,9 @@ void growth_print_holders(const Growth *growth, const Site *site, View *view) {
   if (!held) return;
   g_autofree char *advice = advice_for(site, held);
   if (advice) print_paragraph(STYLE_DIM, "    %s", advice);
-  g_autofree char *when =
-      held->at_exit ? g_strdup("At exit, ") : g_strdup_printf("At snapshot %u, ", held->scan);
+  g_autofree char *when = held->at_exit         ? g_strdup("At exit, ")
+                          : held->at_python_end ? g_strdup("As Python shut down, ")
+                                                : g_strdup_printf("At snapshot %u, ", held->scan);
   if (held->lost_bytes)
     print_paragraph(STYLE_BAD, "    %s%s of it is lost.", when,
                     format_percent(held->lost_bytes, held->bytes).text);

@@ -158,13 +158,10 @@ static void note_leaked(Share *share, Amount before) {
   leaks->worst_bytes = leaked.bytes;
 }
 
-static bool ends_the_program(const Process *process, const Scan *scan) {
-  return scan->info->trigger == SCAN_AT_PYTHON_END && process_python(process) & PYTHON_IS_PROGRAM;
-}
-
 static bool leaves_a_host(const Share *share, Scan scan) {
   Point point;
-  return scan.info->trigger == SCAN_AT_PYTHON_END && !ends_the_program(share->process, &scan) &&
+  return scan.info->trigger == SCAN_AT_PYTHON_END &&
+         !scan_ends_program(share->process, scan.info) &&
          next_wanted_scan(share->leaks->analysis, share->process, share->leaks->options.at, &scan,
                           &point);
 }
@@ -188,7 +185,7 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   leaks_doubt_known_pools(leaks, share->process, point, verdicts);
   leaks->judged++;
   leaks->scanned++;
-  if (scan->info->trigger == SCAN_AT_EXIT || ends_the_program(share->process, scan)) return true;
+  if (scan_ends_program(share->process, scan->info)) return true;
   leaks->at_snapshot++;
   bool is_last_word =
       scan->info->trigger == SCAN_AT_DETACH && share->process->image->end.how == ENDING_DETACHED;

@@ -131,7 +131,7 @@ void gaps_scan(Gaps *gaps, const Pages *pages, const ProcessState *state, const 
   g_array_set_size(gaps->at_scans, scan->number - 1);
   GapPoint point = point_now(pages, state);
   g_array_append_val(gaps->at_scans, point);
-  if (scan->info->trigger != SCAN_AT_EXIT) return;
+  if (!scan_ends_program(state->process, scan->info)) return;
   gaps_end(gaps, pages, state);
   if (!gaps->exit_scan) gaps->exit_scan = scan->number;
 }

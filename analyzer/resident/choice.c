@@ -20,7 +20,8 @@ static void settle_on(Choice *choice, ChoiceReason reason, const GapPoint *point
   choice->reason = reason;
   choice->point = *point;
   choice->scan = scan;
-  choice->has_snapshot = scan && process_scan(choice->process, scan).info->trigger != SCAN_AT_EXIT;
+  choice->has_snapshot =
+      scan && !scan_ends_program(choice->process, process_scan(choice->process, scan).info);
 }
 
 /* ---- With no snapshot ------------------------------------------------------------------------ */

@@ -11,7 +11,7 @@
 #define SEPARATORS ": "
 #define VARIABLE_INJECTED VARIABLE_PREFIX "INJECTED"
 
-enum { MAX_ADDED = 10, ADDED_NAMES_BYTES = 352 };
+enum { MAX_ADDED = 11, ADDED_NAMES_BYTES = 384 };
 
 static bool names_recorder(const char *entry, size_t length) {
   const char *name = path_base(host.recorder_path);
@@ -104,6 +104,7 @@ static void add_settings(Text *text, const char *directory) {
   text_add(text, directory);
   end_variable(text);
   add_number(text, VARIABLE_NO_SCAN "=", settings.no_scan);
+  add_number(text, VARIABLE_NO_PYTHON "=", settings.no_python);
   add_number(text, VARIABLE_FREE_STACKS "=", settings.free_stacks);
   add_number(text, VARIABLE_PAUSED "=", settings.paused);
   add_number(text, VARIABLE_SAMPLE "=", settings.sample_bytes);
