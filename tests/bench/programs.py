@@ -75,7 +75,7 @@ def others(bench: Bench) -> dict[str, Workload]:
 
 def python() -> Workload:
     return Workload(["/usr/bin/python3", INPUTS / "parse.py"],
-                    {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0"})
+                    {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", "HEAPLEDGER_NO_PYTHON": "1"})
 
 
 def sqlite() -> Workload:

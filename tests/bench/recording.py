@@ -1,4 +1,5 @@
 """What recording costs the traced program."""
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,4 +119,26 @@ def startup(bench: Bench) -> None:
               f"{recording_bytes() // count:,}")
 
 
-SECTIONS = [versus, real, threads, sampling, startup]
+def python(bench: Bench) -> None:
+    """With Python's frames and objects, beside `memray run --trace-python-allocators`."""
+    interpreter = os.environ.get("PYTHON", "/usr/bin/python3")
+    script = [str(programs.INPUTS / "service.py"), str(bench.scaled(50_000))]
+    workload = Workload([interpreter, *script])
+    memray = [interpreter, "-m", "memray", "run", "--quiet", "--force", "--output", "memray",
+              "--trace-python-allocators"]
+    steps = {"heapledger": lambda: bench.record(workload)}
+    if "None" not in output_of([interpreter, "-c", "import importlib.util as u; "
+                                                   "print(u.find_spec('memray') and 1)"]):
+        steps["memray --native"] = lambda: run(Workload(script), [*memray, "--native"])
+        steps["memray"] = lambda: run(Workload(script), memray)
+    untraced, *times = bench.best(lambda: run(workload), *steps.values())
+    count = bench.total("allocations")
+    print_head("Tracer", ["Run", "Added per allocation", "Added, against ours"])
+    for name, seconds in zip(steps, times):
+        print_row(name, duration(seconds), f"{(seconds - untraced) / count * 1e9:.0f} ns",
+                  f"{(seconds - untraced) / max(times[0] - untraced, untraced * NOISE):.1f}x")
+    print(f"\n{output_of([interpreter, '--version']).strip()} makes {count:,} allocations in "
+          f"{duration(untraced)}. PYTHON names the interpreter, which needs memray for its rows.")
+
+
+SECTIONS = [versus, real, threads, sampling, startup, python]
