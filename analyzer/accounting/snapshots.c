@@ -2,6 +2,7 @@
 
 #include "accounting/accounting.h"
 #include "index/seek.h"
+#include "index/selection.h"
 
 /* A snapshot visits every live block, and a program may set millions of marks. */
 enum { MOST_MARKS = UNTHINNED_MARKS, FREE_BLOCK_VISITS = 1000 * 1000 };
@@ -51,6 +52,7 @@ static void add_first_marks(GArray *moments, Analysis *analysis, const Process *
   for (guint i = 0; i < marks->listed->len && added < MOST_MARKS; i++) {
     const MarkPoint *mark = &g_array_index(marks->listed, MarkPoint, i);
     uint64_t blocks = most_blocks(process, mark->point.position);
+    if (!process_can_reach(process, mark->point)) continue;
     if (visits + blocks > FREE_BLOCK_VISITS + mark->point.position) continue;
     visits += blocks;
     added++;
@@ -61,10 +63,14 @@ static void add_first_marks(GArray *moments, Analysis *analysis, const Process *
 
 /* The scan at exit and the end are one moment. */
 static void add_usual_moments(GArray *moments, Analysis *analysis, const Process *process) {
-  add_if_reached(moments, analysis, process, (Moment){.kind = MOMENT_PEAK});
+  if (process_can_reach(process, index_peak(analysis, process, process->figures.now).point))
+    add_if_reached(moments, analysis, process, (Moment){.kind = MOMENT_PEAK});
+  else
+    analysis_warn_of_fold(analysis, process, "there is no graph of its peak");
   add_first_marks(moments, analysis, process);
   for (unsigned number = 1; number <= process->image->scans->len; number++)
-    if (process_scan(process, number).info->trigger != SCAN_AT_EXIT)
+    if (process_scan(process, number).info->trigger != SCAN_AT_EXIT &&
+        process_keeps_scan(process, number))
       add_if_reached(moments, analysis, process, (Moment){MOMENT_SNAPSHOT, .value = number});
   add_if_reached(moments, analysis, process, (Moment){.kind = MOMENT_END});
 }
@@ -87,6 +93,7 @@ MemorySnapshot *memory_snapshot_take(Analysis *analysis, const MemoryMoment *at,
   Residence residence;
   MemorySnapshot *snapshot = g_new(MemorySnapshot, 1);
   snapshot->at = *at;
+  analysis_warn_if_cut_off(analysis, at->process);
   snapshot->scanned = at->scan && residence_measure(analysis, at->process, at->scan, &residence);
   snapshot->graph = accounting_graph(index_visit(analysis, at->process, at->point),
                                      snapshot->scanned ? &residence : NULL, site_limit);

@@ -164,6 +164,7 @@ void analysis_free(Analysis *analysis) {
   code_free(analysis->code);
   g_clear_pointer(&analysis->classifier, classifier_free);
 
+  g_clear_error(&analysis->refusal);
   g_free(analysis);
 }
 
@@ -210,6 +211,43 @@ void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process) 
                process->image->path);
 }
 
+uint64_t analysis_detail_from(const Analysis *analysis, const Process *process) {
+  if (!process_is_folded(process)) return 0;
+  return MAX(analysis_elapsed(analysis, process_detail_start(process).time), 1U);
+}
+
+static char *describe_folded(const Analysis *analysis, const Process *process) {
+  if (process->image->folded->flags & FOLDED_ALL_EVENTS)
+    return g_strdup_printf("events of %s", process_title(process).text);
+  return g_strdup_printf("events of %s from before %s", process_title(process).text,
+                         format_duration(analysis_detail_from(analysis, process)).text);
+}
+
+void analysis_warn_of_fold(Analysis *analysis, const Process *process, const char *consequence) {
+  g_autofree char *events = describe_folded(analysis, process);
+  warnings_add(analysis->warnings, "The %s were folded away, so %s.", events, consequence);
+}
+
+void analysis_warn_if_cut_off(Analysis *analysis, const Process *process) {
+  if (process->is_cut_off && process_is_folded(process))
+    analysis_warn_of_fold(analysis, process,
+                          "only its own blocks are shown, and none that it inherited");
+}
+
+void analysis_refuse_folded(Analysis *analysis, const Process *process) {
+  if (analysis->refusal) return;
+  g_autofree char *events = describe_folded(analysis, process);
+  fail(&analysis->refusal,
+       "this needs the %s, which were folded away to stay within --keep. Ask about the end or a "
+       "later moment, and with no filter on sizes or threads",
+       events);
+  if (analysis->on_refusal) analysis->on_refusal();
+}
+
+bool analysis_may_answer(const Analysis *analysis, GError **error) {
+  return !analysis->refusal || fail(error, "%s", analysis->refusal->message);
+}
+
 void analysis_use_declarations(Analysis *analysis, const Process *process) {
   for (guint i = 0; i < process->categories->len; i++)
     category_tree_declare(analysis->categories,
@@ -220,8 +258,11 @@ void analysis_use_declarations(Analysis *analysis, const Process *process) {
 
 Thread *analysis_add_thread(Analysis *analysis, Process *process) {
   Thread *thread = g_new(Thread, 1);
-  *thread = (Thread){.utid = analysis->threads->len, .upid = process->upid, .name = ""};
-  g_array_append_val(process->threads, thread->utid);
+  *thread = (Thread){.utid = analysis->threads->len,
+                     .upid = process ? process->upid : 1,
+                     .name = "",
+                     .is_stray = !process};
+  if (process) g_array_append_val(process->threads, thread->utid);
   g_ptr_array_add(analysis->threads, thread);
   return thread;
 }

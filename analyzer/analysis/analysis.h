@@ -60,6 +60,11 @@ struct Analysis {
   bool joined_late;  /* Some selected process had a heap before its recording began. */
   bool sampled;      /* Some selected process was sampled, so figures are estimates. */
 
+  /* Set once a question has needed what was folded away. No answer may be shown after that. */
+  GError *refusal;
+  void (*on_refusal)(void);    /* May be NULL. */
+  const Process *has_low_peak; /* One for which a peak was given that may be too low; or NULL. */
+
   /* Private. */
   Classifier *classifier;
   GHashTable *images_by_pid; /* The latest Process with each pid. */
@@ -77,8 +82,7 @@ Analysis *analysis_new(Recording *recording, Warnings *warnings, const AnalysisO
 bool analysis_choose(Analysis *analysis, const AnalysisOptions *options, GError **error);
 void analysis_free(Analysis *analysis);
 
-/* What the ids stand for, but for the stacks. Loads only into a new analysis, and fails if one of
- * the processes is not in the recording any more. */
+/* What the ids stand for, but for the stacks. Loads only into a new analysis. */
 void analysis_archive(Analysis *analysis, Archive *archive);
 /* An interned name. */
 void analysis_archive_name(Analysis *analysis, Archive *archive, const char **name);
@@ -127,10 +131,21 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Narrowing, narrowing_end)
 
 void analysis_warn_of_changed_trace(Analysis *analysis, const Process *process);
 
+/* Nanoseconds from the start of the recording to its first single event, or 0 if none was folded.
+ */
+uint64_t analysis_detail_from(const Analysis *analysis, const Process *process);
+/* "The events of redis (pid 7) from before 5 min were folded away", then `consequence`. */
+void analysis_warn_of_fold(Analysis *analysis, const Process *process, const char *consequence);
+/* For whoever shows inherited blocks, if a fold has dropped them. */
+void analysis_warn_if_cut_off(Analysis *analysis, const Process *process);
+void analysis_refuse_folded(Analysis *analysis, const Process *process);
+/* False, with the refusal, if there was one. */
+bool analysis_may_answer(const Analysis *analysis, GError **error);
+
 /* Makes its categories and heaps count as part of what the reports are about. */
 void analysis_use_declarations(Analysis *analysis, const Process *process);
 
-/* For the replay. The thread is blank but for its ids. */
+/* For the replay. The thread is blank but for its ids. With no process, it is a stray. */
 Thread *analysis_add_thread(Analysis *analysis, Process *process);
 
 /* For the replay. Equal arguments give equal results, which live as long as the analysis. */

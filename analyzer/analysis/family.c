@@ -11,9 +11,18 @@ static bool became(const Process *earlier, const Process *process) {
   return how == ENDING_EXEC || (how == ENDING_UNTRACED && same_parent);
 }
 
+/* A child's trace may turn up only after its parent has been folded past the fork. */
+static bool is_cut_off(const Image *parent, const Image *child) {
+  if (child->folded && child->folded->flags & FOLDED_CUT_OFF) return true;
+  return parent->folded &&
+         cut_compare(child->header.fork_cut, folded_last_state(parent->folded)->cut) < 0 &&
+         !folded_has_fork(parent->folded, child->header.image_id);
+}
+
 /* A child runs its parent's program, whatever title has been written over the arguments since. */
 static void adopt(Process *parent, Process *child) {
   g_ptr_array_add(parent->forks, child);
+  child->is_cut_off = is_cut_off(parent->image, child->image);
   g_free(child->name);
   child->name = g_strdup(parent->name);
 }

@@ -94,4 +94,7 @@ static inline uint64_t figures_live_bytes(const Figures *figures, HeapKind kind)
   return figures->totals[kind].live.bytes + figures->inherited_bytes[kind];
 }
 
+const SavedShape *amount_shape(void), *bin_shape(void), *point_shape(void), *peak_shape(void),
+    *rss_sample_shape(void), *figures_shape(void);
+
 #endif

@@ -44,11 +44,12 @@ static void archive_threads(Analysis *analysis, Archive *archive) {
   uint32_t count = archive_count(archive, analysis->threads->len);
   for (Utid utid = 1; utid < count; utid++) {
     Thread *thread = archive->loading ? NULL : analysis_thread(analysis, utid);
-    uint64_t image_id =
-        thread ? analysis_process(analysis, thread->upid)->image->header.image_id : 0;
+    uint64_t image_id = thread && !thread->is_stray
+                            ? analysis_process(analysis, thread->upid)->image->header.image_id
+                            : 0;
     ARCHIVE(archive, image_id);
     Process *process = g_hash_table_lookup(by_image, GSIZE_TO_POINTER(image_id));
-    if (!archive_require(archive, process)) return;
+    if (archive->failed) return;
     if (!thread) thread = analysis_add_thread(analysis, process);
     ARCHIVE(archive, thread->tid);
     ARCHIVE(archive, thread->start_time);

@@ -32,8 +32,7 @@ static char *name_of(const ImageHeader *header) {
 
 static gboolean add_event_bytes(void *number, void *stream, void *total) {
   uint32_t id = GPOINTER_TO_UINT(number);
-  if (id >= STREAM_FIRST_EVENTS && id < STREAM_END)
-    *(uint64_t *)total += ((StreamIndex *)stream)->bytes;
+  if (stream_has_events(id)) *(uint64_t *)total += ((StreamIndex *)stream)->bytes;
   return false;
 }
 
@@ -100,6 +99,14 @@ ShortText process_ending(const Process *process) {
   g_snprintf(ending.text, sizeof ending.text, phrases[process->image->end.how],
              process->image->end.status);
   return ending;
+}
+
+bool process_can_reach(const Process *process, Point point) {
+  if (!point_precedes(point, process_detail_start(process)) || (!point.step && !point.scans))
+    return true;
+  FOR_EACH_KEPT_STATE(state, process->image->folded)
+    if (state->step == point.step && state->scans == point.scans) return true;
+  return false;
 }
 
 Scan process_scan(const Process *process, unsigned number) {

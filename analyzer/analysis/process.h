@@ -18,6 +18,7 @@ typedef struct {
   uint32_t tid;
   const char *name;              /* The last that it had. May be "". */
   uint64_t start_time, end_time; /* Its first event; its exit, or 0. */
+  bool is_stray; /* A fold names it, but its process is not among those that are read. */
 } Thread;
 
 typedef enum { ORIGIN_ROOT, ORIGIN_FORK, ORIGIN_EXEC, ORIGIN_SPAWN } Origin;
@@ -71,6 +72,7 @@ struct Process {
   Process *parent;    /* The image that forked, became or spawned it, or NULL. */
   GPtrArray *forks;   /* Process *, in the order of their cuts. */
   GArray *spawned;    /* The pids of the children that it has by ORIGIN_SPAWN: uint32_t */
+  bool is_cut_off;    /* Its parent's state at the fork has been folded away. */
   Process *successor; /* By exec. */
   uint64_t event_bytes;
   bool selected; /* By --pid or --program. Reports are about no other process. */
@@ -92,7 +94,7 @@ void process_free(Process *process);
 
 /* The process whose blocks it inherited, or NULL. */
 static inline Process *process_forker(const Process *process) {
-  return process->origin == ORIGIN_FORK ? process->parent : NULL;
+  return process->origin == ORIGIN_FORK && !process->is_cut_off ? process->parent : NULL;
 }
 
 /* Whether every event of its life is in the recording. */
@@ -107,6 +109,21 @@ static inline Point process_start(const Process *process) {
   return (Point){.time = process->image->header.start_time};
 }
 
+static inline bool process_is_folded(const Process *process) { return process->image->folded; }
+static inline Point point_of_kept(const KeptState *state) {
+  return (Point){state->step, state->position, state->time, state->scans, false};
+}
+/* Its single events are kept from here on. */
+static inline Point process_detail_start(const Process *process) {
+  return process_is_folded(process) ? point_of_kept(folded_last_state(process->image->folded))
+                                    : process_start(process);
+}
+/* False if that scan was folded away. */
+static inline bool process_keeps_scan(const Process *process, unsigned number) {
+  return !process_is_folded(process) || folded_has_scan(process->image->folded, number);
+}
+/* Whether a replay can get there. */
+bool process_can_reach(const Process *process, Point point);
 static inline uint64_t process_duration(const Process *process) {
   return process->figures.now.time - process->image->header.start_time;
 }
@@ -119,7 +136,7 @@ static inline bool process_sampled(const Process *process) {
 }
 
 static inline bool process_joined_late(const Process *process) {
-  while (process_forker(process)) process = process_forker(process);
+  while (process->origin == ORIGIN_FORK && process->parent) process = process->parent;
   return process->image->header.flags & PROCESS_ALREADY_RUNNING;
 }
 

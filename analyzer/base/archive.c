@@ -102,3 +102,72 @@ uint32_t archive_vector(Archive *archive, Vector *rows, size_t count, size_t row
   archive_rows(archive, rows->items, stored, row_bytes);
   return stored;
 }
+
+/* ---- Shapes ---------------------------------------------------------------------------------- */
+
+#define FOR_EACH_FIELD(field, shape)                                                               \
+  for (const SavedField *field = (shape)->fields; field < (shape)->fields + (shape)->count; field++)
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as structs are nested. */
+void archive_shaped(Archive *archive, void *value, const SavedShape *shape) {
+  FOR_EACH_FIELD(field, shape) {
+    if (field->inner)
+      archive_shaped(archive, (char *)value + field->offset, field->inner());
+    else
+      archive_bytes(archive, (char *)value + field->offset, field->bytes);
+  }
+}
+
+static void archive_narrow_column(Archive *archive, char *first, size_t rows, size_t row_bytes,
+                                  size_t bytes) {
+  uint32_t wide[ARCHIVE_GROUP_ROWS] = {0};
+  for (size_t i = 0; i < rows && !archive->loading; i++)
+    memcpy(&wide[i], first + i * row_bytes, bytes);
+  archive_rows(archive, wide, rows, sizeof *wide);
+  for (size_t i = 0; i < rows && archive->loading; i++)
+    memcpy(first + i * row_bytes, &wide[i], bytes);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as above. */
+static void archive_group(Archive *archive, char *first, size_t rows, size_t row_bytes,
+                          const SavedShape *shape) {
+  FOR_EACH_FIELD(field, shape) {
+    char *start = first + field->offset;
+    if (field->inner)
+      archive_group(archive, start, rows, row_bytes, field->inner());
+    else if (field->bytes < sizeof(Word))
+      archive_narrow_column(archive, start, rows, row_bytes, field->bytes);
+    else
+      for (Word *column = (Word *)start; column < (Word *)(start + field->bytes); column++)
+        (archive->loading ? load_column : save_column)(archive, column, rows,
+                                                       row_bytes / sizeof(Word));
+  }
+}
+
+void archive_shaped_rows(Archive *archive, void *rows, size_t count, const SavedShape *shape) {
+  for (size_t first = 0; first < count; first += ARCHIVE_GROUP_ROWS)
+    archive_group(archive, (char *)rows + first * shape->row_bytes,
+                  MIN(count - first, ARCHIVE_GROUP_ROWS), shape->row_bytes, shape);
+}
+
+/* These two grow as they load, so a count that is a lie takes no memory. */
+void archive_shaped_array(Archive *archive, GArray *rows, const SavedShape *shape) {
+  size_t count = archive_count(archive, rows->len);
+  if (archive->loading) g_array_set_size(rows, 0);
+  for (size_t first = 0; first < count && !archive->failed; first += ARCHIVE_GROUP_ROWS) {
+    size_t some = MIN(count - first, ARCHIVE_GROUP_ROWS);
+    if (archive->loading) g_array_set_size(rows, first + some);
+    archive_shaped_rows(archive, rows->data + first * shape->row_bytes, some, shape);
+  }
+}
+
+uint32_t archive_shaped_vector(Archive *archive, Vector *rows, size_t count,
+                               const SavedShape *shape) {
+  size_t stored = archive_count(archive, count), done = 0;
+  for (size_t some; done < stored && !archive->failed; done += some) {
+    some = MIN(stored - done, ARCHIVE_GROUP_ROWS);
+    vector_reserve(rows, done + some, shape->row_bytes);
+    archive_shaped_rows(archive, (char *)rows->items + done * shape->row_bytes, some, shape);
+  }
+  return done;
+}

@@ -8,7 +8,11 @@
  *
  * After a failure, loading gives zeros and `failed` stays set, so a caller checks once. What is
  * loaded is not trusted: require of each id that it is in range. Tables are stored by column, as
- * differences, so that what is alike in neighbouring rows takes next to no room. */
+ * differences, so that what is alike in neighbouring rows takes next to no room.
+ *
+ * What a replay and its books save is also the user's data, once events are folded away
+ * (docs/format-folded.md). There a struct goes by its SavedShape, and never as it lies in memory.
+ */
 #ifndef HEAPLEDGER_BASE_ARCHIVE_H
 #define HEAPLEDGER_BASE_ARCHIVE_H
 
@@ -27,6 +31,9 @@ struct Archive {
   /* Hands on the piece that was written, or fetches the next one, and sets `at` and `end`. */
   bool (*turn)(Archive *archive);
 };
+
+/* Saves or loads `subject`. */
+typedef void (*Archiver)(void *subject, Archive *archive);
 
 /* Returns whether all is still well. */
 static inline bool archive_require(Archive *archive, bool condition) {
@@ -48,5 +55,40 @@ void archive_rows(Archive *archive, void *rows, size_t count, size_t row_bytes);
 /* The same with their count. Loading resizes the array or the vector. */
 void archive_array(Archive *archive, GArray *rows);
 uint32_t archive_vector(Archive *archive, Vector *rows, size_t count, size_t row_bytes);
+
+/* ---- Shapes: the fields of a struct, in the order in which they are saved -------------------- */
+
+typedef struct SavedShape SavedShape;
+
+typedef struct {
+  uint32_t offset, bytes; /* 1, 2 or a multiple of 4. */
+  const SavedShape *(*inner)(void);
+} SavedField;
+
+struct SavedShape {
+  size_t row_bytes, count;
+  const SavedField *fields;
+};
+
+/* `size` is there so that a field cannot be added to the struct and forgotten here. */
+#define DEFINE_SHAPE(function, Type, size, ...)                                                    \
+  const SavedShape *function(void) {                                                               \
+    typedef Type Row;                                                                              \
+    static const SavedField fields[] = {__VA_ARGS__};                                              \
+    static const SavedShape shape = {sizeof(Row), G_N_ELEMENTS(fields), fields};                   \
+    return &shape;                                                                                 \
+  }                                                                                                \
+  _Static_assert(sizeof(Type) == (size), "update this shape: see docs/format-folded.md")
+#define SAVED_AS(member, shape)                                                                    \
+  { offsetof(Row, member), sizeof((Row *)0)->member, shape }
+#define SAVED(member) SAVED_AS(member, NULL)
+
+/* As archive_bytes(), archive_rows(), archive_array() and archive_vector(). Loading leaves alone
+ * what is no field of the shape. */
+void archive_shaped(Archive *archive, void *value, const SavedShape *shape);
+void archive_shaped_rows(Archive *archive, void *rows, size_t count, const SavedShape *shape);
+void archive_shaped_array(Archive *archive, GArray *rows, const SavedShape *shape);
+uint32_t archive_shaped_vector(Archive *archive, Vector *rows, size_t count,
+                               const SavedShape *shape);
 
 #endif

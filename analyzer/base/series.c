@@ -45,10 +45,10 @@ void series_add(Series *series, const void *row) {
     series_append(series, row);
 }
 
-void series_archive(Series *series, Archive *archive) {
+void series_archive(Series *series, const SavedShape *row, Archive *archive) {
   ARCHIVE(archive, series->origin);
   ARCHIVE(archive, series->span);
   ARCHIVE(archive, series->span_end);
-  archive_array(archive, series->rows);
+  archive_shaped_array(archive, series->rows, row);
   archive_require(archive, series->span && (series->rows->len || !series->span_end));
 }

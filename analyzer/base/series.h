@@ -31,6 +31,6 @@ void series_add(Series *series, const void *row);
 /* The same, but the row stays apart until the spans double. */
 void series_append(Series *series, const void *row);
 
-void series_archive(Series *series, Archive *archive);
+void series_archive(Series *series, const SavedShape *row, Archive *archive);
 
 #endif

@@ -5,7 +5,10 @@
 #include "cli/options.h"
 #include "index/index.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio_ext.h>
+#include <unistd.h>
 
 void print_problem(const char *format, ...) {
   va_list arguments;
@@ -16,9 +19,27 @@ void print_problem(const char *format, ...) {
   fprintf(stderr, "heapledger: %s\n", safe);
 }
 
+/* What is printed from here on would be wrong. */
+static void silence_answer(void) {
+  __fpurge(stdout);
+  int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  dup2(nowhere, STDOUT_FILENO);
+  close(nowhere);
+}
+
+static bool may_answer(const GPtrArray *views, GError **error) {
+  for (guint i = 0; i < views->len; i++) {
+    const Analysis *analysis = ((View *)views->pdata[i])->analysis;
+    if (analysis->refusal) g_clear_error(error);
+    if (!analysis_may_answer(analysis, error)) return false;
+  }
+  return true;
+}
+
 View *request_open(Request *request, const char *const *paths, GError **error) {
   Analysis *analysis = index_open(paths, &request->options, error);
   if (!analysis) return NULL;
+  analysis->on_refusal = silence_answer;
   View *view = view_new(analysis);
   view->full_stacks = request->full_stacks;
   view->selection = request->selection;
@@ -57,6 +78,7 @@ int command_run(const Command *command, int argc, char **argv) {
   signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a write error like any other. */
   bool done = memory_set_up(&error) && options_parse(command, &request, argc, argv, &error) &&
               open_if_needed(command, &request, &error) && command->run(&request, &error);
+  done = may_answer(views, &error) && done;
   (void)fflush(stdout); /* cli_main() reports a failure. */
   if (done)
     print_warnings(views);

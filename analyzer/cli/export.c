@@ -72,7 +72,9 @@ static bool run_export(Request *request, GError **error) {
   if (!output || !check_output(output, format, error)) return false;
   export.output = output;
   bool is_file = output->temporary != NULL;
-  if (!format->write(&export, error) || !output_file_commit(output, error)) return false;
+  if (!format->write(&export, error) || !analysis_may_answer(request->analysis, error) ||
+      !output_file_commit(output, error))
+    return false;
   if (is_file) print_next_step(format);
   return true;
 }

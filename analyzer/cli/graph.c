@@ -1,6 +1,7 @@
 #include "accounting/accounting_view.h"
 #include "cli/commands.h"
 #include "index/seek.h"
+#include "index/selection.h"
 #include "leaks/retainers.h"
 
 enum { DEFAULT_LIMIT = 30 };
@@ -47,8 +48,18 @@ static GArray *choose_moment(Analysis *analysis, const Moment *at, GError **erro
   return NULL;
 }
 
+static Moment usual_moment(Analysis *analysis) {
+  index_update(analysis, NULL);
+  g_autoptr(GPtrArray) processes = analysis_ranked(analysis);
+  const Process *largest = processes->pdata[0];
+  if (process_can_reach(largest, index_peak(analysis, largest, largest->figures.now).point))
+    return (Moment){.kind = MOMENT_PEAK};
+  analysis_warn_of_fold(analysis, largest, "this is the graph of its end, and not of its peak");
+  return (Moment){.kind = MOMENT_END};
+}
+
 static bool show_accounting(Request *request, GraphFormat format, GError **error) {
-  Moment at = request->at_given ? request->at : (Moment){.kind = MOMENT_PEAK};
+  Moment at = request->at_given ? request->at : usual_moment(request->analysis);
   g_autoptr(GArray) chosen = choose_moment(request->analysis, &at, error);
   if (!chosen) return false;
   g_autoptr(MemorySnapshot) snapshot = memory_snapshot_take(

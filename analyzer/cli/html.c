@@ -15,7 +15,7 @@ static bool run(Request *request, GError **error) {
 
   bool is_file = output->temporary != NULL;
   if (!page_write(request->view, (const char *const *)suppression_files, output->file, error) ||
-      !output_file_commit(output, error))
+      !analysis_may_answer(request->analysis, error) || !output_file_commit(output, error))
     return false;
   g_autofree char *shown = text_shell_word(path);
   if (is_file) fprintf(stderr, "Wrote %s. Open it in a browser.\n", shown);

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/record_options.h"
 #include "keeper/keeper.h"
+#include "read/listing.h"
 #include "summary/summary.h"
 
 static gboolean follows;
@@ -16,19 +17,34 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static bool bring_up_to_date(Request *request, GError **error) {
+static void print_size(const Analysis *analysis) {
+  const char *path = analysis->recording->paths[0];
+  uint64_t bytes = listing_disk_bytes(path);
+  print_paragraph(STYLE_BOLD, "%s takes %s, and %s.", path, format_bytes(bytes).text,
+                  analysis->recording->folded ? "its oldest events are folded" : "has every event");
+}
+
+static bool bring_up_to_date(Request *request, uint64_t keep, GError **error) {
   if (!request_open(request, (const char *const *)request->arguments, error)) return false;
   /* That asks the usual questions, whose answers are then in the index too. */
   g_autoptr(Summary) summary = summary_new(request->view, 1);
   IndexStatus status = index_save(request->analysis);
   const char *path = request->analysis->recording->paths[0];
-  if (status.obstacle)
+  if (status.obstacle && !keep && !follows)
     return fail(error, "cannot save an index of '%s': %s", path, status.obstacle);
+  uint64_t bytes = listing_disk_bytes(path);
+  if (keep && bytes > keep)
+    warnings_add(request->analysis->warnings,
+                 "It cannot be folded to %s: its live blocks, stacks and last scans take more.",
+                 format_bytes(keep).text);
   if (request->json) {
     JsonOut *out = view_json_begin(request->view);
     json_out_unsigned(out, "index_bytes", status.file_bytes);
     json_out_unsigned(out, "replayed_records", status.replayed_steps);
+    json_out_unsigned(out, "recording_bytes", bytes);
     view_json_end(request->view);
+  } else if (keep || status.obstacle) {
+    print_size(request->analysis);
   } else if (status.replayed_steps) {
     print_paragraph(STYLE_BOLD, "Read %s into the index of %s, which takes %s.",
                     format_plural(status.replayed_steps, "record").text, path,
@@ -49,7 +65,8 @@ static bool run(Request *request, GError **error) {
     return fail(error, "with --follow or --keep, name the directory of one recording");
   if (follows && !keeper_follow(directory, &keeper, error)) return false;
   if (follows && (keeper.is_unseen || !g_file_test(directory, G_FILE_TEST_EXISTS))) return true;
-  return bring_up_to_date(request, error);
+  if (keep_text && !keeper_shrink(directory, keeper.keep, error)) return false;
+  return bring_up_to_date(request, keeper.keep, error);
 }
 
 const Command index_command = {

@@ -8,8 +8,9 @@
 
 static bool is_named_like_a_recording(const char *path) {
   return g_str_has_suffix(path, ".lz4") || g_str_has_suffix(path, ".buffers") ||
-         g_str_has_suffix(path, PACK_FILE_NAME) || g_str_has_suffix(path, TYPE_PACK_FILE_NAME) || g_str_has_suffix(path, KEPT_FILE_NAME) ||
-         g_str_has_suffix(path, INDEX_FILE_NAME);
+         g_str_has_suffix(path, PACK_FILE_NAME) || g_str_has_suffix(path, TYPE_PACK_FILE_NAME) ||
+         g_str_has_suffix(path, KEPT_FILE_NAME) || g_str_has_suffix(path, INDEX_FILE_NAME) ||
+         g_str_has_suffix(path, FOLDED_FILE_NAME) || g_str_has_suffix(path, ENDED_FILE_NAME);
 }
 
 static bool belongs_to_a_recording(const Recording *recording, const char *path) {

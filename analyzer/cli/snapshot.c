@@ -115,7 +115,11 @@ static void warn(Session *session, char *warning) {
 
 /* An earlier scan that was killed before its first chunk took a stream, but has no number. */
 static unsigned number_of(const Target *target, uint32_t stream) {
-  g_autoptr(Image) image = image_open(target->trace_path, NULL);
+  g_autoptr(Warnings) warnings = warnings_new();
+  g_autoptr(Recording) recording =
+      recording_open((const char *[]){target->trace_path, NULL}, warnings, NULL);
+  if (recording) recording_read_streams(recording);
+  const Image *image = recording ? recording->images->pdata[0] : NULL;
   for (guint i = 0; image && i < image->scans->len; i++)
     if (g_array_index(image->scans, ScanInfo, i).stream->number == stream) return i + 1;
   return stream - STREAM_FIRST_SCAN + 1;

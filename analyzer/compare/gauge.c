@@ -29,6 +29,7 @@ static void measure_process(Limit *limit, Analysis *analysis, const Process *pro
       note_peak(limit, process, g_array_index(peaks, CategoryPeak, 0).bytes,
                 g_array_index(peaks, CategoryPeak, 0).point);
   }
+  if (analysis->has_low_peak) analysis_refuse_folded(analysis, analysis->has_low_peak);
 }
 
 void gauge_measure(Gauge gauge, Limit *limit) {

@@ -72,6 +72,13 @@ static bool find_point(Analysis *analysis, const Member *member, const Step *las
 /* The series are thinned, so they only choose the moment. The amount is counted there. */
 static void count_at(JointPeak *joint, Analysis *analysis, const Member *member, const Step *last) {
   Arrival holder = {.process = member->arrival->process};
+  if (member->bytes && member->bytes != member->peak.amount.bytes &&
+      last->time < process_detail_start(holder.process).time) {
+    joint->amount.bytes += member->bytes;
+    analysis_warn_of_fold(analysis, holder.process,
+                          "its share of the peak is approximate, and has no sites");
+    return;
+  }
   if (!member->bytes || !find_point(analysis, member, last, &holder.point)) return;
   g_autoptr(GArray) rows = index_live(analysis, holder.process, holder.point);
   amount_add(&joint->amount, tally_rows_sum(rows).live);

@@ -16,6 +16,7 @@ enum { RETRY_US = 20 * 1000, MOST_TRIES = 30000 };
 
 typedef struct {
   const Target *target;
+  int fd;
   size_t chunks;
   const char *trouble; /* Why the sink failed. */
   Buffer buffer;       /* Only its head is read. */
@@ -42,8 +43,8 @@ static const char *append_chunk(Appender *appender, const void *chunk, size_t by
   if (has_ended(target)) return "it is exiting, or executing another program";
   if (!appender->chunks++ && !target_is_current(target))
     return "it has ended, or executed another program";
-  if (disk_is_nearly_full(target->trace_fd)) return "the disk is nearly full";
-  ssize_t written = write(target->trace_fd, chunk, bytes);
+  if (disk_is_nearly_full(appender->fd)) return "the disk is nearly full";
+  ssize_t written = write(appender->fd, chunk, bytes);
   return written == (ssize_t)bytes ? NULL : g_strerror(written < 0 ? errno : ENOSPC);
 }
 
@@ -93,7 +94,7 @@ static void scan_in_tracer(const void *context, void *memory) {
     return;
   }
   TwinMaker twins = twin_maker_new(target->pid);
-  Appender appender = {.target = target};
+  Appender appender = {target, .fd = target_open_newest_segment(target)};
   ScanRequest request = {.pid = target->pid,
                          .trigger = target->is_detaching ? SCAN_AT_DETACH : SCAN_BY_COMMAND,
                          .may_trace = ptrace_is_survivable(),

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "read/buffers.h"
+#include "read/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -182,10 +183,16 @@ Target *target_open(int pid, GError **error) {
   return NULL;
 }
 
-char *target_directory(const Target *target) {
-  g_autofree char *directory = g_path_get_dirname(target->trace_path);
-  bool is_users = g_str_has_prefix(text_base_name(directory), USER_DIRECTORY_PREFIX);
-  return is_users ? g_path_get_dirname(directory) : g_steal_pointer(&directory);
+char *target_directory(const Target *target) { return recording_directory_of(target->trace_path); }
+
+int target_open_newest_segment(const Target *target) {
+  g_autofree char *path = target->trace_path ? segment_newest_path(target->trace_path) : NULL;
+  if (g_strcmp0(path, target->trace_path) == 0) return target->trace_fd;
+  struct stat first = {0}, newest = {0};
+  int fd = open_plain(path, O_WRONLY | O_APPEND, &newest);
+  if (fd < 0 || (fstat(target->trace_fd, &first) == 0 && newest.st_uid == first.st_uid)) return fd;
+  close(fd);
+  return -1;
 }
 
 bool target_is_current(const Target *target) {

@@ -43,4 +43,8 @@ char *target_directory(const Target *target);
 /* Whether the process still writes to that recording. An exec need not pass through a hook. */
 bool target_is_current(const Target *target);
 
+/* Where to append to its trace: `trace_fd`, or a new descriptor, or -1. No keeper removes that file
+ * while the caller has a claim: see read/scan_claim.h. */
+int target_open_newest_segment(const Target *target);
+
 #endif

@@ -125,7 +125,9 @@ static void write_samples(const Massif *massif, FILE *file) {
   g_autoptr(MassifTree) tree = massif_tree_new(file, massif->analysis->code);
   for (guint i = 0; i < massif->samples->len; i++) {
     const Sample *sample = &g_array_index(massif->samples, Sample, i);
-    if (sample->kind != SAMPLE_PLAIN || (i > 0 && i % DETAILED_EVERY == 0))
+    if (sample->kind != SAMPLE_PLAIN ||
+        (i > 0 && i % DETAILED_EVERY == 0 &&
+         sample->point.time >= process_detail_start(massif->process).time))
       write_detailed(massif, file, tree, i);
     else
       write_figures(file, i, sample, "empty");
@@ -162,7 +164,8 @@ static bool write_massif(const Export *export, G_GNUC_UNUSED GError **error) {
   const Process *process = choose_process(export->analysis);
   g_autoptr(GArray) samples = g_array_new(false, false, sizeof(Sample));
   Massif massif = {export->analysis, process, index_totals(export->analysis, process),
-                   process_duration(process) >= NS_PER_SECOND, samples};
+                   process_duration(process) >= NS_PER_SECOND || process_is_folded(process),
+                   samples};
   Sample end = {.point = process->figures.now, .kind = SAMPLE_END};
   add_sample(&massif, (Sample){.point = process_start(process)});
   if (massif.timed)

@@ -2,6 +2,7 @@
  * declared for a pid that has one: so each declaration is stamped with its process's start. */
 #include "export/perfetto_tracks.h"
 
+#include "index/seek.h"
 #include "timeline/counters.h"
 #include "timeline/slices.h"
 
@@ -153,7 +154,7 @@ void perfetto_tracks_write(PerfettoTracks *tracks) {
   g_autoptr(Counters) counters = counters_new(tracks->analysis, USUAL_SPANS);
   Walker walkers[] = {{tracks, begin_slices, .wants = process_has_slices},
                       counters_walker(counters)};
-  walk_recording(tracks->analysis, walkers, G_N_ELEMENTS(walkers));
+  index_walk(tracks->analysis, walkers, G_N_ELEMENTS(walkers));
   g_autoptr(GPtrArray) processes = analysis_selected(tracks->analysis);
   uint32_t written = 0;
   for (guint i = 0; i < processes->len; i++) {

@@ -56,12 +56,14 @@ static void archive_scopes(void *self, Archive *archive) {
 static void find_scopes(LongScopes *scopes, const Process *process) {
   Analysis *analysis = scopes->analysis;
   Memo memo = {"scopes", scopes->limit, process->figures.now};
+  if (process_is_folded(process))
+    analysis_warn_of_fold(analysis, process, "its scopes of that time are left out");
   if (index_recall(analysis, process, memo, archive_scopes, scopes)) return;
   g_array_set_size(scopes->kept, 0);
   scopes->seen = 0;
   g_autoptr(Slices) slices = slices_new(add_scope, scopes);
   Walker walker = slices_walker(slices);
-  const ProcessState *state = index_seek(analysis, process, process_start(process));
+  const ProcessState *state = index_seek(analysis, process, process_detail_start(process));
   Observer observer = walker.begin(walker.self, state);
   index_play(analysis, process->figures.now, &observer, 1);
   walker.end(observer.self, state);

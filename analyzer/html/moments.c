@@ -49,7 +49,8 @@ typedef struct {
 } Quota;
 
 static void offer(Picker *picker, Quota *quota, Moment name, Point point) {
-  if (++quota->seen > UNTHINNED_NAMED_MOMENTS && slot_of(picker, point) < quota->next_slot) {
+  if (!process_can_reach(picker->process, point) ||
+      (++quota->seen > UNTHINNED_NAMED_MOMENTS && slot_of(picker, point) < quota->next_slot)) {
     picker->omitted++;
     return;
   }

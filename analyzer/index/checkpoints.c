@@ -9,6 +9,18 @@ static Checkpoint *checkpoint_at(const GArray *list, guint index) {
 
 static void archive_list(void *list, Archive *archive) { archive_array(archive, list); }
 
+static guint count_kept(const Process *process) {
+  return process_is_folded(process) ? process->image->folded->states->len : 0;
+}
+
+static void prepend_kept(GArray *list, const Process *process) {
+  g_autoptr(GArray) kept = g_array_new(false, false, sizeof(Checkpoint));
+  FOR_EACH_KEPT_STATE(state, process->image->folded)
+    g_array_append_val(kept, ((Checkpoint){point_of_kept(state), state->cut.key, state->cut.offset,
+                                           state->cut.stream, CHECKPOINT_KEPT, state->weight, 0}));
+  g_array_prepend_vals(list, kept->data, kept->len);
+}
+
 GArray *checkpoints_of(Analysis *analysis, const Process *process) {
   Entry *entry = entry_of(analysis, process);
   if (entry->checkpoints) return entry->checkpoints;
@@ -16,12 +28,15 @@ GArray *checkpoints_of(Analysis *analysis, const Process *process) {
   if (!store_load(analysis->index->store, part_name(process, PART_CHECKPOINTS, 0), archive_list,
                   entry->checkpoints))
     g_array_set_size(entry->checkpoints, 0);
+  if (process_is_folded(process)) prepend_kept(entry->checkpoints, process);
   return entry->checkpoints;
 }
 
 static void save_list(Analysis *analysis, const Process *process) {
+  g_autoptr(GArray) own = g_array_copy(checkpoints_of(analysis, process));
+  g_array_remove_range(own, 0, count_kept(process));
   store_save(analysis->index->store, part_name(process, PART_CHECKPOINTS, 0), KEEP_IN_FILE,
-             archive_list, checkpoints_of(analysis, process));
+             archive_list, own);
 }
 
 PartName checkpoint_part(const Process *process, const Checkpoint *checkpoint) {
@@ -48,6 +63,22 @@ static void drop(Analysis *analysis, const Process *process, guint index) {
 
 void checkpoints_remove(Analysis *analysis, const Process *process, guint index) {
   drop(analysis, process, index);
+  save_list(analysis, process);
+}
+
+const Checkpoint *checkpoints_resume_point(Analysis *analysis, const Process *process,
+                                           guint *index) {
+  const GArray *list = checkpoints_of(analysis, process);
+  for (*index = 0; *index < list->len; ++*index)
+    if (checkpoint_at(list, *index)->kind == CHECKPOINT_RESUME) return checkpoint_at(list, *index);
+  return NULL;
+}
+
+void checkpoints_drop_up_to(Analysis *analysis, const Process *process, uint64_t step) {
+  const GArray *list = checkpoints_of(analysis, process);
+  guint first = count_kept(process);
+  while (first < list->len && checkpoint_at(list, first)->point.step <= step)
+    drop(analysis, process, first);
   save_list(analysis, process);
 }
 
@@ -85,7 +116,9 @@ void checkpoints_add(Analysis *analysis, Playhead *playhead, CheckpointKind kind
 
   GArray *list = checkpoints_of(analysis, process);
   guint index = list->len;
-  while (index && point_precedes(added.point, checkpoint_at(list, index - 1)->point)) index--;
+  while (index > count_kept(process) &&
+         point_precedes(added.point, checkpoint_at(list, index - 1)->point))
+    index--;
   g_array_insert_val(list, index, added);
   save_list(analysis, process);
 }

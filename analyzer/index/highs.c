@@ -97,5 +97,7 @@ static bool find_by_replay(Analysis *analysis, const Process *process, Reading h
 
 bool index_locate_high(Analysis *analysis, const Process *process, const Windows *windows,
                        Reading high, Point *point) {
-  return find_in_windows(windows, high, point) || find_by_replay(analysis, process, high, point);
+  bool is_folded = process_is_folded(process) && high.time <= process_detail_start(process).time;
+  return find_in_windows(windows, high, point) ||
+         (!is_folded && find_by_replay(analysis, process, high, point));
 }

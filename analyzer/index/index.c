@@ -1,12 +1,14 @@
 /* Opens and closes the index, and keeps what belongs to the whole recording. */
+#include "base/files.h"
 #include "base/hash.h"
 #include "code/wrappers.h"
 #include "index/parts.h"
 #include "index/stamps.h"
+#include "read/listing.h"
 
 #include <unistd.h>
 
-enum { MOST_MEMOS = 64 };
+enum { MOST_MEMOS = 64, SHARE_OF_KEEP = 5 };
 
 static const PartName NAMES = {0, PART_NAMES, 0}, STACKS = {0, PART_STACKS, 0};
 
@@ -22,19 +24,55 @@ static const char *directory_of(const Recording *recording) {
   return !recording->single_files && !recording->paths[1] ? recording->paths[0] : NULL;
 }
 
-static Store *open_store(const Recording *recording) {
-  return store_open(directory_of(recording), recording_owner(recording));
+void index_archive_ids(void *analysis, Archive *archive) {
+  archive_names(analysis, archive);
+  if (!archive->failed) archive_stacks(analysis, archive);
 }
 
+static PartName fold_part(const Recording *recording) {
+  return (PartName){0, PART_FOLD, recording->folded ? recording->folded->id : 0};
+}
+
+static void archive_nothing(void *subject G_GNUC_UNUSED, Archive *archive G_GNUC_UNUSED) {}
+
+/* An index must hold a checkpoint or two, which are as large as the fold's. */
+static uint64_t most_index_bytes(const Recording *recording) {
+  uint64_t keep = listing_keep_bytes(directory_of(recording));
+  if (!keep) return UINT64_MAX;
+  return keep / SHARE_OF_KEEP +
+         (recording->folded ? (uint64_t)recording->folded->status.st_size : 0);
+}
+
+static Store *open_store(const Recording *recording) {
+  Store *store = store_open(directory_of(recording), recording_owner(recording));
+  if (store_count_images(store) && !store_has(store, fold_part(recording))) store_drop_all(store);
+  if (directory_of(recording)) store_limit(store, most_index_bytes(recording));
+  return store;
+}
+
+/* The index's ids go on from the fold's. NULL if those are damaged. */
 static Analysis *load_analysis(Store *store, Recording *recording, Warnings *warnings,
                                const AnalysisOptions *options) {
   Analysis *analysis = analysis_new(recording, warnings, options);
-  if (!store_count_images(store) || (store_load(store, NAMES, archive_names, analysis) &&
-                                     store_load(store, STACKS, archive_stacks, analysis)))
-    return analysis;
-  analysis_free(analysis);
-  store_drop_all(store);
-  return analysis_new(recording, warnings, options);
+  if (store_count_images(store)) {
+    if (store_load(store, NAMES, archive_names, analysis) &&
+        store_load(store, STACKS, archive_stacks, analysis))
+      return analysis;
+    analysis_free(analysis);
+    store_drop_all(store);
+    analysis = analysis_new(recording, warnings, options);
+  }
+  Folded *folded = recording->folded;
+  if (folded && !folded_load(folded, folded->names, index_archive_ids, analysis))
+    g_clear_pointer(&analysis, analysis_free);
+  return analysis;
+}
+
+static void index_free(Index *index) {
+  g_free(index->entries);
+  g_array_unref(index->stamps);
+  store_close(index->store);
+  g_free(index);
 }
 
 static void supply_sizes(void *self, SizeTree *tree) {
@@ -59,8 +97,14 @@ Analysis *index_open(const char *const *paths, const AnalysisOptions *options, G
   index->store = open_store(recording);
   index->stamps = stamps_check(index->store, recording);
   recording_read_streams(recording);
-  g_autoptr(Analysis) analysis =
-      load_analysis(index->store, recording, g_steal_pointer(&warnings), options);
+  g_autoptr(Analysis) analysis = load_analysis(index->store, recording, warnings, options);
+  if (!analysis) {
+    folded_refuse_damaged(recording->folded, error);
+    index_free(index);
+    recording_free(recording);
+    return NULL;
+  }
+  warnings = NULL;
   analysis->index = index;
   analysis->code->wrappers =
       wrappers_new(analysis->code, options->wrappers, supply_sizes, analysis);
@@ -71,9 +115,12 @@ Analysis *index_open(const char *const *paths, const AnalysisOptions *options, G
   return analysis_choose(analysis, options, error) ? g_steal_pointer(&analysis) : NULL;
 }
 
-void index_commit(Analysis *analysis) {
+static void commit(Analysis *analysis, PartName fold) {
   Index *index = analysis->index;
-  if (!store_is_changed(index->store) || !index->is_updated) return;
+  if (!store_has(index->store, fold)) {
+    store_save(index->store, fold, KEEP_IN_FILE, archive_nothing, NULL);
+    store_drop_oldest(index->store, 0, PART_FOLD, 1);
+  }
   if (index->has_new_names || index->saved_categories != analysis->categories->all->len)
     store_save(index->store, NAMES, KEEP_IN_FILE, archive_names, analysis);
   if (index->saved_stacks != stacks_count(analysis->code->stacks))
@@ -82,6 +129,25 @@ void index_commit(Analysis *analysis) {
   index->saved_categories = analysis->categories->all->len;
   index->saved_stacks = stacks_count(analysis->code->stacks);
   store_commit(index->store);
+}
+
+/* After a refusal, what it has remembered may be wrong. */
+void index_commit(Analysis *analysis) {
+  const Index *index = analysis->index;
+  const Recording *recording = analysis->recording;
+  if (store_is_changed(index->store) && index->is_updated && !analysis->refusal &&
+      folded_is_current(directory_of(recording), recording->folded))
+    commit(analysis, fold_part(recording));
+}
+
+void index_commit_fold(Analysis *analysis, uint64_t id) {
+  analysis->index->has_new_names = true;
+  commit(analysis, (PartName){0, PART_FOLD, id});
+  if (!store_obstacle(analysis->index->store)) return;
+  g_autofree char *path =
+      g_build_filename(directory_of(analysis->recording), INDEX_FILE_NAME, NULL);
+  files_before_change();
+  unlink(path);
 }
 
 void index_close(Analysis *analysis) {
@@ -99,10 +165,7 @@ void index_close(Analysis *analysis) {
     g_clear_pointer(&index->entries[upid].checkpoints, g_array_unref);
     g_clear_pointer(&index->entries[upid].scans, g_array_unref);
   }
-  g_free(index->entries);
-  g_array_unref(index->stamps);
-  store_close(index->store);
-  g_free(index);
+  index_free(index);
   analysis_free(analysis);
   recording_free(recording);
   warnings_free(warnings);

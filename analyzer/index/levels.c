@@ -2,6 +2,11 @@
 
 /* ---- Spans ----------------------------------------------------------------------------------- */
 
+static DEFINE_SHAPE(reading_shape, Reading, 16, SAVED(time), SAVED(value));
+
+DEFINE_SHAPE(span_shape, Span, 56, SAVED_AS(last, reading_shape), SAVED_AS(low, reading_shape),
+             SAVED_AS(high, reading_shape), SAVED(low_is_later), SAVED(thinned));
+
 static bool same_reading(Reading a, Reading b) { return a.time == b.time && a.value == b.value; }
 
 static bool has_reading(const Span *span, Reading reading) {
@@ -136,15 +141,19 @@ static bool is_sound(const Level *level, uint32_t index, const Analysis *analysi
   return index == TOTAL_LEVEL;
 }
 
+static DEFINE_SHAPE(level_shape, Level, 80 + sizeof(Series), SAVED(bytes), SAVED(high), SAVED(low),
+                    SAVED(parent), SAVED(kind), SAVED(subject), SAVED(peak_bytes),
+                    SAVED_AS(peak_point, point_shape));
+
 void levels_archive(Levels *levels, const Analysis *analysis, Archive *archive) {
   uint32_t count = archive_count(archive, levels->all->len);
   for (uint32_t index = TOTAL_LEVEL; index < count; index++) {
     Level level = archive->loading ? (Level){0} : *levels_at(levels, index);
-    archive_bytes(archive, &level, offsetof(Level, series));
+    archive_shaped(archive, &level, level_shape());
     if (!archive_require(archive, is_sound(&level, index, analysis))) return;
     if (index == levels->all->len) add_level(levels, level.kind, level.subject, level.parent);
     level.series = levels_at(levels, index)->series;
-    series_archive(&level.series, archive);
+    series_archive(&level.series, span_shape(), archive);
     *levels_at(levels, index) = level;
     if (archive->loading && level.low <= level.high) g_array_append_val(levels->moved, index);
   }

@@ -64,7 +64,7 @@ void marks_archive(Marks *marks, Analysis *analysis, Archive *archive) {
     MarkPoint *mark = mark_at(marks, i);
     analysis_archive_name(analysis, archive, &mark->name);
     ARCHIVE(archive, mark->number);
-    ARCHIVE(archive, mark->point);
+    archive_shaped(archive, &mark->point, point_shape());
     if (mark->number != 1) continue;
     uint64_t count = count_of(marks, mark->name);
     ARCHIVE(archive, count);

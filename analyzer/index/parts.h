@@ -9,6 +9,7 @@ typedef enum {
   /* Of the whole recording. */
   PART_NAMES, /* See analysis_archive(). */
   PART_STACKS,
+  PART_FOLD, /* Empty. Its number is the id of the fold that the index goes on from, or 0. */
 
   /* Of each process. */
   PART_TRACE, /* See index/stamps.h. */
@@ -30,6 +31,7 @@ typedef enum {
 
 typedef enum {
   CHECKPOINT_REGULAR,  /* Spread evenly, and thinned as the recording grows. */
+  CHECKPOINT_KEPT,     /* By a fold. These come first in the list, as in FoldedImage.states. */
   CHECKPOINT_LANDMARK, /* At a scan, an early mark or the end. */
   CHECKPOINT_VISITED,  /* Where a question had to go. The oldest make way. */
   CHECKPOINT_RESUME,
@@ -47,6 +49,7 @@ typedef struct {
 /* What is at hand about each process. */
 typedef struct {
   bool is_current;
+  bool is_resumed;        /* Its replay began at PART_RESUME. */
   bool has_settled_start; /* Nothing can still change what it inherited. */
   uint64_t settled_steps; /* What depends on fewer than these can be saved. */
   GArray *checkpoints;    /* Checkpoint, in order. Use checkpoints_of(). */
@@ -84,8 +87,14 @@ static inline bool is_settled(const Entry *entry, Point point) {
 
 /* ---- index.c ---- */
 void index_commit(Analysis *analysis);
+/* The same, once a new fold has taken effect. */
+void index_commit_fold(Analysis *analysis, uint64_t id);
+/* An Archiver of what all of an analysis's ids stand for. */
+void index_archive_ids(void *analysis, Archive *archive);
 
 /* ---- update.c ---- */
+/* Its parent's entry must have been told already. */
+bool update_has_settled_start(const Analysis *analysis, const Process *process);
 /* Replays the process again from its start, for a part that was damaged. */
 void update_repair(Analysis *analysis, const Process *process);
 
@@ -108,6 +117,10 @@ uint64_t checkpoints_steps_to(Analysis *analysis, const Process *process, Point 
 void checkpoints_add(Analysis *analysis, Playhead *playhead, CheckpointKind kind, Archiver save,
                      void *subject);
 void checkpoints_remove(Analysis *analysis, const Process *process, guint index);
+/* NULL if it has none. */
+const Checkpoint *checkpoints_resume_point(Analysis *analysis, const Process *process,
+                                           guint *index);
+void checkpoints_drop_up_to(Analysis *analysis, const Process *process, uint64_t step);
 /* Drops regular ones while that leaves no gap of more steps. */
 void checkpoints_thin(Analysis *analysis, const Process *process, uint64_t widest_gap);
 

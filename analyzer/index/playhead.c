@@ -32,6 +32,11 @@ static void on_note(void *self, const ProcessState *state, const Note *note) {
   pages_note(&books->pages, state, note);
 }
 
+static void on_scan(void *self, const ProcessState *state, const Scan *scan) {
+  Books *books = self;
+  if (books->history) history_scan(books->history, &books->pages, state, scan);
+}
+
 static void free_books(void *data) {
   Books *books = data;
   tally_clear(&books->tally);
@@ -64,7 +69,8 @@ void playhead_enter(Playhead *playhead, const Process *process, bool for_index) 
                                             .allocate = on_allocate,
                                             .release = on_release,
                                             .release_inherited = on_release_inherited,
-                                            .note = on_note});
+                                            .note = on_note,
+                                            .scan = on_scan});
 }
 
 void playhead_leave(Playhead *playhead) {
@@ -80,8 +86,35 @@ void playhead_archive(void *self, Archive *archive) {
   Playhead *playhead = self;
   Books *books = playhead_books(playhead);
   replay_archive(playhead->replay, archive);
+  books->tally.first = live_first_own_bin(playhead_state(playhead)->live);
   tally_archive(&books->tally, playhead_state(playhead)->live, archive);
   pages_archive(&books->pages, playhead->analysis, archive);
+}
+
+void playhead_archive_with_history(void *self, Archive *archive) {
+  Playhead *playhead = self;
+  playhead_archive(playhead, archive);
+  if (!archive->failed)
+    history_archive(playhead_books(playhead)->history, playhead_state(playhead), archive);
+}
+
+static bool enter_at_kept(Playhead *playhead, const Process *process, const KeptState *state,
+                          bool for_index) {
+  playhead_enter(playhead, process, for_index);
+  if (replay_load_kept(playhead->replay, state,
+                       for_index ? playhead_archive_with_history : playhead_archive, playhead))
+    return true;
+  playhead_leave(playhead);
+  playhead_enter(playhead, process, for_index);
+  replay_give_up(playhead->replay);
+  return false;
+}
+
+void playhead_enter_at_fold(Playhead *playhead, const Process *process) {
+  if (process_is_folded(process))
+    enter_at_kept(playhead, process, folded_last_state(process->image->folded), true);
+  else
+    playhead_enter(playhead, process, true);
 }
 
 /* ---- Seeking --------------------------------------------------------------------------------- */
@@ -107,6 +140,15 @@ static int nearest_checkpoint(const GArray *list, Goal goal) {
   return index;
 }
 
+static bool is_better(const Playhead *playhead, const Checkpoint *checkpoint) {
+  const ProcessState *state = playhead_state(playhead);
+  Point now = state->figures.now;
+  if (replay_can_go_on(playhead->replay))
+    return checkpoint->point.step > now.step + STEPS_PER_RESTORED_ROW * checkpoint->weight;
+  return point_precedes(now, checkpoint->point) ||
+         !point_precedes(checkpoint->point, process_detail_start(state->process));
+}
+
 /* Enters the process as near to the goal as is worth it, unless it is there already. */
 static void approach(Playhead *playhead, const Process *process, bool is_entered, Goal goal) {
   Analysis *analysis = playhead->analysis;
@@ -116,10 +158,16 @@ static void approach(Playhead *playhead, const Process *process, bool is_entered
     const Checkpoint *nearest = index < 0 ? NULL : &g_array_index(list, Checkpoint, index);
     if (is_entered) {
       Point now = playhead_state(playhead)->figures.now;
-      bool is_nearer =
-          nearest && nearest->point.step > now.step + STEPS_PER_RESTORED_ROW * nearest->weight;
-      if (!is_nearer && !is_past(goal, now, replay_place(playhead->replay))) return;
+      if (!(nearest && is_better(playhead, nearest)) &&
+          !is_past(goal, now, replay_place(playhead->replay)))
+        return;
       playhead_leave(playhead);
+    }
+    if (nearest && nearest->kind == CHECKPOINT_KEPT) {
+      const KeptState *kept = &g_array_index(process->image->folded->states, KeptState, index);
+      if (!enter_at_kept(playhead, process, kept, false))
+        analysis_warn_of_changed_trace(analysis, process);
+      return;
     }
     playhead_enter(playhead, process, false);
     if (!nearest || store_load(analysis->index->store, checkpoint_part(process, nearest),
@@ -155,7 +203,8 @@ static void approach_in_line(Playhead *playhead, const Process *process, Goal go
     guint index = line->len - depth;
     Goal next = index ? (Goal){.child = line->pdata[index - 1]} : goal;
     approach(playhead, line->pdata[index], depth == playhead->books->len, next);
-    if (next.child) replay_advance(playhead->replay, READ_TO(next.child->image->header.fork_cut));
+    if (next.child && replay_can_go_on(playhead->replay))
+      replay_advance(playhead->replay, READ_TO(next.child->image->header.fork_cut));
   }
 }
 

@@ -26,6 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Playhead, playhead_free)
 
 /* As replay_enter(). With `for_index`, the books get a history. */
 void playhead_enter(Playhead *playhead, const Process *process, bool for_index);
+/* The same with a history, where its single events begin. */
+void playhead_enter_at_fold(Playhead *playhead, const Process *process);
 void playhead_leave(Playhead *playhead);
 
 static inline const ProcessState *playhead_state(const Playhead *playhead) {
@@ -40,6 +42,8 @@ static inline Books *playhead_books(const Playhead *playhead) {
 uint64_t playhead_weight(const Playhead *playhead);
 /* An Archiver of such a checkpoint. */
 void playhead_archive(void *playhead, Archive *archive);
+/* The same, followed by the history. */
+void playhead_archive_with_history(void *playhead, Archive *archive);
 
 /* Goes where the process can be entered: to its fork, or out of every process. */
 void playhead_seek_fork(Playhead *playhead, const Process *process);

@@ -96,7 +96,7 @@ bool results_load_figures(Analysis *analysis, Process *process) {
 bool index_scan_point(const Analysis *analysis, const Process *process, unsigned number,
                       Point *point) {
   const GArray *scans = entry_of(analysis, process)->scans;
-  if (number - 1 >= scans->len) return false;
+  if (number - 1 >= scans->len || !process_keeps_scan(process, number)) return false;
   *point = g_array_index(scans, Point, number - 1);
   return point->scans == number;
 }
@@ -113,7 +113,7 @@ static void load_bins(void *self, Archive *archive) {
   const Subject *subject = self;
   const Figures *figures = &subject->process->figures;
   GArray *bins = subject->result;
-  archive_array(archive, bins);
+  archive_shaped_array(archive, bins, bin_shape());
   archive_require(archive, bins->len == figures->bin_limit - figures->first_bin);
   for (guint i = 0; i < bins->len; i++)
     archive_require(archive, bin_is_sound(&g_array_index(bins, Bin, i), figures->first_bin + i,
@@ -128,7 +128,7 @@ static void load_tally(void *self, Archive *archive) {
   for (guint first = 0; first < rows->len; first += ARCHIVE_GROUP_ROWS) {
     Counts counts[ARCHIVE_GROUP_ROWS];
     guint some = MIN(rows->len - first, ARCHIVE_GROUP_ROWS);
-    archive_rows(archive, counts, some, sizeof *counts);
+    archive_shaped_rows(archive, counts, some, counts_shape());
     for (guint i = first; i < first + some; i++)
       *tally_row(rows, i) = (TallyRow){subject->process->figures.first_bin + i,
                                        g_array_index(bins, Bin, i), counts[i - first]};
@@ -149,7 +149,7 @@ static void archive_gaps(void *self, Archive *archive) {
   gaps_archive(((Subject *)self)->result, archive);
 }
 static void archive_series(void *self, Archive *archive) {
-  series_archive(((Subject *)self)->result, archive);
+  series_archive(((Subject *)self)->result, span_shape(), archive);
 }
 
 static void archive_windows(void *self, Archive *archive) {
@@ -166,7 +166,7 @@ static void save_tally(void *self, Archive *archive) {
   const CountedTally *counted = ((Subject *)self)->result;
   BinId first = live_first_own_bin(counted->live);
   uint32_t count = archive_count(archive, live_bin_limit(counted->live) - first);
-  archive_rows(archive, (void *)live_bin(counted->live, first), count, sizeof(Bin));
+  archive_shaped_rows(archive, (void *)live_bin(counted->live, first), count, bin_shape());
   tally_archive(counted->tally, counted->live, archive);
 }
 

@@ -13,7 +13,7 @@ enum {
 static Replay *replay_of(const Analysis *analysis) { return analysis->index->playhead->replay; }
 
 const ProcessState *index_seek(Analysis *analysis, const Process *process, Point point) {
-  if (!playhead_seek(analysis->index->playhead, process, point))
+  if (!playhead_seek(analysis->index->playhead, process, point) && !analysis->refusal)
     analysis_warn_of_changed_trace(analysis, process);
   return replay_state(replay_of(analysis));
 }
@@ -36,7 +36,8 @@ void index_prepare_visit(Analysis *analysis, const Process *process, Point point
   for (guint i = 0; i < list->len && g_array_index(list, Checkpoint, i).point.step <= point.step;
        i++)
     weight = g_array_index(list, Checkpoint, i).weight;
-  if (!store_obstacle(analysis->index->store) && is_settled(entry_of(analysis, process), point) &&
+  if (process_can_reach(process, point) && !store_obstacle(analysis->index->store) &&
+      is_settled(entry_of(analysis, process), point) &&
       steps >= MAX(2 * STEPS_PER_KEPT_ROW * weight, FEWEST_STEPS_WORTH_SAVING) &&
       steps <= process->figures.now.step / SHARE_SPENT_AHEAD)
     index_visit(analysis, process, point);
@@ -49,7 +50,7 @@ const Pages *index_pages(const Analysis *analysis) {
 void index_play(Analysis *analysis, Point to, const Observer *observers, size_t count) {
   Replay *replay = replay_of(analysis);
   for (size_t i = 0; i < count; i++) replay_watch(replay, observers[i]);
-  if (!replay_advance_to(replay, to))
+  if (!replay_advance_to(replay, to) && !analysis->refusal)
     analysis_warn_of_changed_trace(analysis, replay_state(replay)->process);
   for (size_t i = 0; i < count; i++) replay_unwatch(replay);
 }
@@ -63,6 +64,46 @@ void index_play_until(Analysis *analysis, const bool *done, Observer observer) {
   replay_unwatch(replay);
 }
 
+/* As if the blocks that it has were allocated there. */
+static void show_live_blocks(const ProcessState *state, const Observer *observer) {
+  LiveIterator blocks = live_blocks(state->live, LIVE_OWN);
+  for (const Block *block; observer->allocate && (block = live_next(&blocks));)
+    if (!observer->filtered || state_selects(state, block))
+      observer->allocate(observer->self, state, block, 0);
+}
+
+static void walk_detail(Analysis *analysis, const Process *process, const Walker *walkers,
+                        size_t count) {
+  const Walker *wanting[MAX_WALKERS];
+  Observer observers[MAX_WALKERS];
+  size_t wanted = 0;
+  for (size_t i = 0; i < count; i++)
+    if (!walkers[i].wants || walkers[i].wants(analysis, process)) wanting[wanted++] = &walkers[i];
+  if (!wanted) return;
+  if (process_is_folded(process))
+    analysis_warn_of_fold(analysis, process,
+                          "its marks, scopes, counters and freed blocks of that time are left out, "
+                          "and older blocks have no labels");
+  const ProcessState *state = index_seek(analysis, process, process_detail_start(process));
+  for (size_t i = 0; i < wanted; i++) {
+    observers[i] = wanting[i]->begin(wanting[i]->self, state);
+    show_live_blocks(state, &observers[i]);
+  }
+  index_play(analysis, process->figures.now, observers, wanted);
+  for (size_t i = 0; i < wanted; i++)
+    if (wanting[i]->end) wanting[i]->end(observers[i].self, state);
+}
+
+void index_walk(Analysis *analysis, const Walker *walkers, size_t count) {
+  if (!analysis->recording->folded) {
+    walk_recording(analysis, walkers, count);
+    return;
+  }
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  for (guint i = 0; i < processes->len; i++)
+    walk_detail(analysis, processes->pdata[i], walkers, count);
+}
+
 /* ---- Moments --------------------------------------------------------------------------------- */
 
 /* Goes to the last checkpoint that lies at or before a time and a position. */
@@ -70,7 +111,8 @@ static const ProcessState *seek_before(Analysis *analysis, const Process *proces
                                        uint64_t position) {
   const GArray *list = checkpoints_of(analysis, process);
   const ProcessState *present = replay_state(replay_of(analysis));
-  Point best = process_start(process);
+  Point best = process_detail_start(process);
+  if (best.time > time || best.position > position) analysis_refuse_folded(analysis, process);
   for (guint i = 0; i <= list->len; i++) {
     if (i == list->len && !(present && present->process == process)) break;
     Point point = i < list->len ? g_array_index(list, Checkpoint, i).point : present->figures.now;
@@ -149,6 +191,8 @@ bool index_locate(Analysis *analysis, const Process *process, const Moment *mome
   case MOMENT_TIME: return locate_time(analysis, process, moment->value, point);
   case MOMENT_MARK: return locate_mark(analysis, process, moment, point);
   case MOMENT_SNAPSHOT:
+    if (!process_keeps_scan(process, MIN(moment->value, UINT_MAX)))
+      analysis_refuse_folded(analysis, process);
     return index_scan_point(analysis, process, MIN(moment->value, UINT_MAX), point);
   default: return locate_position(analysis, process, moment->value, point);
   }

@@ -5,6 +5,7 @@
 
 #include "analysis/moment.h"
 #include "index/index.h"
+#include "replay/walk.h"
 
 /* False if the process does not reach the moment. A snapshot's point is that of its scan. */
 bool index_locate(Analysis *analysis, const Process *process, const Moment *moment, Point *point);
@@ -26,7 +27,7 @@ GArray *index_arrivals(Analysis *analysis, const Moment *moment, GError **error)
 
 /* The state is valid until the next query that takes a Point or a Moment, or one in
  * index/selection.h. It is never NULL: if the trace has gone meanwhile, there is a warning, and the
- * state says that events are missing. */
+ * state says that events are missing. Unless process_can_reach() the point, there is a refusal. */
 const ProcessState *index_seek(Analysis *analysis, const Process *process, Point point);
 
 /* The same, and it leaves a checkpoint there if getting there took long. */
@@ -41,5 +42,9 @@ const Pages *index_pages(const Analysis *analysis);
 void index_play(Analysis *analysis, Point to, const Observer *observers, size_t count);
 /* The same until `*done` is set, and for a little longer; or else to the end. */
 void index_play_until(Analysis *analysis, const bool *done, Observer observer);
+
+/* As walk_recording(). In a folded recording no process lies within another, and each begins with
+ * the blocks that were live where its single events begin, and a warning. */
+void index_walk(Analysis *analysis, const Walker *walkers, size_t count);
 
 #endif

@@ -57,14 +57,36 @@ GArray *selection_live(const ProcessState *state) {
                        by_block ? count_live_blocks(state) : tally_rows(tally, state->live));
 }
 
+/* NULL if the point is no window's end or high point. */
+static GArray *live_by_windows(Analysis *analysis, const Process *process, Point point) {
+  g_autoptr(Windows) windows = results_windows(analysis, process, selected_kind(analysis));
+  size_t last = 0, count = windows_count(windows);
+  while (last < count && !point_is_covered(point, windows_at(windows, last)->end)) last++;
+  bool is_end = last < count && points_hold_the_same(point, windows_at(windows, last)->end);
+  if (!is_end &&
+      (last == count || !points_hold_the_same(point, windows_at(windows, last)->high.point)))
+    return NULL;
+  GArray *rows = index_bins(analysis, process);
+  FOR_EACH_ROW(row, rows) row->counts = (Counts){0};
+  for (size_t i = 0; i <= last && rows->len; i++)
+    FOR_EACH_CHANGE(change, windows, i)
+      amount_add(&tally_row(rows, change->group - windows->first_group)->counts.live,
+                 i < last || is_end ? change->net : change->at_high);
+  return rows;
+}
+
 GArray *index_live(Analysis *analysis, const Process *process, Point point) {
   Grain grain = grain_in(analysis, process);
   HeapKind kind = selected_kind(analysis);
   if (grain == GRAIN_BLOCK) return selection_live(index_visit(analysis, process, point));
   bool is_heaps_peak = points_hold_the_same(point, process->figures.totals[kind].peak.point);
-  if (is_heaps_peak && grain < GRAIN_BIN && !classifier_uses_thread_names(analysis->classifier))
+  bool by_groups = grain < GRAIN_BIN && !classifier_uses_thread_names(analysis->classifier);
+  if (is_heaps_peak && by_groups)
     return keep_selected(analysis, index_heap_peak(analysis, process, kind));
-  return index_tally(analysis, process, point);
+  GArray *rows = by_groups && !process_can_reach(process, point)
+                     ? live_by_windows(analysis, process, point)
+                     : NULL;
+  return rows ? keep_selected(analysis, rows) : index_tally(analysis, process, point);
 }
 
 GArray *index_measure(Analysis *analysis, const Process *process, Point point, Measure measure) {
@@ -134,7 +156,14 @@ static bool has_own_levels(const Analysis *analysis, const Process *process) {
 }
 
 Levels *index_levels(Analysis *analysis, const Process *process) {
-  Levels *levels = has_own_levels(analysis, process)
+  bool ignores_rules = process_is_folded(process) && classifier_has_rules(analysis->classifier) &&
+                       grain_in(analysis, process) == GRAIN_HEAP_KIND &&
+                       !classifier_uses_thread_names(analysis->classifier);
+  if (ignores_rules)
+    analysis_warn_of_fold(
+        analysis, process,
+        "its timeline has the categories that it declared, and not those of --rules");
+  Levels *levels = ignores_rules || has_own_levels(analysis, process)
                        ? index_heap_levels(analysis, process, selected_kind(analysis))
                        : recount_levels(analysis, process);
   for (uint32_t i = TOTAL_LEVEL; i < levels->all->len; i++)

@@ -14,7 +14,8 @@ typedef struct {
 } FileIdentity;
 
 typedef struct {
-  FileIdentity file;
+  FileIdentity file; /* Of its last part. */
+  uint64_t parts, last_position;
   uint64_t covered_bytes;
   uint32_t checksum; /* CRC-32 of those. */
   uint32_t was_running;
@@ -35,15 +36,15 @@ static PartName name_of(const Image *image) {
   return (PartName){image->header.image_id, PART_TRACE, 0};
 }
 
-static FileIdentity identity_of(const Image *image) {
-  const struct stat *status = &image->status;
+static FileIdentity identity_of(const TracePart *part) {
+  const struct stat *status = &part->status;
   return (FileIdentity){status->st_dev, status->st_ino, status->st_size, status->st_mtim,
                         status->st_ctim};
 }
 
 /* Extends the checksum up to `end`, or as far as the file goes. */
 static void cover(Stamp *stamp, const Image *image, uint64_t end) {
-  g_auto(TraceFile) file = TRACE_FILE(image->path);
+  g_auto(TraceFile) file = IMAGE_FILE(image);
   g_autofree void *bytes = g_malloc(MIN(READ_BYTES, end));
   for (size_t got = 1; got && stamp->covered_bytes < end; stamp->covered_bytes += got) {
     got = trace_file_read(&file, stamp->covered_bytes, bytes,
@@ -52,13 +53,24 @@ static void cover(Stamp *stamp, const Image *image, uint64_t end) {
   }
 }
 
-static bool still_holds(const Stamp *stamp, const Image *image) {
-  FileIdentity now = identity_of(image);
+static bool has_only_grown(const Stamp *stamp, const Image *image) {
+  const TracePart *last =
+      stamp->parts - 1 < image->parts->len ? trace_part(image->parts, stamp->parts - 1) : NULL;
+  if (!last || last->position != stamp->last_position) return false;
+  FileIdentity now = identity_of(last);
   if (memcmp(&now, &stamp->file, sizeof now) == 0) return true;
   bool same_file = now.device == stamp->file.device && now.inode == stamp->file.inode;
-  if (stamp->was_running && same_file && now.bytes > stamp->file.bytes &&
-      now.bytes >= stamp->covered_bytes)
+  return stamp->was_running && same_file && now.bytes > stamp->file.bytes &&
+         image->file_bytes >= stamp->covered_bytes;
+}
+
+/* A folded trace has no checksum, which every fold would have to take anew. */
+static bool still_holds(const Stamp *stamp, const Image *image) {
+  if (has_only_grown(stamp, image)) return true;
+  if (image->folded) {
+    g_array_set_size(image->tags, 0);
     return true;
+  }
   Stamp again = {0};
   cover(&again, image, stamp->covered_bytes);
   return again.covered_bytes == stamp->covered_bytes && again.checksum == stamp->checksum;
@@ -88,11 +100,21 @@ void stamps_renew(Store *store, GArray *stamps, const Recording *recording, guin
   const Image *image = recording->images->pdata[index];
   Stamp *stamp = &g_array_index(stamps, Stamp, index);
   Stamp before = *stamp;
-  stamp->file = identity_of(image);
+  const TracePart *last = trace_part(image->parts, image->parts->len - 1);
+  stamp->file = identity_of(last);
+  stamp->parts = image->parts->len;
+  stamp->last_position = last->position;
   stamp->was_running = image->end.how == ENDING_RUNNING;
   /* A chunk that is being written may yet be taken back. */
-  cover(stamp, image, stamp->was_running ? image->intact_bytes : image->file_bytes);
+  if (!image->folded)
+    cover(stamp, image, stamp->was_running ? image->intact_bytes : image->file_bytes);
   if (memcmp(stamp, &before, sizeof before) != 0 || !store_has(store, name_of(image)))
     store_save(store, name_of(image), KEEP_IN_FILE, archive_trace,
                &(StampedTrace){stamp, image->tags});
+}
+
+void stamps_blank(Store *store, const Image *image) {
+  g_autoptr(GArray) tags = g_array_new(false, false, sizeof(ChunkTag));
+  store_save(store, name_of(image), KEEP_IN_FILE, archive_trace,
+             &(StampedTrace){&(Stamp){.parts = 0}, tags});
 }

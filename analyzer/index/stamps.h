@@ -16,4 +16,7 @@ GArray *stamps_check(Store *store, const Recording *recording);
  */
 void stamps_renew(Store *store, GArray *stamps, const Recording *recording, guint index);
 
+/* For a trace that is being folded, and whose parts in the store stay true. */
+void stamps_blank(Store *store, const Image *image);
+
 #endif

@@ -23,6 +23,7 @@ struct Store {
   StoreFile file;
   Shelf memory, temporary;
   GHashTable *images; /* By id, a GArray of Part, oldest first. */
+  uint64_t most_bytes;
   bool changed;
   int obstacle; /* An errno, or 0. */
 };
@@ -87,6 +88,7 @@ Store *store_open(const char *directory, uid_t owner) {
                    .file = {.shelf = EMPTY_SHELF},
                    .memory = EMPTY_SHELF,
                    .temporary = EMPTY_SHELF,
+                   .most_bytes = UINT64_MAX,
                    .images = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
                    .obstacle = directory ? 0 : ENOTDIR};
   if (directory) store->file = store_file_open(directory, owner);
@@ -146,11 +148,15 @@ static bool rewrite(Store *store) {
   return true;
 }
 
-static bool is_mostly_dead(const Store *store) {
+static uint64_t saved_bytes(const Store *store) {
   g_autoptr(GPtrArray) saved = list_saved(store);
   uint64_t bytes = store->file.directory.bytes;
   for (guint i = 0; i < saved->len; i++) bytes += ((const Part *)saved->pdata[i])->extent.bytes;
-  return store->file.shelf.bytes > 2 * bytes + TOLERATED_DEAD_BYTES;
+  return bytes;
+}
+
+static bool is_mostly_dead(const Store *store) {
+  return store->file.shelf.bytes > 2 * saved_bytes(store) + TOLERATED_DEAD_BYTES;
 }
 
 static bool may_write(Store *store) {
@@ -159,6 +165,18 @@ static bool may_write(Store *store) {
   if (store->file.shelf.fd < 0) return rewrite(store) || give_up(store);
   return store_file_lock(&store->file) || (errno != EWOULDBLOCK && rewrite(store)) ||
          give_up(store);
+}
+
+bool store_reserve(Store *store) { return may_write(store) || store->obstacle != EWOULDBLOCK; }
+
+void store_limit(Store *store, uint64_t bytes) { store->most_bytes = bytes; }
+
+static bool make_room(Store *store) {
+  if (store->file.shelf.bytes <= store->most_bytes) return true;
+  if (!store->file.is_new && saved_bytes(store) <= store->most_bytes / 4 * 3)
+    return rewrite(store) || give_up(store);
+  errno = EFBIG;
+  return give_up(store);
 }
 
 static Part save_aside(Store *store, PartName name, Archiver save, void *subject) {
@@ -187,7 +205,7 @@ static void drop_named(Store *store, PartName name, bool from_file) {
 void store_save(Store *store, PartName name, Keeping keeping, Archiver save, void *subject) {
   Part part = {name, .place = IN_FILE};
   drop_named(store, name, keeping == KEEP_IN_FILE);
-  bool in_file = keeping == KEEP_IN_FILE && may_write(store) &&
+  bool in_file = keeping == KEEP_IN_FILE && may_write(store) && make_room(store) &&
                  (shelf_save(&store->file.shelf, save, subject, &part.extent) || give_up(store));
   store->changed |= in_file;
   add_part(store, in_file ? part : save_aside(store, name, save, subject));
@@ -231,6 +249,8 @@ void store_commit(Store *store) {
 const char *store_obstacle(const Store *store) {
   if (!store->has_directory) return "only a whole recording, named alone, has one";
   if (store->obstacle == EWOULDBLOCK) return "another command is writing it";
+  if (store->obstacle == EFBIG && store->most_bytes != UINT64_MAX)
+    return "it would take too much of what --keep allows";
   return store->obstacle ? g_strerror(store->obstacle) : NULL;
 }
 

@@ -28,15 +28,16 @@ typedef enum {
   KEEP_FOR_NOW, /* Until the store is closed. It hides a part of that name in the file. */
 } Keeping;
 
-/* Saves or loads `subject`. */
-typedef void (*Archiver)(void *subject, Archive *archive);
-
 typedef struct Store Store;
 
 /* With a NULL `directory` there is no file. A file is used only if it belongs to this user, to root
  * or to `owner`, to whom root gives a new one. */
 Store *store_open(const char *directory, uid_t owner);
 void store_close(Store *store);
+/* Parts that would take the file much past this size are not saved. */
+void store_limit(Store *store, uint64_t bytes);
+/* Locks the file until the next commit. False only if another process stands in the way. */
+bool store_reserve(Store *store);
 
 /* False if it is absent or damaged. `subject` may then be half loaded. */
 bool store_load(Store *store, PartName name, Archiver load, void *subject);

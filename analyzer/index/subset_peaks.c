@@ -12,6 +12,7 @@ struct Subset {
   Amount level;
   uint64_t least; /* Its peak is at least this. */
   Peak peak;      /* The highest that has been seen. */
+  uint64_t most;  /* In the windows that were folded away, it was no higher. */
   Change sum;     /* Of one window. */
   bool is_in_sum;
 };
@@ -85,6 +86,22 @@ static bool could_hold_a_peak(const Search *search) {
   return false;
 }
 
+static void raise_peak(Subset *subset, Amount change, Point point) {
+  amount_add(&change, subset->level);
+  if (change.bytes > subset->peak.amount.bytes) subset->peak = (Peak){change, point};
+}
+
+/* Of a window that cannot be replayed, only the high point and the end are known. */
+static void sample_window(Search *search, const Window *window) {
+  for (guint i = 0; i < search->moved->len; i++) {
+    Subset *subset = search->moved->pdata[i];
+    subset->most = MAX(subset->most, subset->level.bytes + subset->sum.rise);
+    raise_peak(subset, subset->sum.at_high, window->high.point);
+    raise_peak(subset, subset->sum.net, window->end);
+  }
+  pass_window(search);
+}
+
 /* ---- Replaying ------------------------------------------------------------------------------- */
 
 static void on_allocate(void *self, const ProcessState *state, const Block *block,
@@ -118,16 +135,21 @@ static void find_peaks(Search *search) {
       pass_window(search);
       continue;
     }
-    index_seek(search->analysis, search->process,
-               index ? windows_at(search->windows, index - 1)->end
-                     : process_start(search->process));
+    Point start =
+        index ? windows_at(search->windows, index - 1)->end : process_start(search->process);
+    if (index < whole && point_precedes(start, process_detail_start(search->process))) {
+      sample_window(search, windows_at(search->windows, index));
+      continue;
+    }
+    index_seek(search->analysis, search->process, start);
     index_play(search->analysis,
                index < whole ? windows_at(search->windows, index)->end : search->until,
                &(Observer){search, .allocate = on_allocate, .release = on_release}, 1);
   }
 }
 
-static void search_windows(Analysis *analysis, const Process *process, Point until, int wanted,
+/* Returns whether they are exact. */
+static bool search_windows(Analysis *analysis, const Process *process, Point until, int wanted,
                            const GArray *bins, GArray *peaks) {
   g_autoptr(Windows) windows =
       results_windows(analysis, process, filter_heap_kind(analysis->filter));
@@ -140,8 +162,12 @@ static void search_windows(Analysis *analysis, const Process *process, Point unt
     if (filter_selects_bin(analysis->filter, &row->bin))
       of_bin[row->id - process->figures.first_bin] = wanted_subset(&search, &row->bin, wanted);
   find_peaks(&search);
-  for (guint id = 0; id < analysis->categories->all->len; id++)
+  bool is_exact = true;
+  for (guint id = 0; id < analysis->categories->all->len; id++) {
     if (subsets[id].is_used) g_array_append_val(peaks, ((SubsetPeak){id, subsets[id].peak}));
+    is_exact &= subsets[id].most <= subsets[id].peak.amount.bytes;
+  }
+  return is_exact;
 }
 
 typedef struct {
@@ -164,7 +190,13 @@ GArray *subset_peaks(Analysis *analysis, const Process *process, Point until, in
                until};
   Found found = {analysis->categories, g_array_new(false, false, sizeof(SubsetPeak))};
   if (index_recall(analysis, process, memo, archive_found, &found)) return found.peaks;
-  search_windows(analysis, process, until, wanted, bins, g_array_set_size(found.peaks, 0));
-  index_remember(analysis, process, memo, archive_found, &found);
+  if (search_windows(analysis, process, until, wanted, bins, g_array_set_size(found.peaks, 0))) {
+    index_remember(analysis, process, memo, archive_found, &found);
+  } else {
+    analysis->has_low_peak = process;
+    analysis_warn_of_fold(
+        analysis, process,
+        "the peak of a part of its heap is only the highest that is known, and may be too low");
+  }
   return found.peaks;
 }

@@ -2,6 +2,9 @@
 
 #include "replay/bins.h"
 
+DEFINE_SHAPE(counts_shape, Counts, 56, SAVED_AS(allocated, amount_shape),
+             SAVED_AS(temporary, amount_shape), SAVED_AS(live, amount_shape), SAVED(unfreed));
+
 GArray *tally_rows_new(void) { return g_array_new(false, false, sizeof(TallyRow)); }
 
 Counts tally_rows_sum(const GArray *rows) {
@@ -50,5 +53,5 @@ GArray *tally_rows(Tally *tally, const Live *live) {
 
 void tally_archive(Tally *tally, const Live *live, Archive *archive) {
   uint32_t count = cover(tally, live);
-  archive_rows(archive, tally->counts.items, count, sizeof(Counts));
+  archive_shaped_rows(archive, tally->counts.items, count, counts_shape());
 }

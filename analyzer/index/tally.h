@@ -37,6 +37,8 @@ static inline TallyRow *tally_row(const GArray *rows, guint index) {
                 *row##_end = row ? row + (rows)->len : NULL;                                       \
        row != row##_end; row++)
 
+const SavedShape *counts_shape(void);
+
 GArray *tally_rows_new(void);
 Counts tally_rows_sum(const GArray *rows);
 

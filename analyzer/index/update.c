@@ -56,8 +56,6 @@ static void checkpoint_landmark(const Update *update) {
 
 static void on_scan(void *self, const ProcessState *state, const Scan *scan) {
   const Update *update = self;
-  Books *books = playhead_books(update->playhead);
-  history_scan(books->history, &books->pages, state, scan);
   checkpoint_landmark(update);
   if (update->visitor && state->process->selected)
     update->visitor->visit(update->visitor->self, state, scan);
@@ -111,8 +109,7 @@ static void archive_resume(void *self, Archive *archive) {
   Playhead *playhead = self;
   const ProcessState *state = playhead_state(playhead);
   uint32_t inherited_doubt = state->figures.traits & HEAP_UNKNOWN;
-  playhead_archive(playhead, archive);
-  history_archive(playhead_books(playhead)->history, state, archive);
+  playhead_archive_with_history(playhead, archive);
   uint64_t premises = premises_of(state);
   ARCHIVE(archive, premises);
   archive_require(archive, premises == premises_of(state) &&
@@ -120,21 +117,12 @@ static void archive_resume(void *self, Archive *archive) {
   if (archive->loading) archive_require(archive, !has_overshot(playhead));
 }
 
-/* NULL if it has none. */
-static const Checkpoint *resume_point(Analysis *analysis, const Process *process, guint *index) {
-  const GArray *list = checkpoints_of(analysis, process);
-  for (*index = 0; *index < list->len; ++*index)
-    if (g_array_index(list, Checkpoint, *index).kind == CHECKPOINT_RESUME)
-      return &g_array_index(list, Checkpoint, *index);
-  return NULL;
-}
-
 /* At the settled cut. A little news is cheaper to replay again than the whole heap is to save. */
 static void settle(const Update *update) {
   const ProcessState *state = playhead_state(update->playhead);
   Point now = state->figures.now;
   guint index = 0;
-  const Checkpoint *last = resume_point(update->analysis, state->process, &index);
+  const Checkpoint *last = checkpoints_resume_point(update->analysis, state->process, &index);
   uint64_t news = now.step - (last ? last->point.step : 0);
   bool is_worth_it = !last || now.scans > last->point.scans ||
                      news > playhead_weight(update->playhead) / 4 ||
@@ -164,7 +152,8 @@ static void forget_family(Analysis *analysis, const Process *first) {
 
 static bool wants(void *self, const Process *child) {
   const Update *update = self;
-  return !update->only && child->needed && !entry_of(update->analysis, child)->is_current &&
+  return !update->only && child->needed && process_forker(child) &&
+         !entry_of(update->analysis, child)->is_current &&
          cut_compare(replay_place(update->playhead->replay), child->image->header.fork_cut) <= 0;
 }
 
@@ -174,18 +163,17 @@ static void enter(void *self, Process *process) {
   Store *store = analysis->index->store;
   Entry *entry = entry_of(analysis, process);
   guint index = 0;
-  bool may_resume =
-      !update->only && entry->has_settled_start && resume_point(analysis, process, &index);
-  playhead_enter(update->playhead, process, true);
-  if (!may_resume ||
-      !store_load(store, part_name(process, PART_RESUME, 0), archive_resume, update->playhead)) {
+  bool may_resume = !update->only && entry->has_settled_start &&
+                    checkpoints_resume_point(analysis, process, &index);
+  if (may_resume) playhead_enter(update->playhead, process, true);
+  entry->is_resumed = may_resume && store_load(store, part_name(process, PART_RESUME, 0),
+                                               archive_resume, update->playhead);
+  if (!entry->is_resumed) {
     bool is_outdated = may_resume || (entry->has_settled_start &&
                                       store_has(store, part_name(process, PART_TRACE, 0)));
     if (is_outdated && !update->only) forget_family(analysis, process);
-    if (may_resume) {
-      playhead_leave(update->playhead);
-      playhead_enter(update->playhead, process, true);
-    }
+    if (may_resume) playhead_leave(update->playhead);
+    playhead_enter_at_fold(update->playhead, process);
   }
   replay_watch(update->playhead->replay, (Observer){.self = update, .scan = on_scan});
   entry->settled_steps = entry->has_settled_start ? UINT64_MAX : 0;
@@ -211,7 +199,7 @@ static void finish(const Update *update) {
   Books *books = playhead_books(update->playhead);
   guint index = 0;
   checkpoint_landmark(update);
-  if (!is_running(process) && resume_point(analysis, process, &index))
+  if (!is_running(process) && checkpoints_resume_point(analysis, process, &index))
     checkpoints_remove(analysis, process, index);
   checkpoints_thin(analysis, process, even_interval(process) / 2 * 3);
   replay_finish(update->playhead->replay);
@@ -224,9 +212,11 @@ static void finish(const Update *update) {
 
 static void leave(void *self) {
   const Update *update = self;
+  const Process *process = playhead_state(update->playhead)->process;
   advance(self, CUT_AFTER_ALL);
-  if (replay_missed_events(update->playhead->replay))
-    forget_family(update->analysis, playhead_state(update->playhead)->process);
+  if (replay_missed_events(update->playhead->replay) &&
+      entry_of(update->analysis, process)->is_resumed)
+    forget_family(update->analysis, process);
   else
     finish(update);
   playhead_leave(update->playhead);
@@ -247,7 +237,7 @@ void update_repair(Analysis *analysis, const Process *damaged) {
 
 /* ---- The whole ------------------------------------------------------------------------------- */
 
-static bool has_settled_start(const Analysis *analysis, const Process *process) {
+bool update_has_settled_start(const Analysis *analysis, const Process *process) {
   const Process *parent = process_forker(process);
   return !parent || (entry_of(analysis, parent)->has_settled_start &&
                      (!is_running(parent) || cut_compare(process->image->header.fork_cut,
@@ -256,7 +246,7 @@ static bool has_settled_start(const Analysis *analysis, const Process *process) 
 
 static void load_results(Analysis *analysis, Process *process) {
   Entry *entry = entry_of(analysis, process);
-  entry->has_settled_start = has_settled_start(analysis, process);
+  entry->has_settled_start = update_has_settled_start(analysis, process);
   entry->is_current = process->needed && results_load_figures(analysis, process);
   entry->settled_steps = UINT64_MAX;
   if (entry->is_current)

@@ -229,9 +229,22 @@ void windows_advance_clock(Windows *windows, uint64_t time) {
   pace->time = time;
 }
 
+static DEFINE_SHAPE(change_shape, Change, 64, SAVED(group), SAVED(highs),
+                    SAVED_AS(net, amount_shape), SAVED_AS(dip, amount_shape),
+                    SAVED_AS(at_high, amount_shape), SAVED(rise));
+
+static DEFINE_SHAPE(window_shape, Window, 144, SAVED_AS(end, point_shape),
+                    SAVED_AS(high, peak_shape), SAVED_AS(net, amount_shape),
+                    SAVED_AS(dip, amount_shape), SAVED(start_time), SAVED(allocations),
+                    SAVED(groups), SAVED(busy_time));
+
+static DEFINE_SHAPE(pace_shape, typeof((Windows){0}.pace), 208, SAVED_AS(open, window_shape),
+                    SAVED_AS(level, amount_shape), SAVED(highs), SAVED(time), SAVED(busy_time),
+                    SAVED(pause_allowance), SAVED(allocations_per_window), SAVED(time_per_window));
+
 void windows_archive_totals(Windows *windows, Archive *archive) {
-  ARCHIVE(archive, windows->pace);
-  archive_array(archive, windows->ended);
+  archive_shaped(archive, &windows->pace, pace_shape());
+  archive_shaped_array(archive, windows->ended, window_shape());
   archive_require(archive, windows_count(windows) <= MAX_WINDOWS);
 }
 
@@ -241,13 +254,13 @@ void windows_archive(Windows *windows, BinId bin_limit, Archive *archive) {
   for (size_t i = 0; i < windows_count(windows) && !archive->failed; i++) {
     if (archive->loading)
       g_ptr_array_add(windows->changes, g_array_new(false, false, sizeof(Change)));
-    archive_array(archive, windows->changes->pdata[i]);
+    archive_shaped_array(archive, windows->changes->pdata[i], change_shape());
     if (!archive->loading) continue;
     FOR_EACH_CHANGE(change, windows, i)
       archive_require(archive, change->group - windows->first_group < groups);
   }
   windows->open_count =
-      archive_vector(archive, &windows->open_changes, windows->open_count, sizeof(Change));
+      archive_shaped_vector(archive, &windows->open_changes, windows->open_count, change_shape());
   for (uint32_t i = 0; i < windows->open_count; i++) {
     BinId group = ((const Change *)windows->open_changes.items)[i].group;
     if (archive_require(archive, group - windows->first_group < groups))

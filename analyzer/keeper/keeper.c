@@ -27,6 +27,12 @@ enum {
   LONGEST_REST_US = 1000 * MS,
   CPU_RESTS_PER_RUN = 16,
 
+  /* An update that gets no idle time for so long takes its turn with the program instead. */
+  LONGEST_STARVING_US = 4000 * MS,
+  MEASURE_US = 100 * MS,
+  RESTS_PER_MEASURE = 32,
+
+  SEGMENTS_PER_KEEP = 16,
   LEAST_NEWS_BYTES = 256 << 10, /* A report reads fewer sooner than the index could be saved. */
 };
 
@@ -38,10 +44,16 @@ typedef struct {
   int64_t started, last_seen;
   bool has_seen_traces;
 
-  uint64_t indexed_written; /* The quota's, when the last update began. */
+  Worker indexer;
+  int64_t index_begun, index_due, measure_due, fold_due;
+  bool is_crowded; /* The program leaves no idle time. */
+  /* The quota's count at the last of each. */
+  uint64_t indexed_written, measured_written, turned_written, futile_written;
 } Keeper;
 
-int keeper_claim(const char *directory, GError **error) {
+/* Makes this process the directory's only keeper for as long as the returned descriptor is open.
+ * It waits a little for one that is leaving. -1, with an error, if it cannot. */
+static int keeper_claim(const char *directory, GError **error) {
   int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (fd < 0) {
     fail(error, "cannot read '%s': %s", directory, g_strerror(errno));
@@ -89,44 +101,107 @@ static void join_quota(Keeper *keeper) {
 
 /* Between two of these, the recorders' own count tells what the directory takes. */
 static void measure(Keeper *keeper) {
-  uint64_t written = keeper->quota->written;
-  keeper->quota->correction = (int64_t)(listing_disk_bytes(".") - written);
+  int64_t start = g_get_monotonic_time();
+  keeper->measured_written = keeper->quota->written;
+  keeper->quota->correction = (int64_t)(listing_disk_bytes(".") - keeper->measured_written);
+  int64_t end = g_get_monotonic_time();
+  keeper->measure_due = end + MAX(MEASURE_US, (end - start) * RESTS_PER_MEASURE);
 }
 
-/* ---- Working --------------------------------------------------------------------------------- */
+static uint64_t distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
 
-static Worker update_index(Keeper *keeper) {
-  keeper->indexed_written = keeper->quota->written;
-  Worker worker = worker_start(job_update_index, keeper->quota->keep, false);
-  while (!worker_await(&worker, TICK_US))
-    if (is_over(keeper)) worker_kill(&worker);
-  return worker;
+static bool has_written(const Keeper *keeper, uint64_t since, uint64_t bytes) {
+  return keeper->quota == &keeper->own_quota || distance(keeper->quota->written, since) >= bytes;
 }
 
-static bool has_news(const Keeper *keeper) {
-  return keeper->quota == &keeper->own_quota ||
-         keeper->quota->written - keeper->indexed_written >= LEAST_NEWS_BYTES;
+static uint64_t segment_bytes(const Keeper *keeper) {
+  return keeper->quota->keep / SEGMENTS_PER_KEEP;
 }
+
+/* The recorders depend on this, so it goes on during a fold. */
+static void look_after_quota(Keeper *keeper) {
+  if (g_get_monotonic_time() >= keeper->measure_due &&
+      has_written(keeper, keeper->measured_written, 1))
+    measure(keeper);
+  if (!has_written(keeper, keeper->turned_written, segment_bytes(keeper))) return;
+  keeper->turned_written = keeper->quota->written;
+  keeper->quota->turn++;
+}
+
+/* ---- The index ------------------------------------------------------------------------------- */
 
 static int64_t rest_after(const Keeper *keeper, const Worker *worker) {
   int64_t age = g_get_monotonic_time() - keeper->started;
-  if (!worker->succeeded) return MIN(age, LONGEST_REST_US);
+  if (!worker->succeeded) return MIN(age, MAX(LONGEST_REST_US, CPU_RESTS_PER_RUN * worker->cpu_us));
   return MAX(MIN(age / RESTS_PER_RUN, LONGEST_REST_US),
              MIN(age / CPU_RESTS_PER_RUN, worker->cpu_us));
 }
 
+static void await_indexer(Keeper *keeper) {
+  if (worker_await(&keeper->indexer, TICK_US)) {
+    measure(keeper);
+    keeper->index_due = g_get_monotonic_time() + rest_after(keeper, &keeper->indexer);
+  } else if (!keeper->is_crowded &&
+             g_get_monotonic_time() - keeper->index_begun > LONGEST_STARVING_US) {
+    keeper->is_crowded = true;
+    worker_kill(&keeper->indexer);
+  }
+}
+
+static void keep_index_current(Keeper *keeper) {
+  int64_t now = g_get_monotonic_time();
+  if (keeper->indexer.pid) {
+    await_indexer(keeper);
+  } else if (now < keeper->index_due ||
+             !has_written(keeper, keeper->indexed_written, LEAST_NEWS_BYTES)) {
+    g_usleep(now < keeper->index_due ? MIN(keeper->index_due - now, TICK_US) : TICK_US);
+  } else {
+    /* An idle one could not even end in time for a fold. */
+    bool is_urgent =
+        keeper->is_crowded || quota_used(keeper->quota) > fold_threshold(keeper->quota->keep) / 2;
+    keeper->indexed_written = keeper->quota->written;
+    keeper->index_begun = now;
+    keeper->indexer = worker_start(job_update_index, keeper->quota->keep, is_urgent);
+  }
+}
+
+/* ---- Folding --------------------------------------------------------------------------------- */
+
+static bool is_too_large(const Keeper *keeper) {
+  return quota_used(keeper->quota) >= fold_threshold(keeper->quota->keep);
+}
+
+static bool should_fold(const Keeper *keeper) {
+  return is_too_large(keeper) && g_get_monotonic_time() >= keeper->fold_due &&
+         (!keeper->futile_written ||
+          has_written(keeper, keeper->futile_written, segment_bytes(keeper)));
+}
+
+static void fold(Keeper *keeper) {
+  uint64_t written = keeper->quota->written;
+  worker_kill(&keeper->indexer);
+  Worker worker = worker_start(job_fold, keeper->quota->keep, true);
+  while (!worker_await(&worker, TICK_US)) {
+    look_after_quota(keeper);
+    if (is_over(keeper)) worker_kill(&worker);
+  }
+  measure(keeper);
+  keeper->futile_written = worker.succeeded && is_too_large(keeper) ? written : 0;
+  keeper->fold_due =
+      g_get_monotonic_time() + (worker.succeeded ? 0 : MAX(worker.cpu_us, MEASURE_US));
+}
+
 static void follow(Keeper *keeper) {
-  for (int64_t due = 0; !is_over(keeper);) {
-    if (is_recording(keeper) && !keeper->quota) join_quota(keeper);
-    int64_t now = g_get_monotonic_time();
-    if (!is_recording(keeper) || now < due || !has_news(keeper)) {
-      g_usleep(now < due ? MIN(due - now, TICK_US) : TICK_US);
+  while (!is_over(keeper)) {
+    if (!is_recording(keeper)) {
+      g_usleep(TICK_US);
       continue;
     }
-    Worker worker = update_index(keeper);
-    measure(keeper);
-    due = g_get_monotonic_time() + rest_after(keeper, &worker);
+    if (!keeper->quota) join_quota(keeper);
+    look_after_quota(keeper);
+    (should_fold(keeper) ? fold : keep_index_current)(keeper);
   }
+  worker_kill(&keeper->indexer);
 }
 
 /* It works inside the directory, so as not to mistake a later one of that name for it. */
@@ -145,4 +220,17 @@ bool keeper_follow(const char *directory, const KeeperOptions *options, GError *
   close(home);
   close(keeper.directory);
   return entered;
+}
+
+bool keeper_shrink(const char *directory, uint64_t keep, GError **error) {
+  int claim = keeper_claim(directory, error);
+  if (claim < 0) return false;
+  bool is_done = job_fold_finished(directory, keep, error);
+  DiskQuota *quota = is_done ? quota_map(claim, O_CREAT) : NULL;
+  if (quota) {
+    quota->keep = keep;
+    munmap(quota, sizeof *quota);
+  }
+  close(claim);
+  return is_done;
 }

@@ -21,8 +21,7 @@ typedef struct {
  * in the directory, which may be being copied or removed. */
 bool keeper_follow(const char *directory, const KeeperOptions *options, GError **error);
 
-/* Makes this process the directory's only keeper for as long as the returned descriptor is open.
- * It waits a little for one that is leaving. -1, with an error, if it cannot. */
-int keeper_claim(const char *directory, GError **error);
+/* Folds a recording that has no keeper, as far as `keep` asks and as it can be folded. */
+bool keeper_shrink(const char *directory, uint64_t keep, GError **error);
 
 #endif

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-  URGENT_NICENESS = 2, /* Any less CPU time, and a busy program would outrun its keeper. */
+  URGENT_NICENESS = 1, /* Any less CPU time, and a busy program would outrun its keeper. */
   /* Tables past this share of the free memory go in files, whose pages the kernel can take back. */
   SHARE_OF_ROOM = 8,
   LEAST_ROOM_BYTES = 24 << 20, /* For all that is no table. */
@@ -98,6 +98,8 @@ bool worker_await(Worker *worker, int64_t microseconds) {
 }
 
 void worker_kill(Worker *worker) {
-  if (worker->pid) kill(worker->pid, SIGKILL);
+  if (!worker->pid) return;
+  kill(worker->pid, SIGKILL);
+  sched_setscheduler(worker->pid, SCHED_BATCH, &(struct sched_param){0}); /* If we may. */
   reap(worker, 0);
 }

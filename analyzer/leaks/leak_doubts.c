@@ -22,6 +22,9 @@ static Excuse why_unscanned(const Process *process, const Moment *at) {
   if (at && at->kind != MOMENT_END)
     return (Excuse){"no scan was made at that moment",
                     .remedy = "Use --at snapshot:N, or no --at."};
+  if (image->scans->len && !process_keeps_scan(process, image->scans->len))
+    return (Excuse){"its scan showed nothing lost, and was folded away for lack of room",
+                    .remedy = "Record with a larger --keep."};
   if (image->end.how == ENDING_RUNNING)
     return (Excuse){"it is still running, and has not been scanned", .remedy = TAKE_SNAPSHOT};
   if (image->header.flags & PROCESS_NO_EXIT_SCAN)

@@ -136,9 +136,45 @@ void gaps_scan(Gaps *gaps, const Pages *pages, const ProcessState *state, const 
   if (!gaps->exit_scan) gaps->exit_scan = scan->number;
 }
 
+static DEFINE_SHAPE(ledger_shape, Ledger, 160, SAVED(resident_bytes), SAVED(overclaimed_bytes),
+                    SAVED(measured), SAVED(glibc), SAVED(blind), SAVED(unknown_layout),
+                    SAVED(live_bytes), SAVED(untouched_bytes), SAVED(swapped_bytes),
+                    SAVED(rows[LEDGER_LIVE]), SAVED(rows[LEDGER_OVERHEAD]),
+                    SAVED(rows[LEDGER_PINNED]), SAVED(rows[LEDGER_TRIMMABLE]),
+                    SAVED(rows[LEDGER_KEPT]), SAVED(rows[LEDGER_UNSPLIT]),
+                    SAVED(rows[LEDGER_MAPPINGS]), SAVED(rows[LEDGER_GO_HEAP]),
+                    SAVED(rows[LEDGER_STACKS]), SAVED(rows[LEDGER_GLOBALS]),
+                    SAVED(rows[LEDGER_FILES]), SAVED(rows[LEDGER_RECORDER]),
+                    SAVED(rows[LEDGER_UNEXPLAINED]), SAVED(rows[LEDGER_PYMALLOC]));
+
+static DEFINE_SHAPE(point_of_gap_shape, GapPoint, 72 + sizeof(Ledger), SAVED(time), SAVED(until),
+                    SAVED_AS(point, point_shape), SAVED(budget.resident_bytes),
+                    SAVED(budget.file_bytes), SAVED(budget.outside_bytes),
+                    SAVED_AS(ledger, ledger_shape));
+
+static DEFINE_SHAPE(candidates_shape, CandidatePages, 112, SAVED(go_bytes),
+                    SAVED(occupied_unproven), SAVED(free_unproven), SAVED(requested),
+                    SAVED(footprint), SAVED(glibc), SAVED(blind), SAVED(bytes[PAGES_OCCUPIED]),
+                    SAVED(bytes[PAGES_TRIMMABLE]), SAVED(bytes[PAGES_KEPT]),
+                    SAVED(bytes[PAGES_DIRECT]), SAVED(bytes[PAGES_MAPPINGS]),
+                    SAVED(bytes[PAGES_DOUBTFUL_TRIMMABLE]), SAVED(bytes[PAGES_DOUBTFUL_KEPT]),
+                    SAVED(bytes[PAGES_PYMALLOC]));
+
+static DEFINE_SHAPE(pending_shape, PendingGap, 48 + sizeof(GapPoint) + sizeof(CandidatePages),
+                    SAVED_AS(point, point_of_gap_shape), SAVED_AS(candidates, candidates_shape),
+                    SAVED_AS(before, rss_sample_shape), SAVED(live_bytes),
+                    SAVED(peak_resident_bytes));
+
+static DEFINE_SHAPE(gaps_shape, Gaps,
+                    32 + sizeof(Series) + 3 * sizeof(GapPoint) + sizeof(PendingGap),
+                    SAVED_AS(highest, point_of_gap_shape),
+                    SAVED_AS(before_trim, point_of_gap_shape), SAVED_AS(end, point_of_gap_shape),
+                    SAVED(exit_scan), SAVED(points_to_end), SAVED(due), SAVED(is_pending),
+                    SAVED_AS(pending, pending_shape));
+
 void gaps_archive(Gaps *gaps, Archive *archive) {
-  series_archive(&gaps->timeline, archive);
-  archive_array(archive, gaps->at_scans);
-  archive_bytes(archive, &gaps->highest, sizeof *gaps - offsetof(Gaps, highest));
+  series_archive(&gaps->timeline, point_of_gap_shape(), archive);
+  archive_shaped_array(archive, gaps->at_scans, point_of_gap_shape());
+  archive_shaped(archive, gaps, gaps_shape());
   archive_require(archive, gaps->exit_scan <= gaps->at_scans->len);
 }

@@ -62,8 +62,28 @@ const Neighbourhood *neighbours_at(Neighbours *neighbours, uint64_t address) {
                                                             : NULL;
 }
 
+static DEFINE_SHAPE(neighbourhood_shape, Neighbourhood, 40, SAVED(vote.stack), SAVED(vote.lead),
+                    SAVED(bytes), SAVED(lifetime_byte_ns), SAVED(large));
+
+static bool is_used(const Neighbourhood *neighbourhood) {
+  return neighbourhood->bytes != 0 || neighbourhood->vote.stack || neighbourhood->vote.lead;
+}
+
+static void archive_zone(void *self, Archive *archive) {
+  NeighbourZone *zone = self;
+  ARCHIVE(archive, zone->base);
+  /* A small heap uses only a few. */
+  uint32_t first = 0, end = G_N_ELEMENTS(zone->neighbourhoods);
+  while (first < end && !is_used(&zone->neighbourhoods[first])) first++;
+  while (first < end && !is_used(&zone->neighbourhoods[end - 1])) end--;
+  ARCHIVE(archive, first);
+  ARCHIVE(archive, end);
+  if (archive_require(archive, first <= end && end <= G_N_ELEMENTS(zone->neighbourhoods)))
+    archive_shaped_rows(archive, zone->neighbourhoods + first, end - first, neighbourhood_shape());
+}
+
 void neighbours_archive(Neighbours *neighbours, uint32_t stack_count, Archive *archive) {
-  zone_table_archive(&neighbours->zones, sizeof(NeighbourZone), archive);
+  zone_table_archive(&neighbours->zones, sizeof(NeighbourZone), archive_zone, archive);
   for (guint i = 0; archive->loading && i < neighbours->zones.all->len; i++) {
     const NeighbourZone *zone = neighbours->zones.all->pdata[i];
     for (size_t neighbourhood = 0; neighbourhood < G_N_ELEMENTS(zone->neighbourhoods);

@@ -285,9 +285,26 @@ static bool is_sound(const PageTally *tally, const Zone *zone, const Analysis *a
          MAX(zone->ceiling, MAX(zone->low_water, zone->high_water)) <= ZONE_PAGES;
 }
 
+static DEFINE_SHAPE(zone_shape, Zone, 40 + 3 * ZONE_PAGES, SAVED(base), SAVED(arena), SAVED(thread),
+                    SAVED(occupied), SAVED(touched), SAVED(ceiling), SAVED(low_water),
+                    SAVED(high_water));
+
+static DEFINE_SHAPE(tally_shape, PageTally, 128 + sizeof(ZoneTable), SAVED(glibc), SAVED(arenas),
+                    SAVED(joined_late), SAVED(occupied), SAVED(most_occupied), SAVED(unproven),
+                    SAVED(occupied_unproven), SAVED(requested), SAVED(footprint),
+                    SAVED(direct_bytes), SAVED(mmap_threshold), SAVED(mapping_bytes),
+                    SAVED(go_bytes), SAVED(c_library));
+
+static void archive_zone(void *self, Archive *archive) {
+  Zone *zone = self;
+  archive_shaped(archive, zone, zone_shape());
+  archive_rows(archive, zone->pages, sizeof zone->pages / sizeof(uint32_t), sizeof(uint32_t));
+  archive_rows(archive, zone->unproven, sizeof zone->unproven / sizeof(uint32_t), sizeof(uint32_t));
+}
+
 static void archive_alone(PageTally *tally, const Analysis *analysis, Archive *archive) {
-  archive_bytes(archive, &tally->glibc, sizeof *tally - offsetof(PageTally, glibc));
-  zone_table_archive(&tally->zones, sizeof(Zone), archive);
+  archive_shaped(archive, tally, tally_shape());
+  zone_table_archive(&tally->zones, sizeof(Zone), archive_zone, archive);
   archive_require(archive, tally->arenas && tally->arenas <= tally->zones.all->len + 1);
   for (guint i = 0; i < tally->zones.all->len; i++)
     archive_require(archive, is_sound(tally, tally->zones.all->pdata[i], analysis));

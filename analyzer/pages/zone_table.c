@@ -15,15 +15,15 @@ void zone_table_add(ZoneTable *table, void *zone) {
   g_hash_table_insert(table->by_base, GSIZE_TO_POINTER(*(uint64_t *)zone / ZONE_BYTES), zone);
 }
 
-void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archive *archive) {
+void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archiver each, Archive *archive) {
   uint32_t count = archive_count(archive, table->all->len);
   if (archive->loading) {
     zone_table_clear(table);
     zone_table_init(table);
   }
   for (uint32_t i = 0; i < count && !archive->failed; i++) {
-    void *zone = archive->loading ? g_malloc(zone_bytes) : table->all->pdata[i];
-    archive_bytes(archive, zone, zone_bytes);
+    void *zone = archive->loading ? g_malloc0(zone_bytes) : table->all->pdata[i];
+    each(zone, archive);
     if (archive->loading) zone_table_add(table, zone);
   }
 }

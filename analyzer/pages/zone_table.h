@@ -23,7 +23,7 @@ void zone_table_clear(ZoneTable *table);
 void zone_table_add(ZoneTable *table, void *zone);
 
 /* Loading replaces the zones. */
-void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archive *archive);
+void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archiver each, Archive *archive);
 
 static inline uint64_t zone_base(uint64_t address) { return address & -(uint64_t)ZONE_BYTES; }
 

@@ -81,9 +81,9 @@ static char *path_with(const char *prefix, const char *trace_path) {
 
 char *buffers_path_of(const char *trace_path) { return path_with(BUFFERS_PREFIX, trace_path); }
 
-static Buffers *read_file(const Image *image, const char *prefix) {
-  g_autofree char *path = path_with(prefix, image->path);
-  g_auto(TraceFile) file = TRACE_FILE(path);
+/* Takes over the file. */
+static Buffers *read_from(const Image *image, TraceFile taken) {
+  g_auto(TraceFile) file = taken;
   g_autofree Buffers *buffers = g_new0(Buffers, 1);
   if (trace_file_read(&file, 0, &buffers->head, sizeof buffers->head) != sizeof buffers->head ||
       buffers->head.magic != BUFFERS_MAGIC || buffers->head.image_id != image->header.image_id)
@@ -97,8 +97,19 @@ static Buffers *read_file(const Image *image, const char *prefix) {
   return g_steal_pointer(&buffers);
 }
 
+static Buffers *read_file(const Image *image, const char *prefix) {
+  g_autofree char *path = path_with(prefix, image->path);
+  return read_from(image, TRACE_FILE(path));
+}
+
+static Buffers *read_folded(const Image *image) {
+  g_autoptr(GArray) parts = trace_parts_new(image->folded->folded, image->folded->buffers);
+  return read_from(image, (TraceFile){.parts = parts, .fd = -1});
+}
+
 /* Version 1 wrote no prefix. */
 Buffers *buffers_read(const Image *image) {
+  if (image->folded && image->folded->flags & FOLDED_ALL_FILES) return read_folded(image);
   if (!g_str_has_suffix(image->path, TRACE_SUFFIX)) return NULL;
   return read_file(image, BUFFERS_PREFIX) ?: read_file(image, "");
 }
@@ -124,4 +135,23 @@ void buffers_attach(const Buffers *buffers, Image *image) {
   image->damaged |= buffers->damaged;
   for (guint i = 0; i < buffers->copies->len; i++)
     attach(&g_array_index(buffers->copies, Copy, i), image);
+}
+
+static void save_padded(Archive *archive, const void *bytes, size_t count, size_t padded) {
+  g_autofree void *zeros = g_malloc0(padded - count);
+  archive_bytes(archive, (void *)bytes, count);
+  archive_bytes(archive, zeros, padded - count);
+}
+
+void buffers_save(const Buffers *buffers, Archive *archive) {
+  save_padded(archive, &buffers->head, sizeof buffers->head, BUFFERS_HEAD_BYTES);
+  for (guint i = buffers->copies->len; i-- > 0;) {
+    const Copy *copy = &g_array_index(buffers->copies, Copy, i);
+    size_t bytes = 0;
+    const void *data = g_bytes_get_data(copy->data, &bytes);
+    Marks marks = {copy->base, copy->base + bytes, .moving = copy->moving};
+    if (copy->stream >= buffers->head.streams) return;
+    save_padded(archive, &marks, sizeof marks, BUFFER_HEAD_BYTES);
+    save_padded(archive, data, bytes, BUFFER_DATA_BYTES);
+  }
 }

@@ -24,4 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Buffers, buffers_free)
 /* Gives each stream the part of its buffer that its chunks lack. */
 void buffers_attach(const Buffers *buffers, Image *image);
 
+/* As a buffers file, of a process that is gone. */
+void buffers_save(const Buffers *buffers, Archive *archive);
+
 #endif

@@ -56,6 +56,10 @@ static void add_chunk(Image *image, TraceEnding *ending, const ChunkTag *tag, ui
   if (tag->stream <= STREAM_END) ending->end = tag->stream == STREAM_END ? chunk : (Chunk){0};
   if (tag->stream == STREAM_END || tag->stream >= STREAM_FIRST_RESERVED) return;
   StreamIndex *stream = chunk_index_stream(image, tag->stream);
+  if (image->folded && position < image->folded->trace.bytes && !tag->raw_bytes) {
+    if (!stream->bytes) stream->start = stream->bytes = MIN(tag->offset, INT64_MAX);
+    return;
+  }
   stream->broken |= tag->offset != stream->bytes;
   image->damaged |= stream->broken && tag->stream < STREAM_END;
   if (stream->broken) return;

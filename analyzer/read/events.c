@@ -1,5 +1,6 @@
 #include "read/events.h"
 
+#include "base/order.h"
 #include "read/trace_file.h"
 
 #include <stdlib.h>
@@ -32,7 +33,7 @@ struct EventReader {
   uint64_t last_key; /* Of the last event, */
   const Lane *last;  /* and its lane or NULL. */
   Cut resumed_at;
-  bool damaged, missed_events;
+  bool damaged, missed_events, tolerates_loss;
   uint64_t progress;
 };
 
@@ -45,7 +46,7 @@ static void lane_free(void *data) {
 
 static gboolean add_lane(void *number, void *stream, void *lanes) {
   uint32_t id = GPOINTER_TO_UINT(number);
-  if (id < STREAM_FIRST_EVENTS || id >= STREAM_END) return false;
+  if (!stream_has_events(id)) return false;
   Lane *lane = g_new(Lane, 1);
   *lane = (Lane){.number = id, .lane = ((GPtrArray *)lanes)->len, .pieces = {.index = stream}};
   g_ptr_array_add(lanes, lane);
@@ -54,9 +55,8 @@ static gboolean add_lane(void *number, void *stream, void *lanes) {
 
 EventReader *event_reader_new(const Image *image, const FrameMap *map) {
   EventReader *reader = g_new(EventReader, 1);
-  *reader = (EventReader){.file = TRACE_FILE(image->path),
-                          .map = map,
-                          .lanes = g_ptr_array_new_with_free_func(lane_free)};
+  *reader = (EventReader){
+      .file = IMAGE_FILE(image), .map = map, .lanes = g_ptr_array_new_with_free_func(lane_free)};
   g_tree_foreach(image->streams, add_lane, reader->lanes);
   reader->waiting = reader->lanes->len;
   reader->queue = g_new(Waiting, reader->waiting);
@@ -269,7 +269,24 @@ Cut event_reader_place(const EventReader *reader) {
   return lane ? (Cut){reader->last_key, lane->number, offset_of(lane)} : reader->resumed_at;
 }
 
+static int towards_number(const void *number, const void *lane) {
+  return ORDER_OF(*(const uint32_t *)number, (*(Lane *const *)lane)->number);
+}
+
+uint64_t event_reader_offset(const EventReader *reader, uint32_t stream) {
+  const GPtrArray *lanes = reader->lanes;
+  Lane **lane = lanes->len
+                    ? bsearch(&stream, lanes->pdata, lanes->len, sizeof(void *), towards_number)
+                    : NULL;
+  return lane ? offset_of(*lane) : 0;
+}
+
+void event_reader_tolerate_loss(EventReader *reader) { reader->tolerates_loss = true; }
+
 bool event_reader_missed_events(const EventReader *reader) { return reader->missed_events; }
+
+static DEFINE_SHAPE(codec_shape, Codec, 2080, SAVED(last_allocated), SAVED(last_freed),
+                    SAVED(last_size), SAVED(slot), SAVED(recent));
 
 static void archive_lane(EventReader *reader, Lane *lane, Archive *archive) {
   uint64_t offset = offset_of(lane);
@@ -278,11 +295,14 @@ static void archive_lane(EventReader *reader, Lane *lane, Archive *archive) {
   ARCHIVE(archive, free_has_stack);
   ARCHIVE(archive, lane->key);
   ARCHIVE(archive, lane->time);
-  ARCHIVE(archive, lane->codec);
+  archive_shaped(archive, &lane->codec, codec_shape());
   stream_stacks_archive(&lane->stacks, reader->map, archive);
   if (!archive_require(archive, lane->codec.slot < STACK_SLOTS) || !archive->loading) return;
   lane->free_has_stack = free_has_stack;
-  archive_require(archive, stream_pieces_seek(&lane->pieces, &reader->file, offset, &lane->piece));
+  /* A fold stays of use even if the last events that it took in have been lost from the buffers. */
+  bool is_there = stream_pieces_seek(&lane->pieces, &reader->file, offset, &lane->piece);
+  reader->damaged |= !is_there;
+  archive_require(archive, is_there || reader->tolerates_loss);
   reader->progress += lane->pieces.offset;
 }
 
@@ -297,7 +317,7 @@ static void requeue(EventReader *reader) {
 }
 
 void event_reader_archive(EventReader *reader, Archive *archive, void *lane_states,
-                          size_t state_bytes) {
+                          const SavedShape *state) {
   Cut place = event_reader_place(reader);
   ARCHIVE(archive, place.key);
   ARCHIVE(archive, place.stream);
@@ -305,13 +325,14 @@ void event_reader_archive(EventReader *reader, Archive *archive, void *lane_stat
   ARCHIVE(archive, reader->step);
   Lane **lanes = (Lane **)reader->lanes->pdata;
   guint next = 0;
-  for (uint32_t left = archive_count(archive, reader->lanes->len); left; left--, next++) {
+  for (uint32_t left = archive_count(archive, lane_states ? reader->lanes->len : 0); left;
+       left--, next++) {
     uint32_t number = archive->loading ? 0 : lanes[next]->number;
     ARCHIVE(archive, number);
     while (next < reader->lanes->len && lanes[next]->number != number) next++;
     if (!archive_require(archive, next < reader->lanes->len)) return;
     archive_lane(reader, lanes[next], archive);
-    archive_bytes(archive, (char *)lane_states + next * state_bytes, state_bytes);
+    archive_shaped(archive, (char *)lane_states + next * state->row_bytes, state);
   }
   if (!archive->loading) return;
   reader->resumed_at = place;

@@ -61,9 +61,14 @@ bool event_reader_damaged(const EventReader *reader);
 /* The cut just after the last event that was read. */
 Cut event_reader_place(const EventReader *reader);
 /* Loads only into a new reader, whose image may have grown since. `lane_states` is an array with
- * `state_bytes` of the caller's for each lane. */
+ * a `state` of the caller's for each lane. With none, the reader that
+ * loads it cannot go on. */
 void event_reader_archive(EventReader *reader, Archive *archive, void *lane_states,
-                          size_t state_bytes);
+                          const SavedShape *state);
+/* Makes the next load succeed, as damaged, if a stream does not reach the place any more. */
+void event_reader_tolerate_loss(EventReader *reader);
+/* How many bytes of that stream it has read. */
+uint64_t event_reader_offset(const EventReader *reader, uint32_t stream);
 /* Whether it has met an event that belongs before the place where it was saved. */
 bool event_reader_missed_events(const EventReader *reader);
 /* Bytes of records decoded so far. */

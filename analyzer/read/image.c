@@ -6,14 +6,16 @@
 #include "read/buffers.h"
 #include "read/chunk_index.h"
 #include "read/records.h"
+#include "read/scan_claim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HEADER_BYTES = 64 * 1024, MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 256 * 1024 };
+enum { MIN_PAGE_SIZE = 4096, MAX_PAGE_SIZE = 256 * 1024 };
 
 int cut_compare(Cut a, Cut b) {
   return ORDER_OF(a.key, b.key) ?: ORDER_OF(a.stream, b.stream) ?: ORDER_OF(a.offset, b.offset);
@@ -21,6 +23,19 @@ int cut_compare(Cut a, Cut b) {
 
 const StreamIndex *image_stream(const Image *image, uint32_t number) {
   return g_tree_lookup(image->streams, GUINT_TO_POINTER(number));
+}
+
+uint64_t stream_bytes_before(const StreamIndex *stream, uint64_t position) {
+  const Chunk *chunks = (const Chunk *)(void *)stream->chunks->data;
+  guint low = 0;
+  for (guint high = stream->chunks->len; low < high;) {
+    guint middle = low + (high - low) / 2;
+    if (chunks[middle].position < position)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low ? chunks[low - 1].offset + chunks[low - 1].raw_bytes : stream->start;
 }
 
 static GStrv split_arguments(Cursor joined) {
@@ -70,9 +85,9 @@ static bool starts_as_lz4(TraceFile *file) {
 
 static bool read_header(Image *image, TraceFile *file, GError **error) {
   const char *path = image->path;
-  g_autofree uint8_t *raw = g_malloc(HEADER_BYTES);
-  Chunk first = {.frame_bytes = (uint32_t)MIN(image->file_bytes, HEADER_BYTES),
-                 .raw_bytes = HEADER_BYTES};
+  g_autofree uint8_t *raw = g_malloc(MOST_HEADER_BYTES);
+  Chunk first = {.frame_bytes = (uint32_t)MIN(image->file_bytes, MOST_HEADER_BYTES),
+                 .raw_bytes = MOST_HEADER_BYTES};
   if (image->file_bytes == 0) return fail(error, "'%s' is empty", path);
   if (!starts_as_lz4(file)) return fail(error, "'%s' is not a heapledger trace", path);
   if (!trace_file_inflate(file, &first, raw))
@@ -151,10 +166,14 @@ static void end_by_buffers(Image *image, const Buffers *buffers) {
 static void read_streams(Image *image, TraceFile *file) {
   g_autoptr(Buffers) buffers = buffers_read(image);
   if (buffers) image->buffers_head = g_bytes_new(&buffers->head, sizeof buffers->head);
-  image->file_bytes = trace_file_bytes(file); /* It may have grown since. */
+  image->is_held = buffers && buffers->running;
+  trace_parts_find(image->parts, image->path, image->folded); /* It may have grown since. */
+  if (image->is_held) trace_parts_pin(image->parts);
+  image->file_bytes = trace_parts_bytes(image->parts);
   TraceEnding ending = chunk_index_build(image, file);
   image->damaged |= ending.cut_tail && !buffers;
   bool ended = ending.end.frame_bytes && read_end(image, file, ending.end);
+  if (ended) image->end_chunk = ending.end;
   if (!ended && buffers) {
     end_by_buffers(image, buffers);
     return;
@@ -184,6 +203,33 @@ static int earlier_scan(const void *a, const void *b) {
   return cut_compare(((const ScanInfo *)a)->cut, ((const ScanInfo *)b)->cut);
 }
 
+static Image *open_parts(const char *path, const FoldedImage *folded, const struct stat *status,
+                         GError **error) {
+  g_autoptr(Image) image = g_new0(Image, 1);
+  image->path = g_strdup(path);
+  image->status = *status;
+  image->folded = folded;
+  image->parts = folded ? trace_parts_new(folded->folded, folded->trace)
+                        : trace_parts_new(NULL, (FoldedPlace){0});
+  trace_parts_find(image->parts, path, folded);
+  image->file_bytes = trace_parts_bytes(image->parts);
+  image->tags = g_array_new(false, false, sizeof(ChunkTag));
+  image->streams = chunk_index_new_streams();
+  image->scans = g_array_new(false, false, sizeof(ScanInfo));
+  image->moving = g_array_new(false, false, sizeof(uint64_t));
+  g_auto(TraceFile) file = IMAGE_FILE(image);
+  return read_header(image, &file, error) ? g_steal_pointer(&image) : NULL;
+}
+
+Image *image_open_folded(const FoldedImage *folded, GError **error) {
+  g_autofree char *path = g_build_filename(folded->folded->directory, folded->name, NULL);
+  Image *image = open_parts(path, folded, &folded->folded->status, NULL);
+  if (!image)
+    fail(error, "what was folded of '%s' into %s is damaged or absent", path,
+         folded->trace.file == FOLDED_ENDED ? ENDED_FILE_NAME : FOLDED_FILE_NAME);
+  return image;
+}
+
 Image *image_open_header(const char *path, GError **error) {
   struct stat status;
   if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
@@ -194,17 +240,7 @@ Image *image_open_header(const char *path, GError **error) {
     fail(error, "'%s' is not a regular file", path);
     return NULL;
   }
-  g_autoptr(Image) image = g_new0(Image, 1);
-  image->path = g_strdup(path);
-  image->status = status;
-  image->file_bytes = (uint64_t)status.st_size;
-  image->tags = g_array_new(false, false, sizeof(ChunkTag));
-  image->streams = chunk_index_new_streams();
-  image->scans = g_array_new(false, false, sizeof(ScanInfo));
-  image->moving = g_array_new(false, false, sizeof(uint64_t));
-
-  g_auto(TraceFile) file = TRACE_FILE(path);
-  return read_header(image, &file, error) ? g_steal_pointer(&image) : NULL;
+  return open_parts(path, NULL, &status, error);
 }
 
 /* They will take effect at their cuts, so nothing after those is settled. */
@@ -217,13 +253,21 @@ static void postpone_scans_from(Image *image, uint32_t stream) {
   }
 }
 
+uint32_t image_claimed_scan(const Image *image) {
+  int fd = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return UINT32_MAX;
+  uint32_t claimed = scan_claim_find(fd);
+  close(fd);
+  return claimed;
+}
+
 void image_read_streams(Image *image) {
-  g_auto(TraceFile) file = TRACE_FILE(image->path);
-  uint32_t claimed_before = trace_file_claimed_scan(&file);
+  g_auto(TraceFile) file = IMAGE_FILE(image);
+  uint32_t claimed_before = image_claimed_scan(image);
   read_streams(image, &file);
   g_tree_foreach(image->streams, add_scan, image);
   if (image->end.how == ENDING_RUNNING) {
-    uint32_t claimed = trace_file_claimed_scan(&file);
+    uint32_t claimed = image_claimed_scan(image);
     postpone_scans_from(image, MIN(claimed, claimed_before));
   }
   g_array_sort(image->scans, earlier_scan);
@@ -233,6 +277,13 @@ Image *image_open(const char *path, GError **error) {
   Image *image = image_open_header(path, error);
   if (image) image_read_streams(image);
   return image;
+}
+
+uint64_t image_chunk_boundary(const Image *image, uint64_t position) {
+  uint64_t end = image->header_bytes;
+  for (guint i = 0; i < image->tags->len && end < position; i++)
+    end += sizeof(ChunkTag) + g_array_index(image->tags, ChunkTag, i).frame_bytes;
+  return end;
 }
 
 bool image_was_moving(const Image *image, uint64_t address) {
@@ -248,6 +299,7 @@ void image_free(Image *image) {
   g_free(image->header.allocator);
   g_free(image->end.next_program);
   g_tree_unref(image->streams);
+  g_array_unref(image->parts);
   g_array_unref(image->tags);
   g_array_unref(image->scans);
   g_array_unref(image->moving);

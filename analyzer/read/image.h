@@ -4,12 +4,15 @@
 #define HEAPLEDGER_READ_IMAGE_H
 
 #include "read/cursor.h"
+#include "read/trace_parts.h"
 
 #include <glib.h>
 #include <sys/stat.h>
 
 /* Later times are read as this one, 146 years after boot, so that sums of times cannot wrap. */
 #define MAX_TIME (UINT64_C(1) << 62)
+
+enum { MOST_HEADER_BYTES = 64 * 1024 };
 
 /* RECORD_PROCESS. */
 typedef struct {
@@ -65,9 +68,17 @@ typedef struct {
   uint32_t number;
   GArray *chunks; /* Chunk */
   GBytes *tail;   /* From the buffers file, or NULL. */
-  uint64_t bytes; /* Of the chunks and the tail. */
+  uint64_t start; /* What came before this offset was folded away. */
+  uint64_t bytes; /* Of that, the chunks and the tail. */
   bool broken;    /* More was written, or may have been, and is lost. */
 } StreamIndex;
+
+static inline bool stream_has_events(uint32_t number) {
+  return number >= STREAM_FIRST_EVENTS && number < STREAM_END;
+}
+
+/* The offset at which the chunks before that position of the trace end. */
+uint64_t stream_bytes_before(const StreamIndex *stream, uint64_t position);
 
 /* RECORD_SCAN. */
 typedef struct {
@@ -84,12 +95,16 @@ struct Image {
   const Image *parent; /* The one that it was forked from, if its Recording has that. */
   ImageHeader header;
   uint64_t header_bytes;
+  const FoldedImage *folded; /* NULL unless some of its events were folded away. */
+  GArray *parts;             /* TracePart. Positions in the trace count through them all. */
 
   /* Known once its streams are read. */
   uint64_t file_bytes;
   GArray *tags;          /* ChunkTag: of the chunks up to the first damage. */
   uint64_t intact_bytes; /* Where those end in the file. */
   ImageEnd end;
+  Chunk end_chunk;      /* Zeros unless `end` is from one. */
+  bool is_held;         /* A process has its buffers, even if it has written its end. */
   bool damaged;         /* Some bytes of the trace belong to no chunk, or a chunk is missing. */
   GTree *streams;       /* StreamIndex by number */
   GArray *scans;        /* ScanInfo, in the order of their cuts */
@@ -103,12 +118,19 @@ Image *image_open(const char *path, GError **error);
 /* The same in two steps. Between them, `tags` may be filled with those that the file is known to
  * begin with, which are then not read again. */
 Image *image_open_header(const char *path, GError **error);
+Image *image_open_folded(const FoldedImage *folded, GError **error);
 void image_read_streams(Image *image);
 void image_free(Image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 
 /* NULL if the image has none of that number. */
 const StreamIndex *image_stream(const Image *image, uint32_t number);
+
+/* The first position from `position` on at which a chunk ends, or else that of the last. */
+uint64_t image_chunk_boundary(const Image *image, uint64_t position);
+
+/* As scan_claim_find(). */
+uint32_t image_claimed_scan(const Image *image);
 
 bool image_was_moving(const Image *image, uint64_t address);
 

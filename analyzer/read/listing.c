@@ -2,8 +2,10 @@
 
 #include "common/format/container.h"
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { STAT_BLOCK_BYTES = 512 };
 
@@ -29,9 +31,13 @@ GPtrArray *listing_of(const char *directory, GError **error) {
   return g_steal_pointer(&paths);
 }
 
+uint64_t disk_bytes_of(const struct stat *status) {
+  return (uint64_t)status->st_blocks * STAT_BLOCK_BYTES;
+}
+
 static uint64_t disk_bytes(const char *path) {
   struct stat status;
-  return lstat(path, &status) == 0 ? (uint64_t)status.st_blocks * STAT_BLOCK_BYTES : 0;
+  return lstat(path, &status) == 0 ? disk_bytes_of(&status) : 0;
 }
 
 uint64_t listing_disk_bytes(const char *directory) {
@@ -39,4 +45,14 @@ uint64_t listing_disk_bytes(const char *directory) {
   uint64_t bytes = disk_bytes(directory);
   for (guint i = 0; paths && i < paths->len; i++) bytes += disk_bytes(paths->pdata[i]);
   return bytes;
+}
+
+uint64_t listing_keep_bytes(const char *directory) {
+  g_autofree char *path = g_build_filename(directory, QUOTA_FILE_NAME, NULL);
+  int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (fd < 0) return 0;
+  uint64_t keep = 0;
+  bool is_read = pread(fd, &keep, sizeof keep, offsetof(DiskQuota, keep)) == sizeof keep;
+  close(fd);
+  return is_read ? keep : 0;
 }

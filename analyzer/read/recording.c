@@ -6,14 +6,17 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The paths of a recording's traces, sorted. */
 static GPtrArray *list_traces(const char *directory, GError **error) {
   g_autoptr(GPtrArray) all = listing_of(directory, error);
   GPtrArray *paths = all ? g_ptr_array_new_with_free_func(g_free) : NULL;
-  for (guint i = 0; all && i < all->len; i++)
-    if (g_str_has_suffix(all->pdata[i], TRACE_SUFFIX))
+  for (guint i = 0; all && i < all->len; i++) {
+    g_autofree char *earlier = segment_trace_path(all->pdata[i], &(uint32_t){0});
+    if (!earlier && g_str_has_suffix(all->pdata[i], TRACE_SUFFIX))
       g_ptr_array_add(paths, g_steal_pointer(&all->pdata[i]));
+  }
   return paths;
 }
 
@@ -25,7 +28,10 @@ static uint64_t began_at(const char *directory) {
     g_autoptr(Image) image = image_open_header(paths->pdata[i], NULL);
     if (image) return MAX(image->header.start_wall_time, 1U);
   }
-  return 0;
+  g_autoptr(Folded) folded = NULL;
+  if (!folded_open(directory, &folded, NULL) || !folded || !folded->images->len) return 0;
+  g_autoptr(Image) image = image_open_folded(folded->images->pdata[0], NULL);
+  return image ? MAX(image->header.start_wall_time, 1U) : 0;
 }
 
 static GStrv find_newest(GError **error) {
@@ -46,31 +52,105 @@ static GStrv find_newest(GError **error) {
   return NULL;
 }
 
+/* ---- Opening --------------------------------------------------------------------------------- */
+
+typedef struct {
+  Recording *recording;
+  Warnings *warnings;
+  GError *problem; /* With the first trace that was left out. */
+} Opener;
+
+/* The ids in a fold are its own, so two cannot be read as one. Sets `folded` to NULL if the
+ * directory has none. */
+static bool open_fold(Recording *recording, const char *directory, Folded **folded,
+                      GError **error) {
+  if (recording->reading < 0) recording->reading = folded_reading_begin(directory);
+  g_autoptr(Folded) found = NULL;
+  *folded = NULL;
+  if (!folded_open(directory, &found, error)) return false;
+  if (!found) return true;
+  if (recording->folded && recording->folded->id != found->id)
+    return fail(error, "'%s' and '%s' are both folded, so they cannot be read as one recording",
+                recording->folded->directory, directory);
+  folded_reading_narrow(recording->reading, found);
+  *folded = recording->folded = recording->folded ?: g_steal_pointer(&found);
+  return true;
+}
+
+/* Takes over `image`, or else `problem`. */
+static void add_image(Opener *opener, Image *image, GError *problem) {
+  if (image) {
+    g_ptr_array_add(opener->recording->images, image);
+    return;
+  }
+  warnings_add(opener->warnings, "A trace is left out: %s.", problem->message);
+  opener->recording->unreadable++;
+  if (opener->problem)
+    g_error_free(problem);
+  else
+    opener->problem = problem;
+}
+
+/* The files of an image that was folded may still be there. Only its id tells them from those of a
+ * later one that has the same name. */
+static void add_images(Opener *opener, const Folded *folded, const GPtrArray *paths) {
+  g_autoptr(GHashTable) folded_ids = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; folded && i < folded->images->len; i++) {
+    const FoldedImage *row = folded->images->pdata[i];
+    GError *problem = NULL;
+    Image *image = image_open_folded(row, &problem);
+    add_image(opener, image, problem);
+    g_hash_table_add(folded_ids, GSIZE_TO_POINTER(row->image_id));
+  }
+  for (guint i = 0; i < paths->len; i++) {
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Image) image = image_open_header(paths->pdata[i], &problem);
+    bool is_folded =
+        image ? g_hash_table_contains(folded_ids, GSIZE_TO_POINTER(image->header.image_id))
+              : folded && !g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS) &&
+                    folded_is_current(folded->directory, folded);
+    if (!is_folded) add_image(opener, g_steal_pointer(&image), g_steal_pointer(&problem));
+  }
+}
+
 static bool add_directory(Recording *recording, const char *path, Warnings *warnings,
                           GError **error) {
-  g_autoptr(GPtrArray) paths = list_traces(path, error);
+  Folded *folded = NULL;
+  g_autoptr(GPtrArray) paths =
+      open_fold(recording, path, &folded, error) ? list_traces(path, error) : NULL;
   if (!paths) return false;
-  if (!paths->len)
-    return fail(error, "'%s' is not a recording: it holds no " TRACE_SUFFIX " trace", path);
   guint before = recording->images->len;
-  g_autoptr(GError) problem = NULL;
-  for (guint i = 0; i < paths->len; i++) {
-    g_autoptr(GError) own = NULL;
-    Image *image = image_open_header(paths->pdata[i], &own);
-    if (image) {
-      g_ptr_array_add(recording->images, image);
-      continue;
-    }
-    warnings_add(warnings, "A trace is left out: %s.", own->message);
-    recording->unreadable++;
-    if (!problem) problem = g_steal_pointer(&own);
-  }
-  return !problem || recording->images->len > before || fail(error, "%s", problem->message);
+  Opener opener = {recording, warnings, NULL};
+  add_images(&opener, folded, paths);
+  g_autoptr(GError) problem = opener.problem;
+  if (recording->images->len > before) return true;
+  return problem ? fail(error, "%s", problem->message)
+                 : fail(error, "'%s' is not a recording: it holds no " TRACE_SUFFIX " trace", path);
+}
+
+char *recording_directory_of(const char *trace_path) {
+  g_autofree char *directory = g_path_get_dirname(trace_path);
+  g_autofree char *name = g_path_get_basename(directory);
+  return g_str_has_prefix(name, USER_DIRECTORY_PREFIX) ? g_path_get_dirname(directory)
+                                                       : g_steal_pointer(&directory);
+}
+
+/* A later segment stands for its whole trace, as when a shell's pattern names them all. */
+static Image *open_single(Recording *recording, const char *path, GError **error) {
+  g_autofree char *first = segment_trace_path(path, &(uint32_t){0});
+  g_autofree char *directory = recording_directory_of(path);
+  g_autoptr(Image) image = image_open_header(first ?: path, error);
+  Folded *folded = NULL;
+  if (!image || !open_fold(recording, directory, &folded, error)) return NULL;
+  for (guint i = 0; folded && i < folded->images->len; i++)
+    if (((const FoldedImage *)folded->images->pdata[i])->image_id == image->header.image_id)
+      return image_open_folded(folded->images->pdata[i], error);
+  return g_steal_pointer(&image);
 }
 
 static bool add_path(Recording *recording, const char *path, Warnings *warnings, GError **error) {
   if (g_file_test(path, G_FILE_TEST_IS_DIR)) return add_directory(recording, path, warnings, error);
-  Image *image = image_open_header(path, error);
+  Image *image = open_single(recording, path, error);
   if (image) g_ptr_array_add(recording->images, image);
   recording->single_files = true;
   return image != NULL;
@@ -104,8 +184,10 @@ static void link_forks(GPtrArray *images) {
 
 /* ---- Traces that are absent ---------------------------------------------------------------- */
 
-/* PID.N is taken only if PID.(N-1) exists. Returns that path if it exists no more. */
-static char *absent_predecessor(const Image *image) {
+/* PID.N is taken only if PID.(N-1) exists. Returns that path if it exists no more, and was not
+ * folded. */
+static char *absent_predecessor(const Image *image, GHashTable *pids) {
+  if (g_hash_table_lookup(pids, GUINT_TO_POINTER(image->header.pid))) return NULL;
   g_autofree char *name = g_path_get_basename(image->path);
   g_autofree char *prefix = g_strdup_printf("%u.", image->header.pid);
   if (!g_str_has_prefix(name, prefix)) return NULL;
@@ -133,15 +215,16 @@ static void note_absent_traces(Recording *recording, Warnings *warnings) {
     if (lacks_parent)
       warnings_add(warnings, "The trace of pid %u, a parent of other processes, is missing.",
                    header->parent_pid);
-    g_autofree char *predecessor = absent_predecessor(image);
+    g_autofree char *predecessor = absent_predecessor(image, pids);
     if (predecessor) warnings_add(warnings, "The trace '%s' is missing.", predecessor);
     recording->unreadable += lacks_parent + (predecessor != NULL);
-    g_hash_table_add(pids, GUINT_TO_POINTER(header->pid));
+    g_hash_table_insert(pids, GUINT_TO_POINTER(header->pid), (void *)image->folded);
   }
 }
 
 Recording *recording_open(const char *const *paths, Warnings *warnings, GError **error) {
   g_autoptr(Recording) recording = g_new0(Recording, 1);
+  recording->reading = -1;
   recording->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
   recording->paths = paths && *paths ? g_strdupv((char **)paths) : find_newest(error);
   if (!recording->paths) return NULL;
@@ -168,5 +251,7 @@ uid_t recording_owner(const Recording *recording) {
 void recording_free(Recording *recording) {
   g_strfreev(recording->paths);
   g_ptr_array_unref(recording->images);
+  g_clear_pointer(&recording->folded, folded_free);
+  if (recording->reading >= 0) close(recording->reading);
   g_free(recording);
 }

@@ -10,7 +10,7 @@ struct RecordReader {
 
 RecordReader *record_reader_new(const Image *image, const StreamIndex *stream) {
   RecordReader *reader = g_new(RecordReader, 1);
-  *reader = (RecordReader){.file = TRACE_FILE(image->path), .pieces = {.index = stream}};
+  *reader = (RecordReader){.file = IMAGE_FILE(image), .pieces = {.index = stream}};
   return reader;
 }
 

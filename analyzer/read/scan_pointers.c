@@ -77,7 +77,7 @@ static void decode_groups(Source *source) {
 /* ---- Those of an ancestor ------------------------------------------------------------------- */
 
 /* The first after the fork has all that the parent built for its children. */
-static const ScanInfo *scan_nearest(const Image *parent, Cut fork) {
+const ScanInfo *scan_lent_to_child(const Image *parent, Cut fork) {
   const ScanInfo *scan = NULL;
   for (guint i = 0; i < parent->scans->len && (!scan || cut_compare(scan->cut, fork) < 0); i++)
     scan = &g_array_index(parent->scans, ScanInfo, i);
@@ -86,7 +86,7 @@ static const ScanInfo *scan_nearest(const Image *parent, Cut fork) {
 
 static Source *open_ancestor(const Image *child, unsigned generation) {
   for (; child->parent && ++generation <= MOST_ANCESTORS; child = child->parent) {
-    const ScanInfo *scan = scan_nearest(child->parent, child->header.fork_cut);
+    const ScanInfo *scan = scan_lent_to_child(child->parent, child->header.fork_cut);
     if (scan) return source_new(child->parent, scan, generation);
   }
   return NULL;

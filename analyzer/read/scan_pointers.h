@@ -18,4 +18,7 @@ typedef void (*PointerVisitor)(void *self, const Pointer *pointers, size_t count
 bool scan_pointers_visit(const Image *image, const ScanInfo *info, PointerVisitor visit,
                          void *self);
 
+/* The parent's scan from which those of a child that it forked take pointers, or NULL. */
+const ScanInfo *scan_lent_to_child(const Image *parent, Cut fork);
+
 #endif

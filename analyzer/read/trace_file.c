@@ -1,7 +1,6 @@
 #include "read/trace_file.h"
 
 #include "common/format/packed.h"
-#include "read/scan_claim.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -11,7 +10,7 @@ void trace_file_close(TraceFile *file) {
   if (file->fd >= 0) close(file->fd);
   LZ4F_freeDecompressionContext(file->context);
   vector_clear(&file->frame);
-  *file = TRACE_FILE(file->path);
+  *file = (TraceFile){file->path, file->parts, .fd = -1};
 }
 
 static int descriptor_of(TraceFile *file) {
@@ -19,16 +18,32 @@ static int descriptor_of(TraceFile *file) {
   return file->fd;
 }
 
-uint64_t trace_file_bytes(TraceFile *file) {
-  off_t end = lseek(descriptor_of(file), 0, SEEK_END);
-  return end > 0 ? (uint64_t)end : 0;
+static size_t read_at(int fd, uint64_t position, void *bytes, size_t count) {
+  ssize_t got = pread(fd, bytes, count, (off_t)position);
+  return got > 0 ? (size_t)got : 0;
 }
 
-uint32_t trace_file_claimed_scan(TraceFile *file) { return scan_claim_find(descriptor_of(file)); }
+static size_t read_part(TraceFile *file, uint64_t position, void *bytes, size_t count) {
+  const TracePart *part = trace_part_at(file->parts, position);
+  if (!part) return 0;
+  uint64_t offset = position - part->position;
+  count = MIN(count, part->bytes - offset);
+  if (part->folded) return folded_read(part->folded, part->place, offset, bytes, count);
+  if (part->pinned >= 0) return read_at(part->pinned, part->skipped + offset, bytes, count);
+  if (file->path != part->path && file->fd >= 0) {
+    close(file->fd);
+    file->fd = -1;
+  }
+  file->path = part->path;
+  return read_at(descriptor_of(file), part->skipped + offset, bytes, count);
+}
 
 size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count) {
-  ssize_t got = pread(descriptor_of(file), bytes, count, (off_t)position);
-  return got > 0 ? (size_t)got : 0;
+  if (!file->parts) return read_at(descriptor_of(file), position, bytes, count);
+  size_t done = 0;
+  for (size_t some = 1; some && done < count; done += some)
+    some = read_part(file, position + done, (char *)bytes + done, count - done);
+  return done;
 }
 
 /* A frame with no checksum could be damaged without anyone knowing. */
@@ -110,6 +125,7 @@ static guint chunk_above(const GArray *chunks, uint64_t offset) {
 bool stream_pieces_seek(StreamPieces *pieces, TraceFile *file, uint64_t offset, Cursor *piece) {
   const StreamIndex *index = pieces->index;
   *piece = (Cursor){0};
+  if (offset < index->start) return false;
   if (offset >= index->bytes) {
     pieces->next = index->chunks->len + (index->tail != NULL);
     pieces->offset = offset;

@@ -9,22 +9,20 @@
 #include <lz4frame.h>
 
 typedef struct {
-  const char *path;
+  const char *path;    /* Of a plain file; or of the part that is open. */
+  const GArray *parts; /* TracePart, or NULL. */
   int fd;
   LZ4F_dctx *context;
   Vector frame;
 } TraceFile;
 
 #define TRACE_FILE(file_path) ((TraceFile){.path = (file_path), .fd = -1})
+#define IMAGE_FILE(image) ((TraceFile){.parts = (image)->parts, .fd = -1})
 
 /* Lets go of everything. The file can still be used. */
 void trace_file_close(TraceFile *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceFile, trace_file_close)
 
-/* Its size now, or 0 if it is gone. */
-uint64_t trace_file_bytes(TraceFile *file);
-/* As scan_claim_find(). */
-uint32_t trace_file_claimed_scan(TraceFile *file);
 /* Returns how many bytes it could read. */
 size_t trace_file_read(TraceFile *file, uint64_t position, void *bytes, size_t count);
 

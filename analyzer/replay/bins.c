@@ -40,7 +40,7 @@ void bins_leave_child(Bins *bins, BinLevel parents) {
   }
   g_array_set_size(bins->hidden, bins->level.first_hidden);
   vector_clear(&bins->level.others);
-  bins->count = bins->level.first_own;
+  bins->count = bins->level.first_own - bins->level.skipped;
   bins->level = parents;
 }
 
@@ -113,18 +113,31 @@ bool bin_is_sound(const Bin *bin, BinId id, BinId first_own, const Analysis *ana
          bin->group <= id;
 }
 
-void bins_archive(Bins *bins, const Analysis *analysis, Archive *archive) {
+static void skip_to(Bins *bins, BinId first_own) {
+  vector_reserve(&bins->all, first_own, sizeof(Bin));
+  bins->level.skipped = first_own - bins->count;
+  bins->level.first_own = bins->count = first_own;
+}
+
+void bins_archive(Bins *bins, const Analysis *analysis, bool is_alone, Archive *archive) {
   BinId first_own = bins->level.first_own;
-  archive_require(archive, archive_count(archive, first_own) == first_own);
+  ARCHIVE(archive, first_own);
+  /* Each of the ancestors' was of some stack, thread, heap and category. */
+  double most = (double)stacks_count(analysis->code->stacks) * analysis->threads->len *
+                analysis->heaps->len * analysis->categories->all->len;
+  if (archive->loading && is_alone && first_own > bins->count && first_own <= most)
+    skip_to(bins, first_own);
+  archive_require(archive, first_own == bins->level.first_own);
+  first_own = bins->level.first_own;
   uint32_t count = archive_count(archive, bins->count - first_own);
   if (!archive->loading) {
-    archive_rows(archive, (Bin *)bins->all.items + first_own, count, sizeof(Bin));
+    archive_shaped_rows(archive, (Bin *)bins->all.items + first_own, count, bin_shape());
     return;
   }
   for (size_t done = 0; done < count && !archive->failed; done += ARCHIVE_GROUP_ROWS) {
     Bin rows[ARCHIVE_GROUP_ROWS];
     size_t some = MIN(count - done, ARCHIVE_GROUP_ROWS);
-    archive_rows(archive, rows, some, sizeof *rows);
+    archive_shaped_rows(archive, rows, some, bin_shape());
     for (size_t i = 0; i < some; i++) {
       BinId id = bins->count;
       archive_require(archive, bin_is_sound(&rows[i], id, first_own, analysis) &&

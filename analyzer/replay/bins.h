@@ -9,6 +9,7 @@
 /* What a fork sets aside. */
 typedef struct {
   BinId first_own;
+  BinId skipped; /* Unused ones just below that. */
   guint first_hidden;
   /* The bins that are not the first of their stack, and groups of those, in open addressing. */
   Vector others;
@@ -50,8 +51,9 @@ static inline BinId bins_find(Bins *bins, Bin wanted) {
       bins, &(Bin){wanted.stack, wanted.thread, wanted.heap, wanted.declared_category, 0});
 }
 
-/* The process's own. Loads only where it has none yet. */
-void bins_archive(Bins *bins, const Analysis *analysis, Archive *archive);
+/* The process's own. Loads only where it has none yet. One that `is_alone` keeps the
+ * numbers that it had above its ancestors'. */
+void bins_archive(Bins *bins, const Analysis *analysis, bool is_alone, Archive *archive);
 
 /* Whether bin number `id` of a process whose first is `first_own` refers only to what exists. */
 bool bin_is_sound(const Bin *bin, BinId id, BinId first_own, const Analysis *analysis);

@@ -8,6 +8,12 @@ typedef struct {
   uint64_t heap;
 } BlockName;
 
+/* The bit-fields lie in the two words after the address, from the lowest bit up, in every ABI that
+ * is little-endian. */
+static DEFINE_SHAPE(block_shape, Block, 40, SAVED(address),
+                    {sizeof(uint64_t), 2 * sizeof(uint64_t), NULL}, SAVED(time), SAVED(bin),
+                    SAVED(mapping_label));
+
 uint64_t live_weight(const Live *live) {
   const LiveLevel *level = &live->level;
   return live_own_count(live) + (live->undo->len - level->first_undo) +
@@ -29,20 +35,33 @@ static void archive_gone(Live *live, Archive *archive) {
   }
 }
 
-static void save_blocks(const Live *live, Archive *archive) {
+/* What is left of an inherited mapping is in an ancestor's bin. */
+static bool is_saved(const Live *live, const Block *block, bool is_alone) {
+  return !(block->flags & BLOCK_RELEASED) && !(is_alone && block->bin < live->bins.level.first_own);
+}
+
+static uint32_t count_saved(const Live *live, bool is_alone) {
+  if (!is_alone) return live_own_count(live);
+  uint32_t count = 0;
+  for (uint32_t slot = live->level.first_own; slot < live->slot_limit; slot++)
+    count += is_saved(live, live_block(live, slot), is_alone);
+  return count;
+}
+
+static void save_blocks(const Live *live, bool is_alone, Archive *archive) {
   Block rows[ARCHIVE_GROUP_ROWS];
   size_t count = 0;
-  archive_count(archive, live_own_count(live));
+  archive_count(archive, count_saved(live, is_alone));
   for (uint32_t slot = live->level.first_own; slot < live->slot_limit; slot++) {
     Block *row = &rows[count];
     *row = *live_block(live, slot);
-    if (row->flags & BLOCK_RELEASED) continue;
+    if (!is_saved(live, row, is_alone)) continue;
     if (row->heap != HEAP_MMAP) row->next = 0;
     if (++count < ARCHIVE_GROUP_ROWS) continue;
-    archive_rows(archive, rows, count, sizeof *rows);
+    archive_shaped_rows(archive, rows, count, block_shape());
     count = 0;
   }
-  archive_rows(archive, rows, count, sizeof *rows);
+  archive_shaped_rows(archive, rows, count, block_shape());
 }
 
 static bool is_sound(const Live *live, const Analysis *analysis, const Block *block) {
@@ -63,7 +82,7 @@ static void load_blocks(Live *live, const Analysis *analysis, Archive *archive) 
   for (size_t done = 0; done < count && !archive->failed; done += ARCHIVE_GROUP_ROWS) {
     Block rows[ARCHIVE_GROUP_ROWS];
     size_t some = MIN(count - done, ARCHIVE_GROUP_ROWS);
-    archive_rows(archive, rows, some, sizeof *rows);
+    archive_shaped_rows(archive, rows, some, block_shape());
     for (size_t i = 0; i < some && archive_require(archive, is_sound(live, analysis, &rows[i]));
          i++)
       live_add(live, rows[i]);
@@ -71,11 +90,12 @@ static void load_blocks(Live *live, const Analysis *analysis, Archive *archive) 
 }
 
 /* For each of the process's own blocks that backs a pool, in the order of their slots. */
-static void archive_backings(Live *live, const Analysis *analysis, Archive *archive) {
+static void archive_backings(Live *live, const Analysis *analysis, bool is_alone,
+                             Archive *archive) {
   if (!archive_count(archive, g_hash_table_size(live->backed_pools))) return;
   for (uint32_t slot = live->level.first_own; slot < live->slot_limit; slot++) {
     Block *block = live_block(live, slot);
-    if ((block->flags & (BLOCK_BACKING | BLOCK_RELEASED)) != BLOCK_BACKING) continue;
+    if (!(block->flags & BLOCK_BACKING) || !is_saved(live, block, is_alone)) continue;
     HeapId pool = live_backed_pool(live, block);
     ARCHIVE(archive, pool);
     if (archive_require(archive, pool == NO_HEAP ||
@@ -84,13 +104,13 @@ static void archive_backings(Live *live, const Analysis *analysis, Archive *arch
   }
 }
 
-void live_archive(Live *live, const Analysis *analysis, Archive *archive) {
+void live_archive(Live *live, const Analysis *analysis, bool is_alone, Archive *archive) {
   MEMORY_IS_FOR(archive->loading ? "loading a checkpoint" : "saving a checkpoint");
-  bins_archive(&live->bins, analysis, archive);
-  archive_gone(live, archive);
+  bins_archive(&live->bins, analysis, is_alone, archive);
+  if (!is_alone) archive_gone(live, archive);
   if (archive->loading)
     load_blocks(live, analysis, archive);
   else
-    save_blocks(live, archive);
-  archive_backings(live, analysis, archive);
+    save_blocks(live, is_alone, archive);
+  archive_backings(live, analysis, is_alone, archive);
 }

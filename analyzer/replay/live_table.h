@@ -45,8 +45,9 @@ void live_need_chains(Live *live);
 LiveLevel live_enter_child(Live *live);
 void live_leave_child(Live *live, LiveLevel parents);
 
-/* In live_archive.c. Loads only into a child that has just been entered. */
-void live_archive(Live *live, const Analysis *analysis, Archive *archive);
+/* In live_archive.c. Loads only into a child that has just been entered. One that
+ * `is_alone` has nothing of its ancestors'. */
+void live_archive(Live *live, const Analysis *analysis, bool is_alone, Archive *archive);
 uint64_t live_weight(const Live *live);
 
 static inline uint32_t live_own_count(const Live *live) {

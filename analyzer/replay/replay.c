@@ -32,8 +32,8 @@ const ProcessState *replay_state(const Replay *replay) {
 /* Whether every event before `cut` has been read. Call it once the reader has stopped for it. */
 static bool has_reached(const Run *run, Cut cut) {
   const Image *image = run->process->image;
-  bool may_lack_events =
-      image->damaged || image->end.how == ENDING_UNKNOWN || event_reader_damaged(run->reader);
+  bool may_lack_events = image->damaged || image->end.how == ENDING_UNKNOWN || run->is_given_up ||
+                         event_reader_damaged(run->reader);
   bool ended_before = image->end.how == ENDING_STOPPED || image->end.how == ENDING_RUNNING ||
                       image->end.how == ENDING_DETACHED;
   return !may_lack_events && !(ended_before && cut_compare(cut, image->end.cut) > 0);
@@ -94,6 +94,7 @@ void replay_enter(Replay *replay, Process *process, bool names_threads) {
                .live = replay->live,
                .parents_level = live_enter_child(replay->live),
                .names_threads = names_threads,
+               .can_go_on = !process_is_folded(process),
                .frames = g_array_new(false, false, sizeof(FrameId)),
                .categories = g_hash_table_new(NULL, NULL),
                .awaited_returns = g_hash_table_new(NULL, NULL),
@@ -136,6 +137,8 @@ void replay_unwatch(Replay *replay) { replay->run->observer_count--; }
 static bool read_until(Replay *replay, ReadLimit limit) {
   MEMORY_IS_FOR("replaying the events");
   Run *run = replay->run;
+  if (!run->can_go_on && !run->is_given_up) analysis_refuse_folded(replay->analysis, run->process);
+  if (!run->can_go_on) return false;
   Cut end = run->process->image->end.cut;
   if (cut_compare(end, limit.cut) < 0) limit.cut = end;
   event_reader_aim(run->reader, limit);
@@ -161,7 +164,10 @@ static const ScanInfo *next_scan(const Run *run) {
 
 static void pass_scan(Run *run) {
   const ScanInfo *info = next_scan(run);
-  bool whole = has_reached(run, info->cut);
+  /* A scan may turn up only after a fold has passed its cut. */
+  bool is_late = process_is_folded(run->process) &&
+                 cut_compare(folded_last_state(run->process->image->folded)->cut, info->cut) > 0;
+  bool whole = has_reached(run, info->cut) && !is_late;
   if (whole) run_advance_time(run, info->time);
   Scan scan = process_scan(run->process, ++run->state.figures.now.scans);
   run->state.figures.stats[STAT_UNREAD_SCANS] += !whole;
@@ -243,15 +249,62 @@ static void check_threads(Run *run, Archive *archive) {
                                  run->lanes[i].category < analysis->categories->all->len);
 }
 
+static DEFINE_SHAPE(thread_shape, ThreadState, 40, SAVED(utid), SAVED(tid), SAVED(last_event),
+                    SAVED(last_allocation), SAVED(label), SAVED(scope_depth),
+                    SAVED(inherited_scopes), SAVED(disables));
+
+static DEFINE_SHAPE(lane_shape, LaneState, 8, SAVED(thread), SAVED(category),
+                    SAVED(alignment_log2));
+
 void replay_archive(Replay *replay, Archive *archive) {
   Run *run = replay->run;
-  ARCHIVE(archive, run->state.figures);
+  uint32_t omissions = run->omissions;
+  ARCHIVE(archive, omissions);
+  run->omissions = omissions & OMIT_INHERITED;
+  if (archive->loading) run->can_go_on = !(omissions & OMIT_FUTURE);
+  archive_shaped(archive, &run->state.figures, figures_shape());
   ARCHIVE(archive, run->last_unmapped_flags);
-  archive_array(archive, run->state.threads);
+  archive_shaped_array(archive, run->state.threads, thread_shape());
   number_map_archive(run->awaited_returns, archive);
   number_map_archive(run->state.ignored, archive);
   number_map_archive(run->state.root_regions, archive);
-  event_reader_archive(run->reader, archive, run->lanes, sizeof *run->lanes);
+  bool has_streams = archive->loading || !(omissions & (OMIT_FUTURE | OMIT_STREAMS));
+  event_reader_archive(run->reader, archive, has_streams ? run->lanes : NULL, lane_shape());
   if (archive->loading) check_threads(run, archive);
-  live_archive(run->live, replay->analysis, archive);
+  live_archive(run->live, replay->analysis, omissions & OMIT_INHERITED, archive);
+  archive_require(archive, run->state.figures.first_bin == live_first_own_bin(run->live) &&
+                               run->state.figures.now.scans <= run->process->image->scans->len);
+}
+
+/* ---- Folds ----------------------------------------------------------------------------------- */
+
+void replay_omit(Replay *replay, Omissions omissions) { replay->run->omissions = omissions; }
+
+/* The definitions may have told of a gap since. */
+bool replay_load_kept(Replay *replay, const KeptState *state, Archiver load, void *subject) {
+  Run *run = replay->run;
+  Figures *figures = &run->state.figures;
+  Figures fresh = *figures;
+  event_reader_tolerate_loss(run->reader);
+  if (!folded_load(run->process->image->folded->folded, state->place, load, subject)) return false;
+  figures->missing |= fresh.missing;
+  if (!(run->omissions & OMIT_INHERITED)) figures->traits |= fresh.traits & HAS_BLIND_SPOT;
+  return figures->now.step == state->step && figures->now.scans == state->scans &&
+         !figures->now.ended;
+}
+
+void replay_give_up(Replay *replay) {
+  replay->run->is_given_up = true;
+  replay->run->state.figures.missing |= MISSING_DAMAGED;
+}
+
+bool replay_can_go_on(const Replay *replay) { return replay->run->can_go_on; }
+
+bool replay_is_damaged(const Replay *replay) {
+  const Run *run = replay->run;
+  return run->state.figures.missing & MISSING_DAMAGED || event_reader_damaged(run->reader);
+}
+
+uint64_t replay_stream_offset(const Replay *replay, uint32_t stream) {
+  return event_reader_offset(replay->run->reader, stream);
 }

@@ -48,6 +48,26 @@ uint64_t replay_weight(const Replay *replay);
 /* Saves the present process, in a scan's callback or between calls, or loads one that was just
  * entered. After a failure to load, leave it. */
 void replay_archive(Replay *replay, Archive *archive);
+
+/* ---- Folds: see read/folded.h ---------------------------------------------------------------- */
+
+typedef enum {
+  OMIT_FUTURE = 1,    /* The replay that loads it cannot go on. */
+  OMIT_STREAMS = 2,   /* It has read every event, and they will be gone. */
+  OMIT_INHERITED = 4, /* It will be loaded with no parent. */
+} Omissions;
+
+/* Says what the next replay_archive() leaves out. */
+void replay_omit(Replay *replay, Omissions omissions);
+/* Loads a state that a fold has kept, with an Archiver that begins with replay_archive(). */
+bool replay_load_kept(Replay *replay, const KeptState *state, Archiver load, void *subject);
+/* For a process that was just entered, and whose fold is damaged: it has no events at all. */
+void replay_give_up(Replay *replay);
+/* False where the next events were folded away. Going on is then refused: see Analysis.refusal. */
+bool replay_can_go_on(const Replay *replay);
+bool replay_is_damaged(const Replay *replay);
+uint64_t replay_stream_offset(const Replay *replay, uint32_t stream);
+
 /* Whether events have turned up that belong before the point at which it was saved. */
 bool replay_missed_events(const Replay *replay);
 

@@ -14,7 +14,7 @@ typedef struct {
   uint16_t alignment_log2;
 } LaneState;
 
-enum { MAX_OBSERVERS = 4 };
+enum { MAX_OBSERVERS = 6 };
 
 typedef struct Run Run;
 struct Run {
@@ -24,6 +24,8 @@ struct Run {
   Live *live;
   LiveLevel parents_level;
   bool names_threads;
+  bool can_go_on, is_given_up;
+  uint32_t omissions; /* Omissions */
 
   Observer observers[MAX_OBSERVERS];
   size_t observer_count;

@@ -33,7 +33,8 @@ static Utid utid_of_next_thread(Run *run, uint32_t tid, const char *name) {
   Thread *thread = is_new ? analysis_add_thread(run->state.analysis, run->process)
                           : analysis_thread(run->state.analysis, g_array_index(known, Utid, index));
   if (is_new || run->names_threads)
-    *thread = (Thread){thread->utid, thread->upid, tid, name, run->state.figures.now.time, 0};
+    *thread =
+        (Thread){thread->utid, thread->upid, tid, name, run->state.figures.now.time, 0, false};
   return thread->utid;
 }
 

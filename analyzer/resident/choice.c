@@ -113,7 +113,8 @@ static bool choose_snapshot(const Gaps *gaps, Choice *choice) {
     const GapPoint *point = gap_at(gaps->at_scans, number - 1);
     bool is_wider =
         nearly * (double)ledger_gap(&point->ledger) > (double)ledger_gap(&choice->point.ledger);
-    if (point->point.scans == number && (!choice->scan || is_wider))
+    if (point->point.scans == number && process_keeps_scan(choice->process, number) &&
+        (!choice->scan || is_wider))
       settle_on(choice, CHOSEN_SNAPSHOT, point, number);
   }
   return choice->scan;
@@ -174,20 +175,50 @@ static char *describe(const Analysis *analysis, const Moment *at, const Choice *
                          reasons[choice->reason]);
 }
 
+static bool can_reach(const Choice *choice, const GapPoint *point) {
+  return process_can_reach(choice->process, point->point);
+}
+
+/* The best of the moments that are left. It changes `gaps`. */
+static Choice *choose_stand_in(Analysis *analysis, Gaps *gaps, const Choice *folded) {
+  g_autoptr(GArray) left = g_array_new(false, false, sizeof(GapPoint));
+  Choice *choice = g_new(Choice, 1);
+  *choice = (Choice){folded->process, .timeline = left};
+  GapPoint highest = gaps->end;
+  for (guint i = 0; i < MIN(folded->timeline->len, gaps->points_to_end); i++) {
+    const GapPoint *point = gap_at(folded->timeline, i);
+    if (!can_reach(choice, point)) continue;
+    g_array_append_vals(left, point, 1);
+    if (point->ledger.resident_bytes > highest.ledger.resident_bytes) highest = *point;
+  }
+  if (!can_reach(choice, &gaps->highest)) gaps->highest = highest;
+  if (!can_reach(choice, &gaps->before_trim)) gaps->before_trim = (GapPoint){0};
+  choose_by_itself(analysis, gaps, choice);
+  choice->timeline = g_array_ref(folded->timeline);
+  choice->words = describe(analysis, NULL, choice);
+  return choice;
+}
+
 static Choice *choose_for(Analysis *analysis, const Moment *at, const Arrival *arrival) {
   g_autoptr(Gaps) gaps = index_gaps(analysis, arrival->process);
   Choice *choice = g_new(Choice, 1);
   *choice = (Choice){arrival->process, .timeline = g_array_ref(gaps->timeline.rows)};
+  if (!can_reach(choice, &gaps->end)) gaps->end.point = arrival->process->figures.now;
+  if (!process_keeps_scan(arrival->process, gaps->exit_scan)) gaps->exit_scan = 0;
   if (at)
     choose_as_asked(analysis, gaps, at, arrival->point, choice);
   else
     choose_by_itself(analysis, gaps, choice);
   choice->words = describe(analysis, at, choice);
+  if (!at && !can_reach(choice, &choice->point))
+    choice->stand_in = choose_stand_in(analysis, gaps, choice);
   return choice;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): a stand-in has none of its own. */
 static void free_choice(void *data) {
   Choice *choice = data;
+  if (choice->stand_in) free_choice(choice->stand_in);
   g_array_unref(choice->timeline);
   g_free(choice->words);
   g_free(choice);

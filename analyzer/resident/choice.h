@@ -14,15 +14,16 @@ typedef enum {
   CHOSEN_HIGHEST_RSS, /* No gap ever mattered. */
 } ChoiceReason;
 
-typedef struct {
+typedef struct Choice {
   const Process *process;
   GArray *timeline; /* GapPoint: at most a few hundred, in order. All are estimates. */
   ChoiceReason reason;
-  GapPoint point;       /* The chosen moment. Its ledger is an estimate. */
-  unsigned scan;        /* The number of the scan that was made then, or 0. */
-  bool has_snapshot;    /* The user took one: this scan, unless a wider gap came up. */
-  uint64_t notable_gap; /* The gap, if it matters even beside the largest process; or 0. */
-  char *words;          /* "at 1.20 s (when RSS was highest)", "at snapshot 2" */
+  GapPoint point;          /* The chosen moment. Its ledger is an estimate. */
+  unsigned scan;           /* The number of the scan that was made then, or 0. */
+  bool has_snapshot;       /* The user took one: this scan, unless a wider gap came up. */
+  uint64_t notable_gap;    /* The gap, if it matters even beside the largest process; or 0. */
+  char *words;             /* "at 1.20 s (when RSS was highest)", "at snapshot 2" */
+  struct Choice *stand_in; /* If the blocks of that moment were folded away; else NULL. */
 } Choice;
 
 /* A Choice * for each selected process, or for each that reaches `at` unless that is NULL: first

@@ -67,8 +67,20 @@ static HeapShape *find_shape(Analysis *analysis, const Choice *subject) {
   return heap_shape_estimate(state, index_pages(analysis)->tally, gap->budget, gap->until);
 }
 
+static const Choice *stand_in_for(Analysis *analysis, const Choice *folded) {
+  const Ledger *ledger = &folded->point.ledger;
+  g_autofree char *consequence = g_strdup_printf(
+      "this is the best of the moments that are left. RSS %s was %s, of which about %s was free",
+      folded->words, format_bytes(ledger->resident_bytes).text,
+      format_bytes(ledger_gap(ledger)).text);
+  analysis_warn_of_fold(analysis, folded->process, consequence);
+  return folded->stand_in;
+}
+
 Fragmentation *fragmentation_new(Analysis *analysis, const Choice *subject, const GapEvidence *gaps,
                                  size_t limit) {
+  if (subject->stand_in) subject = stand_in_for(analysis, subject);
+  analysis_warn_if_cut_off(analysis, subject->process);
   g_autoptr(HeapShape) shape = find_shape(analysis, subject);
   const Pages *pages = index_pages(analysis);
   Fragmentation *report = g_new(Fragmentation, 1);

@@ -104,6 +104,7 @@ static void write_process(JsonOut *out, const Analysis *analysis, const Process 
   json_out_bool(out, "complete", process_complete(process));
   json_out_unsigned(out, "start_ns", analysis_elapsed(analysis, process->image->header.start_time));
   json_out_unsigned(out, "end_ns", analysis_elapsed(analysis, process->figures.now.time));
+  json_out_unsigned(out, "detail_from_ns", analysis_detail_from(analysis, process));
   json_out_unsigned(out, "threads", count_threads(analysis, process));
   json_out_unsigned(out, "peak_resident_bytes", process->figures.peak_resident_bytes);
   write_totals(out, analysis, totals);

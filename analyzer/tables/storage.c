@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "index/index.h"
+#include "index/seek.h"
 #include "tables/callsites.h"
 
 /* No column has this bit. It stands for the rows themselves, as in count(*). */
@@ -81,8 +82,7 @@ static bool build_tables(Storage *storage, Table *const *tables, size_t count, G
     g_ptr_array_add(walks, (void *)walk);
     g_array_append_val(walkers, walker);
   }
-  if (walks->len)
-    walk_recording(storage->analysis, &g_array_index(walkers, Walker, 0), walkers->len);
+  if (walks->len) index_walk(storage->analysis, &g_array_index(walkers, Walker, 0), walkers->len);
   for (guint i = 0; i < walks->len; i++)
     finish_walk(storage, walks->pdata[i], g_array_index(walkers, Walker, i).self);
   return storage_is_sound(storage, error);

@@ -9,7 +9,7 @@ static void add_thread_tracks(Storage *storage) {
   const Analysis *analysis = storage->analysis;
   for (Utid utid = 1; utid < analysis->threads->len; utid++) {
     const Thread *thread = analysis_thread(analysis, utid);
-    if (!analysis_process(analysis, thread->upid)->selected) continue;
+    if (thread->is_stray || !analysis_process(analysis, thread->upid)->selected) continue;
     table_append(storage_table(storage, &track_table),
                  CELLS(KEY(utid), TEXT(thread->name), TEXT("thread_execution")));
   }

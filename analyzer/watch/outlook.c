@@ -42,7 +42,7 @@ bool outlook_renew(Outlook *outlook, GError **error) {
   outlook->overview = overview_new(outlook->view, &(LeakOptions){.limit = 1, .only_leaks = true},
                                    &(GrowthOptions){.limit = GROWING_SITES}, error);
   plan_next_look(outlook, start_us);
-  return outlook->overview != NULL;
+  return outlook->overview && analysis_may_answer(analysis, error);
 }
 
 int64_t outlook_next_look(const Outlook *outlook) {

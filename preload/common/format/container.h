@@ -45,7 +45,6 @@ enum {
   STREAM_END = 0x3fffffff,        /* Each chunk is one RECORD_END, at offset 0. */
   STREAM_FIRST_SCAN = 0x40000000, /* One stream for each scan. */
   STREAM_FIRST_RESERVED = 0x60000000,
-  STREAM_HOLE = 0x60000001, /* A tag with no frame: the file goes on at position `offset`. */
 };
 
 typedef struct {

@@ -1,0 +1,139 @@
+/* The keeper holds a recording to --keep while it is written, and no program can tell. */
+#include "harness/harness.h"
+
+#include "read/listing.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define KEEP "3M"
+#define FOLDED RECORDING "/heapledger.folded"
+#define AWAIT(condition)                                                                           \
+  for (int tries = 0; !(condition); tries++, g_usleep(10000))                                      \
+  cr_assert_lt(tries, 6000, "never so: " #condition)
+
+enum { KEEP_BYTES = 3000000, ROUND_BLOCKS = 50000, ROUNDS = 20 };
+
+static bool has_keeper(void) {
+  int directory = open(RECORDING, O_RDONLY | O_CLOEXEC);
+  bool is_claimed = flock(directory, LOCK_SH | LOCK_NB) != 0;
+  close(directory);
+  return is_claimed;
+}
+
+/* It waits for the keeper after each, so that a busy machine fails no test. */
+static void serve(Child *service, int rounds) {
+  while (rounds--) {
+    child_send(service, "\n");
+    child_await(service, "ready");
+    AWAIT(listing_disk_bytes(RECORDING) < KEEP_BYTES / 4 * 3);
+  }
+}
+
+static void assert_exact(const char *recording, int rounds) {
+  json_t *summary = REPORT("summary", recording);
+  json_t *counts = json_at(REPORT("top", recording, "--by", "count"), "sites");
+  cr_assert_gt(integer_at(summary, "processes.0.detail_from_ns"), 0);
+  cr_assert_eq(integer_at(summary, "processes.0.unmatched_frees"), 0);
+  cr_assert_str_empty(warnings_of(summary));
+  cr_assert_eq(sum_matching(counts, "churn", "blocks"), (int64_t)rounds * ROUND_BLOCKS);
+  cr_assert_eq(sum_matching(live_sites(recording), "remember", "bytes"), rounds * 1000);
+  cr_assert_eq(sum_matching(json_at(REPORT("top", recording), "sites"), "catalogue", "bytes"),
+               4000000);
+}
+
+static Child *start_service(void) {
+  Child *service = child_start(RECORD_ARGS("--keep", KEEP, "--", program("keeper/service")));
+  child_await(service, "ready");
+  return service;
+}
+
+Test(keeper, folds_within_the_bound_and_leaves_with_the_program) {
+  Child *service = start_service();
+  serve(service, ROUNDS);
+  assert_exact(RECORDING, ROUNDS);
+  cr_assert_gt(count_files(RECORDING "/*+*.lz4"), 0);
+  assert_ok(child_finish(service));
+  assert_ok(RUN("cp", "-r", RECORDING, "copy"));
+  assert_exact("copy", ROUNDS);
+  cr_assert_eq(integer_at(REPORT("leaks", "copy"), "totals.lost.bytes"), 777);
+  AWAIT(!has_keeper());
+  assert_contains(assert_status(RECORD("--", "true"), 125).err, "earlier recording");
+}
+
+Test(keeper, the_last_snapshot_outlives_its_events) {
+  require_snapshots();
+  Child *service = start_service();
+  for (int i = 0; i < 2; i++) {
+    serve(service, ROUNDS / 4);
+    assert_ok(HEAPLEDGER("snapshot", formatted("%d", child_pid(service))));
+  }
+  serve(service, ROUNDS);
+  kill(child_pid(service), SIGKILL);
+  child_finish(service);
+  assert_exact(RECORDING, ROUNDS / 4 * 2 + ROUNDS);
+  cr_assert_eq(integer_at(REPORT("leaks", RECORDING, "--at", "snapshot:2"), "totals.lost.bytes"),
+               777);
+  assert_contains(assert_status(HEAPLEDGER("leaks", RECORDING, "--at", "snapshot:1"), 2).err,
+                  "folded");
+}
+
+Test(keeper, follows_a_bare_preload_and_is_the_only_one) {
+  Child *service = child_start(PRELOAD_ARGS(program("keeper/service")));
+  child_await(service, "ready");
+  Child *keeper =
+      child_start(ARGS(HEAPLEDGER_PATH, "index", "--follow", "--keep", KEEP, RECORDING));
+  serve(service, ROUNDS);
+  assert_contains(assert_status(HEAPLEDGER("index", "--follow", RECORDING), 2).err, "has a keeper");
+  assert_ok(child_finish(service));
+  assert_ok(child_finish(keeper));
+  assert_exact(RECORDING, ROUNDS);
+}
+
+Test(keeper, recording_goes_on_when_it_is_killed) {
+  Child *service = child_start(PRELOAD_ARGS(program("keeper/service")));
+  child_await(service, "ready");
+  Child *keeper =
+      child_start(ARGS(HEAPLEDGER_PATH, "index", "--follow", "--keep", KEEP, RECORDING));
+  serve(service, ROUNDS / 2);
+  kill(child_pid(keeper), SIGKILL);
+  child_finish(keeper);
+  for (int i = 0; i < ROUNDS; i++) child_send(service, "\n");
+  assert_ok(child_finish(service));
+  cr_assert_gt(listing_disk_bytes(RECORDING), KEEP_BYTES);
+  assert_exact(RECORDING, ROUNDS / 2 + ROUNDS);
+  cr_assert_leq(integer_at(REPORT("index", RECORDING, "--keep", KEEP), "recording_bytes"),
+                KEEP_BYTES);
+  assert_exact(RECORDING, ROUNDS / 2 + ROUNDS);
+}
+
+Test(keeper, nothing_is_folded_by_default) {
+  Child *service = child_start(RECORD_ARGS("--", program("keeper/service")));
+  for (int i = 0; i < ROUNDS; i++) child_send(service, "\n");
+  AWAIT(count_files(RECORDING "/heapledger.index"));
+  assert_ok(child_finish(service));
+  cr_assert_eq(count_files(FOLDED), 0);
+  cr_assert_eq(integer_at(REPORT("summary", RECORDING), "processes.0.detail_from_ns"), 0);
+}
+
+static void assert_unseen(Arguments launcher) {
+  Child *reaper = child_start(joined(launcher, RECORD_ARGS("--", program("keeper/reaper"))));
+  child_await(reaper, "ready");
+  AWAIT(has_keeper());
+  child_send(reaper, "\n");
+  child_await(reaper, "ready");
+  cr_assert(has_keeper());
+  assert_ok(child_finish(reaper));
+  AWAIT(!has_keeper());
+}
+
+Test(keeper, is_unseen) { assert_unseen(ARGS("env")); }
+
+Test(keeper, is_unseen_by_a_subreaper) { assert_unseen(ARGS(program("keeper/reaper"))); }
+
+Test(keeper, refuses_a_size_that_it_cannot_keep_to) {
+  assert_contains(assert_status(RECORD("--keep", "10k", "--", "true"), 125).err, "--keep");
+  assert_contains(assert_status(HEAPLEDGER("index", "--keep", "most", "."), 2).err, "--keep");
+}
