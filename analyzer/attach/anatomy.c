@@ -149,15 +149,20 @@ static bool holds(const MappedModule *module, uint64_t address) {
   return module && module->start <= address && address < module->end;
 }
 
+const MappedModule *anatomy_module_at(const Anatomy *anatomy, uint64_t address) {
+  for (guint i = 0; i < anatomy->modules->len; i++)
+    if (holds(anatomy->modules->pdata[i], address)) return anatomy->modules->pdata[i];
+  return NULL;
+}
+
 Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
   if (holds(anatomy->loader, address)) return PART_LOADER;
   if (holds(anatomy->allocator, address)) return PART_ALLOCATOR;
   if (holds(anatomy->recorder, address)) return PART_RECORDER;
   if (holds(anatomy->libc, address) || code_range_has(anatomy->vdso, address)) return PART_LIBC;
-  const char *path = dwfl_module_info(dwfl_addrmodule(anatomy->dwfl, address), NULL, NULL, NULL,
-                                      NULL, NULL, NULL, NULL);
-  const char *name = text_base_name(path ?: "");
-  bool was_split_off = g_str_has_prefix(name, "libpthread") || g_str_has_prefix(name, "libdl");
+  const MappedModule *module = anatomy_module_at(anatomy, address);
+  bool was_split_off = module && (is_named(module, "libpthread") || is_named(module, "libdl.") ||
+                                  is_named(module, "libdl-"));
   return was_split_off ? PART_LIBC : PART_OTHER;
 }
 

@@ -39,6 +39,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Anatomy, anatomy_free)
 
 /* Empty if `module` is NULL, or has no such function. */
 CodeRange anatomy_function(const Anatomy *anatomy, const MappedModule *module, const char *name);
+const MappedModule *anatomy_module_at(const Anatomy *anatomy, uint64_t address); /* Or NULL. */
 Part anatomy_part_at(const Anatomy *anatomy, uint64_t address);
 
 /* `was_interrupted`: by a signal, or for the innermost by the stop. Returns false to end the walk.

@@ -191,7 +191,7 @@ static const char *await_return(Escort *escort, Thread *visitor, const Loan *loa
 
 const char *escort_visit(Escort *escort, Visit *visit) {
   g_autofree Loan *loan = g_new0(Loan, 1);
-  Thread *visitor = NULL;
+  Thread *visitor = escort->pause->threads;
   const char *trouble = send_thread(escort, visit, loan, &visitor);
   if (!trouble) trouble = await_return(escort, visitor, loan);
   if (trouble) return trouble;

@@ -6,6 +6,7 @@
 #include "common/os/sys.h"
 #include "control/proc_text.h"
 
+#include <linux/capability.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@ typedef struct {
   const char *thread, *root, *recording, *library;
   int directory;
   uid_t user;
+  bool is_peer; /* It may use the files that we may. */
 } Guest;
 
 static bool is_same_file(const char *path, const char *other) {
@@ -39,7 +41,7 @@ static const char *path_inside(const Guest *guest) {
 static bool can_load_original(const Guest *guest) {
   g_autofree char *inside = g_strconcat(guest->root, guest->library, NULL);
   return is_same_file(guest->library, inside) && !strpbrk(guest->library, ": ") &&
-         (guest->user == geteuid() || path_is_open_to_all(guest->library));
+         (guest->is_peer || path_is_open_to_all(guest->library));
 }
 
 static bool is_confined(const Guest *guest) {
@@ -68,7 +70,7 @@ static bool add_subdirectory(Lodging *lodging, const Guest *guest, GError **erro
 }
 
 static bool furnish(Lodging *lodging, const Guest *guest, GError **error) {
-  if (guest->user == geteuid()) lodging->path = g_strdup(path_inside(guest));
+  if (guest->is_peer) lodging->path = g_strdup(path_inside(guest));
   if (lodging->path)
     lodging->directory = fcntl(guest->directory, F_DUPFD_CLOEXEC, 0);
   else if (!add_subdirectory(lodging, guest, error))
@@ -83,6 +85,12 @@ static bool furnish(Lodging *lodging, const Guest *guest, GError **error) {
   return !cause || refuse(guest, cause, error);
 }
 
+/* A hardened service may be root, and yet be kept out of other users' directories. */
+static bool overrides_modes(const char *status) {
+  const char *line = strstr(status, "\nCapEff:");
+  return line && g_ascii_strtoull(line + strlen("\nCapEff:"), NULL, 16) >> CAP_DAC_OVERRIDE & 1;
+}
+
 Lodging *lodging_make(const char *thread, const char *recording, const char *library,
                       GError **error) {
   g_autofree char *root = g_build_filename(thread, "root", NULL);
@@ -92,7 +100,8 @@ Lodging *lodging_make(const char *thread, const char *recording, const char *lib
                  recording,
                  library,
                  sys_open(AT_FDCWD, recording, O_PATH),
-                 (uid_t)proc_status_number(status, "\nUid:")};
+                 .user = (uid_t)proc_status_number(status, "\nUid:")};
+  guest.is_peer = guest.user == geteuid() && (guest.user != 0 || overrides_modes(status));
   g_autoptr(Lodging) lodging = g_new(Lodging, 1);
   *lodging = (Lodging){.directory = -1};
   bool furnished = furnish(lodging, &guest, error);

@@ -1,5 +1,6 @@
 #include "attach/standing.h"
 
+#include "common/os/sys.h"
 #include "errand_cpu.h"
 
 enum { MOST_FRAMES = 2048 };
@@ -24,11 +25,13 @@ typedef struct {
 /* PostgreSQL forks from a handler, so its workers have such a call beneath them for life. */
 static bool holds_no_lock(const Anatomy *anatomy, uint64_t address) {
   static const char *const names[] = {
-      "select",      "pselect",   "poll",  "ppoll", "epoll_wait",      "epoll_pwait",
-      "sigprocmask", "nanosleep", "read",  "pause", "pthread_sigmask", "sigsuspend",
-      "kill",        "waitpid",   "raise", "sleep", "clock_nanosleep", "usleep"};
+      "select",          "pselect",         "poll",      "ppoll",       "epoll_wait",
+      "epoll_pwait",     "sigprocmask",     "nanosleep", "read",        "pause",
+      "pthread_sigmask", "sigsuspend",      "kill",      "waitpid",     "raise",
+      "sleep",           "clock_nanosleep", "usleep",    "pthread_kill"};
+  const MappedModule *module = anatomy_module_at(anatomy, address);
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-    if (code_range_has(anatomy_function(anatomy, anatomy->libc, names[i]), address)) return true;
+    if (code_range_has(anatomy_function(anatomy, module, names[i]), address)) return true;
   return false;
 }
 
@@ -90,6 +93,16 @@ Surveyor surveyor_of(Anatomy *anatomy) {
                     anatomy_function(anatomy, anatomy->libc, "dl_iterate_phdr")};
 }
 
+/* The kernel would not abort a restartable sequence that the thread was put back into. It forgets
+ * of one that has been left as soon as the thread runs again. */
+static bool may_be_in_sequence(const Anatomy *anatomy, const Thread *thread) {
+  enum { GET_RSEQ_CONFIGURATION = 0x420f, SEQUENCE_OFFSET = 8 }; /* From Linux 5.13. */
+  uint64_t area = 0, sequence = 0;
+  sys(ptrace, GET_RSEQ_CONFIGURATION, thread->tid, sizeof area, &area);
+  if (area) sys(pread64, anatomy->memory_fd, &sequence, sizeof sequence, area + SEQUENCE_OFFSET);
+  return sequence && !thread->was_waiting;
+}
+
 /* Of the calls that are left alone, the recorder makes only close. */
 static Standing standing_of_unstopped(const Thread *thread) {
   bool is_elsewhere = thread->hindrance == HINDRANCE_TRANSFER && thread->call.number != SYS_close;
@@ -113,7 +126,7 @@ Standing standing_of(const Surveyor *surveyor, const Thread *thread) {
   bool waits = thread->was_waiting || thread->call.number == SYS_futex;
   standing->is_at_rest = !is_elsewhere && (standing->fitness != UNFIT || waits);
   if (is_elsewhere || survey.interrupted_call || !survey.depth || thread->job_stopped ||
-      !cpu_has_descriptor(thread->tid))
+      !cpu_has_descriptor(thread->tid) || may_be_in_sequence(surveyor->anatomy, thread))
     standing->fitness = UNFIT;
   return *standing;
 }

@@ -35,7 +35,7 @@ static void session_clear(Session *session) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-static GArray *parse_arguments(Session *session, int argc, char **argv, GError **error) {
+static GArray *parse_arguments(Session *session, char **argv, GError **error) {
   g_autofree char *duration = NULL;
   const GOptionEntry own[] = {{"for", 0, 0, G_OPTION_ARG_FILENAME, &duration,
                                "Wait this long, as in 60s or 10m, and then detach", "DURATION"},
@@ -51,7 +51,7 @@ static GArray *parse_arguments(Session *session, int argc, char **argv, GError *
   g_option_context_add_main_entries(context, own, NULL);
   g_option_context_add_main_entries(context, record_options, NULL);
   g_auto(GStrv) words = g_strdupv(argv);
-  if (!argc || !g_option_context_parse_strv(context, &words, error)) return NULL;
+  if (!g_option_context_parse_strv(context, &words, error)) return NULL;
   session->is_timed = duration != NULL;
   if (duration && !parse_duration(duration, &session->duration_ns, error)) {
     g_prefix_error(error, "--for: ");
@@ -182,12 +182,12 @@ static bool see_through(Session *session) {
   return all;
 }
 
-static bool run(int argc, char **argv) {
+static bool run(char **argv) {
   g_auto(Session) session = {.directory = {.fd = -1},
                              .attached = g_array_new(false, false, sizeof(int)),
                              .family = family_new(true)};
   g_autoptr(GError) error = NULL;
-  g_autoptr(GArray) pids = parse_arguments(&session, argc, argv, &error);
+  g_autoptr(GArray) pids = parse_arguments(&session, argv, &error);
   if (!pids || !record_options_apply("", &error) ||
       !(session.library = record_find_library(&error))) {
     print_problem("%s", error->message);
@@ -202,7 +202,8 @@ static bool run(int argc, char **argv) {
 }
 
 static int attach_main(int argc, char **argv) {
-  bool succeeded = run(argc, argv);
+  (void)argc;
+  bool succeeded = run(argv);
   obey_interruption();
   return succeeded ? STATUS_DONE : STATUS_BAD_INPUT;
 }

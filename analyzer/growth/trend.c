@@ -274,8 +274,8 @@ const char *trend_doubt(TrendVerdict verdict) {
   static const char *const clauses[] = {
       [TREND_FEW_WINDOWS] = "there are too few readings to show a trend",
       [TREND_FEW_SAMPLES] = "too few blocks were sampled to show a trend",
-      [TREND_MAY_REPLACE] = "new blocks pile up while RSS does not, so they may be replacing "
-                            "those from before the recording",
+      [TREND_MAY_REPLACE] =
+          "RSS did not follow, so new blocks may only be replacing unseen old ones",
       [TREND_UNSETTLED] = "it still rose near the end, but not steadily",
       [TREND_TOO_SHORT] = "the run is too short to tell growth from start-up",
       [TREND_FELL_IDLE] = "it grew for as long as the program was busy, which then fell idle",

@@ -1,5 +1,6 @@
 #include "host/bindings.h"
 
+#include "common/os/text.h"
 #include "host/dynamic.h"
 #include "host/exports.h"
 #include "host/host.h"
@@ -21,19 +22,34 @@ static bool is_exported_function(const ElfW(Sym) * symbol) {
          ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
 }
 
-/* A hook with no version stands for all versions that are one function. */
-static void list_hook(const char *name, const void *hook, unsigned version) {
-  const void *next = host_next(name);
-  const struct link_map *library = next ? module_at(next) : NULL;
-  DynamicSymbols symbols = library ? dynamic_symbols(library) : (DynamicSymbols){0};
+typedef struct {
+  const char *name;
+  const void *address;
+  unsigned version;
+} Hook;
+
+/* A hook with no version stands for all versions that are the function `only`, if that is given. */
+static void list_in(const struct link_map *library, Hook hook, const void *only) {
+  DynamicSymbols symbols = dynamic_symbols(library);
+  bool has_version = hook.version != VER_NDX_GLOBAL;
   for (ElfW(Sym) *symbol = symbols.first; symbol < symbols.end; symbol++) {
     const void *function = (const void *)(library->l_addr + symbol->st_value);
-    if (version == VER_NDX_GLOBAL && function != next) continue;
-    if (!is_exported_function(symbol) || strcmp(symbols.names + symbol->st_name, name) != 0)
+    if (!has_version && only && function != only) continue;
+    if (!is_exported_function(symbol) || strcmp(symbols.names + symbol->st_name, hook.name) != 0)
       continue;
-    if (version == VER_NDX_GLOBAL || !((version_of(library, symbol) ^ version) & VERSION_IS_OLD))
-      exports_defer((Redirection){symbol, function, hook});
+    if (!has_version || !((version_of(library, symbol) ^ hook.version) & VERSION_IS_OLD))
+      exports_defer((Redirection){symbol, function, hook.address});
   }
+}
+
+/* Before glibc 2.34, libpthread has a fork and a system that only the loader's own lookups find. */
+static void list_hook(Hook hook) {
+  const void *next = host_next(hook.name);
+  const struct link_map *library = next ? module_at(next) : NULL;
+  if (!library) return;
+  list_in(library, hook, next);
+  for (const struct link_map *earlier = library->l_prev; earlier; earlier = earlier->l_prev)
+    if (after_prefix(path_base(earlier->l_name), "libpthread")) list_in(earlier, hook, NULL);
 }
 
 void bindings_list_hooks(void) {
@@ -42,8 +58,8 @@ void bindings_list_hooks(void) {
   DynamicSymbols hooks = dynamic_symbols(own);
   for (const ElfW(Sym) *hook = hooks.first; hook < hooks.end; hook++)
     if (is_exported_function(hook))
-      list_hook(hooks.names + hook->st_name, (const void *)(own->l_addr + hook->st_value),
-                version_of(own, hook));
+      list_hook((Hook){hooks.names + hook->st_name, (const void *)(own->l_addr + hook->st_value),
+                       version_of(own, hook)});
 }
 
 /* ---- Changing them --------------------------------------------------------------------------- */

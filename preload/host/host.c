@@ -52,7 +52,7 @@ bool host_find_lateness(void) {
 void *host_next(const char *name) {
   void *first = host.is_late ? dlsym(RTLD_DEFAULT, name) : NULL;
   const struct link_map *module = first ? module_at(first) : NULL;
-  if (module == _r_debug.r_map)
+  if (module && module == _r_debug.r_map)
     first = first_definition(module->l_next, module_at(gnu_get_libc_version), name);
   return first && module != module_at(host_next) ? first : dlsym(RTLD_NEXT, name);
 }

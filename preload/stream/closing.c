@@ -20,6 +20,7 @@ void closing_start(void) {
 
 const char *trouble_text(Trouble trouble) {
   static const char *const reasons[] = {
+      [STOP_DETACHED] = "it was detached",
       [STOP_IO_ERROR] = "cannot write in the recording's directory",
       [STOP_DISK_NEARLY_FULL] = "the disk is nearly full",
       [STOP_FILE_SIZE_LIMIT] = "the file-size limit (ulimit -f) is reached",

@@ -323,6 +323,14 @@ Test(attach, to_another_users_process_and_its_children) {
   assert_private();
 }
 
+Test(attach, to_root_without_its_capabilities) {
+  launch(ARGS("setpriv", "--bounding-set=-all", public_service()));
+  assert_ok(RUN("install", "-d", "-m", "700", "-o", "65534", "home"));
+  record_step("home/" RECORDING, "w");
+  finish();
+  assert_one_work("home/" RECORDING);
+}
+
 Test(record, follows_an_exec_as_another_user) {
   const char *service = public_service();
   launch(ARGS(private_command(), "record", "-o", RECORDING, "--", AS_NOBODY, service));
