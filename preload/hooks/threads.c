@@ -8,6 +8,7 @@
 #include "file/descriptors.h"
 #include "file/kernel_copy.h"
 #include "host/host.h"
+#include "lifecycle/python_end.h"
 #include "lifecycle/start.h"
 #include "scan_cpu.h"
 
@@ -128,3 +129,10 @@ DEFINE_RETURNING_HOOK(pthread_clockjoin_np,
 DEFINE_RETURNING_HOOK(thrd_detach, (thrd_t thread), thread)
 DEFINE_RETURNING_HOOK(thrd_join, (thrd_t thread, int *result), thread, result)
 // clang-format on
+
+EXPORT void pthread_exit(void *result) {
+  image_ensure_started();
+  python_end_await();
+  real.pthread_exit(result);
+  __builtin_unreachable();
+}

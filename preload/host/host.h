@@ -31,7 +31,7 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *module); // NOL
   X(setuid) X(seteuid) X(setreuid) X(setresuid) X(chroot) X(unshare) X(setns) X(pthread_create)    \
   X(thrd_create) X(pthread_setname_np) X(prctl) X(syscall) X(dlopen) X(dlmopen)                    \
   X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np)            \
-  X(pthread_detach) X(thrd_join) X(thrd_detach) X(shmat) X(shmdt)
+  X(pthread_detach) X(pthread_exit) X(thrd_join) X(thrd_detach) X(shmat) X(shmdt)
 // clang-format on
 
 /* Each also has an old version, which is `real.old_NAME`. */

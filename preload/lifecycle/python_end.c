@@ -7,6 +7,7 @@
 
 void *python_end_seen;
 
+static atomic_bool has_ended;
 static const Stream *awaited;
 
 static bool is_awaited_busy(void) { return awaited->buffer->busy; }
@@ -20,8 +21,12 @@ static void await_walks(void) {
 }
 
 /* A host may start and stop an interpreter for each job, so only the first end has a scan. */
+static bool is_scan_due(void) {
+  return this_process.recording && python.layout && *python.finalizing && !has_ended &&
+         !settings.no_scan && !settings.sample_bytes;
+}
+
 void python_end_notice(void) {
-  static bool has_ended;
   python_end_seen = *python.finalizing;
   if (!python_end_seen) {
     code_forget_all();
@@ -29,8 +34,14 @@ void python_end_notice(void) {
     return;
   }
   await_walks();
-  if (!has_ended && !settings.no_scan && !settings.sample_bytes)
-    scan_on_request(SCAN_AT_PYTHON_END);
+  if (is_scan_due()) scan_on_request(SCAN_AT_PYTHON_END);
   has_ended = true;
   interpreter_forget_modules();
+}
+
+/* Where the allocator is not wrapped, the end is never noticed. Only one wait is spent on that. */
+void python_end_await(void) {
+  enum { PATIENCE_MS = 250 };
+  wait_while(is_scan_due, PATIENCE_MS);
+  if (is_scan_due()) has_ended = true;
 }

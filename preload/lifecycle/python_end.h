@@ -11,6 +11,10 @@ extern HIDDEN void *python_end_seen;
 
 void python_end_notice(void);
 
+/* For a thread that is about to exit. An interpreter that shuts down ends its daemon threads in
+ * mid-call, and what their stacks hold would pass for lost if they went before the scan. */
+void python_end_await(void);
+
 /* For a hook that has the GIL, and holds the only pointer to no block. */
 ALWAYS_INLINE void python_end_poll(void) {
   if (unlikely(*python.finalizing != python_end_seen)) python_end_notice();

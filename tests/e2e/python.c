@@ -136,7 +136,7 @@ Test(python, objects_lie_as_they_do_untraced) {
   cr_expect_eq(integer_at(summary, "processes.0.overlaps"), 0);
 }
 
-Test(python, garbage_and_a_sleeping_daemon_are_no_leaks) {
+Test(python, garbage_and_daemon_threads_are_no_leaks) {
   assert_ok(RECORD("--", SCENE("healthy")));
   json_t *report = leaks();
   cr_expect_str_eq(string_at(report, "status"), "clear", "%s", string_at(report, "finding"));

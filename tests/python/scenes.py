@@ -85,6 +85,11 @@ def make_garbage() -> None:
         Node()
 
 
+def spin() -> None:
+    while True:
+        sorted(os.listdir("/"), key=lambda name: name * 2)
+
+
 def healthy() -> None:
     import threading
     started = threading.Event()
@@ -95,6 +100,8 @@ def healthy() -> None:
 
     threading.Thread(target=lambda: sleep_with([Node() for _ in range(100)]), daemon=True).start()
     started.wait()
+    for _ in range(3):
+        threading.Thread(target=spin, daemon=True).start()
     make_garbage()
 
 
