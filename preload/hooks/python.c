@@ -23,10 +23,11 @@ static NOINLINE bool learn_arena(const void *block) {
 
 ALWAYS_INLINE void put_object_event(Stream *stream, const void *block, size_t size, Caller caller) {
   if (unlikely(this_thread.category != stream->category)) stream_update_category(stream);
-  uint8_t *out = stream_cursor(stream);
-  uint32_t slot = stream_capture(stream, &out, caller);
-  *out = TAG_OBJECT;
-  stream_publish(stream, put_allocate(&stream->codec, out + 1, (uintptr_t)block, size, slot));
+  ThreadStream *own = (ThreadStream *)stream;
+  walker_walk(&own->walker, caller);
+  Capture stack = python_stack_capture(own, python.layout, stream_cursor(stream));
+  *stack.out = TAG_OBJECT;
+  stream_publish(stream, put_allocate(&stream->codec, stack.out + 1, (uintptr_t)block, size, stack.slot));
 }
 
 ALWAYS_INLINE void record_object(const void *block, size_t size, Caller caller) {
