@@ -7,12 +7,15 @@
 #include "cli/record_options.h"
 #include "cli/record_preload.h"
 #include "cli/snapshot_recording.h"
+#include "common/file/quota.h"
 #include "common/settings/settings.h"
 #include "control/target.h"
 #include "keeper/start.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef struct {
@@ -103,6 +106,15 @@ static bool make_directory(Session *session, const Anatomy *anatomy, GError **er
   return false;
 }
 
+/* A process that was handed a subdirectory has made its quota only in there. */
+static void start_keeper(const Session *session, int pid) {
+  DiskQuota *quota = quota_map(session->directory.fd, O_CREAT);
+  if (quota && !quota->first_pid)
+    quota_begin(quota, session->directory.fd, pid, settings.keep_bytes);
+  if (quota) munmap(quota, sizeof *quota);
+  keeper_start(settings.directory);
+}
+
 /* After an interruption, only the process itself shows whether it got as far as recording. */
 static bool attach_one(Session *session, int pid, GError **error) {
   g_autoptr(Anatomy) anatomy = anatomy_open(pid, error);
@@ -116,7 +128,7 @@ static bool attach_one(Session *session, int pid, GError **error) {
     lodging_undo(lodging);
     return false;
   }
-  if (!session->attached->len) keeper_start(settings.directory);
+  if (!session->attached->len) start_keeper(session, anatomy->pid);
   g_array_append_val(session->attached, anatomy->pid);
   family_add(session->family, anatomy->pid);
   if (!interruption) take_first_look(anatomy->pid);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "common/file/quota.h"
+#include "keeper/branches.h"
 #include "keeper/worker.h"
 #include "keeper/writers.h"
 #include "read/listing.h"
@@ -44,6 +45,7 @@ typedef struct {
   int64_t started, last_seen;
   bool has_seen_traces;
 
+  Branches branches;
   Worker indexer;
   int64_t index_begun, index_due, measure_due, fold_due;
   bool is_crowded; /* The program leaves no idle time. */
@@ -120,6 +122,7 @@ static uint64_t segment_bytes(const Keeper *keeper) {
 
 /* The recorders depend on this, so it goes on during a fold. */
 static void look_after_quota(Keeper *keeper) {
+  branches_reconcile(&keeper->branches, keeper->quota);
   if (g_get_monotonic_time() >= keeper->measure_due &&
       has_written(keeper, keeper->measured_written, 1))
     measure(keeper);
@@ -202,6 +205,7 @@ static void follow(Keeper *keeper) {
     (should_fold(keeper) ? fold : keep_index_current)(keeper);
   }
   worker_kill(&keeper->indexer);
+  branches_clear(&keeper->branches);
 }
 
 /* It works inside the directory, so as not to mistake a later one of that name for it. */

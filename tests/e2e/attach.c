@@ -1,4 +1,5 @@
 /* `attach` and `detach`: what they record, that they do no harm, and when they refuse. */
+#include "common/format/container.h"
 #include "harness/harness.h"
 
 #include <signal.h>
@@ -323,6 +324,21 @@ Test(attach, to_another_users_process_and_its_children) {
   assert_private();
 }
 
+/* The keeper lifts the limit once it has come. */
+Test(attach, has_another_users_trace_folded) {
+  enum { STEPS = 20 };
+  launch(ARGS(AS_NOBODY, public_service()));
+  assert_ok(HEAPLEDGER("attach", pid, "-o", RECORDING, "--keep", "1MB"));
+  const char *await = "until test $(od -An -j16 -N8 -tu8 $0) -gt 1000000; do sleep 0.02; done";
+  assert_ok(RUN("sh", "-c", await, RECORDING "/user.65534/.size"));
+  for (int i = 0; i < STEPS; i++) step("s");
+  assert_ok(
+      RUN("sh", "-c", "until test -e $0; do sleep 0.02; done", RECORDING "/" FOLDED_FILE_NAME));
+  detach();
+  finish();
+  cr_assert_eq(allocations(RECORDING, "scatter"), STEPS * 50000);
+}
+
 Test(attach, to_root_without_its_capabilities) {
   launch(ARGS("setpriv", "--bounding-set=-all", public_service()));
   assert_ok(RUN("install", "-d", "-m", "700", "-o", "65534", "home"));
@@ -345,10 +361,10 @@ Test(record, follows_an_exec_as_another_user) {
 Test(attach, to_a_process_in_a_container) {
   public_service();
   if (RUN("unshare", "-mpf", "true").status) cr_skip_test("namespaces are denied");
-  const char *enter = "mkdir root && mount -t tmpfs none root && cd root && mkdir proc old && "
+  const char *enter = "mkdir root && mount -t tmpfs none root && cd root && mkdir proc && "
                       "for d in usr bin lib lib64; do test ! -e /$d || "
                       "{ mkdir $d && mount --bind /$d $d; }; done && cp ../service inner && "
-                      "mount -t proc none proc && pivot_root . old && umount -l old && exec /inner";
+                      "mount -t proc none proc && mount --move . / && exec chroot . /inner";
   launch(ARGS("unshare", "-mpf", "--kill-child", "sh", "-c", enter));
   pid_t outer = child_pid(child);
   pid = g_strstrip(read_file(formatted("/proc/%d/task/%d/children", outer, outer), NULL));

@@ -65,6 +65,11 @@ SITE void churn(void) {
   }
 }
 
+/* Its sizes do not compress. */
+SITE void scatter(void) {
+  for (int i = 0; i < 50000; i++) free(used(malloc((size_t)random() % 60000)));
+}
+
 SITE void lose_in_child(void) { filled(7500); }
 
 SITE void lose_after_exec(void) { filled(3300); }
@@ -114,6 +119,7 @@ static void obey(char command) {
   case 't':
     for (size_t i = 0; i < ROWS; i++) rows[i] = filled(ROW_BYTES);
     break;
+  case 's': scatter(); break;
   case 'r': churn(); break;
   case 'b': free_past_hooks(); break;
   case 'c': start_children(); break;
