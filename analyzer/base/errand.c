@@ -21,7 +21,7 @@ static void *serve(void *self) {
 Errand *errand_new(void (*work)(void *subject)) {
   Errand *errand = g_new(Errand, 1);
   *errand = (Errand){work, .asked = g_async_queue_new(), .done = g_async_queue_new()};
-  if (g_get_num_processors() > 1) errand->thread = g_thread_try_new("errand", serve, errand, NULL);
+  if (threads_help()) errand->thread = g_thread_try_new("errand", serve, errand, NULL);
   return errand;
 }
 
@@ -47,3 +47,9 @@ void errand_wait(Errand *errand) {
   if (errand->is_under_way) g_async_queue_pop(errand->done);
   errand->is_under_way = false;
 }
+
+static bool forgoes_threads;
+
+bool threads_help(void) { return !forgoes_threads && g_get_num_processors() > 1; }
+
+void threads_forgo(void) { forgoes_threads = true; }

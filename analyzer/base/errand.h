@@ -3,6 +3,8 @@
 #ifndef HEAPLEDGER_BASE_ERRAND_H
 #define HEAPLEDGER_BASE_ERRAND_H
 
+#include <stdbool.h>
+
 #include <glib.h>
 
 typedef struct Errand Errand;
@@ -15,5 +17,11 @@ void errand_free(Errand *errand);
 void errand_start(Errand *errand, void *subject);
 /* Returns at once if none is under way. */
 void errand_wait(Errand *errand);
+
+/* Whether a second thread would get work done sooner. */
+bool threads_help(void);
+/* For a process that shares the processors with what matters more. Threads that hand work to each
+ * other would then mostly wait for their turns. */
+void threads_forgo(void);
 
 #endif

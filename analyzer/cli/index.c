@@ -76,8 +76,11 @@ const Command index_command = {
     .description =
         "The first report does the same. The index is the file " INDEX_FILE_NAME " in the\n"
         "recording, and is safe to delete.\n\n"
+        "--keep folds the oldest events away for good. Totals, live blocks, verdicts and\n"
+        "the timeline stay exact.\n\n"
         "Example:\n"
-        "  heapledger index heapledger.server.4242\n",
+        "  heapledger index heapledger.server.4242\n"
+        "  heapledger index --follow --keep 2G /var/lib/myserver-heap\n",
     .flags = TAKES_JSON | TAKES_RECORDING | OPENS_ITSELF,
     .options = options,
     .run = run,

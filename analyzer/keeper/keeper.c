@@ -48,6 +48,7 @@ typedef struct {
   Branches branches;
   Worker indexer;
   int64_t index_begun, index_due, measure_due, fold_due;
+  uint64_t lag; /* What was written during the last fold, beyond the room that was left for it. */
   bool is_crowded; /* The program leaves no idle time. */
   /* The quota's count at the last of each. */
   uint64_t indexed_written, measured_written, turned_written, futile_written;
@@ -170,8 +171,12 @@ static void keep_index_current(Keeper *keeper) {
 
 /* ---- Folding --------------------------------------------------------------------------------- */
 
+static uint64_t aim_of(const Keeper *keeper) {
+  return keeper->quota->keep - MIN(keeper->lag, keeper->quota->keep / 2);
+}
+
 static bool is_too_large(const Keeper *keeper) {
-  return quota_used(keeper->quota) >= fold_threshold(keeper->quota->keep);
+  return quota_used(keeper->quota) >= fold_threshold(aim_of(keeper));
 }
 
 static bool should_fold(const Keeper *keeper) {
@@ -183,13 +188,16 @@ static bool should_fold(const Keeper *keeper) {
 static void fold(Keeper *keeper) {
   uint64_t written = keeper->quota->written;
   worker_kill(&keeper->indexer);
-  Worker worker = worker_start(job_fold, keeper->quota->keep, true);
+  Worker worker = worker_start(job_fold, aim_of(keeper), true);
   while (!worker_await(&worker, TICK_US)) {
     look_after_quota(keeper);
     if (is_over(keeper)) worker_kill(&worker);
   }
   measure(keeper);
   keeper->futile_written = worker.succeeded && is_too_large(keeper) ? written : 0;
+  uint64_t room = keeper->quota->keep - fold_threshold(keeper->quota->keep);
+  uint64_t meanwhile = distance(keeper->quota->written, written);
+  keeper->lag = MAX(meanwhile - MIN(meanwhile, room), keeper->lag / 2);
   keeper->fold_due =
       g_get_monotonic_time() + (worker.succeeded ? 0 : MAX(worker.cpu_us, MEASURE_US));
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "keeper/writers.h"
+#include "base/errand.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -57,6 +58,7 @@ static void offer_to_oom_killer(void) {
 
 G_GNUC_NORETURN static void work(KeeperJob job, uint64_t keep, bool is_urgent) {
   if (!is_urgent) sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+  threads_forgo();
   offer_to_oom_killer();
   uint64_t room = memory_room("/");
   if (room < LEAST_ROOM_BYTES) _exit(EXIT_FAILURE);

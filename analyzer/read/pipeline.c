@@ -1,5 +1,7 @@
 #include "read/pipeline.h"
 
+#include "base/errand.h"
+
 enum { BATCHES = 8, BATCHES_BEFORE_THREAD = 4 };
 
 struct Pipeline {
@@ -47,7 +49,7 @@ static void *decode(void *data) {
 
 const Batch *pipeline_next(Pipeline *pipeline) {
   pipeline->was_long = ++pipeline->taken > 2 * BATCHES_BEFORE_THREAD;
-  if (pipeline->taken == BATCHES_BEFORE_THREAD && g_get_num_processors() > 1)
+  if (pipeline->taken == BATCHES_BEFORE_THREAD && threads_help())
     pipeline->thread = g_thread_try_new("decode", decode, pipeline, NULL);
   if (!pipeline->thread)
     return event_reader_next(pipeline->reader, pipeline->current) ? pipeline->current : NULL;

@@ -150,7 +150,8 @@ static void choose_as_asked(Analysis *analysis, const Gaps *gaps, const Moment *
   const ProcessState *state = index_visit(analysis, choice->process, point);
   AskedGap asked = {.pending = gap_now(index_pages(analysis), state)};
   asked.point = gap_resolve(&asked.pending, NULL);
-  index_play_until(analysis, &asked.done, (Observer){&asked, .note = await_sample});
+  if (!point_precedes(point, process_detail_start(choice->process)))
+    index_play_until(analysis, &asked.done, (Observer){&asked, .note = await_sample});
   settle_on(choice, CHOSEN_BY_USER, &asked.point,
             at->kind == MOMENT_SNAPSHOT ? point.scans
             : at->kind == MOMENT_END    ? gaps->exit_scan

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import analysis
 import findings
+import keeper
 import queries
 import recording
 from measure import Bench, Failure
 
-SECTIONS = {section.__name__: section for module in (recording, analysis, queries, findings)
+SECTIONS = {section.__name__: section
+            for module in (recording, analysis, queries, findings, keeper)
             for section in module.SECTIONS}
 
 

@@ -2,6 +2,8 @@
  * tests/golden/golden.c with --free-stacks, and is packed, so it needs no binary. */
 #include "harness/query.h"
 
+#include "index/fold.h"
+
 #define LIVE(site, bytes) cr_expect_eq(sum_matching(sites, site, "bytes"), bytes, site)
 
 static void copy_golden(const char *version) {
@@ -62,4 +64,37 @@ Test(golden, version_2_opens_whole) {
   expect_annotations();
   json_t *leaks = REPORT("leaks", RECORDING, "--function", "under_inherited");
   cr_expect_eq(integer_at(leaks, "totals.reachable.bytes"), 999);
+}
+
+/* ---- Folds ----------------------------------------------------------------------------------- */
+
+static void fold_golden(void) {
+  g_autoptr(Analysis) analysis = index_open(ARGS(RECORDING), NULL, NULL);
+  g_autofree FoldTarget *targets = g_new0(FoldTarget, analysis->processes->len);
+  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+    uint64_t end = analysis_process(analysis, upid)->image->file_bytes;
+    targets[upid] = (FoldTarget){upid == 1 ? 1 : end, end, true};
+  }
+  cr_assert(index_fold(analysis, &(FoldOrder){targets, NULL}, NULL));
+}
+
+/* Version 2's recording, with a few events left of its first process and none of the others. */
+static void rewrite_folded(void) {
+  copy_golden("v2");
+  fold_golden();
+  assert_ok(RUN("sh", "-c", "mkdir -p \"$0\" && cd " RECORDING " && cp symbols.pack heapledger.folded heapledger.ended \"$0\"", SOURCE_DIR "/tests/golden/folded1"));
+  assert_ok(RUN("rm", "-r", RECORDING));
+}
+
+Test(golden, a_fold_of_version_1_opens_whole) {
+  if (g_strcmp0(g_getenv("GOLDEN"), "rewrite") == 0) rewrite_folded();
+  copy_golden("folded1");
+  expect_blocks(5);
+  expect_scan();
+  json_t *summary = REPORT("summary", RECORDING);
+  cr_expect_gt(integer_at(summary, "processes.0.detail_from_ns"), 0);
+  assert_ok(RUN("cp", "-r", SOURCE_DIR "/tests/golden/v2", "whole"));
+  for (Arguments report = ARGS("top", "categories", "growth", "leaks"); *report; report++)
+    cr_expect(json_equal(REPORT(*report, RECORDING), REPORT(*report, "whole")), "%s", *report);
+  cr_expect(json_equal(json_at(summary, "resident"), json_at(REPORT("summary", "whole"), "resident")));
 }

@@ -13,6 +13,8 @@ endforeach()
 add_executable(make_seed support/make_seed.c)
 target_link_libraries(make_seed PRIVATE heapledger_analyzer)
 
+add_executable(make_folded_seed support/make_folded_seed.c)
+target_link_libraries(make_folded_seed PRIVATE heapledger_analyzer)
 add_executable(tour support/tour.c)
 target_link_options(tour PRIVATE -pthread)
 
