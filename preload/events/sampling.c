@@ -165,6 +165,7 @@ void sampling_after_fork(void) {
 }
 
 void sampling_release(void) {
+  settings.sample_bytes = UINT64_MAX;
   if (!set.slots) return;
   sys(madvise, set.slots, set.capacity * sizeof *set.slots, MADV_DONTNEED);
   set.count = 0;

@@ -35,6 +35,12 @@ ALWAYS_INLINE bool sampling_skipped(const void *block) {
          !atomic_load_explicit(&sample_filter[sample_filter_slot(block)], memory_order_relaxed);
 }
 
+/* While nothing is recorded, the shortest way through the hooks is that of unsampled blocks. */
+ALWAYS_INLINE void sampling_skip_while_idle(void) {
+  this_thread.sampling_era = 0;
+  this_thread.sample_credit = UINT64_MAX;
+}
+
 /* Decides about a new block that sampling_skips() did not skip, and remembers it if it is taken. */
 bool sampling_take(const void *block, size_t size);
 /* Returns whether the block was sampled, and forgets it. Call it before the real free. */
@@ -43,7 +49,8 @@ bool sampling_forget(const void *block);
 bool sampling_remember(const void *block);
 
 void sampling_after_fork(void);
-/* Forgets all blocks. No thread may be in any of the above but the inline ones. */
+/* Forgets all blocks, and has all skipped until the settings are read again. No thread may be in
+ * any of the above but the inline ones. */
 void sampling_release(void);
 
 #endif

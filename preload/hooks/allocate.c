@@ -40,6 +40,7 @@ void record_allocation(Stream *stream, const void *block, const AllocatorCall *r
 void *allocate_slowly(AllocatorCall *request, Caller caller) {
   if (this_thread.internal) return internal_allocate(request->size, request->alignment);
   Stream *stream = stream_enter_quickly();
+  if (!stream && this_image.detached) sampling_skip_while_idle();
   if (!stream && !is_allocators_own_call(caller)) stream = stream_start_and_enter();
   void *block = request->call(request);
   if (!stream) return block;
@@ -71,7 +72,6 @@ void release_slowly(void *block, Caller caller) {
 
 void *allocate_plainly(size_t size, Caller caller) {
   Stream *stream = likely(records_every_allocation()) ? stream_enter_quickly() : NULL;
-  if (unlikely(!stream) && is_idle()) return real.malloc(size);
   if (unlikely(!stream))
     return allocate_slowly(&(AllocatorCall){.call = call_malloc, .size = size}, caller);
   void *block = real.malloc(size);
@@ -84,10 +84,7 @@ void release_plainly(void *block, Caller caller) {
   bool plain = !settings.sample_bytes && !settings.free_stacks;
   Stream *stream = likely(plain) ? stream_enter_quickly() : NULL;
   if (unlikely(!stream)) {
-    if (is_idle())
-      real.free(block);
-    else
-      release_slowly(block, caller);
+    release_slowly(block, caller);
     return;
   }
   if (likely(stream_prepare(stream))) put_free_event(stream, block, NULL);

@@ -70,12 +70,6 @@ typedef union {
 _Static_assert(sizeof(ThreadState) == THREAD_STATE_BYTES, "give it one more unit");
 extern HIDDEN THREAD_LOCAL ThreadState this_thread;
 
-/* Whether hooks have only to pass calls on, as after a detach. */
-ALWAYS_INLINE bool is_idle(void) {
-  return !atomic_load_explicit(&this_process.recording, memory_order_relaxed) &&
-         atomic_load_explicit(&this_process.started, memory_order_relaxed) && !this_thread.internal;
-}
-
 /* An address range. */
 typedef struct {
   uintptr_t start, bytes;
