@@ -17,7 +17,6 @@ typedef struct {
   Growth *growth;
   GHashTable *verdicts; /* By ScanInfo *. NULL for a scan that cannot be used. */
   TypeEffort effort;
-  bool skipped; /* It met blocks whose fields were not looked for. */
 } Finder;
 
 static void free_verdicts(void *verdicts) {
@@ -34,16 +33,14 @@ static const Verdicts *verdicts_at(Finder *finder, const Process *process, Scan 
   return g_hash_table_lookup(finder->verdicts, scan.info);
 }
 
-/* The set of all that grew together, of which the site shows one. */
-static GHashTable *stacks_of(const Growth *growth, const Site *site) {
-  GHashTable *stacks = g_hash_table_new(NULL, NULL);
+/* Adds to a set all that grew together, of which the site shows one. */
+static void add_stacks(GHashTable *stacks, const Growth *growth, const Site *site) {
   for (const SitePart *part = site->parts; part < site->parts + site->part_count; part++) {
     const GrowthDetail *detail = &g_array_index(growth->details, GrowthDetail, part->row);
     g_hash_table_add(stacks, GUINT_TO_POINTER(part->stack));
     for (uint32_t i = detail->first_member; i < detail->end_member; i++)
       g_hash_table_add(stacks, GUINT_TO_POINTER(g_array_index(growth->members, StackId, i)));
   }
-  return stacks;
 }
 
 static Held look_at(Finder *finder, const Site *site, GHashTable *stacks, Scan scan) {
@@ -54,7 +51,6 @@ static Held look_at(Finder *finder, const Site *site, GHashTable *stacks, Scan s
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
     if (!g_hash_table_contains(stacks, GUINT_TO_POINTER(row->bin.stack))) continue;
     const Root *root = verdicts_root(verdicts, row);
-    finder->skipped |= row->skipped;
     held.bytes += row->amount.bytes;
     if (row->verdict <= VERDICT_INDIRECT) held.lost_bytes += row->amount.bytes;
     if (root && root->kind != ROOT_PYTHON_REMAINS)
@@ -78,7 +74,8 @@ static Held find_held(Finder *finder, const Site *site) {
   GrowthDetail detail = growth_detail(finder->growth, site);
   unsigned last = process->image->scans->len, before_end = last;
   while (before_end && process_scan(process, before_end).info->time > detail.end_time) before_end--;
-  g_autoptr(GHashTable) stacks = stacks_of(finder->growth, site);
+  g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
+  add_stacks(stacks, finder->growth, site);
   for (unsigned number = last; number && number + 1 >= before_end;
        number = MIN(number - 1, before_end + 1)) {
     Scan scan = process_scan(process, number);
@@ -90,23 +87,18 @@ static Held find_held(Finder *finder, const Site *site) {
   return (Held){0};
 }
 
-/* False if that effort was too little. */
-static bool find_holders(Growth *growth, TypeEffort effort) {
+void growth_find_holders(Growth *growth) {
+  if (growth->held) return;
+  g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+  for (size_t i = 0; i < growth->sites.count; i++) add_stacks(shown, growth, &growth->sites.sites[i]);
   g_autoptr(GHashTable) verdicts = g_hash_table_new_full(NULL, NULL, NULL, free_verdicts);
-  Finder finder = {growth, verdicts, .effort = effort};
+  Finder finder = {growth, verdicts, {.stacks = shown}};
   growth->held = g_array_new(false, false, sizeof(Held));
   g_array_set_clear_func(growth->held, held_clear);
   for (const Site *site = growth->sites.sites; growth->held->len < growth->sites.count; site++) {
     Held held = whole_heap(site->heap) == HEAP_MALLOC ? find_held(&finder, site) : (Held){0};
     g_array_append_val(growth->held, held);
   }
-  return !finder.skipped;
-}
-
-void growth_find_holders(Growth *growth) {
-  if (growth->held || find_holders(growth, TYPES_OF_LARGEST)) return;
-  g_array_unref(growth->held);
-  find_holders(growth, TYPES_OF_ALL);
 }
 
 /* ---- Views ----------------------------------------------------------------------------------- */

@@ -18,8 +18,10 @@ enum { ARRAY_ASKED = 1, MAKES_ARRAYS = 2, TABLE_ASKED = 4, MAKES_TABLES = 8 };
 static bool is_in_hashbrown(Code *code, StackId stack) {
   unsigned depth = 0;
   FOR_EACH_FRAME(id, code->stacks, stack) {
-    if (strstr(frame_function(code_frame(code, id)) ?: "", "hashbrown::")) return true;
-    const SourceFrames *calls = depth ? NULL : code_source(code, id);
+    const char *function = frame_function(code_frame(code, id)) ?: "";
+    if (strstr(function, "hashbrown::")) return true;
+    bool may_be_rusts = strstr(function, "::") && !strchr(function, '(');
+    const SourceFrames *calls = may_be_rusts && !depth ? code_source(code, id) : NULL;
     for (size_t i = 0; calls && i < calls->count; i++)
       if (strstr(calls->frames[i].function ?: "", "hashbrown::")) return true;
     if (++depth == TABLE_FRAMES) break;

@@ -287,21 +287,33 @@ static const LeakRow *row_of_part(const Leaks *leaks, const Site *site, size_t p
   return leaks->rows->pdata[site->parts[part].row];
 }
 
-static bool shows_skipped_blocks(const Leaks *leaks) {
-  for (const SiteList *list = leaks->sites; list < leaks->sites + VERDICT_COUNT; list++)
-    for (const Site *site = list->sites; site < list->sites + list->count; site++)
-      for (size_t i = 0; i < site->part_count; i++)
-        if (row_of_part(leaks, site, i)->skipped) return true;
-  return false;
+/* Adds the stacks of the first `most` sites. Returns whether any of their blocks were skipped. */
+static bool add_shown_stacks(const Leaks *leaks, Verdict verdict, size_t most, GHashTable *stacks) {
+  const SiteList *list = &leaks->sites[verdict];
+  bool skipped = false;
+  for (const Site *site = list->sites; site < list->sites + MIN(list->count, most); site++)
+    for (size_t i = 0; i < site->part_count; i++) {
+      g_hash_table_add(stacks, GUINT_TO_POINTER(site->parts[i].stack));
+      skipped |= row_of_part(leaks, site, i)->skipped;
+    }
+  return skipped;
 }
 
 /* Suppressions, and stacks that read the same, can bring a smaller stack into the list. */
 Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error) {
-  TypeEffort effort = options->only_leaks ? TYPES_OF_NONE : type_effort_for(analysis, options->limit);
+  size_t others = options->is_brief ? HARMLESS_SITES_SHOWN : options->limit;
+  TypeEffort effort = options->only_leaks ? (TypeEffort){0} : type_effort_for(analysis, options->limit, others);
   Leaks *leaks = find_with(analysis, options, effort, error);
-  if (!leaks || !shows_skipped_blocks(leaks)) return leaks;
+  if (!leaks) return NULL;
+  g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+  bool skipped = false;
+  for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+    if (verdict != VERDICT_INDIRECT || !options->is_brief)
+      skipped |= add_shown_stacks(leaks, verdict, verdict == VERDICT_LOST ? effort.lost : effort.others, shown);
+  if (!skipped) return leaks;
   leaks_free(leaks);
-  return find_with(analysis, options, TYPES_OF_ALL, error);
+  effort.stacks = shown;
+  return find_with(analysis, options, effort, error);
 }
 
 void leaks_free(Leaks *leaks) {

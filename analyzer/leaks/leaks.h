@@ -14,7 +14,10 @@ typedef struct {
   const char *const *suppressions; /* Paths, ended by NULL; or NULL. The program's own apply too. */
   size_t limit;                    /* Of the sites of each verdict, or 0 for all. */
   bool only_leaks; /* Lists no site but the lost and indirect ones. The totals are all there. */
+  bool is_brief; /* Of the sites that are no leak, only HARMLESS_SITES_SHOWN of each kind need types. */
 } LeakOptions;
+
+enum { HARMLESS_SITES_SHOWN = 5 };
 
 /* Blocks of one stack that share a verdict. A site's parts have the index of one as their `row`. */
 typedef struct LeakRow LeakRow;
@@ -61,7 +64,7 @@ typedef struct {
 
   /* Private. */
   uint64_t worst_bytes;
-  TypeEffort effort;
+  TypeEffort effort; /* While it is being made. */
 } Leaks;
 
 /* Fails on a bad file of suppressions, or if no process reaches the moment. Ask it before other

@@ -168,7 +168,7 @@ Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment
   Scan scan = {0};
   for (Point point; next_wanted_scan(analysis, process, at, &scan, &point);) {
     g_autoptr(Retention) retention = retention_new(index_seek(analysis, process, point), &scan,
-                                                   (RetentionOptions){.name_globals = true, .types = type_effort_for(analysis, limit)});
+                                                   (RetentionOptions){.name_globals = true, .types = type_effort_for(analysis, limit, limit)});
     if (retention) return retainers_new(analysis, retention, &scan, limit);
   }
   return NULL;

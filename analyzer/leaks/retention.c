@@ -52,6 +52,7 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
       why_glibc_is_unknown(state, layout) ? HUGE_ARRAY(bool, (size_t)index->count + 1) : NULL;
   AUTO_HUGE bool *old = layout->inherited->len ? find_old_blocks(state->live, index) : NULL;
   g_auto(Classes) classes = classes_find(layout, index);
+  bool has_types = !type_effort_is_none(options.types);
   g_auto(EdgePlaces) places = {0};
   Linking linking = {state,
                      layout,
@@ -59,7 +60,7 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
                      root_map,
                      .traced = traced,
                      .predates_fork = old,
-                     .maybe_held = maybe_held, .classes = &classes, .places = options.types ? &places : NULL};
+                     .maybe_held = maybe_held, .classes = &classes, .places = has_types ? &places : NULL};
   block_index_speed_up(index);
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
@@ -69,10 +70,10 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
 
   block_index_shrink(index);
   AUTO_HUGE uint8_t *ranks = options.name_globals ? rank_roots(retention) : NULL;
-  retention->marking = marking_from_roots(&retention->graph, ranks, options.skips_paths && !options.types);
+  retention->marking = marking_from_roots(&retention->graph, ranks, options.skips_paths && !has_types);
   retention->doubt = cast_doubts(&linking, &retention->marking);
   lose_the_rest(retention);
-  if (!options.types) return true;
+  if (!has_types) return true;
 
   TypeSources sources = {state, index, &retention->marking, &places, retention->roots, root_map, &classes};
   retention->typing = typing_new(&sources, options.types);

@@ -27,7 +27,7 @@ typedef struct {
   GArray *roots;       /* Root: see retention_root(). */
   GHashTable *offsets; /* Private. */
   Marking marking;     /* Its `holders` give a path from a root, or from a head. */
-  Typing *typing;      /* NULL with TYPES_OF_NONE. */
+  Typing *typing;      /* NULL unless types were asked for. */
   const char *doubt;   /* Why some blocks are MARK_UNSEEN, as a clause, or NULL. */
   bool blind; /* Live blocks may be missing, so those that are not reached are unchecked. */
 } Retention;

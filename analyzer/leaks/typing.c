@@ -2,11 +2,13 @@
 
 #include "base/memory.h"
 
-static Type *type_of_root(const Typer *typer, const Root *root) {
+static Type *type_of_root(const Typer *typer, Node node) {
+  const Root *root = &g_array_index(typer->from.roots, Root, node - typer->graph->block_count);
   uint64_t offset = 0;
   if (root->kind != ROOT_GLOBAL || !root->name || root->module->runtime ||
       !root_map_module(typer->from.root_map, root->address, &offset))
     return NULL;
+  typer_expect(typer, edge_target(*edges_begin(typer->graph, node)));
   return types_of_variable(typer->from.state->analysis->types, root->module, offset);
 }
 
@@ -21,10 +23,10 @@ Typing *typing_new(const TypeSources *sources, TypeEffort effort) {
   g_ptr_array_add(typing->notes, NULL);
   Type **root_types = typing->root_types = g_new0(Type *, sources->roots->len + 1);
   Typer typer = {*sources, typing, .graph = graph};
-  if (effort == TYPES_OF_LARGEST) typing->wanted = find_wanted_nodes(&typer);
+  typing->wanted = find_wanted_nodes(&typer, effort);
   for (guint i = 0; i < sources->roots->len; i++) {
     if (typing_wants(typing, graph->block_count + i))
-      root_types[i] = type_of_root(&typer, &g_array_index(sources->roots, Root, i));
+      root_types[i] = type_of_root(&typer, graph->block_count + i);
     typer.has_typed_roots |= root_types[i] != NULL;
   }
   find_shapes(&typer);

@@ -7,14 +7,20 @@
 #include "leaks/edge_places.h"
 #include "leaks/marking.h"
 
-typedef enum {
-  TYPES_OF_NONE,
-  TYPES_OF_LARGEST, /* Of the largest sites of each verdict, and of what leads to them. */
-  TYPES_OF_ALL,
+/* Which blocks are looked into, with all that lead to them. All zeros is none. */
+typedef struct {
+  uint32_t lost, others; /* Those of so many of the largest stacks with each verdict, */
+  GHashTable *stacks;    /* and of this set of StackId, which may be NULL. */
 } TypeEffort;
 
-/* For a report that shows `limit` sites, or all for 0. */
-TypeEffort type_effort_for(const Analysis *analysis, size_t limit);
+#define TYPES_OF_ALL ((TypeEffort){UINT32_MAX, UINT32_MAX, NULL})
+
+/* For a report that shows so many sites of each verdict, or all for 0. */
+TypeEffort type_effort_for(const Analysis *analysis, size_t lost, size_t others);
+
+uint64_t type_effort_hash(TypeEffort effort);
+
+static inline bool type_effort_is_none(TypeEffort effort) { return !effort.lost && !effort.stacks; }
 
 /* From the least that is known. */
 typedef enum {

@@ -42,6 +42,11 @@ static inline StackId typer_stack(const Typer *typer, Node block) {
   return state_bin(typer->from.state, typer_block(typer, block))->stack;
 }
 
+static inline void typer_expect(const Typer *typer, Node block) {
+  Analysis *analysis = typer->from.state->analysis;
+  types_expect(analysis->types, analysis->code, typer_stack(typer, block));
+}
+
 /* Of a block or a root. */
 static inline Shape typer_shape(const Typer *typer, Node node) {
   Node blocks = typer->graph->block_count;
@@ -66,7 +71,7 @@ static inline const Slot *typer_slot(Typer *typer, const Shape *shape, uint64_t 
   for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node); field_next(&field);)
 
 /* The steps, in order. The first returns Typing.wanted. */
-uint8_t *find_wanted_nodes(const Typer *typer);
+uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort);
 void find_shapes(Typer *typer);
 void find_field_paths(Typer *typer);
 void find_cycles(Typer *typer);

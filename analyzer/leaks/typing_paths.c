@@ -1,10 +1,12 @@
-/* Spells the path from its root to each block in the program's fields. It follows the marking, so a
+/* Spells the path from its root to each block in the program's fields. A
  * block's path starts at the root that it is counted under. */
 #include "leaks/typing_parts.h"
 
 #include "base/hash.h"
 
 enum { MOST_FIELDS_IN_PATH = 6, MOST_PATHS = 1 << 16, CACHED_STEPS = 256 };
+
+enum { SPELLED = 0 };
 
 /* What comes between a path and the next field. */
 typedef enum { JOIN_MEMBER, JOIN_POINTER, JOIN_ELEMENT, JOIN_GAP } Join;
@@ -30,6 +32,8 @@ typedef struct {
   Typer *typer;
   GArray *paths;      /* Path */
   GHashTable *places; /* The hash of a Step -> the index of its path. */
+  Node *entries;      /* As from marking_entries(), or SPELLED. */
+  Queue unseen, put_off;
   struct {
     uint64_t hash;
     uint32_t path;
@@ -103,39 +107,77 @@ static const char *name_with_fields(const Shape *shape) {
              : NULL;
 }
 
-/* Of several pointers to a block the first counts, unless the marking took a firmer one. */
-static void spell_below(Speller *speller, Queue *queue, uint8_t *done, Node node, uint32_t from) {
+static void go_on(Speller *speller, const Shape *shape, const Slot *slot, uint32_t from, Node target) {
+  Typing *typing = speller->typer->typing;
+  Step step = {from, slot, shape->repeats, name_with_fields(typing_shape(typing, target))};
+  typing->note_of[target] = take_step(speller, step);
+  speller->entries[target] = SPELLED;
+  queue_push(&speller->unseen, target);
+}
+
+static uint32_t path_of(const Speller *speller, Node node) {
+  const Typing *typing = speller->typer->typing;
+  Node blocks = speller->typer->graph->block_count;
+  if (node < blocks) return typing->note_of[node];
+  return typing->root_types[node - blocks] ? PATH_TYPED : PATH_UNTYPED;
+}
+
+/* A declared pointer that owns, or may. Under a root of no type, the offset must stay right. */
+static bool is_declared_way(const Speller *speller, const Slot *slot, Node node, Node root, Node target) {
+  const Typing *typing = speller->typer->typing;
+  Node entry = speller->entries[target] - 1;
+  return slot && slot->target && !(slot->flags & TYPE_IS_WEAK) &&
+         speller->typer->from.marking->holders[entry] == root &&
+         (typing->root_types[root - speller->typer->graph->block_count] ||
+          speller->typer->from.marking->holders[target] == node);
+}
+
+/* Follows the declared pointers of `node`, or else those that the marking took. Returns whether it
+ * left any of the latter. */
+static bool spell_below(Speller *speller, Node root, Node node, bool only_declared) {
   Typer *typer = speller->typer;
   const Marking *marking = typer->from.marking;
   Shape shape = typer_shape(typer, node);
+  bool left = false;
   FOR_EACH_FIELD(field, typer, node) {
     Node target = field.target;
-    if (marking->holders[target] != node || done[target] || !typing_wants(typer->typing, target) ||
+    if (speller->entries[target] == SPELLED || !typing_wants(typer->typing, target) ||
         (field.weak && marking->marks[target] == MARK_REACHABLE))
       continue;
-    done[target] = true;
-    Step step = {from, typer_slot(typer, &shape, field.offset), shape.repeats,
-                 name_with_fields(typing_shape(typer->typing, target))};
-    typer->typing->note_of[target] = take_step(speller, step);
-    queue_push(queue, target);
+    const Slot *slot = typer_slot(typer, &shape, field.offset);
+    if (only_declared ? is_declared_way(speller, slot, node, root, target)
+                      : marking->holders[target] == node)
+      go_on(speller, &shape, slot, path_of(speller, node), target);
+    else
+      left |= marking->holders[target] == node;
+  }
+  return left;
+}
+
+/* The nearest pointer may be a leftover in a buffer, so declared ones go first. */
+static void spell_from(Speller *speller, Node root) {
+  queue_push(&speller->unseen, root);
+  for (Node node;;) {
+    if (queue_pop(&speller->unseen, &node)) {
+      if (spell_below(speller, root, node, true)) queue_push(&speller->put_off, node);
+    } else if (queue_pop(&speller->put_off, &node)) {
+      spell_below(speller, root, node, false);
+    } else {
+      return;
+    }
   }
 }
 
 void find_field_paths(Typer *typer) {
-  Node blocks = typer->graph->block_count;
   if (typer->typing->shapes->len == 1 && !typer->has_typed_roots) return;
   g_autoptr(GArray) paths = g_array_new(false, false, sizeof(Path));
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-  Speller speller = {typer, paths, .places = places};
+  AUTO_HUGE Node *entries = marking_entries(typer->from.marking);
+  Speller speller = {typer, paths, places, .entries = entries};
   g_array_append_val(paths, ((Path){.join = JOIN_GAP}));
   add_path(&speller, (Path){.join = JOIN_MEMBER}, "");
-  AUTO_HUGE uint8_t *done = HUGE_ARRAY(uint8_t, (size_t)blocks + 1);
-  Queue queue = {0};
-  for (Node root = blocks; root < typer->graph->node_count; root++) {
-    spell_below(&speller, &queue, done, root,
-                typer->typing->root_types[root - blocks] ? PATH_TYPED : PATH_UNTYPED);
-    for (Node node; queue_pop(&queue, &node);)
-      spell_below(&speller, &queue, done, node, typer->typing->note_of[node]);
-  }
-  vector_clear(&queue.items);
+  for (Node root = typer->graph->block_count; root < typer->graph->node_count; root++)
+    spell_from(&speller, root);
+  vector_clear(&speller.unseen.items);
+  vector_clear(&speller.put_off.items);
 }

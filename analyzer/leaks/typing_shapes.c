@@ -181,6 +181,7 @@ static void follow_pointers(Shaper *shaper, Node node) {
   FOR_EACH_FIELD(field, typer, node) {
     if (!typing_wants(typer->typing, field.target) || match_of(shaper, field.target) == MATCH_WHOLE)
       continue;
+    typer_expect(typer, field.target);
     const Slot *slot = typer_slot(typer, &shape, field.offset);
     if (slot && slot->target && !(slot->flags & TYPE_IS_WEAK))
       improve(shaper, field.target, shape_pointed_at(shaper, slot, &field));
@@ -213,6 +214,7 @@ static Shape shape_of_template(Shaper *shaper, Node node) {
 
 static void use_own_evidence(Shaper *shaper, Node block) {
   if (match_of(shaper, block) == MATCH_WHOLE) return;
+  typer_expect(shaper->typer, block);
   improve(shaper, block, shape_of_template(shaper, block));
   if (match_of(shaper, block) != MATCH_WHOLE) improve(shaper, block, shape_of_class(shaper, block));
   spread(shaper);

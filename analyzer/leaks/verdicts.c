@@ -219,7 +219,7 @@ static void archive_name_or_null(Analysis *analysis, Archive *archive, const cha
 
 /* Debug information that has come since would tell more. */
 static void archive_lack_of_types(const Saved *saved, const Module *module, Archive *archive) {
-  bool known = saved->options.types && module && !module->runtime &&
+  bool known = !type_effort_is_none(saved->options.types) && module && !module->runtime &&
                types_are_known(saved->analysis->types, module);
   archive_require(archive, archive_count(archive, known) >= known);
 }
@@ -292,7 +292,7 @@ typedef struct {
 } Question;
 
 static Memo memo_of(Point scan, Question question) {
-  uint64_t detail = question.options.types << 1 | question.options.name_globals;
+  uint64_t detail = type_effort_hash(question.options.types) + question.options.name_globals;
   return (Memo){"verdicts and types", hash_step(question.matches, detail), scan};
 }
 

@@ -2,6 +2,7 @@
 
 #include "symbols/dies.h"
 #include "symbols/names.h"
+#include "symbols/parents.h"
 #include "symbols/signature.h"
 #include "symbols/units.h"
 
@@ -10,6 +11,7 @@ enum { MOST_QUALIFIERS = 32 }; /* A damaged file can make scopes circular. */
 struct DebugInfo {
   Units *units;
   GStringChunk *strings;
+  GHashTable *parents;
   GHashTable *function_names; /* The address of a declaring DIE -> its name, interned */
   GHashTable *file_names;     /* A name in one unit's file table -> its full path, interned */
 };
@@ -21,6 +23,7 @@ DebugInfo *debug_info_open(const ElfFile *file, const SymbolOptions *options,
   DebugInfo *info = g_new(DebugInfo, 1);
   *info = (DebugInfo){.units = units,
                       .strings = strings,
+.parents = parents_new(),
                       .function_names = g_hash_table_new(NULL, NULL),
                       .file_names = g_hash_table_new(NULL, NULL)};
   return info;
@@ -28,6 +31,7 @@ DebugInfo *debug_info_open(const ElfFile *file, const SymbolOptions *options,
 
 void debug_info_close(DebugInfo *info) {
   units_close(info->units);
+  g_hash_table_unref(info->parents);
   g_hash_table_unref(info->function_names);
   g_hash_table_unref(info->file_names);
   g_free(info);
@@ -52,7 +56,7 @@ static const char *qualifier_name(Dwarf_Die *scope, const char *member) {
 }
 
 bool debug_info_leave_scope(DebugInfo *info, Dwarf_Die *scope) {
-  return unit_scopes_leave(units_scopes(info->units, scope), scope);
+  return parents_leave(info->parents, scope);
 }
 
 /* gcc gives no mangled name to what is private to a unit, such as lambdas and all in an anonymous
@@ -148,6 +152,10 @@ GArray *debug_info_functions(DebugInfo *info, uint64_t address) {
        more = dwarf_tag(&scope) == DW_TAG_inlined_subroutine && unit_scopes_leave(scopes, &scope))
     g_array_append_val(functions, scope);
   return functions;
+}
+
+bool debug_info_unit(DebugInfo *info, uint64_t address, Dwarf_Die *unit) {
+  return units_find(info->units, address, unit);
 }
 
 Dwarf *debug_info_dwarf(const DebugInfo *info) { return units_dwarf(info->units); }

@@ -25,6 +25,9 @@ bool debug_info_leave_scope(DebugInfo *info, Dwarf_Die *scope);
 /* The name of a function or a class, with those around it. NULL if it has none. g_free it. */
 char *debug_info_qualified_name(DebugInfo *info, Dwarf_Die scope);
 
+/* Sets `*unit` to the one that has the code at `address`, if any has. */
+bool debug_info_unit(DebugInfo *info, uint64_t address, Dwarf_Die *unit);
+
 Dwarf *debug_info_dwarf(const DebugInfo *info);
 
 /* Whether any answer so far may lack inlined calls, for want of a .dwo file. */

@@ -204,6 +204,10 @@ const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,
   return readable_name(module, symbol_raw_name(symbol));
 }
 
+bool module_symbols_reads(const ModuleSymbols *module, const DebugInfo *info) {
+  return module->debug_info == info;
+}
+
 bool module_symbols_has_debug_info(ModuleSymbols *module) {
   const ElfFile *file = module_symbols_file(module);
   return file && elf_file_has_dwarf(file);

@@ -114,6 +114,7 @@ const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset);
 /* For symbols/debug_info.h. NULL if the files have none. The second is cheaper. */
 DebugInfo *module_symbols_debug_info(ModuleSymbols *module);
 bool module_symbols_has_debug_info(ModuleSymbols *module);
+bool module_symbols_reads(const ModuleSymbols *module, const DebugInfo *info); /* Reads nothing. */
 
 /* How many global variables are known of it. */
 size_t module_symbols_variable_count(ModuleSymbols *module);

@@ -10,23 +10,25 @@ enum { DEEPEST_NESTING = 64, ADDRESS_BYTES = sizeof(uint64_t), MOST_NAMESAKES = 
 
 typedef struct {
   Dwarf_Die die; /* Of its split half, once it has been read. */
-  bool variables_read;
+  bool is_searched, is_hinted, variables_read, definitions_read;
 } Unit;
 
-/* A unit has bytes that may be the address of one of its variables. */
 typedef struct {
-  uint64_t address;
-  uint64_t unit;
-} Mention;
+  uint64_t offset; /* In the table of addresses. */
+  guint unit;
+} TablePart;
 
 struct Finder {
   DebugInfo *info;
   Dwarf *dwarf;
   GArray *units;           /* Unit */
-  GArray *mentions;        /* Mention, by address. NULL until needed. */
+  GArray *hinted;          /* guint: indexes of units. */
+  GHashTable *mentions;    /* What may be a variable's address -> a GSList of its units' indexes */
+  bool has_tabled_locations;
   GHashTable *variables;   /* An address -> Dwarf_Die * */
   GHashTable *definitions; /* A class's own name -> a GArray of Dwarf_Die */
-  guint units_with_definitions_read;
+  guint own_units;          /* The rest are in the file that dwz shares. */
+  guint next_for_variables, next_for_definitions; /* The units before those have been read. */
 };
 
 static void add_units(GArray *units, Dwarf *dwarf) {
@@ -39,16 +41,21 @@ static void add_units(GArray *units, Dwarf *dwarf) {
 Finder *finder_new(DebugInfo *info) {
   Finder finder = {
       info, debug_info_dwarf(info), g_array_new(false, false, sizeof(Unit)),
+      .hinted = g_array_new(false, false, sizeof(guint)),
+.mentions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
       .variables = g_hash_table_new_full(NULL, NULL, NULL, g_free),
       .definitions =
           g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref)};
   add_units(finder.units, finder.dwarf);
+  finder.own_units = finder.units->len;
+  add_units(finder.units, dwarf_getalt(finder.dwarf));
   return g_memdup2(&finder, sizeof finder);
 }
 
 void finder_free(Finder *finder) {
   g_array_unref(finder->units);
-  g_clear_pointer(&finder->mentions, g_array_unref);
+  g_array_unref(finder->hinted);
+  g_hash_table_unref(finder->mentions);
   g_hash_table_unref(finder->variables);
   g_hash_table_unref(finder->definitions);
   g_free(finder);
@@ -66,7 +73,30 @@ static Dwarf_Die contents_of(Unit *unit) {
   return type == DW_UT_skeleton && split.cu ? split : unit->die;
 }
 
+void finder_hint(Finder *finder, uint64_t code) {
+  Dwarf_Die die;
+  if (!debug_info_unit(finder->info, code, &die)) return;
+  for (guint i = 0; i < finder->own_units; i++) {
+    if (unit_at(finder, i)->die.cu != die.cu || unit_at(finder, i)->is_hinted) continue;
+    unit_at(finder, i)->is_hinted = true;
+    g_array_append_val(finder->hinted, i);
+  }
+}
+
 /* ---- Variables ------------------------------------------------------------------------------- */
+
+static void note_mention(Finder *finder, const void *bytes, guint unit) {
+  enum { OFFSET_BITS = 40 };
+  uint64_t address = 0;
+  memcpy(&address, bytes, sizeof address);
+  if (!address || address >> OFFSET_BITS) return;
+  GSList *units = g_hash_table_lookup(finder->mentions, GSIZE_TO_POINTER(address));
+  if (units)
+    units->next = g_slist_prepend(units->next, GUINT_TO_POINTER(unit));
+  else
+    g_hash_table_insert(finder->mentions, GSIZE_TO_POINTER(address),
+                        g_slist_prepend(NULL, GUINT_TO_POINTER(unit)));
+}
 
 /* Decoding every entry of a large program takes seconds, and a search of their bytes a fiftieth of
  * that. So this only narrows down the units. A plain location is its length, DW_OP_addr, and the
@@ -74,17 +104,15 @@ static Dwarf_Die contents_of(Unit *unit) {
 static void note_plain_locations(Finder *finder, guint index) {
   Dwarf_Die *die = &unit_at(finder, index)->die;
   Dwarf_Off offset = dwarf_dieoffset(die), next = 0;
+  if (unit_at(finder, index)->is_searched) return;
+  unit_at(finder, index)->is_searched = true;
   if (dwarf_tag(die) == DW_TAG_type_unit ||
       dwarf_nextcu(finder->dwarf, offset - dwarf_cuoffset(die), &next, NULL, NULL, NULL, NULL) ||
       next < offset + 2 + ADDRESS_BYTES)
     return;
   const uint8_t *last = (const uint8_t *)die->addr + (next - offset) - 1 - ADDRESS_BYTES;
-  for (const uint8_t *at = die->addr; (at = memchr(at, 1 + ADDRESS_BYTES, (size_t)(last - at)));) {
-    if (*++at != DW_OP_addr) continue;
-    Mention mention = {.unit = index};
-    memcpy(&mention.address, at + 1, ADDRESS_BYTES);
-    if (mention.address && mention.address >> 40 == 0) g_array_append_val(finder->mentions, mention);
-  }
+  for (const uint8_t *at = die->addr; (at = memchr(at, 1 + ADDRESS_BYTES, (size_t)(last - at)));)
+    if (*++at == DW_OP_addr) note_mention(finder, at + 1, index);
 }
 
 static const Elf_Data *address_table(Dwarf *dwarf) {
@@ -99,58 +127,35 @@ static const Elf_Data *address_table(Dwarf *dwarf) {
   return NULL;
 }
 
-static int compare_mentions(const void *left, const void *right) {
-  const Mention *a = left, *b = right;
-  return ORDER_OF(a->address, b->address) ?: ORDER_OF(a->unit, b->unit);
+static int by_offset(const void *a, const void *b) {
+  return ORDER_OF(((const TablePart *)a)->offset, ((const TablePart *)b)->offset);
 }
 
-/* Of each unit that has a part of that table, where it begins. */
-static GArray *table_starts(const Finder *finder) {
-  GArray *starts = g_array_new(false, false, sizeof(Mention));
-  for (guint i = 0; i < finder->units->len; i++) {
-    Mention start = {.unit = i};
+static GArray *table_parts(const Finder *finder) {
+  GArray *parts = g_array_new(false, false, sizeof(TablePart));
+  for (guint i = 0; i < finder->own_units; i++) {
+    TablePart part = {.unit = i};
     Dwarf_Die *die = &unit_at(finder, i)->die;
-    if (die_number(die, DW_AT_addr_base, &start.address) ||
-        die_number(die, DW_AT_GNU_addr_base, &start.address))
-      g_array_append_val(starts, start);
+    if (die_number(die, DW_AT_addr_base, &part.offset) ||
+        die_number(die, DW_AT_GNU_addr_base, &part.offset))
+      g_array_append_val(parts, part);
   }
-  g_array_sort(starts, compare_mentions);
-  return starts;
+  g_array_sort(parts, by_offset);
+  return parts;
 }
 
-/* clang, and gcc for split units, keep addresses in a table. */
+/* clang, and gcc for split units, keep addresses in a table. Most are of code. */
 static void note_tabled_locations(Finder *finder) {
+  finder->has_tabled_locations = true;
   const Elf_Data *table = address_table(finder->dwarf);
-  if (!table || !table->d_buf || table->d_size < ADDRESS_BYTES) return;
-  g_autoptr(GArray) starts = table_starts(finder);
-  for (guint i = 0; i < starts->len; i++) {
-    const Mention *start = &g_array_index(starts, Mention, i);
-    uint64_t end = i + 1 < starts->len ? MIN(start[1].address, table->d_size) : table->d_size;
-    for (uint64_t at = start->address; at < end && end - at >= ADDRESS_BYTES; at += ADDRESS_BYTES) {
-      Mention mention = {.unit = start->unit};
-      memcpy(&mention.address, (const char *)table->d_buf + at, ADDRESS_BYTES);
-      g_array_append_val(finder->mentions, mention);
-    }
+  if (!table || !table->d_buf) return;
+  g_autoptr(GArray) parts = table_parts(finder);
+  for (guint i = 0; i < parts->len; i++) {
+    const TablePart *part = &g_array_index(parts, TablePart, i);
+    uint64_t end = i + 1 < parts->len ? MIN(part[1].offset, table->d_size) : table->d_size;
+    for (uint64_t at = part->offset; at < end && end - at >= ADDRESS_BYTES; at += ADDRESS_BYTES)
+      note_mention(finder, (const char *)table->d_buf + at, part->unit);
   }
-}
-
-static void note_mentions(Finder *finder) {
-  finder->mentions = g_array_new(false, false, sizeof(Mention));
-  for (guint i = 0; i < finder->units->len; i++) note_plain_locations(finder, i);
-  note_tabled_locations(finder);
-  g_array_sort(finder->mentions, compare_mentions);
-}
-
-static guint first_mention(const Finder *finder, uint64_t address) {
-  guint low = 0, high = finder->mentions->len;
-  while (low < high) {
-    guint middle = low + (high - low) / 2;
-    if (g_array_index(finder->mentions, Mention, middle).address < address)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
 }
 
 /* 0 unless it lies whole at a fixed address. */
@@ -174,7 +179,7 @@ static uint64_t address_of_variable(Dwarf_Die *variable) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_NESTING bounds it.
-static void read_variables(Finder *finder, Dwarf_Die *scope, int depth) {
+static void read_variables(Finder *finder, Dwarf_Die *scope, int depth, bool in_code) {
   FOR_EACH_CHILD(child, scope) {
     int tag = dwarf_tag(&child);
     uint64_t address = tag == DW_TAG_variable ? address_of_variable(&child) : 0;
@@ -182,8 +187,8 @@ static void read_variables(Finder *finder, Dwarf_Die *scope, int depth) {
       g_hash_table_insert(finder->variables, GSIZE_TO_POINTER(address),
                           g_memdup2(&child, sizeof child));
     bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
-    if (depth < DEEPEST_NESTING && (tag == DW_TAG_namespace || is_code))
-      read_variables(finder, &child, depth + 1);
+    if (depth < DEEPEST_NESTING && (tag == DW_TAG_namespace || (is_code && in_code)))
+      read_variables(finder, &child, depth + 1, in_code);
   }
 }
 
@@ -193,17 +198,28 @@ static bool recall_variable(const Finder *finder, uint64_t address, Dwarf_Die *v
   return known != NULL;
 }
 
-bool finder_variable(Finder *finder, uint64_t address, Dwarf_Die *variable) {
-  if (!finder->mentions) note_mentions(finder);
-  for (guint i = first_mention(finder, address);
-       !recall_variable(finder, address, variable); i++) {
-    if (i == finder->mentions->len || g_array_index(finder->mentions, Mention, i).address != address)
-      return false;
-    Unit *unit = unit_at(finder, (guint)g_array_index(finder->mentions, Mention, i).unit);
-    if (unit->variables_read) continue;
-    unit->variables_read = true;
+static bool read_mentioned(Finder *finder, uint64_t address, Dwarf_Die *variable) {
+  for (const GSList *next = g_hash_table_lookup(finder->mentions, GSIZE_TO_POINTER(address));
+       !recall_variable(finder, address, variable); next = next->next) {
+    if (!next) return false;
+    Unit *unit = unit_at(finder, GPOINTER_TO_UINT(next->data));
     Dwarf_Die contents = contents_of(unit);
-    read_variables(finder, &contents, 0);
+    if (unit->variables_read) continue;
+    read_variables(finder, &contents, 0, false);
+    unit->variables_read = !recall_variable(finder, address, variable);
+    if (unit->variables_read) read_variables(finder, &contents, 0, true);
+  }
+  return true;
+}
+
+bool finder_variable(Finder *finder, uint64_t address, Dwarf_Die *variable) {
+  if (!finder->has_tabled_locations) note_tabled_locations(finder);
+  if (read_mentioned(finder, address, variable)) return true;
+  for (guint i = 0; i < finder->hinted->len; i++)
+    note_plain_locations(finder, g_array_index(finder->hinted, guint, i));
+  while (!read_mentioned(finder, address, variable)) {
+    if (finder->next_for_variables == finder->own_units) return false;
+    note_plain_locations(finder, finder->next_for_variables++);
   }
   return true;
 }
@@ -240,14 +256,21 @@ static void read_definitions(Finder *finder, Dwarf_Die *scope, int depth) {
   }
 }
 
-/* False if none is left. */
-static bool read_next_definitions(Finder *finder) {
-  if (!finder->units_with_definitions_read)
-    add_units(finder->units, dwarf_getalt(finder->dwarf));
-  if (finder->units_with_definitions_read == finder->units->len) return false;
-  Dwarf_Die contents = contents_of(unit_at(finder, finder->units_with_definitions_read++));
+static bool read_definitions_of(Finder *finder, guint index) {
+  Unit *unit = unit_at(finder, index);
+  if (unit->definitions_read) return false;
+  Dwarf_Die contents = contents_of(unit);
   read_definitions(finder, &contents, 0);
-  return true;
+  return unit->definitions_read = true;
+}
+
+/* Of one more unit. False if none is left. */
+static bool read_next_definitions(Finder *finder) {
+  for (guint i = finder->hinted->len; i-- > 0;)
+    if (read_definitions_of(finder, g_array_index(finder->hinted, guint, i))) return true;
+  while (finder->next_for_definitions < finder->units->len)
+    if (read_definitions_of(finder, finder->next_for_definitions++)) return true;
+  return false;
 }
 
 static Dwarf_Die *namesake(const Finder *finder, const char *own_name, guint index) {

@@ -10,6 +10,9 @@ typedef struct Finder Finder;
 Finder *finder_new(DebugInfo *info);
 void finder_free(Finder *finder);
 
+/* The unit with the code at that address is searched first from now on. */
+void finder_hint(Finder *finder, uint64_t code);
+
 /* `address` is that of its first byte, less the load bias. */
 bool finder_variable(Finder *finder, uint64_t address, Dwarf_Die *variable);
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { WORD_BYTES = sizeof(uint64_t), DEEPEST_LAYER = 16, B_TREE_EDGES = 12 };
+enum { WORD_BYTES = sizeof(uint64_t), DEEPEST_LAYER = 16, B_TREE_EDGES = 12, HINTING_FRAMES = 8 };
 
 typedef struct {
   Types *types;
@@ -15,6 +15,14 @@ typedef struct {
 Finder *types_finder(Types *types, DebugInfo *info) {
   Finder *finder = g_hash_table_lookup(types->finders, info);
   if (!finder) g_hash_table_insert(types->finders, info, finder = finder_new(info));
+  if (!types->code) return finder;
+  unsigned depth = 0;
+  FOR_EACH_FRAME(id, types->code->stacks, types->expected) {
+    const Frame *frame = code_frame(types->code, id);
+    if (frame->module && module_symbols_reads(frame->module->symbols, info))
+      finder_hint(finder, frame->offset - 1);
+    if (++depth == HINTING_FRAMES) break;
+  }
   return finder;
 }
 

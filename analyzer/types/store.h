@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_TYPES_STORE_H
 #define HEAPLEDGER_TYPES_STORE_H
 
+#include "code/code.h"
 #include "types/type.h"
 
 struct Types {
@@ -13,6 +14,8 @@ struct Types {
   GHashTable *packed;  /* The same from packs. */
   GHashTable *directories; /* The set of those that were searched for a pack. */
   GHashTable *finders;     /* DebugInfo * -> Finder * */
+  Code *code;              /* With the next, as last given to types_expect(). */
+  StackId expected;
   unsigned steps_left;     /* Of the search for one slot. */
 };
 

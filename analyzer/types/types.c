@@ -53,6 +53,11 @@ void types_free(Types *types) {
   g_free(types);
 }
 
+void types_expect(Types *types, Code *code, StackId stack) {
+  types->code = code;
+  types->expected = stack;
+}
+
 /* ---- Questions and answers ------------------------------------------------------------------- */
 
 typedef struct {

@@ -13,6 +13,10 @@ void types_free(Types *types);
 /* Whether anything can be known of the module's types. */
 bool types_are_known(Types *types, const Module *module);
 
+/* What is asked next is about a block from this stack. The units of its innermost frames are likely
+ * to have the answers, which spares a search of the others. */
+void types_expect(Types *types, Code *code, StackId stack);
+
 /* Of the global variable that begins at `offset`, an address less the load bias. */
 Type *types_of_variable(Types *types, const Module *module, uint64_t offset);
 
