@@ -8,7 +8,8 @@ static GStrv suppression_files;
 static bool run(Request *request, GError **error) {
   LeakOptions options = {.at = request->at_given ? &request->at : NULL,
                          .suppressions = (const char *const *)suppression_files,
-                         .limit = request->limit, .is_brief = !request->json && request->limit == DEFAULT_LIMIT};
+                         .limit = request->limit,
+                         .is_brief = !request->json && request->limit == DEFAULT_LIMIT};
   g_autoptr(Leaks) leaks = examine_leaks(request->analysis, &options, error);
   if (!leaks) return false;
 

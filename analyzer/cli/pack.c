@@ -23,7 +23,8 @@ static void look_up_every_type(Analysis *analysis) {
       Point point;
       Scan scan = process_scan(process, number);
       if (!index_scan_point(analysis, process, number, &point)) continue;
-      g_autoptr(Retention) retention = retention_new(index_seek(analysis, process, point), &scan,
+      g_autoptr(Retention) retention =
+          retention_new(index_seek(analysis, process, point), &scan,
                         (RetentionOptions){.name_globals = true, .types = TYPES_OF_ALL});
     }
   }
@@ -52,7 +53,9 @@ static bool write_pack(Analysis *analysis, GError **error) {
   g_autoptr(GBytes) pack = symbolizer_pack(analysis->code->symbolizer, &totals);
   g_autofree char *directory = directory_of(analysis->recording->paths[0]);
   g_autofree char *path = g_build_filename(directory, PACK_FILE_NAME, NULL);
-  if (!pack_save(pack, path, recording_owner(analysis->recording), true, error) || !write_types(analysis, directory, error)) return false;
+  if (!pack_save(pack, path, recording_owner(analysis->recording), true, error) ||
+      !write_types(analysis, directory, error))
+    return false;
   print_result(path, g_bytes_get_size(pack), &totals);
   return true;
 }

@@ -66,7 +66,8 @@ static bool parse_query(const Request *request, TopQuery *query, GError **error)
 
 static bool run_by_type(Request *request, GError **error) {
   if (lifetime || freed_by || show_sizes)
-    return fail(error, "--by type looks at a scan, so it takes no --lifetime, --freed-by or --sizes");
+    return fail(error,
+                "--by type looks at a scan, so it takes no --lifetime, --freed-by or --sizes");
   g_auto(TopTypes) top = {.limit = request->limit};
   if (!parse_lifetime(&(LifetimeQuery){0}, error) ||
       !top_types_compute(&top, request->analysis, request->at_given ? &request->at : NULL, error))

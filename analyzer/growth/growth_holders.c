@@ -28,8 +28,9 @@ static const Verdicts *verdicts_at(Finder *finder, const Process *process, Scan 
   Point point;
   if (!g_hash_table_contains(finder->verdicts, scan.info) &&
       index_scan_point(analysis, process, scan.number, &point))
-    g_hash_table_insert(finder->verdicts, (void *)scan.info,
-                        verdicts_of(analysis, process, point, (VerdictOptions){true, NULL, finder->effort}));
+    g_hash_table_insert(
+        finder->verdicts, (void *)scan.info,
+        verdicts_of(analysis, process, point, (VerdictOptions){true, NULL, finder->effort}));
   return g_hash_table_lookup(finder->verdicts, scan.info);
 }
 
@@ -90,7 +91,8 @@ static Held find_held(Finder *finder, const Site *site) {
 void growth_find_holders(Growth *growth) {
   if (growth->held) return;
   g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-  for (size_t i = 0; i < growth->sites.count; i++) add_stacks(shown, growth, &growth->sites.sites[i]);
+  for (size_t i = 0; i < growth->sites.count; i++)
+    add_stacks(shown, growth, &growth->sites.sites[i]);
   g_autoptr(GHashTable) verdicts = g_hash_table_new_full(NULL, NULL, NULL, free_verdicts);
   Finder finder = {growth, verdicts, {.stacks = shown}};
   growth->held = g_array_new(false, false, sizeof(Held));

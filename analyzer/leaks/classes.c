@@ -65,7 +65,8 @@ static char *demangled_name(const ScanVtable *vtable, const Module *module, uint
 }
 
 /* A function's address leads straight to its unit, where a name takes a search. */
-static Type *type_by_methods(const Class *class, const char *name, Types *types, RootMap *root_map) {
+static Type *type_by_methods(const Class *class, const char *name, Types *types,
+                             RootMap *root_map) {
   Type *type = NULL;
   for (size_t i = 0; !type && i < MOST_VTABLE_FUNCTIONS && class->vtable->functions[i]; i++) {
     uint64_t offset = 0;

@@ -46,9 +46,9 @@ typedef struct {
 static inline PlacedEdge fields_of(const PointerGraph *graph, const EdgePlaces *places, Node node) {
   const Edge *first = edges_begin(graph, node);
   return (PlacedEdge){.next = first,
-                 .end = edges_end(graph, node),
-                 .place = (const EdgePlace *)places->places.items +
-                          (first - (const Edge *)graph->edges.items)};
+                      .end = edges_end(graph, node),
+                      .place = (const EdgePlace *)places->places.items +
+                               (first - (const Edge *)graph->edges.items)};
 }
 
 static inline bool field_next(PlacedEdge *field) {

@@ -80,7 +80,8 @@ void holders_rank(Holders *holders) {
 }
 
 bool holders_say_more(const Holders *holders) {
-  return holders->holdings && (holders->holdings->len > 1 || holding_at(holders, 0)->root.offset || holding_at(holders, 0)->root.path);
+  return holders->holdings && (holders->holdings->len > 1 || holding_at(holders, 0)->root.offset ||
+                               holding_at(holders, 0)->root.path);
 }
 
 void holders_clear(Holders *holders) {

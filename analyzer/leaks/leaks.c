@@ -86,7 +86,8 @@ static void count(Share *share, const LeakRow *part, Details details, Suppressio
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
   if (part->unseen || part->verdict == VERDICT_UNCHECKED)
     amount_add(&share->unjudged, part->amount);
-  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part, details);
+  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT)
+    add_row(share, part, details);
 }
 
 /* ---- With a scan ----------------------------------------------------------------------------- */
@@ -117,12 +118,13 @@ static void count_verdicts(Share *share, const Verdicts *verdicts) {
                     .verdict = row->verdict,
                     .runtime = row->runtime,
                     .unseen = row->verdict == VERDICT_POSSIBLE && row->root == NO_ROOT,
-.skipped = row->skipped,
-.amount = row->amount};
+                    .skipped = row->skipped,
+                    .amount = row->amount};
     const Root *root = verdicts_root(verdicts, row);
     if (root && is_before_attach(share->process, row->bin.heap, row->bin.stack))
       part.root = number_root(root_numbers, root);
-    Details details = {root, verdicts_name(verdicts, row->type), verdicts_name(verdicts, row->cycle)};
+    Details details = {root, verdicts_name(verdicts, row->type),
+                       verdicts_name(verdicts, row->cycle)};
     count(share, &part, details,
           row->rule ? suppressions_all(leaks->suppressions)->pdata[row->rule - 1] : NULL);
     doubted |= row->doubted;
@@ -259,7 +261,8 @@ static void prepare(void *self, const ProcessState *state, const Scan *scan) {
     verdicts_prepare(state, (VerdictOptions){!options->only_leaks, NULL, leaks->effort});
 }
 
-static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffort effort, GError **error) {
+static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffort effort,
+                        GError **error) {
   Suppressions *suppressions = suppressions_new(analysis, options->suppressions, error);
   if (!suppressions) return NULL;
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);
@@ -269,7 +272,8 @@ static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffo
                    .worst = processes->pdata[0],
                    .rows = g_ptr_array_new_with_free_func(row_free),
                    .suppressions = suppressions,
-                   .options = *options, .effort = effort};
+                   .options = *options,
+                   .effort = effort};
   index_update(analysis, &(ScanVisitor){leaks, prepare});
   g_autoptr(GArray) arrivals =
       index_arrivals(analysis, options->at ?: &(Moment){.kind = MOMENT_END}, error);
@@ -302,14 +306,16 @@ static bool add_shown_stacks(const Leaks *leaks, Verdict verdict, size_t most, G
 /* Suppressions, and stacks that read the same, can bring a smaller stack into the list. */
 Leaks *leaks_find(Analysis *analysis, const LeakOptions *options, GError **error) {
   size_t others = options->is_brief ? HARMLESS_SITES_SHOWN : options->limit;
-  TypeEffort effort = options->only_leaks ? (TypeEffort){0} : type_effort_for(analysis, options->limit, others);
+  TypeEffort effort =
+      options->only_leaks ? (TypeEffort){0} : type_effort_for(analysis, options->limit, others);
   Leaks *leaks = find_with(analysis, options, effort, error);
   if (!leaks) return NULL;
   g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
   bool skipped = false;
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     if (verdict != VERDICT_INDIRECT || !options->is_brief)
-      skipped |= add_shown_stacks(leaks, verdict, verdict == VERDICT_LOST ? effort.lost : effort.others, shown);
+      skipped |= add_shown_stacks(leaks, verdict,
+                                  verdict == VERDICT_LOST ? effort.lost : effort.others, shown);
   if (!skipped) return leaks;
   leaks_free(leaks);
   effort.stacks = shown;

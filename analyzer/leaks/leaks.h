@@ -14,7 +14,8 @@ typedef struct {
   const char *const *suppressions; /* Paths, ended by NULL; or NULL. The program's own apply too. */
   size_t limit;                    /* Of the sites of each verdict, or 0 for all. */
   bool only_leaks; /* Lists no site but the lost and indirect ones. The totals are all there. */
-  bool is_brief; /* Of the sites that are no leak, only HARMLESS_SITES_SHOWN of each kind need types. */
+  bool is_brief;   /* Of the sites that are no leak, only HARMLESS_SITES_SHOWN of each kind need
+                      types. */
 } LeakOptions;
 
 enum { HARMLESS_SITES_SHOWN = 5 };
@@ -31,10 +32,10 @@ struct LeakRow {
   bool unseen;  /* Possible because roots went unseen, and not because of interior pointers. */
   Amount amount;
 
-  Holders holders;    /* Not ranked. */
+  Holders holders; /* Not ranked. */
   TypeShares types;
-  GPtrArray *cycles; /* The different ones, as typing_note() has them. NULL if there is none. */
-  bool skipped; /* Some of their types were not looked for. */
+  GPtrArray *cycles;  /* The different ones, as typing_note() has them. NULL if there is none. */
+  bool skipped;       /* Some of their types were not looked for. */
   Amount held;        /* By lost blocks: all the indirect ones under them. */
   LeakRow *next_held; /* From a lost row, through the indirect rows that it holds. */
 };

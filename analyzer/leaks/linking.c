@@ -86,7 +86,8 @@ static void note_loop(Linker *linker, Pointer pointer) {
   EdgePlaces *places = linker->linking->places;
   uint64_t offset = pointer.source - linker->range.start;
   if (places && pointer.target == linker->range.start && offset <= UINT32_MAX)
-    *VECTOR_AT(&places->loops, Loop, places->loop_count++) = (Loop){linker->block, (uint32_t)offset};
+    *VECTOR_AT(&places->loops, Loop, places->loop_count++) =
+        (Loop){linker->block, (uint32_t)offset};
 }
 
 static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t target) {
@@ -225,7 +226,8 @@ static void link_word(Linker *linker, const Root *root, uint64_t value, bool hol
   const BlockIndex *index = linker->linking->index;
   uint32_t target = block_index_find(index, value);
   if (target == NO_BLOCK) return;
-  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(linker, target, value)), 0);
+  add_root_edge(linker, root, edge_to(target, !holds_firmly && is_interior(linker, target, value)),
+                0);
 }
 
 static void link_words(Linker *linker, const Root *root, const GArray *words) {
@@ -279,8 +281,8 @@ static void link_loader_blocks(Linker *linker) {
 
 static void link_places(Linker *linker, RootKind kind, const GArray *places) {
   for (guint i = 0; i < places->len; i++)
-    add_root_edge(linker, &(Root){.kind = kind},
-                  edge_to(g_array_index(places, uint32_t, i), false), 0);
+    add_root_edge(linker, &(Root){.kind = kind}, edge_to(g_array_index(places, uint32_t, i), false),
+                  0);
 }
 
 static void join_places(Linker *linker) {
@@ -329,8 +331,8 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
                    .streams = &streams,
                    .root_regions = root_regions,
                    .ignored = ignored,
-.python = python,
-.inner = {linking->state, linking->index, .classes = linking->classes}};
+                   .python = python,
+                   .inner = {linking->state, linking->index, .classes = linking->classes}};
   linking->roots = g_array_new(FALSE, FALSE, sizeof(Root));
   linking->offsets = g_hash_table_new(NULL, NULL);
   linking->graph = (PointerGraph){.block_count = linking->index->count};

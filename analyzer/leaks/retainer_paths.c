@@ -136,7 +136,8 @@ static void split_between_holders(const Folding *folding) {
     Holders *holders = by_site[folding->holder_of[block]];
     const Root *whole = retention_root(retention, folding->origins[block]);
     if (!holders || !whole || !retention_selects(retention, block)) continue;
-    Root root = retention_holder(retention, (PathStart){folding->origins[block], entries[block] - 1}, block);
+    Root root = retention_holder(retention,
+                                 (PathStart){folding->origins[block], entries[block] - 1}, block);
     holders_add(holders, &root, selected_amount(retention, block).bytes);
   }
   for (guint i = 0; i < paths->len; i++) holders_rank(&g_array_index(paths, HolderPath, i).holders);

@@ -167,8 +167,9 @@ Retainers *retainers_of(Analysis *analysis, const Process *process, const Moment
                         size_t limit) {
   Scan scan = {0};
   for (Point point; next_wanted_scan(analysis, process, at, &scan, &point);) {
-    g_autoptr(Retention) retention = retention_new(index_seek(analysis, process, point), &scan,
-                                                   (RetentionOptions){.name_globals = true, .types = type_effort_for(analysis, limit, limit)});
+    g_autoptr(Retention) retention = retention_new(
+        index_seek(analysis, process, point), &scan,
+        (RetentionOptions){.name_globals = true, .types = type_effort_for(analysis, limit, limit)});
     if (retention) return retainers_new(analysis, retention, &scan, limit);
   }
   return NULL;

@@ -60,7 +60,9 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
                      root_map,
                      .traced = traced,
                      .predates_fork = old,
-                     .maybe_held = maybe_held, .classes = &classes, .places = has_types ? &places : NULL};
+                     .maybe_held = maybe_held,
+                     .classes = &classes,
+                     .places = has_types ? &places : NULL};
   block_index_speed_up(index);
   bool linked = link_blocks(&linking, scan->info);
   retention->graph = linking.graph;
@@ -70,12 +72,14 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
 
   block_index_shrink(index);
   AUTO_HUGE uint8_t *ranks = options.name_globals ? rank_roots(retention) : NULL;
-  retention->marking = marking_from_roots(&retention->graph, ranks, options.skips_paths && !has_types);
+  retention->marking =
+      marking_from_roots(&retention->graph, ranks, options.skips_paths && !has_types);
   retention->doubt = cast_doubts(&linking, &retention->marking);
   lose_the_rest(retention);
   if (!has_types) return true;
 
-  TypeSources sources = {state, index, &retention->marking, &places, retention->roots, root_map, &classes};
+  TypeSources sources = {state,    index,   &retention->marking, &places, retention->roots,
+                         root_map, &classes};
   retention->typing = typing_new(&sources, options.types);
   if (options.skips_paths) marking_skip_paths(&retention->marking);
   return true;

@@ -55,8 +55,8 @@ const char *root_kind_name(RootKind kind);
 /* "the global `cache` in server", "the stack of thread 12 (io)". The caller frees it. */
 char *root_describe(Analysis *analysis, const Root *root);
 
-/* The pointer as the program would name it: "server.cache", "server+0x18", "libfoo.so+0x4010". What is no
- * variable is as in root_describe(). The caller frees it. */
+/* The pointer as the program would name it: "server.cache", "server+0x18", "libfoo.so+0x4010". What
+ * is no variable is as in root_describe(). The caller frees it. */
 char *root_path(Analysis *analysis, const Root *root);
 
 typedef struct RootMap RootMap;

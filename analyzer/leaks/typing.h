@@ -34,16 +34,16 @@ typedef enum {
 typedef struct {
   Type *type;       /* NULL if only the name is known. */
   const char *name; /* NULL if only the beginning is. */
-  uint8_t match;      /* Match */
+  uint8_t match;    /* Match */
   uint8_t lead;     /* Bytes before the first element. */
   bool repeats;
 } Shape;
 
 /* Its strings are the symbolizer's. */
 typedef struct {
-  uint8_t *wanted; /* By node. NULL if all are. */
+  uint8_t *wanted;              /* By node. NULL if all are. */
   uint32_t *shape_of, *note_of; /* By block: indexes. 0 is for nothing known. */
-  Type **root_types; /* Each may be NULL. */
+  Type **root_types;            /* Each may be NULL. */
   GArray *shapes;               /* Shape */
   GPtrArray *notes;             /* char *: paths, and for heads cycles. */
 } Typing;

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-/* While a head is searched, each block under it has in `note_of` a bit for each link on its path. */
+/* While a head is searched, each block under it has in `note_of` a bit for each link on its path.
+ */
 enum { MOST_LINKS = 30, LARGEST_NAMED_OFFSET = 4096 };
 #define PATH_IS_WEAK (UINT32_C(1) << MOST_LINKS)
 #define WAS_MET (UINT32_C(1) << (MOST_LINKS + 1))
@@ -28,8 +29,8 @@ typedef struct {
 
 static uint32_t bit_of(Searcher *searcher, Link link) {
   unsigned place = 0;
-  while (place < searcher->count && (searcher->links[place].text != link.text ||
-                                     searcher->links[place].offset != link.offset))
+  while (place < searcher->count &&
+         (searcher->links[place].text != link.text || searcher->links[place].offset != link.offset))
     place++;
   if (place == MOST_LINKS) return 0;
   if (place == searcher->count) searcher->links[searcher->count++] = link;
@@ -75,7 +76,8 @@ static uint32_t search_loops(Searcher *searcher, Node head) {
   for (; searcher->next_loop < searcher->loops_end && searcher->next_loop->block <= head;
        searcher->next_loop++) {
     const Loop *loop = searcher->next_loop;
-    const Slot *slot = loop->block == head ? typer_slot(searcher->typer, shape, loop->offset) : NULL;
+    const Slot *slot =
+        loop->block == head ? typer_slot(searcher->typer, shape, loop->offset) : NULL;
     if (slot && slot_is_pointer(slot) && can_close_cycle(slot, &(PlacedEdge){0}))
       cycle |= bits_of_pointer(searcher, shape, slot, loop->offset);
   }

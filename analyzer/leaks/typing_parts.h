@@ -68,7 +68,8 @@ static inline const Slot *typer_slot(Typer *typer, const Shape *shape, uint64_t 
 }
 
 #define FOR_EACH_FIELD(field, typer, node)                                                         \
-  for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node); field_next(&field);)
+  for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node);                   \
+       field_next(&field);)
 
 /* The steps, in order. The first returns Typing.wanted. */
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort);

@@ -58,9 +58,9 @@ static const char *longer_text(const Speller *speller, Step step, Join join) {
   static const char *const joins[] = {".", "->", "[]."};
   const char *before = text_at(speller, step.from);
   if (join == JOIN_GAP && !step.slot->link) return before;
-  g_autofree char *text =
-      join == JOIN_GAP ? g_strconcat(before ?: "", " > ", step.slot->link, NULL)
-                       : g_strconcat(before ?: "", joins[join], step.slot->field, NULL);
+  g_autofree char *text = join == JOIN_GAP
+                              ? g_strconcat(before ?: "", " > ", step.slot->link, NULL)
+                              : g_strconcat(before ?: "", joins[join], step.slot->field, NULL);
   return symbolizer_intern(speller->typer->from.state->analysis->code->symbolizer, text);
 }
 
@@ -73,7 +73,8 @@ static Join join_behind(const Slot *slot) {
 static uint32_t make_path(Speller *speller, Step step) {
   for (uint32_t at = step.from; step.leads_to && at > PATH_TYPED; at = path_at(speller, at).parent)
     if (path_at(speller, at).leads_to == step.leads_to) return at;
-  Path from = path_at(speller, step.from), path = {step.from, step.leads_to, from.join, from.fields};
+  Path from = path_at(speller, step.from),
+       path = {step.from, step.leads_to, from.join, from.fields};
   const char *text = text_at(speller, step.from);
   if (!step.slot) {
     path.join = JOIN_GAP;
@@ -107,7 +108,8 @@ static const char *name_with_fields(const Shape *shape) {
              : NULL;
 }
 
-static void go_on(Speller *speller, const Shape *shape, const Slot *slot, uint32_t from, Node target) {
+static void go_on(Speller *speller, const Shape *shape, const Slot *slot, uint32_t from,
+                  Node target) {
   Typing *typing = speller->typer->typing;
   Step step = {from, slot, shape->repeats, name_with_fields(typing_shape(typing, target))};
   typing->note_of[target] = take_step(speller, step);
@@ -123,7 +125,8 @@ static uint32_t path_of(const Speller *speller, Node node) {
 }
 
 /* A declared pointer that owns, or may. Under a root of no type, the offset must stay right. */
-static bool is_declared_way(const Speller *speller, const Slot *slot, Node node, Node root, Node target) {
+static bool is_declared_way(const Speller *speller, const Slot *slot, Node node, Node root,
+                            Node target) {
   const Typing *typing = speller->typer->typing;
   Node entry = speller->entries[target] - 1;
   return slot && slot->target && !(slot->flags & TYPE_IS_WEAK) &&

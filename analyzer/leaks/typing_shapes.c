@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   Typer *typer;
   Analysis *analysis;
-  Queue sure, unsure; /* Blocks whose pointers are yet to be followed. The sure ones go first. */
+  Queue sure, unsure;  /* Blocks whose pointers are yet to be followed. The sure ones go first. */
   GHashTable *numbers; /* The hash of a Shape -> its index. */
   uint64_t last_hash;
   uint32_t last_number;
@@ -38,7 +38,8 @@ static uint32_t number_shape(Shaper *shaper, Shape shape) {
   if (hash == shaper->last_hash) return shaper->last_number;
   uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(shaper->numbers, GSIZE_TO_POINTER(hash)));
   if (!number) {
-    g_autofree char *array = shape.repeats && shape.name ? g_strconcat(shape.name, "[]", NULL) : NULL;
+    g_autofree char *array =
+        shape.repeats && shape.name ? g_strconcat(shape.name, "[]", NULL) : NULL;
     if (array) shape.name = symbolizer_intern(shaper->analysis->code->symbolizer, array);
     number = g_array_append_val(shaper->typer->typing->shapes, shape)->len - 1;
     g_hash_table_insert(shaper->numbers, GSIZE_TO_POINTER(hash), GUINT_TO_POINTER(number));
@@ -101,9 +102,11 @@ static Shape shape_of_class(Shaper *shaper, Node node) {
   const Block *block = typer_block(shaper->typer, node);
   if (class->type && holds_one(block, class->type)) return one_of(class->type, MATCH_WHOLE);
   if (class->type)
-    return block->size > class->type->bytes ? (Shape){class->type, .match = MATCH_START} : (Shape){0};
+    return block->size > class->type->bytes ? (Shape){class->type, .match = MATCH_START}
+                                            : (Shape){0};
   bool is_smallest = block->size - class->least_bytes <= MIN(slack_of(block), GLIBC_ALIGNMENT);
-  return class->name && is_smallest ? (Shape){.name = class->name, .match = MATCH_START} : (Shape){0};
+  return class->name && is_smallest ? (Shape){.name = class->name, .match = MATCH_START}
+                                    : (Shape){0};
 }
 
 /* The declared class may be a base of the real one. Its fields are there all the same. */
@@ -136,7 +139,8 @@ static Shape shape_behind(Shaper *shaper, Node node, Type *type) {
   const Block *block = typer_block(shaper->typer, node);
   if (type->flags & TYPE_IS_SCALAR)
     return holds_some(block, type, 0)
-               ? (block->size == type->bytes ? one_of(type, MATCH_ASSUMED) : many_of(type, MATCH_ASSUMED, 0))
+               ? (block->size == type->bytes ? one_of(type, MATCH_ASSUMED)
+                                             : many_of(type, MATCH_ASSUMED, 0))
                : (Shape){0};
   if (type->kind == TYPE_POINTER)
     return holds_some(block, type, 0) ? many_of(type, MATCH_START, 0) : (Shape){0};

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/radix_sort.h"
 
-enum { UNDER_HEAD = 2 };      /* In `wanted`. */
+enum { UNDER_HEAD = 2 }; /* In `wanted`. */
 
 typedef struct {
   uint64_t bytes[MARK_NONE];
@@ -55,7 +55,8 @@ static void want_what_heads_hold(const Typer *typer, uint8_t *wanted) {
   vector_clear(&queue.items);
 }
 
-/* The nodes of one list or tree come from several stacks, and the way to each leads through others. */
+/* The nodes of one list or tree come from several stacks, and the way to each leads through others.
+ */
 static void want_fellow_nodes(const Typer *typer, uint8_t *wanted) {
   Queue queue = {0};
   for (Node block = 0; block < typer->graph->block_count; block++) {
@@ -86,7 +87,9 @@ uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
   }
   StackWeight *weights = by_stack.items;
   bool leaves_out = false;
-  for (Mark mark = 0; mark < MARK_NONE; mark++) leaves_out |= choose_largest(weights, stacks, mark, mark == MARK_LOST ? effort.lost : effort.others);
+  for (Mark mark = 0; mark < MARK_NONE; mark++)
+    leaves_out |=
+        choose_largest(weights, stacks, mark, mark == MARK_LOST ? effort.lost : effort.others);
   if (!leaves_out) return NULL;
   for (StackId stack = 0; effort.stacks && stack < stacks; stack++)
     weights[stack].is_large |= g_hash_table_contains(effort.stacks, GUINT_TO_POINTER(stack));

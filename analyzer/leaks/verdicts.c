@@ -9,7 +9,8 @@
 
 static Verdicts *verdicts_new(void) {
   Verdicts verdicts = {.rows = g_array_new(false, false, sizeof(VerdictRow)),
-                       .roots = g_array_new(false, true, sizeof(Root)), .names = g_ptr_array_new()};
+                       .roots = g_array_new(false, true, sizeof(Root)),
+                       .names = g_ptr_array_new()};
   g_ptr_array_add(verdicts.names, NULL);
   return g_memdup2(&verdicts, sizeof verdicts);
 }
@@ -71,7 +72,8 @@ static uint32_t keep_name(Counter *counter, const char *name) {
 static uint32_t keep_root(Counter *counter, PathStart start, Node block) {
   if (!retention_root(counter->retention, start.origin)) return NO_ROOT;
   Root root = retention_holder(counter->retention, start, block);
-  void *key = GSIZE_TO_POINTER(hash_step(hash_step(0, (uintptr_t)root.path), (uint64_t)start.origin << 32 | root.offset));
+  void *key = GSIZE_TO_POINTER(
+      hash_step(hash_step(0, (uintptr_t)root.path), (uint64_t)start.origin << 32 | root.offset));
   guint place = GPOINTER_TO_UINT(g_hash_table_lookup(counter->places, key));
   if (!place) {
     place = g_array_append_val(counter->verdicts->roots, root)->len;
@@ -117,8 +119,8 @@ static VerdictRow *row_of_block(Counter *counter, Node node, PathStart start,
   VerdictRow key = {block->bin,
                     *state_bin(state, block),
                     .root = keep_root(counter, start, node),
-.type = keep_name(counter, retention_type(retention, node)),
-.skipped = retention->typing && !typing_wants(retention->typing, node),
+                    .type = keep_name(counter, retention_type(retention, node)),
+                    .skipped = retention->typing && !typing_wants(retention->typing, node),
                     .rule = rule ? rule->number : 0,
                     .verdict = retention_verdict(retention, node),
                     .doubted = retention->marking.marks[node] == MARK_UNSEEN};
@@ -139,8 +141,9 @@ static uint64_t typing_of(const Typing *typing, Node block) {
 static void count_block(Counter *counter, Node node, const Suppression *rule) {
   const Retention *retention = counter->retention;
   const Block *block = retention_block(retention, node);
-  Likeness last = counter->last, own = {block->bin, marking_start(&retention->marking, node),
-                                        retention->marking.marks[node], rule, typing_of(retention->typing, node)};
+  Likeness last = counter->last,
+           own = {block->bin, marking_start(&retention->marking, node),
+                  retention->marking.marks[node], rule, typing_of(retention->typing, node)};
   if (!counter->last_row || own.bin != last.bin || own.start.origin != last.start.origin ||
       (own.start.entry != last.start.entry && retention_has_offsets(retention, own.start.origin)) ||
       own.mark != last.mark || own.rule != last.rule || own.typing != last.typing) {
@@ -184,8 +187,8 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
   /* A forked child often has no block of its own, and a large graph of inherited ones. */
   if (!state->figures.totals[ON_MALLOC].live.blocks && !why_blocks_are_missing(state))
     return verdicts_new();
-  g_autoptr(Retention) retention =
-      retention_new(state, scan, (RetentionOptions){options.name_globals, .skips_paths = true, options.types});
+  g_autoptr(Retention) retention = retention_new(
+      state, scan, (RetentionOptions){options.name_globals, .skips_paths = true, options.types});
   if (!retention) return NULL;
   AUTO_HUGE Suppression **rules =
       options.suppressions ? find_suppressed(retention, options.suppressions) : NULL;
@@ -266,7 +269,8 @@ static void archive_names(const Saved *saved, Archive *archive) {
     analysis_archive_name(saved->analysis, archive, (const char **)&names->pdata[i]);
   }
   const GArray *modules = saved->process->modules;
-  archive_lack_of_types(saved, modules->len ? g_array_index(modules, LoadedModule, 0).module : NULL, archive);
+  archive_lack_of_types(saved, modules->len ? g_array_index(modules, LoadedModule, 0).module : NULL,
+                        archive);
 }
 
 static void archive_verdicts(void *self, Archive *archive) {
@@ -300,7 +304,8 @@ static Memo memo_of(Point scan, Question question) {
 static Verdicts *judge_and_remember(const ProcessState *state, Question question) {
   Point point = state->figures.now;
   Scan scan = process_scan(state->process, point.scans);
-  Saved saved = {state->analysis, question.options, judge(state, &scan, question.options, false), state->process};
+  Saved saved = {state->analysis, question.options, judge(state, &scan, question.options, false),
+                 state->process};
   if (saved.verdicts)
     index_remember(state->analysis, state->process, memo_of(point, question), archive_verdicts,
                    &saved);
@@ -340,7 +345,8 @@ static uint64_t match_rows(Verdicts *verdicts, const Process *process, Suppressi
 
 static Verdicts *suppressed(Analysis *analysis, const Process *process, Point scan,
                             VerdictOptions options) {
-  Verdicts *all = unfiltered(analysis, process, scan, (Question){{options.name_globals, NULL, options.types}, 0});
+  Verdicts *all = unfiltered(analysis, process, scan,
+                             (Question){{options.name_globals, NULL, options.types}, 0});
   uint64_t matches =
       all && options.suppressions ? match_rows(all, process, options.suppressions) : 0;
   if (!matches) return all;

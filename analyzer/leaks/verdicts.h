@@ -12,21 +12,21 @@
 typedef struct {
   BinId id;
   Bin bin;
-  StackId head;    /* Of the lost blocks that hold these indirect ones. */
-  uint32_t root;   /* The pointer at which their paths start, in `roots`; or NO_ROOT. */
-  uint32_t rule;   /* One more than the index in suppressions_all() of what hides them, or 0. */
+  StackId head;  /* Of the lost blocks that hold these indirect ones. */
+  uint32_t root; /* The pointer at which their paths start, in `roots`; or NO_ROOT. */
+  uint32_t rule; /* One more than the index in suppressions_all() of what hides them, or 0. */
   uint32_t type, cycle; /* In `names`. A cycle is as typing_note() has it. */
-  uint8_t skipped; /* Their types were not looked for. */
-  uint8_t verdict; /* Verdict */
-  uint8_t runtime; /* The C or C++ runtime allocated them, and holds them itself. */
-  uint8_t doubted; /* No path was found, but one may start at a root that went unseen. */
+  uint8_t skipped;      /* Their types were not looked for. */
+  uint8_t verdict;      /* Verdict */
+  uint8_t runtime;      /* The C or C++ runtime allocated them, and holds them itself. */
+  uint8_t doubted;      /* No path was found, but one may start at a root that went unseen. */
   Amount amount;
 } VerdictRow;
 
 typedef struct {
   GArray *rows;      /* VerdictRow, in order of their first block's address. */
   GArray *roots;     /* Root */
-  GPtrArray *names; /* Interned. The first is NULL. */
+  GPtrArray *names;  /* Interned. The first is NULL. */
   const char *doubt; /* As in Retention. */
   bool blind;
 } Verdicts;

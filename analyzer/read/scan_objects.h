@@ -9,7 +9,7 @@
 
 typedef struct {
   uint64_t address;
-  char *mangled; /* The class's name, or "" without RTTI. */
+  char *mangled;                             /* The class's name, or "" without RTTI. */
   uint64_t functions[MOST_VTABLE_FUNCTIONS]; /* The first few. 0 ends them. */
   GArray *bases; /* uint64_t: where in an object its other base classes with vtables begin. */
 } ScanVtable;

@@ -23,7 +23,7 @@ DebugInfo *debug_info_open(const ElfFile *file, const SymbolOptions *options,
   DebugInfo *info = g_new(DebugInfo, 1);
   *info = (DebugInfo){.units = units,
                       .strings = strings,
-.parents = parents_new(),
+                      .parents = parents_new(),
                       .function_names = g_hash_table_new(NULL, NULL),
                       .file_names = g_hash_table_new(NULL, NULL)};
   return info;

@@ -41,14 +41,16 @@ static void add_blocks(Builder *builder, const Dominators *dominators, const uin
   for (Node node = 0; node < retention->graph.block_count; node++) {
     const Block *block = retention_block(retention, node);
     Node entry = entries[node] - 1, root = retention->marking.holders[entry];
-    g_autofree char *path = root == NO_NODE ? NULL : path_of(builder, (PathStart){root, entry}, node);
+    g_autofree char *path =
+        root == NO_NODE ? NULL : path_of(builder, (PathStart){root, entry}, node);
     table_append(nodes, CELLS(KEY(builder->scan_id), INTEGER(retained[node]), NO_VALUE,
                               INTEGER(block->address), INTEGER(block->size),
                               KEY(state_bin(retention->state, block)->stack),
                               TEXT(verdict_name(retention_verdict(retention, node))),
                               node_id(builder, dominators->parents[node]),
                               node_id(builder, retention->marking.holders[node]),
-                              INTEGER(live_is_inherited(retention->state->live, block)), TEXT(retention_type(retention, node)), TEXT(path)));
+                              INTEGER(live_is_inherited(retention->state->live, block)),
+                              TEXT(retention_type(retention, node)), TEXT(path)));
   }
 }
 
@@ -93,8 +95,9 @@ static const char *trigger_name(ScanTrigger trigger) {
 }
 
 static void add_scan(Storage *storage, const Process *process, Scan scan, Point point) {
-  g_autoptr(Retention) retention = retention_new(index_seek(storage->analysis, process, point),
-                                                 &scan, (RetentionOptions){.name_globals = true, .types = TYPES_OF_ALL});
+  g_autoptr(Retention) retention =
+      retention_new(index_seek(storage->analysis, process, point), &scan,
+                    (RetentionOptions){.name_globals = true, .types = TYPES_OF_ALL});
   uint64_t id = table_append(storage_table(storage, &scan_table),
                              CELLS(KEY(process->upid), INTEGER(scan.number),
                                    INTEGER(scan.info->time), INTEGER(point.position),
@@ -184,7 +187,8 @@ const TableSpec retention_node_table = {
     COLUMNS({"id", COLUMN_ROW_ID}, {"scan_id", COLUMN_KEY}, {"retained_size", COLUMN_INTEGER},
             {"allocation_id", COLUMN_KEY}, {"address", COLUMN_INTEGER}, {"size", COLUMN_INTEGER},
             {"callsite_id", COLUMN_KEY}, {"verdict", COLUMN_TEXT}, {"dominator_id", COLUMN_KEY},
-            {"holder_id", COLUMN_KEY}, {"is_inherited", COLUMN_INTEGER}, {"type", COLUMN_TEXT}, {"path", COLUMN_TEXT}),
+            {"holder_id", COLUMN_KEY}, {"is_inherited", COLUMN_INTEGER}, {"type", COLUMN_TEXT},
+            {"path", COLUMN_TEXT}),
     TABLE_LARGE,
     &LINKING_WALK};
 

@@ -21,13 +21,13 @@ typedef struct {
 struct Finder {
   DebugInfo *info;
   Dwarf *dwarf;
-  GArray *units;           /* Unit */
-  GArray *hinted;          /* guint: indexes of units. */
-  GHashTable *mentions;    /* What may be a variable's address -> a GSList of its units' indexes */
+  GArray *units;        /* Unit */
+  GArray *hinted;       /* guint: indexes of units. */
+  GHashTable *mentions; /* What may be a variable's address -> a GSList of its units' indexes */
   bool has_tabled_locations;
-  GHashTable *variables;   /* An address -> Dwarf_Die * */
-  GHashTable *definitions; /* A class's own name -> a GArray of Dwarf_Die */
-  guint own_units;          /* The rest are in the file that dwz shares. */
+  GHashTable *variables;                          /* An address -> Dwarf_Die * */
+  GHashTable *definitions;                        /* A class's own name -> a GArray of Dwarf_Die */
+  guint own_units;                                /* The rest are in the file that dwz shares. */
   guint next_for_variables, next_for_definitions; /* The units before those have been read. */
 };
 
@@ -40,9 +40,11 @@ static void add_units(GArray *units, Dwarf *dwarf) {
 
 Finder *finder_new(DebugInfo *info) {
   Finder finder = {
-      info, debug_info_dwarf(info), g_array_new(false, false, sizeof(Unit)),
+      info,
+      debug_info_dwarf(info),
+      g_array_new(false, false, sizeof(Unit)),
       .hinted = g_array_new(false, false, sizeof(guint)),
-.mentions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
+      .mentions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
       .variables = g_hash_table_new_full(NULL, NULL, NULL, g_free),
       .definitions =
           g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref)};

@@ -4,9 +4,14 @@
 
 #include <string.h>
 
-#define NODES(prefix, value, ...) {prefix, TYPE_IS_CONTAINER, FOLD_NODES, value, {__VA_ARGS__}}
-#define VALUES(prefix, flags) {prefix, TYPE_IS_CONTAINER | (flags), .fold = FOLD_POINTERS}
-#define FLAGGED(prefix, flags) {prefix, flags, .fold = FOLD_NOTHING}
+#define NODES(prefix, value, ...)                                                                  \
+  {                                                                                                \
+    prefix, TYPE_IS_CONTAINER, FOLD_NODES, value, { __VA_ARGS__ }                                  \
+  }
+#define VALUES(prefix, flags)                                                                      \
+  { prefix, TYPE_IS_CONTAINER | (flags), .fold = FOLD_POINTERS }
+#define FLAGGED(prefix, flags)                                                                     \
+  { prefix, flags, .fold = FOLD_NOTHING }
 
 static const LibraryClass CLASSES[] = {
     FLAGGED("std::vector<", TYPE_IS_CONTAINER),

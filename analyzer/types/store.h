@@ -7,16 +7,16 @@
 
 struct Types {
   Symbolizer *symbolizer;
-  GPtrArray *all;      /* Type *, by id less one. */
-  GHashTable *by_die;  /* The address of a DIE -> Type * */
-  GHashTable *slots;   /* The set of all Slot *. */
-  GHashTable *answers; /* A question, as text -> Answer * */
-  GHashTable *packed;  /* The same from packs. */
+  GPtrArray *all;          /* Type *, by id less one. */
+  GHashTable *by_die;      /* The address of a DIE -> Type * */
+  GHashTable *slots;       /* The set of all Slot *. */
+  GHashTable *answers;     /* A question, as text -> Answer * */
+  GHashTable *packed;      /* The same from packs. */
   GHashTable *directories; /* The set of those that were searched for a pack. */
   GHashTable *finders;     /* DebugInfo * -> Finder * */
   Code *code;              /* With the next, as last given to types_expect(). */
   StackId expected;
-  unsigned steps_left;     /* Of the search for one slot. */
+  unsigned steps_left; /* Of the search for one slot. */
 };
 
 typedef struct {

@@ -67,8 +67,8 @@ static void load_type(const Loader *loader, Type *type, GVariant *saved) {
   type->target = type_with_id(loader, id);
   for (uint64_t offset = 0; g_variant_iter_next(members, "(&stu)", &name, &offset, &id);)
     if (type_with_id(loader, id))
-      type_add_member(type,
-                      (Member){symbolizer_intern(symbolizer, name), offset, type_with_id(loader, id)});
+      type_add_member(
+          type, (Member){symbolizer_intern(symbolizer, name), offset, type_with_id(loader, id)});
 }
 
 static bool load(Types *types, GBytes *bytes) {
@@ -87,7 +87,8 @@ static bool load(Types *types, GBytes *bytes) {
     load_type(&loader, type_with_id(&loader, i + 1), one);
   }
   char *question = NULL;
-  for (uint32_t id = 0, detail = 0; g_variant_iter_next(answers, "(^ayuu)", &question, &id, &detail);)
+  for (uint32_t id = 0, detail = 0;
+       g_variant_iter_next(answers, "(^ayuu)", &question, &id, &detail);)
     g_hash_table_insert(types->packed, question,
                         g_memdup2(&(Answer){type_with_id(&loader, id), detail}, sizeof(Answer)));
   return true;

@@ -71,7 +71,8 @@ typedef struct {
 /* `info` is the module's, or NULL if it has none. */
 typedef Answer (*Answerer)(const Question *question, DebugInfo *info);
 
-/* The files come first. A pack has only what its maker was asked, but all that its types lead to. */
+/* The files come first. A pack has only what its maker was asked, but all that its types lead to.
+ */
 static Answer ask(Question question, Answerer answerer, bool needs_debug_info) {
   Types *types = question.types;
   g_autofree char *module = module_identity_key(&question.module->identity);
@@ -199,8 +200,13 @@ static Answer answer_call(const Question *question, DebugInfo *info) {
 
 /* They know no type, and often come without debug information. */
 static bool deals_in_bytes(const char *function) {
-  static const char *const patterns[] = {"^operator new", "__rdl_", "__rust_", "^<alloc::alloc::Global", "^alloc::alloc::Global",
-                                         "alloc::raw_vec::RawVecInner>", "^alloc::raw_vec::finish_grow"};
+  static const char *const patterns[] = {"^operator new",
+                                         "__rdl_",
+                                         "__rust_",
+                                         "^<alloc::alloc::Global",
+                                         "^alloc::alloc::Global",
+                                         "alloc::raw_vec::RawVecInner>",
+                                         "^alloc::raw_vec::finish_grow"};
   for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
     if (pattern_matches(patterns[i], function)) return true;
   return false;

@@ -37,7 +37,8 @@ Allocated types_allocated_by(Types *types, Code *code, StackId stack);
 /* Whether the stack begins with a call of operator new[]. */
 bool types_is_array_new(Types *types, Code *code, StackId stack);
 
-/* ---- Packs (type_pack.c) ---------------------------------------------------------------------- */
+/* ---- Packs (type_pack.c) ----------------------------------------------------------------------
+ */
 
 /* Uses that of the recording in `directory`, if it has one. Repeating it costs little. */
 void types_use_pack(Types *types, const char *directory, Warnings *warnings);

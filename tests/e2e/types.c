@@ -3,7 +3,9 @@
 
 #define PROGRAMS SOURCE_DIR "/tests/programs/names/"
 
-static json_t *all_sites(void) { return json_at(REPORT("leaks", "--limit", "0", RECORDING), "sites"); }
+static json_t *all_sites(void) {
+  return json_at(REPORT("leaks", "--limit", "0", RECORDING), "sites");
+}
 
 static json_t *site_of(json_t *sites, const char *function) {
   for (size_t i = 0; i < json_array_size(sites); i++)
@@ -56,7 +58,8 @@ Test(c_types, come_from_typed_pointers) {
 Test(c_types, are_not_guessed) {
   assert_ok(RECORD(program("names/fields")));
   json_t *sites = all_sites();
-  for (Arguments maker = ARGS("make_job", "make_context", "make_fruit", "make_inside"); *maker; maker++)
+  for (Arguments maker = ARGS("make_job", "make_context", "make_fruit", "make_inside"); *maker;
+       maker++)
     expect_type(sites, *maker, "none");
   expect_held(sites, "make_fruit", "app.fruit", 64);
   cr_expect_str_eq(string_at(site_of(sites, "make_inside"), "verdict"), "possible");

@@ -25,7 +25,8 @@ Test(names, clones_and_versions_are_the_function) {
 }
 
 Test(names, parts_of_a_coroutine_are_the_coroutine) {
-  assert_name("_ZN3net1C5serveEPZNS0_5serveEiE23_ZN3net1C5serveEi.Frame.actor", "net::C::serve(int)");
+  assert_name("_ZN3net1C5serveEPZNS0_5serveEiE23_ZN3net1C5serveEi.Frame.actor",
+              "net::C::serve(int)");
   assert_name("_Z2ttPZ2ttIlE4TaskT_E21_Z2ttIlE4TaskT_.Frame.destroy.cold", "tt<long>(long)");
   assert_name("_ZN3net1C5serveEi.resume", "net::C::serve(int)");
   assert_name("main.cleanup", "main.cleanup");

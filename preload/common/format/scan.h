@@ -41,7 +41,7 @@ typedef enum {
   /* address, $two varints for each object that Python's collector tracks: how many times 16 bytes
    * its links lie beyond the last, and its count of references or 0 if it is immortal */
   SCAN_RECORD_PYTHON_TRACKED = 89,
-  SCAN_RECORD_PYTHON_GLOBAL,       /* address of the pointer to its value, $module, $name */
+  SCAN_RECORD_PYTHON_GLOBAL, /* address of the pointer to its value, $module, $name */
   /* address, $its class's mangled name, $its first functions, a u64 each, $varints: where other
    * base classes with vtables begin. They are numbered from 1, and come before their objects. */
   SCAN_RECORD_VTABLE = 91,

@@ -222,7 +222,7 @@ static void keep_contents(Scanner *scan, const Mapping *mapping, uint64_t addres
     for (end = larger(end, start); end < pages && states[end] & KEPT_HAS_CONTENTS;) end++;
     uint64_t from = address + start * SCAN_PAGE_BYTES;
     long got = memory_copy(scan, mapping->kept_contents + (from - mapping->start), from,
-                    (end - start) * SCAN_PAGE_BYTES);
+                           (end - start) * SCAN_PAGE_BYTES);
     for (; got >= SCAN_PAGE_BYTES; got -= SCAN_PAGE_BYTES) states[start++] |= KEPT_IS_COPIED;
   }
 }

@@ -112,7 +112,7 @@ struct Scanner {
   Atlas atlas;
   Twin twin;
   uint64_t start_time;
-  int living_tid; /* Of a thread whose directory in /proc shows memory and descriptors. */
+  int living_tid;   /* Of a thread whose directory in /proc shows memory and descriptors. */
   Vtables *vtables; /* See vtables.h. May be NULL. */
   int pagemap_fd, memory_fd, pipe_fds[2];
   char memory_directory[PROC_PATH_BYTES]; /* Where /proc shows the process's memory. */

@@ -132,7 +132,8 @@ static uint32_t probe(Scanner *scan, uint64_t address) {
   size_t name_bytes = table->type_info ? read_name(scan, table->type_info) : 0;
   if (table->type_info && !name_bytes) return 0;
   size_t count = (bytes - lead) / WORD_BYTES, functions = 1;
-  while (functions < smaller(count, MOST_VTABLE_FUNCTIONS) && is_code(scan, table->words[functions]))
+  while (functions < smaller(count, MOST_VTABLE_FUNCTIONS) &&
+         is_code(scan, table->words[functions]))
     functions++;
   size_t base_bytes = list_bases(scan, count);
   scan_emit(scan, SCAN_RECORD_VTABLE,

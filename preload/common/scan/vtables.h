@@ -1,5 +1,5 @@
-/* Finds the blocks that begin with a pointer to a C++ vtable. Such a pointer is stored only once the
- * vtable has been checked, so that no number of the program's passes for one. */
+/* Finds the blocks that begin with a pointer to a C++ vtable. Such a pointer is stored only once
+ * the vtable has been checked, so that no number of the program's passes for one. */
 #ifndef HEAPLEDGER_SCAN_VTABLES_H
 #define HEAPLEDGER_SCAN_VTABLES_H
 

@@ -53,7 +53,7 @@ struct Server {
   std::array<Session, 2> pair;
   std::unique_ptr<Store> store;
   Session *in_new_array;
-} *server;
+} * server;
 
 SITE Owned make_payload() { return Owned(new Payload()); }
 
