@@ -179,8 +179,11 @@ void find_field_paths(Typer *typer) {
   Speller speller = {typer, paths, places, .entries = entries};
   g_array_append_val(paths, ((Path){.join = JOIN_GAP}));
   add_path(&speller, (Path){.join = JOIN_MEMBER}, "");
+  /* The fields of the interpreter's own structures say nothing to the author of a script. */
   for (Node root = typer->graph->block_count; root < typer->graph->node_count; root++)
-    spell_from(&speller, root);
+    if (g_array_index(typer->from.roots, Root, root - typer->graph->block_count).kind !=
+        ROOT_PYTHON_GLOBAL)
+      spell_from(&speller, root);
   vector_clear(&speller.unseen.items);
   vector_clear(&speller.put_off.items);
 }

@@ -27,7 +27,8 @@ ALWAYS_INLINE void put_object_event(Stream *stream, const void *block, size_t si
   walker_walk(&own->walker, caller);
   Capture stack = python_stack_capture(own, python.layout, stream_cursor(stream));
   *stack.out = TAG_OBJECT;
-  stream_publish(stream, put_allocate(&stream->codec, stack.out + 1, (uintptr_t)block, size, stack.slot));
+  stream_publish(stream,
+                 put_allocate(&stream->codec, stack.out + 1, (uintptr_t)block, size, stack.slot));
 }
 
 ALWAYS_INLINE void record_object(const void *block, size_t size, Caller caller) {

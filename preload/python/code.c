@@ -2,8 +2,8 @@
 
 #include "common/os/sys.h"
 #include "common/python/reader.h"
+#include "python/cpython.h"
 #include "python/guard.h"
-#include "python/interpreter.h"
 #include "stack/rules.h"
 #include "stream/put.h"
 

@@ -8,7 +8,7 @@
 #define HEAPLEDGER_PYTHON_FRAMES_H
 
 #include "common/format/records.h"
-#include "python/interpreter.h"
+#include "python/cpython.h"
 
 /* From 3.12 each native call of the interpreter adds a frame that has no code. */
 enum { MAX_PYTHON_FRAMES = 2 * MAX_STACK_FRAMES };

@@ -13,8 +13,6 @@
 
 enum { VERSION_BYTES = 64 };
 
-Interpreter python;
-
 static struct {
   const struct link_map *handle; /* Also of one that we cannot read. */
   char version[VERSION_BYTES];   /* "3.12.1", or "3.14.0 (free-threaded)". */

@@ -104,18 +104,18 @@ static const KeptWord *caller_of(const Merge *merge, const KeptWord *word) {
   for (const KeptWord *word = caller_of(merge, (merge)->walker->innermost + 1); word;              \
        word = caller_of(merge, word))
 
-/* Where a frame's bottom is not known exactly, the anchor may pick the loop's caller,
- * which serves as well.
+/* Where a frame's bottom is not known exactly, the anchor may pick the loop's caller, which
+ * serves as well.
  *
  * The compiler moves the loop's rare cases far from its symbol. Their frame has the same size. */
 static bool runs_group(const Merge *merge, const KeptWord *word) {
+  bool is_in_loop = span_has(python.loop, address_of(word));
   const KeptWord *caller = caller_of(merge, word);
   bool is_measured = caller && caller->slot != &never_matches && word->slot != &never_matches;
   if (is_measured && merge->anchor)
     return bottom_of(word) <= merge->anchor && merge->anchor < bottom_of(caller);
   uintptr_t bytes = is_measured ? bottom_of(caller) - bottom_of(word) : 0;
-  if (!span_has(python.loop, address_of(word)))
-    return merge->seeks_cold_part && bytes && bytes == loop_frame_bytes;
+  if (!is_in_loop) return merge->seeks_cold_part && bytes && bytes == loop_frame_bytes;
   if (bytes && !loop_frame_bytes) loop_frame_bytes = bytes;
   return true;
 }

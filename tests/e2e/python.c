@@ -64,10 +64,10 @@ Test(python, every_stack_is_the_interpreters_own) {
   Arguments command = RECORD_ARGS("--no-scan", "--", python(), "-B", FILES "witnessed.py", "10");
   write_file("witnessed", assert_ok(run_command(joined(command, tests))).out);
   g_strfreev((char **)tests);
-  write_file("top.json", assert_ok(HEAPLEDGER("top", RECORDING, "--by", "count", "--limit", "0",
-                                              "--heap", "pymalloc", "--function", "^witnessed_",
-                                              "--json"))
-                             .out);
+  write_file("top.json",
+             assert_ok(HEAPLEDGER("top", RECORDING, "--by", "count", "--limit", "0", "--heap",
+                                  "pymalloc", "--function", "^witnessed_", "--json"))
+                 .out);
   const char *counts = assert_ok(RUN(python(), FILES "compare.py", "witnessed", "top.json")).out;
   cr_log_info("%s", counts);
   cr_expect_geq(strtol(counts, NULL, 10), 10000);
@@ -91,10 +91,11 @@ Test(python, a_deep_stack_is_cut) {
 Test(python, exports_have_its_lines) {
   assert_ok(RECORD("--", SCENE("plain")));
   const char *folded =
-      assert_ok(HEAPLEDGER("export", RECORDING, "--format", "folded", "--at", "peak", "-o", "-")).out;
+      assert_ok(HEAPLEDGER("export", RECORDING, "--format", "folded", "--at", "peak", "-o", "-"))
+          .out;
   assert_contains(folded, "plain;keep");
-  assert_contains(
-      assert_ok(HEAPLEDGER("export", RECORDING, "--format", "massif", "-o", "-")).out, "keep (scenes.py:");
+  assert_contains(assert_ok(HEAPLEDGER("export", RECORDING, "--format", "massif", "-o", "-")).out,
+                  "keep (scenes.py:");
 }
 
 Test(python, its_other_allocators_have_its_frames) {
@@ -103,8 +104,10 @@ Test(python, its_other_allocators_have_its_frames) {
   for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
     const char *recording = formatted("%zu", i);
     assert_ok(RUN("env", choices[i], HEAPLEDGER_PATH, "record", "-o", recording, SCENE("plain")));
-    json_t *top = REPORT("top", recording, "--by", "count", "--min-size", "333", "--max-size", "365");
-    cr_expect_geq(sum_matching(json_at(top, "sites"), "keep<plain", "blocks"), 1000, "%s", choices[i]);
+    json_t *top =
+        REPORT("top", recording, "--by", "count", "--min-size", "333", "--max-size", "365");
+    cr_expect_geq(sum_matching(json_at(top, "sites"), "keep<plain", "blocks"), 1000, "%s",
+                  choices[i]);
     cr_expect_str_eq(warnings_of(top), "", "%s", choices[i]);
     cr_expect_str_eq(string_at(REPORT("leaks", recording), "status"), "clear", "%s", choices[i]);
   }
@@ -112,7 +115,8 @@ Test(python, its_other_allocators_have_its_frames) {
 
 Test(python, no_python_records_only_native_frames) {
   assert_ok(RECORD("--no-python", "--", SCENE("plain")));
-  assert_lacks(assert_ok(HEAPLEDGER("top", RECORDING, "--by", "count", "--limit", "0")).out, "scenes.py");
+  assert_lacks(assert_ok(HEAPLEDGER("top", RECORDING, "--by", "count", "--limit", "0")).out,
+               "scenes.py");
   cr_expect_lt(sum_of(objects_in(RECORDING), "blocks"), 1000);
 }
 
@@ -140,7 +144,8 @@ Test(python, garbage_and_daemon_threads_are_no_leaks) {
   assert_ok(RECORD("--", SCENE("healthy")));
   json_t *report = leaks();
   cr_expect_str_eq(string_at(report, "status"), "clear", "%s", string_at(report, "finding"));
-  cr_expect_geq(sum_matching(json_at(report, "sites"), "make_garbage", "bytes"), 1000 * OBJECT_BYTES);
+  cr_expect_geq(sum_matching(json_at(report, "sites"), "make_garbage", "bytes"),
+                1000 * OBJECT_BYTES);
 }
 
 Test(python, a_missing_decref_is_a_leak_also_of_a_container) {
@@ -152,9 +157,11 @@ Test(python, a_missing_decref_is_a_leak_also_of_a_container) {
   cr_expect_eq(lost_blocks(report, "make_garbage"), 0);
 
   write_file("known", "leak:lose_cycle\nleak:faulty.so\n");
-  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--suppressions", "known"), "status"), "clear");
+  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--suppressions", "known"), "status"),
+                   "clear");
   write_file("known", "leak:scenes.py\n");
-  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--suppressions", "known"), "status"), "clear");
+  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--suppressions", "known"), "status"),
+                   "clear");
 }
 
 Test(python, growth_names_a_cache_and_its_global) {
@@ -189,8 +196,8 @@ Test(python, survivors_pin_arenas_with_a_scan_or_without) {
 
 static int64_t blocks_in_category(const char *category, const char *rules) {
   write_file("rules", rules);
-  return integer_at(REPORT("top", RECORDING, "--by", "count", "--min-size", "333", "--max-size", "333",
-                           "--category", category, "--rules", "rules"),
+  return integer_at(REPORT("top", RECORDING, "--by", "count", "--min-size", "333", "--max-size",
+                           "333", "--category", category, "--rules", "rules"),
                     "total_blocks");
 }
 
@@ -213,7 +220,8 @@ static void record_host(const char *times) {
   build_extension("faulty");
   g_setenv("PYTHONHOME", setting("prefix"), true);
   assert_ok(RECORD("--", program("python/host"), library,
-                   "import faulty\ndef lose():\n  for _ in range(500): faulty.lose_bytes()\nlose()", times));
+                   "import faulty\ndef lose():\n  for _ in range(500): faulty.lose_bytes()\nlose()",
+                   times));
 }
 
 Test(python, a_host_and_its_late_interpreter_are_both_judged) {
@@ -248,6 +256,8 @@ Test(python, attach_records_new_objects_each_time) {
     child_await(child, "done");
     cr_expect_eq(sum_matching(objects_in(recording), "keep<plain<steps", "blocks"), 1000);
     cr_expect_eq(integer_at(REPORT("leaks", recording), "totals.lost.blocks"), 0);
+    json_t *kept = REPORT("leaks", recording, "--function", "^keep$", "--heap", "pymalloc");
+    cr_expect_str_eq(string_at(kept, "sites.0.holders.0.path"), "__main__.kept");
     REPORT("fragmentation", recording, "--at", "snapshot:1");
   }
   assert_ok(child_finish(child));

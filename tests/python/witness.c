@@ -1,5 +1,6 @@
 /* An extension that sits in front of Python's allocator, and counts each small object under the
- * stack that the interpreter's own headers and functions give. It shares no code with heapledger. */
+ * stack that the interpreter's own headers and functions give. It shares no code with heapledger.
+ */
 #define Py_BUILD_CORE_MODULE
 #include <Python.h>
 #include <frameobject.h>

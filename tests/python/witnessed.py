@@ -23,7 +23,7 @@ def work(number: int) -> None:
     source = "\n" * (number * 130) + f"def 规则_{number}(n):\n return [str(i)\n\n for i in n]"
     names: dict[str, Any] = {}
     exec(compile(ast.parse(source), f"règle_{number}.py", "exec"), names)
-    rows = sorted(names[f"规则_{number}"](range(50)), key=lambda row: row * 2)
+    rows = sorted(names[f"规则_{number}"](range(50)), key=lambda row: str(row) * 2)
     json.loads(json.dumps({"rows": rows}, indent=1), object_hook=lambda fields: [fields])
     re.sub(f"[0-{number % 10}]+", lambda match: match[0] * 2, " ".join(größe(number % 20)))
 

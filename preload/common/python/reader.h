@@ -22,6 +22,7 @@ uint32_t python_number(const PythonReader *reader, uint64_t address, unsigned by
 
 /* Bits of a type's flags. */
 #define PYTHON_COLLECTED (1U << 14)
+#define PYTHON_LIST (1U << 25)
 #define PYTHON_BYTES (1U << 27)
 #define PYTHON_TEXT (1U << 28)
 #define PYTHON_DICT (1U << 29)

@@ -187,9 +187,10 @@ static bool add_page_of_objects(AtlasBuilder *builder, uint64_t page) {
   if (memory.page) builder->window = (Window){.scan = memory.scan};
   if (!is_arena) return false;
   Atlas *atlas = builder->atlas;
-  Area *last = atlas->area_count ? &atlas->areas[atlas->area_count - 1] : NULL;
-  if (last && last->kind == AREA_UNKNOWN && last->range.end == page)
-    last->range.end += SCAN_PAGE_BYTES;
+  size_t last = atlas->area_count - 1;
+  if (atlas->area_count && atlas->areas[last].kind == AREA_UNKNOWN &&
+      atlas->areas[last].range.end == page)
+    atlas->areas[last].range.end += SCAN_PAGE_BYTES;
   else
     add_area(builder, (Area){{page, page + SCAN_PAGE_BYTES}, .kind = AREA_UNKNOWN});
   return true;

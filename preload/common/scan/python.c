@@ -109,6 +109,19 @@ static bool is_name(const Text *text) {
   return text->length && !text->overflowed;
 }
 
+static void emit_global(Scanner *scan, uint64_t address, const Text *module, const Text *name) {
+  scan_emit(scan, SCAN_RECORD_PYTHON_GLOBAL,
+            FIELDS(NUMBER(address), BYTES(module->start, module->length),
+                   BYTES(name->start, name->length)));
+}
+
+/* Where a dictionary or a list points to its table, or 0. One from before the recording is no
+ * block, so nothing else would lead from its global to what it holds. */
+static uint64_t place_of_contents(const PythonReader *reader, uint64_t object) {
+  if (python_is(reader, object, PYTHON_DICT)) return object + PYTHON_DICT_KEYS;
+  return python_is(reader, object, PYTHON_LIST) ? object + PYTHON_LIST_ITEMS : 0;
+}
+
 static void emit_module(Scanner *scan, const PythonReader *reader, uint64_t globals) {
   char module[NAME_BYTES], name[NAME_BYTES];
   Text module_text = TEXT_IN(module);
@@ -118,10 +131,10 @@ static void emit_module(Scanner *scan, const PythonReader *reader, uint64_t glob
   for (PythonEntry entry; python_next_entry(reader, &entries, &entry) && !scan_failed(scan);) {
     Text text = TEXT_IN(name);
     python_add_text(reader, entry.key, &text);
-    if (is_name(&text))
-      scan_emit(scan, SCAN_RECORD_PYTHON_GLOBAL,
-                FIELDS(NUMBER(entry.value_at), BYTES(module, module_text.length),
-                       BYTES(name, text.length)));
+    if (!is_name(&text)) continue;
+    emit_global(scan, entry.value_at, &module_text, &text);
+    uint64_t contents = scan_lists_chunks(scan) ? place_of_contents(reader, entry.value) : 0;
+    if (contents) emit_global(scan, contents, &module_text, &text);
   }
 }
 

@@ -1,0 +1,3 @@
+#include "python/cpython.h"
+
+Interpreter python;
