@@ -10,6 +10,7 @@
 #include "state/sandbox.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
   PINNED_BASE = 1024, /* Past what select() takes, without making the kernel's table large. */
@@ -171,9 +172,17 @@ static bool move_pin(int from, int pinned) {
   return moved;
 }
 
+/* No file can be pinned without passing through the lowest free number. Another thread may rely on
+ * that one if it is a standard stream's; the C library itself takes the others at any time. */
+static bool may_open_for_a_moment(void) {
+  for (int fd = 0; fd <= STDERR_FILENO; fd++)
+    if (sys(fcntl, fd, F_GETFD) < 0) return is_single_threaded();
+  return true;
+}
+
 bool descriptor_go_on_in(const char *name, int *fd, struct stat *status) {
   File *file = &files[FILE_TRACE];
-  int next = confined || !in_owner() ? -1 : create_beside(name);
+  int next = confined || !in_owner() || !may_open_for_a_moment() ? -1 : create_beside(name);
   if (next < 0) return false;
   if (file->pinned && !move_pin(next, file->pinned)) file->pinned = 0;
   sys(close, file->pinned ? next : *fd);

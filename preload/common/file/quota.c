@@ -44,8 +44,19 @@ static bool has_begun(const DiskQuota *quota, int directory, int pid) {
          sys(faccessat, directory, FOLDED_FILE_NAME, F_OK) == 0;
 }
 
+/* A service was restarted with another. */
+static void change_keep(DiskQuota *quota, uint64_t keep) {
+  bool has_had_keeper = quota->limit > quota->keep;
+  quota->asked = quota->keep = quota->limit = keep;
+  if (has_had_keeper) quota_admit_keeper(quota);
+}
+
 void quota_begin(DiskQuota *quota, int directory, int pid, uint64_t keep) {
-  if (has_begun(quota, directory, pid)) return;
+  if (has_begun(quota, directory, pid)) {
+    if (keep && keep != quota->asked) change_keep(quota, keep);
+    return;
+  }
+  quota->asked = keep;
   quota->share = quota_share_of_disk(directory);
   quota->keep = keep ?: quota->share;
   quota->limit = quota->keep;
