@@ -69,6 +69,7 @@ struct Index {
     Windows *windows;
   } fresh;
   bool is_updated;
+  bool only_advances; /* See index_advance(). */
   bool has_new_names;
   uint32_t saved_stacks, saved_categories;
 };

@@ -202,9 +202,11 @@ static void finish(const Update *update) {
   if (!is_running(process) && checkpoints_resume_point(analysis, process, &index))
     checkpoints_remove(analysis, process, index);
   checkpoints_thin(analysis, process, even_interval(process) / 2 * 3);
-  replay_finish(update->playhead->replay);
-  history_finish(books->history, &books->pages, state);
-  results_save(analysis, books, state);
+  if (!is_running(process) || !analysis->index->only_advances) {
+    replay_finish(update->playhead->replay);
+    history_finish(books->history, &books->pages, state);
+    results_save(analysis, books, state);
+  }
   stamps_renew(analysis->index->store, analysis->index->stamps, analysis->recording,
                process->upid - 1);
   entry_of(analysis, process)->is_current = true;
@@ -276,4 +278,9 @@ void index_update(Analysis *analysis, const ScanVisitor *visitor) {
     if (process->needed) analysis_use_declarations(analysis, process);
     if (process->selected) completeness_judge(analysis, process);
   }
+}
+
+void index_advance(Analysis *analysis) {
+  analysis->index->only_advances = true;
+  index_update(analysis, NULL);
 }

@@ -30,7 +30,7 @@ static Analysis *open_recording(const char *directory, GError **error) {
 bool job_update_index(const char *directory, uint64_t keep G_GNUC_UNUSED, GError **error) {
   g_autoptr(Analysis) analysis = open_recording(directory, error);
   if (!analysis) return false;
-  index_update(analysis, NULL);
+  index_advance(analysis);
   return !index_save(analysis).obstacle;
 }
 

@@ -1,10 +1,10 @@
 #include "keeper/worker.h"
 
+#include "base/errand.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "keeper/writers.h"
-#include "base/errand.h"
 
 #include <fcntl.h>
 #include <sched.h>

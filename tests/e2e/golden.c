@@ -82,7 +82,10 @@ static void fold_golden(void) {
 static void rewrite_folded(void) {
   copy_golden("v2");
   fold_golden();
-  assert_ok(RUN("sh", "-c", "mkdir -p \"$0\" && cd " RECORDING " && cp symbols.pack heapledger.folded heapledger.ended \"$0\"", SOURCE_DIR "/tests/golden/folded1"));
+  assert_ok(RUN("sh", "-c",
+                "mkdir -p \"$0\" && cd " RECORDING
+                " && cp symbols.pack heapledger.folded heapledger.ended \"$0\"",
+                SOURCE_DIR "/tests/golden/folded1"));
   assert_ok(RUN("rm", "-r", RECORDING));
 }
 
@@ -96,5 +99,6 @@ Test(golden, a_fold_of_version_1_opens_whole) {
   assert_ok(RUN("cp", "-r", SOURCE_DIR "/tests/golden/v2", "whole"));
   for (Arguments report = ARGS("top", "categories", "growth", "leaks"); *report; report++)
     cr_expect(json_equal(REPORT(*report, RECORDING), REPORT(*report, "whole")), "%s", *report);
-  cr_expect(json_equal(json_at(summary, "resident"), json_at(REPORT("summary", "whole"), "resident")));
+  cr_expect(
+      json_equal(json_at(summary, "resident"), json_at(REPORT("summary", "whole"), "resident")));
 }

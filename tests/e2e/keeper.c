@@ -140,6 +140,11 @@ Test(keeper, refuses_a_size_that_it_cannot_keep_to) {
 
 Test(keeper, a_restart_may_ask_for_more) {
   Arguments command = ARGS("sh", "-c", "seq 20 | tr -dc '\\n' | \"$@\"", "sh");
-  assert_contains(run_command(joined(command, PRELOAD_ARGS("HEAPLEDGER_KEEP=1M", program("keeper/service")))).err, "--keep");
-  cr_assert_str_empty(run_command(joined(command, PRELOAD_ARGS("HEAPLEDGER_KEEP=all", program("keeper/service")))).err);
+  assert_contains(
+      run_command(joined(command, PRELOAD_ARGS("HEAPLEDGER_KEEP=1M", program("keeper/service"))))
+          .err,
+      "--keep");
+  cr_assert_str_empty(
+      run_command(joined(command, PRELOAD_ARGS("HEAPLEDGER_KEEP=all", program("keeper/service"))))
+          .err);
 }

@@ -36,13 +36,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   size_t main_bytes = MIN(input.main_bytes, size);
   mkdir(DIRECTORY, S_IRWXU);
   unlink(DIRECTORY "/" INDEX_FILE_NAME);
-  FoldedHeader header = {
-      .version = FOLDED_VERSION,
-      .id = 1,
-      .generation = 1,
-      .ended_bytes = write_pieces(DIRECTORY "/" ENDED_FILE_NAME, NULL, data + main_bytes, size - main_bytes),
-      .list_offset = input.list_offset,
-      .list_bytes = main_bytes - input.list_offset};
+  FoldedHeader header = {.version = FOLDED_VERSION,
+                         .id = 1,
+                         .generation = 1,
+                         .ended_bytes = write_pieces(DIRECTORY "/" ENDED_FILE_NAME, NULL,
+                                                     data + main_bytes, size - main_bytes),
+                         .list_offset = input.list_offset,
+                         .list_bytes = main_bytes - input.list_offset};
   memcpy(header.magic, FOLDED_MAGIC, sizeof header.magic);
   header.checksum = folded_header_checksum(&header);
   write_pieces(DIRECTORY "/" FOLDED_FILE_NAME, &header, data, main_bytes);

@@ -11,7 +11,8 @@
 /* Maps the directory's, or returns NULL. `flags` is O_CREAT or 0. */
 DiskQuota *quota_map(int directory, int flags);
 
-/* Sets the limits, unless an earlier process of this recording has the same. `keep` is the user's, or 0. */
+/* Sets the limits, unless an earlier process of this recording has the same. `keep` is the user's,
+ * or 0. */
 void quota_begin(DiskQuota *quota, int directory, int pid, uint64_t keep);
 
 /* From now on the recording may outgrow `keep` up to its share of the disk, so that a keeper that

@@ -155,7 +155,7 @@ typedef struct {
   _Atomic uint64_t limit;     /* Recording stops when it would take more. */
   _Atomic uint64_t keep;      /* A keeper folds so that it does not. */
   _Atomic uint64_t share;     /* Of the disk, when the recording began. */
-  _Atomic uint64_t asked; /* The last HEAPLEDGER_KEEP that a process had, or 0. */
+  _Atomic uint64_t asked;     /* The last HEAPLEDGER_KEEP that a process had, or 0. */
   _Atomic uint32_t first_pid; /* 0 until the fields above are set. */
   _Atomic uint32_t turn;      /* When it changes, each recorder begins a new segment. */
 } DiskQuota;

@@ -16,7 +16,8 @@ static void fold(const char *directory) {
     uint64_t end = analysis_process(analysis, upid)->image->file_bytes;
     targets[upid] = (FoldTarget){upid == 1 ? 1 : end, end, true};
   }
-  if (!index_fold(analysis, &(FoldOrder){targets, NULL}, NULL)) g_error("cannot fold %s", directory);
+  if (!index_fold(analysis, &(FoldOrder){targets, NULL}, NULL))
+    g_error("cannot fold %s", directory);
 }
 
 static void print_content(Folded *folded, FoldedFile file) {
