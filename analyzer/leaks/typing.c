@@ -12,6 +12,25 @@ static Type *type_of_root(const Typer *typer, Node node) {
   return types_of_variable(typer->from.state->analysis->types, root->module, offset);
 }
 
+void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_target) {
+  enum { STEP = 6, MOST_TARGETS = 4 };
+  const PointerGraph *graph = typer->graph;
+  Node far = queue_peek(queue, 4 * STEP);
+  if (far == NO_NODE) return;
+  packed_array_prefetch_group(&graph->first_edge, far);
+  __builtin_prefetch(&typer->typing->shape_of[far]);
+  __builtin_prefetch(&typer->typing->note_of[far]);
+  packed_array_prefetch(&graph->first_edge, queue_peek(queue, 3 * STEP));
+  PlacedEdge first = fields_of(graph, typer->from.places, queue_peek(queue, 2 * STEP));
+  __builtin_prefetch(first.next);
+  __builtin_prefetch(first.place);
+  PlacedEdge near = fields_of(graph, typer->from.places, queue_peek(queue, STEP));
+  for (const Edge *edge = near.next; edge < MIN(near.end, near.next + MOST_TARGETS); edge++) {
+    __builtin_prefetch(&typer->typing->shape_of[edge_target(*edge)]);
+    __builtin_prefetch(&by_target[edge_target(*edge)]);
+  }
+}
+
 Typing *typing_new(const TypeSources *sources, TypeEffort effort) {
   MEMORY_IS_FOR("following the types of a scan");
   const PointerGraph *graph = sources->marking->graph;

@@ -126,5 +126,5 @@ void find_cycles(Typer *typer) {
     if (marks[head] == MARK_LOST && typing_wants(typer->typing, head)) search_head(&searcher, head);
   for (Node block = 0; block < typer->graph->block_count; block++)
     if (marks[block] == MARK_INDIRECT) typer->typing->note_of[block] = 0;
-  vector_clear(&searcher.queue.items);
+  queue_clear(&searcher.queue);
 }

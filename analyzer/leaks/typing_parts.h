@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_LEAKS_TYPING_PARTS_H
 #define HEAPLEDGER_LEAKS_TYPING_PARTS_H
 
+#include "leaks/node_queue.h"
 #include "leaks/typing.h"
 
 enum { CACHED_SLOTS = 1024 };
@@ -17,22 +18,6 @@ typedef struct {
     const Slot *slot;
   } slots[CACHED_SLOTS];
 } Typer;
-
-/* Nodes, first in and first out. Start with zeros. */
-typedef struct {
-  Vector items;
-  size_t next, count;
-} Queue;
-
-static inline void queue_push(Queue *queue, Node node) {
-  *VECTOR_AT(&queue->items, Node, queue->count++) = node;
-}
-
-static inline bool queue_pop(Queue *queue, Node *node) {
-  if (queue->next == queue->count) return queue->next = queue->count = 0, false;
-  *node = ((const Node *)queue->items.items)[queue->next++];
-  return true;
-}
 
 static inline const Block *typer_block(const Typer *typer, Node block) {
   return block_index_at(typer->from.index, block);
@@ -70,6 +55,9 @@ static inline const Slot *typer_slot(Typer *typer, const Shape *shape, uint64_t 
 #define FOR_EACH_FIELD(field, typer, node)                                                         \
   for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node);                   \
        field_next(&field);)
+
+/* Fetches what the nodes that come next will need, and their targets' items of `by_target`. */
+void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_target);
 
 /* The steps, in order. The first returns Typing.wanted. */
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort);

@@ -114,7 +114,8 @@ static void go_on(Speller *speller, const Shape *shape, const Slot *slot, uint32
   Step step = {from, slot, shape->repeats, name_with_fields(typing_shape(typing, target))};
   typing->note_of[target] = take_step(speller, step);
   speller->entries[target] = SPELLED;
-  queue_push(&speller->unseen, target);
+  const PointerGraph *graph = speller->typer->graph;
+  if (edges_begin(graph, target) != edges_end(graph, target)) queue_push(&speller->unseen, target);
 }
 
 static uint32_t path_of(const Speller *speller, Node node) {
@@ -162,6 +163,7 @@ static void spell_from(Speller *speller, Node root) {
   queue_push(&speller->unseen, root);
   for (Node node;;) {
     if (queue_pop(&speller->unseen, &node)) {
+      typer_prefetch(speller->typer, &speller->unseen, speller->entries);
       if (spell_below(speller, root, node, true)) queue_push(&speller->put_off, node);
     } else if (queue_pop(&speller->put_off, &node)) {
       spell_below(speller, root, node, false);
@@ -184,6 +186,6 @@ void find_field_paths(Typer *typer) {
     if (g_array_index(typer->from.roots, Root, root - typer->graph->block_count).kind !=
         ROOT_PYTHON_GLOBAL)
       spell_from(&speller, root);
-  vector_clear(&speller.unseen.items);
-  vector_clear(&speller.put_off.items);
+  queue_clear(&speller.unseen);
+  queue_clear(&speller.put_off);
 }

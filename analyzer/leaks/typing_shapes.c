@@ -193,8 +193,10 @@ static void follow_pointers(Shaper *shaper, Node node) {
 }
 
 static void spread(Shaper *shaper) {
-  for (Node node; queue_pop(&shaper->sure, &node) || queue_pop(&shaper->unsure, &node);)
+  for (Node node; queue_pop(&shaper->sure, &node) || queue_pop(&shaper->unsure, &node);) {
+    typer_prefetch(shaper->typer, &shaper->sure, shaper->typer->typing->shape_of);
     follow_pointers(shaper, node);
+  }
 }
 
 /* ---- By where it was allocated --------------------------------------------------------------- */
@@ -268,7 +270,7 @@ void find_shapes(Typer *typer) {
   for (Node block = 0; block < typer->graph->block_count; block++)
     if (typing_wants(typer->typing, block)) use_own_evidence(&shaper, block);
   use_siblings(&shaper);
-  vector_clear(&shaper.sure.items);
-  vector_clear(&shaper.unsure.items);
+  queue_clear(&shaper.sure);
+  queue_clear(&shaper.unsure);
   vector_clear(&shaper.stacks);
 }

@@ -52,7 +52,7 @@ static void want_what_heads_hold(const Typer *typer, uint8_t *wanted) {
       }
     }
   }
-  vector_clear(&queue.items);
+  queue_clear(&queue);
 }
 
 /* The nodes of one list or tree come from several stacks, and the way to each leads through others.
@@ -70,7 +70,7 @@ static void want_fellow_nodes(const Typer *typer, uint8_t *wanted) {
         queue_push(&queue, target);
       }
   }
-  vector_clear(&queue.items);
+  queue_clear(&queue);
 }
 
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
@@ -85,7 +85,7 @@ uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
     VECTOR_AT(&by_stack, StackWeight, stack)->bytes[marking->marks[block]] +=
         typer_block(typer, block)->size + UINT64_C(1);
   }
-  StackWeight *weights = by_stack.items;
+  StackWeight *weights = VECTOR_AT(&by_stack, StackWeight, 0);
   bool leaves_out = false;
   for (Mark mark = 0; mark < MARK_NONE; mark++)
     leaves_out |=

@@ -112,11 +112,11 @@ Type *types_of_variable(Types *types, const Module *module, uint64_t offset) {
 /* ---- Classes --------------------------------------------------------------------------------- */
 
 /* A demangler and a compiler spell a template's arguments differently. */
-static bool is_named_like(Dwarf_Die *type, const char *function, size_t class_bytes) {
+static bool is_named_like(Dwarf_Die *type, const char *name) {
   const char *own_name = dwarf_diename(type);
-  if (!own_name) return false;
+  if (!own_name || !name) return false;
   g_autofree char *stem = g_strndup(own_name, strcspn(own_name, "<"));
-  return g_strstr_len(function, (gssize)class_bytes, stem) != NULL;
+  return strstr(name, stem) != NULL;
 }
 
 static Answer answer_method(const Question *question, DebugInfo *info) {
@@ -124,7 +124,7 @@ static Answer answer_method(const Question *question, DebugInfo *info) {
   if (!scopes->len) return (Answer){0};
   Dwarf_Die scope = die_declaration(g_array_index(scopes, Dwarf_Die, scopes->len - 1));
   bool found = debug_info_leave_scope(info, &scope) && die_is_class(&scope) &&
-               is_named_like(&scope, question->name, strlen(question->name));
+               is_named_like(&scope, question->name);
   return (Answer){found ? type_of_die(question->types, info, scope) : NULL, 0};
 }
 
