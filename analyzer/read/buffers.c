@@ -3,6 +3,7 @@
 #include "read/chunk_index.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -22,26 +23,35 @@ typedef struct {
 } Marks;
 static_assert(offsetof(Buffer, moving) == offsetof(Marks, moving), "the start of a Buffer");
 
-static bool read_marks(TraceFile *file, uint32_t stream, Marks *marks) {
-  return trace_file_read(file, buffer_file_offset(stream), marks, sizeof *marks) == sizeof *marks;
+/* The kernel's loads come in no order, also from one call to the next. The fence pairs with the
+ * recorder's releases: docs/ordering.md lists them. */
+static bool read_in_turn(TraceFile *file, uint64_t offset, void *to, size_t bytes) {
+  bool whole = trace_file_read(file, offset, to, bytes) == bytes;
+  atomic_thread_fence(memory_order_acquire);
+  return whole;
 }
 
-/* Fails if the buffer was emptied meanwhile, or makes no sense. */
+static bool read_marks(TraceFile *file, uint32_t stream, Marks *marks) {
+  return read_in_turn(file, buffer_file_offset(stream), marks, sizeof *marks);
+}
+
+/* Fails if the buffer was emptied meanwhile, or makes no sense. What the thread was doing is read
+ * first, so that whatever it had finished by then is among the bytes. */
 static bool try_copy(TraceFile *file, Copy *copy) {
+  Marks doing;
   Marks before;
   Marks after;
-  if (!read_marks(file, copy->stream, &before) ||
+  if (!read_marks(file, copy->stream, &doing) || !read_marks(file, copy->stream, &before) ||
       before.published - before.base > BUFFER_DATA_BYTES)
     return false;
   size_t bytes = before.published - before.base;
   g_autofree void *data = g_malloc(bytes);
-  if (trace_file_read(file, buffer_file_offset(copy->stream) + BUFFER_HEAD_BYTES, data, bytes) !=
-          bytes ||
+  if (!read_in_turn(file, buffer_file_offset(copy->stream) + BUFFER_HEAD_BYTES, data, bytes) ||
       !read_marks(file, copy->stream, &after) || after.base != before.base)
     return false;
   copy->base = before.base;
-  copy->moving = before.moving;
-  copy->in_flight = before.busy ? (Cut){before.key, copy->stream, before.published} : CUT_AFTER_ALL;
+  copy->moving = doing.moving;
+  copy->in_flight = doing.busy ? (Cut){doing.key, copy->stream, doing.published} : CUT_AFTER_ALL;
   copy->data = g_bytes_new_take(g_steal_pointer(&data), bytes);
   return true;
 }
@@ -65,7 +75,7 @@ static void copy_streams(Buffers *buffers, TraceFile *file) {
   buffers->damaged = count < buffers->head.streams;
   /* A thread that began meanwhile may have had events before the horizon. */
   BuffersHead later;
-  if (buffers->running && trace_file_read(file, 0, &later, sizeof later) == sizeof later)
+  if (buffers->running && read_in_turn(file, 0, &later, sizeof later))
     for (Marks marks; count < later.streams && read_marks(file, count, &marks);) count++;
   while (count--) copy_stream(buffers, file, count);
 }
@@ -85,7 +95,7 @@ char *buffers_path_of(const char *trace_path) { return path_with(BUFFERS_PREFIX,
 static Buffers *read_from(const Image *image, TraceFile taken) {
   g_auto(TraceFile) file = taken;
   g_autofree Buffers *buffers = g_new0(Buffers, 1);
-  if (trace_file_read(&file, 0, &buffers->head, sizeof buffers->head) != sizeof buffers->head ||
+  if (!read_in_turn(&file, 0, &buffers->head, sizeof buffers->head) ||
       buffers->head.magic != BUFFERS_MAGIC || buffers->head.image_id != image->header.image_id)
     return NULL;
 

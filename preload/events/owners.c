@@ -36,8 +36,9 @@ void owners_install(void) {
 
 /* One that a thread left in the middle of an event is in no state to be used again. */
 static bool is_abandoned(const Stream *stream, long pid) {
+  /* Pairs with the release in its last stream_leave(), which hands over the whole stream. */
   return stream != definitions && sys(tgkill, pid, stream->buffer->tid, 0) == -ESRCH &&
-         !stream->busy;
+         !atomic_load_explicit(&stream->buffer->busy, memory_order_acquire);
 }
 
 static Stream *find_abandoned(void) {

@@ -70,6 +70,7 @@ static size_t find(uintptr_t key) { return find_in(set.slots, set.capacity, key)
 static void begin_change(void) {
   lock_take(&set.lock);
   set.version++;
+  atomic_thread_fence(memory_order_release); /* Pairs with the last in is_surely_absent(). */
 }
 
 static void end_change(void) {

@@ -68,6 +68,8 @@ Trouble stream_empty_buffer(Stream *stream) {
   Trouble trouble = write_out(stream, WRITE_ORDINARY);
   if (trouble.cause) return trouble;
   stream->buffer->base = stream->published;
+  /* Pairs with the fence after a reader's copy: whoever sees new bytes sees the new base. */
+  atomic_thread_fence(memory_order_release);
   stream->origin = (uintptr_t)stream->buffer->data - stream->published;
   return trouble;
 }
