@@ -13,8 +13,13 @@ target_compile_definitions(heapledger_analyzer PUBLIC
   HEAPLEDGER_VERSION="${PROJECT_VERSION}"
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_66
   GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_66)
-target_compile_options(heapledger_analyzer PUBLIC
-  "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/base/glib_backports.h\"")
+set(backports "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/base/glib_backports.h\"")
+if(HEAPLEDGER_QUICK_BUILD) # Most of the time would go to reading GLib's headers.
+  target_precompile_headers(heapledger_analyzer PRIVATE base/glib_backports.h)
+  target_compile_options(heapledger_analyzer INTERFACE ${backports} PUBLIC -O0 -g0)
+else()
+  target_compile_options(heapledger_analyzer PUBLIC ${backports})
+endif()
 target_link_libraries(heapledger_analyzer PUBLIC
   heapledger_common PkgConfig::ANALYZER PkgConfig::LZ4 ${DEFLATE_LIBRARY} ${CURSES_LINK_LIBRARIES}
   ${CMAKE_DL_LIBS} m)
@@ -46,10 +51,6 @@ target_compile_options(heapledger_analyzer PRIVATE -fno-tree-vectorize -fno-tree
 
 include(html/page.cmake)
 include(symbols/demangle.cmake)
-
-if(HEAPLEDGER_QUICK_BUILD)
-  target_compile_options(heapledger_analyzer PUBLIC -O0 -g0)
-endif()
 
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -21,10 +21,13 @@ target_compile_definitions(harness PUBLIC
 target_link_libraries(harness PUBLIC
   PkgConfig::HARNESS PkgConfig::LZ4 m $<TARGET_NAME_IF_EXISTS:heapledger_analyzer>)
 
-set(timeout 300)
-if(CMAKE_CROSSCOMPILING) # They will be emulated.
-  set(timeout 3000)
+# How many times longer than usual anything may take. What is cross-built will be emulated.
+set(slowdown 1)
+if(CMAKE_CROSSCOMPILING)
+  set(slowdown 20)
 endif()
+math(EXPR timeout "300 * ${slowdown}")
+set_source_files_properties(harness/command.c PROPERTIES COMPILE_DEFINITIONS SLOWDOWN=${slowdown})
 
 # tests/KIND/NAME.c becomes the target and the test KIND_NAME, with the label KIND. A line
 # " * sources: FILE..." in its first comment adds files of the project, such as the recorder's.
@@ -60,4 +63,14 @@ pkg_check_modules(PYTHON QUIET python3)
 if(PYTHON_FOUND)
   add_library(python_extensions OBJECT EXCLUDE_FROM_ALL python/faulty.c python/witness.c)
   target_include_directories(python_extensions SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
+endif()
+
+# The emulated machine has no Go, and would take minutes to build this.
+find_program(GO go)
+if(CMAKE_CROSSCOMPILING AND GO)
+  set(go_source ${CMAKE_CURRENT_SOURCE_DIR}/programs/generated/strings.go)
+  add_custom_command(OUTPUT strings DEPENDS ${go_source} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -E env GOARCH=arm64 CGO_ENABLED=1 CC=${CMAKE_C_COMPILER}
+            ${GO} build "-ldflags=-s -w" -o strings ${go_source})
+  add_custom_target(go_program ALL DEPENDS strings)
 endif()

@@ -7,6 +7,7 @@
 #include "control/proc_text.h"
 #include "control/target.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -36,15 +37,23 @@ static pid_t next_thread(Dwfl *dwfl, void *anatomy, void **thread) {
   return dwfl_pid(dwfl);
 }
 
+static bool read_memory(const Anatomy *anatomy, uint64_t address, void *to, size_t bytes) {
+  return pread(anatomy->memory_fd, to, bytes, (off_t)address) == (ssize_t)bytes;
+}
+
+/* libdw may not know of signed return addresses. To any other address it does no harm. */
 static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *anatomy) {
   (void)dwfl;
-  return pread(((Anatomy *)anatomy)->memory_fd, word, sizeof *word, (off_t)address) == sizeof *word;
+  if (!read_memory(anatomy, address, word, sizeof *word)) return false;
+  *word = arch_unsigned(*word);
+  return true;
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *anatomy) {
-  const Registers *registers = ((Anatomy *)anatomy)->unwinding;
-  dwfl_thread_state_register_pc(thread, registers->value[REGISTER_IP]);
-  return dwfl_thread_state_registers(thread, 0, REGISTER_COUNT, registers->value);
+  Registers registers = *((Anatomy *)anatomy)->unwinding;
+  for (int i = 0; i < REGISTER_COUNT; i++) registers.value[i] = arch_unsigned(registers.value[i]);
+  dwfl_thread_state_register_pc(thread, registers.value[REGISTER_IP]);
+  return dwfl_thread_state_registers(thread, 0, REGISTER_COUNT, registers.value);
 }
 
 static void report_module(Dwfl *dwfl, const MappedModule *module) {
@@ -169,22 +178,53 @@ Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
 /* ---- Stacks ---------------------------------------------------------------------------------- */
 
 typedef struct {
+  const Anatomy *anatomy;
   FrameVisitor *visit;
   void *context;
+  bool goes_on_beneath; /* libdw was stopped at a signal's frame, which had these: */
+  Registers interrupted;
 } Walk;
 
+static bool is_bare_sigreturn(const Anatomy *anatomy, uint64_t address) {
+  uint32_t code[2];
+  size_t bytes = sizeof BARE_SIGRETURN;
+  return bytes && code_range_has(anatomy->vdso, address) &&
+         read_memory(anatomy, address, code, bytes) && memcmp(code, BARE_SIGRETURN, bytes) == 0;
+}
+
+/* libdw tells a frame's registers from version 0.188 on. */
+static bool read_signal_frame(Walk *walk, Dwfl_Frame *frame) {
+  int (*read_register)(Dwfl_Frame *, unsigned, Dwarf_Word *) =
+      dlsym(RTLD_DEFAULT, "dwfl_frame_reg");
+  Dwarf_Word sp = 0;
+  return read_register && read_register(frame, REGISTER_SP, &sp) == 0 &&
+         read_memory(walk->anatomy, sp + SIGNAL_REGISTERS_OFFSET, &walk->interrupted,
+                     sizeof walk->interrupted);
+}
+
+/* Where a handler's return has no unwind information, libdw would skip what was interrupted. */
 static int pass_frame(Dwfl_Frame *frame, void *context) {
-  const Walk *walk = context;
+  Walk *walk = context;
   Dwarf_Addr address = 0;
   bool was_interrupted = false;
-  bool goes_on = dwfl_frame_pc(frame, &address, &was_interrupted) &&
-                 walk->visit(walk->context, address - !was_interrupted, was_interrupted);
-  return goes_on ? DWARF_CB_OK : DWARF_CB_ABORT;
+  if (!dwfl_frame_pc(frame, &address, &was_interrupted)) return DWARF_CB_ABORT;
+  bool is_bare = is_bare_sigreturn(walk->anatomy, address);
+  was_interrupted |= is_bare;
+  bool goes_on = walk->visit(walk->context, address - !was_interrupted, was_interrupted);
+  walk->goes_on_beneath = goes_on && is_bare && read_signal_frame(walk, frame);
+  return goes_on && !is_bare ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
 bool anatomy_walk(Anatomy *anatomy, const Registers *registers, FrameVisitor *visit,
                   void *context) {
-  anatomy->unwinding = registers;
-  return dwfl_getthread_frames(anatomy->dwfl, dwfl_pid(anatomy->dwfl), pass_frame,
-                               &(Walk){visit, context}) == 0;
+  Walk walk = {anatomy, visit, context, .interrupted = *registers};
+  anatomy->unwinding = &walk.interrupted;
+  bool is_whole = false;
+  do {
+    walk.goes_on_beneath = false;
+    is_whole =
+        dwfl_getthread_frames(anatomy->dwfl, dwfl_pid(anatomy->dwfl), pass_frame, &walk) == 0;
+  } while (walk.goes_on_beneath);
+  anatomy->unwinding = NULL;
+  return is_whole;
 }

@@ -74,14 +74,28 @@ static StepResult follow_signal_frame(const FrameView *frame, Registers *caller,
   return STEP_INTERRUPTED;
 }
 
+static bool is_in_stub(uintptr_t ip) {
+  return STUB_REACH_BYTES > 0 && sys_is_readable(ip - STUB_REACH_BYTES) &&
+         sys_is_readable(ip + STUB_REACH_BYTES) && arch_is_in_stub(ip);
+}
+
+static StepResult step_without_entry(const FrameView *frame, Registers *caller, uint64_t wanted) {
+  uintptr_t ip = caller->value[REGISTER_IP];
+  uintptr_t link = caller->value[REGISTER_LINK];
+  if (is_bare_sigreturn(ip + 1)) return follow_signal_frame(frame, caller, wanted);
+  if (!link || !is_in_stub(ip)) return STEP_NO_CALLER;
+  caller->value[REGISTER_LINK] = 0;
+  caller->value[REGISTER_IP] = link;
+  return STEP_DONE;
+}
+
 StepResult unwinder_step(Registers *registers, uint64_t wanted, UnwindRead *read, void *context) {
   Registers before = *registers;
   Step step = {.frame = {&before, read, context}};
   uintptr_t ip = before.value[REGISTER_IP];
   LoadedModule module = loader_module_at(ip);
   if (!unwind_table_find(&module, ip, &step.entry))
-    return is_bare_sigreturn(ip + 1) ? follow_signal_frame(&step.frame, registers, wanted)
-                                     : STEP_NO_CALLER;
+    return step_without_entry(&step.frame, registers, wanted);
   if (step.entry.return_register >= REGISTER_COUNT || !unwind_row_at(&step.entry, ip, &step.row))
     return STEP_FAILED;
   return follow_row(&step, registers, wanted);

@@ -35,14 +35,22 @@ static void assert_ledger(void) {
   cr_assert_geq(integer_at(rows, formatted("%zu.bytes", i)), 16 << 20);
 }
 
-/* One test, since building takes most of the time. */
-Test(go, a_stripped_program) {
+static void build_program(void) {
+  const char *cross_built = BINARY_DIR "/tests/strings";
+  if (g_file_test(cross_built, G_FILE_TEST_EXISTS)) {
+    assert_ok(RUN("cp", cross_built, "strings"));
+    return;
+  }
   require_command("go");
   g_setenv("GOCACHE", formatted("%s/cache", scratch_directory()), false);
   g_setenv("CGO_ENABLED", "1", true);
   assert_ok(RUN("go", "build", "-ldflags=-s -w", "-o", "strings",
                 SOURCE_DIR "/tests/programs/generated/strings.go"));
+}
 
+/* One test, since building takes most of the time. */
+Test(go, a_stripped_program) {
+  build_program();
   cr_assert_str_eq(string_at(record_until("return", 0), "ending"), "exit");
   assert_stacks();
   assert_verdicts();

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TIMEOUT_SECONDS = 60, READ_BYTES = 64 * 1024, WAIT_STEP_MICROSECONDS = 200 };
+enum { TIMEOUT_SECONDS = 60 * SLOWDOWN, READ_BYTES = 64 * 1024, WAIT_STEP_MICROSECONDS = 200 };
 enum { OUT, ERR, OUTPUTS };
 
 struct Child {

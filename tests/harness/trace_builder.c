@@ -87,10 +87,11 @@ static void write_header(Trace *trace) {
       put_varint(mempcpy(trace->scratch, TRACE_MAGIC, TRACE_MAGIC_BYTES), FORMAT_VERSION);
   end = put_record(end, RECORD_PROCESS,
                    FIELDS(NUMBER(header->pid), NUMBER(header->pid), NUMBER(parent),
-                          NUMBER(header->pid), NUMBER(0), NUMBER(PAGE_BYTES),
-                          NUMBER(PROCESS_NO_EXIT_SCAN), NUMBER(header->sample_interval),
-                          NUMBER(parent), NUMBER(cut.key), NUMBER(cut.stream), NUMBER(cut.offset),
-                          text_field("/made/up"), BYTES(command, strlen(command) + 1)));
+                          NUMBER(header->pid), NUMBER(0), NUMBER(header->page_bytes ?: PAGE_BYTES),
+                          NUMBER(PROCESS_NO_EXIT_SCAN | header->flags),
+                          NUMBER(header->sample_interval), NUMBER(parent), NUMBER(cut.key),
+                          NUMBER(cut.stream), NUMBER(cut.offset), text_field("/made/up"),
+                          BYTES(command, strlen(command) + 1)));
   uint8_t frame[CHUNK_BOUND(ROOM)];
   size_t bytes = frame_pack(trace->compressor, frame, trace->scratch, end - trace->scratch);
   g_byte_array_append(trace->file, frame, bytes);

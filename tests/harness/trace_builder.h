@@ -19,6 +19,8 @@ typedef struct {
   uint32_t pid;             /* Also the image's id, and its start in ns. */
   const Trace *forked_from; /* At the point that it has reached. */
   uint64_t sample_interval;
+  uint64_t page_bytes; /* By default 4096. */
+  uint32_t flags;      /* More ProcessFlags. */
   const char *command; /* Its one argument, as it is. By default "up". */
   size_t chunk_bytes;  /* A stream is flushed when it holds this much. 0 is as the recorder does. */
 } TraceHeader;

@@ -62,8 +62,8 @@ static _Unwind_Reason_Code compare(struct _Unwind_Context *context, void *argume
     comparison->differs = comparison->walker->innermost->depth <= MAX_STACK_FRAMES;
   if (comparison->differs) print("stacks differ at 0x", ip, 16);
   comparison->word--;
-  /* libgcc follows no frame pointers, so the rest is beyond it. */
-  if (rules_get(ip + interrupted).kind & RULE_HAS_NO_TABLE)
+  /* libgcc follows no frame pointers and knows no stubs, so the rest is beyond it. */
+  if (rules_get(ip + interrupted).kind & RULE_HAS_NO_TABLE || (interrupted && arch_is_in_stub(ip)))
     comparison->word = walker_outermost(comparison->walker) - 1;
   return comparison->differs || ours->frame < FRAME_FIRST_DEFINED ? _URC_END_OF_STACK
                                                                   : _URC_NO_REASON;

@@ -12,10 +12,9 @@ static bool is_at(const Thread *thread, const Stop *place) {
          now.stack_pointer == place->stack_pointer;
 }
 
-/* A signal has come first. Whether its handler asks for restarts cannot be seen, so only the calls
- * fail that do so in any case. Returns whether there was no handler. */
+/* A signal has come first. Returns whether it had no handler. */
 static bool pass_signal(Pause *pause, Thread *thread, const Stop *call) {
-  if (call->cut.result == -RESTART_WITHOUT_HANDLER) cpu_end_call(thread->tid, call, -EINTR);
+  cpu_end_call(thread->tid, call, -EINTR);
   if (!errand_halt(pause, thread) || !is_at(thread, call)) return false;
   cpu_restart_call(thread->tid, call);
   return !thread->job_stopped;
@@ -44,8 +43,9 @@ void rewind_call(Pause *pause, Thread *thread) {
   if (call->number == NO_CALL || stop.is_in_doubt) return;
   if (thread->asleep && memcmp(&thread->call, call, sizeof *call) == 0)
     cpu_resume_sleep(thread->tid, call);
-  /* A delicate call might do a part of its work. */
-  if (thread->job_stopped || !thread->was_waiting || call_is_delicate(call, false, false)) return;
+  /* Whether a handler restarts any other call cannot be seen. A delicate one might do a part. */
+  if (stop.cut.result != -RESTART_WITHOUT_HANDLER || call_is_delicate(call, false, false)) return;
+  if (thread->job_stopped) return;
   if (enter(pause, thread, &stop)) interrupt(pause, thread);
   errand_halt(pause, thread);
 }

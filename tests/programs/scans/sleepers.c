@@ -61,7 +61,7 @@ static void *wait_until_signal(void *unused) {
   raise(SIGUSR1);
   char *unpaused = handler_frame;
   REQUIRE(wait_for(-1) == -1 && errno == EINTR);
-  REQUIRE(unpaused - handler_frame < MOST_STACK_GROWTH);
+  REQUIRE(unpaused - handler_frame < MOST_STACK_GROWTH + FINISHER_FRAME_BYTES);
   return unused;
 }
 

@@ -38,10 +38,7 @@ FRAME static void large(int depth) {
 }
 
 /* Saves its caller's frame pointer, and uses the register for something else. */
-FRAME static void clobbering(int depth) {
-  CLOBBER_FRAME_POINTER();
-  go_on(depth);
-}
+FRAME static void clobbering(int depth) { CALL_CLOBBERING_BP(go_on, depth); }
 
 FRAME static void go_on(int depth) {
   static void (*const callees[])(int) = {plain, twin, variable, realigned, large, clobbering};

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { LINK_REGISTER = 30, WAY_BACK_REGISTER = 19 };
+enum { WAY_BACK_REGISTER = 19 };
 
 /* `vectors` has NT_PRFPREG, and then NT_ARM_SVE if that holds more. `vector_bytes` is of the
  * latter. */
@@ -99,7 +99,7 @@ static CpuRegisters registers_at(const SavedThread *saved, uint64_t instruction)
   CpuRegisters registers = saved->registers;
   registers_go_to(&registers, instruction);
   registers.sp = saved->way_back;
-  registers.regs[LINK_REGISTER] = saved->sigreturn;
+  registers.regs[REGISTER_LINK] = saved->sigreturn;
   return registers;
 }
 

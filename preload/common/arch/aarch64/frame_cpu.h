@@ -38,6 +38,27 @@ static inline bool arch_is_about_signing(unsigned operation) {
 static const uint32_t BARE_SIGRETURN[] = {0xd2801168, 0xd4000001};
 enum { SIGNAL_REGISTERS_OFFSET = 312 };
 
+enum { REGISTER_LINK = 30, STUB_REACH_BYTES = 24 };
+
+/* bti c, adrp x16, ldr x17 from x16, add to x16, or autia1716 */
+static inline bool arch_leads_to_stub_jump(uint32_t code) {
+  return code == 0xd503245f || (code & 0x9f00001f) == 0x90000010 ||
+         (code & 0xffc003ff) == 0xf9400211 || (code & 0xffc003ff) == 0x91000210 ||
+         code == 0xd503219f;
+}
+
+/* An entry of the PLT, or a veneer for a far call. Not the PLT's head, which has pushed two words.
+ */
+static inline bool arch_is_in_stub(uintptr_t instruction) {
+  enum { REACH = STUB_REACH_BYTES / sizeof(uint32_t) };
+  const uint32_t *code = (const uint32_t *)(instruction & -sizeof *code);
+  int after = 0;
+  int before = 1;
+  while (after < REACH - 1 && arch_leads_to_stub_jump(code[after])) after++;
+  while (before < REACH && arch_leads_to_stub_jump(code[-before])) before++;
+  return (code[after] & ~0x20U) == 0xd61f0200 && code[-before] != 0xa9bf7bf0; /* br x16, or x17 */
+}
+
 /* ---- A caller's SP, which the slot of the return address does not tell ---- */
 
 typedef struct {

@@ -4,7 +4,6 @@
 #include "registers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -12,31 +11,28 @@
 
 enum { GO_REGISTER = 28, RESULT_REGISTER = 9 };
 
-static int open_call_file(int tid) {
-  char path[sizeof "/proc/2147483647/syscall"];
-  char *start = memcpy(path + sizeof path - sizeof "/syscall", "/syscall", sizeof "/syscall");
-  for (; tid; tid /= 10) *--start = (char)('0' + tid % 10);
-  start = memcpy(start - strlen("/proc/"), "/proc/", strlen("/proc/"));
-  return (int)sys(openat, AT_FDCWD, start, O_RDONLY | O_CLOEXEC);
-}
+/* struct ptrace_syscall_info, from Linux 5.3. */
+typedef struct {
+  uint8_t kind;
+  uint64_t instruction, stack_pointer;
+  Call call;
+} CallInfo;
 
-/* The result has replaced it in x0. /proc has the kernel's copy, but shows it only for a thread
- * that is in a call. So that number is given back for a moment. */
-static bool read_first_argument(int tid, int number, uint64_t *argument) {
-  char line[sizeof "-2147483648 0x1234567812345678 "] = "";
-  int before = NO_CALL;
-  int fd = open_call_file(tid);
-  if (fd < 0) return false;
-  tracee_read_set(tid, NT_ARM_SYSTEM_CALL, &before, sizeof before);
-  tracee_write_set(tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
-  sys(pread64, fd, line, sizeof line - 1, 0);
-  tracee_write_set(tid, NT_ARM_SYSTEM_CALL, &before, sizeof before);
-  sys(close, fd);
-  const char *digit = strchr(line, 'x');
-  if (!digit) return false;
-  for (*argument = 0; *++digit > ' ';)
-    *argument = *argument << 4 | (uint64_t)(*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
-  return true;
+/* The result has replaced it in x0. The kernel has a copy, which it shows at a stop for seccomp, so
+ * the stop is called one for a moment. To give the thread back its call's number, so that /proc
+ * would show the arguments, overwrites that copy on recent kernels. */
+static bool read_first_argument(int tid, uint64_t *argument) {
+  enum { GET_CALL_INFO = 0x420e, SECCOMP_KIND = 3 };
+  siginfo_t stop = {0};
+  if (sys(ptrace, PTRACE_GETSIGINFO, tid, 0, &stop) != 0) return false;
+  siginfo_t renamed = stop;
+  renamed.si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8;
+  CallInfo info = {0};
+  sys(ptrace, PTRACE_SETSIGINFO, tid, 0, &renamed);
+  sys(ptrace, GET_CALL_INFO, tid, sizeof info, &info);
+  sys(ptrace, PTRACE_SETSIGINFO, tid, 0, &stop);
+  *argument = info.call.argument[0];
+  return info.kind == SECCOMP_KIND;
 }
 
 /* The calls that signal(7) lists as never restarted after a handler. */
@@ -64,22 +60,29 @@ bool cpu_read_stop(int tid, Stop *stop) {
     call->number = number;
     stop->instruction += SVC_BYTES;
     stop->cut.result = fails_after_any_handler(number) ? -RESTART_WITHOUT_HANDLER : -RESTART_FIRST;
-  } else if (place == BEHIND_CALL && read_first_argument(tid, number, call->argument)) {
+  } else if (place == BEHIND_CALL && read_first_argument(tid, call->argument)) {
     call->number = number;
     stop->is_in_doubt = true;
   }
   return true;
 }
 
+#define SAVED(field) tracee_peek(tid, frame_below(stop->stack_pointer) + offsetof(WayBack, field))
+
+/* Once the finisher has returned a count, to finish the call again does no harm, and an older frame
+ * of its own must not keep us from it. A loan's return leaves another first argument. */
+static bool is_finishers_count(int tid, const Stop *stop) {
+  return (int)SAVED(signal_stack.ss_flags) == -1 && stop->cut.result >= 0 &&
+         SAVED(cut.call.argument[0]) == stop->cut.call.argument[0];
+}
+
 /* If the stop came during rt_sigreturn, the frame is still there. An older one that has all of the
  * same only lets the program see a result that a signal has given it there before. */
 bool cpu_confirm_call(int tid, Stop *stop, const Call *seen) {
   if (memcmp(seen, &stop->cut.call, sizeof *seen) == 0) stop->is_in_doubt = false;
-  uint64_t saved = frame_below(stop->stack_pointer) + offsetof(WayBack, registers);
-  return !stop->is_in_doubt ||
-         tracee_peek(tid, saved + offsetof(CpuRegisters, pc)) != stop->instruction ||
-         tracee_peek(tid, saved + offsetof(CpuRegisters, sp)) != stop->stack_pointer ||
-         tracee_peek(tid, saved) != (uint64_t)stop->cut.result;
+  return !stop->is_in_doubt || SAVED(registers.pc) != stop->instruction ||
+         SAVED(registers.sp) != stop->stack_pointer ||
+         SAVED(registers.regs[0]) != (uint64_t)stop->cut.result || is_finishers_count(tid, stop);
 }
 
 static void set_place_and_x0(int tid, uint64_t instruction, uint64_t x0) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-enum { GENERAL_REGISTERS = 31, LINK_REGISTER = 30 };
+enum { GENERAL_REGISTERS = 31 };
 
 /* A function that makes a system call keeps only the low halves of v8 to v15 for its callers, but
  * gcc puts pointers there when it runs out of other registers. */
@@ -87,11 +87,11 @@ uintptr_t cpu_coroutine_return(void) {
   uintptr_t stack[STACK_WORDS] = {0};
   ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
   makecontext(&context, NULL, 0);
-  return context.uc_mcontext.regs[LINK_REGISTER];
+  return context.uc_mcontext.regs[REGISTER_LINK];
 }
 
 uint64_t cpu_leaf_return(int tid, uint64_t stack_pointer) {
   (void)stack_pointer;
   CpuRegisters registers;
-  return registers_read(tid, &registers) ? arch_unsigned(registers.regs[LINK_REGISTER]) : 0;
+  return registers_read(tid, &registers) ? arch_unsigned(registers.regs[REGISTER_LINK]) : 0;
 }

@@ -34,6 +34,15 @@ static inline bool arch_is_about_signing(unsigned operation) {
 static const uint32_t BARE_SIGRETURN[] = {};
 enum { SIGNAL_REGISTERS_OFFSET = 0 }; /* From SP there, to all of them in DWARF's order. */
 
+/* Whether the instruction is in a linker's stub that has no unwind information, and has its return
+ * address in REGISTER_LINK. It may read STUB_REACH_BYTES to either side. The PLT has its own here.
+ */
+enum { REGISTER_LINK = REGISTER_IP, STUB_REACH_BYTES = 0 };
+static inline bool arch_is_in_stub(uintptr_t instruction) {
+  (void)instruction;
+  return false;
+}
+
 /* ---- A caller's SP, given the slot of the return address ---- */
 
 /* What must be kept beside the slot to know it: nothing, since it is just past the slot. */

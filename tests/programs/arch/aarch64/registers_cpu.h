@@ -8,8 +8,16 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#define CLOBBER_FRAME_POINTER() __asm__ volatile("mov x29, #0" : : : "x29")
+/* gcc does not save x29 when it is told of a clobber. This also keeps its record at the top of its
+ * frame, as clang does. */
+#define CALL_CLOBBERING_BP(function, argument) call_clobbering_bp(argument, function)
+void call_clobbering_bp(int argument, void (*function)(int));
+__asm__(".pushsection .text\n .type call_clobbering_bp, %function\n call_clobbering_bp:\n"
+        ".cfi_startproc\n sub sp, sp, #32\n .cfi_def_cfa_offset 32\n stp x29, x30, [sp, #16]\n"
+        ".cfi_offset x29, -16\n .cfi_offset x30, -8\n mov x29, #0\n blr x1\n"
+        "ldp x29, x30, [sp, #16]\n add sp, sp, #32\n ret\n .cfi_endproc\n .popsection");
 
+enum { FINISHER_FRAME_BYTES = 4704 }; /* Besides what its functions use: a signal's frame. */
 enum { LANES = 16 * 4, TURNS = 20000 };
 
 static inline bool can_count_up(void) { return true; }

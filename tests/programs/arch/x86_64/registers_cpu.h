@@ -6,8 +6,11 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
-#define CLOBBER_FRAME_POINTER() __asm__ volatile("xor %%ebp, %%ebp" : : : "rbp")
+#define CALL_CLOBBERING_BP(function, argument)                                                     \
+  __asm__ volatile("xor %%ebp, %%ebp" : : : "rbp");                                                \
+  function(argument)
 
+enum { FINISHER_FRAME_BYTES = 0 }; /* Besides what its functions use. */
 enum { LANES = 16 * 4, TURNS = 200000 };
 
 static inline bool can_count_up(void) { return __builtin_cpu_supports("avx"); }
