@@ -225,13 +225,20 @@ static void free_choice(void *data) {
   g_free(choice);
 }
 
+static bool is_short_lived(const Process *process) {
+  return process_has_wound_down(process) && process_duration(process) < NS_PER_SECOND;
+}
+
+static bool only_execs(const Choice *choice) {
+  const Process *process = choice->process;
+  return process->origin == ORIGIN_FORK && process->image->end.how == ENDING_EXEC &&
+         is_short_lived(process) && !choice->has_snapshot;
+}
+
 /* What a step of a script held for a moment is no reason to look away from the largest process. */
 static uint64_t notable_gap(const Choice *choice, uint64_t highest_peak) {
   const Ledger *ledger = &choice->point.ledger;
-  const Process *process = choice->process;
-  if (process_has_wound_down(process) && choice->reason == CHOSEN_LATE_GAP &&
-      process_duration(process) < NS_PER_SECOND)
-    return 0;
+  if (choice->reason == CHOSEN_LATE_GAP && is_short_lived(choice->process)) return 0;
   uint64_t gap = ledger_gap(ledger);
   bool stands_out = (double)gap >= least_share_of_largest * (double)highest_peak;
   return stands_out && ledger_matters(ledger, gap) ? gap : 0;
@@ -239,7 +246,7 @@ static uint64_t notable_gap(const Choice *choice, uint64_t highest_peak) {
 
 static int more_urgent_first(const void *left, const void *right) {
   const Choice *a = *(Choice *const *)left, *b = *(Choice *const *)right;
-  return ORDER_OF(b->has_snapshot, a->has_snapshot) ?: ORDER_OF(b->notable_gap, a->notable_gap) ?: process_compare_rank(a->process, b->process);
+  return ORDER_OF(a->only_execs, b->only_execs) ?: ORDER_OF(b->has_snapshot, a->has_snapshot) ?: ORDER_OF(b->notable_gap, a->notable_gap) ?: process_compare_rank(a->process, b->process);
 }
 
 GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
@@ -251,6 +258,7 @@ GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
   uint64_t highest_peak = ((const Process *)ranked->pdata[0])->figures.peak_resident_bytes;
   for (guint i = 0; i < choices->len; i++) {
     Choice *choice = choices->pdata[i];
+    choice->only_execs = only_execs(choice);
     choice->notable_gap = notable_gap(choice, highest_peak);
   }
   g_ptr_array_sort(choices, more_urgent_first);
@@ -261,7 +269,8 @@ const Choice *choices_largest(const GPtrArray *choices) {
   const Choice *largest = choices->pdata[0];
   for (guint i = 1; i < choices->len; i++) {
     const Choice *choice = choices->pdata[i];
-    if (process_compare_rank(choice->process, largest->process) < 0) largest = choice;
+    if (!choice->only_execs && process_compare_rank(choice->process, largest->process) < 0)
+      largest = choice;
   }
   return largest;
 }

@@ -74,6 +74,7 @@ static void gap_evidence_add(GapEvidence *gaps, Analysis *analysis, const Choice
 /* Measuring costs a scan, so of many workers that look alike only the widest is measured. */
 static bool could_change(const GapEvidence *gaps, const Choice *choice) {
   const Ledger *estimate = &choice->point.ledger;
+  if (choice->only_execs) return false;
   if (gaps->worst) return choice->notable_gap / 2 > gaps->evidence.trouble_bytes;
   return choice->notable_gap || choice->has_snapshot ||
          (estimate->blind && ledger_matters(estimate, estimate->resident_bytes));

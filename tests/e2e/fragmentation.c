@@ -187,6 +187,18 @@ Test(ledger, a_child_picked_by_pid_still_knows_what_its_parent_freed) {
   expect_near("pinned", integer_at(estimated, "pinning.0.pinned_bytes"), 25000L * 3008);
 }
 
+Test(ledger, a_child_that_only_execs_does_not_answer_for_its_parents_gap) {
+  json_t *whole = estimate_with("A=1", ARGS("pinned_pages", "exec", "leave"));
+  cr_expect_str_eq(string_at(whole, "status"), "trouble");
+  json_t *launched = json_at(REPORT("summary", RECORDING, "--program", "true"), "processes.0");
+  cr_expect_neq(integer_at(whole, "pid"), integer_at(launched, "pid"));
+  const char *pid = formatted("%ld", integer_at(launched, "pid"));
+  cr_expect_str_neq(string_at(REPORT("fragmentation", RECORDING, "--pid", pid), "status"),
+                    "trouble");
+  json_t *alone = REPORT("fragmentation", RECORDING, "--pid", formatted("%s.1", pid));
+  cr_expect_gt(integer_at(alone, "gap_bytes"), 10 * MIB);
+}
+
 Test(ledger, a_fragmented_worker_comes_before_its_larger_parent) {
   json_t *report = MEASURE("pinned_pages", "worker").report;
   json_t *asked = REPORT("fragmentation", RECORDING, "--at", "snapshot:1");

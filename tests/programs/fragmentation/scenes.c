@@ -4,6 +4,7 @@
  *   thread   run the scene on a second thread, and so in an arena of its own
  *   fork     let a forked child be the one that waits
  *   worker   run the scene in a forked child, whose parent grows larger and stays healthy
+ *   exec     fork a child that only runs /bin/true, and wait for it
  *   pool     give the survivors a pool of their own
  *   no-huge  turn transparent huge pages off in the scene that wants them
  *   leave    exit at once
@@ -227,6 +228,11 @@ static void linger(void) {
   free_list(&survivors);
 }
 
+static void run_true(void) {
+  if (fork() == 0) _exit(execl("/bin/true", "true", NULL));
+  REQUIRE(wait(NULL) > 0);
+}
+
 int main(int argc, char **argv) {
   (void)argc;
   words = argv + 1;
@@ -240,6 +246,7 @@ int main(int argc, char **argv) {
   else
     play();
   if (has("fork") && fork() != 0) return wait(NULL) < 0;
+  if (has("exec")) run_true();
   if (has("leave")) return 0;
   if (has("linger")) {
     linger();
