@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(heapledger VERSION 0.1.0 LANGUAGES C
+project(heapledger VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A heap tracer that explains leaks, resident memory and who owns it")
 
 if(NOT CMAKE_BUILD_TYPE)
