@@ -1,4 +1,4 @@
-/* Decides whether one series of levels keeps growing. docs/growth.md describes the method. */
+/* Decides whether one series of levels keeps growing. See docs/growth-method.md. */
 #ifndef HEAPLEDGER_GROWTH_TREND_H
 #define HEAPLEDGER_GROWTH_TREND_H
 

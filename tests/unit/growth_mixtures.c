@@ -1,6 +1,7 @@
 /* Misses and false alarms on simulated servers, each a seeded mixture of healthy sites that share
- * one allocating wrapper, with or without one kind of leak. docs/growth.md has the table that it
- * prints with MIXTURES=1000, from a FIRST_SEED that it was not tuned on: `scripts/bench growth`. */
+ * one allocating wrapper, with or without one kind of leak. docs/growth-method.md has the table
+ * that it prints with MIXTURES=1000, from a FIRST_SEED that it was not tuned on:
+ * `scripts/bench growth`. */
 #include "growth/growth_search.h"
 
 #include <criterion/criterion.h>
