@@ -36,6 +36,7 @@ uint32_t archive_count(Archive *archive, size_t count) {
 
 void archive_text(Archive *archive, char **text) {
   size_t length = archive_count(archive, archive->loading ? 0 : strlen(*text));
+  if (archive->loading && !archive_require(archive, length <= archive->most_bytes)) length = 0;
   if (archive->loading) {
     g_free(*text);
     *text = g_malloc0(length + 1);
@@ -92,8 +93,12 @@ void archive_rows(Archive *archive, void *rows, size_t count, size_t row_bytes) 
 
 void archive_array(Archive *archive, GArray *rows) {
   uint32_t count = archive_count(archive, rows->len);
+  size_t row_bytes = g_array_get_element_size(rows);
+  uint64_t least_bytes =
+      count / ARCHIVE_GROUP_ROWS * (row_bytes / sizeof(Word)) * COLUMN_HEAD_BYTES;
+  if (archive->loading && !archive_require(archive, least_bytes <= archive->most_bytes)) count = 0;
   if (archive->loading) g_array_set_size(rows, count);
-  archive_rows(archive, rows->data, count, g_array_get_element_size(rows));
+  archive_rows(archive, rows->data, count, row_bytes);
 }
 
 uint32_t archive_vector(Archive *archive, Vector *rows, size_t count, size_t row_bytes) {

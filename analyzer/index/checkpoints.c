@@ -102,6 +102,8 @@ void checkpoints_add(Analysis *analysis, Playhead *playhead, CheckpointKind kind
                      void *subject) {
   const ProcessState *state = playhead_state(playhead);
   const Process *process = state->process;
+  bool is_optional = kind == CHECKPOINT_REGULAR || kind == CHECKPOINT_VISITED;
+  if (is_optional && store_is_crowded(analysis->index->store)) return;
   guint most = kind == CHECKPOINT_RESUME ? 1 : kind == CHECKPOINT_VISITED ? MOST_VISITED : UINT_MAX;
   Cut place = replay_place(playhead->replay);
   Checkpoint added = {state->figures.now,

@@ -171,12 +171,29 @@ bool store_reserve(Store *store) { return may_write(store) || store->obstacle !=
 
 void store_limit(Store *store, uint64_t bytes) { store->most_bytes = bytes; }
 
+bool store_is_crowded(const Store *store) {
+  uint64_t quarter = store->most_bytes / 4;
+  return store->file.shelf.bytes > quarter && saved_bytes(store) > quarter;
+}
+
+static uint64_t largest_saved_bytes(const Store *store) {
+  g_autoptr(GPtrArray) saved = list_saved(store);
+  uint64_t bytes = 0;
+  for (guint i = 0; i < saved->len; i++)
+    bytes = MAX(bytes, ((const Part *)saved->pdata[i])->extent.bytes);
+  return bytes;
+}
+
+/* The largest part does not count, or a large heap could never be resumed. */
 static bool make_room(Store *store) {
   if (store->file.shelf.bytes <= store->most_bytes) return true;
-  if (!store->file.is_new && saved_bytes(store) <= store->most_bytes / 4 * 3)
-    return rewrite(store) || give_up(store);
-  errno = EFBIG;
-  return give_up(store);
+  uint64_t quarter = store->most_bytes / 4, saved = saved_bytes(store);
+  if (saved - largest_saved_bytes(store) > 3 * quarter) {
+    errno = EFBIG;
+    return give_up(store);
+  }
+  bool is_wasteful = !store->file.is_new && store->file.shelf.bytes - saved > quarter;
+  return !is_wasteful || rewrite(store) || give_up(store);
 }
 
 static Part save_aside(Store *store, PartName name, Archiver save, void *subject) {

@@ -36,6 +36,8 @@ Store *store_open(const char *directory, uid_t owner);
 void store_close(Store *store);
 /* Parts that would take the file much past this size are not saved. */
 void store_limit(Store *store, uint64_t bytes);
+/* Whether what is left of that should be kept for parts that cannot be done without. */
+bool store_is_crowded(const Store *store);
 /* Locks the file until the next commit. False only if another process stands in the way. */
 bool store_reserve(Store *store);
 

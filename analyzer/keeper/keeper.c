@@ -27,6 +27,7 @@ enum {
   RESTS_PER_RUN = 32,
   LONGEST_REST_US = 1000 * MS,
   CPU_RESTS_PER_RUN = 16,
+  RESTS_PER_FAILURE = 3,
 
   /* An update that gets no idle time for so long takes its turn with the program instead. */
   LONGEST_STARVING_US = 4000 * MS,
@@ -136,7 +137,7 @@ static void look_after_quota(Keeper *keeper) {
 
 static int64_t rest_after(const Keeper *keeper, const Worker *worker) {
   int64_t age = g_get_monotonic_time() - keeper->started;
-  if (!worker->succeeded) return MIN(age, MAX(LONGEST_REST_US, CPU_RESTS_PER_RUN * worker->cpu_us));
+  if (!worker->succeeded) return MIN(age, MAX(LONGEST_REST_US, RESTS_PER_FAILURE * worker->cpu_us));
   return MAX(MIN(age / RESTS_PER_RUN, LONGEST_REST_US),
              MIN(age / CPU_RESTS_PER_RUN, worker->cpu_us));
 }

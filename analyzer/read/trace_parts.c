@@ -67,7 +67,7 @@ static bool look_at(TracePart *part) {
 /* A segment is complete once the next exists, so its size is taken after that was seen. */
 static void measure(GArray *parts) {
   uint64_t position = 0;
-  for (guint i = 0; i < parts->len; i++) {
+  for (guint i = 0; parts->data && i < parts->len; i++) {
     TracePart *part = &g_array_index(parts, TracePart, i);
     if (part->path && look_at(part))
       part->bytes =

@@ -151,17 +151,21 @@ class Soak:
             self.memory = max(self.memory, family_memory(self.keeper.pid))
 
     def leak(self, size: float) -> None:
-        for _ in range(round(size / LEAKED_VALUE_BYTES)):
-            self.connection.sendall(b"RPUSH never_read " + b"x" * LEAKED_VALUE_BYTES + b"\r\n")
+        count = round(size / LEAKED_VALUE_BYTES)
+        words = [b"RPUSH", b"never_read", *[b"x" * LEAKED_VALUE_BYTES] * count]
+        if count:
+            self.connection.sendall(b"*%d\r\n" % len(words) + b"".join(
+                b"$%d\r\n%s\r\n" % (len(word), word) for word in words))
             self.connection.recv(100)
 
     def serve(self, seconds: float, leaks: bool) -> list[float]:
         """Returns the time of each summary."""
         start, leaked, times = time.monotonic(), 0.0, []
-        while (share := (time.monotonic() - start) / seconds) < 1:
+        while leaked < 1:
+            time.sleep(min(2, seconds / 20))
+            share = min((time.monotonic() - start) / seconds, 1)
             self.leak(leaks * (share - leaked) * LEAKED_BYTES)
             leaked = share
-            time.sleep(min(2, seconds / 10))
             times.append(run(self.bench.heapledger("summary", RECORDING)))
         return times
 
@@ -180,8 +184,8 @@ def totals_of(bench: Bench, recording: Path) -> dict[str, int]:
 
 
 def soak(bench: Bench) -> None:
-    """redis under load with --keep 256M, and a leak in the last quarter. SOAK_SECONDS sets how long,
-    by default 1200. The unfolded trace needs about 5 MB of the disk for each second."""
+    """redis under load with --keep 256M, and a leak in the last quarter, for SOAK_SECONDS (1200)."""
+    # The unfolded trace needs about 5 MB of the disk for each second.
     seconds = float(os.environ.get("SOAK_SECONDS", 12 if bench.quick else 1200))
     print_head("Until", ["Largest directory", "Keeper's memory", "Median summary", "Slowest"])
     service, largest = Soak(bench), 0
