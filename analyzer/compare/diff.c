@@ -175,10 +175,11 @@ static void compare(Diff *diff, const Examined *before, const Examined *after) {
   Comparison comparison = {diff, sites, categories, holders, pending};
   add_side(&comparison, BEFORE, before->arrivals);
   add_side(&comparison, AFTER, after->arrivals);
-  if (diff->of_scans) {
+  if (diff->of_scans && !diff->lacks_blocks) {
     add_holders(&comparison, BEFORE, before->custodians);
     add_holders(&comparison, AFTER, after->custodians);
   }
+  if (diff->of_scans && diff->lacks_blocks) g_ptr_array_set_size(diff->categories, 0);
   rank_changes(diff->sites, diff->by);
   rank_changes(diff->categories, diff->by);
 }
@@ -201,8 +202,13 @@ static bool examine_side(const DiffSide *side, LeakOptions options, Examined *ex
 
 Diff *diff_new(const DiffSide sides[SIDES], Measure by, const char *const *suppressions,
                GError **error) {
-  bool of_scans =
-      sides[BEFORE].view->analysis->only_scanned && sides[AFTER].view->analysis->only_scanned;
+  bool of_scans = sides[BEFORE].view->analysis->only_scanned;
+  if (of_scans != sides[AFTER].view->analysis->only_scanned) {
+    fail(error,
+         "%s is a snapshot, with no history or stacks, so it can be compared only with another",
+         sides[of_scans ? BEFORE : AFTER].name);
+    return NULL;
+  }
   if (of_scans && by != MEASURE_PEAK && by != MEASURE_LIVE) {
     fail(error, "snapshots know no allocations, so they can be compared only by live");
     return NULL;

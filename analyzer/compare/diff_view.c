@@ -52,10 +52,17 @@ static ShortText format_lost(Lost lost) {
   return text;
 }
 
+/* A fall is good news, so it needs evidence: the rest may be among the blocks with no verdict. */
+static bool knows_change_in_lost(const Diff *diff) {
+  Lost before = diff->lost[BEFORE], after = diff->lost[AFTER];
+  return before.is_known && after.is_known &&
+         !(after.is_partial && after.amount.bytes < before.amount.bytes);
+}
+
 static DiffRow lost_row(const Diff *diff) {
   Lost before = diff->lost[BEFORE], after = diff->lost[AFTER];
   DiffRow row = {format_lost(before), format_lost(after), {"unknown"}};
-  if (before.is_known && after.is_known)
+  if (knows_change_in_lost(diff))
     row.change = format_change(MEASURE_LIVE, (Amount[]){before.amount, after.amount});
   return row;
 }
@@ -100,8 +107,7 @@ char *diff_finding(const Diff *diff) {
                            format_weight(by, after).text,
                            diff->sites->len ? "yet some sites differ" : "no site differs");
   const Lost *lost = diff->lost;
-  if (lost[BEFORE].is_known && lost[AFTER].is_known &&
-      lost[BEFORE].amount.bytes != lost[AFTER].amount.bytes)
+  if (knows_change_in_lost(diff) && lost[BEFORE].amount.bytes != lost[AFTER].amount.bytes)
     describe_change(text, " Lost memory", MEASURE_LIVE, lost[BEFORE].amount.bytes,
                     lost[AFTER].amount.bytes);
   return g_string_free(text, false);

@@ -78,6 +78,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)
 /* Whether its totals are measurements. A process that ends with no block needs no scan, but says
  * nothing of one that has blocks. */
 static inline bool leaks_have_verdicts(const Leaks *leaks) {
+  if (process_has_unknown_blocks(leaks->worst)) return false;
   return leaks->judged && (!leaks->unscanned || leaks->scanned);
 }
 

@@ -121,6 +121,19 @@ Test(untraced, with_a_corrupt_heap_gets_no_verdict) {
   assert_no_all_clear("could not be walked");
 }
 
+Test(untraced, is_compared_with_nothing_that_is_unknown) {
+  snapshot_once(ARGS(SERVER, "corrupt"));
+  Server server = start(ARGS(SERVER));
+  snapshot(server, "later");
+  assert_ok(child_finish(server.child));
+  json_t *diff = REPORT("diff", "now", "later");
+  cr_assert_eq(json_array_size(json_at(diff, "sites")), 0);
+  cr_assert(json_is_null(json_at(diff, "before.lost_bytes")));
+  assert_ok(HEAPLEDGER("record", "-o", "whole", "--", "true"));
+  assert_contains(assert_status(HEAPLEDGER("diff", "whole", "later"), 2).err,
+                  "later is a snapshot");
+}
+
 Test(untraced, gets_no_all_clear_for_its_python_objects) {
   require_command("python3");
   snapshot_once(
@@ -128,6 +141,13 @@ Test(untraced, gets_no_all_clear_for_its_python_objects) {
   json_t *leaks = REPORT("leaks", "now");
   cr_assert_str_neq(string_at(leaks, "status"), "clear");
   assert_contains(string_at(leaks, "doubts.0.reason"), "Python objects");
+
+  Server leaky = start(ARGS(SERVER));
+  snapshot(leaky, "earlier");
+  assert_ok(child_finish(leaky.child));
+  const char *diff = assert_ok(HEAPLEDGER("diff", "earlier", "now", "--format", "markdown")).out;
+  assert_contains(diff, "or more | unknown |");
+  cr_assert_null(strstr(diff, "Lost memory fell"));
 }
 
 Test(untraced, leaves_no_secret_in_the_recording) {
