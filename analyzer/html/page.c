@@ -57,6 +57,8 @@ static void write_processes(View *view, const Overview *overview) {
     const Process *process = ranked->pdata[i];
     json_out_object(out, NULL);
     json_out_string(out, "selector", process_selector(process).text);
+    json_out_bool(out, "joined_late", process_joined_late(process));
+    json_out_bool(out, "lacks_blocks", process_has_unknown_blocks(process));
     json_out_bool(out, "maps_much", summary_mappings_matter(process));
     json_out_unsigned(out, "lost_bytes", troubles[process->upid].lost_bytes);
     json_out_unsigned(out, "grown_bytes", troubles[process->upid].grown_bytes);

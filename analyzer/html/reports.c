@@ -129,29 +129,28 @@ static void write_leaks(const Subject *subject) {
   json_out_close(&subject->view->json);
 }
 
-/* Returns the scan that it is about, or MOMENT_START. */
-static Moment write_fragmentation_at(const Subject *subject, const Moment *at) {
+/* Returns the number of the scan that it is about, or 0. Two moments can lead to one scan, as the
+ * end does to a Python's last snapshot, so `written` is not written again. */
+static unsigned write_fragmentation_at(const Subject *subject, const Moment *at, unsigned written) {
   Analysis *analysis = subject->view->analysis;
   g_autoptr(GPtrArray) choices = choices_make(analysis, at, NULL);
-  if (!choices) return (Moment){.kind = MOMENT_START};
+  if (!choices) return 0;
   const Choice *choice = choices->pdata[0];
+  if (written && choice->scan == written) return written;
   g_auto(GapEvidence) gaps = gap_evidence_of(analysis, choices);
   g_autoptr(Fragmentation) report = fragmentation_new(analysis, choice, &gaps, PAGE_SITES);
   json_out_object(&subject->view->json, NULL);
   if (at) page_moment_write_name(at, &subject->view->json);
   fragmentation_write_json(report, subject->view);
   json_out_close(&subject->view->json);
-  return choice->scan ? moment_of_scan(process_scan(subject->process, choice->scan))
-                      : (Moment){.kind = MOMENT_START};
+  return choice->scan;
 }
 
 static void write_fragmentation(const Subject *subject) {
   json_out_array(&subject->view->json, "fragmentation");
-  Moment usual = write_fragmentation_at(subject, NULL);
-  for (guint i = 0; i < subject->scans->len; i++) {
-    const Moment *at = &g_array_index(subject->scans, Moment, i);
-    if (!same_moment(*at, usual)) write_fragmentation_at(subject, at);
-  }
+  unsigned usual = write_fragmentation_at(subject, NULL, 0);
+  for (guint i = 0; i < subject->scans->len; i++)
+    write_fragmentation_at(subject, &g_array_index(subject->scans, Moment, i), usual);
   json_out_close(&subject->view->json);
 }
 

@@ -1,10 +1,12 @@
 // Investigations that must end at the cause, on programs whose faults are known.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { box, drag, finish, heapledger, json, MiB, open, press, program } from "./harness.mjs";
-import { recordPage, scratch, shows, suggested, writePage } from "./harness.mjs";
+import { recordPage, run, scratch, shows, suggested, writePage } from "./harness.mjs";
 
 after(finish);
 
@@ -48,6 +50,12 @@ test("a click anywhere on a spike that is not the peak shows its function", asyn
   const tops = points.filter(([, y]) => y < surface.height / 2).map(([x]) => x);
   await assertClickShowsSpike(Math.min(...tops));
   await assertClickShowsSpike(Math.min(Math.max(...tops), surface.width - 1));
+
+  await press(page, "+", "+", "+");
+  const zoomed = await page.locator("path.layer").first().getAttribute("d");
+  await click(surface.width - 1);
+  await click(0);
+  assert.equal(await page.locator("path.layer").first().getAttribute("d"), zoomed);
 });
 
 test("the picker says who leaks, and every view follows the picked process", async (t) => {
@@ -122,6 +130,8 @@ test("with no scan, lost bytes are not known", async (t) => {
   const page = await open(t, path, "view=leaks");
   await shows(page, ".tile", "LostNot known");
   await shows(page, ".choice", "None was taken");
+  await press(page, "3");
+  await shows(page, ".choice", "PeakLiveAllocated");
 });
 
 test("a filter that hides the heads of leaks still shows what they hold", async (t) => {
@@ -146,4 +156,57 @@ test("a copied command gives the page's totals, with suppressions and after an e
   await press(page, "7");
   const categories = suggested(await page.locator(".command code").first().textContent());
   await shows(page, "h1", categories.finding);
+});
+
+const YAMA = "/proc/sys/kernel/yama/ptrace_scope";
+const tracing = { skip: existsSync(YAMA) && Number(readFileSync(YAMA, "utf8")) > 1 };
+
+/** Runs a command on a server that has no recorder. Returns the path of the report. */
+async function serverPage(t, name, command, ...args) {
+  const server = spawn(program("untraced/server"), args);
+  t.after(() => server.kill());
+  await once(server.stdout, "data");
+  heapledger(...command, String(server.pid), "-o", name);
+  return writePage(name);
+}
+
+test("a snapshot of an untraced process is given no history", tracing, async (t) => {
+  const page = await open(t, await serverPage(t, "scanned", ["snapshot"]));
+  await shows(page, ".tile", /Live at the snapshot[\d.]+ MiB/);
+  assert.equal(await page.locator(".tile").count(), 2);
+  for (const view of ["timeline", "flame", "categories"])
+    await shows(await open(t, join(scratch, "scanned.html"), `view=${view}`), "main", "no history");
+});
+
+test("a heap that cannot be walked is not shown as empty", tracing, async (t) => {
+  const page = await open(t, await serverPage(t, "corrupt", ["snapshot"], "corrupt"));
+  await shows(page, ".tile", "Live at the snapshotNot known");
+  await press(page, "4");
+  await shows(page, ".tile", /^LostNot known/);
+});
+
+test("the time between attach and detach is not called the run", tracing, async (t) => {
+  const page = await open(t, await serverPage(t, "attached", ["attach", "--for", "100ms"]));
+  await shows(page, ".tile", /Recorded for.*ran on/);
+});
+
+function recordPython(name, code) {
+  const python = run("python3", "-c", "import sys; print(sys.executable)").trim();
+  heapledger("record", "-o", name, "--", python, "-Sc", code);
+  return name;
+}
+
+test("the timeline says which moments a fold took", async (t) => {
+  const churn = "from random import *; seed(1)\nfor n in range(1 << 19): bytes(randrange(4000))";
+  heapledger("index", "--keep", "1M", recordPython("folded", churn));
+  const page = await open(t, writePage("folded"), "view=timeline");
+  await shows(page, ".note", /most moments before [\d.]+ m?s, whose events were folded/);
+});
+
+test("a Python's last scan is offered once", async (t) => {
+  const page = await open(t, writePage(recordPython("python", "pass")), "view=resident");
+  await shows(page, ".choice", "At the end");
+  const names = await page.locator(".choice label").allTextContents();
+  assert.deepEqual(names, [...new Set(names)]);
+  assert.ok(names.length > 0);
 });

@@ -78,6 +78,8 @@ type ProcessSummary = ProcessFigures & ProcessFacts;
 
 interface ProcessFacts {
   selector: string; // What --pid takes for it alone.
+  joined_late: boolean;
+  lacks_blocks: boolean; // It was only scanned, and its heap could not be walked.
   maps_much: boolean;
   lost_bytes: number;
   grown_bytes: number;
@@ -89,8 +91,18 @@ interface ProcessFigures {
   name: string;
   command: string;
   complete: boolean;
-  ending: "exit" | "exec" | "stopped" | "untraced" | "sudden" | "running" | "unknown" | "scanned";
+  ending:
+    | "exit"
+    | "exec"
+    | "stopped"
+    | "untraced"
+    | "sudden"
+    | "running"
+    | "unknown"
+    | "detached"
+    | "scanned";
   exit_status: number | null;
+  detail_from_ns: number; // 0 unless events were folded away.
   start_ns: number;
   end_ns: number;
   allocations: number;

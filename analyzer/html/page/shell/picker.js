@@ -2,10 +2,10 @@
 import { button, element, fill, onKeys } from "../base/dom.js";
 import { goTo } from "../base/place.js";
 import { processes } from "../base/report.js";
-import { formatBytes, formatCount, formatPlural } from "../base/units.js";
+import { formatCount, formatPlural } from "../base/units.js";
 import { searchBox } from "../widgets/choice.js";
 import { note } from "../widgets/parts.js";
-import { processBadges, processesByConcern } from "../widgets/processes.js";
+import { peakHeap, peakResident, processBadges, processesByConcern } from "../widgets/processes.js";
 import { openDialog } from "./dialog.js";
 
 const MOST_PROCESSES_LISTED = 100;
@@ -13,14 +13,13 @@ const MOST_PROCESSES_LISTED = 100;
 /** @param {ProcessSummary} process */
 function processOption(process) {
   const { name, pid, command } = process;
-  const { peak_resident_bytes: resident, peak_bytes: heap } = process;
   const parts = [
     element("span", "who", [
       element("b", {}, name),
       element("span", "dim", ` pid ${pid} `),
       ...processBadges(process),
     ]),
-    element("span", "dim", `${formatBytes(resident)} resident · ${formatBytes(heap)} heap`),
+    element("span", "dim", `${peakResident(process)} resident · ${peakHeap(process)} heap`),
     element("code", "dim", command),
   ];
   return button("option", parts, () => goTo({ process: process.upid }));

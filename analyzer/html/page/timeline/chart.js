@@ -97,7 +97,7 @@ export class TimeChart {
     this.hover();
     this.slider.focus({ preventScroll: true });
     if (ends[1] - ends[0] >= SHORTEST_DRAG_PX) this.showRange(ends.map((end) => this.x.value(end)));
-    else this.pick(momentUnder(this.moments, this.curve, releasedAt, this));
+    else this.pick(momentUnder(this.moments, this.curve, releasedAt, this), false);
   }
 
   /** @param {MouseEvent} event */
@@ -105,14 +105,18 @@ export class TimeChart {
     return clamp(clientX - this.surface.getBoundingClientRect().left, 0, this.x.pixels[1]);
   }
 
-  /** @param {number} index */
-  pick(index) {
+  /**
+   * @param {number} index
+   * @param {boolean} mayPan To bring it into sight. A click must not move what is under the pointer.
+   */
+  pick(index, mayPan = true) {
     const moment = this.moments[index];
     if (!moment) return;
     const [from, to] = this.range;
     const start = moment.time - (to - from) / 2;
     this.picked = index;
-    if (moment.time < from || moment.time > to) this.showRange([start, start + to - from]);
+    if (mayPan && (moment.time < from || moment.time > to))
+      this.showRange([start, start + to - from]);
     else this.drawPlot();
     this.settings.onPick(index);
   }

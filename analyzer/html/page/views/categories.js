@@ -6,7 +6,7 @@ import { peakMoment } from "../timeline/series.js";
 import { commandLine, leftOut } from "../widgets/commands.js";
 import { lead } from "../widgets/judgement.js";
 import { card, meter, note } from "../widgets/parts.js";
-import { largestNote } from "../widgets/processes.js";
+import { hasHistory, largestNote, noHistory } from "../widgets/processes.js";
 import { resultSwitch } from "../widgets/result_switch.js";
 import { stackLine, unlisted, wholeStack } from "../widgets/sites.js";
 import { treeTable } from "../widgets/tree_table.js";
@@ -101,6 +101,7 @@ function heapCard({ graph: { nodes }, at }, process) {
 /** @param {Subject} subject */
 export function categoriesView(subject) {
   const { process } = subject;
+  if (!hasHistory(process)) return [largestNote(subject), noHistory(process)];
   const results = detailsOf(process)?.categories;
   if (!results) return [leftOut(process)];
   const view = resultSwitch(results, {

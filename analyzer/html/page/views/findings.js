@@ -1,7 +1,7 @@
 // The first view: what looks wrong, worst first, each with a way to its evidence.
 import { element } from "../base/dom.js";
 import { goTo, placeLink } from "../base/place.js";
-import { detailsOf, processes, processTitle, reportsOf } from "../base/report.js";
+import { detailsOf, processes, reportsOf } from "../base/report.js";
 import {
   formatBytes,
   formatCount,
@@ -16,7 +16,14 @@ import { leftOut } from "../widgets/commands.js";
 import { sentences, toneOf } from "../widgets/judgement.js";
 import { ledgerBar, ledgerTable } from "../widgets/ledger.js";
 import { card, note, table, tile } from "../widgets/parts.js";
-import { processBadges, processesByConcern, processLink } from "../widgets/processes.js";
+import {
+  noHistory,
+  peakHeap,
+  peakResident,
+  processBadges,
+  processesByConcern,
+  processLink,
+} from "../widgets/processes.js";
 import { siteList, siteRow } from "../widgets/sites.js";
 import { ledgerTitle } from "./resident.js";
 
@@ -32,10 +39,11 @@ const ENDINGS = {
   exec: "became another program",
   stopped: "recording stopped early",
   untraced: "could not be recorded",
+  scanned: "only its snapshot is recorded",
   sudden: "killed, or crashed",
   running: "still running",
   unknown: "its end is not recorded",
-  scanned: "only its snapshot is recorded",
+  detached: "then it ran on, unrecorded",
 };
 
 const PROCESSES_AT_FIRST = 8;
@@ -61,14 +69,32 @@ function processesCard() {
     .map((process) => [
       element("span", "who", processLink(process), processBadges(process)),
       element("code", { class: "cut dim", title: process.command }, process.command),
-      formatBytes(process.peak_resident_bytes),
-      formatBytes(process.peak_bytes),
+      peakResident(process),
+      peakHeap(process),
     ]);
   const others = processes.length - rows.length;
   return card(
     "Processes",
     table(["Process", "Command", ">Peak resident", ">Peak heap"], rows),
     others > 0 && note(`Press p for the other ${formatCount(others)}.`),
+  );
+}
+
+/** @param {ProcessSummary} process */
+function residentTile(process) {
+  return tile("Peak resident", peakResident(process), "as the kernel counts it");
+}
+
+/** @param {ProcessSummary} process */
+function snapshotTiles(process) {
+  const live = process.lacks_blocks
+    ? ["Not known", "its heap could not be walked"]
+    : [formatBytes(process.live_bytes), formatPlural(process.live_blocks, "block")];
+  return element(
+    "div",
+    "tiles",
+    residentTile(process),
+    tile("Live at the snapshot", live[0], live[1]),
   );
 }
 
@@ -81,7 +107,7 @@ function processTiles(process) {
     live_blocks: live,
   } = process;
   return element("div", "tiles", [
-    tile("Peak resident", formatBytes(process.peak_resident_bytes), "as the kernel counts it"),
+    residentTile(process),
     tile("Peak heap", formatBytes(process.peak_bytes), `at ${formatTime(process.peak_ns)}`),
     process.maps_much &&
       tile("Peak mapped", formatBytes(process.mmap.peak_bytes), "not malloc: see --heap mmap"),
@@ -92,7 +118,7 @@ function processTiles(process) {
       `${formatBytes(allocated)}, ${formatPercent(temporary, allocations)} temporary`,
     ),
     tile(
-      "Ran for",
+      process.joined_late ? "Recorded for" : "Ran for",
       formatTime(process.end_ns - process.start_ns),
       `${ENDINGS[process.ending]} ${process.exit_status ?? ""}`,
     ),
@@ -125,14 +151,13 @@ function peakCard({ peak_sites: sites, moments }) {
 
 /** @param {ProcessSummary} process */
 function processCards(process) {
-  // Its figures are all zero, which would pass for measurements.
-  const unknown = `${processTitle(process)} could not be recorded, so nothing is known of its memory.`;
-  if (process.ending === "untraced") return [card(null, element("p", {}, unknown))];
+  if (process.ending === "untraced") return [noHistory(process)];
   const details = detailsOf(process);
   const fragmentation = reportsOf({ process, isWhole: false })?.fragmentation?.[0];
   const ledger =
     fragmentation &&
     card(ledgerTitle(fragmentation), ledgerBar(fragmentation), ledgerTable(fragmentation));
+  if (process.ending === "scanned") return [snapshotTiles(process), ledger, noHistory(process)];
   return [
     processTiles(process),
     details ? overviewCard(details) : leftOut(process),

@@ -1,12 +1,12 @@
 import { placeValue, remember } from "../base/place.js";
-import { detailsOf } from "../base/report.js";
+import { detailsOf, reportsOf } from "../base/report.js";
 import { formatBytes, formatPlural } from "../base/units.js";
 import { FlamePanel } from "../flame/panel.js";
 import { choice } from "../widgets/choice.js";
 import { leftOut } from "../widgets/commands.js";
 import { lead } from "../widgets/judgement.js";
 import { card } from "../widgets/parts.js";
-import { largestNote } from "../widgets/processes.js";
+import { hasHistory, largestNote, noHistory } from "../widgets/processes.js";
 
 /** @type {Record<Measure, {label: string, title: string, noun?: string}>} */
 const MEASURES = {
@@ -34,11 +34,23 @@ function measureValues(measure) {
   };
 }
 
+/**
+ * With no scan, an empty graph of lost bytes would pass for an all-clear.
+ * @param {ProcessSummary} process
+ */
+function knownMeasures(process) {
+  const hasVerdicts = reportsOf({ process, isWhole: false })?.leaks[0].has_verdicts;
+  const all = /** @type {Measure[]} */ (Object.keys(MEASURES));
+  return all.filter((measure) => measure !== "lost" || hasVerdicts);
+}
+
 /** @param {Subject} subject */
 export function flameView(subject) {
-  const details = detailsOf(subject.process);
-  if (!details) return [leftOut(subject.process)];
-  const measures = /** @type {Measure[]} */ (Object.keys(MEASURES));
+  const { process } = subject;
+  if (!hasHistory(process)) return [largestNote(subject), noHistory(process)];
+  const details = detailsOf(process);
+  if (!details) return [leftOut(process)];
+  const measures = knownMeasures(process);
   const first = measures.find((measure) => measure === placeValue("measure")) ?? "peak";
   const title = lead(MEASURES[first].title);
 

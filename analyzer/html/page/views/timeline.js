@@ -8,7 +8,7 @@ import { TimeLegend } from "../timeline/legend.js";
 import { momentName, peakMoment } from "../timeline/series.js";
 import { commandLine, leftOut } from "../widgets/commands.js";
 import { card, note } from "../widgets/parts.js";
-import { largestNote } from "../widgets/processes.js";
+import { hasHistory, largestNote, noHistory } from "../widgets/processes.js";
 
 /**
  * @param {number} index Of a moment.
@@ -53,9 +53,15 @@ function timeToolbar(chart, menu) {
   ]);
 }
 
-/** @param {Details} details */
-function omissions({ omitted_moments: moments, omitted_highs: highs, omitted_scopes: scopes }) {
+/**
+ * @param {Details} details
+ * @param {ProcessSummary} process
+ */
+function omissions(details, { detail_from_ns: detailFrom }) {
+  const { omitted_moments: moments, omitted_highs: highs, omitted_scopes: scopes } = details;
   const parts = [
+    detailFrom > 0 &&
+      `most moments before ${formatTime(detailFrom)}, whose events were folded away`,
     moments > 0 && `${formatCount(moments)} of the marks and snapshots, for lying too close`,
     highs > 0 && `the heap at ${formatPlural(highs, "lesser high")}`,
     scopes > 0 && `the shortest ${formatPlural(scopes, "scope")}`,
@@ -72,6 +78,7 @@ function firstMoment(moments) {
 /** @param {Subject} subject */
 export function timelineView(subject) {
   const { process } = subject;
+  if (!hasHistory(process)) return [largestNote(subject), noHistory(process)];
   const details = detailsOf(process);
   if (!details) return [leftOut(process)];
   const first = firstMoment(details.moments);
@@ -98,7 +105,13 @@ export function timelineView(subject) {
   show(first);
   return [
     largestNote(subject),
-    card(null, timeToolbar(chart, menu), chart.element, legend.element, omissions(details)),
+    card(
+      null,
+      timeToolbar(chart, menu),
+      chart.element,
+      legend.element,
+      omissions(details, process),
+    ),
     card(title, flame.element, command),
   ];
 }

@@ -3,7 +3,7 @@ import { element } from "../base/dom.js";
 import { placeLink } from "../base/place.js";
 import { hasManyProcesses, processes, processTitle } from "../base/report.js";
 import { formatBytes } from "../base/units.js";
-import { note } from "./parts.js";
+import { card, note } from "./parts.js";
 
 /** @import { Child } from "../base/dom.js" */
 
@@ -49,4 +49,34 @@ export function largestNote({ process, isWhole }) {
   return (
     isWhole && note("This is the largest process, ", processLink(process), ". Press p for another.")
   );
+}
+
+/**
+ * Whether its events were recorded. If not, its counts and its peak are no measurements.
+ * @param {ProcessSummary} process
+ */
+export function hasHistory({ ending }) {
+  return ending !== "scanned" && ending !== "untraced";
+}
+
+/** @param {ProcessSummary} process */
+export function peakHeap(process) {
+  return hasHistory(process) ? formatBytes(process.peak_bytes) : "unknown";
+}
+
+/** @param {ProcessSummary} process */
+export function peakResident({ peak_resident_bytes: bytes }) {
+  return bytes ? formatBytes(bytes) : "unknown";
+}
+
+/**
+ * In place of a view that needs events.
+ * @param {ProcessSummary} process
+ */
+export function noHistory(process) {
+  const why =
+    process.ending === "scanned"
+      ? "was only scanned, so it has no history and no stacks. For those, use heapledger attach."
+      : "could not be recorded, so nothing is known of its memory.";
+  return card(null, element("p", {}, `${processTitle(process)} ${why}`));
 }
