@@ -239,7 +239,7 @@ void analysis_refuse_folded(Analysis *analysis, const Process *process) {
   g_autofree char *events = describe_folded(analysis, process);
   fail(&analysis->refusal,
        "this needs the %s, which were folded away to stay within --keep. Ask about the end or a "
-       "later moment, and with no filter on sizes or threads",
+       "later moment (for growth, only the end), and with no filter on sizes or threads",
        events);
   if (analysis->on_refusal) analysis->on_refusal();
 }
