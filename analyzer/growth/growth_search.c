@@ -223,7 +223,8 @@ static bool search_stacks(const Search *search, const GArray *bins, const Code *
 
 /* ---- The verdict ----------------------------------------------------------------------------- */
 
-/* A server does at the end what it did before. A batch job has moved on to other stacks. */
+/* A server does at the end what it did before. A batch job has moved on to other stacks. This finds
+ * one with too little code for process_is_job(), but not a compiler or a test suite. */
 static bool has_moved_on(const Search *search) {
   const Windows *windows = search->windows;
   g_auto(Vector) goes_on = {0}; /* bool, for each group */
