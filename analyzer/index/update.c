@@ -198,7 +198,7 @@ static void finish(const Update *update) {
   const Process *process = state->process;
   Books *books = playhead_books(update->playhead);
   guint index = 0;
-  checkpoint_landmark(update);
+  if (!is_running(process)) checkpoint_landmark(update); /* Or each update would leave one. */
   if (!is_running(process) && checkpoints_resume_point(analysis, process, &index))
     checkpoints_remove(analysis, process, index);
   checkpoints_thin(analysis, process, even_interval(process) / 2 * 3);
