@@ -43,7 +43,17 @@ static bool search_frame(Search *search, SiteOrigin *origin) {
   return false;
 }
 
-/* An installed program is often a shell around its own library. */
+/* Whether the call is an installed program's, into the library that it is a shell around. */
+static bool enters_own_library(const Search *search, SiteOrigin origin) {
+  const Module *program = origin.call.frame->module;
+  if (!program || !module_is_installed(program)) return false;
+  for (size_t at = origin.depth; at-- > 0;) {
+    const Module *inner = code_frame(search->code, search->place.frames[at])->module;
+    if (inner && inner != program && !inner->runtime) return module_is_shell_of(program, inner);
+  }
+  return false;
+}
+
 static bool says_less_than_library(Call call) {
   const char *function = call.source->function;
   return call.frame->module && module_is_installed(call.frame->module) &&
@@ -52,10 +62,11 @@ static bool says_less_than_library(Call call) {
 
 SiteOrigin code_origin_of_frames(Code *code, const FrameId *frames, size_t count) {
   Search search = {code, {frames, count, .at = 0}, .borrowed = {{0}, 0, false}};
-  for (SiteOrigin origin; search.place.at < count; search.place.at++)
-    if (search_frame(&search, &origin) &&
-        !(origin.calls_library && says_less_than_library(origin.call)))
-      return origin;
+  for (SiteOrigin origin; search.place.at < count; search.place.at++) {
+    if (!search_frame(&search, &origin)) continue;
+    if (origin.calls_library && enters_own_library(&search, origin)) break;
+    if (!origin.calls_library || !says_less_than_library(origin.call)) return origin;
+  }
   return search.borrowed;
 }
 

@@ -7,7 +7,7 @@ static int64_t bytes_from(json_t *report, const char *function) {
   json_t *site = NULL;
   json_array_foreach(json_at(report, "sites"), i, site) {
     if (json_is_object(json_at(site, "origin")) &&
-        strcmp(string_at(site, "origin.function"), function) == 0)
+        g_strcmp0(json_string_value(json_at(site, "origin.function")), function) == 0)
       bytes += integer_at(site, "bytes");
   }
   return bytes;
@@ -63,4 +63,13 @@ Test(origins, have_names_from_mini_debug_info) {
                 program("names/wrappers"), "bare"));
   assert_ok(RECORD("./bare"));
   assert_wrappers_are_passed(ALL_SITES(RECORDING));
+}
+
+Test(origins, of_a_shell_lie_in_its_library) {
+  require_command("clang++");
+  write_file("empty.cpp", "int main() {}\n");
+  assert_ok(RECORD("--", "clang++", "-fsyntax-only", "empty.cpp"));
+  json_t *top = REPORT("top", "--by", "bytes", "--limit", "20", RECORDING);
+  cr_assert_eq(json_array_size(json_at(top, "sites")), 20);
+  cr_assert_eq(bytes_from(top, "cc1_main(llvm::ArrayRef<char const*>, char const*, void*)"), 0);
 }
