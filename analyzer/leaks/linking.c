@@ -251,31 +251,40 @@ const Module *allocating_module(const Code *code, StackId stack) {
   return stack_next(&walk, &innermost) ? code_frame(code, innermost)->module : NULL;
 }
 
-static bool is_loader_stack(const Code *code, GHashTable *known, StackId stack) {
-  void *module = NULL;
-  if (!g_hash_table_lookup_extended(known, GUINT_TO_POINTER(stack), NULL, &module)) {
-    module = (void *)allocating_module(code, stack);
-    g_hash_table_insert(known, GUINT_TO_POINTER(stack), module);
-  }
-  return module && ((const Module *)module)->loader;
+/* gperftools makes a default extension as it starts, and drops it for the real one. */
+static bool is_allocators_own(const ProcessState *state, const Frame *frame) {
+  const Module *module = frame->module;
+  bool may_be = module->allocator ||
+                (!module->runtime &&
+                 g_str_equal(module->identity.path, state->process->image->header.allocator));
+  return may_be && g_str_has_prefix(frame_function(frame) ?: "", "MallocExtension::Register(");
+}
+
+/* What holds the blocks of a stack whatever points at them, or ROOT_NONE. */
+static RootKind find_keeper(const ProcessState *state, StackId stack) {
+  const Code *code = state->analysis->code;
+  StackWalk walk = stack_walk(code->stacks, stack);
+  FrameId innermost = 0;
+  if (!stack_next(&walk, &innermost) || !code_frame(code, innermost)->module) return ROOT_NONE;
+  const Frame *frame = code_frame(code, innermost);
+  if (frame->module->loader) return ROOT_LOADER;
+  return is_allocators_own(state, frame) ? ROOT_ALLOCATOR : ROOT_NONE;
 }
 
 /* The loader holds thread vectors by interior pointers, some from stacks that are cached. */
-static void link_loader_blocks(Linker *linker) {
+static void link_kept_blocks(Linker *linker) {
+  const ProcessState *state = linker->linking->state;
   const BlockIndex *index = linker->linking->index;
-  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   const GArray *vectors = linker->linking->layout->thread_vectors;
   for (guint i = 0; i < vectors->len; i++)
     link_word(linker, &(Root){.kind = ROOT_LOADER}, g_array_index(vectors, uint64_t, i), true);
-  bool by_loader = false;
-  BinId bin = 0;
+  g_auto(Vector) keepers = {0}; /* By StackId: one more than a RootKind, or 0. */
   for (uint32_t i = 0; i < index->count; i++) {
-    const Block *block = block_index_at(index, i);
-    if (i == 0 || block->bin != bin)
-      by_loader = is_loader_stack(linker->linking->state->analysis->code, known,
-                                  state_bin(linker->linking->state, block)->stack);
-    bin = block->bin;
-    if (by_loader) add_root_edge(linker, &(Root){.kind = ROOT_LOADER}, edge_to(i, false), 0);
+    StackId stack = state_bin(state, block_index_at(index, i))->stack;
+    uint8_t *keeper = VECTOR_AT(&keepers, uint8_t, stack);
+    if (!*keeper) *keeper = (uint8_t)(find_keeper(state, stack) + 1);
+    if (*keeper != ROOT_NONE + 1)
+      add_root_edge(linker, &(Root){.kind = *keeper - 1}, edge_to(i, false), 0);
   }
 }
 
@@ -343,7 +352,7 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   for (guint i = 0; i < linking->layout->threads->len; i++)
     link_registers(&linker, &g_array_index(linking->layout->threads, ScanThread, i));
   link_words(&linker, &(Root){.kind = ROOT_EPOLL}, linking->layout->epoll_pointers);
-  link_loader_blocks(&linker);
+  link_kept_blocks(&linker);
   link_places(&linker, ROOT_STREAMS, streams.spared);
   link_places(&linker, ROOT_IGNORED, ignored);
   whole = whole && (uint64_t)linking->index->count + root_firsts->len <= MAX_NODES &&

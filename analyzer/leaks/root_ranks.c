@@ -60,7 +60,9 @@ static uint8_t rank_of(const Retention *retention, const uint8_t *heads, Node ro
   RootKind kind = retention_root(retention, root)->kind;
   if (kind == ROOT_PYTHON_GLOBAL) return RANK_PYTHON_GLOBAL;
   if (kind == ROOT_STACK) return RANK_STACK;
-  if (kind == ROOT_REGISTERS || kind == ROOT_STREAMS || kind == ROOT_IGNORED) return RANK_REGISTERS;
+  if (kind == ROOT_REGISTERS || kind == ROOT_STREAMS || kind == ROOT_IGNORED ||
+      kind == ROOT_ALLOCATOR)
+    return RANK_REGISTERS;
   FOR_EACH_EDGE(edge, &retention->graph, root)
     if (has_bit(heads, edge_target(*edge))) return RANK_LASTING;
   return RANK_CURSOR;

@@ -217,8 +217,9 @@ bool root_map_is_root(RootMap *map, uint64_t address) {
 
 const char *root_kind_name(RootKind kind) {
   static const char *const names[] = {
-      "global",  "stack",   "registers",     "mapping",        "epoll",          "loader",
-      "streams", "ignored", "python_global", "python_garbage", "python_remains", "none"};
+      "global",         "stack",     "registers", "mapping",       "epoll",
+      "loader",         "streams",   "ignored",   "python_global", "python_garbage",
+      "python_remains", "allocator", "none"};
   return names[kind];
 }
 
@@ -264,6 +265,7 @@ char *root_describe(Analysis *analysis, const Root *root) {
   case ROOT_PYTHON_GLOBAL: return g_strdup_printf("the Python global `%s`", root->name ?: "");
   case ROOT_PYTHON_GARBAGE: return g_strdup("cycles that Python has yet to collect");
   case ROOT_PYTHON_REMAINS: return g_strdup("a Python interpreter that has shut down");
+  case ROOT_ALLOCATOR: return g_strdup("the allocator, which made it for itself");
   case ROOT_EPOLL: return g_strdup("an epoll set");
   default: return g_strdup("the dynamic loader");
   }

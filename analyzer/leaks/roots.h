@@ -19,6 +19,7 @@ typedef enum {
   ROOT_PYTHON_GLOBAL,  /* Of a module. Its name is as in "app.cache". */
   ROOT_PYTHON_GARBAGE, /* Holds the cycles that the collector has yet to free. */
   ROOT_PYTHON_REMAINS, /* Holds what an interpreter has left after it shut down. */
+  ROOT_ALLOCATOR,      /* Holds what an allocator took from itself, for itself. */
   ROOT_NONE,           /* Freed memory, dead frames and the allocator's own structures. */
 } RootKind;
 

@@ -104,6 +104,7 @@ static VerdictRow *find_row(Counter *counter, VerdictRow key) {
 }
 
 static bool is_runtime_block(const Code *code, const Root *root, StackId stack) {
+  if (root->kind == ROOT_ALLOCATOR) return true;
   if (root->kind != ROOT_LOADER && !(root->kind == ROOT_GLOBAL && root->module->runtime))
     return false;
   const Module *module = allocating_module(code, stack);

@@ -189,3 +189,16 @@ Test(allocators, needs_a_plan_of_the_very_file) {
   assert_ok(RUN("chmod", "+x", "heapledger-plan"));
   assert_left_alone(preload_copy(path), "its code in memory is not that of its file");
 }
+
+Test(allocators, what_tcmalloc_drops_as_it_starts_is_no_leak) {
+  if (RUN("c++", "-shared", "-l:libtcmalloc_minimal.so.4").status)
+    cr_skip_test("tcmalloc is not installed");
+  write_file("clean.c", "#include <stdlib.h>\nint main() { free(malloc(1)); }\n");
+  for (Arguments library = ARGS("-l:libtcmalloc_minimal.so.4", "-l:libtcmalloc_minimal.a");
+       *library; library++) {
+    assert_ok(RUN("c++", "-fno-builtin", "clean.c", *library, "-pthread"));
+    assert_ok(RECORD("./a.out"));
+    cr_assert_str_eq(string_at(REPORT("leaks", RECORDING), "status"), "clear");
+    assert_ok(RUN("rm", "-r", RECORDING));
+  }
+}
