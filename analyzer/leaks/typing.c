@@ -27,6 +27,7 @@ void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_t
   PlacedEdge near = fields_of(graph, typer->from.places, queue_peek(queue, STEP));
   for (const Edge *edge = near.next; edge < MIN(near.end, near.next + MOST_TARGETS); edge++) {
     __builtin_prefetch(&typer->typing->shape_of[edge_target(*edge)]);
+    __builtin_prefetch(typer_block(typer, edge_target(*edge)));
     __builtin_prefetch(&by_target[edge_target(*edge)]);
   }
 }

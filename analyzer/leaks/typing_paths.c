@@ -83,6 +83,7 @@ static uint32_t make_path(Speller *speller, Step step) {
     if (step.slot->field && path.fields++ >= MOST_FIELDS_IN_PATH) return step.from;
     if (step.slot->field) text = longer_text(speller, step, path.join);
     path.join = step.slot->field ? join_behind(step.slot) : MAX(path.join, join_behind(step.slot));
+    if (!step.slot->target) path.join = JOIN_GAP;
   }
   bool is_same = path.join == from.join && text == text_at(speller, step.from) && !step.leads_to;
   return is_same || speller->paths->len >= MOST_PATHS ? step.from : add_path(speller, path, text);

@@ -27,6 +27,9 @@ typedef struct {
   uint64_t last_hash;
   uint32_t last_number;
   Vector stacks; /* StackFacts */
+
+  GHashTable *disputed; /* The blocks that pointers disagree about. No pointer types them. */
+  bool has_disputes;    /* From the pass before. */
 } Shaper;
 
 /* ---- Shapes ---------------------------------------------------------------------------------- */
@@ -177,17 +180,54 @@ static Shape shape_pointed_at(Shaper *shaper, const Slot *slot, const PlacedEdge
   return shape_behind(shaper, field->target, type);
 }
 
+/* As a class does with its base, or a structure with its first member. */
+static bool begins_with(Type *type, const Type *part) {
+  enum { DEEPEST_PART = 16 };
+  for (int depth = 0; depth < DEEPEST_PART && type_open(type); depth++) {
+    if (type->name == part->name) return true;
+    if (type->kind != TYPE_RECORD) return false;
+    Type *first = NULL;
+    for (guint i = 0; type->members && i < type->members->len; i++) {
+      const Member *member = &g_array_index(type->members, Member, i);
+      if (!member->offset && type_open(member->type)->bytes >= part->bytes) first = member->type;
+    }
+    type = first;
+  }
+  return false;
+}
+
+static bool is_plain_record(const Type *type) {
+  return type && type->name && type->kind == TYPE_RECORD && !type->spare_bytes &&
+         !(type->flags & (TYPE_IS_POLYMORPHIC | TYPE_IS_NODE));
+}
+
+/* If two pointers say different things of a whole block, one is stale or was cast. */
+static void look_for_dispute(Shaper *shaper, const Slot *slot, const PlacedEdge *field) {
+  const Shape *known = typing_shape(shaper->typer->typing, field->target);
+  Type *type = slot->target;
+  if (type == known->type || field->target_offset || slot->flags & TYPE_IS_TABLE ||
+      known->repeats || !is_plain_record(type) || !is_plain_record(known->type) ||
+      type->bytes != known->type->bytes || begins_with(type, known->type) ||
+      begins_with(known->type, type))
+    return;
+  g_hash_table_add(shaper->disputed, GUINT_TO_POINTER(field->target));
+}
+
 /* What a weak pointer led to may be gone. */
 static void follow_pointers(Shaper *shaper, Node node) {
   Typer *typer = shaper->typer;
   Shape shape = typer_shape(typer, node);
   if (!shape.type) return;
   FOR_EACH_FIELD(field, typer, node) {
-    if (!typing_wants(typer->typing, field.target) || match_of(shaper, field.target) == MATCH_WHOLE)
-      continue;
-    typer_expect(typer, field.target);
+    if (!typing_wants(typer->typing, field.target)) continue;
+    bool is_known = match_of(shaper, field.target) == MATCH_WHOLE;
+    if (!is_known) typer_expect(typer, field.target);
     const Slot *slot = typer_slot(typer, &shape, field.offset);
-    if (slot && slot->target && !(slot->flags & TYPE_IS_WEAK))
+    if (!slot || !slot->target || slot->flags & TYPE_IS_WEAK) continue;
+    if (is_known)
+      look_for_dispute(shaper, slot, &field);
+    else if (!shaper->has_disputes ||
+             !g_hash_table_contains(shaper->disputed, GUINT_TO_POINTER(field.target)))
       improve(shaper, field.target, shape_pointed_at(shaper, slot, &field));
   }
 }
@@ -261,14 +301,26 @@ static void use_siblings(Shaper *shaper) {
   }
 }
 
+static void shape_all(Shaper *shaper) {
+  Typer *typer = shaper->typer;
+  for (Node root = typer->graph->block_count; root < typer->graph->node_count; root++)
+    follow_pointers(shaper, root);
+  spread(shaper);
+  for (Node block = 0; block < typer->graph->block_count; block++)
+    if (typing_wants(typer->typing, block)) use_own_evidence(shaper, block);
+}
+
+/* A disputed block may have passed the wrong type on, so it starts afresh. */
 void find_shapes(Typer *typer) {
   g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-  Shaper shaper = {typer, typer->from.state->analysis, .numbers = numbers};
-  for (Node root = typer->graph->block_count; root < typer->graph->node_count; root++)
-    follow_pointers(&shaper, root);
-  spread(&shaper);
-  for (Node block = 0; block < typer->graph->block_count; block++)
-    if (typing_wants(typer->typing, block)) use_own_evidence(&shaper, block);
+  g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
+  Shaper shaper = {typer, typer->from.state->analysis, .numbers = numbers, .disputed = disputed};
+  shape_all(&shaper);
+  shaper.has_disputes = g_hash_table_size(disputed) > 0;
+  if (shaper.has_disputes) {
+    memset(typer->typing->shape_of, 0, typer->graph->block_count * sizeof(uint32_t));
+    shape_all(&shaper);
+  }
   use_siblings(&shaper);
   queue_clear(&shaper.sure);
   queue_clear(&shaper.unsure);

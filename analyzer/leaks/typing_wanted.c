@@ -1,11 +1,10 @@
 /* Types are read from all over a large program's debug information. So a report that shows only the
- * largest sites looks only into those, and into the blocks that lead to them. */
+ * largest sites looks only into those, and into every block that leads to them. So what it says of
+ * them is what a report of all sites says. */
 #include "leaks/typing_parts.h"
 
 #include "base/hash.h"
 #include "base/radix_sort.h"
-
-enum { UNDER_HEAD = 2 }; /* In `wanted`. */
 
 typedef struct {
   uint64_t bytes[MARK_NONE];
@@ -25,8 +24,8 @@ uint64_t type_effort_hash(TypeEffort effort) {
   return hash;
 }
 
-/* False if that is all of them. */
-static bool choose_largest(StackWeight *weights, size_t stacks, Mark mark, uint32_t most) {
+/* Returns how many stacks it leaves out. */
+static size_t choose_largest(StackWeight *weights, size_t stacks, Mark mark, uint32_t most) {
   g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Keyed));
   for (StackId stack = 0; stack < stacks; stack++)
     if (weights[stack].bytes[mark])
@@ -34,43 +33,61 @@ static bool choose_largest(StackWeight *weights, size_t stacks, Mark mark, uint3
   radix_sort((Keyed *)(void *)ranked->data, ranked->len);
   for (guint i = 0; i < MIN(ranked->len, most); i++)
     weights[g_array_index(ranked, Keyed, i).value].is_large = true;
-  return ranked->len > most;
+  return ranked->len - MIN(ranked->len, most);
 }
 
-/* A cycle is known only from all that its head holds. */
-static void want_what_heads_hold(const Typer *typer, uint8_t *wanted) {
-  const Marking *marking = typer->from.marking;
-  Queue queue = {0};
-  for (Node head = 0; head < typer->graph->block_count; head++) {
-    if (marking->marks[head] == MARK_LOST && wanted[head]) queue_push(&queue, head);
-    for (Node node; queue_pop(&queue, &node);) {
-      FOR_EACH_EDGE(edge, typer->graph, node) {
-        Node target = edge_target(*edge);
-        if (marking->holders[target] != node || wanted[target] == UNDER_HEAD) continue;
-        wanted[target] = UNDER_HEAD;
-        queue_push(&queue, target);
-      }
+/* The pointers at each block, as a chain for each. */
+typedef struct {
+  Node source;
+  uint32_t next; /* An index, or 0. */
+} Referrer;
+
+typedef struct {
+  const Typer *typer;
+  uint8_t *wanted;
+  uint32_t *first; /* By node. */
+  Vector referrers;
+  Queue queue;
+} Widener;
+
+/* Those of the blocks that are wanted already would add nothing. */
+static void list_referrers(Widener *widener) {
+  const PointerGraph *graph = widener->typer->graph;
+  uint32_t count = 0;
+  for (Node node = 0; node < graph->node_count; node++) {
+    if (widener->wanted[node]) continue;
+    FOR_EACH_EDGE(edge, graph, node) {
+      uint32_t *first = &widener->first[edge_target(*edge)];
+      *VECTOR_AT(&widener->referrers, Referrer, ++count) = (Referrer){node, *first};
+      *first = count;
     }
   }
-  queue_clear(&queue);
 }
 
-/* The nodes of one list or tree come from several stacks, and the way to each leads through others.
- */
-static void want_fellow_nodes(const Typer *typer, uint8_t *wanted) {
-  Queue queue = {0};
-  for (Node block = 0; block < typer->graph->block_count; block++) {
-    if (wanted[block]) queue_push(&queue, block);
-    for (Node node; queue_pop(&queue, &node);)
-      FOR_EACH_EDGE(edge, typer->graph, node) {
-        Node target = edge_target(*edge);
-        if (wanted[target] || typer_block(typer, target)->size != typer_block(typer, node)->size)
-          continue;
-        wanted[target] = true;
-        queue_push(&queue, target);
-      }
-  }
-  queue_clear(&queue);
+static void want(Widener *widener, Node node) {
+  if (!widener->wanted[node]) queue_push(&widener->queue, node);
+  widener->wanted[node] = true;
+}
+
+/* Any pointer at a block may give it its type or its path. A cycle is known only from all that its
+ * head holds. */
+static void want_neighbours(Widener *widener, Node node) {
+  const Referrer *referrers = widener->referrers.items;
+  for (uint32_t at = widener->first[node]; at; at = referrers[at].next)
+    want(widener, referrers[at].source);
+  const Marking *marking = widener->typer->from.marking;
+  if (marking->marks[node] < MARK_INDIRECT) return;
+  FOR_EACH_EDGE(edge, marking->graph, node)
+    if (marking->holders[edge_target(*edge)] == node) want(widener, edge_target(*edge));
+}
+
+static void widen(Widener *widener) {
+  list_referrers(widener);
+  for (Node block = 0; block < widener->typer->graph->block_count; block++)
+    if (widener->wanted[block]) want_neighbours(widener, block);
+  for (Node node; queue_pop(&widener->queue, &node);) want_neighbours(widener, node);
+  queue_clear(&widener->queue);
+  vector_clear(&widener->referrers);
 }
 
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
@@ -86,22 +103,18 @@ uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
         typer_block(typer, block)->size + UINT64_C(1);
   }
   StackWeight *weights = VECTOR_AT(&by_stack, StackWeight, 0);
-  bool leaves_out = false;
+  size_t left_out = 0;
   for (Mark mark = 0; mark < MARK_NONE; mark++)
-    leaves_out |=
+    left_out +=
         choose_largest(weights, stacks, mark, mark == MARK_LOST ? effort.lost : effort.others);
-  if (!leaves_out) return NULL;
+  if (!left_out) return NULL;
   for (StackId stack = 0; effort.stacks && stack < stacks; stack++)
     weights[stack].is_large |= g_hash_table_contains(effort.stacks, GUINT_TO_POINTER(stack));
 
   uint8_t *wanted = HUGE_ARRAY(uint8_t, (size_t)typer->graph->node_count + 1);
   for (Node block = 0; block < blocks; block++)
     wanted[block] = weights[typer_stack(typer, block)].is_large;
-  want_fellow_nodes(typer, wanted);
-  for (Node block = 0; block < blocks; block++)
-    for (Node node = wanted[block] ? marking->holders[block] : NO_NODE;
-         node != NO_NODE && !wanted[node]; node = marking->holders[node])
-      wanted[node] = true;
-  want_what_heads_hold(typer, wanted);
+  AUTO_HUGE uint32_t *first = HUGE_ARRAY(uint32_t, (size_t)typer->graph->node_count + 1);
+  widen(&(Widener){typer, wanted, .first = first});
   return wanted;
 }

@@ -58,11 +58,21 @@ Test(c_types, come_from_typed_pointers) {
 Test(c_types, are_not_guessed) {
   assert_ok(RECORD(program("names/fields")));
   json_t *sites = all_sites();
-  for (Arguments maker = ARGS("make_job", "make_context", "make_fruit", "make_inside"); *maker;
-       maker++)
+  for (Arguments maker =
+           ARGS("make_job", "make_context", "make_fruit", "make_inside", "make_disputed");
+       *maker; maker++)
     expect_type(sites, *maker, "none");
   expect_held(sites, "make_fruit", "app.fruit", 64);
   cr_expect_str_eq(string_at(site_of(sites, "make_inside"), "verdict"), "possible");
+}
+
+Test(c_types, do_not_depend_on_the_limit) {
+  assert_ok(RECORD(program("names/detour")));
+  for (Arguments limit = ARGS("1", "0"); *limit; limit++) {
+    json_t *sites = json_at(REPORT("leaks", "--limit", *limit, RECORDING), "sites");
+    expect_held(sites, "make_page", "app.shelf->page", 4000);
+    expect_type(sites, "make_page", "page");
+  }
 }
 
 Test(c_types, appear_once_debug_information_does) {
@@ -91,6 +101,7 @@ static void expect_containers(void) {
               {"server->pair[].reply", 2},
               {"server->store->pages", 11},
               {"server->in_new_array[].reply", 12},
+              {"server->context > DiskStore::pages", 14},
               {"singleton()::spare", 13}};
   json_t *sites = all_sites();
   for (size_t i = 0; i < G_N_ELEMENTS(held); i++)
@@ -168,7 +179,7 @@ Test(cpp_types, are_ranked_and_are_columns) {
   assert_ok(RECORD(program("names/containers")));
   json_t *top = REPORT("top", "--by", "type", RECORDING);
   cr_expect_str_eq(string_at(top, "types.0.type"), "Payload");
-  cr_expect_eq(integer_at(top, "types.0.bytes"), 913000);
+  cr_expect_eq(integer_at(top, "types.0.bytes"), 927000);
   assert_contains(assert_ok(HEAPLEDGER("top", "--by", "type", RECORDING)).out, "): Payload\n");
   const char *query = "SELECT 'n=' || count(*) FROM retention_node "
                       "WHERE type = 'Payload' AND path = 'server->in_map[].reply'";

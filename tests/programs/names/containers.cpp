@@ -53,6 +53,7 @@ struct Server {
   std::array<Session, 2> pair;
   std::unique_ptr<Store> store;
   Session *in_new_array;
+  void *context;
 } * server;
 
 SITE Owned make_payload() { return Owned(new Payload()); }
@@ -62,13 +63,21 @@ SITE std::vector<Owned> &singleton() {
   return spare;
 }
 
+/* It fills a string's own buffer. A shorter one would overwrite only the low bytes of a pointer
+ * that was left there, which may then point into any block. */
+std::string key(int number) {
+  std::string text = std::to_string(number);
+  text.resize(text.capacity(), '-');
+  return text;
+}
+
 SITE void fill() {
   for (int i = 0; i < 3; i++) server->in_vector.push_back(make_payload());
   for (int i = 0; i < 700; i++) server->in_deque.push_back(make_payload());
   for (int i = 0; i < 5; i++) server->in_list.push_back(make_payload());
   for (int i = 0; i < 6; i++) server->in_forward_list.push_front(make_payload());
   for (int i = 0; i < 70; i++) server->in_map[i].reply = make_payload();
-  for (int i = 0; i < 80; i++) server->in_hash_map[std::to_string(i)].reply = make_payload();
+  for (int i = 0; i < 80; i++) server->in_hash_map[key(i)].reply = make_payload();
   for (int i = 0; i < 9; i++) server->in_wide_map[i].reply = make_payload();
   server->shared = std::make_shared<Session>(Session{1, make_payload()});
   server->maybe = Session{2, make_payload()};
@@ -78,6 +87,9 @@ SITE void fill() {
   server->store = std::move(store);
   server->in_new_array = new Session[12]();
   for (int i = 0; i < 12; i++) server->in_new_array[i].reply = make_payload();
+  auto hidden = std::make_unique<DiskStore>();
+  for (int i = 0; i < 14; i++) hidden->pages.push_back(make_payload());
+  server->context = hidden.release();
   for (int i = 0; i < 13; i++) singleton().push_back(make_payload());
 }
 

@@ -45,6 +45,8 @@ struct {
     struct apple *apple;
     struct pear *pear;
   } fruit;
+  struct apple *stale;
+  struct pear *ripe;
 } app;
 
 SITE struct entry *make_entry(void) { return calloc(1, sizeof(struct entry)); }
@@ -55,6 +57,11 @@ SITE void make_rows(void) { app.rows = calloc(10, sizeof(Row)); }
 SITE void make_context(void) { app.context = calloc(1, sizeof(struct apple)); }
 SITE void make_fruit(void) { app.fruit.pear = calloc(1, sizeof(struct pear)); }
 SITE void make_inside(void) { app.inside = (char *)calloc(1, 64) + 8; }
+
+SITE void make_disputed(void) {
+  app.ripe = calloc(1, sizeof(struct pear));
+  app.stale = (struct apple *)app.ripe;
+}
 
 SITE struct link *make_link(void) { return calloc(1, sizeof(struct link)); }
 
@@ -77,4 +84,5 @@ int main(void) {
   make_context();
   make_fruit();
   make_inside();
+  make_disputed();
 }
