@@ -141,8 +141,10 @@ static bool step_in_go(ReadablePages *readable, WalkPosition *at) {
          return_to_go(readable, at, at->bp + offsetof(FrameRecord, return_address), caller_bp);
 }
 
+/* A callback into Go may have moved the goroutine's stack since BP was saved, so only its low bits
+ * still hold. Before Go 1.21 asmcgocall has no frame on x86-64, and BP is its caller's. */
 static bool step_to_goroutine(ReadablePages *readable, WalkPosition *at, unsigned saved_at) {
-  enum { STACK_TOP_OFFSET = WORD };
+  enum { STACK_TOP_OFFSET = WORD, SMALLEST_STACK_BYTES = 2048 }; /* Each is aligned to that. */
   uintptr_t saved = at->sp + (uintptr_t)saved_at * WORD;
   uintptr_t goroutine = 0;
   uintptr_t depth = 0;
@@ -151,11 +153,10 @@ static bool step_to_goroutine(ReadablePages *readable, WalkPosition *at, unsigne
       !read_go_word(readable, saved + (intptr_t)GO_DEPTH_WORD * WORD, &depth) ||
       !read_go_word(readable, goroutine + STACK_TOP_OFFSET, &top))
     return false;
-  uintptr_t sp = top - depth;
-  at->bp = cpu_go_frame_pointer(sp, at->bp);
-  if (at->bp > sp) return return_to_go(readable, at, sp, at->bp);
-  at->sp = at->bp;
-  return step_in_go(readable, at);
+  at->sp = top - depth;
+  if (GO_SAVES_BP && !read_go_word(readable, at->sp - WORD, &at->bp)) return false;
+  at->bp = at->sp + (at->bp - at->sp) % SMALLEST_STACK_BYTES;
+  return at->bp == at->sp ? step_in_go(readable, at) : return_to_go(readable, at, at->sp, at->bp);
 }
 
 bool frame_pointer_step(ReadablePages *readable, WalkPosition *at, StepRule rule) {

@@ -78,7 +78,9 @@ static bool ask_pagemap(Scanner *scan, const Mapping *mapping, uint64_t address,
   if (sys(pread64, scan->pagemap_fd, entries, bytes, offset) != bytes) return false;
   uint64_t unchanged = mapping->flags & MAPPING_SHARED ? 0 : ENTRY_FILE;
   for (size_t i = 0; i < pages; i++) {
-    PageState state = state_of(entries[i]);
+    /* The kernel's huge page of zeros passes for a file's. */
+    bool is_anonymous = !(mapping->flags & (MAPPING_FILE | MAPPING_SHARED));
+    PageState state = state_of(is_anonymous ? entries[i] & ~ENTRY_FILE : entries[i]);
     scan->page_states[i] = (uint8_t)state;
     entries[i] = state != PAGE_ABSENT && !(entries[i] & unchanged);
   }

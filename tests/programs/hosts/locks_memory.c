@@ -60,7 +60,7 @@ static void run_threads(void) {
   pthread_t threads[THREADS];
   pthread_attr_t small;
   pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, STACK_BYTES);
+  pthread_attr_setstacksize(&small, MAX(STACK_BYTES, PTHREAD_STACK_MIN));
   pthread_barrier_init(&all_started, NULL, THREADS);
   for (int i = 0; i < THREADS; i++) CHECK(pthread_create(&threads[i], &small, work, NULL) == 0);
   for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);

@@ -37,7 +37,7 @@ int main(void) {
   int files_before = count_mappings("/");
   pthread_attr_t small;
   pthread_attr_init(&small);
-  pthread_attr_setstacksize(&small, STACK_BYTES);
+  pthread_attr_setstacksize(&small, MAX(STACK_BYTES, PTHREAD_STACK_MIN));
   pthread_barrier_init(&all_started, NULL, THREADS + 1);
   for (int i = 0; i < THREADS; i++) CHECK(pthread_create(&threads[i], &small, work, NULL) == 0);
 
