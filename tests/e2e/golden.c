@@ -57,8 +57,7 @@ Test(golden, version_1_opens_whole) {
   expect_annotations();
 }
 
-Test(golden, version_2_opens_whole) {
-  copy_golden("v2");
+static void expect_version_2(void) {
   expect_blocks(5);
   expect_scan();
   expect_annotations();
@@ -101,4 +100,18 @@ Test(golden, a_fold_of_version_1_opens_whole) {
     cr_expect(json_equal(REPORT(*report, RECORDING), REPORT(*report, "whole")), "%s", *report);
   cr_expect(
       json_equal(json_at(summary, "resident"), json_at(REPORT("summary", "whole"), "resident")));
+}
+
+Test(golden, version_2_opens_whole) {
+  copy_golden("v2");
+  expect_version_2();
+}
+
+/* It has pages of 16 KiB, and signed return addresses. */
+Test(golden, one_from_aarch64_reads_the_same_on_any_cpu) {
+  copy_golden("v2-aarch64");
+  expect_version_2();
+  json_t *report = REPORT("fragmentation", RECORDING, "--pid", "157", "--at", "end");
+  cr_expect_eq(integer_at(report, "resident_bytes"), 28131328);
+  cr_expect_eq(integer_at(report, "gap_bytes"), 27360);
 }
