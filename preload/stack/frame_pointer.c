@@ -135,16 +135,27 @@ static bool return_to_go(ReadablePages *readable, WalkPosition *at, uintptr_t sl
   return true;
 }
 
-static bool step_in_go(ReadablePages *readable, WalkPosition *at) {
-  uintptr_t caller_bp = 0;
-  return lies_just_above(at->sp, at->bp) && read_go_word(readable, at->bp, &caller_bp) &&
-         return_to_go(readable, at, at->bp + offsetof(FrameRecord, return_address), caller_bp);
+/* Of a frame pointer into a stack that Go has moved since, only the low bits still hold. */
+static uintptr_t on_present_stack(uintptr_t sp, uintptr_t bp) {
+  enum { SMALLEST_STACK_BYTES = 2048 }; /* Each is aligned to that. */
+  return sp + (bp - sp) % SMALLEST_STACK_BYTES;
 }
 
-/* A callback into Go may have moved the goroutine's stack since BP was saved, so only its low bits
- * still hold. Before Go 1.21 asmcgocall has no frame on x86-64, and BP is its caller's. */
+static bool return_by_record(ReadablePages *readable, WalkPosition *at, uintptr_t bp) {
+  uintptr_t caller_bp = 0;
+  return lies_just_above(at->sp, bp) && read_go_word(readable, bp, &caller_bp) &&
+         return_to_go(readable, at, bp + offsetof(FrameRecord, return_address), caller_bp);
+}
+
+static bool step_in_go(ReadablePages *readable, WalkPosition *at) {
+  return (GO_LEAVES_BP_STALE && return_by_record(readable, at, on_present_stack(at->sp, at->bp))) ||
+         return_by_record(readable, at, at->bp);
+}
+
+/* A callback into Go may have moved the goroutine's stack since BP was saved. Before Go 1.21
+ * asmcgocall has no frame on x86-64, and BP is its caller's. */
 static bool step_to_goroutine(ReadablePages *readable, WalkPosition *at, unsigned saved_at) {
-  enum { STACK_TOP_OFFSET = WORD, SMALLEST_STACK_BYTES = 2048 }; /* Each is aligned to that. */
+  enum { STACK_TOP_OFFSET = WORD };
   uintptr_t saved = at->sp + (uintptr_t)saved_at * WORD;
   uintptr_t goroutine = 0;
   uintptr_t depth = 0;
@@ -155,7 +166,7 @@ static bool step_to_goroutine(ReadablePages *readable, WalkPosition *at, unsigne
     return false;
   at->sp = top - depth;
   if (GO_SAVES_BP && !read_go_word(readable, at->sp - WORD, &at->bp)) return false;
-  at->bp = at->sp + (at->bp - at->sp) % SMALLEST_STACK_BYTES;
+  at->bp = on_present_stack(at->sp, at->bp);
   return at->bp == at->sp ? step_in_go(readable, at) : return_to_go(readable, at, at->sp, at->bp);
 }
 

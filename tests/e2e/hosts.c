@@ -13,12 +13,14 @@
  *   allow: incomplete         The recording may fall short, as long as it says so.
  *   expect: live STACK BYTES  What is allocated at the end on matching stacks, over all images.
  *   expect: peak STACK BYTES  The same at the peak.
+ *   expect: on CPU live ...   As `live`, but only where `uname -m` says so.
  *   expect: allocations N     At least N allocations were recorded.
  *   expect: warning WORD      The recording is incomplete, and a warning has this word. */
 #include "harness/harness.h"
 
 #include <criterion/parameterized.h>
 #include <signal.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define HOSTS_DIR SOURCE_DIR "/tests/programs/hosts"
@@ -108,7 +110,10 @@ static Outcome launch(const Host *host, Launcher launcher, Arguments arguments) 
 /* ---- Checking ------------------------------------------------------------------------------- */
 
 static void expect_bytes(const Host *host, const char *order) {
-  Arguments lines = lines_of(host, formatted("expect: %s ", order));
+  struct utsname system;
+  uname(&system);
+  Arguments lines = joined(lines_of(host, formatted("expect: %s ", order)),
+                           lines_of(host, formatted("expect: on %s %s ", system.machine, order)));
   if (!*lines) return;
   json_t *sites = json_at(REPORT("top", RECORDING, "--by", order, "--limit", "0"), "sites");
   for (; *lines; lines++) {

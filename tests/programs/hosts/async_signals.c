@@ -1,10 +1,12 @@
 /* A timer's handler allocates wherever the signal lands, which is mostly inside a hook. The
- * allocator is a reentrant one of the program's own, so only the recorder could go wrong.
+ * allocator is a reentrant one of the program's own, so only the recorder could go wrong. On aarch64
+ * a stack ends in the vDSO, which has no unwind information.
  *
  * library: libreentrant.so
  * flags: -lreentrant
  * runpath: $ORIGIN
- * expect: live in_handler<on_tick<main 22000
+ * expect: live in_handler<on_tick 22000
+ * expect: on x86_64 live in_handler<on_tick<main 22000
  * expect: live scratch 0
  */
 #include "host.h"

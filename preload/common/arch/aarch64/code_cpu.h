@@ -6,5 +6,6 @@
 
 enum { LONGEST_CALL_BYTES = 4 };
 enum { GO_DEPTH_WORD = 1, GO_SAVES_BP = true };
+enum { GO_LEAVES_BP_STALE = true }; /* As Go 1.19 does. */
 
 #endif

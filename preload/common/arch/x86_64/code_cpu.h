@@ -7,5 +7,7 @@
 enum { LONGEST_CALL_BYTES = 7 };
 /* GO_SAVES_BP: asmcgocall keeps its caller's BP just below its SP on the goroutine's stack. */
 enum { GO_DEPTH_WORD = -1, GO_SAVES_BP = false };
+/* Whether Go may move a stack, and leave the frame pointers in it as they were. */
+enum { GO_LEAVES_BP_STALE = false };
 
 #endif
