@@ -6,7 +6,7 @@
 #ifndef HEAPLEDGER_ARCH_ENTRIES_H
 #define HEAPLEDGER_ARCH_ENTRIES_H
 
-#include "pause_cpu.h"
+#include "common/arch/pause.h"
 
 #include <assert.h>
 #include <signal.h>
