@@ -34,7 +34,8 @@ static void expect_scan(void) {
   cr_expect_eq(integer_at(leaks, "totals.unchecked.bytes"), 666);
 }
 
-static void expect_annotations(void) {
+/* The program maps 8 KiB, which a larger page rounds up. */
+static void expect_annotations(int64_t mapped_bytes) {
   EXPECT_ROWS("1001", "SELECT count(*) FROM allocation JOIN thread ON utid = alloc_utid"
                       " WHERE name = 'worker'");
   EXPECT_ROWS("256", "SELECT alignment FROM allocation WHERE size = 512");
@@ -45,7 +46,8 @@ static void expect_annotations(void) {
                      " WHERE t.name = 'depth'");
   cr_expect_eq(integer_at(REPORT("top", RECORDING, "--heap", "arena"), "total_bytes"), 444);
   cr_expect_eq(
-      integer_at(REPORT("top", RECORDING, "--heap", "mmap", "--at", "warm"), "total_bytes"), 8192);
+      integer_at(REPORT("top", RECORDING, "--heap", "mmap", "--at", "warm"), "total_bytes"),
+      mapped_bytes);
   json_t *sites = json_at(REPORT("top", RECORDING, "--freed-by"), "sites");
   LIVE("work", 100000);
 }
@@ -54,13 +56,13 @@ Test(golden, version_1_opens_whole) {
   copy_golden("v1");
   expect_blocks(4);
   expect_scan();
-  expect_annotations();
+  expect_annotations(8192);
 }
 
-static void expect_version_2(void) {
+static void expect_version_2(int64_t mapped_bytes) {
   expect_blocks(5);
   expect_scan();
-  expect_annotations();
+  expect_annotations(mapped_bytes);
   json_t *leaks = REPORT("leaks", RECORDING, "--function", "under_inherited");
   cr_expect_eq(integer_at(leaks, "totals.reachable.bytes"), 999);
 }
@@ -104,13 +106,13 @@ Test(golden, a_fold_of_version_1_opens_whole) {
 
 Test(golden, version_2_opens_whole) {
   copy_golden("v2");
-  expect_version_2();
+  expect_version_2(8192);
 }
 
 /* It has pages of 16 KiB, and signed return addresses. */
 Test(golden, one_from_aarch64_reads_the_same_on_any_cpu) {
   copy_golden("v2-aarch64");
-  expect_version_2();
+  expect_version_2(16384);
   json_t *report = REPORT("fragmentation", RECORDING, "--pid", "157", "--at", "end");
   cr_expect_eq(integer_at(report, "resident_bytes"), 28131328);
   cr_expect_eq(integer_at(report, "gap_bytes"), 27360);
