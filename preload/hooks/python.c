@@ -9,6 +9,7 @@
 #include "python/allocator.h"
 #include "python/arenas.h"
 #include "python/code.h"
+#include "python/free_lists.h"
 #include "python/guard.h"
 
 ALWAYS_INLINE Stream *enter(void) {
@@ -131,7 +132,9 @@ static void on_unmap(void *context, void *start, size_t bytes) {
 static void on_module(const Module *module) {
   static const PythonAllocators hooks = {
       {NULL, on_malloc, on_calloc, on_realloc, on_free}, {NULL, on_map, on_unmap}, on_object_event};
-  if (interpreter_recognize(module)) allocator_wrap(&hooks);
+  if (!interpreter_recognize(module)) return;
+  allocator_wrap(&hooks);
+  free_lists_watch();
 }
 
 void python_install(void) { modules_watch(on_module); }
@@ -141,6 +144,7 @@ void python_release(void) {
   if (python.layout) {
     if (!allocator_unwrap()) return;
     code_unwatch();
+    free_lists_unwatch();
     arenas_forget_all();
   }
   interpreter_forget();

@@ -2,7 +2,6 @@
 
 #include "common/os/sys.h"
 #include "common/python/reader.h"
-#include "python/cpython.h"
 #include "python/guard.h"
 #include "stack/rules.h"
 #include "stream/put.h"
@@ -13,7 +12,6 @@ enum { CACHE_BYTES = sizeof *code_cache << CODE_SET_BITS, NAME_BYTES = 512 };
 
 CachedCode (*code_cache)[CODE_WAYS];
 
-typedef void Destructor(void *object);
 static Destructor *real_destructor;
 
 /* ---- The cache ------------------------------------------------------------------------------- */
@@ -34,16 +32,11 @@ void code_forget_all(void) {
 bool code_watch(void) {
   if (!code_cache && !(code_cache = sys_map_anonymous(CACHE_BYTES))) return false;
   code_forget_all();
-  Destructor **destructor = (Destructor **)(python.code_type + PYTHON_TYPE_DESTRUCTOR);
-  if (*destructor != destroy_code) real_destructor = *destructor;
-  *destructor = destroy_code;
+  destructor_wrap(python.code_type, destroy_code, &real_destructor);
   return true;
 }
 
-void code_unwatch(void) {
-  Destructor **destructor = (Destructor **)(python.code_type + PYTHON_TYPE_DESTRUCTOR);
-  if (*destructor == destroy_code) *destructor = real_destructor;
-}
+void code_unwatch(void) { destructor_unwrap(python.code_type, destroy_code, real_destructor); }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 

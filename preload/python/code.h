@@ -7,7 +7,7 @@
 #ifndef HEAPLEDGER_PYTHON_CODE_H
 #define HEAPLEDGER_PYTHON_CODE_H
 
-#include "state/state.h"
+#include "python/cpython.h"
 
 enum { CODE_SET_BITS = 12, CODE_WAYS = 2, NOT_CODE = 0 };
 
@@ -24,7 +24,7 @@ void code_unwatch(void);
 void code_forget_all(void);
 
 ALWAYS_INLINE CachedCode *code_set(uintptr_t code) {
-  return code_cache[code * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CODE_SET_BITS)];
+  return code_cache[python_address_hash(code, CODE_SET_BITS)];
 }
 
 ALWAYS_INLINE uint64_t code_mix(uint64_t hash, uint64_t word) {

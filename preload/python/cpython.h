@@ -36,9 +36,13 @@ typedef struct {
   void (*set_arena_allocator)(ArenaAllocator *allocator);
   void *(*main_interpreter)(void);
   void *(*interpreter_of)(void *thread);
+  void (*free_object)(void *object);
   ObjectTracer *(*get_tracer)(void **context); /* These two are NULL before 3.14. */
   int (*set_tracer)(ObjectTracer *tracer, void *context);
 } PythonCalls;
+
+/* See python/free_lists.h. */
+typedef enum { REUSED_TUPLE, REUSED_LIST, REUSED_DICT, REUSED_FLOAT, REUSED_TYPES } ReusedType;
 
 typedef struct {
   /* NULL unless the interpreter is one that we can read. It is set after all the rest. */
@@ -46,10 +50,24 @@ typedef struct {
   _Atomic uint64_t epoch; /* Rises when the address of a frame or a code object may be reused. */
   void *const volatile *finalizing; /* The state of the thread that shuts it down, or NULL. */
   PythonCalls call;
-  uintptr_t code_type, int_type;
+  uintptr_t code_type, int_type, reused_types[REUSED_TYPES];
   Span module, loop; /* `loop` is the function that runs bytecode, less its cold part. */
   bool is_alone;     /* Its module holds nothing but CPython. */
 } Interpreter;
 extern HIDDEN Interpreter python;
+
+ALWAYS_INLINE size_t python_address_hash(uintptr_t address, unsigned bits) {
+  return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
+typedef void Destructor(void *object);
+
+ALWAYS_INLINE Destructor **destructor_of(uintptr_t type) {
+  return (Destructor **)(type + PYTHON_TYPE_DESTRUCTOR);
+}
+
+/* Neither does anything the second time. */
+void destructor_wrap(uintptr_t type, Destructor *wrapper, Destructor **real_one);
+void destructor_unwrap(uintptr_t type, Destructor *wrapper, Destructor *real_one);
 
 #endif

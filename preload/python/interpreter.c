@@ -59,6 +59,7 @@ static bool find_calls(void) {
                         function("PyObject_SetArenaAllocator"),
                         function("PyInterpreterState_Main"),
                         function("PyThreadState_GetInterpreter"),
+                        function("PyObject_Free"),
                         NULL,
                         NULL};
   return call->own_thread && call->modules && call->is_initialized && call->get_allocator &&
@@ -69,6 +70,10 @@ static bool find_calls(void) {
 static bool find_variables(const PythonLayout *layout) {
   uintptr_t runtime = variable("_PyRuntime");
   python.code_type = variable("PyCode_Type");
+  python.reused_types[REUSED_TUPLE] = variable("PyTuple_Type");
+  python.reused_types[REUSED_LIST] = variable("PyList_Type");
+  python.reused_types[REUSED_DICT] = variable("PyDict_Type");
+  python.reused_types[REUSED_FLOAT] = variable("PyFloat_Type");
   if (!runtime ||
       guarded_word(python.code_type + PYTHON_TYPE_BASIC_SIZE) != layout->code.basic_size)
     return false;

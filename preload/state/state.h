@@ -63,6 +63,7 @@ typedef union {
     bool in_allocator; /* It is inside an entry point that was diverted. */
     bool has_gil;      /* It is inside CPython's allocator, which only the GIL's holder calls. */
     bool maps_arena;   /* What it maps now is an arena of pymalloc's. */
+    uint8_t nested_regulars; /* See python/free_lists.h. */
     CategoryNesting nesting;
   };
   char padding[THREAD_STATE_BYTES];

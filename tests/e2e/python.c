@@ -172,6 +172,19 @@ Test(python, growth_names_a_cache_and_its_global) {
   cr_expect_eq(sum_matching(json_at(growth, "sites"), "scratch", "bytes"), 0);
 }
 
+Test(python, a_reused_object_is_of_the_line_that_keeps_it) {
+  assert_ok(RECORD("--", SCENE("reuse")));
+  json_t *sites = json_at(REPORT("top", RECORDING, "--by", "live", "--at", "snapshot:1", "--heap",
+                                 "pymalloc", "--limit", "0"),
+                          "sites");
+  expect_nearly(sum_matching(sites, "make_and_keep", "blocks"), 50000);
+  cr_expect_lt(sum_matching(sites, "make_and_drop", "blocks"), 1000);
+}
+
+Test(python, nested_containers_are_freed_on_a_small_stack) {
+  assert_ok(RECORD("--no-scan", "--", SCENE("nested")));
+}
+
 static void expect_pinned_by_notes(json_t *report) {
   enum { BATCH_BYTES = 100000 * 240 };
   cr_expect_str_eq(string_at(report, "pinning.0.origin.function"), "note");

@@ -7,7 +7,7 @@ import importlib
 import os
 import sys
 import time
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 kept: list[Any] = []
 replies: dict[int, bytes] = {}
@@ -131,6 +131,37 @@ def cache() -> None:
         scratch(request)
         if request % 200 == 0:
             time.sleep(0.012)
+
+
+def make_and_drop(maker: Callable[[int], Any], number: int) -> None:
+    maker(number)
+
+
+def make_and_keep(maker: Callable[[int], Any], number: int) -> None:
+    kept.append(maker(number))
+
+
+def reuse() -> None:
+    """Four kinds of object in five blocks, since a dictionary has its keys apart."""
+    makers: list[Callable[[int], Any]] = [lambda n: (n, n), lambda n: [], lambda n: {"n": n}, float]
+    for maker in makers:
+        for _ in range(10000):
+            make_and_drop(maker, 7)
+            make_and_keep(maker, 7)
+
+
+def drop_nested() -> None:
+    wrappers: list[Callable[[Any], Any]] = [lambda x: (x,), lambda x: [x], lambda x: {"x": x}]
+    for wrap in wrappers:
+        chain = None
+        for _ in range(30000):
+            chain = wrap(chain)
+
+
+def nested() -> None:
+    import threading
+    threading.stack_size(1 << 18 if sys.version_info < (3, 13) else 1 << 22)
+    threading.Thread(target=drop_nested).start()
 
 
 def note() -> None:

@@ -8,16 +8,22 @@
 
 /* The same in every version. */
 enum {
+  PYTHON_REFERENCES = 0,
   PYTHON_OBJECT_TYPE = 8,
   PYTHON_OBJECT_LENGTH = 16,
   PYTHON_TYPE_BASIC_SIZE = 32,
   PYTHON_TYPE_DESTRUCTOR = 48,
   PYTHON_TYPE_FLAGS = 168,
+  PYTHON_TYPE_FREE = 320,
   PYTHON_BYTES_DATA = 32,
   PYTHON_TEXT_STATE = 32,
   PYTHON_LIST_ITEMS = 24,
+  PYTHON_DICT_WATCHERS = 24, /* A bit for each in its first byte, from 3.12. */
   PYTHON_DICT_KEYS = 32,
   PYTHON_DICT_VALUES = 40,
+  PYTHON_KEYS_SIZE = 8,       /* From 3.11 it is a byte, and a logarithm. */
+  PYTHON_OLD_KEYS_COUNT = 32, /* These two are of the versions before. */
+  PYTHON_OLD_KEYS_INDICES = 40,
   PYTHON_MODULE_DICT = 16,
   PYTHON_DEBUG_FINALIZING = 32, /* In _Py_DebugOffsets, with which _PyRuntime starts from 3.13. */
 };

@@ -44,11 +44,10 @@ void python_add_text(const PythonReader *reader, uint64_t object, Text *text) {
 
 /* Before 3.11, the width of an index follows from their number. */
 static PythonEntries entries_of_old_keys(const PythonReader *reader, uint64_t keys) {
-  enum { SIZE = 8, COUNT = 32, INDICES = 40 };
-  uint64_t size = python_word(reader, keys + SIZE);
+  uint64_t size = python_word(reader, keys + PYTHON_KEYS_SIZE);
   uint64_t width = size <= UINT8_MAX ? 1 : size <= UINT16_MAX ? 2 : 4;
-  return (PythonEntries){keys + INDICES + size * width + WORD, python_word(reader, keys + COUNT),
-                         3 * WORD};
+  return (PythonEntries){keys + PYTHON_OLD_KEYS_INDICES + size * width + WORD,
+                         python_word(reader, keys + PYTHON_OLD_KEYS_COUNT), 3 * WORD};
 }
 
 /* An entry starts with a hash, unless all keys are strings. */
