@@ -122,6 +122,13 @@ ShortText process_selector(const Process *process) {
   return text;
 }
 
+bool scan_follows_python_end(const Process *process, const ScanInfo *info) {
+  const GArray *scans = process->image->scans;
+  for (const ScanInfo *scan = (const void *)scans->data; scan < info; scan++)
+    if (scan->trigger == SCAN_AT_PYTHON_END) return true;
+  return false;
+}
+
 uint32_t process_python(const Process *process) {
   for (guint i = 0; i < process->gaps->len; i++) {
     const Notice *notice = &g_array_index(process->gaps, Notice, i);

@@ -158,10 +158,14 @@ static inline bool is_before_attach(const Process *process, HeapId heap, StackId
 /* PythonTraits, or 0. */
 uint32_t process_python(const Process *process);
 
+/* Whether a Python interpreter had shut down before the scan. */
+bool scan_follows_python_end(const Process *process, const ScanInfo *info);
+
 /* Whether nothing but the teardown of a runtime follows the scan. */
 static inline bool scan_ends_program(const Process *process, const ScanInfo *info) {
   return info->trigger == SCAN_AT_EXIT ||
-         (info->trigger == SCAN_AT_PYTHON_END && process_python(process) & PYTHON_IS_PROGRAM);
+         (info->trigger == SCAN_AT_PYTHON_END &&
+          (process_python(process) & (PYTHON_IS_PROGRAM | PYTHON_RESTARTS)) == PYTHON_IS_PROGRAM);
 }
 
 /* "sqlite3 (pid 1234)", safe for a terminal. */

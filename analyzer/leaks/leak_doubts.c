@@ -43,6 +43,16 @@ static bool has_snapshot(const Analysis *analysis, const Process *process, Point
   return false;
 }
 
+void leaks_doubt_later_pythons(Leaks *leaks, const Process *process, const ScanInfo *scan) {
+  if (!(process_python(process) & PYTHON_RESTARTS) || !scan_follows_python_end(process, scan))
+    return;
+  evidence_doubt(
+      &leaks->evidence,
+      (Doubt){process, ANY_AMOUNT, .remedy = "To see what piles up, run `heapledger growth`."},
+      "%s started Python again, and only its first interpreter is judged",
+      process_title(process).text);
+}
+
 void leaks_doubt_unscanned(Leaks *leaks, const Process *process, Point point, Amount unchecked) {
   Excuse excuse = why_unscanned(process, leaks->options.at);
   Doubt doubt = {process, excuse.hides_any_amount ? ANY_AMOUNT : unchecked.bytes,

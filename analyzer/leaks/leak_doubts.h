@@ -17,6 +17,9 @@ void leaks_doubt_old_heap(Leaks *leaks, const Process *process, const char *why)
 /* A snapshot says nothing of the blocks that came after it. */
 void leaks_doubt_later_blocks(Leaks *leaks, const Process *process, const Verdicts *verdicts);
 
+/* Nothing tells what a later interpreter has lost from what an earlier one left behind. */
+void leaks_doubt_later_pythons(Leaks *leaks, const Process *process, const ScanInfo *scan);
+
 /* With no process judged, there is no evidence at all. Call it last. */
 void leaks_doubt_recording(Leaks *leaks);
 

@@ -185,6 +185,7 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
   if (verdicts->blind && process_joined_late(share->process))
     leaks_doubt_old_heap(leaks, share->process, verdicts->doubt);
   leaks_doubt_known_pools(leaks, share->process, point, verdicts);
+  leaks_doubt_later_pythons(leaks, share->process, scan->info);
   leaks->judged++;
   leaks->scanned++;
   if (scan_ends_program(share->process, scan->info)) return true;

@@ -45,21 +45,13 @@ static int by_address(const void *a, const void *b) {
   return ORDER_OF(((const Root *)a)->address, ((const Root *)b)->address);
 }
 
-static bool follows_shutdown(const Process *process, const ScanInfo *info) {
-  if (process_python(process) & PYTHON_RESTARTS) return false;
-  const GArray *scans = process->image->scans;
-  for (const ScanInfo *scan = (const void *)scans->data; scan < info; scan++)
-    if (scan->trigger == SCAN_AT_PYTHON_END) return true;
-  return false;
-}
-
 PythonHeap *python_heap_new(const ProcessState *state, const BlockIndex *index,
                             const ScanInfo *info) {
   if (!process_python(state->process)) return NULL;
   PythonHeap *heap = g_new(PythonHeap, 1);
   *heap = (PythonHeap){state,
                        index,
-                       follows_shutdown(state->process, info),
+                       scan_follows_python_end(state->process, info),
                        HUGE_ARRAY(uint8_t, (size_t)index->count + 1),
                        HUGE_ARRAY(uint32_t, (size_t)index->count + 1),
                        .globals = g_array_new(false, false, sizeof(Root))};

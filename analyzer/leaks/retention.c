@@ -137,9 +137,7 @@ Root retention_holder(const Retention *retention, PathStart start, Node block) {
 bool scan_is_wanted(const Process *process, const Scan *scan, const Moment *at) {
   if (at && at->kind == MOMENT_SNAPSHOT) return scan->number == at->value;
   if (at && at->kind != MOMENT_END) return false;
-  if (scan->info->trigger == SCAN_AT_EXIT) return true;
-  if (scan->info->trigger == SCAN_AT_PYTHON_END)
-    return !(process_python(process) & PYTHON_RESTARTS);
+  if (scan->info->trigger == SCAN_AT_EXIT || scan->info->trigger == SCAN_AT_PYTHON_END) return true;
   if (scan->info->trigger == SCAN_FINAL_CHECK) return !at;
   return !at && scan->last && process->image->end.how != ENDING_EXIT;
 }
