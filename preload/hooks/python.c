@@ -12,7 +12,9 @@
 #include "python/free_lists.h"
 #include "python/guard.h"
 
+/* The hooks can outlive the recording that wanted them. */
 ALWAYS_INLINE Stream *enter(void) {
+  if (unlikely(!python.layout)) return NULL;
   Stream *stream = stream_enter_quickly();
   return likely(stream) ? stream : stream_start_and_enter();
 }
@@ -112,7 +114,7 @@ static int on_object_event(void *object, int event, void *unused) {
 static void *on_map(void *context, size_t bytes) {
   if (!python.call.is_initialized()) allocator_wrap_again();
   bool is_arena = this_thread.has_gil && bytes >= PYMALLOC_SMALL_ARENA_BYTES;
-  this_thread.maps_arena = is_arena;
+  this_thread.maps_arena = is_arena && python.layout;
   void *start = python_real.arenas.map(context, bytes);
   this_thread.maps_arena = false;
   if (start && is_arena && !arenas_add((Span){(uintptr_t)start, bytes}))
@@ -141,7 +143,7 @@ void python_install(void) { modules_watch(on_module); }
 
 /* Nothing says what becomes of its arenas and its code from here on. */
 void python_release(void) {
-  if (python.layout) {
+  if (interpreter_is_wrapped()) {
     if (!allocator_unwrap()) return;
     code_unwatch();
     free_lists_unwatch();

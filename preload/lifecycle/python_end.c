@@ -30,7 +30,7 @@ void python_end_notice(void) {
   python_end_seen = *python.finalizing;
   if (!python_end_seen) {
     code_forget_all();
-    if (this_process.recording) definitions_put(RECORD_PYTHON_RESTART, NULL, 0);
+    if (this_process.recording && python.layout) definitions_put(RECORD_PYTHON_RESTART, NULL, 0);
     return;
   }
   await_walks();

@@ -128,6 +128,7 @@ Trouble recording_start(void) {
   describe_program();
   header.sample_bytes = settings.sample_bytes;
   pause_apply_settings();
+  interpreter_apply_settings();
   order_start();
   Trouble trouble = open_directory();
   if (!trouble.cause) trouble = open_recording();

@@ -45,7 +45,7 @@ typedef struct {
 typedef enum { REUSED_TUPLE, REUSED_LIST, REUSED_DICT, REUSED_FLOAT, REUSED_TYPES } ReusedType;
 
 typedef struct {
-  /* NULL unless the interpreter is one that we can read. It is set after all the rest. */
+  /* NULL unless the interpreter is one that we can read, and may. It is set after all the rest. */
   const PythonLayout *_Atomic layout;
   _Atomic uint64_t epoch; /* Rises when the address of a frame or a code object may be reused. */
   void *const volatile *finalizing; /* The state of the thread that shuts it down, or NULL. */

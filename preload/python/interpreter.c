@@ -15,6 +15,7 @@ enum { VERSION_BYTES = 64 };
 
 static struct {
   const struct link_map *handle; /* Also of one that we cannot read. */
+  const PythonLayout *layout;    /* NULL unless we can read it, and have wrapped it. */
   char version[VERSION_BYTES];   /* "3.12.1", or "3.14.0 (free-threaded)". */
   const char *unseen_allocator;
   uintptr_t modules;
@@ -111,7 +112,7 @@ static bool understand(const Module *module, const PythonLayout *layout) {
     python.call.get_tracer = function("PyRefTracer_GetTracer");
     python.call.set_tracer = function("PyRefTracer_SetTracer");
   }
-  python.layout = layout;
+  python.layout = known.layout = layout;
   return true;
 }
 
@@ -132,8 +133,12 @@ bool interpreter_recognize(const Module *module) {
   return understood;
 }
 
+bool interpreter_is_wrapped(void) { return known.layout; }
+
+void interpreter_apply_settings(void) { python.layout = settings.no_python ? NULL : known.layout; }
+
 void interpreter_forget(void) {
-  python.layout = NULL;
+  python.layout = known.layout = NULL;
   interpreter_forget_modules();
   known.handle = NULL;
   known.unseen_allocator = NULL;
@@ -149,7 +154,7 @@ static void put_gap(GapKind kind, const char *detail) {
 
 void interpreter_describe(void) {
   const PythonLayout *layout = python.layout;
-  if (!known.handle || !this_process.recording) return;
+  if (!known.handle || !this_process.recording || settings.no_python) return;
   if (known.unseen_allocator) put_gap(GAP_PYTHON_OBJECTS, known.unseen_allocator);
   if (!layout) {
     put_gap(GAP_UNKNOWN_PYTHON, known.version);

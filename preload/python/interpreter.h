@@ -9,6 +9,9 @@
 
 /* For each module as it is defined. Returns whether it is a new interpreter that we can read. */
 bool interpreter_recognize(const Module *module);
+bool interpreter_is_wrapped(void);
+/* Hooks that a detach could not take out stay idle in a recording with --no-python. */
+void interpreter_apply_settings(void);
 void interpreter_forget(void);
 /* The loader is freeing `block`. If that described the interpreter's module, forgets it. */
 void interpreter_note_loader_free(const void *block);

@@ -228,17 +228,18 @@ Test(python, categories_are_packages_unless_a_rule_matches) {
 
 /* ---- Other beginnings ------------------------------------------------------------------------ */
 
-static void record_host(const char *times) {
+static void record_host(const char *times, const char *script) {
   const char *library = formatted("%s/libpython%s.so", setting("LIBDIR"), setting("LDVERSION"));
   build_extension("faulty");
   g_setenv("PYTHONHOME", setting("prefix"), true);
-  assert_ok(RECORD("--", program("python/host"), library,
-                   "import faulty\ndef lose():\n  for _ in range(500): faulty.lose_bytes()\nlose()",
-                   times));
+  assert_ok(RECORD("--", program("python/host"), library, script, times));
 }
 
+static const char LOSE[] =
+    "import faulty\ndef lose():\n  for _ in range(500): faulty.lose_bytes()\nlose()";
+
 Test(python, a_host_and_its_late_interpreter_are_both_judged) {
-  record_host("1");
+  record_host("1", LOSE);
   json_t *report = leaks();
   int64_t scripts = lost_blocks(report, "lose_bytes<lose<run_script<main");
   int64_t hosts = lost_blocks(report, "lose_afterwards");
@@ -248,9 +249,21 @@ Test(python, a_host_and_its_late_interpreter_are_both_judged) {
 }
 
 Test(python, an_interpreter_may_start_again) {
-  record_host("3");
+  record_host("3", LOSE);
   cr_expect_eq(objects("lose_bytes<lose<run_script"), 1500);
   cr_expect_str_eq(warnings_of(REPORT("summary", RECORDING)), "");
+  json_t *report = leaks();
+  int64_t scripts = lost_blocks(report, "lose_bytes<lose<run_script");
+  expect_nearly(scripts, 500);
+  cr_expect_eq(integer_at(report, "totals.lost.blocks"),
+               scripts + lost_blocks(report, "lose_afterwards"));
+}
+
+Test(python, what_interpreters_leave_is_neither_lost_nor_clear) {
+  record_host("3", "import json, threading");
+  json_t *report = REPORT("leaks", RECORDING, "--function", "run_script");
+  cr_expect_str_eq(string_at(report, "status"), "unknown");
+  assert_contains(string_at(report, "finding"), "only its first interpreter is judged");
 }
 
 Test(python, attach_records_new_objects_each_time) {
@@ -273,5 +286,28 @@ Test(python, attach_records_new_objects_each_time) {
     cr_expect_str_eq(string_at(kept, "sites.0.holders.0.path"), "__main__.kept");
     REPORT("fragmentation", recording, "--at", "snapshot:1");
   }
+  assert_ok(child_finish(child));
+}
+
+static int64_t objects_while_attached(Child *child, const char *pid, const char *recording,
+                                      const char *option, const char *step) {
+  assert_ok(HEAPLEDGER("attach", pid, "-o", recording, option));
+  child_send(child, formatted("%s\nplain\n", step));
+  child_await(child, "done");
+  child_await(child, "done");
+  assert_ok(HEAPLEDGER("detach", pid));
+  return sum_matching(objects_in(recording), "keep<plain<steps", "blocks");
+}
+
+/* tracemalloc goes in front of the hooks, which then cannot be taken out. */
+Test(python, each_attach_has_its_own_choice) {
+  require_snapshots();
+  Child *child = child_start(ARGS(SCENE("steps")));
+  const char *pid = formatted("%ld", child_await(child, "ready"));
+  cr_expect_eq(objects_while_attached(child, pid, "a", "--no-scan", "make_garbage"), 1000);
+  cr_expect_eq(objects_while_attached(child, pid, "b", "--no-python", "make_garbage"), 0);
+  cr_expect_eq(objects_while_attached(child, pid, "c", "--no-scan", "trace"), 1000);
+  cr_expect_eq(objects_while_attached(child, pid, "d", "--no-python", "make_garbage"), 0);
+  cr_expect_eq(objects_while_attached(child, pid, "e", "--no-scan", "make_garbage"), 1000);
   assert_ok(child_finish(child));
 }

@@ -190,6 +190,10 @@ def packages() -> None:
     keep(100)
 
 
+def trace() -> None:
+    importlib.import_module("tracemalloc").start()
+
+
 def steps() -> None:
     keep(5000)
     make_garbage()
