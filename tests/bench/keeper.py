@@ -1,4 +1,5 @@
 """What the keeper costs, and whether it holds a busy server to its bound."""
+import contextlib
 import ctypes
 import json
 import os
@@ -22,6 +23,7 @@ SOAK_TOLERANCE = 1.25
 SOAK_PARTS = 4  # The leak starts with the last.
 LEAKED_VALUE_BYTES = 4000
 LEAKED_BYTES = 100_000_000
+LEAK_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -158,15 +160,23 @@ class Soak:
                 b"$%d\r\n%s\r\n" % (len(word), word) for word in words))
             self.connection.recv(100)
 
+    def leak_steadily(self, seconds: float) -> None:
+        start, leaked = time.monotonic(), 0.0
+        while leaked < 1 and not self.is_over.wait(seconds / LEAK_STEPS):
+            share = min((time.monotonic() - start) / seconds, 1)
+            with contextlib.suppress(ConnectionError):  # The server is being stopped.
+                self.leak((share - leaked) * LEAKED_BYTES)
+            leaked = share
+
     def serve(self, seconds: float, leaks: bool) -> list[float]:
         """Returns the time of each summary."""
-        start, leaked, times = time.monotonic(), 0.0, []
-        while leaked < 1:
-            time.sleep(min(2, seconds / 20))
-            share = min((time.monotonic() - start) / seconds, 1)
-            self.leak(leaks * (share - leaked) * LEAKED_BYTES)
-            leaked = share
+        end, times = time.monotonic() + seconds, list[float]()
+        if leaks:
+            # It goes on while `growth` is asked, as a real one would.
+            threading.Thread(target=self.leak_steadily, args=(seconds * 1.1,), daemon=True).start()
+        while time.monotonic() < end:
             times.append(run(self.bench.heapledger("summary", RECORDING)))
+            time.sleep(max(0, min(2, end - time.monotonic())))
         return times
 
     def end(self) -> None:
