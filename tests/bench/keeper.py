@@ -1,6 +1,5 @@
 """What the keeper costs, and whether it holds a busy server to its bound."""
 import contextlib
-import ctypes
 import json
 import os
 import shutil
@@ -9,14 +8,12 @@ import socket
 import subprocess
 import threading
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import programs
-from measure import (RECORDING, Bench, Command, Failure, Workload, duration, megabytes, output_of,
-                     print_head, print_row, run)
+from measure import (RECORDING, Bench, Failure, Usage, Workload, adopting_orphans, duration,
+                     megabytes, orphans_usage, output_of, print_head, print_row, run)
 
-PR_SET_CHILD_SUBREAPER = 36
 PAGE = os.sysconf("SC_PAGE_SIZE")
 SOAK_KEEP = 256 << 20
 SOAK_TOLERANCE = 1.25
@@ -24,28 +21,6 @@ SOAK_PARTS = 4  # The leak starts with the last.
 LEAKED_VALUE_BYTES = 4000
 LEAKED_BYTES = 100_000_000
 LEAK_STEPS = 500
-
-
-@dataclass(frozen=True)
-class Usage:
-    cpu: float
-    memory: int
-
-
-def orphans_usage(workload: Workload, launcher: Command) -> Usage:
-    """Runs it, and then waits for what it left running, which this process has adopted."""
-    prctl = ctypes.CDLL(None).prctl
-    prctl(PR_SET_CHILD_SUBREAPER, 1)
-    run(workload, launcher)
-    prctl(PR_SET_CHILD_SUBREAPER, 0)
-    cpu, memory = 0.0, 0
-    while True:
-        try:
-            usage = os.wait4(-1, 0)[2]
-        except ChildProcessError:
-            return Usage(cpu, memory)
-        cpu += usage.ru_utime + usage.ru_stime
-        memory = max(memory, usage.ru_maxrss * 1024)
 
 
 def heaptrack_usage(workload: Workload) -> Usage:
@@ -68,7 +43,9 @@ def keeper(bench: Bench) -> None:
     """The CPU time and peak RSS of what runs beside the program: ours / heaptrack's interpreter."""
     print_head("Workload", ["CPU time", "Memory", "First summary"])
     for name, workload in programs.core(bench).items():
-        ours = orphans_usage(workload, bench.recorder())
+        with adopting_orphans():
+            bench.record(workload)
+        ours = orphans_usage()
         bench.record(workload)
         summary = run(bench.heapledger("summary", RECORDING))
         theirs = heaptrack_usage(workload)

@@ -50,7 +50,7 @@ def main() -> None:
         return
     bench = Bench(options.build.resolve(), 1 if options.quick else options.runs, options.quick,
                   options.workloads.replace(",", " ").split())
-    print(f"{describe_machine()}. Wall time, best of {bench.runs}.")
+    print(f"{describe_machine()}. Wall time unless marked CPU, best of {bench.runs}.")
     for name in options.sections or SECTIONS:
         print(f"\n## {name}\n\n{SECTIONS[name].__doc__}\n", flush=True)
         with tempfile.TemporaryDirectory(prefix="heapledger-bench-") as scratch:

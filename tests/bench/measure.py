@@ -1,17 +1,21 @@
 """Runs and times commands for the benchmark's sections, and prints their tables."""
+import ctypes
 import json
 import os
+import resource
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Command = Sequence[str | Path]
 RECORDING = Path("recording")
 INDEX = RECORDING / "heapledger.index"
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class Failure(Exception):
@@ -42,6 +46,58 @@ def run(workload: Workload, launcher: Command = ()) -> float:
         reason = Path("errors").read_text(errors="replace")[-300:]
         raise Failure(f"status {process.returncode} from {' '.join(map(str, command))}: {reason}")
     return time.perf_counter() - start
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu: float
+    memory: int
+
+
+@contextmanager
+def adopting_orphans() -> Iterator[None]:
+    """What a command leaves running, as `record` does the keeper, becomes our child."""
+    prctl = ctypes.CDLL(None).prctl
+    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    try:
+        yield
+    finally:
+        prctl(PR_SET_CHILD_SUBREAPER, 0)
+
+
+def orphans_usage() -> Usage:
+    """Waits for all that were adopted."""
+    cpu, memory = 0.0, 0
+    while True:
+        try:
+            usage = os.wait4(-1, 0)[2]
+        except ChildProcessError:
+            return Usage(cpu, memory)
+        cpu += usage.ru_utime + usage.ru_stime
+        memory = max(memory, usage.ru_maxrss * 1024)
+
+
+class Times(NamedTuple):
+    wall: float
+    cpu: float  # Of the command and the processes that it waited for.
+    beside: float  # The CPU time of those that it left running.
+    then: float  # The wall time of the command that followed, if any.
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_for_times(workload: Workload, launcher: Command = (),
+                  then: Callable[[], Workload] | None = None) -> Times:
+    """`then` starts at once, as a user's would, while what was left running may still be busy."""
+    before = children_cpu()
+    with adopting_orphans():
+        wall = run(workload, launcher)
+    cpu = children_cpu() - before
+    following = run(then()) if then else 0
+    return Times(wall, cpu, orphans_usage().cpu, following)
 
 
 def output_of(command: Command) -> str:
@@ -91,6 +147,11 @@ class Bench:
         """The least time of each step. They take turns, so that drift hits them alike."""
         rounds = [[step() for step in steps] for _ in range(self.runs)]
         return [min(times) for times in zip(*rounds)]
+
+    def best_times(self, *steps: Callable[[], Times]) -> list[Times]:
+        """The same, for each of a step's times by itself."""
+        rounds = [[step() for step in steps] for _ in range(self.runs)]
+        return [Times(*map(min, zip(*times))) for times in zip(*rounds)]
 
 
 def recording_bytes() -> int:

@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import programs
-from measure import (RECORDING, Bench, Workload, duration, megabytes, output_of, print_head,
-                     print_row, recording_bytes, run)
+from measure import (RECORDING, Bench, Times, Workload, duration, megabytes, output_of, print_head,
+                     print_row, recording_bytes, run, run_for_times)
 
 NOISE = 0.01  # An overhead below this share of the run cannot be measured, and counts as this.
 SAME_WORK = 0.05  # Tracers whose counts differ by more did not trace the same thing.
@@ -16,58 +16,70 @@ SAME_WORK = 0.05  # Tracers whose counts differ by more did not trace the same t
 @dataclass(frozen=True)
 class Cost:
     allocations: int
-    added: float
+    untraced: Times
+    traced: Times
     size: int
-    report: float
+
+    @property
+    def added(self) -> float:
+        return max(self.traced.wall - self.untraced.wall, self.untraced.wall * NOISE)
+
+    @property
+    def added_cpu(self) -> float:
+        """In all processes, the keeper or heaptrack's interpreter and compressor included."""
+        return max(self.traced.cpu + self.traced.beside - self.untraced.cpu,
+                   self.untraced.cpu * NOISE)
+
+    def each(self, seconds: float) -> str:
+        return f"{seconds / self.allocations * 1e9:.0f} ns"
 
     def cells(self) -> list[str]:
-        return [f"{self.added / self.allocations * 1e9:.0f} ns",
-                f"{self.size / self.allocations:.1f}", duration(self.report)]
+        return [self.each(self.added), self.each(self.added_cpu),
+                f"{self.size / self.allocations:.1f}", duration(self.traced.then)]
 
 
 def heaptrack_file() -> Path:
     return next(Path().glob("heaptrack.*"))
 
 
-def compare(bench: Bench, workload: Workload) -> tuple[float, Cost, Cost]:
-    """Returns the untraced time, our cost and heaptrack's."""
+def compare(bench: Bench, workload: Workload) -> tuple[Cost, Cost]:
+    """Returns our cost and heaptrack's."""
     opens_window = "--record-only" in output_of(["heaptrack", "--help"])
     heaptrack = ["heaptrack", *["--record-only"] * opens_window, "-o", "heaptrack"]
-    untraced, ours, our_report, theirs, their_report = bench.best(
-        lambda: run(workload),
-        lambda: bench.record(workload),
-        lambda: run(bench.heapledger("summary", RECORDING)),
-        lambda: run(workload, heaptrack),
-        lambda: run(Workload(["heaptrack_print", heaptrack_file()])))
+    untraced, ours, theirs = bench.best_times(
+        lambda: run_for_times(workload),
+        lambda: run_for_times(workload, bench.recorder(),
+                              then=lambda: bench.heapledger("summary", RECORDING)),
+        lambda: run_for_times(workload, heaptrack,
+                              then=lambda: Workload(["heaptrack_print", heaptrack_file()])))
     calls = re.findall(r"^calls to allocation functions: (\d+)",
                        Path("output").read_text(errors="replace"), re.MULTILINE)
-    bench.record(workload, "--no-scan")
-    floor = untraced * NOISE
-    return (untraced,
-            Cost(bench.total("allocations"), max(ours - untraced, floor), recording_bytes(),
-                 our_report),
-            Cost(max(int(calls[0]), 1), max(theirs - untraced, floor),
-                 heaptrack_file().stat().st_size, their_report))
+    run_for_times(workload, bench.recorder("--no-scan"))
+    return (Cost(bench.total("allocations"), untraced, ours, recording_bytes()),
+            Cost(max(int(calls[0]), 1), untraced, theirs, heaptrack_file().stat().st_size))
 
 
 def print_comparison(bench: Bench, workloads: dict[str, Workload]) -> None:
-    costs = ["added per allocation", "bytes per allocation", "report"]
-    print_head("Workload", ["Allocations", "Untraced", *(f"Our {cost}" for cost in costs),
-                            *(f"heaptrack's {cost}" for cost in costs),
-                            "Less overhead", "Faster report"])
+    costs = ["Added per allocation", "CPU time added", "Bytes per allocation", "Report"]
+    print_head("Workload", ["Allocations", "Untraced", *costs, "The keeper's CPU time",
+                            "Less overhead", "Less CPU time", "Faster report"])
     figures = []
     for name, workload in workloads.items():
-        untraced, ours, theirs = compare(bench, workload)
-        cells = [name, f"{ours.allocations:,}", duration(untraced), *ours.cells()]
+        ours, theirs = compare(bench, workload)
+        cells = [name, f"{ours.allocations:,}", duration(ours.untraced.wall)]
+        keeper = ours.each(ours.traced.beside)
         if abs(theirs.allocations / ours.allocations - 1) > SAME_WORK:
-            print_row(*cells, f"saw {theirs.allocations:,} allocations", *[""] * 4)
+            print_row(*cells, *ours.cells(), keeper, f"heaptrack saw {theirs.allocations:,}", "", "")
             continue
-        ratios = theirs.added / ours.added, theirs.report / ours.report
-        print_row(*cells, *theirs.cells(), *(f"{ratio:.1f}x" for ratio in ratios))
+        ratios = (theirs.added / ours.added, theirs.added_cpu / ours.added_cpu,
+                  theirs.traced.then / ours.traced.then)
+        print_row(*cells, *map(" / ".join, zip(ours.cells(), theirs.cells())), keeper,
+                  *(f"{ratio:.1f}x" for ratio in ratios))
         figures.append((*ratios, ours.size / ours.allocations))
     if figures:
-        overhead, report, size = map(geometric_mean, zip(*figures))
-        print(f"\nGeometric means: {overhead:.1f}x less overhead, a report {report:.1f}x faster, "
+        overhead, cpu, report, size = map(geometric_mean, zip(*figures))
+        print(f"\nPairs are ours / heaptrack's. Geometric means: {overhead:.1f}x less overhead, "
+              f"{cpu:.1f}x less CPU time, a report {report:.1f}x faster, "
               f"{size:.1f} bytes per allocation.")
 
 
@@ -83,29 +95,35 @@ def real(bench: Bench) -> None:
 
 def threads(bench: Bench) -> None:
     """The same work split over more threads, and the recorder's resident memory at the end."""
-    print_head("Threads", ["Added per allocation", "Its memory", "Per thread"])
+    print_head("Threads", ["Added per allocation", "CPU time added", "The keeper's CPU time",
+                           "Its memory", "Per thread"])
     for count in 1, 2, 64, 1000:
         workload = programs.churn(bench, count, 4 * programs.USUAL_PAIRS)
-        untraced, traced = bench.best(lambda: run(workload),
-                                      lambda: bench.record(workload, "--no-scan"))
-        added = (traced - untraced) / bench.total("allocations")
-        bench.record(workload)
+        untraced, traced = bench.best_times(
+            lambda: run_for_times(workload),
+            lambda: run_for_times(workload, bench.recorder("--no-scan")))
+        cost = Cost(bench.total("allocations"), untraced, traced, recording_bytes())
+        run_for_times(workload, bench.recorder())
         ledger = bench.report("fragmentation", "--at", "end")["ledger"]
         memory = sum(row["bytes"] for row in ledger if row["key"] == "recorder")
-        print_row(f"{count:,}", f"{added * 1e9:.0f} ns", megabytes(memory),
-                  f"{memory / count / 1e3:,.0f} kB")
+        print_row(f"{count:,}", cost.each(cost.added), cost.each(cost.added_cpu),
+                  cost.each(traced.beside), megabytes(memory), f"{memory / count / 1e3:,.0f} kB")
 
 
 def sampling(bench: Bench) -> None:
     """The cost of `--sample 512k`."""
-    print_head("Workload", ["Untraced", "Added", "Per allocation", "Recording"])
+    print_head("Workload", ["Untraced", "Added", "Per allocation", "CPU time added",
+                            "The keeper's CPU time", "Recording"])
     for name, workload in programs.core(bench).items():
         bench.record(workload, "--no-scan")
         allocations = bench.total("allocations")
-        untraced, sampled = bench.best(lambda: run(workload),
-                                       lambda: bench.record(workload, "--sample", "512k"))
-        print_row(name, duration(untraced), f"{sampled / untraced - 1:.1%}",
-                  f"{(sampled - untraced) / allocations * 1e9:.1f} ns",
+        untraced, sampled = bench.best_times(
+            lambda: run_for_times(workload),
+            lambda: run_for_times(workload, bench.recorder("--sample", "512k")))
+        print_row(name, duration(untraced.wall), f"{sampled.wall / untraced.wall - 1:.1%}",
+                  f"{(sampled.wall - untraced.wall) / allocations * 1e9:.1f} ns",
+                  f"{(sampled.cpu + sampled.beside) / untraced.cpu - 1:.1%}",
+                  duration(sampled.beside),
                   f"{recording_bytes() / 1e3:,.0f} kB")
 
 
@@ -113,9 +131,11 @@ def startup(bench: Bench) -> None:
     """What is added to each `/bin/true` that a shell runs: a fork and an exec."""
     count = bench.scaled(1000)
     workload = programs.short_processes(count)
-    untraced, traced = bench.best(lambda: run(workload), lambda: bench.record(workload))
-    print_head("Processes", ["Added time each", "File bytes each"])
-    print_row(f"{count:,}", f"{(traced - untraced) / count * 1e3:.2f} ms",
+    untraced, traced = bench.best_times(lambda: run_for_times(workload),
+                                        lambda: run_for_times(workload, bench.recorder()))
+    added = traced.wall - untraced.wall, traced.cpu + traced.beside - untraced.cpu
+    print_head("Processes", ["Added time each", "CPU time added", "File bytes each"])
+    print_row(f"{count:,}", *(f"{seconds / count * 1e3:.2f} ms" for seconds in added),
               f"{recording_bytes() // count:,}")
 
 
