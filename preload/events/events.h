@@ -6,6 +6,7 @@
 #include "common/os/clock.h"
 #include "common/python/layout.h"
 #include "stack/dictionary.h"
+#include "stack/repeats.h"
 #include "stream/order.h"
 #include "stream/put.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   struct PythonStack *python; /* NULL until one of its threads has run Python code. */
   Dictionary dictionary;
   Walker walker;
+  Repeats repeats;
 } ThreadStream;
 
 /* A block's address as the trace has it. An allocator may tag the pointers that it hands out. */
@@ -49,9 +51,18 @@ Capture python_stack_capture(ThreadStream *own, const PythonLayout *layout, uint
 /* Unwinds from `caller`, defines the stack at `*out` if it is new, and returns its slot. */
 ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller caller) {
   ThreadStream *own = (ThreadStream *)stream;
+  RepeatSite *site = repeats_site(&own->repeats, caller);
+  const CopiedStack *copy = repeats_find(&own->repeats, site, &own->walker, caller);
+  if (copy && likely(dictionary_has(&own->dictionary, copy->hash))) {
+    if (VERIFY_STACKS) repeats_verify(copy, &own->walker, caller);
+    return dictionary_slot(copy->hash);
+  }
   walker_walk(&own->walker, caller);
   uint64_t hash = own->walker.innermost->hash;
-  if (likely(dictionary_has(&own->dictionary, hash))) return dictionary_slot(hash);
+  if (likely(dictionary_has(&own->dictionary, hash))) {
+    repeats_note(&own->repeats, site, &own->walker, caller);
+    return dictionary_slot(hash);
+  }
   Capture capture = stream_capture_rest(own, *out);
   *out = capture.out;
   return capture.slot;

@@ -14,6 +14,7 @@ void walker_init(Walker *walker) {
       (KeptWord){.slot = &never_matches, .hash = HASH_SEED}; /* Ends every check. */
   walker->innermost = walker->untouched = no_frames(walker);
   walker->unloads = this_process.unloads;
+  walker->life++;
   walker->readable.low = walker->readable.high = SMALLEST_PAGE_BYTES;
 }
 
@@ -148,8 +149,7 @@ ALWAYS_INLINE FreshWord first_word(Caller caller) {
 }
 
 void walker_walk(Walker *walker, Caller caller) {
-  uint32_t unloads = atomic_load_explicit(&this_process.unloads, memory_order_relaxed);
-  if (unlikely(unloads != walker->unloads)) walker_init(walker);
+  if (unlikely(!walker_is_current(walker))) walker_init(walker);
 
   KeptWord *reused = walker->innermost;
   FreshWord *end = find_fresh(walker, first_word(caller), &reused);

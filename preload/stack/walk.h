@@ -11,6 +11,10 @@
 
 void walker_init(Walker *walker);
 
+ALWAYS_INLINE bool walker_is_current(const Walker *walker) {
+  return walker->unloads == atomic_load_explicit(&this_process.unloads, memory_order_relaxed);
+}
+
 /* Leaves the stack in `words`, up to `innermost`. It starts at the caller's frame, and has at least
  * that one. */
 void walker_walk(Walker *walker, Caller caller);

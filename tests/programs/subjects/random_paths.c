@@ -8,7 +8,9 @@
 
 #include <alloca.h>
 
-enum { ALLOCATIONS = 100000, MAX_DEPTH = 12 };
+enum { ALLOCATIONS = 150000, MAX_DEPTH = 12 };
+/* Enough for the recorder to copy the stack, which the next path to that place must not get. */
+enum { BURST = 12 };
 
 static uint32_t seed = 1;
 static int allocations;
@@ -47,8 +49,9 @@ FRAME static void go_on(int depth) {
     if (depth < MAX_DEPTH && choice < sizeof callees / sizeof *callees) {
       callees[choice](depth + 1);
     } else {
-      free(keep(malloc(choice)));
-      allocations++;
+      int count = next_size(&seed) % 16 ? 1 : BURST;
+      for (int i = 0; i < count; i++) free(keep(malloc(choice)));
+      allocations += count;
     }
   } while (next_size(&seed) % 3 == 0);
 }

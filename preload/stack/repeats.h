@@ -1,0 +1,88 @@
+/* Whole stacks that keep coming back, so that they need no walk.
+ *
+ * A return address and its place on the stack mostly stand for one stack. Once they have led to the
+ * same one several times running, its words are copied here. They are then only a guess: each use
+ * compares them all, as stack/walk.h does and in the same order, so it is as exact and as safe. */
+#ifndef HEAPLEDGER_STACK_REPEATS_H
+#define HEAPLEDGER_STACK_REPEATS_H
+
+#include "common/format/packed.h"
+#include "stack/walk.h"
+
+enum { REPEAT_SITE_BITS = 9, REPEAT_WORDS = 4096 };
+
+typedef struct {
+  const uintptr_t *slot;
+  uintptr_t value;
+} CopiedWord;
+
+typedef struct {
+  uint64_t hash;
+  uintptr_t wanted_bp;
+  size_t count; /* Of `outer`, less the last. */
+  CopiedWord first;
+  CopiedWord outer[]; /* Innermost first, up to one that never matches. */
+} CopiedStack;
+
+typedef struct {
+  uint64_t place; /* Of its copy, among all the words ever copied. */
+  uint32_t last_hash, streak;
+} RepeatSite;
+
+/* All zeros at first. */
+typedef struct {
+  uint64_t start, end; /* The places of `words` and of its free part. Earlier copies are gone. */
+  uint64_t walker_life;
+  RepeatSite sites[1 << REPEAT_SITE_BITS];
+  CopiedWord words[REPEAT_WORDS];
+} Repeats;
+
+ALWAYS_INLINE RepeatSite *repeats_site(Repeats *repeats, Caller caller) {
+  uint64_t key = caller_address(caller) ^ (uint64_t)(uintptr_t)caller_sp(caller) << 16;
+  return &repeats->sites[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REPEAT_SITE_BITS)];
+}
+
+ALWAYS_INLINE const CopiedWord *first_changed_copy(const CopiedWord *word) {
+  for (;; word += 4) {
+    if (unlikely(*word[0].slot != word[0].value)) return word;
+    if (unlikely(*word[1].slot != word[1].value)) return word + 1;
+    if (unlikely(*word[2].slot != word[2].value)) return word + 2;
+    if (unlikely(*word[3].slot != word[3].value)) return word + 3;
+  }
+}
+
+/* The copy of the caller's stack, or NULL. */
+ALWAYS_INLINE const CopiedStack *repeats_find(const Repeats *repeats, RepeatSite *site,
+                                              const Walker *walker, Caller caller) {
+  if (site->place <= repeats->start) return NULL;
+  const CopiedStack *copy = (const CopiedStack *)&repeats->words[site->place - repeats->start];
+  if (likely(repeats->walker_life == walker->life && walker_is_current(walker) &&
+             copy->first.slot == caller_sp(caller) - 1 &&
+             copy->first.value == caller_address(caller) &&
+             (!copy->wanted_bp || copy->wanted_bp == caller.bp) &&
+             first_changed_copy(copy->outer) == copy->outer + copy->count))
+    return copy;
+  site->place = site->streak = 0;
+  return NULL;
+}
+
+void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Caller caller);
+
+/* For a test build: walks after all, and traps if that finds another stack. */
+static inline void repeats_verify(const CopiedStack *copy, Walker *walker, Caller caller) {
+  uint64_t life = walker->life;
+  walker_walk(walker, caller);
+  if (walker->life == life && walker->innermost->hash != copy->hash) __builtin_trap();
+}
+
+/* Follows a walk from `caller`. */
+ALWAYS_INLINE void repeats_note(Repeats *repeats, RepeatSite *site, const Walker *walker,
+                                Caller caller) {
+  enum { STREAK_TO_COPY = 8 }; /* Copying then adds little, even if no copy is ever used. */
+  uint32_t hash = (uint32_t)walker->innermost->hash;
+  site->streak = (uint32_t)choose(site->last_hash == hash, site->streak + 1, 0);
+  site->last_hash = hash;
+  if (unlikely(site->streak == STREAK_TO_COPY)) repeats_copy(repeats, site, walker, caller);
+}
+
+#endif
