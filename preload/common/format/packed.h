@@ -50,7 +50,7 @@ static inline uint64_t load_word(const uint8_t *in) {
   return word;
 }
 
-static inline uint8_t *put_bytes(uint8_t *out, uint64_t word, unsigned bytes) {
+static inline uint8_t *put_bytes(uint8_t *out, uint64_t word, uint64_t bytes) {
   __builtin_memcpy(out, &word, sizeof word);
   return out + bytes;
 }
@@ -75,8 +75,11 @@ static inline unsigned recent_index(uint64_t address) {
 
 /* ---- Writing ------------------------------------------------------------------------------- */
 
+/* Lengths and codes are whole words here. gcc spills a narrower one as it is and reloads a word for
+ * choose(), and the CPU cannot forward that store. */
+
 /* Writes an address after the tag at `tag`, which gets `bits` and the address code. */
-static inline uint8_t *put_address(Codec *codec, uint64_t *last, uint8_t *tag, unsigned bits,
+static inline uint8_t *put_address(Codec *codec, uint64_t *last, uint8_t *tag, uint64_t bits,
                                    uint64_t address) {
   unsigned index = recent_index(address);
   bool recent = codec->recent[index] == address;
@@ -85,13 +88,13 @@ static inline uint8_t *put_address(Codec *codec, uint64_t *last, uint8_t *tag, u
   *last = address;
 
   int64_t granules = distance >> GRANULE_SHIFT;
-  unsigned bytes = (unsigned)(71 - __builtin_clrsbll(granules)) / 8;
+  uint64_t bytes = (71 - (uint64_t)__builtin_clrsbll(granules)) / 8;
   bool odd = (distance & ((1 << GRANULE_SHIFT) - 1)) != 0 || bytes >= ADDRESS_WHOLE;
   if (__builtin_expect(odd, 0) && !recent) {
     *tag = (uint8_t)(bits | ADDRESS_WHOLE);
     return put_bytes(tag + 1, address, sizeof address);
   }
-  unsigned code = (unsigned)choose(recent, ADDRESS_RECENT, bytes);
+  uint64_t code = choose(recent, ADDRESS_RECENT, bytes);
   *tag = (uint8_t)(bits | code);
   return put_bytes(tag + 1, choose(recent, index, (uint64_t)granules), code + recent);
 }
@@ -102,14 +105,14 @@ static inline uint8_t *put_free(Codec *codec, uint8_t *out, uint64_t address) {
 
 static inline uint8_t *put_allocate(Codec *codec, uint8_t *out, uint64_t address, uint64_t size,
                                     uint32_t slot) {
-  unsigned size_bytes = (unsigned)(71 - __builtin_clzll(size | 1)) / 8;
-  unsigned size_code = size_bytes < SIZE_WHOLE ? size_bytes : SIZE_WHOLE;
-  size_code = (unsigned)choose(size == codec->last_size, SIZE_REPEATED, size_code);
-  bool stack_follows = slot != codec->slot;
+  uint64_t size_bytes = (71 - (uint64_t)__builtin_clzll(size | 1)) / 8;
+  uint64_t size_code = size_bytes < SIZE_WHOLE ? size_bytes : SIZE_WHOLE;
+  size_code = choose(size == codec->last_size, SIZE_REPEATED, size_code);
+  uint64_t stack_follows = slot != codec->slot;
   codec->last_size = size;
   codec->slot = slot;
 
-  unsigned bits = TAG_ALLOCATE | stack_follows * STACK_FOLLOWS | size_code << SIZE_SHIFT;
+  uint64_t bits = TAG_ALLOCATE | stack_follows * STACK_FOLLOWS | size_code << SIZE_SHIFT;
   out = put_address(codec, &codec->last_allocated, out, bits, address);
   out = put_bytes(out, size, size_code + (size_code == SIZE_WHOLE));
   return put_bytes(out, slot, stack_follows * 2);
