@@ -165,10 +165,12 @@ const MappedModule *anatomy_module_at(const Anatomy *anatomy, uint64_t address) 
 }
 
 Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
+  /* It may lie in the gap between the loader's code and its data. */
+  if (code_range_has(anatomy->vdso, address)) return PART_LIBC;
   if (holds(anatomy->loader, address)) return PART_LOADER;
   if (holds(anatomy->allocator, address)) return PART_ALLOCATOR;
   if (holds(anatomy->recorder, address)) return PART_RECORDER;
-  if (holds(anatomy->libc, address) || code_range_has(anatomy->vdso, address)) return PART_LIBC;
+  if (holds(anatomy->libc, address)) return PART_LIBC;
   const MappedModule *module = anatomy_module_at(anatomy, address);
   bool was_split_off = module && (is_named(module, "libpthread") || is_named(module, "libdl.") ||
                                   is_named(module, "libdl-"));
