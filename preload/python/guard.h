@@ -1,6 +1,11 @@
 /* Which of the interpreter's memory may be read. A signal handler can find its frames half made, so
  * no pointer is followed into a page until the kernel has vouched for that page. Any thread may
- * call these. */
+ * call these.
+ *
+ * The answer is kept until CPython's arena allocator unmaps the page. malloc can give a page back
+ * unseen, but not while a block lies in it, and a sound chain of frames leads only to living
+ * blocks. So a read can fault only if the chain is unsound just then, as in a signal handler that
+ * allocates, and also leads into a page that was read before and that malloc has since unmapped. */
 #ifndef HEAPLEDGER_PYTHON_GUARD_H
 #define HEAPLEDGER_PYTHON_GUARD_H
 
