@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/order.h"
 #include "code/packages.h"
+#include "common/python/layout.h"
 #include "read/scan_python.h"
 
 enum {
@@ -80,7 +81,20 @@ static uint64_t object_of(const PythonHeap *heap, Node block) {
   return block_index_start(heap->index, block) + heap->object_offsets[block];
 }
 
+/* A string's flags are one byte of a word, whose rest stays as the block's last owner left it. With
+ * characters of one or two bytes, that makes an address at which no object starts. */
+static bool is_state_of_text(const PythonHeap *heap, Pointer pointer, Node source, Node target) {
+  enum { MASK = 0x3c, NARROW = 0x24, WIDE = 0x28 };
+  uint64_t flags = pointer.target & MASK;
+  if ((flags != NARROW && flags != WIDE) ||
+      pointer.source - block_index_start(heap->index, source) != PYTHON_TEXT_STATE)
+    return false;
+  return block_is_object(block_index_at(heap->index, target)) ||
+         (flags == NARROW && block_is_object(block_index_at(heap->index, source)));
+}
+
 bool python_heap_count(PythonHeap *heap, Pointer pointer, Node source, Node target) {
+  if (is_state_of_text(heap, pointer, source, target)) return false;
   if (!heap->object_offsets[target]) return true;
   if (heap->object_offsets[source] && object_of(heap, source) - pointer.source - 1 < LINK_BYTES &&
       pointer.target < object_of(heap, target))

@@ -20,7 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PythonHeap, python_heap_free)
 /* The module's global that the word at `source` is, or NULL. Ask in order of address. */
 const Root *python_heap_global(PythonHeap *heap, uint64_t source);
 
-/* Counts a pointer between two blocks. Returns false if it only links the collector's list. */
+/* Counts a pointer between two blocks. Returns false if it only links the collector's list, or is
+ * what is left of an old pointer in a string. */
 bool python_heap_count(PythonHeap *heap, Pointer pointer, Node source, Node target);
 
 /* Whether Python holds blocks like that one by such an address inside them. */

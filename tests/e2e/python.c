@@ -164,6 +164,12 @@ Test(python, a_missing_decref_is_a_leak_also_of_a_container) {
                    "clear");
 }
 
+Test(python, a_string_holds_nothing) {
+  build_extension("faulty");
+  assert_ok(RECORD("--", SCENE("lose_under_text")));
+  expect_nearly(lost_blocks(leaks(), "lose_under_text"), 1000);
+}
+
 Test(python, growth_names_a_cache_and_its_global) {
   assert_ok(RECORD("--", SCENE("cache")));
   json_t *growth = REPORT("growth", RECORDING);

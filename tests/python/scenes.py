@@ -117,6 +117,16 @@ def leaky() -> None:
         lose_cycle(faulty)
 
 
+def lose_under_text() -> None:
+    """Each string takes the block that has just held pointers to a lost object."""
+    faulty = importlib.import_module("faulty")
+    for number in range(10**9, 10**9 + 1000):
+        pointers = [bytes(300)] * 8
+        faulty.lose_reference(pointers[0])
+        pointers.clear()
+        kept.append(str(number))
+
+
 def scratch(request: int) -> int:
     return len([request * 1000 + i for i in range(5)])
 
