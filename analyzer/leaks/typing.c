@@ -1,5 +1,6 @@
 #include "leaks/typing_parts.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 static Type *type_of_root(const Typer *typer, Node node) {
@@ -25,10 +26,26 @@ void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_t
   __builtin_prefetch(first.next);
   __builtin_prefetch(first.place);
   PlacedEdge near = fields_of(graph, typer->from.places, queue_peek(queue, STEP));
-  for (const Edge *edge = near.next; edge < MIN(near.end, near.next + MOST_TARGETS); edge++) {
-    __builtin_prefetch(&typer->typing->shape_of[edge_target(*edge)]);
-    __builtin_prefetch(typer_block(typer, edge_target(*edge)));
-    __builtin_prefetch(&by_target[edge_target(*edge)]);
+  for (const Edge *edge = near.next; edge < MIN(near.end, near.next + MOST_TARGETS); edge++)
+    typer_prefetch_target(typer, *edge, by_target);
+}
+
+static bool is_model_of(const Block *model, const Block *block) {
+  return model && model->bin == block->bin && model->size == block->size &&
+         model->flags == block->flags;
+}
+
+static void find_models(Typer *typer) {
+  enum { RECENT = 4096 };
+  uint16_t recent[RECENT] = {0}, count = 0;
+  for (Node node = 0; node < typer->graph->block_count; node++) {
+    const Block *block = block_index_at(typer->from.index, node);
+    uint16_t *model = &recent[(hash_step(block->size, (uint64_t)block->bin << 32) >> 32) % RECENT];
+    if (!is_model_of(typer->models[*model], block)) {
+      if (count == UINT16_MAX) continue;
+      typer->models[ *model = ++count] = block;
+    }
+    typer->model_of[node] = *model;
   }
 }
 
@@ -42,7 +59,11 @@ Typing *typing_new(const TypeSources *sources, TypeEffort effort) {
                      .notes = g_ptr_array_new()};
   g_ptr_array_add(typing->notes, NULL);
   Type **root_types = typing->root_types = g_new0(Type *, sources->roots->len + 1);
-  Typer typer = {*sources, typing, .graph = graph};
+  AUTO_HUGE uint16_t *model_of = HUGE_ARRAY(uint16_t, (size_t)graph->block_count + 1);
+  g_autofree const Block **models =
+      g_new0(const Block *, (size_t)MIN(graph->block_count, UINT16_MAX) + 1);
+  Typer typer = {*sources, typing, graph, .model_of = model_of, .models = models};
+  find_models(&typer);
   typing->wanted = find_wanted_nodes(&typer, effort);
   for (guint i = 0; i < sources->roots->len; i++) {
     if (typing_wants(typing, graph->block_count + i))

@@ -12,6 +12,9 @@ typedef struct {
   Typing *typing;
   const PointerGraph *graph;
   bool has_typed_roots;
+  /* Blocks are many, and lie far apart in memory. Few differ in what matters here. */
+  uint16_t *model_of; /* By block: an index in `models`, or 0 if it has none. */
+  const Block **models;
   struct {
     const Type *type;
     uint64_t offset;
@@ -19,8 +22,10 @@ typedef struct {
   } slots[CACHED_SLOTS];
 } Typer;
 
+/* It, or another with its bin, size and flags. */
 static inline const Block *typer_block(const Typer *typer, Node block) {
-  return block_index_at(typer->from.index, block);
+  uint16_t model = typer->model_of[block];
+  return model ? typer->models[model] : block_index_at(typer->from.index, block);
 }
 
 static inline StackId typer_stack(const Typer *typer, Node block) {
@@ -55,6 +60,19 @@ static inline const Slot *typer_slot(Typer *typer, const Shape *shape, uint64_t 
 #define FOR_EACH_FIELD(field, typer, node)                                                         \
   for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node);                   \
        field_next(&field);)
+
+static inline void typer_prefetch_target(const Typer *typer, Edge edge, const uint32_t *by_target) {
+  __builtin_prefetch(&typer->typing->shape_of[edge_target(edge)]);
+  __builtin_prefetch(&typer->model_of[edge_target(edge)]);
+  __builtin_prefetch(&by_target[edge_target(edge)]);
+}
+
+/* For a block with many pointers, such as a table's buckets. */
+static inline void typer_prefetch_fields(const Typer *typer, const PlacedEdge *field,
+                                         const uint32_t *by_target) {
+  enum { AHEAD = 16 };
+  if (field->end - field->next > AHEAD) typer_prefetch_target(typer, field->next[AHEAD], by_target);
+}
 
 /* Fetches what the nodes that come next will need, and their targets' items of `by_target`. */
 void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_target);

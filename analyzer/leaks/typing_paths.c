@@ -115,8 +115,7 @@ static void go_on(Speller *speller, const Shape *shape, const Slot *slot, uint32
   Step step = {from, slot, shape->repeats, name_with_fields(typing_shape(typing, target))};
   typing->note_of[target] = take_step(speller, step);
   speller->entries[target] = SPELLED;
-  const PointerGraph *graph = speller->typer->graph;
-  if (edges_begin(graph, target) != edges_end(graph, target)) queue_push(&speller->unseen, target);
+  queue_push(&speller->unseen, target);
 }
 
 static uint32_t path_of(const Speller *speller, Node node) {
@@ -145,6 +144,7 @@ static bool spell_below(Speller *speller, Node root, Node node, bool only_declar
   Shape shape = typer_shape(typer, node);
   bool left = false;
   FOR_EACH_FIELD(field, typer, node) {
+    typer_prefetch_fields(typer, &field, speller->entries);
     Node target = field.target;
     if (speller->entries[target] == SPELLED || !typing_wants(typer->typing, target) ||
         (field.weak && marking->marks[target] == MARK_REACHABLE))

@@ -219,6 +219,7 @@ static void follow_pointers(Shaper *shaper, Node node) {
   Shape shape = typer_shape(typer, node);
   if (!shape.type) return;
   FOR_EACH_FIELD(field, typer, node) {
+    typer_prefetch_fields(typer, &field, typer->typing->shape_of);
     if (!typing_wants(typer->typing, field.target)) continue;
     bool is_known = match_of(shaper, field.target) == MATCH_WHOLE;
     if (!is_known) typer_expect(typer, field.target);

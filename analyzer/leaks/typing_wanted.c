@@ -6,6 +6,9 @@
 #include "base/hash.h"
 #include "base/radix_sort.h"
 
+/* Reading a stack's types takes about as long as finding what leads to so many blocks. */
+enum { BLOCKS_WORTH_A_STACK = 1 << 16 };
+
 typedef struct {
   uint64_t bytes[MARK_NONE];
   bool is_large;
@@ -107,7 +110,7 @@ uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
   for (Mark mark = 0; mark < MARK_NONE; mark++)
     left_out +=
         choose_largest(weights, stacks, mark, mark == MARK_LOST ? effort.lost : effort.others);
-  if (!left_out) return NULL;
+  if (left_out <= blocks / BLOCKS_WORTH_A_STACK) return NULL;
   for (StackId stack = 0; effort.stacks && stack < stacks; stack++)
     weights[stack].is_large |= g_hash_table_contains(effort.stacks, GUINT_TO_POINTER(stack));
 

@@ -42,6 +42,13 @@ typedef struct {
 } Likeness;
 
 typedef struct {
+  Likeness likeness;
+  uint32_t place; /* One more than the index of its row, or 0. */
+} RecentRow;
+
+enum { RECENT_ROWS = 64 };
+
+typedef struct {
   Verdicts *verdicts;
   const Retention *retention;
   Vector latest;      /* uint32_t by BinId: one more than the index of its latest row, or 0. */
@@ -49,8 +56,7 @@ typedef struct {
   GHashTable *places; /* One more than an index in the verdicts' roots, by node, offset and path. */
   GHashTable *names;  /* The index in the verdicts' names of each of the typing's. */
 
-  Likeness last; /* Of the block that was counted last, in this row. */
-  VerdictRow *last_row;
+  RecentRow recent[RECENT_ROWS]; /* By BinId. */
 } Counter;
 
 static uint64_t row_hash(const VerdictRow *row) {
@@ -138,20 +144,25 @@ static uint64_t typing_of(const Typing *typing, Node block) {
   return (uint64_t)typing->shape_of[block] << 32 | typing->note_of[block];
 }
 
-/* Neighbours are mostly alike. */
+static bool are_alike(const Retention *retention, const Likeness *a, const Likeness *b) {
+  return a->bin == b->bin && a->start.origin == b->start.origin && a->mark == b->mark &&
+         a->rule == b->rule && a->typing == b->typing &&
+         (a->start.entry == b->start.entry || !retention_has_offsets(retention, a->start.origin));
+}
+
+/* A block is mostly like the last of its bin. */
 static void count_block(Counter *counter, Node node, const Suppression *rule) {
   const Retention *retention = counter->retention;
   const Block *block = retention_block(retention, node);
-  Likeness last = counter->last,
-           own = {block->bin, marking_start(&retention->marking, node),
+  Likeness own = {block->bin, marking_start(&retention->marking, node),
                   retention->marking.marks[node], rule, typing_of(retention->typing, node)};
-  if (!counter->last_row || own.bin != last.bin || own.start.origin != last.start.origin ||
-      (own.start.entry != last.start.entry && retention_has_offsets(retention, own.start.origin)) ||
-      own.mark != last.mark || own.rule != last.rule || own.typing != last.typing) {
-    counter->last = own;
-    counter->last_row = row_of_block(counter, node, own.start, rule);
+  RecentRow *recent = &counter->recent[block->bin % RECENT_ROWS];
+  if (!recent->place || !are_alike(retention, &own, &recent->likeness)) {
+    const VerdictRow *row = row_of_block(counter, node, own.start, rule);
+    *recent = (RecentRow){own, (uint32_t)(row - row_at(counter->verdicts, 0)) + 1};
   }
-  amount_add(&counter->last_row->amount, block_amount(retention->state->process, block));
+  amount_add(&row_at(counter->verdicts, recent->place - 1)->amount,
+             block_amount(retention->state->process, block));
 }
 
 /* Unless a heap is named, the stacks that may be leaks are listed with malloc's blocks. */
