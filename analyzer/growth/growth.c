@@ -31,6 +31,7 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
   if (!arrivals) return NULL;
   Growth *growth = g_new(Growth, 1);
   *growth = (Growth){.analysis = analysis,
+                     .only_roots = options->only_roots,
                      .longest_life = find_longest_life(analysis),
                      .members = g_array_new(FALSE, FALSE, sizeof(StackId)),
                      .details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail))};

@@ -44,6 +44,7 @@ typedef struct {
 
   /* Private. */
   Analysis *analysis;
+  bool only_roots;
   uint64_t longest_life;
   GArray *details;
   GArray *members; /* StackId */
@@ -54,6 +55,7 @@ typedef struct {
   const Moment *until; /* Each process is judged up to it, or to its end if it is NULL. */
   size_t limit;        /* How many sites to rank, or 0 for all. */
   bool only_unjudged;  /* Skips the processes that could add nothing to the Unjudged figures. */
+  bool only_roots;     /* No holder's fields will be shown, so it follows no types. */
 } GrowthOptions;
 
 /* It judges every heap, and RSS, unless a filter is set. Fails if no process reaches `until`. */

@@ -94,7 +94,7 @@ void growth_find_holders(Growth *growth) {
   for (size_t i = 0; i < growth->sites.count; i++)
     add_stacks(shown, growth, &growth->sites.sites[i]);
   g_autoptr(GHashTable) verdicts = g_hash_table_new_full(NULL, NULL, NULL, free_verdicts);
-  Finder finder = {growth, verdicts, {.stacks = shown}};
+  Finder finder = {growth, verdicts, {.stacks = growth->only_roots ? NULL : shown}};
   growth->held = g_array_new(false, false, sizeof(Held));
   g_array_set_clear_func(growth->held, held_clear);
   for (const Site *site = growth->sites.sites; growth->held->len < growth->sites.count; site++) {

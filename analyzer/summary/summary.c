@@ -36,7 +36,7 @@ Summary *summary_new(View *view, size_t limit) {
   *summary = (Summary){analysis, limit,
                        .overview = overview_new(
                            view, &(LeakOptions){.limit = 1, .only_leaks = !analysis->only_scanned},
-                           &(GrowthOptions){.limit = 1}, NULL)};
+                           &(GrowthOptions){.limit = 1, .only_roots = true}, NULL)};
   summary->processes = analysis_ranked(analysis);
   summary->totals = summary_totals(analysis, summary->processes);
   const Process *largest = summary_largest(summary);

@@ -39,8 +39,9 @@ bool outlook_renew(Outlook *outlook, GError **error) {
   Analysis *analysis = index_open((const char *const *)paths, outlook->options, error);
   if (!analysis) return false;
   outlook->view = view_new(analysis);
-  outlook->overview = overview_new(outlook->view, &(LeakOptions){.limit = 1, .only_leaks = true},
-                                   &(GrowthOptions){.limit = GROWING_SITES}, error);
+  outlook->overview =
+      overview_new(outlook->view, &(LeakOptions){.limit = 1, .only_leaks = true},
+                   &(GrowthOptions){.limit = GROWING_SITES, .only_roots = true}, error);
   plan_next_look(outlook, start_us);
   return outlook->overview && analysis_may_answer(analysis, error);
 }
