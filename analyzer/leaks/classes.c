@@ -76,6 +76,16 @@ static Type *type_by_methods(const Class *class, const char *name, Types *types,
   return type;
 }
 
+/* Even the smallest block with a class's vtable may only have it as its first member. */
+static void narrow_by_destructor(Class *class, Types *types, RootMap *root_map) {
+  for (size_t i = 0; i < MOST_VTABLE_FUNCTIONS && class->vtable->functions[i]; i++) {
+    uint64_t offset = 0;
+    const Module *module = root_map_module(root_map, class->vtable->functions[i], &offset);
+    uint32_t bytes = module ? types_deleted_bytes(types, module, offset, class->least_bytes) : 0;
+    if (bytes) class->least_bytes = bytes;
+  }
+}
+
 void class_describe(Class *class, Analysis *analysis, RootMap *root_map) {
   if (class->is_described) return;
   class->is_described = true;
@@ -89,4 +99,5 @@ void class_describe(Class *class, Analysis *analysis, RootMap *root_map) {
   Type *type = type_by_methods(class, name, analysis->types, root_map)
                    ?: types_of_class(analysis->types, module, name);
   class->type = type && type->bytes ? type : NULL;
+  if (!class->type) narrow_by_destructor(class, analysis->types, root_map);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
   const ScanVtable *vtable;
-  uint64_t least_bytes; /* Of its blocks. */
+  uint64_t least_bytes; /* Of its blocks. class_describe() may learn that the class has fewer. */
 
   /* Set by class_describe(). Each may be NULL. */
   const char *name;

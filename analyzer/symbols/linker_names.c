@@ -34,10 +34,12 @@ typedef struct {
 
 /* Each but the prefixes is followed by a displacement from the end of the instruction. */
 #define CALL "\xe8"
+#define JUMP "\xe9"
 #define CALL_THROUGH_SLOT "\xff\x15"
 #define JUMP_THROUGH_SLOT "\xff\x25"
 #define END_BRANCH "\xf3\x0f\x1e\xfa"
 #define BOUND_PREFIX "\xf2"
+#define SET_SECOND_ARGUMENT "\xbe" /* By the number itself. */
 enum { DISPLACEMENT_BYTES = sizeof(int32_t) };
 
 static bool has_code(const ElfFile *file, uint64_t address, const char *code) {
@@ -107,12 +109,15 @@ static Callee callee_on_aarch64(const ElfFile *file, uint64_t end) {
 }
 // NOLINTEND(readability-magic-numbers)
 
-const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset) {
-  if (!module_symbols_file(module) || !module->binary) return NULL;
-  const ElfFile *file = module->binary;
+/* ---- Either ---------------------------------------------------------------------------------- */
+
+static bool is_aarch64(const ElfFile *file) {
   GElf_Ehdr header;
-  bool is_aarch64 = gelf_getehdr(file->elf, &header) && header.e_machine == EM_AARCH64;
-  Callee callee = (is_aarch64 ? callee_on_aarch64 : callee_on_x86)(file, return_offset);
+  return gelf_getehdr(file->elf, &header) && header.e_machine == EM_AARCH64;
+}
+
+static const char *name_callee(ModuleSymbols *module, Callee callee) {
+  const ElfFile *file = module->binary;
   uint64_t target = callee.function;
   if (callee.slot) {
     if (!module->imports) module->imports = symbol_table_imports(file);
@@ -120,4 +125,42 @@ const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset)
   }
   const Range *symbol = target ? module_symbols_symbol(module, target + 1) : NULL;
   return symbol && symbol->start == target ? symbol_raw_name(symbol) : NULL;
+}
+
+const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset) {
+  if (!module_symbols_file(module) || !module->binary) return NULL;
+  const ElfFile *file = module->binary;
+  return name_callee(module,
+                     (is_aarch64(file) ? callee_on_aarch64 : callee_on_x86)(file, return_offset));
+}
+
+/* An epilogue may come between the size and the jump. */
+static bool leads_to_sized_delete(ModuleSymbols *module, uint64_t at, uint64_t limit) {
+  enum { FARTHEST_BYTES = 32 };
+  const ElfFile *file = module->binary;
+  for (uint64_t end = at + 1 + DISPLACEMENT_BYTES; end <= MIN(at + FARTHEST_BYTES, limit); end++) {
+    uint64_t target = operand_of(file, CALL, end) ?: operand_of(file, JUMP, end);
+    const char *name =
+        target ? name_callee(module, (Callee){target, slot_of_stub(file, target)}) : NULL;
+    if (name) return g_str_has_prefix(name, "_ZdlPvm");
+  }
+  return false;
+}
+
+uint32_t module_symbols_deleted_bytes(ModuleSymbols *module, uint64_t offset, uint64_t most) {
+  const Range *symbol = module_symbols_symbol(module, offset + 1);
+  if (!symbol || !g_str_has_suffix(symbol_raw_name(symbol), "D0Ev") ||
+      !module_symbols_file(module) || !module->binary || is_aarch64(module->binary))
+    return 0;
+  uint32_t largest = 0, size = 0;
+  for (uint64_t at = symbol->start; at < symbol->end; at++) {
+    const char *code = bytes_at(module->binary, at, 1 + sizeof size);
+    if (!code) break;
+    if (*code != *SET_SECOND_ARGUMENT) continue;
+    memcpy(&size, code + 1, sizeof size);
+    if (size > largest && size <= most &&
+        leads_to_sized_delete(module, at + 1 + sizeof size, symbol->end))
+      largest = size;
+  }
+  return largest;
 }

@@ -108,6 +108,10 @@ void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrA
 /* The linker's name of the function that is called there. NULL for a call through a pointer. */
 const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset);
 
+/* If the function at `offset` is a deleting destructor, the largest size up to `most` that it gives
+ * to operator delete. Otherwise, or if that cannot be read from x86-64 code, 0. */
+uint32_t module_symbols_deleted_bytes(ModuleSymbols *module, uint64_t offset, uint64_t most);
+
 /* The function that covers an address less the load bias, by the files alone. Or NULL. */
 const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset);
 

@@ -147,6 +147,17 @@ Type *types_of_class(Types *types, const Module *module, const char *name) {
   return ask((Question){types, module, "class", 0, name}, answer_class, true).type;
 }
 
+static Answer answer_deleted(const Question *question, G_GNUC_UNUSED DebugInfo *info) {
+  uint64_t most = g_ascii_strtoull(question->name, NULL, 0);
+  return (Answer){
+      .detail = module_symbols_deleted_bytes(question->module->symbols, question->offset, most)};
+}
+
+uint32_t types_deleted_bytes(Types *types, const Module *module, uint64_t offset, uint64_t most) {
+  g_autofree char *limit = g_strdup_printf("%" PRIu64, most);
+  return ask((Question){types, module, "deleted", offset, limit}, answer_deleted, false).detail;
+}
+
 /* ---- Allocating templates -------------------------------------------------------------------- */
 
 /* An Answer's detail. Packs store these. */

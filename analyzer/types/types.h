@@ -26,6 +26,9 @@ Type *types_of_method(Types *types, const Module *module, uint64_t offset, const
 /* The same by its name alone, which may take a search of the whole module. */
 Type *types_of_class(Types *types, const Module *module, const char *name);
 
+/* As module_symbols_deleted_bytes(). It needs no debug information. */
+uint32_t types_deleted_bytes(Types *types, const Module *module, uint64_t offset, uint64_t most);
+
 typedef struct {
   Type *type;
   bool is_array; /* It makes room for any number of them. */

@@ -162,6 +162,15 @@ Test(cpp_types, of_a_stripped_program_come_from_vtables) {
   expect_nothing_possible();
 }
 
+Test(cpp_types, are_not_those_of_a_first_member_without_debug_information) {
+  assert_ok(RUN("strip", "--strip-debug", "-o", "bare", program("names/containers")));
+  assert_ok(RECORD("./bare"));
+  json_t *sites = all_sites();
+  expect_type(sites, "open_pipe", "Pipe");
+  if (g_str_has_prefix(assert_ok(RUN("uname", "-m")).out, "x86_64"))
+    expect_type(sites, "make_parser", "none");
+}
+
 Test(cpp_types, name_the_blocks_of_an_untraced_process) {
   require_snapshots();
   Child *child = child_start(ARGS(program("names/containers"), "wait"));
