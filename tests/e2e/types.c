@@ -171,18 +171,22 @@ Test(cpp_types, are_not_those_of_a_first_member_without_debug_information) {
     expect_type(sites, "make_parser", "none");
 }
 
-Test(cpp_types, name_the_blocks_of_an_untraced_process) {
+static void expect_old_blocks_named(const char *command) {
   require_snapshots();
   Child *child = child_start(ARGS(program("names/containers"), "wait"));
   const char *pid = formatted("%ld", child_await(child, "ready"));
-  assert_ok(HEAPLEDGER("snapshot", "-o", RECORDING, pid));
-  child_finish(child);
+  assert_ok(HEAPLEDGER(command, "-o", RECORDING, pid));
   json_t *top = REPORT("top", "--by", "type", "--limit", "0", RECORDING);
+  child_finish(child);
   cr_expect_eq(integer_at(share_of(top, "Pipe"), "blocks"), 1);
   cr_expect_eq(integer_at(share_of(top, "Parent"), "blocks"), 20);
   cr_expect_str_eq(string_at(share_of(top, "Payload"), "holders.0.path"), "server->in_deque");
   cr_expect_eq(integer_at(share_of(top, "Payload"), "holders.0.bytes"), 700000);
 }
+
+Test(cpp_types, name_the_blocks_of_an_untraced_process) { expect_old_blocks_named("snapshot"); }
+
+Test(cpp_types, name_the_blocks_from_before_an_attach) { expect_old_blocks_named("attach"); }
 
 Test(cpp_types, are_ranked_and_are_columns) {
   assert_ok(RECORD(program("names/containers")));
