@@ -85,6 +85,13 @@ static void *in_libc(const Anatomy *anatomy, const char *name) {
   return (void *)anatomy_function(anatomy, anatomy->libc, name).start;
 }
 
+/* From 2.34 on, both are in libc's block of thread-local variables. */
+static long find_loader_error(const Anatomy *anatomy) {
+  const char *state = in_libc(anatomy, "__libc_dlerror_result");
+  const char *error = in_libc(anatomy, "errno");
+  return state && error ? state - error : 0;
+}
+
 /* Before 2.34, dlopen is in a library that the process may not have, and libc has its own. */
 static void find_loader(const Anatomy *anatomy, Visit *visit) {
   const int as_dlopen_does = INT32_MIN;
@@ -92,6 +99,7 @@ static void find_loader(const Anatomy *anatomy, Visit *visit) {
   visit->open = in_libc(anatomy, is_public ? "dlopen" : "__libc_dlopen_mode");
   visit->find = in_libc(anatomy, is_public ? "dlsym" : "__libc_dlsym");
   visit->last_error = in_libc(anatomy, "dlerror");
+  visit->loader_error_offset = find_loader_error(anatomy);
   visit->open_mode = RTLD_NOW | (is_public ? 0 : as_dlopen_does);
 }
 

@@ -73,15 +73,27 @@ static ControlFunction *load(Visit *visit) {
   return NULL;
 }
 
+/* Each call of the loader frees the thread's last message, which the program may be about to ask
+ * for, or still be using. */
+static void *swap_loader_error(const Visit *visit, int *error, void *state) {
+  if (!visit->loader_error_offset) return NULL;
+  void **place = (void **)((char *)error + visit->loader_error_offset);
+  void *before = *place;
+  *place = state;
+  return before;
+}
+
 void visit_run(Visit *visit) {
   int *error = visit->errno_location();
   int saved = *error;
+  void *loader_error = swap_loader_error(visit, error, NULL);
   if (visit->takes_directory && !take_directory(visit)) {
     complain(&visit->control, "it could not be handed the recording's directory");
   } else {
     ControlFunction *function = visit->function ?: load(visit);
     if (function) function(&visit->control);
   }
+  if (loader_error) swap_loader_error(visit, error, loader_error);
   *error = saved;
   visit->progress.stage = VISIT_DONE;
   await_input(-1);

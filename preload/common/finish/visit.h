@@ -37,6 +37,7 @@ typedef struct {
   void *(*find)(void *handle, const char *name);
   char *(*last_error)(void); /* May be NULL. */
   int open_mode;
+  long loader_error_offset; /* From a thread's errno to its state of dlerror(), or 0. */
   Control control;
 } Visit;
 
