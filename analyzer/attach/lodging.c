@@ -44,9 +44,11 @@ static bool can_load_original(const Guest *guest) {
          (guest->is_peer || path_is_open_to_all(guest->library));
 }
 
-static bool is_confined(const Guest *guest) {
+/* The number of its mount namespace, or 0 if that is ours. */
+static uint64_t container_of(const Guest *guest) {
   g_autofree char *mounts = g_build_filename(guest->thread, "ns", "mnt", NULL);
-  return !is_same_file(guest->root, "/") || !is_same_file(mounts, "/proc/self/ns/mnt");
+  struct stat status;
+  return is_same_file(mounts, "/proc/self/ns/mnt") || stat(mounts, &status) ? 0 : status.st_ino;
 }
 
 static bool refuse(const Guest *guest, int cause, GError **error) {
@@ -54,11 +56,16 @@ static bool refuse(const Guest *guest, int cause, GError **error) {
 }
 
 static bool add_subdirectory(Lodging *lodging, const Guest *guest, GError **error) {
-  lodging->subdirectory =
-      g_strdup_printf("%s/" USER_DIRECTORY_PREFIX "%u", guest->recording, guest->user);
-  int fd = lodging->directory = directory_open_for_user(guest->directory, guest->user);
+  uint64_t container = container_of(guest);
+  char name[IMAGE_NAME_BYTES];
+  user_directory_name(name, guest->user, container);
+  int fd = lodging->directory = directory_open_for_user(guest->directory, guest->user, container);
+  if (fd == -EEXIST)
+    return fail(error, "someone else may write to '%s/%s'. Give -o a new directory",
+                guest->recording, name);
   if (fd < 0) return refuse(guest, -fd, error);
-  if (!is_confined(guest)) return true;
+  lodging->subdirectory = g_build_filename(guest->recording, name, NULL);
+  if (!container && is_same_file(guest->root, "/")) return true;
   lodging->directory =
       (int)syscall(NUMBER_OF_OPEN_TREE, fd, "", AT_EMPTY_PATH | AS_A_NEW_MOUNT | O_CLOEXEC);
   close(fd);

@@ -238,7 +238,7 @@ void descriptors_admit(uid_t user, const char *library) {
   if (!in_owner()) return;
   struct stat status = {0};
   int directory = descriptor_begin(FILE_DIRECTORY, &status);
-  int fd = status.st_mode & S_IWOTH ? -1 : directory_open_for_user(directory, user);
+  int fd = status.st_mode & S_IWOTH ? -1 : directory_open_for_user(directory, user, 0);
   descriptor_end(FILE_DIRECTORY, directory);
   if (fd < 0) return;
   if (!path_is_open_to_all(library)) directory_add_recorder(fd, library);

@@ -32,14 +32,33 @@ int directory_open(char *path, bool chose) {
   return sys_open(AT_FDCWD, path, O_PATH | O_DIRECTORY | (is_link ? 0 : O_NOFOLLOW));
 }
 
-int directory_open_for_user(int directory, uid_t user) {
-  char name[IMAGE_NAME_BYTES];
-  Text text = TEXT_IN(name);
+/* Ours may be one that another process of ours is about to give away. */
+static bool is_only_for(int fd, uid_t user) {
+  struct stat status = {0};
+  return sys(fstat, fd, &status) == 0 && !(status.st_mode & (S_IWGRP | S_IWOTH)) &&
+         (status.st_uid == user || status.st_uid == (uid_t)sys(geteuid));
+}
+
+void user_directory_name(char name[IMAGE_NAME_BYTES], uid_t user, uint64_t container) {
+  Text text = text_in(name, IMAGE_NAME_BYTES);
   text_add(&text, USER_DIRECTORY_PREFIX);
   text_add_number(&text, user, 10);
+  if (!container) return;
+  text_add(&text, ".");
+  text_add_number(&text, container, 10);
+}
+
+int directory_open_for_user(int directory, uid_t user, uint64_t container) {
+  char name[IMAGE_NAME_BYTES];
+  user_directory_name(name, user, container);
   bool made = sys(mkdirat, directory, name, S_IRWXU) == 0;
   int fd = sys_open(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
-  if (made && fd >= 0) sys(fchownat, fd, "", user, -1, AT_EMPTY_PATH);
+  if (fd < 0) return fd;
+  if (!is_only_for(fd, user)) {
+    sys(close, fd);
+    return -EEXIST;
+  }
+  if (made) sys(fchownat, fd, "", user, -1, AT_EMPTY_PATH);
   return fd;
 }
 

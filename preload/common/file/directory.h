@@ -3,6 +3,7 @@
 #define HEAPLEDGER_FILE_DIRECTORY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 enum { IMAGE_NAME_BYTES = 40 };
@@ -12,8 +13,11 @@ enum { IMAGE_NAME_BYTES = 40 };
  * the link; a directory that they did not choose must be their own. `path` is left as it was. */
 int directory_open(char *path, bool chose);
 
-/* Opens the subdirectory that belongs to `user`, first making it if need be. */
-int directory_open_for_user(int directory, uid_t user);
+/* Opens the subdirectory that belongs to `user`, first making it if need be. Programs load the
+ * recorder from there, so one that anyone else may write to gives EEXIST, and each `container` has
+ * its own. That is the number of a mount namespace, or 0. */
+int directory_open_for_user(int directory, uid_t user, uint64_t container);
+void user_directory_name(char name[IMAGE_NAME_BYTES], uid_t user, uint64_t container);
 
 /* Whether any user may read the file at this absolute path, by the modes on the way to it. */
 bool path_is_open_to_all(const char *path);
