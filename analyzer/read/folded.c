@@ -75,9 +75,9 @@ static DEFINE_SHAPE(image_shape, FoldedImage, 104, SAVED(image_id), SAVED(flags)
 
 /* Files of that name get removed, so it must not lead out of the recording. */
 static bool is_trace_name(const char *name) {
-  const char *slash = strchr(name, '/');
-  return g_str_has_suffix(name, TRACE_SUFFIX) &&
-         (!slash || (g_str_has_prefix(name, USER_DIRECTORY_PREFIX) && !strchr(slash + 1, '/')));
+  for (const char *slash; (slash = strchr(name, '/')); name = slash + 1)
+    if (!g_str_has_prefix(name, USER_DIRECTORY_PREFIX)) return false;
+  return g_str_has_suffix(name, TRACE_SUFFIX);
 }
 
 static void archive_image(FoldedImage *image, Archive *archive) {

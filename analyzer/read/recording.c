@@ -131,7 +131,7 @@ static bool add_directory(Recording *recording, const char *path, Warnings *warn
 char *recording_directory_of(const char *trace_path) {
   g_autofree char *directory = g_path_get_dirname(trace_path);
   g_autofree char *name = g_path_get_basename(directory);
-  return g_str_has_prefix(name, USER_DIRECTORY_PREFIX) ? g_path_get_dirname(directory)
+  return g_str_has_prefix(name, USER_DIRECTORY_PREFIX) ? recording_directory_of(directory)
                                                        : g_steal_pointer(&directory);
 }
 
