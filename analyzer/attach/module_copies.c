@@ -1,6 +1,7 @@
 #include "attach/module_copies.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "common/file/directory.h"
 #include "common/file/quota.h"
@@ -10,6 +11,7 @@
 #include "symbols/identity.h"
 
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +32,16 @@ static int fill(int fd, const ElfFile *file) {
   return futimens(fd, (struct timespec[]){file->status.st_atim, file->status.st_mtim}) ? errno : 0;
 }
 
+static uid_t owner_of(int fd) {
+  struct stat status;
+  return fstat(fd, &status) == 0 ? status.st_uid : geteuid();
+}
+
+/* A user may run a program and yet not be allowed to read it. */
+static void give_if_readable(int fd, const ElfFile *original, uid_t user) {
+  if (original->status.st_uid == user || original->status.st_mode & S_IROTH) give_to(fd, user);
+}
+
 static int copy_module(int folder, const MappedModule *module) {
   ModuleIdentity identity = mapped_module_identity(module);
   g_autofree char *name = module_identity_copy_name(&identity);
@@ -39,18 +51,20 @@ static int copy_module(int folder, const MappedModule *module) {
   int fd = directory_create_file(folder, UNFINISHED_NAME, O_WRONLY);
   if (fd < 0) return -fd;
   int cause = fill(fd, module->file);
+  give_if_readable(fd, module->file, owner_of(folder));
   close(fd);
   if (!cause && renameat(folder, UNFINISHED_NAME, folder, name) != 0) cause = errno;
   if (cause) unlinkat(folder, UNFINISHED_NAME, 0);
   return cause;
 }
 
-/* The directory may be another user's, so no link is followed. */
+/* The directory may be another user's, so no link is followed. That user must be able to remove the
+ * folder, and could swap it for another between a mkdir and a chown. */
 static int open_folder(const Target *target) {
-  g_autofree char *directory = g_path_get_dirname(target->trace_path);
-  g_autofree char *path = g_build_filename(directory, MODULES_FOLDER, NULL);
-  mkdir(path, S_IRWXU);
-  return sys_open(AT_FDCWD, path, O_DIRECTORY | O_NOFOLLOW);
+  setfsuid(owner_of(target->directory_fd));
+  mkdirat(target->directory_fd, MODULES_FOLDER, S_IRWXU);
+  setfsuid(geteuid());
+  return sys_open(target->directory_fd, MODULES_FOLDER, O_DIRECTORY | O_NOFOLLOW);
 }
 
 bool module_copies_make(const Target *target, GError **error) {

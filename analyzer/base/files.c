@@ -1,5 +1,8 @@
 #include "base/files.h"
 
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void (*present_gate)(void);
@@ -19,6 +22,17 @@ bool write_at(int fd, const void *bytes, size_t count, uint64_t offset) {
     done += (size_t)some;
   }
   return true;
+}
+
+int open_without_links(const char *start, const char *path, int flags) {
+  g_auto(GStrv) names = g_strsplit(path + strspn(path, "/"), "/", 0);
+  int fd = open(start, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  for (char **name = names; *name && fd >= 0; name++) {
+    int next = openat(fd, *name, (name[1] ? O_PATH | O_DIRECTORY : flags) | O_NOFOLLOW | O_CLOEXEC);
+    close(fd);
+    fd = next;
+  }
+  return fd;
 }
 
 void give_to(int fd, uid_t owner) {

@@ -9,6 +9,9 @@
 /* False, with the cause in errno, unless all of them were written. */
 bool write_at(int fd, const void *bytes, size_t count, uint64_t offset);
 
+/* Opens `path` below the directory `start`, and follows no symbolic link in `path`. Or -1. */
+int open_without_links(const char *start, const char *path, int flags);
+
 /* Only root can. Otherwise the file stays this user's. */
 void give_to(int fd, uid_t owner);
 

@@ -1,12 +1,17 @@
 #include "cli/attachment.h"
 #include "cli/commands.h"
 #include "cli/pids.h"
+#include "control/target.h"
 
 static bool run(Request *request, GError **error) {
   g_autoptr(GArray) pids = pids_parse("detach", request->arguments, error);
   if (!pids) return false;
   g_autoptr(Family) family = family_new(false);
-  for (guint i = 0; i < pids->len; i++) family_add(family, g_array_index(pids, int, i));
+  for (guint i = 0; i < pids->len; i++) {
+    int *pid = &g_array_index(pids, int, i);
+    *pid = target_pid(*pid);
+    family_add(family, *pid);
+  }
   g_autofree char *directory = NULL;
   if (!detach_all(family, pids, false, &directory))
     request->status = STATUS_BAD_INPUT;

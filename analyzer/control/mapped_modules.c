@@ -1,5 +1,6 @@
 #include "control/mapped_modules.h"
 
+#include "base/files.h"
 #include "common/os/clock.h"
 
 #include <elf.h>
@@ -91,6 +92,19 @@ static bool read_segments(const Finder *finder, MappedModule *module) {
   return module->end > module->start;
 }
 
+/* A link in a container is followed from our own root. It could pass off a file of the host's as a
+ * module, and have that copied to where the container can read it. */
+static bool lies_in_root(const Finder *finder, const char *path, const ElfFile *file) {
+  g_autofree char *root = g_build_filename(finder->thread, "root", NULL);
+  int fd = open_without_links(root, path, O_PATH);
+  if (fd < 0) return false;
+  struct stat inside;
+  bool is_same = fstat(fd, &inside) == 0 && inside.st_dev == file->status.st_dev &&
+                 inside.st_ino == file->status.st_ino;
+  close(fd);
+  return is_same;
+}
+
 /* Only root may open the last, and only the process's own directory has it. */
 static ElfFile *open_file(const Finder *finder, const FirstMapping *mapping,
                           const MappedModule *module) {
@@ -102,8 +116,9 @@ static ElfFile *open_file(const Finder *finder, const FirstMapping *mapping,
   const GByteArray *id = module->build_id;
   for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
     g_autoptr(ElfFile) file = elf_file_open(paths[i]);
-    if (file && (id->len ? elf_file_has_build_id(file, id->data, id->len)
-                         : file->status.st_ino == mapping->inode))
+    if (!file || (paths[i] == in_root && !lies_in_root(finder, mapping->path, file))) continue;
+    if (id->len ? elf_file_has_build_id(file, id->data, id->len)
+                : file->status.st_ino == mapping->inode)
       return g_steal_pointer(&file);
   }
   return NULL;

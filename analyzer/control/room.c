@@ -1,5 +1,7 @@
 #include "control/room.h"
 
+#include "control/proc_text.h"
+
 #include <string.h>
 
 enum { KIB = 1024, NEVER_OVERCOMMIT = 2 };
@@ -23,16 +25,10 @@ struct Room {
   GPtrArray *cgroups; /* The directories of its own, and of those around that. */
 };
 
-static char *read_text(const char *directory, const char *name) {
-  g_autofree char *path = g_build_filename(directory, name, NULL);
-  char *text = NULL;
-  return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 /* The number that follows `label` in a file, if there is one. */
 static uint64_t read_number(const char *directory, const char *name, const char *label,
                             uint64_t otherwise) {
-  g_autofree char *text = read_text(directory, name);
+  g_autofree char *text = proc_text(directory, name, NULL);
   const char *found = strstr(text, label);
   if (!found) return otherwise;
   found += strlen(label);
@@ -47,7 +43,7 @@ static bool lists_memory(const char *names) {
 
 /* Lines are NUMBER:CONTROLLERS:PATH. The second version has the controllers that no line names. */
 static char *find_cgroup(Room *room) {
-  g_autofree char *text = read_text(room->process, "cgroup");
+  g_autofree char *text = proc_text(room->process, "cgroup", NULL);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   char *path = NULL;
   for (char **line = lines; *line && room->dialect != &FIRST_VERSION; line++) {
@@ -96,7 +92,7 @@ Room *room_find(const char *proc, int pid) {
   *room = (Room){g_strdup(proc), g_strdup_printf("%s/%d", proc, pid),
                  .cgroups = g_ptr_array_new_with_free_func(g_free)};
   g_autofree char *path = find_cgroup(room);
-  g_autofree char *mounts = read_text(proc, "self/mountinfo");
+  g_autofree char *mounts = proc_text(proc, "self/mountinfo", NULL);
   g_auto(GStrv) lines = g_strsplit(mounts, "\n", -1);
   for (char **line = lines; path && *line && !room->cgroups->len; line++)
     try_mount(room, *line, path);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "control/proc_text.h"
 #include "read/buffers.h"
 #include "read/recording.h"
 
@@ -30,12 +31,11 @@ static void sighting_clear(Sighting *sighting) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sighting, sighting_clear)
 
 static char *read_proc(int pid, const char *name) {
-  g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, pid, name);
-  char *text = NULL;
-  return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
+  g_autofree char *thread = g_strdup_printf("/proc/%d/task/%d", pid, pid);
+  return g_strstrip(proc_text(thread, name, NULL));
 }
 
-static int look_through_record(int pid) {
+int target_pid(int pid) {
   g_autofree char *name = read_proc(pid, "comm");
   g_autofree char *children = read_proc(pid, "children");
   int64_t child = 0;
@@ -92,7 +92,7 @@ static bool find_buffers(int pid, Sighting *sighting, GError **error) {
 
 TargetKind target_kind(int pid) {
   g_auto(Sighting) sighting = {0};
-  if (!look_at(look_through_record(pid), &sighting, NULL) || !sighting.stem) return TARGET_UNTRACED;
+  if (!look_at(target_pid(pid), &sighting, NULL) || !sighting.stem) return TARGET_UNTRACED;
   return sighting.deleted ? TARGET_STOPPED : TARGET_RECORDED;
 }
 
@@ -111,8 +111,9 @@ GBytes *target_identity(int pid) {
 }
 
 /* The process's owner controls these names, and root may be the one who opens them. */
-static int open_plain(const char *path, int flags, struct stat *status) {
-  int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+static int open_plain(const Target *target, const char *path, int flags, struct stat *status) {
+  int fd = openat(target->directory_fd, text_base_name(path),
+                  flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
   if (fd < 0 || (fstat(fd, status) == 0 && S_ISREG(status->st_mode))) return fd;
   close(fd);
   errno = EINVAL;
@@ -125,7 +126,11 @@ static int open_files(Target *target, const char *stem, uint64_t inode) {
   struct stat trace = {0};
   g_autofree char *trace_path = g_strconcat(stem, TRACE_SUFFIX, NULL);
   g_autofree char *buffers_path = buffers_path_of(trace_path);
-  int buffers_fd = open_plain(buffers_path, O_RDWR, &buffers);
+  g_autofree char *directory = g_path_get_dirname(trace_path);
+  if (target->directory_fd >= 0) close(target->directory_fd);
+  target->directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (target->directory_fd < 0) return errno;
+  int buffers_fd = open_plain(target, buffers_path, O_RDWR, &buffers);
   if (buffers_fd < 0) return errno;
   if (buffers.st_ino != inode || buffers.st_size < BUFFERS_HEAD_BYTES) {
     close(buffers_fd);
@@ -134,7 +139,7 @@ static int open_files(Target *target, const char *stem, uint64_t inode) {
   target->buffers_fd = buffers_fd;
   target->buffers_inode = inode;
   target->trace_path = g_steal_pointer(&trace_path);
-  target->trace_fd = open_plain(target->trace_path, O_WRONLY | O_APPEND, &trace);
+  target->trace_fd = open_plain(target, target->trace_path, O_WRONLY | O_APPEND, &trace);
   if (target->trace_fd < 0) return errno;
   return trace.st_uid == buffers.st_uid ? 0 : EPERM;
 }
@@ -175,7 +180,7 @@ static bool attach(Target *target, const Sighting *sighting, GError **error) {
 
 Target *target_open(int pid, GError **error) {
   Target *target = g_new(Target, 1);
-  *target = (Target){.pid = look_through_record(pid), .trace_fd = -1, .buffers_fd = -1};
+  *target = (Target){.pid = target_pid(pid), .directory_fd = -1, .trace_fd = -1, .buffers_fd = -1};
   g_auto(Sighting) sighting = {0};
   if (find_buffers(target->pid, &sighting, error) && attach(target, &sighting, error))
     return target;
@@ -189,7 +194,7 @@ int target_open_newest_segment(const Target *target) {
   g_autofree char *path = target->trace_path ? segment_newest_path(target->trace_path) : NULL;
   if (g_strcmp0(path, target->trace_path) == 0) return target->trace_fd;
   struct stat first = {0}, newest = {0};
-  int fd = open_plain(path, O_WRONLY | O_APPEND, &newest);
+  int fd = open_plain(target, path, O_WRONLY | O_APPEND, &newest);
   if (fd < 0 || (fstat(target->trace_fd, &first) == 0 && newest.st_uid == first.st_uid)) return fd;
   close(fd);
   return -1;
@@ -206,6 +211,7 @@ void target_free(Target *target) {
   if (target->head) munmap(target->head, BUFFERS_HEAD_BYTES);
   if (target->trace_fd >= 0) close(target->trace_fd);
   if (target->buffers_fd >= 0) close(target->buffers_fd);
+  if (target->directory_fd >= 0) close(target->directory_fd);
   g_free(target->trace_path);
   g_free(target);
 }

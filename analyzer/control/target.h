@@ -10,6 +10,7 @@
 typedef struct {
   int pid;
   char *trace_path; /* As it can be opened from here. */
+  int directory_fd; /* Where the files were found. The process may change where the path leads. */
   int trace_fd;     /* For appending. */
   int buffers_fd;
   uint64_t buffers_inode;
@@ -32,7 +33,10 @@ char *target_living_thread(int pid, GError **error);
 /* What differs after an exec: the auxiliary vector. It is empty once the process has ended. */
 GBytes *target_identity(int pid);
 
-/* `pid` may also be that of the `heapledger record` that started the process. */
+/* `pid`, or for that of a `heapledger record`, the process that it started. */
+int target_pid(int pid);
+
+/* It looks through `record` too. */
 Target *target_open(int pid, GError **error);
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)

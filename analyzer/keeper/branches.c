@@ -1,5 +1,6 @@
 #include "keeper/branches.h"
 
+#include "base/files.h"
 #include "common/file/quota.h"
 #include "read/listing.h"
 
@@ -28,19 +29,6 @@ static void search(Branches *branches) {
   branches->search_due = end + MAX(SEARCH_US, (end - start) * RESTS_PER_SEARCH);
 }
 
-/* A link could lead root's writes to any file. */
-static int open_branch(const char *path) {
-  g_auto(GStrv) names = g_strsplit(path, "/", 0);
-  int fd = AT_FDCWD;
-  for (char **name = names; *name && fd != -1; name++) {
-    int how = name[1] ? O_PATH | O_DIRECTORY : O_RDWR | O_NONBLOCK | O_NOCTTY;
-    int next = openat(fd, *name, how | O_NOFOLLOW | O_CLOEXEC);
-    if (fd >= 0) close(fd);
-    fd = next;
-  }
-  return fd;
-}
-
 static bool is_quota(int fd) {
   struct stat status;
   return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
@@ -58,8 +46,9 @@ static bool reconcile(int fd, uint64_t *written, DiskQuota *quota) {
   return PUT(fd, &branch, correction) && PUT(fd, &branch, limit) && PUT(fd, &branch, turn);
 }
 
+/* A link could lead root's writes to any file. */
 static void reconcile_path(void *path, void *written, void *quota) {
-  int fd = open_branch(path);
+  int fd = open_without_links(".", path, O_RDWR | O_NONBLOCK | O_NOCTTY);
   if (fd < 0) return;
   reconcile(fd, written, quota);
   close(fd);
