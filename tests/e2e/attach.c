@@ -2,6 +2,7 @@
 #include "common/format/container.h"
 #include "harness/harness.h"
 
+#include <gnu/libc-version.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
@@ -358,16 +359,20 @@ Test(record, follows_an_exec_as_another_user) {
 }
 
 /* Its root has the system's libraries and the service, and nothing of ours. */
-Test(attach, to_a_process_in_a_container) {
+static void launch_container(void) {
   public_service();
   if (RUN("unshare", "-mpf", "true").status) cr_skip_test("namespaces are denied");
-  const char *enter = "mkdir root && mount -t tmpfs none root && cd root && mkdir proc && "
+  const char *enter = "mkdir -p root && mount -t tmpfs none root && cd root && mkdir proc && "
                       "for d in usr bin lib lib64; do test ! -e /$d || "
                       "{ mkdir $d && mount --bind /$d $d; }; done && cp ../service inner && "
                       "mount -t proc none proc && mount --move . / && exec chroot . /inner";
   launch(ARGS("unshare", "-mpf", "--kill-child", "sh", "-c", enter));
   pid_t outer = child_pid(child);
   pid = g_strstrip(read_file(formatted("/proc/%d/task/%d/children", outer, outer), NULL));
+}
+
+Test(attach, to_a_process_in_a_container) {
+  launch_container();
   attach(RECORDING);
   const char *escapes = "for fd in $0/*; do test ! -e $fd/../../service || echo $fd; done";
   cr_assert_str_eq(RUN("sh", "-c", escapes, in_proc("fd")).out, "");
@@ -376,6 +381,60 @@ Test(attach, to_a_process_in_a_container) {
   finish();
   assert_one_work(RECORDING);
   assert_children(RECORDING);
+}
+
+Test(attach, lets_no_container_change_what_another_loads) {
+  launch_container();
+  Child *first = child;
+  const char *first_pid = pid;
+  launch_container();
+  assert_ok(HEAPLEDGER("attach", first_pid, pid, "-o", RECORDING));
+  step("w");
+  assert_ok(HEAPLEDGER("detach", first_pid, pid));
+  finish();
+  assert_ok(child_finish(first));
+  cr_assert_eq(count_files(RECORDING "/user.0.*/" RECORDER_COPY), 2);
+  assert_one_work(RECORDING);
+}
+
+Test(attach, copies_no_file_that_a_container_links_to) {
+  launch_container();
+  assert_ok(RUN("sh", "-c", "cp service private && echo secret >>private"));
+  assert_ok(RUN("ln", "-sf", formatted("%s/private", scratch_directory()), in_proc("root/inner")));
+  record_step(RECORDING, "w");
+  finish();
+  assert_ok(RUN("sh", "-c", "cmp service " RECORDING "/user.*/modules/*"));
+}
+
+Test(attach, takes_no_subdirectory_that_a_third_user_made) {
+  launch(ARGS(AS_NOBODY, public_service()));
+  assert_ok(RUN("install", "-d", "-o", "65533", RECORDING "/user.65534"));
+  assert_contains(assert_status(HEAPLEDGER("attach", pid, "-o", RECORDING), 2).err, "someone else");
+  finish();
+}
+
+Test(detach, reaches_a_child_that_changed_user_in_a_subdirectory) {
+  const char *service = public_service();
+  launch(ARGS("setpriv", "--bounding-set=-dac_override", "sh", "-c",
+              "echo ready $$; read line; \"$@\"; exit $?", "sh", AS_NOBODY, service));
+  attach(RECORDING);
+  child_send(child, "\n");
+  long worker = child_await(child, "ready");
+  cr_assert(is_recorded(worker));
+  detach();
+  cr_assert(!is_recorded(worker));
+  finish();
+}
+
+Test(detach, by_root_leaves_a_recording_to_its_user) {
+  const char *service = public_service();
+  assert_ok(RUN("install", "-d", "-o", "65534", "home"));
+  assert_ok(RUN("install", HEAPLEDGER_PATH, RECORDER_PATH, "home"));
+  launch(ARGS(AS_NOBODY, "home/heapledger", "record", "-o", "home/" RECORDING, "--", service));
+  assert_ok(RUN("install", "/bin/true", service));
+  assert_ok(HEAPLEDGER("detach", formatted("%d", child_pid(child))));
+  assert_ok(child_finish(child));
+  assert_ok(RUN(AS_NOBODY, "sh", "-c", "cksum $0/modules/* && rm -r $0", "home/" RECORDING));
 }
 
 /* ---- No harm --------------------------------------------------------------------------------- */
@@ -397,6 +456,15 @@ Test(harmless, to_transfers) { attach_often(ARGS(program("scans/transfers"))); }
 Test(harmless, to_signals_and_short_threads) { attach_often(ARGS(program("scans/restless"))); }
 Test(harmless, inside_malloc_dlopen_and_fork) { attach_often(ARGS(program("attach/hammer"))); }
 Test(harmless, inside_a_handler) { attach_often(ARGS(program("attach/awkward"), "handler")); }
+
+static void check_dlerror(const char *state) {
+  if (strverscmp(gnu_get_libc_version(), "2.34") < 0)
+    cr_skip_test("this glibc hides dlerror's state");
+  attach_often(ARGS(program("attach/awkward"), state));
+}
+
+Test(harmless, to_an_unread_dlerror) { check_dlerror("unread-dlerror"); }
+Test(harmless, to_the_text_of_a_dlerror) { check_dlerror("read-dlerror"); }
 
 static void await_release(void) {
   assert_ok(RUN("sh", "-c", "while grep -q 'TracerPid:.[1-9]' $0; do sleep 0.01; done",
@@ -445,6 +513,12 @@ static void assert_refused(const char *reason) { assert_refused_by(ARGS(HEAPLEDG
 Test(refusal, of_a_static_program) {
   launch(ARGS(program("attach/static")));
   assert_refused("linked statically");
+  finish();
+}
+
+Test(refusal, of_a_sanitizer) {
+  launch(ARGS(program("attach/sanitized")));
+  assert_refused("sanitizer");
   finish();
 }
 
