@@ -54,7 +54,7 @@ def keeper(bench: Bench) -> None:
 
 
 def keeper_rate(bench: Bench) -> None:
-    """The fastest that the keeper can fold, on its one core. A program may not be faster for long."""
+    """How fast the keeper can fold, on its one core. A program may not be faster for long."""
     print_head("Workload", ["Events", "Events a second", "Trace a second"])
     for name, workload in programs.core(bench).items():
         bench.record(workload, "--keep", "all", "--no-scan")
@@ -171,7 +171,7 @@ def totals_of(bench: Bench, recording: Path) -> dict[str, int]:
 
 
 def soak(bench: Bench) -> None:
-    """redis under load with --keep 256M, and a leak in the last quarter, for SOAK_SECONDS (1200)."""
+    """redis under load with --keep 256M, leaking in the last quarter, for SOAK_SECONDS (1200)."""
     # The unfolded trace needs about 5 MB of the disk for each second.
     seconds = float(os.environ.get("SOAK_SECONDS", 12 if bench.quick else 1200))
     print_head("Until", ["Largest directory", "Keeper's memory", "Median summary", "Slowest"])

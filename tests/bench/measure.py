@@ -151,7 +151,7 @@ class Bench:
     def best_times(self, *steps: Callable[[], Times]) -> list[Times]:
         """The same, for each of a step's times by itself."""
         rounds = [[step() for step in steps] for _ in range(self.runs)]
-        return [Times(*map(min, zip(*times))) for times in zip(*rounds)]
+        return [Times._make(map(min, zip(*times))) for times in zip(*rounds)]
 
 
 def recording_bytes() -> int:

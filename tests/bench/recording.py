@@ -69,7 +69,8 @@ def print_comparison(bench: Bench, workloads: dict[str, Workload]) -> None:
         cells = [name, f"{ours.allocations:,}", duration(ours.untraced.wall)]
         keeper = ours.each(ours.traced.beside)
         if abs(theirs.allocations / ours.allocations - 1) > SAME_WORK:
-            print_row(*cells, *ours.cells(), keeper, f"heaptrack saw {theirs.allocations:,}", "", "")
+            remark = f"heaptrack saw {theirs.allocations:,}"
+            print_row(*cells, *ours.cells(), keeper, remark, "", "")
             continue
         ratios = (theirs.added / ours.added, theirs.added_cpu / ours.added_cpu,
                   theirs.traced.then / ours.traced.then)
