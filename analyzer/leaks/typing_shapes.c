@@ -183,7 +183,7 @@ static Shape shape_pointed_at(Shaper *shaper, const Slot *slot, const PlacedEdge
 /* As a class does with its base, or a structure with its first member. */
 static bool begins_with(Type *type, const Type *part) {
   enum { DEEPEST_PART = 16 };
-  for (int depth = 0; depth < DEEPEST_PART && type_open(type); depth++) {
+  for (int depth = 0; type && depth < DEEPEST_PART; depth++) {
     if (type->name == part->name) return true;
     if (type->kind != TYPE_RECORD) return false;
     Type *first = NULL;

@@ -52,7 +52,10 @@ struct {
 SITE struct entry *make_entry(void) { return calloc(1, sizeof(struct entry)); }
 SITE char *make_key(void) { return calloc(1, 100); }
 SITE struct text *make_name(void) { return calloc(1, 50); }
-SITE void make_job(void) { app.jobs = calloc(1, sizeof(struct job)); }
+SITE void make_job(void) {
+  struct job *job = calloc(1, sizeof *job);
+  app.jobs = &job->link;
+}
 SITE void make_rows(void) { app.rows = calloc(10, sizeof(Row)); }
 SITE void make_context(void) { app.context = calloc(1, sizeof(struct apple)); }
 SITE void make_fruit(void) { app.fruit.pear = calloc(1, sizeof(struct pear)); }
