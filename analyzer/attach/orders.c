@@ -160,7 +160,8 @@ bool order_attach(Anatomy *anatomy, const Lodging *lodging, GError **error) {
   g_autofree Order *order = order_new(anatomy, CONTROL_ATTACH, error);
   if (!order) return false;
   Control *control = &order->visit.control;
-  order->directory = lodging->directory;
+  /* A process can ask for it unbidden, and `..` from the recording leads out of a container. */
+  if (!lodging->path) order->directory = lodging->directory;
   order->visit.takes_directory = !lodging->path;
   g_strlcpy(control->library, lodging->library, sizeof control->library);
   describe_process(control, anatomy);

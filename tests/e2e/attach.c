@@ -394,6 +394,7 @@ Test(attach, lets_no_container_change_what_another_loads) {
   finish();
   assert_ok(child_finish(first));
   cr_assert_eq(count_files(RECORDING "/user.0.*/" RECORDER_COPY), 2);
+  cr_assert_eq(json_array_size(json_at(REPORT("summary", RECORDING), "processes")), 2);
   assert_one_work(RECORDING);
 }
 
