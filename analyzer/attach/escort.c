@@ -5,8 +5,8 @@
 #include "common/pause/pause.h"
 #include "common/pause/threads.h"
 #include "control/target.h"
+#include "control/tracer.h"
 
-#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -96,12 +96,6 @@ static bool is_any_in_the_way(const Escort *escort) {
   return false;
 }
 
-/* The tracer has its signals blocked. This one is sent when the command is interrupted or dies. */
-static bool is_called_off(void) {
-  sigset_t pending;
-  return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
-}
-
 static bool is_same_program(const Anatomy *anatomy) {
   g_autoptr(GBytes) identity = target_identity(anatomy->pid);
   return g_bytes_equal(identity, anatomy->identity);
@@ -136,7 +130,7 @@ static const char *send_thread(Escort *escort, const Visit *visit, Loan *loan, T
     gint64 now = g_get_monotonic_time();
     long error = settle(escort) ? send_any(escort, visit, loan, sent) : -ESRCH;
     if (error != -ENOSPC) return error ? refusal_of_errand(error) : NULL;
-    if (is_called_off()) return "it was interrupted";
+    if (tracer_is_called_off()) return "it was interrupted";
     if (now - began > THREAD_PATIENCE_US) return explain_waiting(escort);
     if (!let_all_breathe(escort, now)) return refusal_of_errand(-ESRCH);
   }

@@ -82,3 +82,8 @@ int tracer_run(const TracerJob *job) {
   munmap(shared, bytes);
   return cause;
 }
+
+bool tracer_is_called_off(void) {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
+}

@@ -20,4 +20,7 @@ typedef struct {
  * command takes effect once the paused process has been let go. */
 int tracer_run(const TracerJob *job);
 
+/* For a job that has its signals blocked: whether the command was interrupted, or has died. */
+bool tracer_is_called_off(void);
+
 #endif

@@ -7,6 +7,7 @@
 #include "common/pause/threads.h"
 #include "control/errand_runner.h"
 #include "control/room.h"
+#include "control/tracer.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -161,18 +162,13 @@ static bool process_goes_on(const Guardian *guardian) {
   return pread(guardian->process_memory, &byte, sizeof byte, 0) != 0;
 }
 
-static bool is_told_to_end(void) {
-  sigset_t pending;
-  return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM);
-}
-
 static bool may_go_on(void *context) {
   Guardian *guardian = context;
   uint64_t now = (uint64_t)g_get_monotonic_time();
   if (now - guardian->looked_at < LOOK_US) return true;
   if (!guardian->looked_at) mark_twin(guardian); /* Not before, which would add to the pause. */
   guardian->looked_at = now;
-  return !is_told_to_end() && is_whole(guardian) && process_goes_on(guardian) &&
+  return !tracer_is_called_off() && is_whole(guardian) && process_goes_on(guardian) &&
          room_bytes(guardian->room) >= guardian->reserve_bytes / 2;
 }
 

@@ -50,9 +50,8 @@ static bool take_directory(Visit *visit) {
 
 static void name_library(const Control *control, char *path, const char *end) {
   if (control->library[0] != '/') {
-    char digits[MOST_DIGITS + 2];
+    char digits[MOST_DIGITS + 2] = {[MOST_DIGITS] = '/'};
     char *first = &digits[MOST_DIGITS];
-    append(first, digits + sizeof digits, "/");
     for (int rest = control->directory; rest || *first == '/'; rest /= 10)
       *--first = (char)('0' + rest % 10);
     path = append(append(path, end, HANDED_PREFIX), end, first);
