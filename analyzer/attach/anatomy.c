@@ -1,10 +1,10 @@
 #include "attach/anatomy.h"
 
 #include "base/error.h"
+#include "base/proc_text.h"
 #include "base/text.h"
 #include "common/arch/pages.h"
 #include "control/mapped_malloc.h"
-#include "control/proc_text.h"
 #include "control/target.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "attach/family.h"
 
-#include "control/proc_text.h"
+#include "base/proc_text.h"
 #include "control/target.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "attach/lodging.h"
 
 #include "base/error.h"
+#include "base/proc_text.h"
 #include "common/file/directory.h"
 #include "common/format/container.h"
 #include "common/os/sys.h"
-#include "control/proc_text.h"
 
 #include <linux/capability.h>
 #include <string.h>

@@ -3,11 +3,11 @@
 #include "attach/escort.h"
 #include "attach/refusal.h"
 #include "base/error.h"
+#include "base/proc_text.h"
 #include "common/os/sys.h"
 #include "common/pause/pause.h"
 #include "common/scan/scanner.h"
 #include "common/settings/settings.h"
-#include "control/proc_text.h"
 #include "control/tracer.h"
 
 #include <dlfcn.h>

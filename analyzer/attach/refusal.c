@@ -1,8 +1,8 @@
 #include "attach/refusal.h"
 
+#include "base/proc_text.h"
 #include "common/finish/visit.h"
 #include "common/pause/filters.h"
-#include "control/proc_text.h"
 
 #include <errno.h>
 

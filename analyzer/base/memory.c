@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/error.h"
+#include "base/proc_text.h"
 #include "base/units.h"
 
 #include <stdio.h>
@@ -15,28 +16,6 @@ static uint64_t chosen_bytes = UNLIMITED;
 static _Thread_local const char *present_activity;
 
 /* ---- The room -------------------------------------------------------------------------------- */
-
-/* NULL if it cannot be read. */
-static char *read_text(const char *directory, const char *name) {
-  g_autofree char *path = g_build_filename(directory, name, NULL);
-  char *text = NULL;
-  g_file_get_contents(path, &text, NULL, NULL);
-  return text;
-}
-
-/* The number after `key` at the start of a line. */
-static uint64_t read_number(const char *directory, const char *name, const char *key,
-                            uint64_t otherwise) {
-  g_autofree char *text = read_text(directory, name);
-  g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
-  for (char **line = lines; *line; line++) {
-    if (!g_str_has_prefix(*line, key)) continue;
-    char *start = *line + strlen(key), *end = NULL;
-    uint64_t number = g_ascii_strtoull(start, &end, 10);
-    return end == start ? otherwise : number;
-  }
-  return otherwise;
-}
 
 typedef struct {
   const char *controller; /* As /proc/self/cgroup lists it. */
@@ -64,11 +43,11 @@ static uint64_t room_below(uint64_t limit, uint64_t used) {
 }
 
 static uint64_t room_in_group(const GroupKind *kind, const char *directory) {
-  uint64_t limit = MIN(read_number(directory, kind->limits[0], "", UNLIMITED),
-                       read_number(directory, kind->limits[1], "", UNLIMITED));
-  uint64_t cached = read_number(directory, "memory.stat", kind->caches[0], 0) +
-                    read_number(directory, "memory.stat", kind->caches[1], 0);
-  return room_below(limit, room_below(read_number(directory, kind->usage, "", 0), cached));
+  uint64_t limit = MIN(proc_number(directory, kind->limits[0], "", UNLIMITED),
+                       proc_number(directory, kind->limits[1], "", UNLIMITED));
+  uint64_t cached = proc_number(directory, "memory.stat", kind->caches[0], 0) +
+                    proc_number(directory, "memory.stat", kind->caches[1], 0);
+  return room_below(limit, room_below(proc_number(directory, kind->usage, "", 0), cached));
 }
 
 /* Every ancestor's limit holds too. In a container only the top may be there. Cuts `group`. */
@@ -84,10 +63,10 @@ static uint64_t room_in_groups(const char *root, const GroupKind *kind, char *gr
 }
 
 uint64_t memory_room(const char *root) {
-  uint64_t room = read_number(root, "proc/meminfo", "MemAvailable:", UNLIMITED);
+  uint64_t room = proc_number(root, "proc/meminfo", "MemAvailable:", UNLIMITED);
   if (room != UNLIMITED) room *= KILOBYTE;
-  g_autofree char *groups = read_text(root, "proc/self/cgroup");
-  g_auto(GStrv) lines = g_strsplit(groups ?: "", "\n", 0);
+  g_autofree char *groups = proc_text(root, "proc/self/cgroup", NULL);
+  g_auto(GStrv) lines = g_strsplit(groups, "\n", 0);
   for (char **line = lines; *line; line++) {
     g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
     for (size_t i = 0; g_strv_length(fields) == 3 && i < G_N_ELEMENTS(GROUP_KINDS); i++) {
@@ -107,7 +86,7 @@ static uint64_t limit_on(int resource) {
 
 /* `ulimit -v` has no part in it: that counts a mapped file like any other memory. */
 static uint64_t present_room(void) {
-  uint64_t data = read_number("/proc/self", "status", "VmData:", 0) * KILOBYTE;
+  uint64_t data = proc_number("/proc/self", "status", "VmData:", 0) * KILOBYTE;
   uint64_t by_limit = room_below(limit_on(RLIMIT_DATA), data), by_system = memory_room("/");
   return MIN(by_limit, by_system);
 }

@@ -1,6 +1,6 @@
 #include "control/room.h"
 
-#include "control/proc_text.h"
+#include "base/proc_text.h"
 
 #include <string.h>
 
@@ -15,26 +15,15 @@ typedef struct {
 } Dialect;
 
 static const Dialect FIRST_VERSION = {
-    "cgroup", {"memory.limit_in_bytes"}, "memory.usage_in_bytes", "\ntotal_inactive_file "};
+    "cgroup", {"memory.limit_in_bytes"}, "memory.usage_in_bytes", "total_inactive_file "};
 static const Dialect SECOND_VERSION = {
-    "cgroup2", {"memory.max", "memory.high"}, "memory.current", "\ninactive_file "};
+    "cgroup2", {"memory.max", "memory.high"}, "memory.current", "inactive_file "};
 
 struct Room {
   char *proc, *process;
   const Dialect *dialect;
   GPtrArray *cgroups; /* The directories of its own, and of those around that. */
 };
-
-/* The number that follows `label` in a file, if there is one. */
-static uint64_t read_number(const char *directory, const char *name, const char *label,
-                            uint64_t otherwise) {
-  g_autofree char *text = proc_text(directory, name, NULL);
-  const char *found = strstr(text, label);
-  if (!found) return otherwise;
-  found += strlen(label);
-  found += strspn(found, " \t");
-  return g_ascii_isdigit(*found) ? g_ascii_strtoull(found, NULL, 10) : otherwise;
-}
 
 static bool lists_memory(const char *names) {
   g_auto(GStrv) list = g_strsplit(names, ",", -1);
@@ -112,17 +101,17 @@ static uint64_t left_of(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 static uint64_t least_with(const Dialect *dialect, const char *cgroup, uint64_t least) {
   uint64_t limit = UINT64_MAX;
   for (size_t i = 0; i < G_N_ELEMENTS(dialect->limits) && dialect->limits[i]; i++) {
-    uint64_t next = read_number(cgroup, dialect->limits[i], "", UINT64_MAX);
+    uint64_t next = proc_number(cgroup, dialect->limits[i], "", UINT64_MAX);
     limit = MIN(limit, next);
   }
-  uint64_t used = limit == UINT64_MAX ? 0 : read_number(cgroup, dialect->usage, "", limit);
+  uint64_t used = limit == UINT64_MAX ? 0 : proc_number(cgroup, dialect->usage, "", limit);
   if (left_of(limit, used) >= least) return least;
-  uint64_t spare = read_number(cgroup, "memory.stat", dialect->spare, 0);
+  uint64_t spare = proc_number(cgroup, "memory.stat", dialect->spare, 0);
   return MIN(least, left_of(limit, left_of(used, spare)));
 }
 
 uint64_t room_bytes(const Room *room) {
-  uint64_t least = read_number(room->proc, "meminfo", "MemAvailable:", 0) * KIB;
+  uint64_t least = proc_number(room->proc, "meminfo", "MemAvailable:", 0) * KIB;
   for (guint i = 0; i < room->cgroups->len; i++)
     least = least_with(room->dialect, room->cgroups->pdata[i], least);
   return least;
@@ -130,8 +119,8 @@ uint64_t room_bytes(const Room *room) {
 
 /* The process must be left as much again as its fork takes. */
 bool room_is_committed(const Room *room) {
-  if (read_number(room->proc, "sys/vm/overcommit_memory", "", 0) != NEVER_OVERCOMMIT) return false;
-  return left_of(read_number(room->proc, "meminfo", "CommitLimit:", 0),
-                 read_number(room->proc, "meminfo", "Committed_AS:", 0)) <
-         2 * read_number(room->process, "status", "VmData:", 0);
+  if (proc_number(room->proc, "sys/vm/overcommit_memory", "", 0) != NEVER_OVERCOMMIT) return false;
+  return left_of(proc_number(room->proc, "meminfo", "CommitLimit:", 0),
+                 proc_number(room->proc, "meminfo", "Committed_AS:", 0)) <
+         2 * proc_number(room->process, "status", "VmData:", 0);
 }

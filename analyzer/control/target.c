@@ -1,8 +1,8 @@
 #include "control/target.h"
 
 #include "base/error.h"
+#include "base/proc_text.h"
 #include "base/text.h"
-#include "control/proc_text.h"
 #include "read/buffers.h"
 #include "read/recording.h"
 

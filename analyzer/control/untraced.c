@@ -1,12 +1,12 @@
 #include "control/untraced.h"
 
 #include "base/error.h"
+#include "base/proc_text.h"
 #include "common/allocators/signs.h"
 #include "common/file/directory.h"
 #include "common/os/status.h"
 #include "common/os/sys.h"
 #include "control/mapped_malloc.h"
-#include "control/proc_text.h"
 #include "control/snapshot.h"
 #include "control/trace_writer.h"
 
