@@ -57,7 +57,6 @@ typedef struct {
   BoardFinding findings[FINDINGS]; /* Of all processes, as `summary` has them. */
   char *warning;                   /* The first, or NULL. */
   GPtrArray *rows;                 /* BoardRow *, from g_rc_box_new(). */
-  bool has_more_rows;
 } Board;
 
 void board_free(Board *board);

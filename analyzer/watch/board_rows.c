@@ -48,9 +48,8 @@ static int heaviest_first(const void *left, const void *right) {
 }
 
 /* Returns how many of them the board has room for. */
-static size_t rank_sums(Board *board, GArray *sums) {
+static size_t rank_sums(const Board *board, GArray *sums) {
   g_array_sort(sums, heaviest_first);
-  board->has_more_rows = sums->len > board->query.rows;
   return MIN(sums->len, board->query.rows);
 }
 
@@ -208,7 +207,6 @@ static void list_sites(Board *board, View *view, const Process *process, const G
   }
   site_list_rank(&sites, analysis->code, board->query.rows);
   for (size_t i = 0; i < sites.count; i++) add_site(board, view, &sites.sites[i], stocks);
-  board->has_more_rows = sites.cut && board->rows->len == sites.count;
 }
 
 void board_list_stocks(Board *board, const Outlook *outlook, const Process *process) {
