@@ -1,3 +1,4 @@
+/* Asks debuginfod servers for the files of a module. */
 #ifndef HEAPLEDGER_SYMBOLS_DEBUGINFOD_H
 #define HEAPLEDGER_SYMBOLS_DEBUGINFOD_H
 
