@@ -1,6 +1,7 @@
 #include "attach/lodging.h"
 
 #include "base/error.h"
+#include "base/output_file.h"
 #include "base/proc_text.h"
 #include "common/file/directory.h"
 #include "common/format/container.h"
@@ -20,13 +21,6 @@ typedef struct {
   uid_t user;
   bool is_peer; /* It may use the files that we may. */
 } Guest;
-
-static bool is_same_file(const char *path, const char *other) {
-  struct stat a;
-  struct stat b;
-  return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-         a.st_ino == b.st_ino;
-}
 
 /* `-o /proc/PID/root/PATH` names a directory of the process's own. */
 static const char *path_inside(const Guest *guest) {
