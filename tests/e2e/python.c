@@ -235,7 +235,9 @@ Test(python, categories_are_packages_unless_a_rule_matches) {
 /* ---- Other beginnings ------------------------------------------------------------------------ */
 
 static void record_host(const char *times, const char *script) {
-  const char *library = formatted("%s/libpython%s.so", setting("LIBDIR"), setting("LDVERSION"));
+  const char *name = formatted("libpython%s.so", setting("LDVERSION"));
+  const char *library = formatted("%s/%s", setting("LIBDIR"), name);
+  if (!count_files(library)) library = name; /* Debian 11 names the wrong folder. */
   build_extension("faulty");
   g_setenv("PYTHONHOME", setting("prefix"), true);
   assert_ok(RECORD("--", program("python/host"), library, script, times));
