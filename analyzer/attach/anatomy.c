@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <unistd.h>
 
 /* The name for which libdw reads a module out of the process's memory. */
@@ -95,6 +96,16 @@ static CodeRange find_vdso(const Anatomy *anatomy) {
   return (CodeRange){0};
 }
 
+/* On aarch64 the kernel leaves a gap behind it, where the vDSO or a loan may come to lie. */
+static CodeRange find_loader_code(const MappedModule *loader) {
+  CodeRange code = {loader->start, loader->end};
+  GElf_Phdr segment;
+  for (int i = 0; loader->file && gelf_getphdr(loader->file->elf, i, &segment); i++)
+    if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+      code.end = loader->bias + segment.p_vaddr + segment.p_memsz;
+  return code;
+}
+
 /* With `dlmopen` there may be several of each. The first that was mapped lies highest. */
 static void find_parts(Anatomy *anatomy) {
   for (guint i = 0; i < anatomy->modules->len; i++) {
@@ -106,6 +117,7 @@ static void find_parts(Anatomy *anatomy) {
   MappedMalloc serving = mapped_malloc_find(anatomy->modules);
   if (!serving.is_glibc) anatomy->allocator = serving.module;
   anatomy->vdso = find_vdso(anatomy);
+  if (anatomy->loader) anatomy->loader_code = find_loader_code(anatomy->loader);
 }
 
 Anatomy *anatomy_open(int pid, GError **error) {
@@ -165,9 +177,8 @@ const MappedModule *anatomy_module_at(const Anatomy *anatomy, uint64_t address) 
 }
 
 Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
-  /* It may lie in the gap between the loader's code and its data. */
   if (code_range_has(anatomy->vdso, address)) return PART_LIBC;
-  if (holds(anatomy->loader, address)) return PART_LOADER;
+  if (code_range_has(anatomy->loader_code, address)) return PART_LOADER;
   if (holds(anatomy->allocator, address)) return PART_ALLOCATOR;
   if (holds(anatomy->recorder, address)) return PART_RECORDER;
   if (holds(anatomy->libc, address)) return PART_LIBC;

@@ -23,7 +23,7 @@ typedef struct {
   GBytes *identity;   /* As target_identity() gave it. */
   GPtrArray *modules; /* MappedModule * */
   const MappedModule *libc, *loader, *allocator, *recorder; /* Each may be NULL. */
-  CodeRange vdso;
+  CodeRange vdso, loader_code;
   int memory_fd;
 
   /* Private. */

@@ -1,4 +1,5 @@
 /* The recorder joins every traced program, so it brings and exports as little as it can. */
+#include "glibc_versions.h"
 #include "harness/harness.h"
 
 #include <dlfcn.h>
@@ -6,7 +7,8 @@
 
 /* One name a line, with a newline before the first too. */
 static const char *exports_of(const char *library) {
-  static const char list[] = "nm -D --defined-only \"$0\" | awk '{ sub(/@.*/, \"\"); print $3 }'";
+  static const char list[] =
+      "nm -D --defined-only --extern-only \"$0\" | awk '{ sub(/@.*/, \"\"); print $3 }'";
   return formatted("\n%s", assert_ok(RUN("sh", "-c", list, library)).out);
 }
 
@@ -53,7 +55,7 @@ Test(linkage, has_every_version_of_a_function_whose_versions_differ) {
       "  END { for (name in bodies) if (bodies[name] > 1) print name, name in lacks }' ours - | "
       "sort";
   cr_assert_str_eq(assert_ok(RUN("sh", "-c", missing, RECORDER_PATH, libc_path())).out,
-                   "posix_spawn 0\nposix_spawnp 0\nquick_exit 0\n");
+                   IF_SPAWN_HAS_OLD_VERSION("posix_spawn 0\nposix_spawnp 0\n") "quick_exit 0\n");
 }
 
 /* Whatever it needs, a container must have too. An unwinder's library would also take over the
