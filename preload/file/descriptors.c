@@ -31,6 +31,8 @@ static bool
     confined; /* Names may no longer work, so a pin is worth one of the program's numbers. */
 static bool is_handed; /* No path leads to FILE_DIRECTORY. */
 static long owner_pid;
+static _Atomic int renumberings; /* The program's calls of close() and the like, under way. */
+static _Atomic bool holds_low_number;
 
 /* A vfork child shares our memory but not our descriptors. */
 static bool in_owner(void) { return sys(getpid) == owner_pid; }
@@ -172,17 +174,34 @@ static bool move_pin(int from, int pinned) {
   return moved;
 }
 
-/* No file can be pinned without passing through the lowest free number. Another thread may rely on
- * that one if it is a standard stream's; the C library itself takes the others at any time. */
-static bool may_open_for_a_moment(void) {
-  for (int fd = 0; fd <= STDERR_FILENO; fd++)
-    if (sys(fcntl, fd, F_GETFD) < 0) return is_single_threaded();
-  return true;
+static bool is_crowded(struct rlimit limit) {
+  for (rlim_t depth = 1; depth <= MOST_AT_ONCE; depth++)
+    if (sys(fcntl, limit.rlim_cur - depth, F_GETFD) >= 0) return true;
+  return false;
 }
 
-bool descriptor_go_on_in(const char *name, int *fd, struct stat *status) {
+void descriptors_renumbering_begin(void) {
+  renumberings++;
+  if (!holds_low_number || !in_owner()) return;
+  lock_take(&lock);
+  lock_release(&lock);
+}
+
+void descriptors_renumbering_end(void) { renumberings--; }
+
+/* No file can be pinned without passing through the lowest free number. Another thread may rely on
+ * that one if it is a standard stream's or among the last, or may be closing or replacing it. The C
+ * library itself takes the others at any time, even in malloc(). */
+static bool may_open_for_a_moment(void) {
+  if (is_single_threaded()) return true;
+  for (int fd = 0; fd <= STDERR_FILENO; fd++)
+    if (sys(fcntl, fd, F_GETFD) < 0) return false;
+  return !is_crowded(read_limit()) && !renumberings;
+}
+
+static bool go_on_in(const char *name, int *fd, struct stat *status) {
   File *file = &files[FILE_TRACE];
-  int next = confined || !in_owner() || !may_open_for_a_moment() ? -1 : create_beside(name);
+  int next = create_beside(name);
   if (next < 0) return false;
   if (file->pinned && !move_pin(next, file->pinned)) file->pinned = 0;
   sys(close, file->pinned ? next : *fd);
@@ -194,18 +213,20 @@ bool descriptor_go_on_in(const char *name, int *fd, struct stat *status) {
   return true;
 }
 
+bool descriptor_go_on_in(const char *name, int *fd, struct stat *status) {
+  if (confined || !in_owner()) return false;
+  holds_low_number = true; /* First, so that a renumbering either is seen or sees this. */
+  bool has_gone_on = may_open_for_a_moment() && go_on_in(name, fd, status);
+  holds_low_number = false;
+  return has_gone_on;
+}
+
 void descriptor_drop(FileKind kind) {
   struct stat status = {0};
   lock_take(&lock);
   if (in_owner() && valid_pin(&files[kind], &status))
     sys(close, atomic_exchange(&files[kind].pinned, 0));
   lock_release(&lock);
-}
-
-static bool is_crowded(struct rlimit limit) {
-  for (rlim_t depth = 1; depth <= MOST_AT_ONCE; depth++)
-    if (sys(fcntl, limit.rlim_cur - depth, F_GETFD) >= 0) return true;
-  return false;
 }
 
 static bool needs_own_table(FileKind kind) {
@@ -310,6 +331,8 @@ static void move_to_user_directory(void) {
 
 void descriptors_after_fork(void) {
   lock = (Lock){0};
+  renumberings = 0;
+  holds_low_number = false;
   owner_pid = sys(getpid);
   for (FileKind kind = FILE_TRACE; kind < FILE_KINDS; kind++) {
     descriptor_drop(kind);

@@ -53,6 +53,10 @@ int descriptors_hand_on(void);
 bool descriptor_is_pinned(int fd);
 /* The lowest pinned descriptor that is `first` or above, or -1. */
 int descriptors_next_pinned(unsigned first);
+/* Around a call of the program's that closes or replaces descriptors, so that it never meets one
+ * that is on its way to being pinned. */
+void descriptors_renumbering_begin(void);
+void descriptors_renumbering_end(void);
 /* Makes room for the program to use the number `fd`. */
 void descriptors_vacate(int fd);
 

@@ -6,9 +6,19 @@
 #include "host/host.h"
 #include "lifecycle/start.h"
 
-EXPORT int close(int fd) {
+static void begin(void) {
   image_ensure_started();
-  return real.close(descriptor_is_pinned(fd) ? -1 : fd);
+  descriptors_renumbering_begin();
+}
+
+static int end(int result) {
+  descriptors_renumbering_end();
+  return result;
+}
+
+EXPORT int close(int fd) {
+  begin();
+  return end(real.close(descriptor_is_pinned(fd) ? -1 : fd));
 }
 
 /* A program that looks for a function finds our hook even where the C library has none. */
@@ -17,13 +27,12 @@ static int forward_close_range(unsigned first, unsigned last, int flags) {
                           : (int)real.syscall(__NR_close_range, first, last, flags);
 }
 
-static void close_between(int first, int end) {
-  if (end > first && sys(close_range, first, end - 1, 0) < 0)
-    for (int fd = first; fd < end; fd++) sys(close, fd);
+static void close_between(int first, int past) {
+  if (past > first && sys(close_range, first, past - 1, 0) < 0)
+    for (int fd = first; fd < past; fd++) sys(close, fd);
 }
 
-EXPORT int close_range(unsigned first, unsigned last, int flags) {
-  image_ensure_started();
+static int close_around_pins(unsigned first, unsigned last, int flags) {
   for (int pinned; (pinned = descriptors_next_pinned(first)) >= 0 && (unsigned)pinned <= last;) {
     if ((unsigned)pinned > first && forward_close_range(first, (unsigned)pinned - 1, flags) < 0)
       return -1;
@@ -33,8 +42,13 @@ EXPORT int close_range(unsigned first, unsigned last, int flags) {
   return forward_close_range(first, last, flags);
 }
 
+EXPORT int close_range(unsigned first, unsigned last, int flags) {
+  begin();
+  return end(close_around_pins(first, last, flags));
+}
+
 EXPORT void closefrom(int first) {
-  image_ensure_started();
+  begin();
   if (first < 0) first = 0;
   for (int pinned; (pinned = descriptors_next_pinned((unsigned)first)) >= 0; first = pinned + 1)
     close_between(first, pinned);
@@ -42,16 +56,17 @@ EXPORT void closefrom(int first) {
     real.closefrom(first);
   else
     close_between(first, getdtablesize());
+  end(0);
 }
 
 EXPORT int dup2(int from, int to) {
-  image_ensure_started();
+  begin();
   descriptors_vacate(to);
-  return real.dup2(descriptor_is_pinned(from) ? -1 : from, to);
+  return end(real.dup2(descriptor_is_pinned(from) ? -1 : from, to));
 }
 
 EXPORT int dup3(int from, int to, int flags) {
-  image_ensure_started();
+  begin();
   descriptors_vacate(to);
-  return real.dup3(descriptor_is_pinned(from) ? -1 : from, to, flags);
+  return end(real.dup3(descriptor_is_pinned(from) ? -1 : from, to, flags));
 }
