@@ -1,8 +1,11 @@
 #include "base/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void (*present_gate)(void);
@@ -33,6 +36,27 @@ int open_without_links(const char *start, const char *path, int flags) {
     fd = next;
   }
   return fd;
+}
+
+#define OWN_DESCRIPTORS "/proc/self/fd/"
+
+int unnamed_file_create(int at, const char *directory) {
+  if (access(OWN_DESCRIPTORS, X_OK) != 0) return -1;
+  return openat(at, directory, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+bool unnamed_file_publish(int fd, int at, const char *path) {
+  g_autofree char *way = g_strdup_printf("%s.%08x", path, g_random_int());
+  g_autofree char *self = g_strdup_printf(OWN_DESCRIPTORS "%d", fd);
+  files_before_change();
+  if (linkat(AT_FDCWD, self, at, path, AT_SYMLINK_FOLLOW) == 0) return true;
+  if (errno != EEXIST) return false;
+  if (linkat(AT_FDCWD, self, at, way, AT_SYMLINK_FOLLOW) != 0) return false;
+  if (renameat(at, way, at, path) == 0) return true;
+  int cause = errno;
+  unlinkat(at, way, 0);
+  errno = cause;
+  return false;
 }
 
 void give_to(int fd, uid_t owner) {

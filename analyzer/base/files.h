@@ -20,4 +20,10 @@ void give_to(int fd, uid_t owner);
 void files_before_change(void);
 void files_set_gate(void (*gate)(void));
 
+/* A private file that has no name until it is whole, so that a writer that is stopped leaves
+ * nothing behind. -1 where the file system has no such files. `at` is as for openat(). */
+int unnamed_file_create(int at, const char *directory);
+/* Puts it at `path`. To replace a file, it has another name for an instant. */
+bool unnamed_file_publish(int fd, int at, const char *path);
+
 #endif

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/record_options.h"
+#include "index/store.h"
 #include "keeper/keeper.h"
 #include "read/listing.h"
 #include "summary/summary.h"
@@ -25,6 +26,7 @@ static void print_size(const Analysis *analysis) {
 }
 
 static bool bring_up_to_date(Request *request, uint64_t keep, GError **error) {
+  stores_insist();
   if (!request_open(request, (const char *const *)request->arguments, error)) return false;
   /* That asks the usual questions, whose answers are then in the index too. */
   g_autoptr(Summary) summary = summary_new(request->view, 1);

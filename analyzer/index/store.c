@@ -8,6 +8,8 @@
 enum {
   MOST_BYTES_IN_MEMORY = 8 << 20, /* Of parts that are not in the file, if there is a disk. */
   TOLERATED_DEAD_BYTES = 256 << 10,
+  INSISTENT_TRIES = 3000,
+  INSISTENT_PAUSE_US = 20 * 1000,
 };
 
 typedef enum { IN_FILE, IN_MEMORY, IN_TEMPORARY_FILE } Place;
@@ -159,12 +161,25 @@ static bool is_mostly_dead(const Store *store) {
   return store->file.shelf.bytes > 2 * saved_bytes(store) + TOLERATED_DEAD_BYTES;
 }
 
+static bool insists;
+
+void stores_insist(void) { insists = true; }
+
+/* Another writer can stand in the way of that only where files cannot be unnamed. */
+static bool begin_anew(Store *store) {
+  for (int tries = 1; !rewrite(store); tries++) {
+    if (!insists || errno != EWOULDBLOCK || tries == INSISTENT_TRIES) return false;
+    g_usleep(INSISTENT_PAUSE_US);
+  }
+  return true;
+}
+
 static bool may_write(Store *store) {
   if (store->obstacle) return false;
   if (store->file.locked) return true;
-  if (store->file.shelf.fd < 0) return rewrite(store) || give_up(store);
-  return store_file_lock(&store->file) || (errno != EWOULDBLOCK && rewrite(store)) ||
-         give_up(store);
+  if (store->file.shelf.fd < 0) return begin_anew(store) || give_up(store);
+  return store_file_lock(&store->file) ||
+         ((insists || errno != EWOULDBLOCK) && begin_anew(store)) || give_up(store);
 }
 
 bool store_reserve(Store *store) { return may_write(store) || store->obstacle != EWOULDBLOCK; }

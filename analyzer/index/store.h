@@ -7,7 +7,7 @@
  *  - One process writes at a time, under flock(). Any other keeps its new parts to itself, as does
  *    one that may not write or has no room. Saving a part therefore never fails.
  *  - Nothing is synced. Every piece has a checksum, and a part that fails it is simply absent.
- *  - A file that is mostly dead parts is rewritten under another name, and then renamed.
+ *  - A file that is mostly dead parts is rewritten, and the new one then takes its place.
  * The parts hold structs as they lie in memory, so a file made by any other build is empty. */
 #ifndef HEAPLEDGER_INDEX_STORE_H
 #define HEAPLEDGER_INDEX_STORE_H
@@ -38,6 +38,8 @@ void store_close(Store *store);
 void store_limit(Store *store, uint64_t bytes);
 /* Whether what is left of that should be kept for parts that cannot be done without. */
 bool store_is_crowded(const Store *store);
+/* From now on, this process goes on in a new file if another is writing the one that is there. */
+void stores_insist(void);
 /* Locks the file until the next commit. False only if another process stands in the way. */
 bool store_reserve(Store *store);
 

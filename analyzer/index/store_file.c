@@ -105,25 +105,39 @@ bool store_file_lock(StoreFile *file) {
   return ftruncate(file->shelf.fd, file->shelf.bytes) == 0 || refuse(file, errno);
 }
 
+static bool create_unnamed(StoreFile *file) {
+  g_autofree char *directory = g_path_get_dirname(file->path);
+  file->shelf.fd = unnamed_file_create(AT_FDCWD, directory);
+  file->is_unnamed = file->shelf.fd >= 0;
+  return file->is_unnamed;
+}
+
 bool store_file_create(StoreFile *file, const StoreFile *old) {
   *file =
       (StoreFile){g_strdup(old->path), g_strdup(old->new_path), old->owner, .shelf = EMPTY_SHELF};
   files_before_change();
-  int fd = file->shelf.fd = open(file->new_path, O_RDWR | O_CREAT | OPEN_SAFELY, S_IRUSR | S_IWUSR);
+  if (!create_unnamed(file))
+    file->shelf.fd = open(file->new_path, O_RDWR | O_CREAT | OPEN_SAFELY, S_IRUSR | S_IWUSR);
+  int fd = file->shelf.fd;
   if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0) return false;
   file->locked = true;
-  if (!is_alone_at(file, file->new_path)) return refuse(file, EWOULDBLOCK);
+  if (!file->is_unnamed && !is_alone_at(file, file->new_path)) return refuse(file, EWOULDBLOCK);
   file->is_new = true;
   file->shelf.bytes = sizeof(Header);
   give_to(fd, file->owner);
   return ftruncate(fd, 0) == 0 || refuse(file, errno);
 }
 
+static bool put_in_place(const StoreFile *file) {
+  if (file->is_unnamed) return unnamed_file_publish(file->shelf.fd, AT_FDCWD, file->path);
+  files_before_change();
+  return rename(file->new_path, file->path) == 0;
+}
+
 bool store_file_publish(StoreFile *file, Extent directory) {
   Header header = header_for(directory);
   if (!write_at(file->shelf.fd, &header, sizeof header, 0)) return refuse(file, errno);
-  files_before_change();
-  if (file->is_new && rename(file->new_path, file->path) != 0) return refuse(file, errno);
+  if (file->is_new && !put_in_place(file)) return refuse(file, errno);
   file->directory = directory;
   file->is_new = false;
   store_file_abandon(file);
@@ -131,7 +145,7 @@ bool store_file_publish(StoreFile *file, Extent directory) {
 }
 
 void store_file_abandon(StoreFile *file) {
-  if (file->is_new) unlink(file->new_path);
+  if (file->is_new && !file->is_unnamed) unlink(file->new_path);
   /* The next writer would put its own parts in the place of those, with sound checksums. */
   bool has_unpublished_parts = file->shelf.bytes > file->directory.offset + file->directory.bytes;
   if (file->locked && !has_unpublished_parts) flock(file->shelf.fd, LOCK_UN);

@@ -29,7 +29,8 @@ typedef struct {
   Shelf shelf;
   Extent directory; /* Zeros if there is none. */
   bool locked;
-  bool is_new; /* It is at `new_path` until it is published. */
+  bool is_new;     /* It is not published yet. */
+  bool is_unnamed; /* Until then. Otherwise it is at `new_path`. */
 } StoreFile;
 
 /* It has no descriptor if there is no file that can be used. */

@@ -33,7 +33,7 @@ struct FoldedWriter {
   uid_t owner;
   FoldedHeader header;
   int failure; /* An errno, or 0. */
-  bool is_published;
+  bool is_unnamed, is_published;
   Output outputs[FOLDED_FILES];
   ZSTD_CCtx *compressor;
   FoldedPiece piece;
@@ -62,6 +62,14 @@ static int create(const FoldedWriter *writer, const char *name) {
   int fd =
       openat(writer->directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (fd >= 0) give_to(fd, writer->owner);
+  return fd;
+}
+
+static int create_main(FoldedWriter *writer) {
+  int fd = unnamed_file_create(writer->directory, ".");
+  if (fd < 0) return create(writer, FOLDED_FILE_NAME NEW_SUFFIX);
+  writer->is_unnamed = true;
+  give_to(fd, writer->owner);
   return fd;
 }
 
@@ -143,7 +151,7 @@ FoldedWriter *folded_writer_new(const char *directory, Folded *old, uid_t owner)
     writer->outputs[FOLDED_ENDED].offset = folded_content_bytes(old, FOLDED_ENDED);
     check_data(writer, writer->outputs[FOLDED_ENDED].offset);
   }
-  writer->outputs[FOLDED_MAIN].fd = create(writer, FOLDED_FILE_NAME NEW_SUFFIX);
+  writer->outputs[FOLDED_MAIN].fd = create_main(writer);
   check(writer, writer->outputs[FOLDED_MAIN].fd >= 0);
   return writer;
 }
@@ -229,8 +237,13 @@ bool folded_writer_finish(FoldedWriter *writer, FoldedPlace names, GPtrArray *im
 
 /* Some file systems cannot sync a directory, and need not. */
 bool folded_writer_publish(FoldedWriter *writer, GError **error) {
-  writer->is_published =
-      check(writer, put_in_place(writer, FOLDED_FILE_NAME NEW_SUFFIX, FOLDED_FILE_NAME));
+  const char *way = FOLDED_FILE_NAME NEW_SUFFIX;
+  int fd = writer->outputs[FOLDED_MAIN].fd;
+  writer->is_published = check(
+      writer, writer->is_unnamed ? unnamed_file_publish(fd, writer->directory, FOLDED_FILE_NAME)
+                                 : put_in_place(writer, way, FOLDED_FILE_NAME));
+  /* A link changes the file's own count of them, which must reach the disk too. */
+  if (writer->is_published && writer->is_unnamed) fsync(fd);
   if (writer->is_published) fsync(writer->directory);
   return explain(writer, error);
 }

@@ -136,15 +136,19 @@ GBytes *pack_writer_finish(PackWriter *writer, PackTotals *totals) {
 /* Not an OutputFile, which would follow a link that the recording's owner put there. */
 bool pack_save(GBytes *pack, const char *path, uid_t owner, bool syncs, GError **error) {
   g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+  g_autofree char *directory = g_path_get_dirname(path);
   files_before_change();
-  int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  int unnamed = unnamed_file_create(AT_FDCWD, directory);
+  int fd =
+      unnamed >= 0 ? unnamed : g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
   bool saved = fd >= 0 && write_at(fd, g_bytes_get_data(pack, NULL), g_bytes_get_size(pack), 0) &&
                (!syncs || fsync(fd) == 0);
   if (saved) give_to(fd, owner);
   files_before_change();
-  saved = saved && rename(temporary, path) == 0;
+  saved = saved &&
+          (unnamed >= 0 ? unnamed_file_publish(fd, AT_FDCWD, path) : rename(temporary, path) == 0);
   if (!saved) fail(error, "cannot write %s: %s", path, g_strerror(errno));
-  if (!saved && fd >= 0) unlink(temporary);
+  if (!saved && fd != unnamed) unlink(temporary);
   if (fd >= 0) close(fd);
   return saved;
 }

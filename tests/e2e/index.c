@@ -2,7 +2,9 @@
  */
 #include "harness/harness.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,9 +87,8 @@ Test(index, so_does_one_that_was_extended_while_threads_allocated) {
   for (unsigned seed = 5; seed <= 6; seed++) extend_in_random_steps(seed, true);
 }
 
-static void record_a_life(void) {
-  assert_ok(RECORD("--", program("subjects/random_life"), "7", "8"));
-}
+/* With no keeper, so that there is no index yet. */
+static void record_a_life(void) { assert_ok(PRELOAD(program("subjects/random_life"), "7", "8")); }
 
 Test(index, reads_each_event_once) {
   Child *server = child_start(PRELOAD_ARGS(program("subjects/server"), "200000"));
@@ -99,6 +100,17 @@ Test(index, reads_each_event_once) {
   cr_assert_eq(replayed_records(), 0);
   cr_assert_eq(unlink(INDEX), 0);
   cr_assert_gt(replayed_records(), rest + 400000);
+}
+
+Test(index, is_saved_though_another_writer_is_stuck) {
+  Child *server = child_start(PRELOAD_ARGS(program("subjects/server"), "200000"));
+  child_await(server, "ready");
+  cr_assert_gt(replayed_records(), 0);
+  cr_assert_eq(flock(open(INDEX, O_RDONLY | O_CLOEXEC), LOCK_EX), 0);
+  assert_ok(child_finish(server));
+  cr_assert_gt(replayed_records(), 0);
+  cr_assert_eq(replayed_records(), 0);
+  assert_as_if_built_at_once();
 }
 
 Test(index, is_private) {

@@ -8,6 +8,7 @@
 #include "keeper/release.h"
 #include "read/listing.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -205,11 +206,13 @@ static void start_again(void) {
 Test(fold, a_kill_at_any_step_loses_nothing) {
   record_half_folded();
   const char *expected = ask(WHOLE, "summary").out;
+  bool has_unnamed_files = close(unnamed_file_create(AT_FDCWD, RECORDING)) == 0;
   int steps = 0;
   for (bool was_killed = true; was_killed; steps++) {
     start_again();
     steps_left = steps;
     was_killed = WIFSIGNALED(fold_in_child(prepare_kill));
+    if (has_unnamed_files) cr_assert_eq(count_files(RECORDING "/*.new"), 0);
     assert_same("killed", ask(".", "summary").out, expected);
     cr_assert(job_fold_finished(RECORDING, 1, NULL));
     cr_assert_eq(count_files(RECORDING "/*.lz4") + count_files(RECORDING "/*.folded.new"), 0);
