@@ -21,6 +21,7 @@ enum {
   UNSEEN_PATIENCE_US = 300 * MS,
   PATIENCE_US = 1000 * MS,
   CLAIM_PATIENCE_US = 3000 * MS,
+  LEAVING_PATIENCE_US = 60000 * MS, /* A busy machine leaves it little time to do that in. */
 
   /* The index is updated more rarely as the run goes on: what is left at its end stays a small
    * part of all, and so does the time spent on loading and saving. */
@@ -33,6 +34,8 @@ enum {
   LONGEST_STARVING_US = 4000 * MS,
   MEASURE_US = 100 * MS,
   RESTS_PER_MEASURE = 32,
+  /* Reports add to the directory too, and the recorders count a write before they make it. */
+  MEASURES_PER_QUIET_ONE = 10,
 
   SEGMENTS_PER_KEEP = 16,
   LEAST_NEWS_BYTES = 256 << 10, /* A report reads fewer sooner than the index could be saved. */
@@ -48,7 +51,8 @@ typedef struct {
 
   Branches branches;
   Worker indexer;
-  int64_t index_begun, index_due, measure_due, fold_due;
+  int64_t index_begun, index_due, measure_due, quiet_measure_due, fold_due;
+  int64_t futile_since, futile_until; /* Zeros unless the last fold left too much. */
   uint64_t lag; /* What was written during the last fold, beyond the room that was left for it. */
   bool is_crowded; /* The program leaves no idle time. */
   /* The quota's count at the last of each. */
@@ -56,15 +60,16 @@ typedef struct {
 } Keeper;
 
 /* Makes this process the directory's only keeper for as long as the returned descriptor is open.
- * It waits a little for one that is leaving. -1, with an error, if it cannot. */
+ * It waits for one that is leaving. -1, with an error, if it cannot. */
 static int keeper_claim(const char *directory, GError **error) {
   int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (fd < 0) {
     fail(error, "cannot read '%s': %s", directory, g_strerror(errno));
     return -1;
   }
-  for (int waited = 0; waited < CLAIM_PATIENCE_US; waited += TICK_US) {
+  for (int waited = 0; waited < LEAVING_PATIENCE_US; waited += TICK_US) {
     if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return fd;
+    if (waited >= CLAIM_PATIENCE_US && writers_exist_in(directory)) break;
     g_usleep(TICK_US);
   }
   close(fd);
@@ -109,7 +114,9 @@ static void measure(Keeper *keeper) {
   keeper->measured_written = keeper->quota->written;
   keeper->quota->correction = (int64_t)(listing_disk_bytes(".") - keeper->measured_written);
   int64_t end = g_get_monotonic_time();
-  keeper->measure_due = end + MAX(MEASURE_US, (end - start) * RESTS_PER_MEASURE);
+  int64_t rest = MAX(MEASURE_US, (end - start) * RESTS_PER_MEASURE);
+  keeper->measure_due = end + rest;
+  keeper->quiet_measure_due = end + rest * MEASURES_PER_QUIET_ONE;
 }
 
 static uint64_t distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
@@ -125,8 +132,8 @@ static uint64_t segment_bytes(const Keeper *keeper) {
 /* The recorders depend on this, so it goes on during a fold. */
 static void look_after_quota(Keeper *keeper) {
   branches_reconcile(&keeper->branches, keeper->quota);
-  if (g_get_monotonic_time() >= keeper->measure_due &&
-      has_written(keeper, keeper->measured_written, 1))
+  bool is_quiet = !has_written(keeper, keeper->measured_written, 1);
+  if (g_get_monotonic_time() >= (is_quiet ? keeper->quiet_measure_due : keeper->measure_due))
     measure(keeper);
   if (!has_written(keeper, keeper->turned_written, segment_bytes(keeper))) return;
   keeper->turned_written = keeper->quota->written;
@@ -149,7 +156,7 @@ static void await_indexer(Keeper *keeper) {
   } else if (!keeper->is_crowded &&
              g_get_monotonic_time() - keeper->index_begun > LONGEST_STARVING_US) {
     keeper->is_crowded = true;
-    worker_kill(&keeper->indexer);
+    worker_dismiss(&keeper->indexer);
   }
 }
 
@@ -181,21 +188,31 @@ static bool is_too_large(const Keeper *keeper) {
 }
 
 static bool should_fold(const Keeper *keeper) {
-  return is_too_large(keeper) && g_get_monotonic_time() >= keeper->fold_due &&
-         (!keeper->futile_written ||
+  int64_t now = g_get_monotonic_time();
+  return is_too_large(keeper) && now >= keeper->fold_due &&
+         (now >= keeper->futile_until ||
           has_written(keeper, keeper->futile_written, segment_bytes(keeper)));
+}
+
+/* A fold only estimates how far to go, so another may help even if nothing more is written. That is
+ * tried ever more rarely. */
+static void note_futility(Keeper *keeper, bool was_futile) {
+  int64_t now = g_get_monotonic_time();
+  keeper->futile_since = was_futile ? keeper->futile_since ?: now : 0;
+  keeper->futile_until = was_futile ? now + MAX(MEASURE_US, now - keeper->futile_since) : 0;
 }
 
 static void fold(Keeper *keeper) {
   uint64_t written = keeper->quota->written;
-  worker_kill(&keeper->indexer);
+  worker_dismiss(&keeper->indexer);
   Worker worker = worker_start(job_fold, aim_of(keeper), true);
   while (!worker_await(&worker, TICK_US)) {
     look_after_quota(keeper);
     if (is_over(keeper)) worker_kill(&worker);
   }
   measure(keeper);
-  keeper->futile_written = worker.succeeded && is_too_large(keeper) ? written : 0;
+  keeper->futile_written = written;
+  note_futility(keeper, worker.succeeded && is_too_large(keeper));
   uint64_t room = keeper->quota->keep - fold_threshold(keeper->quota->keep);
   uint64_t meanwhile = distance(keeper->quota->written, written);
   keeper->lag = MAX(meanwhile - MIN(meanwhile, room), keeper->lag / 2);
@@ -213,7 +230,7 @@ static void follow(Keeper *keeper) {
     look_after_quota(keeper);
     (should_fold(keeper) ? fold : keep_index_current)(keeper);
   }
-  worker_kill(&keeper->indexer);
+  worker_dismiss(&keeper->indexer);
   branches_clear(&keeper->branches);
 }
 

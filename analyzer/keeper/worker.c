@@ -24,6 +24,7 @@ enum {
   /* An exec leaves a moment in which nothing is recorded. */
   GATE_TRIES = 5,
   GATE_PAUSE_US = 4000,
+  DISMISSAL_US = 100 * 1000,
 };
 
 static sigset_t child_signal(void) {
@@ -71,6 +72,7 @@ G_GNUC_NORETURN static void work(KeeperJob job, uint64_t keep, bool is_urgent) {
 }
 
 Worker worker_start(KeeperJob job, uint64_t keep, bool is_urgent) {
+  while (waitpid(-1, NULL, WNOHANG) > 0) continue; /* Those that were dismissed. */
   pid_t keeper = getpid(), pid = fork();
   if (pid != 0) return (Worker){.pid = MAX(pid, 0)};
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -99,9 +101,19 @@ bool worker_await(Worker *worker, int64_t microseconds) {
   return reap(worker, WNOHANG);
 }
 
-void worker_kill(Worker *worker) {
-  if (!worker->pid) return;
+static void signal_end(const Worker *worker) {
   kill(worker->pid, SIGKILL);
   sched_setscheduler(worker->pid, SCHED_BATCH, &(struct sched_param){0}); /* If we may. */
+}
+
+void worker_kill(Worker *worker) {
+  if (!worker->pid) return;
+  signal_end(worker);
   reap(worker, 0);
+}
+
+void worker_dismiss(Worker *worker) {
+  if (!worker->pid) return;
+  signal_end(worker);
+  if (!worker_await(worker, DISMISSAL_US)) *worker = (Worker){0};
 }

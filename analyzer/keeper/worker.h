@@ -21,5 +21,7 @@ Worker worker_start(KeeperJob job, uint64_t keep, bool is_urgent);
 /* Waits for at most so long. Returns whether it has ended. */
 bool worker_await(Worker *worker, int64_t microseconds);
 void worker_kill(Worker *worker);
+/* Kills it, but hardly waits: on a busy machine, one that is not urgent takes seconds to end. */
+void worker_dismiss(Worker *worker);
 
 #endif

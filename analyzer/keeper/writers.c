@@ -23,10 +23,8 @@ void writers_clear(Writers *writers) {
   *writers = NO_WRITERS;
 }
 
-bool writers_remain(Writers *writers) {
-  if (writers->witness >= 0 && is_recording(writers->witness)) return true;
-  writers_clear(writers);
-  g_autoptr(GPtrArray) paths = listing_of(".", NULL);
+static bool find_witness(Writers *writers, const char *directory) {
+  g_autoptr(GPtrArray) paths = listing_of(directory, NULL);
   for (guint i = 0; paths && i < paths->len; i++) {
     if (!g_str_has_suffix(paths->pdata[i], BUFFERS_SUFFIX)) continue;
     writers->witness = open(paths->pdata[i], O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -34,6 +32,17 @@ bool writers_remain(Writers *writers) {
     writers_clear(writers);
   }
   return false;
+}
+
+bool writers_remain(Writers *writers) {
+  if (writers->witness >= 0 && is_recording(writers->witness)) return true;
+  writers_clear(writers);
+  return find_witness(writers, ".");
+}
+
+bool writers_exist_in(const char *directory) {
+  g_auto(Writers) writers = NO_WRITERS;
+  return find_witness(&writers, directory);
 }
 
 bool process_exists(int pid) {

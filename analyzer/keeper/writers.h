@@ -15,6 +15,8 @@ void writers_clear(Writers *writers);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writers, writers_clear)
 
 bool writers_remain(Writers *writers);
+/* The same for another directory, asked once. */
+bool writers_exist_in(const char *directory);
 
 /* False for a zombie too. */
 bool process_exists(int pid);

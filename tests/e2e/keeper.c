@@ -1,6 +1,9 @@
 /* The keeper holds a recording to --keep while it is written, and no program can tell. */
 #include "harness/harness.h"
 
+#include "common/file/quota.h"
+#include "keeper/jobs.h"
+#include "keeper/writers.h"
 #include "read/listing.h"
 
 #include <fcntl.h>
@@ -14,7 +17,7 @@
   for (int tries = 0; !(condition); tries++, g_usleep(10000))                                      \
   cr_assert_lt(tries, 6000, "never so: " #condition)
 
-enum { KEEP_BYTES = 3000000, ROUND_BLOCKS = 50000, ROUNDS = 20 };
+enum { KEEP_BYTES = 3 << 20, ROUND_BLOCKS = 50000, ROUNDS = 20 };
 
 static bool has_keeper(void) {
   int directory = open(RECORDING, O_RDONLY | O_CLOEXEC);
@@ -28,7 +31,7 @@ static void serve(Child *service, int rounds) {
   while (rounds--) {
     child_send(service, "\n");
     child_await(service, "ready");
-    AWAIT(listing_disk_bytes(RECORDING) < KEEP_BYTES / 4 * 3);
+    AWAIT(listing_disk_bytes(RECORDING) < fold_threshold(KEEP_BYTES));
   }
 }
 
@@ -109,6 +112,25 @@ Test(keeper, recording_goes_on_when_it_is_killed) {
   assert_exact(RECORDING, ROUNDS / 2 + ROUNDS);
 }
 
+Test(keeper, makes_room_for_what_others_add_while_the_program_rests) {
+  Child *service = start_service();
+  while (listing_disk_bytes(RECORDING) < KEEP_BYTES / 2) serve(service, 1);
+  assert_ok(RUN("sh", "-c", "head -c 800000 /dev/urandom >" RECORDING "/notes"));
+  AWAIT(listing_disk_bytes(RECORDING) < fold_threshold(KEEP_BYTES));
+  assert_ok(child_finish(service));
+}
+
+Test(keeper, is_awaited_while_it_leaves) {
+  enum { SLOW_LEAVING_US = 3500 * 1000 };
+  assert_ok(PRELOAD(program("keeper/service")));
+  int directory = open(RECORDING, O_RDONLY | O_CLOEXEC);
+  cr_assert_eq(flock(directory, LOCK_EX), 0);
+  Child *shrinker = child_start(ARGS(HEAPLEDGER_PATH, "index", "--keep", KEEP, RECORDING));
+  g_usleep(SLOW_LEAVING_US);
+  close(directory);
+  assert_ok(child_finish(shrinker));
+}
+
 Test(keeper, nothing_is_folded_by_default) {
   Child *service = child_start(RECORD_ARGS("--", program("keeper/service")));
   for (int i = 0; i < ROUNDS; i++) child_send(service, "\n");
@@ -116,6 +138,16 @@ Test(keeper, nothing_is_folded_by_default) {
   assert_ok(child_finish(service));
   cr_assert_eq(count_files(FOLDED), 0);
   cr_assert_eq(integer_at(REPORT("summary", RECORDING), "processes.0.detail_from_ns"), 0);
+}
+
+Test(keeper, a_new_segment_spares_the_programs_descriptors) {
+  Child *child = child_start(PRELOAD_ARGS(program("keeper/renumbers")));
+  child_await(child, "ready");
+  DiskQuota *quota = quota_map(open(RECORDING, O_RDONLY | O_CLOEXEC), 0);
+  cr_assert_not_null(quota);
+  for (; writers_exist_in(RECORDING); g_usleep(1000)) quota->turn++;
+  assert_ok(child_finish(child));
+  cr_assert(is_complete(REPORT("summary", RECORDING)));
 }
 
 static void assert_unseen(Arguments launcher) {

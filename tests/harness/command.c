@@ -71,7 +71,6 @@ Child *child_start(Arguments command) {
   cr_assert(started, "%s", error ? error->message : "");
 
   child->name = until_test_ends(g_strjoinv(" ", (char **)command));
-  child->deadline = g_get_monotonic_time() + (gint64)TIMEOUT_SECONDS * G_USEC_PER_SEC;
   for (int i = 0; i < OUTPUTS; i++) {
     child->pipes[i].events = POLLIN;
     child->text[i] = g_string_new(NULL);
@@ -80,6 +79,11 @@ Child *child_start(Arguments command) {
 }
 
 pid_t child_pid(const Child *child) { return child->pid; }
+
+/* Each wait has its own, since a child may serve a long test on a busy machine. */
+static void set_deadline(Child *child) {
+  child->deadline = g_get_monotonic_time() + (gint64)TIMEOUT_SECONDS * G_USEC_PER_SEC;
+}
 
 static int milliseconds_left(const Child *child) {
   gint64 left = (child->deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
@@ -118,6 +122,7 @@ static const char *next_line(Child *child) {
 
 long child_await(Child *child, const char *word) {
   size_t length = strlen(word);
+  set_deadline(child);
   for (const char *line = next_line(child); line; line = next_line(child)) {
     if (!g_str_has_prefix(line, word)) continue;
     if (line[length] == '\n') return 0;
@@ -134,6 +139,7 @@ void child_send(Child *child, const char *text) {
 
 Outcome child_finish(Child *child) {
   close(child->input);
+  set_deadline(child);
   while (read_more(child)) continue;
   int status = 0;
   while (waitpid(child->pid, &status, WNOHANG) == 0 && milliseconds_left(child))
