@@ -101,13 +101,6 @@ void archive_array(Archive *archive, GArray *rows) {
   archive_rows(archive, rows->data, count, row_bytes);
 }
 
-uint32_t archive_vector(Archive *archive, Vector *rows, size_t count, size_t row_bytes) {
-  uint32_t stored = archive_count(archive, count);
-  vector_reserve(rows, stored, row_bytes);
-  archive_rows(archive, rows->items, stored, row_bytes);
-  return stored;
-}
-
 /* ---- Shapes ---------------------------------------------------------------------------------- */
 
 #define FOR_EACH_FIELD(field, shape)                                                               \

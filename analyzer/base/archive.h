@@ -52,9 +52,8 @@ void archive_text(Archive *archive, char **text);
 
 /* `row_bytes` is a multiple of 4, and the rows hold no pointer. */
 void archive_rows(Archive *archive, void *rows, size_t count, size_t row_bytes);
-/* The same with their count. Loading resizes the array or the vector. */
+/* The same with their count. Loading resizes the array. */
 void archive_array(Archive *archive, GArray *rows);
-uint32_t archive_vector(Archive *archive, Vector *rows, size_t count, size_t row_bytes);
 
 /* ---- Shapes: the fields of a struct, in the order in which they are saved -------------------- */
 
@@ -83,7 +82,7 @@ struct SavedShape {
   { offsetof(Row, member), sizeof((Row *)0)->member, shape }
 #define SAVED(member) SAVED_AS(member, NULL)
 
-/* As archive_bytes(), archive_rows(), archive_array() and archive_vector(). Loading leaves alone
+/* As archive_bytes(), archive_rows() and archive_array(), also for a vector. Loading leaves alone
  * what is no field of the shape. */
 void archive_shaped(Archive *archive, void *value, const SavedShape *shape);
 void archive_shaped_rows(Archive *archive, void *rows, size_t count, const SavedShape *shape);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "common/os/clock.h"
+#include "common/os/elf_notes.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -52,24 +53,13 @@ static bool read_memory(const Finder *finder, void *to, uint64_t address, size_t
   return pread(finder->memory_fd, to, bytes, (off_t)address) == (ssize_t)bytes;
 }
 
-static size_t round_up(size_t value, size_t unit) { return (value + unit - 1) & -unit; }
-
 static void read_notes(const Finder *finder, MappedModule *module, const Elf64_Phdr *segment) {
   uint8_t notes[MOST_NOTE_BYTES];
-  size_t bytes = MIN(segment->p_filesz, sizeof notes), unit = segment->p_align == 8 ? 8 : 4;
+  size_t bytes = MIN(segment->p_filesz, sizeof notes);
   if (!read_memory(finder, notes, module->bias + segment->p_vaddr, bytes)) return;
-  Elf64_Nhdr note;
-  for (size_t at = 0, value; at + sizeof note <= bytes;
-       at = round_up(value + note.n_descsz, unit)) {
-    memcpy(&note, notes + at, sizeof note);
-    value = round_up(at + sizeof note + note.n_namesz, unit);
-    if (value + note.n_descsz > bytes || note.n_namesz != sizeof ELF_NOTE_GNU ||
-        memcmp(notes + at + sizeof note, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) != 0)
-      continue;
-    module->is_for_glibc |= note.n_type == NT_GNU_ABI_TAG;
-    if (note.n_type == NT_GNU_BUILD_ID && !module->build_id->len)
-      g_byte_array_append(module->build_id, notes + value, note.n_descsz);
-  }
+  GnuNote id = gnu_note(segment, notes, bytes, NT_GNU_BUILD_ID);
+  module->is_for_glibc |= gnu_note(segment, notes, bytes, NT_GNU_ABI_TAG).value != NULL;
+  if (id.value && !module->build_id->len) g_byte_array_append(module->build_id, id.value, id.bytes);
 }
 
 /* False if it is no module. */

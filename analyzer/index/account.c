@@ -10,7 +10,7 @@ Account account_new(const ProcessState *state, bool by_rules) {
 }
 
 void account_clear(Account *account) {
-  g_clear_pointer(&account->errand, errand_free);
+  g_clear_pointer(&account->chore, chore_free);
   g_clear_pointer(&account->windows, windows_free);
   g_clear_pointer(&account->levels, levels_free);
   vector_clear(&account->waiting);
@@ -31,7 +31,7 @@ static G_GNUC_NO_INLINE void add_route(Account *account, BinId id, Route *route)
 
 /* On the replay's thread, since it adds categories. */
 static void take_waiting(Account *account) {
-  if (account->errand) errand_wait(account->errand);
+  if (account->chore) chore_wait(account->chore);
   Vector emptied = account->counting;
   account->counting = account->waiting;
   account->counting_count = account->waiting_count;
@@ -79,8 +79,8 @@ static void count_postings(void *self) {
 
 void account_hand_over(Account *account) {
   take_waiting(account);
-  if (!account->errand) account->errand = errand_new(count_postings);
-  errand_start(account->errand, account);
+  if (!account->chore) account->chore = chore_new(count_postings);
+  chore_start(account->chore, account);
 }
 
 static void settle(Account *account) {

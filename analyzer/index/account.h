@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_INDEX_ACCOUNT_H
 #define HEAPLEDGER_INDEX_ACCOUNT_H
 
-#include "base/errand.h"
+#include "base/chore.h"
 #include "index/levels.h"
 #include "index/windows.h"
 #include "replay/state.h"
@@ -42,7 +42,7 @@ typedef struct {
 
   Vector waiting, counting; /* Posting */
   size_t waiting_count, counting_count;
-  Errand *errand; /* While it is under way, it alone may touch the windows, the levels and the
+  Chore *chore; /* While it is under way, it alone may touch the windows, the levels and the
                      routes. */
 } Account;
 

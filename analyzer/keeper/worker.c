@@ -1,6 +1,6 @@
 #include "keeper/worker.h"
 
-#include "base/errand.h"
+#include "base/chore.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/text.h"

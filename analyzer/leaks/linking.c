@@ -1,6 +1,7 @@
 #include "leaks/linking.h"
 
 #include "common/format/glibc.h"
+#include "common/os/rounding.h"
 #include "leaks/inner_pointers.h"
 #include "leaks/intents.h"
 #include "leaks/open_streams.h"
@@ -35,8 +36,6 @@ typedef struct {
   PythonHeap *python;         /* Or NULL. */
   InnerPointers inner;
 } Linker;
-
-static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) & -step; }
 
 /* A program may use all that malloc_usable_size() reports. glibc adds a remainder that is too small
  * for a chunk; other allocators round up to a quarter of a power of two. */

@@ -74,7 +74,6 @@ void event_reader_free(EventReader *reader) {
 
 size_t event_reader_lanes(const EventReader *reader) { return reader->lanes->len; }
 bool event_reader_damaged(const EventReader *reader) { return reader->damaged; }
-uint64_t event_reader_progress(const EventReader *reader) { return reader->progress; }
 void event_reader_pause(EventReader *reader) { trace_file_close(&reader->file); }
 
 /* ---- Merging ------------------------------------------------------------------------------- */

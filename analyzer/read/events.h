@@ -71,8 +71,6 @@ void event_reader_tolerate_loss(EventReader *reader);
 uint64_t event_reader_offset(const EventReader *reader, uint32_t stream);
 /* Whether it has met an event that belongs before the place where it was saved. */
 bool event_reader_missed_events(const EventReader *reader);
-/* Bytes of records decoded so far. */
-uint64_t event_reader_progress(const EventReader *reader);
 /* Closes its file until it is needed again. */
 void event_reader_pause(EventReader *reader);
 

@@ -1,6 +1,6 @@
 #include "read/pipeline.h"
 
-#include "base/errand.h"
+#include "base/chore.h"
 
 enum { BATCHES = 8, BATCHES_BEFORE_THREAD = 4 };
 

@@ -256,5 +256,4 @@ const Block *live_released_inherited(const Live *live, size_t index) {
 uint32_t live_slot(const Live *live, const Block *block) {
   return (uint32_t)(block - live_block(live, 0));
 }
-uint32_t live_slot_limit(const Live *live) { return live->slot_limit; }
 const Block *live_at_slot(const Live *live, uint32_t slot) { return live_block(live, slot); }

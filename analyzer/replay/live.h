@@ -58,9 +58,8 @@ HeapId live_backed_pool(const Live *live, const Block *block);
 const Block *live_released_inherited(const Live *live, size_t index);
 
 /* A small number that is the block's alone while it is live, and is then used again. Index a
- * Vector by it to keep something for each live block. It is below live_slot_limit(). */
+ * Vector by it to keep something for each live block. */
 uint32_t live_slot(const Live *live, const Block *block);
-uint32_t live_slot_limit(const Live *live);
 const Block *live_at_slot(const Live *live, uint32_t slot);
 
 #endif

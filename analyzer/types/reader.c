@@ -1,5 +1,6 @@
 #include "types/reader.h"
 
+#include "common/os/rounding.h"
 #include "symbols/dies.h"
 #include "types/library.h"
 
@@ -193,8 +194,6 @@ static uint64_t alignment_of(Type *type, int depth) {
   }
   return most;
 }
-
-static uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
 static Type *node_for(Types *types, const LibraryClass *container, Type *value) {
   uint64_t offset = round_up(container->node.header_bytes, alignment_of(value, 0));

@@ -1,6 +1,7 @@
 #include "stack/modules.h"
 
 #include "common/os/clock.h"
+#include "common/os/elf_notes.h"
 #include "common/os/sys.h"
 #include "stack/runtimes.h"
 #include "state/memory.h"
@@ -43,27 +44,13 @@ Segments module_segments(const LoadedModule *loaded) {
   return segments;
 }
 
-static uintptr_t round_up(uintptr_t value, uintptr_t unit) { return (value + unit - 1) & -unit; }
-
-static Field build_id_in(uintptr_t start, uintptr_t end, uintptr_t alignment) {
-  while (start + sizeof(ElfW(Nhdr)) <= end) {
-    const ElfW(Nhdr) *note = (const void *)start;
-    uintptr_t value = round_up(start + sizeof *note + note->n_namesz, alignment);
-    start = round_up(value + note->n_descsz, alignment);
-    if (start <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
-        note->n_descsz <= MAX_TEXT_BYTES &&
-        memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
-      return BYTES((const void *)value, note->n_descsz);
-  }
-  return NUMBER(0);
-}
-
 static Field find_build_id(Segments segments) {
   Field id = NUMBER(0);
   for (const ElfW(Phdr) *segment = segments.first; segment < segments.end && !id.bytes; segment++) {
     uintptr_t start = segments.bias + segment->p_vaddr;
-    if (segment->p_type == PT_NOTE && sys_is_readable(start))
-      id = build_id_in(start, start + segment->p_filesz, segment->p_align == 8 ? 8 : 4);
+    if (segment->p_type != PT_NOTE || !sys_is_readable(start)) continue;
+    GnuNote note = gnu_note(segment, (const uint8_t *)start, segment->p_filesz, NT_GNU_BUILD_ID);
+    if (note.value && note.bytes <= MAX_TEXT_BYTES) id = BYTES(note.value, note.bytes);
   }
   return id;
 }

@@ -1,22 +1,22 @@
 /* Work that goes on beside the caller's, one piece at a time. Without a second processor or a
  * thread to be had, it is done at once. */
-#ifndef HEAPLEDGER_BASE_ERRAND_H
-#define HEAPLEDGER_BASE_ERRAND_H
+#ifndef HEAPLEDGER_BASE_CHORE_H
+#define HEAPLEDGER_BASE_CHORE_H
 
 #include <stdbool.h>
 
 #include <glib.h>
 
-typedef struct Errand Errand;
+typedef struct Chore Chore;
 
-Errand *errand_new(void (*work)(void *subject));
+Chore *chore_new(void (*work)(void *subject));
 /* Waits first. */
-void errand_free(Errand *errand);
+void chore_free(Chore *chore);
 
 /* The last one must have been waited for. */
-void errand_start(Errand *errand, void *subject);
+void chore_start(Chore *chore, void *subject);
 /* Returns at once if none is under way. */
-void errand_wait(Errand *errand);
+void chore_wait(Chore *chore);
 
 /* Whether a second thread would get work done sooner. */
 bool threads_help(void);
