@@ -53,12 +53,19 @@ static bool needs_parent(const Fold *fold, const Process *child) {
   return process_forker(child) && !has_flag(fold, child, FOLDED_CUT_OFF);
 }
 
-/* The last, and the last before the exit. */
+/* A process has at most one of each kind, and `leaks` goes by them whatever scans follow. */
+static bool is_closing_scan(const Process *process, uint32_t number) {
+  ScanTrigger trigger = process_scan(process, number).info->trigger;
+  return trigger == SCAN_AT_EXIT || trigger == SCAN_AT_PYTHON_END || trigger == SCAN_FINAL_CHECK;
+}
+
+/* Those, and the last of the others. */
 static bool keeps_state_at_scan(const Fold *fold, const Process *process, uint32_t number) {
   uint32_t last = process->image->scans->len;
   if (number - 1 >= last || work_of(fold, process)->forgets_scans) return false;
-  return number == last ||
-         (number + 1 == last && process_scan(process, last).info->trigger == SCAN_AT_EXIT);
+  if (is_closing_scan(process, number)) return true;
+  while (number < last && is_closing_scan(process, number + 1)) number++;
+  return number == last;
 }
 
 static bool has_dependents(const Fold *fold, const Process *process) {

@@ -158,6 +158,24 @@ Test(fold, python_frames_and_objects) {
     assert_agrees(*question, false);
 }
 
+/* The interpreter's own scan comes between that and the exit. */
+Test(fold, keeps_the_last_snapshot_of_python) {
+  require_command("/usr/bin/python3");
+  require_snapshots();
+  const char *script = "import sys; kept = [str(i) * 9 for i in range(9000)];"
+                       "print('ready', flush=True); sys.stdin.read()";
+  Child *python = child_start(PRELOAD_ARGS("/usr/bin/python3", "-S", "-c", script));
+  child_await(python, "ready");
+  assert_ok(HEAPLEDGER("snapshot", formatted("%d", child_pid(python))));
+  assert_ok(child_finish(python));
+  keep_whole_copy();
+  fold(UINT64_MAX, false, NULL);
+  release();
+  for (Arguments question = ARGS("summary", "leaks", "leaks --at snapshot:1"); *question;
+       question++)
+    assert_agrees(*question, false);
+}
+
 static bool always(const ProcessState *state G_GNUC_UNUSED) { return true; }
 
 Test(fold, a_forgotten_scan_is_no_all_clear) {
