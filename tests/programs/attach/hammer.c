@@ -32,8 +32,17 @@ static int count_module(struct dl_phdr_info *module, size_t size, void *count) {
   return 0;
 }
 
+static long cpu_microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Its rests grow with its work, or under emulation it would hardly ever be outside the loader. */
 static void *keep_loading(void *unused) {
-  for (int count = 0; !stopping; usleep(100)) {
+  long began = 0;
+  for (int count = 0; !stopping; usleep(100 + (cpu_microseconds() - began) / 2)) {
+    began = cpu_microseconds();
     pthread_mutex_lock(&loading);
     load();
     dl_iterate_phdr(count_module, &count);
