@@ -106,15 +106,17 @@ static void choose_by_gaps(Analysis *analysis, const Gaps *gaps, Choice *choice)
 
 /* ---- At a snapshot, or where the user says --------------------------------------------------- */
 
-/* Of those with about the same gap, it takes the first. Returns whether there is one. */
+/* Of those with about the same gap, it takes the first, or the last if the gap does not matter.
+ * Returns whether there is one. */
 static bool choose_snapshot(const Gaps *gaps, Choice *choice) {
   guint count = MIN(gaps->at_scans->len, choice->process->image->scans->len);
   for (unsigned number = 1; number <= count && number != gaps->exit_scan; number++) {
     const GapPoint *point = gap_at(gaps->at_scans, number - 1);
     bool is_wider =
         nearly * (double)ledger_gap(&point->ledger) > (double)ledger_gap(&choice->point.ledger);
+    bool was_calm = !ledger_matters(&choice->point.ledger, ledger_gap(&choice->point.ledger));
     if (point->point.scans == number && process_keeps_scan(choice->process, number) &&
-        (!choice->scan || is_wider))
+        (!choice->scan || is_wider || was_calm))
       settle_on(choice, CHOSEN_SNAPSHOT, point, number);
   }
   return choice->scan;

@@ -221,6 +221,16 @@ Test(status, an_early_snapshot_hides_no_later_gap) {
   expect_status(REPORT("fragmentation", RECORDING, "--at", "snapshot:1"), "--at", "clear");
 }
 
+Test(status, the_last_of_healthy_snapshots_is_shown) {
+  require_snapshots();
+  Child *child = child_start(RECORD_ARGS("--", SCENES, "leak_later"));
+  const char *pid = formatted("%ld", child_await(child, "ready"));
+  for (int i = 0; i < 2; i++) assert_ok(HEAPLEDGER("snapshot", pid));
+  cr_expect_eq(integer_at(REPORT("fragmentation", RECORDING), "moment.snapshot"), 2);
+  child_send(child, "\n\n");
+  child_finish(child);
+}
+
 Test(status, a_leak_is_trouble_everywhere_and_a_short_run_shows_no_growth) {
   assert_ok(RECORD("--", program("workflow/shop"), "10"));
   expect_statuses("trouble", "unknown", "clear");
