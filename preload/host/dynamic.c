@@ -8,10 +8,15 @@ uintptr_t dynamic_value(const struct link_map *module, int tag) {
   return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
 }
 
-/* The loader adds the load bias, unless the dynamic section is read-only. */
+static uintptr_t distance(uintptr_t a, uintptr_t b) { return a > b ? a - b : b - a; }
+
+/* The loader adds the load bias, unless the dynamic section is read-only. The table lies near that
+ * section either way. gVisor's vDSO is linked at a higher address than it is loaded at. */
 const void *dynamic_table(const struct link_map *module, int tag) {
-  uintptr_t table = dynamic_value(module, tag);
-  return (const void *)(table && table < module->l_addr ? table + module->l_addr : table);
+  uintptr_t table = dynamic_value(module, tag), biased = table + module->l_addr;
+  uintptr_t section = (uintptr_t)module->l_ld;
+  if (!table) return NULL;
+  return (const void *)(distance(biased, section) < distance(table, section) ? biased : table);
 }
 
 typedef struct {
