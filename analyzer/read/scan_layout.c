@@ -178,17 +178,20 @@ static bool read_record(ScanLayout *layout, Record *record) {
 static void settle_shared_pages(ScanLayout *layout) {
   GArray *settled = new_array(sizeof(PageRun), NULL);
   const ScanMapping *mapping = NULL;
-  bool shared_are_zeros = false;
+  uint64_t room = 0;
   for (guint i = 0; i < layout->pages->len; i++) {
     PageRun run = g_array_index(layout->pages, PageRun, i);
     if (!mapping || run.range.start >= mapping->range.end) {
       mapping = ranges_find(layout->mappings, run.range.start, NULL);
-      shared_are_zeros =
-          scan_bytes_in_state(layout, mapping->range, PAGE_RESIDENT) >= mapping->resident_bytes;
+      room = mapping->resident_bytes;
+      room -= MIN(scan_bytes_in_state(layout, mapping->range, PAGE_RESIDENT), room);
     }
-    if (run.state == PAGE_SHARED && shared_are_zeros) continue;
-    if (run.state == PAGE_SHARED) run.state = PAGE_RESIDENT;
-    g_array_append_val(settled, run);
+    if (run.state == PAGE_SHARED) {
+      uint64_t bytes = MIN(run.range.end - run.range.start, room);
+      room -= bytes;
+      run = (PageRun){{run.range.start, run.range.start + bytes}, PAGE_RESIDENT};
+    }
+    if (run.range.end > run.range.start) g_array_append_val(settled, run);
   }
   g_array_unref(layout->pages);
   layout->pages = settled;
