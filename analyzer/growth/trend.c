@@ -224,12 +224,13 @@ static Trend find_growth(const Run *run) {
   return (Trend){0};
 }
 
-/* What began within the last part does not lift its floor, but it tops every window before. */
+/* What began within the last part does not lift its floor, but it tops every window before. The
+ * last window may be too short to have a floor like theirs. */
 static double late_rise(const Run *run) {
   uint64_t highest = 0;
   for (size_t i = window_at(run, TREND_MARGIN); i <= window_at(run, 1 - 1.0 / PARTS); i++)
     highest = MAX(highest, run->series->floor[i]);
-  return fdim((double)run->series->floor[run->count - 1], (double)highest);
+  return fdim((double)run->kept[run->count - 2], (double)highest);
 }
 
 /* No trend is no evidence of rest: the end must be no higher than the middle of the run. */
