@@ -57,14 +57,24 @@ static struct _fpx_sw_bytes describe_vectors(const SavedThread *saved) {
                                 .xstate_size = end};
 }
 
+/* From 2.41, glibc makes all of these in one place, and passes 0 for the arguments that they lack.
+ * It returns 0 for what could be either of two. */
+static uint32_t sleep_by_arguments(const CpuRegisters *r) {
+  enum { LOWEST_ADDRESS = 4096 };
+  if ((long)r->rdi >= LOWEST_ADDRESS) return r->r10 ? SYS_futex : SYS_poll;
+  return (long)r->rdx > INT32_MAX ? SYS_clock_nanosleep : 0;
+}
+
 /* A timed sleep that was stopped before is now a restart_syscall. Its arguments are still there,
- * and its number is in the `mov $NUMBER, %eax` before the call. */
+ * and its number is usually in the `mov $NUMBER, %eax` before the call. */
 static uint64_t first_number(int tid, const CpuRegisters *r) {
   enum { MOV_TO_EAX = 0xb8, MOV_BYTES = 5 };
+  static const uint8_t IN_SYSCALL_CANCEL[MOV_BYTES] = {0x4c, 0x89, 0x5c, 0x24, 0x08};
   uint64_t code = 0;
   if (r->orig_rax == SYS_restart_syscall)
     sys(ptrace, PTRACE_PEEKTEXT, tid, r->rip - SYSCALL_BYTES - MOV_BYTES, &code);
   uint32_t number = (uint8_t)code == MOV_TO_EAX ? (uint32_t)(code >> 8) : 0;
+  if (__builtin_memcmp(&code, IN_SYSCALL_CANCEL, MOV_BYTES) == 0) number = sleep_by_arguments(r);
   bool sleeps = number == SYS_poll || number == SYS_futex || number == SYS_nanosleep ||
                 number == SYS_clock_nanosleep;
   return sleeps ? number : r->orig_rax;
