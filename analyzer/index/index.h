@@ -35,8 +35,8 @@ typedef struct {
  * before any query. Later calls do nothing. `visitor` may be NULL. */
 void index_update(Analysis *analysis, const ScanVisitor *visitor);
 
-/* The same only for the sake of the saved index, which has no results of a running process. No query
- * may follow. */
+/* The same only for the sake of the saved index, which has no results of a running process. No
+ * query may follow. */
 void index_advance(Analysis *analysis);
 
 typedef struct {

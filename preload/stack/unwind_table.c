@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define LETTERS_WITHOUT_DATA "SBG" /* A signal frame; aarch64's second key, and its tagged stack.  \
-                                    */
+/* A signal frame; aarch64's second key, and its tagged stack. */
+#define LETTERS_WITHOUT_DATA "SBG"
 
 enum { INDEX_VERSION = 1, LENGTH_BYTES = 4 };
 

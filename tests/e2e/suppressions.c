@@ -80,7 +80,9 @@ Test(suppressions, match_frames_as_valgrind_does, .init = record_spellings) {
   expect_hidden(entry("fun:calloc\nsrc:spellings.cpp"), ZEROED + POINTER);
   expect_hidden(entry("match-leak-kinds: definite\nfun:calloc"), ZEROED + POINTER);
   expect_hidden(entry("fun:malloc\nfun:through_pointer"), 0);
-  expect_hidden(entry("fun:malloc\nfun:in_thread\n...\nfun:clone"), IN_THREAD);
+  /* Only libc's debug information names it, and valgrind needs that too. */
+  if (strstr(HEAPLEDGER("leaks", RECORDING, "--json", "--limit", "0").out, "clone"))
+    expect_hidden(entry("fun:malloc\nfun:in_thread\n...\nfun:clone"), IN_THREAD);
   expect_hidden(entry("fun:calloc\nsrc:spellings.cpp:1"), 0);
   expect_hidden(entry("fun:malloc\nfun:copy_name"), 0);
   expect_hidden(entry("fun:malloc\nfun:zero_block"), 0);

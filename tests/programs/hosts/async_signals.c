@@ -1,6 +1,6 @@
 /* A timer's handler allocates wherever the signal lands, which is mostly inside a hook. The
- * allocator is a reentrant one of the program's own, so only the recorder could go wrong. On aarch64
- * a stack ends in the vDSO, which has no unwind information.
+ * allocator is a reentrant one of the program's own, so only the recorder could go wrong. On
+ * aarch64 a stack ends in the vDSO, which has no unwind information.
  *
  * library: libreentrant.so
  * flags: -lreentrant
