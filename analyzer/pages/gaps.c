@@ -138,8 +138,8 @@ void gaps_scan(Gaps *gaps, const Pages *pages, const ProcessState *state, const 
 
 static DEFINE_SHAPE(ledger_shape, Ledger, 160, SAVED(resident_bytes), SAVED(overclaimed_bytes),
                     SAVED(measured), SAVED(glibc), SAVED(blind), SAVED(unknown_layout),
-                    SAVED(live_bytes), SAVED(untouched_bytes), SAVED(swapped_bytes),
-                    SAVED(rows[LEDGER_LIVE]), SAVED(rows[LEDGER_OVERHEAD]),
+                    SAVED(no_blocks), SAVED(live_bytes), SAVED(untouched_bytes),
+                    SAVED(swapped_bytes), SAVED(rows[LEDGER_LIVE]), SAVED(rows[LEDGER_OVERHEAD]),
                     SAVED(rows[LEDGER_PINNED]), SAVED(rows[LEDGER_TRIMMABLE]),
                     SAVED(rows[LEDGER_KEPT]), SAVED(rows[LEDGER_UNSPLIT]),
                     SAVED(rows[LEDGER_MAPPINGS]), SAVED(rows[LEDGER_GO_HEAP]),
