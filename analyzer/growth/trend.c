@@ -224,12 +224,20 @@ static Trend find_growth(const Run *run) {
   return (Trend){0};
 }
 
+/* The top of a tooth lies up to a window's gain above its highest floor. */
+static uint64_t top_of(const Run *run, size_t window) {
+  const uint64_t *floor = run->series->floor;
+  bool is_tooth = window && window + 1 < run->count && floor[window + 1] < floor[window] &&
+                  floor[window - 1] < floor[window];
+  return floor[window] + (is_tooth ? floor[window] - floor[window - 1] : 0);
+}
+
 /* What began within the last part does not lift its floor, but it tops every window before. The
  * last window may be too short to have a floor like theirs. */
 static double late_rise(const Run *run) {
   uint64_t highest = 0;
   for (size_t i = window_at(run, TREND_MARGIN); i <= window_at(run, 1 - 1.0 / PARTS); i++)
-    highest = MAX(highest, run->series->floor[i]);
+    highest = MAX(highest, top_of(run, i));
   return fdim((double)run->kept[run->count - 2], (double)highest);
 }
 
