@@ -5,6 +5,9 @@
 #include "read/listing.h"
 #include "summary/summary.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 static gboolean follows;
 static char *keep_text, *beside;
 
@@ -66,7 +69,9 @@ static bool run(Request *request, GError **error) {
   if ((follows || keep_text) && g_strv_length(request->arguments) != 1)
     return fail(error, "with --follow or --keep, name the directory of one recording");
   if (follows && !keeper_follow(directory, &keeper, error)) return false;
-  if (follows && (keeper.is_unseen || !g_file_test(directory, G_FILE_TEST_EXISTS))) return true;
+  /* It has the program's seccomp filter, which may kill what a sanitizer starts at exit. */
+  if (follows && keeper.is_unseen) _exit(EXIT_SUCCESS);
+  if (follows && !g_file_test(directory, G_FILE_TEST_EXISTS)) return true;
   if (keep_text && !keeper_shrink(directory, keeper.keep, error)) return false;
   return bring_up_to_date(request, keeper.keep, error);
 }
