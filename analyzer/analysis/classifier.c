@@ -18,7 +18,7 @@ struct Classifier {
   GArray *rules;
   unsigned kinds; /* A bit for each RuleKind in use. */
   Vector of_stack, rule_of_frame, rule_of_thread, of_rule, of_module;
-  Vector of_package; /* By frame. */
+  Vector of_package; /* PackageClue, by frame. */
 };
 
 Classifier *classifier_new(const char *rules_path, GError **error) {
@@ -97,14 +97,26 @@ static bool acts_for_python(const Module *module) {
                                          g_str_has_prefix(module->name, "libffi.")));
 }
 
+typedef struct {
+  bool is_known;
+  bool decides; /* It has a package, or else is of another library. */
+  CategoryId package;
+} PackageClue;
+
+static PackageClue clue_of(const Analysis *analysis, FrameId id) {
+  const Frame *frame = code_frame(analysis->code, id);
+  g_autofree char *name = package_of(analysis->code, frame);
+  if (!name) return (PackageClue){true, !acts_for_python(frame->module), NO_CATEGORY};
+  return (PackageClue){true, true,
+                       category_tree_add_child(analysis->categories, NO_CATEGORY, name)};
+}
+
 /* The package of the innermost Python code or extension, unless another library comes first. */
 static CategoryId package_category(const Analysis *analysis, StackId stack) {
   FOR_EACH_FRAME(id, analysis->code->stacks, stack) {
-    const Frame *frame = code_frame(analysis->code, id);
-    CategoryId *category = VECTOR_AT(&analysis->classifier->of_package, CategoryId, id);
-    g_autofree char *package = *category ? NULL : package_of(analysis->code, frame);
-    if (package) *category = category_tree_add_child(analysis->categories, NO_CATEGORY, package);
-    if (*category || !acts_for_python(frame->module)) return *category;
+    PackageClue *clue = VECTOR_AT(&analysis->classifier->of_package, PackageClue, id);
+    if (!clue->is_known) *clue = clue_of(analysis, id);
+    if (clue->decides) return clue->package;
   }
   return NO_CATEGORY;
 }
