@@ -9,6 +9,9 @@ enum {
   SLOTS = 128, /* The run is cut into so many, by time. Each keeps one moment of each sort. */
   UNTHINNED_NAMED_MOMENTS = UNTHINNED_MARKS,
   MOST_HIGHS = 128,
+  /* A high that is not its window's own takes a replay of about a hundredth of the events. */
+  LEAST_REPLAYED_HIGHS = 4,
+  REPLAYED_HIGHS_TIMES_EVENTS = 200 * 1000 * 1000,
   NOTABLE_HIGH = 100, /* A high stands out by at least this fraction of the peak. */
 };
 
@@ -96,6 +99,12 @@ static void choose_from_windows(Picker *picker, const Windows *windows) {
   for (size_t slot = 0; slot < SLOTS; slot++) choose_position(picker, ends[slot]);
 }
 
+static bool is_among(const GArray *readings, Reading wanted) {
+  for (guint i = 0; i < readings->len; i++)
+    if (g_array_index(readings, Reading, i).time == wanted.time) return true;
+  return false;
+}
+
 /* They come from the series that the timeline draws, so each that can be seen can be picked. */
 static void choose_highs(Picker *picker, const Windows *windows, Peak peak) {
   g_autoptr(Levels) levels = index_levels(picker->analysis, picker->process);
@@ -103,12 +112,17 @@ static void choose_highs(Picker *picker, const Windows *windows, Peak peak) {
   double least = (double)peak.amount.bytes / NOTABLE_HIGH;
   g_autoptr(GArray) all = highs_of_readings(readings, least, SIZE_MAX);
   g_autoptr(GArray) highs = highs_of_readings(readings, least, MOST_HIGHS);
+  size_t affordable = REPLAYED_HIGHS_TIMES_EVENTS / (picker->process->figures.now.position + 1);
+  g_autoptr(GArray) greatest =
+      highs_of_readings(readings, least, MAX(affordable, LEAST_REPLAYED_HIGHS));
   picker->omitted_highs = all->len - highs->len;
   for (guint i = 0; i < highs->len; i++) {
     Reading high = g_array_index(highs, Reading, i);
     Point point;
     if (high.time == peak.point.time && (uint64_t)high.value == peak.amount.bytes) continue;
-    if (index_locate_high(picker->analysis, picker->process, windows, high, &point))
+    if (is_among(greatest, high)
+            ? index_locate_high(picker->analysis, picker->process, windows, high, &point)
+            : windows_locate_high(windows, high, &point))
       choose_position(picker, point);
     else
       picker->omitted_highs++;

@@ -49,7 +49,7 @@ GArray *highs_of_readings(const GArray *readings, double least_bytes, size_t mos
 /* ---- Their points ---------------------------------------------------------------------------- */
 
 /* With a filter, Window.high may be that of the whole heap, so its changes are added up. */
-static bool find_in_windows(const Windows *windows, Reading high, Point *point) {
+bool windows_locate_high(const Windows *windows, Reading high, Point *point) {
   uint64_t level = 0;
   for (size_t i = 0; i < windows_count(windows); level += windows_at(windows, i++)->net.bytes) {
     *point = windows_at(windows, i)->high.point;
@@ -98,6 +98,6 @@ static bool find_by_replay(Analysis *analysis, const Process *process, Reading h
 bool index_locate_high(Analysis *analysis, const Process *process, const Windows *windows,
                        Reading high, Point *point) {
   bool is_folded = process_is_folded(process) && high.time <= process_detail_start(process).time;
-  return find_in_windows(windows, high, point) ||
+  return windows_locate_high(windows, high, point) ||
          (!is_folded && find_by_replay(analysis, process, high, point));
 }

@@ -15,4 +15,7 @@ GArray *highs_of_readings(const GArray *readings, double least_bytes, size_t mos
 bool index_locate_high(Analysis *analysis, const Process *process, const Windows *windows,
                        Reading high, Point *point);
 
+/* The same with no replay, and so only for a window's own high. */
+bool windows_locate_high(const Windows *windows, Reading high, Point *point);
+
 #endif
