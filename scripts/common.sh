@@ -34,6 +34,7 @@ missing_packages() {
   installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}, ${Provides}\n' |
     sed -n 's/^installed //p' | tr -s ', ' '\n')
   packages_of "$@" | while read -r name; do
+    if [[ $name == *VERSION* ]]; then name=${name/VERSION/$(gcc -dumpversion)}; fi
     if grep -qxF "${name%\?}" <<<"$installed"; then continue; fi
     if [[ $name != *\? || $(apt-cache madison "${name%\?}") ]]; then echo "${name%\?}"; fi
   done
