@@ -86,6 +86,12 @@ static void supply_sizes(void *self, SizeTree *tree) {
   }
 }
 
+static bool has_ended(const Recording *recording) {
+  for (guint i = 0; i < recording->images->len; i++)
+    if (((const Image *)recording->images->pdata[i])->end.how == ENDING_RUNNING) return false;
+  return true;
+}
+
 Analysis *index_open(const char *const *paths, const AnalysisOptions *options, GError **error) {
   static const AnalysisOptions defaults = {0};
   if (!options) options = &defaults;
@@ -97,6 +103,8 @@ Analysis *index_open(const char *const *paths, const AnalysisOptions *options, G
   index->store = open_store(recording);
   index->stamps = stamps_check(index->store, recording);
   recording_read_streams(recording);
+  if (has_ended(recording))
+    stores_insist(); /* The keeper may still hold the file, but will save no more. */
   g_autoptr(Analysis) analysis = load_analysis(index->store, recording, warnings, options);
   if (!analysis) {
     folded_refuse_damaged(recording->folded, error);

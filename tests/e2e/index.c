@@ -113,6 +113,16 @@ Test(index, is_saved_though_another_writer_is_stuck) {
   assert_as_if_built_at_once();
 }
 
+Test(index, is_saved_by_a_report_while_the_keeper_leaves) {
+  Child *server = child_start(PRELOAD_ARGS(program("subjects/server"), "200000"));
+  child_await(server, "ready");
+  cr_assert_gt(replayed_records(), 0);
+  cr_assert_eq(flock(open(INDEX, O_RDONLY | O_CLOEXEC), LOCK_EX), 0);
+  assert_ok(child_finish(server));
+  answer("summary");
+  cr_assert_eq(replayed_records(), 0);
+}
+
 Test(index, is_private) {
   record_a_life();
   umask(0);
