@@ -93,6 +93,9 @@ Test(gvisor, a_scan_leaves_a_reservation_untouched) {
                100 * MIB);
 }
 
+/* Under a shell, since pid 1 has the keeper for a child, and the program looks for any with __WALL.
+ */
 Test(gvisor, a_scan_cuts_no_call_short) {
-  assert_ok(run_in_gvisor(RECORD_ARGS("--", program("scans/sleepers"), "5")));
+  Arguments shell = ARGS("sh", "-c", "\"$@\"; exit $?", "sh");
+  assert_ok(run_in_gvisor(joined(shell, RECORD_ARGS("--", program("scans/sleepers"), "5"))));
 }
