@@ -66,31 +66,34 @@ static uint32_t sleep_by_arguments(const CpuRegisters *r) {
 }
 
 /* A timed sleep that was stopped before is now a restart_syscall. Its arguments are still there,
- * and its number is usually in the `mov $NUMBER, %eax` before the call. */
-static uint64_t first_number(int tid, const CpuRegisters *r) {
+ * and its number is usually in the `mov $NUMBER, %eax` before the instruction at `call`. */
+static uint64_t first_number(int tid, const CpuRegisters *r, uint64_t present, uint64_t call) {
   enum { MOV_TO_EAX = 0xb8, MOV_BYTES = 5 };
   static const uint8_t IN_SYSCALL_CANCEL[MOV_BYTES] = {0x4c, 0x89, 0x5c, 0x24, 0x08};
-  uint64_t code = 0;
-  if (r->orig_rax == SYS_restart_syscall)
-    sys(ptrace, PTRACE_PEEKTEXT, tid, r->rip - SYSCALL_BYTES - MOV_BYTES, &code);
-  uint32_t number = (uint8_t)code == MOV_TO_EAX ? (uint32_t)(code >> 8) : 0;
-  if (__builtin_memcmp(&code, IN_SYSCALL_CANCEL, MOV_BYTES) == 0) number = sleep_by_arguments(r);
+  static const uint8_t SYSCALL[SYSCALL_BYTES] = {0x0f, 0x05};
+  uint8_t code[sizeof(long)] = {0};
+  if (present == SYS_restart_syscall) sys(ptrace, PTRACE_PEEKTEXT, tid, call - MOV_BYTES, code);
+  if (__builtin_memcmp(code + MOV_BYTES, SYSCALL, SYSCALL_BYTES) != 0) return present;
+  uint32_t number = 0;
+  if (code[0] == MOV_TO_EAX) __builtin_memcpy(&number, code + 1, sizeof number);
+  if (__builtin_memcmp(code, IN_SYSCALL_CANCEL, MOV_BYTES) == 0) number = sleep_by_arguments(r);
   bool sleeps = number == SYS_poll || number == SYS_futex || number == SYS_nanosleep ||
                 number == SYS_clock_nanosleep;
-  return sleeps ? number : r->orig_rax;
+  return sleeps ? number : present;
 }
 
-/* rt_sigreturn restarts no call, and forgets how far a sleep has got. So the call is made anew. */
+/* rt_sigreturn restarts no call, and forgets how far a sleep has got. So the call is made anew.
+ * A thread that has hardly run since its last stop may already be set to restart it. */
 static struct sigcontext context_of(int tid, const CpuRegisters *r) {
   bool restarts = (long)r->orig_rax >= 0 && -r->rax >= RESTART_FIRST && -r->rax <= RESTART_BY_BLOCK;
+  uint64_t next = restarts ? r->rip - SYSCALL_BYTES : r->rip;
   // clang-format off
   return (struct sigcontext){
       .r8 = r->r8, .r9 = r->r9, .r10 = r->r10, .r11 = r->r11, .r12 = r->r12, .r13 = r->r13,
       .r14 = r->r14, .r15 = r->r15, .rdi = r->rdi, .rsi = r->rsi, .rbp = r->rbp, .rbx = r->rbx,
       .rdx = r->rdx, .rcx = r->rcx, .rsp = r->rsp, .eflags = r->eflags,
       .cs = (unsigned short)r->cs, .__pad0 = (unsigned short)r->ss,
-      .rax = restarts ? first_number(tid, r) : r->rax,
-      .rip = restarts ? r->rip - SYSCALL_BYTES : r->rip};
+      .rax = first_number(tid, r, restarts ? r->orig_rax : r->rax, next), .rip = next};
   // clang-format on
 }
 
