@@ -125,10 +125,11 @@ static bool ask_mincore(Scanner *scan, const Mapping *mapping, uint64_t address,
   return true;
 }
 
+/* Not all of a touched stripe need be resident. A reader holds PAGE_SHARED to the mapping's RSS. */
 static bool ask_stripes(Scanner *scan, uint64_t address, size_t pages) {
   for (size_t i = 0; i < pages; i++) {
     scan->page_entries[i] = stripes_touched(scan, address + i * SCAN_PAGE_BYTES);
-    scan->page_states[i] = scan->page_entries[i] ? PAGE_RESIDENT : PAGE_ABSENT;
+    scan->page_states[i] = scan->page_entries[i] ? PAGE_SHARED : PAGE_ABSENT;
   }
   return true;
 }
