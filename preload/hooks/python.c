@@ -20,8 +20,14 @@ ALWAYS_INLINE Stream *enter(void) {
 }
 
 /* An arena from before the hooks is learnt a page at a time, from the objects in it. */
-static NOINLINE bool learn_arena(const void *block) {
-  return python_uses_pymalloc && arenas_add((Span){(uintptr_t)block, 1});
+static NOINLINE bool learn_arena(const void *block, size_t size) {
+  return python_uses_pymalloc && arenas_add((Span){(uintptr_t)block, size});
+}
+
+/* A scan keeps only the pointers into pages that are known, and a container is held by an address
+ * past its links, which may be in the next page. */
+ALWAYS_INLINE bool is_in_arena(const void *block, size_t size) {
+  return likely(arenas_hold_all(block, size)) || learn_arena(block, size);
 }
 
 ALWAYS_INLINE void put_object_event(Stream *stream, const void *block, size_t size, Caller caller) {
@@ -54,7 +60,7 @@ ALWAYS_INLINE void record_object_free(const void *block, Caller caller) {
 }
 
 ALWAYS_INLINE void *finish_allocation(void *block, size_t size, Caller caller) {
-  if (likely(pymalloc_serves(size) && block && (likely(arenas_hold(block)) || learn_arena(block))))
+  if (likely(pymalloc_serves(size) && block && is_in_arena(block, size)))
     record_object(block, size, caller);
   this_thread.fresh_object = ~(uintptr_t)block;
   this_thread.has_gil = false;

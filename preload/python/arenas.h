@@ -7,6 +7,8 @@
 #include "common/format/pymalloc.h"
 #include "state/state.h"
 
+#include <stddef.h>
+
 typedef _Atomic uint64_t *_Atomic ArenaRegion;
 extern HIDDEN ArenaRegion *arena_regions;
 
@@ -21,6 +23,13 @@ ALWAYS_INLINE bool arenas_hold(const void *block) {
   return bits && atomic_load_explicit(&bits[unit / ARENA_WORD_BITS], memory_order_relaxed) >>
                          unit % ARENA_WORD_BITS &
                      1;
+}
+
+/* For a block of at least a byte, and at most a page. */
+ALWAYS_INLINE bool arenas_hold_all(const void *block, size_t bytes) {
+  const char *last = (const char *)block + bytes - 1;
+  return arenas_hold(block) &&
+         (likely(((uintptr_t)block ^ (uintptr_t)last) < ARENA_UNIT_BYTES) || arenas_hold(last));
 }
 
 /* Returns false if there is no memory. */

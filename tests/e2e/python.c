@@ -297,6 +297,22 @@ Test(python, attach_records_new_objects_each_time) {
   assert_ok(child_finish(child));
 }
 
+Test(python, a_new_object_may_span_two_pages_of_an_old_arena) {
+  require_snapshots();
+  Child *child = child_start(ARGS(SCENE("steps")));
+  const char *pid = formatted("%ld", child_await(child, "ready"));
+  child_send(child, "open_gaps\n");
+  child_await(child, "done");
+  assert_ok(HEAPLEDGER("attach", pid, "-o", RECORDING));
+  child_send(child, "fill_gaps\n");
+  child_await(child, "done");
+  assert_ok(HEAPLEDGER("detach", pid));
+  assert_ok(child_finish(child));
+  json_t *report = leaks();
+  cr_expect_eq(integer_at(report, "totals.lost.blocks"), 0);
+  cr_expect_eq(integer_at(report, "totals.unchecked.blocks"), 0);
+}
+
 static int64_t objects_while_attached(Child *child, const char *pid, const char *recording,
                                       const char *option, const char *step) {
   assert_ok(HEAPLEDGER("attach", pid, "-o", recording, option));

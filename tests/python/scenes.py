@@ -10,6 +10,7 @@ import time
 from typing import Any, Callable, Iterator
 
 kept: list[Any] = []
+gaps: list[int] = []
 replies: dict[int, bytes] = {}
 
 
@@ -198,6 +199,21 @@ def layout() -> None:
 def packages() -> None:
     importlib.import_module("shop.orders").load(kept)
     keep(100)
+
+
+def open_gaps() -> None:
+    """Frees only those tuples whose links end a page, so that the object starts the next."""
+    for length in range(21, 56):
+        for made in [(None,) * length for _ in range(400)]:
+            if id(made) % 4096:
+                kept.append(made)
+            else:
+                gaps.append(length)
+
+
+def fill_gaps() -> None:
+    for length in gaps:
+        kept.append((None,) * length)
 
 
 def trace() -> None:
