@@ -12,7 +12,7 @@
 enum { COMPRESSORS = 8 };
 
 typedef struct {
-  uint8_t packed[CHUNK_BOUND(TRACE_MAX_CHUNK_BYTES)];
+  uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
   uint8_t raw[HEADER_MAX_BYTES];
   Masking masking;
 } Workspace;

@@ -6,8 +6,6 @@
 #include "common/file/chunk.h"
 #include "file/space.h"
 
-enum { TRACE_MAX_CHUNK_BYTES = BUFFER_BYTES };
-
 /* Creates the file, still empty, and sets its `number`. */
 Trouble trace_create(int pid, unsigned *number);
 
@@ -15,7 +13,7 @@ Trouble trace_create(int pid, unsigned *number);
 bool trace_exists_of(int pid);
 
 Trouble trace_write_header(const Header *header);
-/* The chunk has at most TRACE_MAX_CHUNK_BYTES. */
+/* The chunk has at most WRITTEN_CHUNK_BYTES. */
 Trouble trace_write_chunk(const Chunk *chunk, Urgency urgency);
 Trouble trace_write_end(const End *end);
 

@@ -2,14 +2,10 @@
 #include "common/file/chunk.h"
 #include "harness/harness.h"
 
-enum { LZ4_BLOCK_BYTES = 64 * 1024, MOST_BYTES = 4 * LZ4_BLOCK_BYTES };
-
 Test(chunk, the_lz4_command_reads_blocks_that_barely_compress) {
   require_command("lz4");
-  static uint8_t raw[MOST_BYTES];
-  static uint8_t packed[CHUNK_BOUND(MOST_BYTES)];
-  static const size_t sizes[] = {BUFFER_DATA_BYTES, LZ4_BLOCK_BYTES, LZ4_BLOCK_BYTES + 100,
-                                 MOST_BYTES};
+  static uint8_t raw[WRITTEN_CHUNK_BYTES];
+  static uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
   g_autoptr(GRand) random = g_rand_new_with_seed(3);
   g_autoptr(GByteArray) file = g_byte_array_new();
   for (size_t i = 0; i < sizeof raw; i++) raw[i] = (uint8_t)g_rand_int(random);
@@ -19,11 +15,9 @@ Test(chunk, the_lz4_command_reads_blocks_that_barely_compress) {
   /* Some 270 zeros just make up for what lz4 adds to a block of noise. */
   for (size_t zeros = 240; zeros < 300; zeros += 2) {
     memset(raw, 0, zeros);
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
-      Chunk chunk = {STREAM_FIRST_SCAN, total, raw, sizes[i]};
-      g_byte_array_append(file, packed, chunk_pack(context, packed, &chunk));
-      total += sizes[i];
-    }
+    Chunk chunk = {STREAM_FIRST_SCAN, total, raw, sizeof raw};
+    g_byte_array_append(file, packed, chunk_pack(context, packed, &chunk));
+    total += sizeof raw;
   }
   LZ4F_freeCompressionContext(context);
   write_bytes("chunks.lz4", file->data, file->len);

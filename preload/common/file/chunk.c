@@ -3,16 +3,10 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* lz4 1.9.4's command reads 64 KiB at a time. If a block with a checksum does not fit in one read,
- * it reads past the end of the frame and loses the next. So a large frame has one checksum for all
- * its contents; a small one keeps that of its block, which has fewer bytes to cover. */
 static size_t pack(LZ4F_cctx *context, uint8_t *out, size_t room, const void *raw, size_t bytes) {
-  bool large = bytes > BUFFER_DATA_BYTES;
   LZ4F_preferences_t preferences = {
       .frameInfo = {.blockMode = LZ4F_blockIndependent,
-                    .blockChecksumFlag = large ? LZ4F_noBlockChecksum : LZ4F_blockChecksumEnabled,
-                    .contentChecksumFlag =
-                        large ? LZ4F_contentChecksumEnabled : LZ4F_noContentChecksum},
+                    .blockChecksumFlag = LZ4F_blockChecksumEnabled},
       .compressionLevel = -4, /* Half the time of the default, for a tenth more bytes. */
       .autoFlush = 1,         /* lz4 then needs no buffer of its own. */
   };

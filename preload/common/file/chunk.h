@@ -6,6 +6,10 @@
 
 #include <lz4frame.h>
 
+/* lz4 1.9.4's command reads 64 KiB at a time. If a block with a checksum does not fit in one read,
+ * it reads past the end of the frame and loses the next. So no larger chunk is written. */
+enum { WRITTEN_CHUNK_BYTES = BUFFER_DATA_BYTES };
+
 /* Room for the tag and the frame of `raw` bytes, however badly they compress. */
 #define CHUNK_BOUND(raw) ((raw) + (raw) / 128 + 256)
 

@@ -13,8 +13,7 @@
 enum {
   MAX_MAPPINGS = 1 << 18,
   PAGE_BATCH = 4096,       /* Pages whose state is asked for at once. */
-  PIECE_BYTES = 64 * 1024, /* Memory that is read, and encoded as one record, at once. */
-  SCAN_CHUNK_BYTES = 256 * 1024,
+  PIECE_BYTES = 32 * 1024, /* Memory that is read, and encoded as one record, at once. */
   SPARE_STACK_BYTES = 128 * 1024,
 };
 
@@ -131,8 +130,8 @@ struct Scanner {
   uint64_t page_entries[PAGE_BATCH];
   _Alignas(SCAN_PAGE_BYTES) uint64_t piece[PIECE_BYTES / sizeof(uint64_t)];
   uint8_t encoded[PIECE_BYTES + PACKED_SLACK];
-  uint8_t chunk[SCAN_CHUNK_BYTES];
-  uint8_t packed[CHUNK_BOUND(SCAN_CHUNK_BYTES)];
+  uint8_t chunk[WRITTEN_CHUNK_BYTES];
+  uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
   KnownWord known_words[KNOWN_WORDS];
   TrackedObject tracked[PIECE_BYTES / (2 * sizeof(uint64_t))];
   Pause pause;
