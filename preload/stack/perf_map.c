@@ -77,18 +77,18 @@ static void note_state(PerfMap *map, const struct stat *file) {
   map->modified_ns = timespec_ns(file->st_mtim);
 }
 
-/* In ns since 1970, or UINT64_MAX. */
+/* In ns since 1970, or UINT64_MAX. It is a little early, since the times of files lag. */
 static uint64_t process_start_time(void) {
-  enum { FIELDS_AFTER_NAME = 20, STATUS_BYTES = 1024 };
+  enum { FIELDS_AFTER_NAME = 20, STATUS_BYTES = 1024, MOST_LAG_NS = 20 * NS_PER_MS };
   char status[STATUS_BYTES];
-  int fd = proc_open("/proc/self", "stat");
+  int fd = proc_open("/proc/self/", "stat");
   sys_read_text(fd, status, sizeof status);
   sys(close, fd);
   const char *field = strrchr(status, ')');
   for (int i = 0; field && i < FIELDS_AFTER_NAME; i++) field = strchr(field + 1, ' ');
   if (!field) return UINT64_MAX;
   uint64_t since_boot = parse_number(&field, 10) * (NS_PER_SECOND / getauxval(AT_CLKTCK));
-  return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot;
+  return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot - MOST_LAG_NS;
 }
 
 /* The program may append to a stale file, so its end is where reading starts. */

@@ -115,6 +115,25 @@ Test(generated, a_stale_map_gives_no_names) {
   assert_callers(200, "fresh<run");
 }
 
+static void attach_to_jit(const char *map_time) {
+  require_snapshots();
+  Child *child = child_start(ARGS(program("generated/jit"), "waits"));
+  child_await(child, "ready");
+  assert_ok(RUN("touch", "-d", map_time, formatted("/tmp/perf-%d.map", child_pid(child))));
+  assert_ok(HEAPLEDGER("attach", formatted("%d", child_pid(child)), "-o", RECORDING));
+  without_maps(child_finish(child));
+}
+
+Test(generated, what_was_listed_before_an_attach_has_its_name) {
+  attach_to_jit("1 second");
+  assert_callers(100, "early<run");
+}
+
+Test(generated, a_map_that_is_older_than_the_attached_process_gives_no_names) {
+  attach_to_jit("1 hour ago");
+  assert_callers(100, UNNAMED "<run");
+}
+
 Test(generated, a_map_of_another_user_gives_no_names) {
   if (geteuid() != 0) cr_skip_test("only root can give a file away");
   record_jit("planted");

@@ -171,6 +171,14 @@ static void late(void) {
   list(emit(replaced, OTHER), "successor");
 }
 
+static void waits(void) {
+  void *code = list(generate(WITH_FRAME), "early");
+  puts("ready");
+  fflush(stdout);
+  getchar();
+  run(code, 100, 0);
+}
+
 static void forks(void) {
   void *inherited = list(generate(WITH_FRAME), "inherited");
   if (fork()) {
@@ -228,6 +236,7 @@ int main(int argc, char **argv) {
   if (strcmp(mode, "typed") == 0) typed();
   if (strcmp(mode, "reused") == 0) reused();
   if (strcmp(mode, "late") == 0) late();
+  if (strcmp(mode, "waits") == 0) waits();
   if (strcmp(mode, "forks") == 0) forks();
   if (strcmp(mode, "many") == 0) many();
   if (strcmp(mode, "after-stale") == 0) after_stale();
