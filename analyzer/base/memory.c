@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/proc_text.h"
+#include "base/room.h"
 #include "base/units.h"
 
 #include <stdio.h>
@@ -17,67 +18,6 @@ static _Thread_local const char *present_activity;
 
 /* ---- The room -------------------------------------------------------------------------------- */
 
-typedef struct {
-  const char *controller; /* As /proc/self/cgroup lists it. */
-  const char *mount;
-  const char *limits[2];
-  const char *usage;
-  const char *caches[2]; /* In memory.stat. */
-} GroupKind;
-
-static const GroupKind GROUP_KINDS[] = {
-    {"",
-     "sys/fs/cgroup",
-     {"memory.max", "memory.high"},
-     "memory.current",
-     {"active_file ", "inactive_file "}},
-    {"memory",
-     "sys/fs/cgroup/memory",
-     {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes"},
-     "memory.usage_in_bytes",
-     {"total_active_file ", "total_inactive_file "}},
-};
-
-static uint64_t room_below(uint64_t limit, uint64_t used) {
-  return limit == UNLIMITED ? UNLIMITED : limit - MIN(used, limit);
-}
-
-static uint64_t room_in_group(const GroupKind *kind, const char *directory) {
-  uint64_t limit = MIN(proc_number(directory, kind->limits[0], "", UNLIMITED),
-                       proc_number(directory, kind->limits[1], "", UNLIMITED));
-  uint64_t cached = proc_number(directory, "memory.stat", kind->caches[0], 0) +
-                    proc_number(directory, "memory.stat", kind->caches[1], 0);
-  return room_below(limit, room_below(proc_number(directory, kind->usage, "", 0), cached));
-}
-
-/* Every ancestor's limit holds too. In a container only the top may be there. Cuts `group`. */
-static uint64_t room_in_groups(const char *root, const GroupKind *kind, char *group) {
-  for (uint64_t room = UNLIMITED;;) {
-    g_autofree char *directory = g_build_filename(root, kind->mount, group, NULL);
-    uint64_t own = room_in_group(kind, directory);
-    room = MIN(room, own);
-    char *slash = strrchr(group, '/');
-    if (!slash) return room;
-    *slash = '\0';
-  }
-}
-
-uint64_t memory_room(const char *root) {
-  uint64_t room = proc_number(root, "proc/meminfo", "MemAvailable:", UNLIMITED);
-  if (room != UNLIMITED) room *= KILOBYTE;
-  g_autofree char *groups = proc_text(root, "proc/self/cgroup", NULL);
-  g_auto(GStrv) lines = g_strsplit(groups, "\n", 0);
-  for (char **line = lines; *line; line++) {
-    g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
-    for (size_t i = 0; g_strv_length(fields) == 3 && i < G_N_ELEMENTS(GROUP_KINDS); i++) {
-      if (strcmp(fields[1], GROUP_KINDS[i].controller) != 0) continue;
-      uint64_t own = room_in_groups(root, &GROUP_KINDS[i], fields[2]);
-      room = MIN(room, own);
-    }
-  }
-  return room;
-}
-
 static uint64_t limit_on(int resource) {
   struct rlimit limit;
   return getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY ? UNLIMITED
@@ -87,8 +27,8 @@ static uint64_t limit_on(int resource) {
 /* `ulimit -v` has no part in it: that counts a mapped file like any other memory. */
 static uint64_t present_room(void) {
   uint64_t data = proc_number("/proc/self", "status", "VmData:", 0) * KILOBYTE;
-  uint64_t by_limit = room_below(limit_on(RLIMIT_DATA), data), by_system = memory_room("/");
-  return MIN(by_limit, by_system);
+  uint64_t limit = limit_on(RLIMIT_DATA), by_system = room_of_self("/proc");
+  return MIN(limit - MIN(data, limit), by_system);
 }
 
 /* The present room does not show what tables have taken but not yet touched, and the first room

@@ -21,10 +21,6 @@ typedef enum {
 /* Whether tables that have `held` bytes of memory may take `more`. */
 Fit memory_fit(uint64_t held, uint64_t more);
 
-/* What can still be taken without swapping, by the machine's figures and those of each control
- * group that we are in. Cached files count as free. /proc and /sys are looked for in `root`. */
-uint64_t memory_room(const char *root);
-
 /* Names what the rest of the scope does, such as "replaying the events", for the two below. */
 #define MEMORY_IS_FOR(activity)                                                                    \
   __attribute__((cleanup(memory_end_activity), unused)) const char *outer_activity =               \

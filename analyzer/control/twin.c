@@ -6,7 +6,7 @@
 #include "common/pause/pause.h"
 #include "common/pause/threads.h"
 #include "control/errand_runner.h"
-#include "control/room.h"
+#include "base/room.h"
 #include "control/tracer.h"
 
 #include <sched.h>

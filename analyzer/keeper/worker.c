@@ -3,6 +3,7 @@
 #include "base/chore.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/room.h"
 #include "base/text.h"
 #include "keeper/writers.h"
 
@@ -61,7 +62,7 @@ G_GNUC_NORETURN static void work(KeeperJob job, uint64_t keep, bool is_urgent) {
   if (!is_urgent) sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
   threads_forgo();
   offer_to_oom_killer();
-  uint64_t room = memory_room("/");
+  uint64_t room = room_of_self("/proc");
   if (room < LEAST_ROOM_BYTES) _exit(EXIT_FAILURE);
   memory_limit_to(room / SHARE_OF_ROOM);
   files_set_gate(leave_unless_recording);

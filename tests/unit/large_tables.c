@@ -43,31 +43,6 @@ Test(spill, prefers_a_disk) {
   cr_assert_str_eq(spill_directory(), "/var/tmp");
 }
 
-static void write_deep(const char *path, const char *text) {
-  scratch_directory();
-  g_mkdir_with_parents(until_test_ends(g_path_get_dirname(path)), 0700);
-  write_file(path, text);
-}
-
-Test(memory, the_tightest_limit_counts_and_cached_files_do_not) {
-  cr_assert_eq(memory_room(scratch_directory()), UINT64_MAX);
-  write_deep("proc/meminfo", "MemTotal: 90 kB\nMemAvailable:      10 kB\n");
-  write_deep("proc/self/cgroup", "4:memory:/not/in/this/container\n0::/outer/inner\n");
-  write_deep("sys/fs/cgroup/outer/inner/memory.max", "max\n");
-  cr_assert_eq(memory_room("."), 10240);
-
-  write_deep("sys/fs/cgroup/outer/memory.max", "9000\n");
-  write_deep("sys/fs/cgroup/outer/memory.current", "8000\n");
-  write_deep("sys/fs/cgroup/outer/memory.stat",
-             "anon 1000\ninactive_file 3000\nactive_file 4000\n");
-  cr_assert_eq(memory_room("."), 8000);
-  write_deep("sys/fs/cgroup/outer/inner/memory.high", "7000\n");
-  cr_assert_eq(memory_room("."), 7000);
-  write_deep("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
-  write_deep("sys/fs/cgroup/memory/memory.usage_in_bytes", "6000\n");
-  cr_assert_eq(memory_room("."), 0);
-}
-
 Test(packed_array, gives_back_runs_near_numbers_and_far_ones) {
   enum { COUNT = 100003, STRETCH = 100 };
   g_autoptr(GRand) random = g_rand_new_with_seed(1);

@@ -1,5 +1,5 @@
-/* The room that cgroups and the machine leave for a twin. */
-#include "control/room.h"
+/* The room that cgroups and the machine leave for a twin, and for a report. */
+#include "base/room.h"
 #include "harness/harness.h"
 
 static void put(const char *path, const char *text) {
@@ -55,6 +55,20 @@ Test(room, is_unknown_for_a_cgroup_that_is_out_of_sight) {
   cr_assert_null(room_find("proc", 7));
   put_system("0::/\n", "");
   cr_assert_null(room_find("proc", 7));
+}
+
+Test(room, of_a_report_has_all_cached_files_and_no_unknown_limit) {
+  cr_assert_gt(room_of_self(scratch_directory()), INT64_MAX);
+  put_system("", UNIFIED);
+  put("proc/self/cgroup", "0::/outer/inner\n");
+  cr_assert_eq(room_of_self("proc"), 8000 * 1024);
+  put("unified/outer/inner/cgroup.procs", "7\n");
+  put("unified/outer/memory.max", "9000\n");
+  put("unified/outer/memory.current", "8000\n");
+  put("unified/outer/memory.stat", "anon 1000\ninactive_file 3000\nactive_file 4000\n");
+  cr_assert_eq(room_of_self("proc"), 8000);
+  put("unified/outer/inner/memory.high", "7000\n");
+  cr_assert_eq(room_of_self("proc"), 7000);
 }
 
 Test(room, leaves_enough_to_commit_where_nothing_is_overcommitted) {

@@ -1,4 +1,4 @@
-#include "control/room.h"
+#include "base/room.h"
 
 #include "base/proc_text.h"
 
@@ -11,13 +11,13 @@ typedef struct {
   const char *file_system;
   const char *limits[2];
   const char *usage;
-  const char *spare; /* In memory.stat: what the kernel takes back first. */
+  const char *caches[2]; /* In memory.stat, in the order in which the kernel takes them back. */
 } Dialect;
 
 static const Dialect FIRST_VERSION = {
-    "cgroup", {"memory.limit_in_bytes"}, "memory.usage_in_bytes", "total_inactive_file "};
+    "cgroup", {"memory.limit_in_bytes"}, "memory.usage_in_bytes", {"total_inactive_file ", "total_active_file "}};
 static const Dialect SECOND_VERSION = {
-    "cgroup2", {"memory.max", "memory.high"}, "memory.current", "inactive_file "};
+    "cgroup2", {"memory.max", "memory.high"}, "memory.current", {"inactive_file ", "active_file "}};
 
 struct Room {
   char *proc, *process;
@@ -76,16 +76,25 @@ static void try_mount(Room *room, const char *line, const char *path) {
   if (own && g_file_test(own, G_FILE_TEST_EXISTS)) add_cgroups(room, mount_point, below);
 }
 
-Room *room_find(const char *proc, int pid) {
-  g_autoptr(Room) room = g_new(Room, 1);
-  *room = (Room){g_strdup(proc), g_strdup_printf("%s/%d", proc, pid),
-                 .cgroups = g_ptr_array_new_with_free_func(g_free)};
+/* Returns whether it has no cgroup, or that is in sight. */
+static bool find_cgroups(Room *room) {
   g_autofree char *path = find_cgroup(room);
-  g_autofree char *mounts = proc_text(proc, "self/mountinfo", NULL);
+  g_autofree char *mounts = proc_text(room->proc, "self/mountinfo", NULL);
   g_auto(GStrv) lines = g_strsplit(mounts, "\n", -1);
   for (char **line = lines; path && *line && !room->cgroups->len; line++)
     try_mount(room, *line, path);
-  return !path || room->cgroups->len ? g_steal_pointer(&room) : NULL;
+  return !path || room->cgroups->len;
+}
+
+static Room *room_new(const char *proc, char *process) {
+  Room *room = g_new(Room, 1);
+  *room = (Room){g_strdup(proc), process, &SECOND_VERSION, g_ptr_array_new_with_free_func(g_free)};
+  return room;
+}
+
+Room *room_find(const char *proc, int pid) {
+  g_autoptr(Room) room = room_new(proc, g_strdup_printf("%s/%d", proc, pid));
+  return find_cgroups(room) ? g_steal_pointer(&room) : NULL;
 }
 
 void room_free(Room *room) {
@@ -95,10 +104,12 @@ void room_free(Room *room) {
   g_free(room);
 }
 
+typedef enum { SPARE_IS_INACTIVE = 1, SPARE_IS_ALL_CACHED } Spare; /* How many of `caches`. */
+
 static uint64_t left_of(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
 /* memory.stat is slow to read, so only a cgroup that may have less than `least` is asked. */
-static uint64_t least_with(const Dialect *dialect, const char *cgroup, uint64_t least) {
+static uint64_t least_with(const Dialect *dialect, const char *cgroup, Spare spare, uint64_t least) {
   uint64_t limit = UINT64_MAX;
   for (size_t i = 0; i < G_N_ELEMENTS(dialect->limits) && dialect->limits[i]; i++) {
     uint64_t next = proc_number(cgroup, dialect->limits[i], "", UINT64_MAX);
@@ -106,15 +117,24 @@ static uint64_t least_with(const Dialect *dialect, const char *cgroup, uint64_t 
   }
   uint64_t used = limit == UINT64_MAX ? 0 : proc_number(cgroup, dialect->usage, "", limit);
   if (left_of(limit, used) >= least) return least;
-  uint64_t spare = proc_number(cgroup, "memory.stat", dialect->spare, 0);
-  return MIN(least, left_of(limit, left_of(used, spare)));
+  for (size_t i = 0; i < spare; i++)
+    used = left_of(used, proc_number(cgroup, "memory.stat", dialect->caches[i], 0));
+  return MIN(least, left_of(limit, used));
 }
 
-uint64_t room_bytes(const Room *room) {
-  uint64_t least = proc_number(room->proc, "meminfo", "MemAvailable:", 0) * KIB;
+static uint64_t least_room(const Room *room, Spare spare, uint64_t kib_if_unknown) {
+  uint64_t least = proc_number(room->proc, "meminfo", "MemAvailable:", kib_if_unknown) * KIB;
   for (guint i = 0; i < room->cgroups->len; i++)
-    least = least_with(room->dialect, room->cgroups->pdata[i], least);
+    least = least_with(room->dialect, room->cgroups->pdata[i], spare, least);
   return least;
+}
+
+uint64_t room_bytes(const Room *room) { return least_room(room, SPARE_IS_INACTIVE, 0); }
+
+uint64_t room_of_self(const char *proc) {
+  g_autoptr(Room) room = room_new(proc, g_build_filename(proc, "self", NULL));
+  find_cgroups(room);
+  return least_room(room, SPARE_IS_ALL_CACHED, UINT64_MAX / KIB);
 }
 
 /* The process must be left as much again as its fork takes. */

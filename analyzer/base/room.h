@@ -1,6 +1,6 @@
 /* How much more memory a process can take before it, or its neighbours, meet a limit. */
-#ifndef HEAPLEDGER_CONTROL_ROOM_H
-#define HEAPLEDGER_CONTROL_ROOM_H
+#ifndef HEAPLEDGER_BASE_ROOM_H
+#define HEAPLEDGER_BASE_ROOM_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -18,5 +18,9 @@ uint64_t room_bytes(const Room *room);
 
 /* Whether a fork could leave too little to commit, on a machine that does not overcommit. */
 bool room_is_committed(const Room *room);
+
+/* The room of the calling process, which need spare no other: all cached files count as free, and
+ * what cannot be read is no limit. */
+uint64_t room_of_self(const char *proc);
 
 #endif
