@@ -123,6 +123,7 @@ static const char *stop_text(const ImageEnd *end) {
   case STOP_FILE_SIZE_LIMIT: return "the file-size limit (ulimit -f) was reached";
   case STOP_MAX_SIZE: return "it reached its --max-size";
   case STOP_KEEP: return "it had no more room, and no keeper folded it in time: see --keep";
+  case STOP_EMPTIED: return "its trace was emptied";
   case STOP_SANDBOXED: return "its seccomp filter forbids the recorder's system calls";
   case STOP_NO_MEMORY: return "the recorder ran out of memory";
   default: return g_strerror((int)end->error_number);

@@ -14,8 +14,10 @@ typedef struct {
   const char *caches[2]; /* In memory.stat, in the order in which the kernel takes them back. */
 } Dialect;
 
-static const Dialect FIRST_VERSION = {
-    "cgroup", {"memory.limit_in_bytes"}, "memory.usage_in_bytes", {"total_inactive_file ", "total_active_file "}};
+static const Dialect FIRST_VERSION = {"cgroup",
+                                      {"memory.limit_in_bytes"},
+                                      "memory.usage_in_bytes",
+                                      {"total_inactive_file ", "total_active_file "}};
 static const Dialect SECOND_VERSION = {
     "cgroup2", {"memory.max", "memory.high"}, "memory.current", {"inactive_file ", "active_file "}};
 
@@ -109,7 +111,8 @@ typedef enum { SPARE_IS_INACTIVE = 1, SPARE_IS_ALL_CACHED } Spare; /* How many o
 static uint64_t left_of(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
 /* memory.stat is slow to read, so only a cgroup that may have less than `least` is asked. */
-static uint64_t least_with(const Dialect *dialect, const char *cgroup, Spare spare, uint64_t least) {
+static uint64_t least_with(const Dialect *dialect, const char *cgroup, Spare spare,
+                           uint64_t least) {
   uint64_t limit = UINT64_MAX;
   for (size_t i = 0; i < G_N_ELEMENTS(dialect->limits) && dialect->limits[i]; i++) {
     uint64_t next = proc_number(cgroup, dialect->limits[i], "", UINT64_MAX);

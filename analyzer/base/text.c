@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "common/os/text.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -97,10 +99,7 @@ char *text_short_function(const char *function) {
   return g_utf8_make_valid(bytes, -1);
 }
 
-const char *text_base_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
+const char *text_base_name(const char *path) { return path_base(path); }
 
 /* Levenshtein's distance. `typed` is at most MAX_TYPED_BYTES long. */
 static size_t count_slips(const char *typed, const char *meant) {

@@ -2,11 +2,11 @@
 #ifndef HEAPLEDGER_BASE_UNITS_H
 #define HEAPLEDGER_BASE_UNITS_H
 
+#include "common/os/time_units.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#define NS_PER_SECOND UINT64_C(1000000000)
 
 /* Returned by value, for printf("%s", format_bytes(size).text). */
 typedef struct {

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/spill.h"
 #include "base/text.h"
+#include "common/os/arithmetic.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,13 +24,10 @@ enum {
 
 static _Atomic size_t bytes_in_memory; /* Of all vectors that are mapped but have no file. */
 
-static size_t round_to_huge_pages(size_t bytes) {
-  return (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-}
-
 static size_t next_size(const Vector *vector, size_t needed) {
   size_t bytes = MAX(vector->bytes, SMALLEST_BYTES);
-  if (needed > GRADUAL_BYTES) return round_to_huge_pages(MAX(needed, bytes + bytes / GRADUAL_PART));
+  if (needed > GRADUAL_BYTES)
+    return round_up(MAX(needed, bytes + bytes / GRADUAL_PART), HUGE_PAGE_BYTES);
   while (bytes < needed) bytes *= 2;
   return bytes;
 }
@@ -141,7 +139,7 @@ void *huge_array_new(size_t items, size_t item_bytes) {
   if (bytes < MAPPED_BYTES)
     grow_small(&vector, bytes);
   else
-    grow_anywhere(&vector, round_to_huge_pages(bytes));
+    grow_anywhere(&vector, round_up(bytes, HUGE_PAGE_BYTES));
   g_assert(vector.items);
   *(Vector *)vector.items = vector;
   return (char *)vector.items + ARRAY_HEAD_BYTES;

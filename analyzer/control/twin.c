@@ -1,12 +1,12 @@
 #include "control/twin.h"
 
+#include "base/room.h"
 #include "common/os/sys.h"
 #include "common/pause/errand.h"
 #include "common/pause/filters.h"
 #include "common/pause/pause.h"
 #include "common/pause/threads.h"
 #include "control/errand_runner.h"
-#include "base/room.h"
 #include "control/tracer.h"
 
 #include <sched.h>
@@ -21,8 +21,8 @@
 enum { CALL_CLOSE_RANGE = 436, UNSHARE_DESCRIPTORS = 2 }; /* Linux 5.9, on every CPU. */
 enum { LEAST_RESERVE_BYTES = 16 << 20, RESERVE_SHARE = 8 };
 enum { LOOK_US = 10000, RETRY_US = 5000, END_POLL_US = 500 };
-#define EXIT_PATIENCE_NS (INT64_C(2) * NS_PER_SECOND)
-#define PATIENCE_NS (INT64_C(60) * NS_PER_SECOND)
+#define EXIT_PATIENCE_NS (2 * NS_PER_SECOND)
+#define PATIENCE_NS (60 * NS_PER_SECOND)
 
 typedef struct {
   Room *room;

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { SAMPLES = 100, DETAILED_EVERY = 10, NS_PER_MS = 1000000 };
+enum { SAMPLES = 100, DETAILED_EVERY = 10 };
 
 /* What massif calls a snapshot. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "common/file/quota.h"
+#include "common/os/arithmetic.h"
 #include "keeper/branches.h"
 #include "keeper/worker.h"
 #include "keeper/writers.h"
@@ -119,10 +120,9 @@ static void measure(Keeper *keeper) {
   keeper->quiet_measure_due = end + rest * MEASURES_PER_QUIET_ONE;
 }
 
-static uint64_t distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
-
 static bool has_written(const Keeper *keeper, uint64_t since, uint64_t bytes) {
-  return keeper->quota == &keeper->own_quota || distance(keeper->quota->written, since) >= bytes;
+  return keeper->quota == &keeper->own_quota ||
+         distance_between(keeper->quota->written, since) >= bytes;
 }
 
 static uint64_t segment_bytes(const Keeper *keeper) {
@@ -214,7 +214,7 @@ static void fold(Keeper *keeper) {
   keeper->futile_written = written;
   note_futility(keeper, worker.succeeded && is_too_large(keeper));
   uint64_t room = keeper->quota->keep - fold_threshold(keeper->quota->keep);
-  uint64_t meanwhile = distance(keeper->quota->written, written);
+  uint64_t meanwhile = distance_between(keeper->quota->written, written);
   keeper->lag = MAX(meanwhile - MIN(meanwhile, room), keeper->lag / 2);
   keeper->fold_due =
       g_get_monotonic_time() + (worker.succeeded ? 0 : MAX(worker.cpu_us, MEASURE_US));

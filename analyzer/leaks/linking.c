@@ -1,7 +1,7 @@
 #include "leaks/linking.h"
 
 #include "common/format/glibc.h"
-#include "common/os/rounding.h"
+#include "common/os/arithmetic.h"
 #include "leaks/inner_pointers.h"
 #include "leaks/intents.h"
 #include "leaks/open_streams.h"

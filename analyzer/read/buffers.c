@@ -1,5 +1,6 @@
 #include "read/buffers.h"
 
+#include "base/text.h"
 #include "read/chunk_index.h"
 
 #include <errno.h>
@@ -83,8 +84,7 @@ static void copy_streams(Buffers *buffers, TraceFile *file) {
 static void copy_clear(void *copy) { g_bytes_unref(((Copy *)copy)->data); }
 
 static char *path_with(const char *prefix, const char *trace_path) {
-  const char *slash = strrchr(trace_path, '/');
-  const char *name = slash ? slash + 1 : trace_path;
+  const char *name = text_base_name(trace_path);
   return g_strdup_printf("%.*s%s%.*s" BUFFERS_SUFFIX, (int)(name - trace_path), trace_path, prefix,
                          (int)(strlen(name) - strlen(TRACE_SUFFIX)), name);
 }

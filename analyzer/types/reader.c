@@ -1,6 +1,6 @@
 #include "types/reader.h"
 
-#include "common/os/rounding.h"
+#include "common/os/arithmetic.h"
 #include "symbols/dies.h"
 #include "types/library.h"
 

@@ -1,6 +1,7 @@
 #include "file/space.h"
 
 #include "common/file/quota.h"
+#include "common/os/arithmetic.h"
 #include "common/os/sys.h"
 #include "common/settings/settings.h"
 
@@ -14,8 +15,6 @@ enum { DISK_SHARE = 10, MAX_DISK_RESERVE = 128 << 20 };
 static DiskQuota *quota;
 static DiskQuota own_quota; /* Without sharing, the limits are for each process. */
 static _Atomic uint64_t held_back;
-
-static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static Trouble check_file_limit(uint64_t size, uint64_t margin) {
   struct rlimit limit = {.rlim_cur = RLIM_INFINITY};

@@ -9,8 +9,6 @@
 
 /* ---- Which functions ------------------------------------------------------------------------- */
 
-enum { VERSION_IS_OLD = 0x8000 };
-
 static unsigned version_of(const struct link_map *module, const ElfW(Sym) * symbol) {
   const ElfW(Half) *versions = dynamic_table(module, DT_VERSYM);
   const ElfW(Sym) *first = dynamic_table(module, DT_SYMTAB);

@@ -1,5 +1,7 @@
 #include "host/dynamic.h"
 
+#include "common/os/arithmetic.h"
+
 #include <string.h>
 
 uintptr_t dynamic_value(const struct link_map *module, int tag) {
@@ -8,15 +10,15 @@ uintptr_t dynamic_value(const struct link_map *module, int tag) {
   return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
 }
 
-static uintptr_t distance(uintptr_t a, uintptr_t b) { return a > b ? a - b : b - a; }
-
 /* The loader adds the load bias, unless the dynamic section is read-only. The table lies near that
  * section either way. gVisor's vDSO is linked at a higher address than it is loaded at. */
 const void *dynamic_table(const struct link_map *module, int tag) {
   uintptr_t table = dynamic_value(module, tag), biased = table + module->l_addr;
   uintptr_t section = (uintptr_t)module->l_ld;
   if (!table) return NULL;
-  return (const void *)(distance(biased, section) < distance(table, section) ? biased : table);
+  return (const void *)(distance_between(biased, section) < distance_between(table, section)
+                            ? biased
+                            : table);
 }
 
 typedef struct {
@@ -27,8 +29,7 @@ typedef struct {
 
 static bool defines(const Search *search, uint32_t index) {
   const ElfW(Sym) *symbol = &search->symbols[index];
-  enum { HIDDEN_VERSION = 0x8000 }; /* One that only old programs get. */
-  bool is_old = search->versions && search->versions[index] & HIDDEN_VERSION;
+  bool is_old = search->versions && search->versions[index] & VERSION_IS_OLD;
   return symbol->st_shndx != SHN_UNDEF && !is_old &&
          strcmp(search->names + symbol->st_name, search->wanted) == 0;
 }
@@ -96,19 +97,17 @@ static size_t count_symbols(const GnuHash *table) {
 }
 
 static size_t count_relocated(const struct link_map *module, int table_tag, int size_tag) {
-  const ElfW(Rela) *first = dynamic_table(module, table_tag);
-  size_t count = first ? dynamic_value(module, size_tag) / sizeof *first : 0;
   size_t symbols = 0;
-  for (size_t i = table_tag == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0; i < count; i++)
-    if (ELF64_R_SYM(first[i].r_info) >= symbols) symbols = ELF64_R_SYM(first[i].r_info) + 1;
+  for (Relocations all = dynamic_relocations(module, table_tag, size_tag); all.first < all.end;
+       all.first++)
+    symbols = larger(symbols, ELF64_R_SYM(all.first->r_info) + 1);
   return symbols;
 }
 
 /* Where a program exports nothing, GNU ld's table does not say how much it imports. */
 static size_t count_imports(const struct link_map *module) {
-  size_t called = count_relocated(module, DT_JMPREL, DT_PLTRELSZ);
-  size_t others = count_relocated(module, DT_RELA, DT_RELASZ);
-  return called > others ? called : others;
+  return larger(count_relocated(module, DT_JMPREL, DT_PLTRELSZ),
+                count_relocated(module, DT_RELA, DT_RELASZ));
 }
 
 static DynamicSymbols list(const struct link_map *module, bool only_imports) {

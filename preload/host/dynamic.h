@@ -24,6 +24,11 @@ typedef struct {
 } DynamicSymbols;
 
 DynamicSymbols dynamic_symbols(const struct link_map *module);
+/* A part of those that holds the imports. */
+DynamicSymbols dynamic_unhashed(const struct link_map *module);
+
+/* In an entry of DT_VERSYM: only old programs get that version. */
+enum { VERSION_IS_OLD = 0x8000 };
 
 typedef struct {
   const ElfW(Rela) * first, *end;
@@ -31,8 +36,5 @@ typedef struct {
 
 /* Those of one table that may name a symbol. */
 Relocations dynamic_relocations(const struct link_map *module, int table_tag, int size_tag);
-
-/* A part of those that holds the imports. */
-DynamicSymbols dynamic_unhashed(const struct link_map *module);
 
 #endif

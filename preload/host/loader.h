@@ -17,6 +17,11 @@ typedef struct {
   const void *unwind_index; /* Its .eh_frame_hdr, or NULL. */
 } LoadedModule;
 
+typedef struct {
+  const ElfW(Phdr) * first, *end;
+  uintptr_t bias;
+} Segments;
+
 /* Once for each program. Returns false if no module will ever be found. */
 bool loader_inspect(void);
 

@@ -115,7 +115,7 @@ static bool define(Module *module, const LoadedModule *loaded) {
   struct stat file = {0};
   sys(newfstatat, AT_FDCWD, path, &file, 0);
 
-  runtimes_note(loaded, segments.first, segments.end);
+  runtimes_note(loaded, segments);
   Span span = loaded_span(segments, loaded->span);
   *module = (Module){loaded->handle, span, segments.bias, ++last_number};
   return definitions_put(RECORD_MODULE, FIELDS(NUMBER(module->bias), NUMBER(span.start),

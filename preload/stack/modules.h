@@ -12,11 +12,6 @@ typedef struct {
   uint32_t number;
 } Module;
 
-typedef struct {
-  const ElfW(Phdr) * first, *end;
-  uintptr_t bias;
-} Segments;
-
 /* There are none if its headers are not in memory. Any thread may ask. */
 Segments module_segments(const LoadedModule *loaded);
 

@@ -17,11 +17,6 @@ static bool v8_is_in_trace;
 static GoTable go_tables[MAX_GO_MODULES];
 _Atomic unsigned go_module_count;
 
-typedef struct {
-  const ElfW(Phdr) * first, *end;
-  uintptr_t bias;
-} Segments;
-
 static uint64_t readable_bytes_from(Segments segments, uintptr_t address) {
   for (const ElfW(Phdr) *segment = segments.first; segment < segments.end; segment++) {
     Span span = {segments.bias + segment->p_vaddr, segment->p_filesz};
@@ -62,7 +57,7 @@ static void note_go(Segments segments) {
   go_module_count++;
 }
 
-void runtimes_note(const LoadedModule *module, const ElfW(Phdr) * first, const ElfW(Phdr) * end) {
+void runtimes_note(const LoadedModule *module, Segments segments) {
   const struct link_map *handle = module->handle;
   if (jvm_is_in(handle)) jvm = handle;
   if (dynamic_symbol(handle, "_ZN2v87Isolate10GetCurrentEv")) {
@@ -70,7 +65,7 @@ void runtimes_note(const LoadedModule *module, const ElfW(Phdr) * first, const E
     v8_is_in_trace = false;
   }
   const void *of_cgo = dynamic_symbol(handle, GO_CGO_EXPORT);
-  if (of_cgo && !go_table_at((uintptr_t)of_cgo)) note_go((Segments){first, end, handle->l_addr});
+  if (of_cgo && !go_table_at((uintptr_t)of_cgo)) note_go(segments);
 }
 
 void runtimes_forget(const void *handle) {

@@ -12,7 +12,7 @@
 #define GO_CGO_EXPORT "_cgo_topofstack"
 
 /* These three are for one thread at a time. The segments are the module's. */
-void runtimes_note(const LoadedModule *module, const ElfW(Phdr) * first, const ElfW(Phdr) * end);
+void runtimes_note(const LoadedModule *module, Segments segments);
 void runtimes_forget(const void *handle);
 void runtimes_forget_all(void);
 /* For a return address in a module that was noted, where no unwind information leads on. */

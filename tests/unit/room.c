@@ -68,7 +68,8 @@ Test(room, of_a_report_has_all_cached_files_and_no_unknown_limit) {
   put("unified/outer/memory.stat", "anon 1000\ninactive_file 3000\nactive_file 4000\n");
   cr_assert_eq(room_of_self("proc"), 8000);
   put("unified/outer/inner/memory.high", "7000\n");
-  cr_assert_eq(room_of_self("proc"), 7000);
+  put("unified/outer/inner/memory.current", "500\n");
+  cr_assert_eq(room_of_self("proc"), 6500);
 }
 
 Test(room, leaves_enough_to_commit_where_nothing_is_overcommitted) {

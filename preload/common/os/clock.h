@@ -4,12 +4,11 @@
 
 #include "common/os/compiler.h"
 #include "common/os/sys.h"
+#include "common/os/time_units.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
-
-enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
 
 extern HIDDEN int (*clock_read)(clockid_t clock, struct timespec *time);
 extern HIDDEN const volatile struct timespec *clock_coarse;

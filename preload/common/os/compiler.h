@@ -8,9 +8,9 @@
 #define NOINLINE __attribute__((noinline))
 /* A function that the host can see. */
 #define EXPORT __attribute__((visibility("default")))
-/* On a variable's declaration, this saves hot code a load from the GOT. */
 /* Exports `function`, whose name starts with "versioned_", as "NAME@VERSION" or "NAME@@DEFAULT". */
 #define EXPORT_AS(function, name) __asm__(".symver " #function ", " name)
+/* On a variable's declaration, this saves hot code a load from the GOT. */
 #define HIDDEN __attribute__((visibility("hidden")))
 /* Other TLS models can call malloc. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

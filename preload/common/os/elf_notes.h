@@ -2,7 +2,7 @@
 #ifndef HEAPLEDGER_OS_ELF_NOTES_H
 #define HEAPLEDGER_OS_ELF_NOTES_H
 
-#include "common/os/rounding.h"
+#include "common/os/arithmetic.h"
 
 #include <elf.h>
 #include <string.h>

@@ -63,10 +63,6 @@ static uint64_t newest_heap(const Arenas *arenas, uint64_t arena) {
   return 0;
 }
 
-static uint64_t chunk_aligned(uint64_t address) {
-  return (address + GLIBC_ALIGNMENT - 1) & -(uint64_t)GLIBC_ALIGNMENT;
-}
-
 /* Returns the bytes of the arena's heaps. `visit` may be NULL. */
 static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, HeapVisitor *visit,
                            void *context) {
@@ -79,7 +75,7 @@ static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, HeapVisitor *vi
     uint64_t first = heap + arena % SCAN_PAGE_BYTES;
     if (first == arena) first += arenas->top_offset + ARENA_END;
     bytes += range.end - range.start;
-    if (visit) visit(context, (MallocHeap){range, chunk_aligned(first)});
+    if (visit) visit(context, (MallocHeap){range, round_up(first, GLIBC_ALIGNMENT)});
     heap = peek(memory, heap + HEAP_PREVIOUS);
   }
   return bytes;
@@ -201,7 +197,7 @@ static bool visit_main_heap(const Arenas *arenas, HeapVisitor *visit, void *cont
   uint64_t end = end_of_top(arenas, arenas->main_arena);
   Range range = break_range(arenas->memory->scan);
   if (bytes <= end && range_holds(range, end - bytes) && range_holds(range, end - 1)) {
-    visit(context, (MallocHeap){{end - bytes, end}, chunk_aligned(end - bytes)});
+    visit(context, (MallocHeap){{end - bytes, end}, round_up(end - bytes, GLIBC_ALIGNMENT)});
     return true;
   }
   if (range.start) visit(context, (MallocHeap){range, range.start});

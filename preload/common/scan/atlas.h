@@ -11,7 +11,7 @@
 
 enum {
   LARGE_CHUNK_BYTES = 5 << 10, /* A page and a header are still small. */
-  CELL_BYTES = 1 << 10, /* So that few small chunks share one with a large chunk. */
+  CELL_BYTES = 1 << 10,        /* So that few small chunks share one with a large chunk. */
   BITS_PER_WORD = 64,
 };
 

@@ -8,8 +8,8 @@
 /* From the start of the first mapping of brk() to the end of the last. It may be empty. */
 Range break_range(const Scanner *scan);
 
-/* Visits the mapped pieces, and returns their bytes. `top_end` is
- * where the arena's top chunk ends. */
+/* Visits the mapped pieces, and returns their bytes. `top_end` is where the arena's top chunk ends.
+ */
 uint64_t main_heaps_visit(Peek *memory, uint64_t top_end, HeapVisitor *visit, void *context);
 
 #endif

@@ -30,7 +30,7 @@ int memory_open(Scanner *scan) {
 
 void memory_close(Scanner *scan) {
   const int fds[] = {scan->pagemap_fd, scan->memory_fd, scan->pipe_fds[0], scan->pipe_fds[1]};
-  for (size_t i = 0; i < sizeof fds / sizeof *fds; i++)
+  for (size_t i = 0; i < COUNT_OF(fds); i++)
     if (fds[i] >= 0) sys(close, fds[i]);
 }
 

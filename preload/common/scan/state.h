@@ -3,6 +3,7 @@
 #define HEAPLEDGER_SCAN_STATE_H
 
 #include "common/file/chunk.h"
+#include "common/os/arithmetic.h"
 #include "common/os/clock.h"
 #include "common/os/sys.h"
 #include "common/pause/pause.h"
@@ -140,9 +141,6 @@ struct Scanner {
   Range touched[MAX_MAPPINGS];
   _Alignas(SCAN_PAGE_BYTES) uint8_t spare_stack[SPARE_STACK_BYTES];
 };
-
-static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
 static inline bool mapping_is_swept(const Mapping *mapping) {
   return mapping->written && mapping->occupied &&

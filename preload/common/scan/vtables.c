@@ -192,8 +192,7 @@ static void try_area(Piece *piece, const Area *area, Range part) {
   if (area->kind == AREA_HEAP) try_chunks(piece, area, part);
   if (area->kind == AREA_BLOCK && part.start == area->range.start) try_block(piece, part.start);
   if (area->kind == AREA_UNKNOWN)
-    for (uint64_t at = (part.start + GLIBC_ALIGNMENT - 1) & -(uint64_t)GLIBC_ALIGNMENT;
-         at < part.end; at += GLIBC_ALIGNMENT)
+    for (uint64_t at = round_up(part.start, GLIBC_ALIGNMENT); at < part.end; at += GLIBC_ALIGNMENT)
       try_block(piece, at);
 }
 

@@ -1,0 +1,15 @@
+/* Sums that both the recorder and the command do. */
+#ifndef HEAPLEDGER_OS_ARITHMETIC_H
+#define HEAPLEDGER_OS_ARITHMETIC_H
+
+#include <stdint.h>
+
+static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
+static inline uint64_t distance_between(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
+
+static inline uint64_t round_up(uint64_t value, uint64_t step) {
+  return (value + step - 1) / step * step;
+}
+
+#endif
