@@ -214,7 +214,7 @@ static bool go_on_in(const char *name, int *fd, struct stat *status) {
 }
 
 bool descriptor_go_on_in(const char *name, int *fd, struct stat *status) {
-  if (confined || !in_owner()) return false;
+  if (confined || sandbox_forbids_segments() || !in_owner()) return false;
   holds_low_number = true; /* First, so that a renumbering either is seen or sees this. */
   bool has_gone_on = may_open_for_a_moment() && go_on_in(name, fd, status);
   holds_low_number = false;

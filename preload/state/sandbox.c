@@ -18,3 +18,4 @@ bool sandbox_forbids_unlocking(void) {
   return bans & (SANDBOX_NO_UNLOCKING | SANDBOX_NO_RECORDING);
 }
 bool sandbox_forbids_shmctl(void) { return bans & SANDBOX_NO_SHMCTL; }
+bool sandbox_forbids_segments(void) { return bans & SANDBOX_NO_SEGMENTS; }

@@ -16,5 +16,7 @@ bool sandbox_forbids_unlocking(void);
 bool sandbox_forbids_finishing(void);
 /* Whether it must not ask for the size of a System V segment. */
 bool sandbox_forbids_shmctl(void);
+/* Whether its trace must stay in the file that it is in. */
+bool sandbox_forbids_segments(void);
 
 #endif

@@ -150,6 +150,16 @@ Test(keeper, a_new_segment_spares_the_programs_descriptors) {
   cr_assert(is_complete(REPORT("summary", RECORDING)));
 }
 
+Test(keeper, no_new_segment_is_begun_if_the_programs_filter_punishes_that) {
+  Child *child = child_start(PRELOAD_ARGS(program("keeper/filtered")));
+  child_await(child, "ready");
+  DiskQuota *quota = quota_map(open(RECORDING, O_RDONLY | O_CLOEXEC), 0);
+  cr_assert_not_null(quota);
+  quota->turn++;
+  assert_ok(child_finish(child));
+  cr_assert(is_complete(REPORT("summary", RECORDING)));
+}
+
 static void assert_unseen(Arguments launcher) {
   Child *reaper = child_start(joined(launcher, RECORD_ARGS("--", program("keeper/reaper"))));
   child_await(reaper, "ready");

@@ -11,6 +11,7 @@ typedef enum {
   SANDBOX_NO_FINISHING = 4,
   SANDBOX_NO_UNLOCKING = 8,
   SANDBOX_NO_SHMCTL = 16,
+  SANDBOX_NO_SEGMENTS = 32,
 } SandboxBans;
 
 /* Whether the filter could punish any of these calls. */
