@@ -71,11 +71,7 @@ char *gauge_doubt(Gauge gauge, const Limit *limit) {
 /* ---- Sites ----------------------------------------------------------------------------------- */
 
 static void add_lost_sites(SiteList *sites, const Leaks *leaks) {
-  for (guint i = 0; i < leaks->rows->len; i++) {
-    const LeakRow *row = leaks->rows->pdata[i];
-    if (row->verdict == VERDICT_LOST || row->verdict == VERDICT_INDIRECT)
-      site_list_add_amount(sites, row->process, &row->bin, row->amount);
-  }
+  FOR_EACH_LEAKED_ROW(row, leaks) site_list_add(sites, leak_row_part(row));
 }
 
 static bool is_within(const CategoryTree *tree, CategoryId id, CategoryId ancestor) {

@@ -162,6 +162,11 @@ static void weigh_heaps(const Subject *subject) {
     note_unjudged(subject, &growth->before_exec, subject->heaps[ON_MALLOC].grown.bytes);
 }
 
+static bool is_steady_outside_malloc(Climb climb) {
+  return climb.kind == CLIMB_STEADY &&
+         (climb.row == LEDGER_MAPPINGS || climb.row == LEDGER_UNEXPLAINED);
+}
+
 static void weigh_climb(const Subject *subject, Climb climb) {
   Growth *growth = subject->growth;
   Amount grown = sum_of_heaps(subject, false).grown;
@@ -177,7 +182,7 @@ static void weigh_climb(const Subject *subject, Climb climb) {
       (Doubt){subject->process, climb.bytes, climb_remedy(&climb), .is_routine = !is_notable}, "%s",
       reason);
   if (climb.bytes > growth->climb.bytes) growth->climb = climb;
-  if (is_sure && (climb.row == LEDGER_MAPPINGS || climb.row == LEDGER_UNEXPLAINED))
+  if (is_sure && is_steady_outside_malloc(climb))
     note_unjudged(subject, &growth->beside_malloc, climb.bytes);
 }
 
@@ -203,7 +208,7 @@ void growth_judge_process(Growth *growth, const GrowthOptions *options, const Pr
   Subject subject = {growth, process, until, .least_bytes = least_that_matters(process)};
   Climb climb =
       filter_is_unset(analysis->filter) ? climb_find(analysis, process, until) : (Climb){0};
-  if (options->only_unjudged && !climb.kind && !has_called_exec(&subject) &&
+  if (options->only_unjudged && !is_steady_outside_malloc(climb) && !has_called_exec(&subject) &&
       peak_beside_malloc(process) < subject.least_bytes)
     return;
   subject.is_job = until.ended && process_is_job(analysis, process);

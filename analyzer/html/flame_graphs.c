@@ -53,12 +53,9 @@ static void measure(Flames *flames, const Leaks *leaks) {
       add_value(flames->measures[by], moments, row->id,
                 measure_weight(by, measure_amount(by, &row->counts)));
   }
-  for (guint i = 0; i < leaks->rows->len; i++) {
-    const LeakRow *row = leaks->rows->pdata[i];
-    if (row->process == process &&
-        (row->verdict == VERDICT_LOST || row->verdict == VERDICT_INDIRECT))
-      add_value(flames->measures[MEASURE_LOST], moments, row->bin.group, row->amount.bytes);
-  }
+  FOR_EACH_LEAKED_ROW(row, leaks)
+    if (row->process == process)
+      add_value(flames->measures[MEASURE_LOST], moments, row->group, row->amount.bytes);
 }
 
 /* ---- What matters --------------------------------------------------------------------------- */

@@ -2,11 +2,8 @@
 
 ProcessTrouble *troubles_by_process(const Overview *overview) {
   ProcessTrouble *troubles = g_new0(ProcessTrouble, overview->analysis->processes->len);
-  for (guint i = 0; i < overview->leaks->rows->len; i++) {
-    const LeakRow *row = overview->leaks->rows->pdata[i];
-    if (row->verdict == VERDICT_LOST || row->verdict == VERDICT_INDIRECT)
-      troubles[row->process->upid].lost_bytes += row->amount.bytes;
-  }
+  FOR_EACH_LEAKED_ROW(row, overview->leaks)
+    troubles[row->process->upid].lost_bytes += row->amount.bytes;
   const SiteList *grown = &overview->growth->sites;
   const SitePart *parts = grown->parts.items;
   for (size_t i = 0; overview->growth->evidence.trouble_bytes && i < grown->part_count; i++)

@@ -6,7 +6,7 @@
 #include "leaks/known_pools.h"
 #include "leaks/leak_doubts.h"
 
-enum { MOST_CYCLES = 8 };
+enum { MOST_LINKS = 64 }; /* Of the cycles of one site. */
 
 /* An embedded interpreter's blocks are judged as it shuts down, and its host's later. */
 typedef enum { ALL_STACKS, PYTHONS_STACKS, HOSTS_STACKS } Part;
@@ -15,64 +15,49 @@ typedef enum { ALL_STACKS, PYTHONS_STACKS, HOSTS_STACKS } Part;
 typedef struct {
   Leaks *leaks;
   const Process *process;
-  GHashTable *rows; /* LeakRow *, by its key fields. */
-  Amount unjudged;  /* Unchecked or unseen, and not suppressed. */
+  uint32_t first_row;
+  Amount unjudged; /* Unchecked or unseen, and not suppressed. */
   Part part;
 } Share;
 
-static guint hash_row(const void *element) {
-  const LeakRow *row = element;
-  return (guint)hash_step((uint64_t)row->bin.stack << 32 | row->head,
-                          (uint64_t)row->verdict << 60 | row->root);
+static LeakRow *row_at(const Leaks *leaks, size_t index) {
+  return (LeakRow *)leaks->rows.items + index;
 }
 
-static gboolean same_key(const void *a, const void *b) {
-  const LeakRow *first = a;
-  const LeakRow *second = b;
-  return first->bin.stack == second->bin.stack && first->head == second->head &&
-         first->root == second->root && first->verdict == second->verdict &&
-         first->runtime == second->runtime && first->unseen == second->unseen;
+/* The row of this process that was noted last for the stack, or NULL. */
+static LeakRow *latest_row(const Share *share, StackId stack) {
+  uint32_t number = *VECTOR_AT(&share->leaks->latest, uint32_t, stack);
+  return number > share->first_row ? row_at(share->leaks, number - 1) : NULL;
 }
 
-/* What differs between the parts of a row. Each may be NULL. */
-typedef struct {
-  const Root *root;
-  const char *type, *cycle;
-} Details;
-
-static void row_free(void *data) {
-  LeakRow *row = data;
-  holders_clear(&row->holders);
-  type_shares_clear(&row->types);
-  g_clear_pointer(&row->cycles, g_ptr_array_unref);
-  g_free(row);
+static void note_latest(Leaks *leaks, uint32_t index) {
+  *VECTOR_AT(&leaks->latest, uint32_t, row_at(leaks, index)->stack) = index + 1;
 }
 
-static void add_details(LeakRow *row, Details details, Amount amount) {
-  if (details.root) holders_add(&row->holders, details.root, amount.bytes);
-  type_shares_add(&row->types, (TypeShare){details.type, amount});
-  if (!details.cycle) return;
-  if (!row->cycles) row->cycles = g_ptr_array_new();
-  if (row->cycles->len < MOST_CYCLES && !g_ptr_array_find(row->cycles, details.cycle, NULL))
-    g_ptr_array_add(row->cycles, (void *)details.cycle);
+static bool are_alike(const LeakRow *a, const LeakRow *b) {
+  return a->root == b->root && a->type == b->type && a->cycle == b->cycle && a->group == b->group &&
+         a->head == b->head && a->verdict == b->verdict && a->runtime == b->runtime &&
+         a->unseen == b->unseen && a->skipped == b->skipped;
 }
 
-static void add_row(Share *share, const LeakRow *part, Details details) {
-  LeakRow *row = g_hash_table_lookup(share->rows, part);
-  if (row) {
-    amount_add(&row->amount, part->amount);
-    if (part->bin.group < row->bin.group) row->bin = part->bin;
-  } else {
-    row = g_memdup2(part, sizeof *part);
-    row->process = share->process;
-    g_hash_table_add(share->rows, row);
-    g_ptr_array_add(share->leaks->rows, row);
+/* Joining only saves room, where many threads share a stack. */
+static void add_row(Share *share, const LeakRow *row) {
+  Leaks *leaks = share->leaks;
+  LeakRow *latest = latest_row(share, row->stack);
+  if (latest && are_alike(latest, row)) {
+    amount_add(&latest->amount, row->amount);
+    return;
   }
-  row->skipped |= part->skipped;
-  add_details(row, details, part->amount);
+  *VECTOR_AT(&leaks->rows, LeakRow, leaks->row_count) = *row;
+  note_latest(leaks, leaks->row_count++);
 }
 
-static void count(Share *share, const LeakRow *part, Details details, Suppression *rule) {
+static LeakRow row_of_bin(const Share *share, const Bin *bin, Verdict verdict, Amount amount) {
+  return (LeakRow){share->process,      .amount = amount,  .stack = bin->stack,
+                   .group = bin->group, .heap = bin->heap, .verdict = verdict};
+}
+
+static void count(Share *share, const LeakRow *part, Suppression *rule) {
   Leaks *leaks = share->leaks;
   if (rule) {
     amount_add(&rule->hidden, part->amount);
@@ -80,52 +65,35 @@ static void count(Share *share, const LeakRow *part, Details details, Suppressio
     return;
   }
   amount_add(&leaks->totals[part->verdict], part->amount);
-  if (is_before_attach(share->process, part->bin.heap, part->bin.stack))
-    custody_add(&leaks->custody, part->verdict, details.root, part->amount);
+  if (is_before_attach(share->process, part->heap, part->stack))
+    custody_add(&leaks->custody, part->verdict, part->root, part->amount);
   if (part->runtime) amount_add(&leaks->runtime, part->amount);
   if (part->unseen) amount_add(&leaks->unseen, part->amount);
   if (part->unseen || part->verdict == VERDICT_UNCHECKED)
     amount_add(&share->unjudged, part->amount);
-  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT)
-    add_row(share, part, details);
+  if (!leaks->options.only_leaks || part->verdict <= VERDICT_INDIRECT) add_row(share, part);
 }
 
 /* ---- With a scan ----------------------------------------------------------------------------- */
 
-static guint hash_root(const void *root) {
-  return (guint)hash_step(((const Root *)root)->address, ((const Root *)root)->tid);
-}
-
-static gboolean roots_are_same(const void *a, const void *b) { return same_root(a, b); }
-
-static uint32_t number_root(GHashTable *numbers, const Root *root) {
-  if (!g_hash_table_contains(numbers, root))
-    g_hash_table_insert(numbers, (void *)root, GUINT_TO_POINTER(g_hash_table_size(numbers) + 1));
-  return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, root));
-}
-
 static void count_verdicts(Share *share, const Verdicts *verdicts) {
   Leaks *leaks = share->leaks;
   bool doubted = verdicts->blind;
-  g_autoptr(GHashTable) root_numbers = g_hash_table_new(hash_root, roots_are_same);
+  if (!leaks->options.only_leaks) g_ptr_array_add(leaks->roots, g_array_ref(verdicts->roots));
   for (guint i = 0; i < verdicts->rows->len; i++) {
     const VerdictRow *row = &g_array_index(verdicts->rows, VerdictRow, i);
     if (share->part &&
         stack_is_pythons(leaks->analysis->code, row->bin.stack) != (share->part == PYTHONS_STACKS))
       continue;
-    LeakRow part = {.bin = row->bin,
-                    .head = row->head,
-                    .verdict = row->verdict,
-                    .runtime = row->runtime,
-                    .unseen = row->verdict == VERDICT_POSSIBLE && row->root == NO_ROOT,
-                    .skipped = row->skipped,
-                    .amount = row->amount};
-    const Root *root = verdicts_root(verdicts, row);
-    if (root && is_before_attach(share->process, row->bin.heap, row->bin.stack))
-      part.root = number_root(root_numbers, root);
-    Details details = {root, verdicts_name(verdicts, row->type),
-                       verdicts_name(verdicts, row->cycle)};
-    count(share, &part, details,
+    LeakRow part = row_of_bin(share, &row->bin, row->verdict, row->amount);
+    part.root = verdicts_root(verdicts, row);
+    part.type = verdicts_name(verdicts, row->type);
+    part.cycle = verdicts_name(verdicts, row->cycle);
+    part.head = row->head;
+    part.runtime = row->runtime;
+    part.unseen = row->verdict == VERDICT_POSSIBLE && !part.root;
+    part.skipped = row->skipped;
+    count(share, &part,
           row->rule ? suppressions_all(leaks->suppressions)->pdata[row->rule - 1] : NULL);
     doubted |= row->doubted;
   }
@@ -143,8 +111,8 @@ static void count_unchecked(Share *share, Point point, bool was_scanned) {
   FOR_EACH_ROW(row, rows) {
     bool gets_verdicts = whole_heap(row->bin.heap) == HEAP_MALLOC || row->bin.heap == HEAP_STACKS;
     if ((was_scanned && gets_verdicts) || !row->counts.live.blocks) continue;
-    LeakRow part = {.bin = row->bin, .verdict = VERDICT_UNCHECKED, .amount = row->counts.live};
-    count(share, &part, (Details){0},
+    LeakRow part = row_of_bin(share, &row->bin, VERDICT_UNCHECKED, row->counts.live);
+    count(share, &part,
           may_suppress ? suppressions_match(suppressions, row->bin.stack, VERDICT_UNCHECKED)
                        : NULL);
   }
@@ -199,14 +167,22 @@ static bool count_scan(Share *share, const Scan *scan, Point point) {
 
 /* ---- The whole ------------------------------------------------------------------------------- */
 
-/* A filter may have left out the head. */
-static void hang_under_head(const Share *share, LeakRow *row) {
-  LeakRow *head =
-      g_hash_table_lookup(share->rows, &(LeakRow){.bin.stack = row->head, .verdict = VERDICT_LOST});
-  if (!head) return;
-  amount_add(&head->held, row->amount);
-  row->next_held = head->next_held;
-  head->next_held = row;
+/* Any lost row of the head's stack will do. A filter may have left out all of them. */
+static void hang_under_heads(const Share *share) {
+  Leaks *leaks = share->leaks;
+  for (uint32_t i = share->first_row; i < leaks->row_count; i++)
+    if (row_at(leaks, i)->verdict == VERDICT_LOST) note_latest(leaks, i);
+  for (uint32_t i = share->first_row; i < leaks->row_count; i++) {
+    LeakRow *row = row_at(leaks, i);
+    LeakRow *head = row->verdict == VERDICT_INDIRECT ? latest_row(share, row->head) : NULL;
+    if (!head || head->verdict != VERDICT_LOST) continue;
+    row->next_held = head->next_held;
+    head->next_held = i + 1;
+  }
+}
+
+static const LeakRow *next_held(const Leaks *leaks, const LeakRow *row) {
+  return row->next_held ? row_at(leaks, row->next_held - 1) : NULL;
 }
 
 /* Returns whether the process has been judged. */
@@ -226,9 +202,7 @@ static bool count_scans(Share *share) {
 }
 
 static void count_process(Leaks *leaks, const Arrival *arrival) {
-  g_autoptr(GHashTable) rows = g_hash_table_new(hash_row, same_key);
-  Share share = {leaks, arrival->process, .rows = rows};
-  guint first = leaks->rows->len;
+  Share share = {leaks, arrival->process, .first_row = leaks->row_count};
   Amount before = leaks_leaked(leaks);
   bool judged = count_scans(&share);
   note_leaked(&share, before);
@@ -236,19 +210,45 @@ static void count_process(Leaks *leaks, const Arrival *arrival) {
     count_unchecked(&share, arrival->point, false);
     leaks_doubt_unscanned(leaks, share.process, arrival->point, share.unjudged);
   }
-  for (guint i = first; i < leaks->rows->len; i++)
-    if (((LeakRow *)leaks->rows->pdata[i])->verdict == VERDICT_INDIRECT)
-      hang_under_head(&share, leaks->rows->pdata[i]);
+  hang_under_heads(&share);
+}
+
+static guint hash_root(const void *root) {
+  return (guint)hash_step(((const Root *)root)->address, ((const Root *)root)->tid);
+}
+
+static gboolean roots_are_same(const void *a, const void *b) { return same_root(a, b); }
+
+static uint32_t number_root(GHashTable *numbers, const Root *root) {
+  if (!g_hash_table_contains(numbers, root))
+    g_hash_table_insert(numbers, (void *)root, GUINT_TO_POINTER(g_hash_table_size(numbers) + 1));
+  return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, root));
+}
+
+/* Blocks from before an attach have no stack, and are told apart by their root. */
+static uint32_t kind_of_site(const LeakRow *row, GHashTable *root_numbers) {
+  bool goes_by_root = row->root && is_before_attach(row->process, row->heap, row->stack);
+  uint32_t root = goes_by_root ? number_root(root_numbers, row->root) : 0;
+  return root << 2 | (uint32_t)row->runtime << 1 | row->unseen;
+}
+
+SitePart leak_row_part(const LeakRow *row) {
+  return (SitePart){row->process,          row->stack,
+                    .amount = row->amount, .weight = row->amount.bytes,
+                    .order = row->group,   .heap = row->heap};
 }
 
 static void rank_sites(Leaks *leaks) {
-  for (guint i = 0; i < leaks->rows->len; i++) {
-    const LeakRow *row = leaks->rows->pdata[i];
-    uint32_t kind = row->root << 2 | (uint32_t)row->runtime << 1 | row->unseen;
-    site_list_add(&leaks->sites[row->verdict],
-                  (SitePart){row->process, row->bin.stack, kind, row->amount,
-                             row->amount.bytes + row->held.bytes, i, row->bin.group,
-                             row->bin.heap});
+  g_autoptr(GHashTable) root_numbers = g_hash_table_new(hash_root, roots_are_same);
+  for (uint32_t i = 0; i < leaks->row_count; i++) {
+    const LeakRow *row = row_at(leaks, i);
+    SitePart part = leak_row_part(row);
+    part.kind = kind_of_site(row, root_numbers);
+    part.row = i;
+    for (const LeakRow *held = row;
+         row->verdict == VERDICT_LOST && (held = next_held(leaks, held));)
+      part.weight += held->amount.bytes;
+    site_list_add(&leaks->sites[row->verdict], part);
   }
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     site_list_rank(&leaks->sites[verdict], leaks->analysis->code, leaks->options.limit);
@@ -271,7 +271,7 @@ static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffo
   *leaks = (Leaks){.analysis = analysis,
                    .processes = processes->len,
                    .worst = processes->pdata[0],
-                   .rows = g_ptr_array_new_with_free_func(row_free),
+                   .roots = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                    .suppressions = suppressions,
                    .options = *options,
                    .effort = effort};
@@ -282,6 +282,7 @@ static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffo
   evidence_examine_recording(&leaks->evidence, analysis,
                              options->at && options->at->kind != MOMENT_END);
   FOR_EACH_ARRIVAL(arrival, arrivals) count_process(leaks, arrival);
+  vector_clear(&leaks->latest);
   leaks_doubt_recording(leaks);
   leaks->evidence.trouble_bytes = MAX(leaks_leaked(leaks).bytes, leaks->leaking > 0);
   rank_sites(leaks);
@@ -289,7 +290,7 @@ static Leaks *find_with(Analysis *analysis, const LeakOptions *options, TypeEffo
 }
 
 static const LeakRow *row_of_part(const Leaks *leaks, const Site *site, size_t part) {
-  return leaks->rows->pdata[site->parts[part].row];
+  return row_at(leaks, site->parts[part].row);
 }
 
 /* Adds the stacks of the first `most` sites. Returns whether any of their blocks were skipped. */
@@ -327,7 +328,8 @@ void leaks_free(Leaks *leaks) {
   custody_clear(&leaks->custody);
   for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
     site_list_clear(&leaks->sites[verdict]);
-  g_ptr_array_unref(leaks->rows);
+  vector_clear(&leaks->rows);
+  g_ptr_array_unref(leaks->roots);
   evidence_clear(&leaks->evidence);
   suppressions_free(leaks->suppressions);
   g_free(leaks);
@@ -339,14 +341,22 @@ Amount leaks_leaked(const Leaks *leaks) {
   return leaked;
 }
 
+const LeakRow *leaks_next_leaked(const Leaks *leaks, const LeakRow *row) {
+  for (size_t i = row ? (size_t)(row - row_at(leaks, 0)) + 1 : 0; i < leaks->row_count; i++)
+    if (row_at(leaks, i)->verdict <= VERDICT_INDIRECT) return row_at(leaks, i);
+  return NULL;
+}
+
 const LeakRow *leaks_site_facts(const Leaks *leaks, const Site *site) {
-  return leaks->rows->pdata[site->parts[0].row];
+  return row_of_part(leaks, site, 0);
 }
 
 Holders leaks_site_holders(const Leaks *leaks, const Site *site) {
   Holders holders = {0};
-  for (size_t i = 0; i < site->part_count; i++)
-    holders_add_all(&holders, &row_of_part(leaks, site, i)->holders);
+  for (size_t i = 0; i < site->part_count; i++) {
+    const LeakRow *row = row_of_part(leaks, site, i);
+    if (row->root) holders_add(&holders, row->root, row->amount.bytes);
+  }
   holders_rank(&holders);
   return holders;
 }
@@ -354,13 +364,13 @@ Holders leaks_site_holders(const Leaks *leaks, const Site *site) {
 TypeShares leaks_site_types(const Leaks *leaks, const Site *site) {
   TypeShares types = {0};
   for (size_t i = 0; i < site->part_count; i++)
-    type_shares_add_all(&types, &row_of_part(leaks, site, i)->types);
+    type_shares_add(&types, (TypeShare){row_of_part(leaks, site, i)->type, site->parts[i].amount});
   return types;
 }
 
 static void add_links(GPtrArray *links, const char *cycle) {
   g_auto(GStrv) more = g_strsplit(cycle, "\n", -1);
-  for (char **link = more; *link; link++)
+  for (char **link = more; *link && links->len < MOST_LINKS; link++)
     if (!g_ptr_array_find_with_equal_func(links, *link, g_str_equal, NULL))
       g_ptr_array_add(links, g_strdup(*link));
 }
@@ -368,18 +378,16 @@ static void add_links(GPtrArray *links, const char *cycle) {
 GStrv leaks_site_cycle(const Leaks *leaks, const Site *site) {
   GPtrArray *links = g_ptr_array_new();
   for (size_t i = 0; i < site->part_count; i++) {
-    const GPtrArray *cycles = row_of_part(leaks, site, i)->cycles;
-    for (guint j = 0; cycles && j < cycles->len; j++) add_links(links, cycles->pdata[j]);
+    const char *cycle = row_of_part(leaks, site, i)->cycle;
+    if (cycle) add_links(links, cycle);
   }
   g_ptr_array_add(links, NULL);
   return (GStrv)g_ptr_array_free(links, links->len == 1);
 }
 
 void leaks_site_holdings(const Leaks *leaks, const Site *site, size_t limit, SiteList *held) {
-  for (size_t i = 0; i < site->part_count; i++) {
-    const LeakRow *head = leaks->rows->pdata[site->parts[i].row];
-    for (const LeakRow *row = head->next_held; row; row = row->next_held)
-      site_list_add_amount(held, row->process, &row->bin, row->amount);
-  }
+  for (size_t i = 0; i < site->part_count; i++)
+    for (const LeakRow *row = row_of_part(leaks, site, i); (row = next_held(leaks, row));)
+      site_list_add(held, leak_row_part(row));
   site_list_rank(held, leaks->analysis->code, limit);
 }

@@ -20,25 +20,23 @@ typedef struct {
 
 enum { HARMLESS_SITES_SHOWN = 5 };
 
-/* Blocks of one stack that share a verdict. A site's parts have the index of one as their `row`. */
-typedef struct LeakRow LeakRow;
-struct LeakRow {
+/* Blocks of one stack that are alike in all of this. A site's parts have the index of one as their
+ * `row`. There may be millions, so what a site has in sum is worked out only when it is shown. */
+typedef struct {
   const Process *process;
-  Bin bin;       /* The first with their stack. */
-  StackId head;  /* Of the lost blocks that hold these indirect ones. */
-  uint32_t root; /* Blocks from before an attach are told apart by their root: from 1, or 0. */
-  Verdict verdict;
-  bool runtime; /* The C or C++ runtime allocated them, and holds them itself. */
-  bool unseen;  /* Possible because roots went unseen, and not because of interior pointers. */
+  const Root *root;         /* Their holder, or NULL. */
+  const char *type, *cycle; /* Interned, or NULL. A cycle is as typing_note() has it. */
   Amount amount;
-
-  Holders holders; /* Not ranked. */
-  TypeShares types;
-  GPtrArray *cycles;  /* The different ones, as typing_note() has them. NULL if there is none. */
-  bool skipped;       /* Some of their types were not looked for. */
-  Amount held;        /* By lost blocks: all the indirect ones under them. */
-  LeakRow *next_held; /* From a lost row, through the indirect rows that it holds. */
-};
+  StackId stack;
+  BinId group;
+  HeapId heap;
+  StackId head;       /* Of the lost blocks that hold these indirect ones. */
+  uint32_t next_held; /* From a lost row through the indirect ones under it: from 1, or 0. */
+  uint8_t verdict;    /* Verdict */
+  bool runtime;       /* The C or C++ runtime allocated them, and holds them itself. */
+  bool unseen;  /* Possible because roots went unseen, and not because of interior pointers. */
+  bool skipped; /* Their types were not looked for. */
+} LeakRow;
 
 typedef struct {
   Analysis *analysis;
@@ -57,7 +55,8 @@ typedef struct {
   unsigned leaking;     /* How many lost anything. */
 
   SiteList sites[VERDICT_COUNT]; /* Lost sites are ranked with all that they hold. */
-  GPtrArray *rows;               /* LeakRow * */
+  Vector rows;                   /* LeakRow */
+  uint32_t row_count;
   Custody custody; /* Of the blocks from before. With `only_leaks`, its roots have no names. */
   Suppressions *suppressions;
 
@@ -65,7 +64,11 @@ typedef struct {
 
   /* Private. */
   uint64_t worst_bytes;
-  TypeEffort effort; /* While it is being made. */
+  GPtrArray *roots; /* The arrays into which the rows point. */
+
+  /* While it is being made. */
+  TypeEffort effort;
+  Vector latest; /* uint32_t by StackId: a row that has that stack, from 1; or 0. */
 } Leaks;
 
 /* Fails on a bad file of suppressions, or if no process reaches the moment. Ask it before other
@@ -84,6 +87,14 @@ static inline bool leaks_have_verdicts(const Leaks *leaks) {
 
 /* Lost and indirect together. */
 Amount leaks_leaked(const Leaks *leaks);
+
+#define FOR_EACH_LEAKED_ROW(row, leaks)                                                            \
+  for (const LeakRow *row = leaks_next_leaked(leaks, NULL); row;                                   \
+       row = leaks_next_leaked(leaks, row))
+const LeakRow *leaks_next_leaked(const Leaks *leaks, const LeakRow *row);
+
+/* The row as a part of a site that is ranked by its bytes. */
+SitePart leak_row_part(const LeakRow *row);
 
 /* One of a site's rows, for what they all share. */
 const LeakRow *leaks_site_facts(const Leaks *leaks, const Site *site);

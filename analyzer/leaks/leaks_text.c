@@ -175,7 +175,7 @@ void leaks_print(const Leaks *leaks, View *view, bool all_sites) {
   if (leaks->at_snapshot && !leaks->options.at)
     print_paragraph(STYLE_PLAIN, "This is as of the last snapshot.");
   view_print_caveats(view);
-  if (leaks->rows->len || leaks->suppressed.blocks) putchar('\n');
+  if (leaks->row_count || leaks->suppressed.blocks) putchar('\n');
   print_totals(leaks);
 
   size_t harmless = all_sites ? SIZE_MAX : HARMLESS_SITES_SHOWN;

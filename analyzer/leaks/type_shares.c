@@ -31,15 +31,6 @@ GArray *type_shares_rank(const TypeShares *shares) {
   return ranked;
 }
 
-void type_shares_add_all(TypeShares *shares, const TypeShares *more) {
-  g_autoptr(GArray) ranked = type_shares_rank(more);
-  Amount total = shares->total;
-  for (guint i = 0; i < ranked->len; i++)
-    type_shares_add(shares, g_array_index(ranked, TypeShare, i));
-  amount_add(&total, more->total);
-  shares->total = total;
-}
-
 void type_shares_clear(TypeShares *shares) {
   g_clear_pointer(&shares->by_name, g_hash_table_unref);
 }

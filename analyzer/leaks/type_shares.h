@@ -16,7 +16,6 @@ typedef struct {
 } TypeShares;
 
 void type_shares_add(TypeShares *shares, TypeShare share);
-void type_shares_add_all(TypeShares *shares, const TypeShares *more);
 void type_shares_clear(TypeShares *shares);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TypeShares, type_shares_clear)
 
