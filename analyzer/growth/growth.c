@@ -8,21 +8,27 @@ enum { BRIEF_PART = 4 };
 /* What a script starts and ends in passing is all start-up, and leaves nothing behind. */
 static bool is_passing(const Growth *growth, const Process *process) {
   const Image *image = process->image;
-  uint64_t brief = MIN(NS_PER_SECOND, growth->longest_life / BRIEF_PART);
+  uint64_t brief = MIN(GROWTH_SHORTEST_RUN, growth->longest_run / BRIEF_PART);
   return image->end.time && image->end.time < image->header.start_time + brief;
 }
 
-/* A process with no end lived at least until the last one started. */
-static uint64_t find_longest_life(const Analysis *analysis) {
-  const Image *last = analysis_process(analysis, analysis->processes->len - 1)->image;
-  uint64_t longest = 0;
-  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
-    const Process *process = analysis_process(analysis, upid);
-    uint64_t start = process->image->header.start_time;
-    uint64_t end = process->image->end.time ?: last->header.start_time;
-    if (process->selected && end > start) longest = MAX(longest, end - start);
+static bool starts_after(const Analysis *analysis, const Process *process, const Moment *until) {
+  return until->kind == MOMENT_TIME &&
+         analysis_elapsed(analysis, process_start(process).time) > until->value;
+}
+
+/* Arrival, for each process that is judged. One that has no such moment counts whole. */
+static GArray *runs_until(const Analysis *analysis, const Moment *until, const GArray *arrivals) {
+  GArray *runs = g_array_new(false, false, sizeof(Arrival));
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  const Arrival *next = &g_array_index(arrivals, Arrival, 0), *end = next + arrivals->len;
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    bool arrives = next < end && next->process == process;
+    if (!arrives && starts_after(analysis, process, until)) continue;
+    g_array_append_val(runs, ((Arrival){process, arrives ? next++->point : process->figures.now}));
   }
-  return longest;
+  return runs;
 }
 
 Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error) {
@@ -32,21 +38,16 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
   Growth *growth = g_new(Growth, 1);
   *growth = (Growth){.analysis = analysis,
                      .only_roots = options->only_roots,
-                     .longest_life = find_longest_life(analysis),
                      .members = g_array_new(FALSE, FALSE, sizeof(StackId)),
                      .details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail))};
-  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
-  const Arrival *next = &g_array_index(arrivals, Arrival, 0), *end = next + arrivals->len;
-  for (guint i = 0; i < processes->len; i++) {
-    const Process *process = processes->pdata[i];
-    Point point = next < end && next->process == process ? next++->point : process->figures.now;
-    growth_note_run(growth, process, point);
-    if (!is_passing(growth, process) && !analysis->only_scanned)
-      growth_judge_process(growth, options, process, point);
-  }
+  g_autoptr(GArray) runs = runs_until(analysis, until, arrivals);
+  FOR_EACH_ARRIVAL(run, runs) growth_note_run(growth, run->process, run->point);
+  FOR_EACH_ARRIVAL(run, runs)
+    if (!is_passing(growth, run->process) && !analysis->only_scanned)
+      growth_judge_process(growth, options, run->process, run->point);
   site_list_rank(&growth->sites, analysis->code, options->limit);
   evidence_examine_recording(&growth->evidence, analysis,
-                             until->kind != MOMENT_END && arrivals->len == processes->len);
+                             until->kind != MOMENT_END && arrivals->len == runs->len);
   if (analysis->only_scanned)
     evidence_doubt(&growth->evidence,
                    (Doubt){NULL, ANY_AMOUNT,

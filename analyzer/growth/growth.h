@@ -45,7 +45,6 @@ typedef struct {
   /* Private. */
   Analysis *analysis;
   bool only_roots;
-  uint64_t longest_life;
   GArray *details;
   GArray *members; /* StackId */
   GArray *held;    /* See growth_holders.h. */

@@ -153,3 +153,12 @@ Test(growth, up_to_a_moment) {
   SERVE("plateau");
   only_site(REPORT("growth", RECORDING, "--function", "plateau", "--at", "peak"), "plateau");
 }
+
+Test(growth, up_to_a_time_leaves_out_the_processes_that_start_later) {
+  assert_ok(RECORD("--no-scan", "--", "sh", "-c",
+                   "sleep 1; \"$0\" unbounded for_seconds; :", program("growth/server")));
+  cr_assert_gt(sum_matching(json_at(REPORT("growth", RECORDING), "sites"), "unbounded", "bytes"),
+               0);
+  json_t *early = REPORT("growth", RECORDING, "--at", "900ms");
+  cr_assert_eq(sum_matching(json_at(early, "sites"), "unbounded", "bytes"), 0);
+}
