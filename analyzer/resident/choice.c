@@ -6,15 +6,15 @@
 /* One frame of the runtime's may be strdup's, on behalf of the program. */
 enum { RUNTIME_OWN_FRAMES = 2 };
 
-/* A gap that opens only at the end counts for this much of one that lasts. */
-static const double late_gap_weight = 0.1;
+/* What a gap counts for, beside one that lasts. */
+static const double snapshot_weight = 2;
+static const double fleeting_weight = 0.1;
 /* A gap below this share of the highest RSS is no reason to look away from that. */
 static const double least_share_of_highest = 0.02;
 /* Nor is one below this share of the largest process a reason to look at another. */
 static const double least_share_of_largest = 0.1;
 /* Figures within this share of each other tell the same story. */
 static const double nearly = 0.9;
-static const double far_wider = 2;
 
 static void settle_on(Choice *choice, ChoiceReason reason, const GapPoint *point, unsigned scan) {
   choice->reason = reason;
@@ -24,7 +24,7 @@ static void settle_on(Choice *choice, ChoiceReason reason, const GapPoint *point
       scan && !scan_ends_program(choice->process, process_scan(choice->process, scan).info);
 }
 
-/* ---- With no snapshot ------------------------------------------------------------------------ */
+/* ---- The heaviest gap ------------------------------------------------------------------------ */
 
 static double gap_that_matters(const Gaps *gaps, const GapPoint *point) {
   uint64_t gap = point ? ledger_gap(&point->ledger) : 0;
@@ -76,63 +76,75 @@ static bool has_cleaned_up(Analysis *analysis, const Process *process, const GAr
   return true;
 }
 
-/* The end has a scan, so it is preferred to any moment that is like it. */
-static void choose_by_gaps(Analysis *analysis, const Gaps *gaps, Choice *choice) {
-  const GapPoint *end = &gaps->end;
-  g_autoptr(GArray) timeline = g_array_copy(choice->timeline);
-  g_array_set_size(timeline, MIN(timeline->len, gaps->points_to_end));
-  double score;
-  const GapPoint *best = timeline_lasting_gap(timeline, &score);
-  ChoiceReason reason = CHOSEN_LASTING_GAP;
-  if (!gap_that_matters(gaps, best)) score = 0;
-  if (gap_that_matters(gaps, &gaps->before_trim) > nearly * score) {
-    best = &gaps->before_trim;
-    score = gap_that_matters(gaps, best);
-    reason = CHOSEN_BEFORE_TRIM;
-  }
+typedef struct {
+  ChoiceReason reason;
+  const GapPoint *point;
+  double weight;
+  unsigned scan;
+} Candidate;
 
-  double late_gap = gap_that_matters(gaps, end);
-  if (score > 0 ? gaps_are_alike(best, end) : ends_at_its_highest(gaps))
-    settle_on(choice, CHOSEN_END, end, gaps->exit_scan);
-  else if (process_has_wound_down(choice->process)
-               ? late_gap_weight * late_gap > score &&
-                     !has_cleaned_up(analysis, choice->process, timeline, end->point, late_gap)
-               : late_gap > score)
-    settle_on(choice, CHOSEN_LATE_GAP, end, gaps->exit_scan);
-  else
-    settle_on(choice, score > 0 ? reason : CHOSEN_HIGHEST_RSS, score > 0 ? best : &gaps->highest,
-              0);
+/* Of two that weigh about the same, the one that was considered first stays. */
+static bool outweighs(Candidate next, Candidate best) { return nearly * next.weight > best.weight; }
+
+static void consider(Candidate *best, Candidate next) {
+  if (outweighs(next, *best)) *best = next;
 }
 
-/* ---- At a snapshot, or where the user says --------------------------------------------------- */
-
-/* Of those with about the same gap, it takes the first, or the last if the gap does not matter.
- * Returns whether there is one. */
-static bool choose_snapshot(const Gaps *gaps, Choice *choice) {
-  guint count = MIN(gaps->at_scans->len, choice->process->image->scans->len);
+/* While none has any weight, the last stands. */
+static void consider_snapshots(Candidate *best, const Process *process, const Gaps *gaps) {
+  guint count = MIN(gaps->at_scans->len, process->image->scans->len);
   for (unsigned number = 1; number <= count && number != gaps->exit_scan; number++) {
     const GapPoint *point = gap_at(gaps->at_scans, number - 1);
-    bool is_wider =
-        nearly * (double)ledger_gap(&point->ledger) > (double)ledger_gap(&choice->point.ledger);
-    bool was_calm = !ledger_matters(&choice->point.ledger, ledger_gap(&choice->point.ledger));
-    if (point->point.scans == number && process_keeps_scan(choice->process, number) &&
-        (!choice->scan || is_wider || was_calm))
-      settle_on(choice, CHOSEN_SNAPSHOT, point, number);
+    if (point->point.scans != number || !process_keeps_scan(process, number)) continue;
+    uint64_t gap = ledger_gap(&point->ledger);
+    Candidate next = {CHOSEN_SNAPSHOT, point,
+                      ledger_matters(&point->ledger, gap) ? snapshot_weight * (double)gap : 0,
+                      number};
+    if (best->weight == 0 || outweighs(next, *best)) *best = next;
   }
-  return choice->scan;
 }
 
-/* A snapshot is measured, but one that was taken at a calm time must not hide a far wider gap. */
+static void consider_the_run(Candidate *best, const Gaps *gaps, const GArray *timeline) {
+  Candidate lasting = {.reason = CHOSEN_LASTING_GAP};
+  lasting.point = timeline_lasting_gap(timeline, &lasting.weight);
+  consider(best, (Candidate){CHOSEN_BEFORE_TRIM, &gaps->before_trim,
+                             .weight = gap_that_matters(gaps, &gaps->before_trim)});
+  if (gap_that_matters(gaps, lasting.point)) consider(best, lasting);
+  consider(best, (Candidate){CHOSEN_HIGHEST_RSS, &gaps->highest,
+                             .weight = fleeting_weight * gap_that_matters(gaps, &gaps->highest)});
+}
+
+/* The end has a scan, so it stands in for an estimate that is like it. */
+static bool is_like_the_end(Candidate best, const Gaps *gaps) {
+  if (best.reason == CHOSEN_HIGHEST_RSS) return ends_at_its_highest(gaps);
+  return best.reason != CHOSEN_SNAPSHOT && gaps_are_alike(best.point, &gaps->end);
+}
+
 static void choose_by_itself(Analysis *analysis, const Gaps *gaps, Choice *choice) {
-  Choice by_gaps = *choice;
-  bool has_snapshot = choose_snapshot(gaps, choice);
-  choose_by_gaps(analysis, gaps, &by_gaps);
-  double gap = gap_that_matters(gaps, &by_gaps.point);
-  if (!has_snapshot || gap > far_wider * (double)ledger_gap(&choice->point.ledger) ||
-      (gap > 0 && !ledger_matters(&choice->point.ledger, ledger_gap(&choice->point.ledger))))
-    *choice = by_gaps;
+  const Process *process = choice->process;
+  g_autoptr(GArray) timeline = g_array_copy(choice->timeline);
+  g_array_set_size(timeline, MIN(timeline->len, gaps->points_to_end));
+  Candidate best = {CHOSEN_HIGHEST_RSS, .point = &gaps->highest};
+  consider_snapshots(&best, process, gaps);
+  bool has_snapshot = best.scan;
+  consider_the_run(&best, gaps, timeline);
+
+  bool exits = process_has_wound_down(process);
+  double gap = gap_that_matters(gaps, &gaps->end);
+  Candidate end = {CHOSEN_LATE_GAP, &gaps->end, exits ? fleeting_weight * gap : gap,
+                   gaps->exit_scan};
+  if (is_like_the_end(best, gaps)) {
+    best = end;
+    best.reason = CHOSEN_END;
+  } else if (outweighs(end, best) &&
+             !(exits && has_cleaned_up(analysis, process, timeline, gaps->end.point, gap))) {
+    best = end;
+  }
+  settle_on(choice, best.reason, best.point, best.scan);
   choice->has_snapshot = has_snapshot;
 }
+
+/* ---- Where the user says --------------------------------------------------------------------- */
 
 typedef struct {
   PendingGap pending;

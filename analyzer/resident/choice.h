@@ -11,7 +11,7 @@ typedef enum {
   CHOSEN_BEFORE_TRIM, /* The program called malloc_trim next. */
   CHOSEN_END,         /* It is like the moment that would have been chosen. */
   CHOSEN_LATE_GAP,    /* The end, where the program leaves blocks and a gap. */
-  CHOSEN_HIGHEST_RSS, /* No gap ever mattered. */
+  CHOSEN_HIGHEST_RSS, /* No other gap weighs more. */
 } ChoiceReason;
 
 typedef struct Choice {
