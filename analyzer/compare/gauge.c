@@ -1,6 +1,7 @@
 #include "compare/gauge.h"
 
 #include "analysis/classifier.h"
+#include "growth/trend.h"
 #include "index/selection.h"
 
 static CategoryId category_of_limit(const Limit *limit, const Analysis *analysis) {
@@ -14,12 +15,16 @@ static void note_peak(Limit *limit, const Process *process, uint64_t bytes, Poin
   limit->point = point;
 }
 
+static Amount allocated_by(Analysis *analysis, const Process *process) {
+  g_autoptr(GArray) rows = index_tally(analysis, process, process->figures.now);
+  return tally_rows_sum(rows).allocated;
+}
+
 static void measure_process(Limit *limit, Analysis *analysis, const Process *process) {
   Point end = process->figures.now;
   CategoryId category = category_of_limit(limit, analysis);
   if (limit->kind == LIMIT_ALLOCATIONS) {
-    g_autoptr(GArray) rows = index_tally(analysis, process, end);
-    limit->actual += tally_rows_sum(rows).allocated.blocks;
+    limit->actual += allocated_by(analysis, process).blocks;
   } else if (limit->kind == LIMIT_PEAK) {
     Peak peak = index_peak(analysis, process, end);
     note_peak(limit, process, peak.amount.bytes, peak.point);
@@ -58,9 +63,36 @@ static char *why_unfinished(Gauge gauge, const Limit *limit) {
   return g_strdup("a process has only a snapshot, and no scan from its exit");
 }
 
+/* By how much a figure from samples may be too low, even if it is 0. The blocks that a count has
+ * missed are taken to be of the usual size, or of one byte if it has none. */
+static uint64_t sampling_error(Analysis *analysis, const Limit *limit) {
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  uint64_t interval = 0;
+  Amount counted = {0};
+  for (guint i = 0; i < processes->len; i++) {
+    const Process *process = processes->pdata[i];
+    interval = MAX(interval, process->image->header.sample_interval);
+    if (limit->kind == LIMIT_ALLOCATIONS) amount_add(&counted, allocated_by(analysis, process));
+  }
+  uint64_t bytes = limit->kind == LIMIT_ALLOCATIONS ? counted.bytes : limit->actual;
+  return trend_sampling_error(interval, MAX(bytes, interval)) /
+         MAX(counted.bytes / MAX(counted.blocks, 1), 1);
+}
+
+static void examine_figure(Evidence *evidence, Analysis *analysis, const Limit *limit) {
+  evidence_examine_recording(evidence, analysis, false);
+  if (limit->kind == LIMIT_BUDGET && classifier_has_rules(analysis->classifier))
+    evidence_examine_names(evidence, analysis);
+  if (analysis->sampled && filter_selects_heap(analysis->filter, HEAP_MALLOC))
+    evidence_doubt(
+        evidence,
+        (Doubt){.bytes = sampling_error(analysis, limit), .remedy = "Record it without --sample."},
+        "its figure is estimated from samples, and too close to the limit");
+}
+
 char *gauge_doubt(Gauge gauge, const Limit *limit) {
   g_auto(Evidence) of_recording = {0};
-  evidence_examine_recording(&of_recording, gauge.analysis, false);
+  if (!limit_is_on_leaks(limit)) examine_figure(&of_recording, gauge.analysis, limit);
   Evidence evidence = limit_is_on_leaks(limit) ? gauge.leaks->evidence : of_recording;
   evidence.trouble_bytes = limit->actual;
   if (evidence.doubt_count && evidence_status_within(&evidence, limit->allowed) != STATUS_CLEAR)

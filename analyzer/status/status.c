@@ -55,11 +55,32 @@ static void examine_process(Evidence *evidence, const Process *process, bool is_
                    process_title(process).text, shortfall.what);
 }
 
+void evidence_examine_names(Evidence *evidence, const Analysis *analysis) {
+  if (symbolizer_warnings(analysis->code->symbolizer)->len)
+    evidence_doubt(
+        evidence, (Doubt){.bytes = ANY_AMOUNT, .remedy = "Get their symbols, as the warnings say."},
+        "blocks are chosen by the names of their frames, and some of those are missing");
+}
+
+/* A name is found to be missing only when it is looked up. */
+static void filter_every_bin(Analysis *analysis) {
+  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
+  for (guint i = 0; i < processes->len; i++) {
+    g_autoptr(GArray) bins = index_bare_bins(analysis, processes->pdata[i]);
+    for (guint j = 0; j < bins->len; j++)
+      filter_selects_bin(analysis->filter, &g_array_index(bins, Bin, j));
+  }
+}
+
 static void examine_filter(Evidence *evidence, Analysis *analysis) {
-  if (filter_options(analysis->filter)->category) {
+  const FilterOptions *options = filter_options(analysis->filter);
+  if (options->category) {
     index_classify(analysis);
     categories_add_those_of_rules(analysis);
   }
+  if (options->function) filter_every_bin(analysis);
+  if (options->function || (options->category && classifier_has_rules(analysis->classifier)))
+    evidence_examine_names(evidence, analysis);
   if (filter_warn_of_unknown_names(analysis->filter))
     evidence_doubt(evidence, (Doubt){.bytes = ANY_AMOUNT, .remedy = "Check the filter's spelling."},
                    "a filter names something that is not in the recording");

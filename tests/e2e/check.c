@@ -38,6 +38,25 @@ Test(check, a_mistyped_filter_never_passes) {
   CHECK(0, "--max-allocations", "0", "--category", "Refunds", "--rules", "rules");
 }
 
+Test(check, nothing_that_goes_by_missing_names_passes) {
+  assert_ok(RUN("cp", program("workflow/shop"), "shop"));
+  assert_ok(PRELOAD("./shop", "10"));
+  assert_ok(RUN("rm", "shop"));
+  write_file("rules", "Orders = function:new_order\n");
+  assert_contains(CHECK(1, "--max-allocations", "0", "--function", "new_order").out, "names");
+  assert_contains(CHECK(1, "--budget", "Orders=0", "--rules", "rules").out, "names");
+  cr_expect_str_eq(string_at(REPORT("leaks", RECORDING, "--function", "lose_receipt"), "status"),
+                   "unknown");
+  CHECK(0, "--max-peak", "1G");
+}
+
+Test(check, an_estimate_passes_only_with_room_for_its_error) {
+  assert_ok(RECORD("--sample", "1G", "--", program("workflow/shop"), "10"));
+  assert_contains(CHECK(1, "--max-allocations", "0").out, "--max-allocations 0");
+  assert_contains(CHECK(1, "--max-peak", "1k").out, "--max-peak");
+  CHECK(0, "--max-peak", "100G");
+}
+
 Test(check, suppressions_apply) {
   record_shop();
   write_file("known", "leak:lose_receipt\n");
