@@ -1,5 +1,22 @@
 #include "stack/dictionary.h"
 
+#include "common/arch/pages.h"
+
+/* A page that is read before it is written costs two faults, and the second interrupts every CPU
+ * that runs the process. A thread with more than a few stacks will soon use them all. A stack
+ * that this wipes is only written again. */
+static NOINLINE void touch_all_pages(Dictionary *dictionary) {
+  for (size_t slot = 0; slot < DICTIONARY_SLOTS; slot += SMALLEST_PAGE_BYTES / sizeof(uint64_t))
+    *(volatile uint64_t *)&dictionary->hashes[slot] = 0;
+}
+
+static void enter(Dictionary *dictionary, uint64_t hash, uint32_t depth) {
+  enum { FEW_STACKS = 6 };
+  if (unlikely(++dictionary->definitions == FEW_STACKS)) touch_all_pages(dictionary);
+  dictionary->last_depth = depth;
+  dictionary->hashes[dictionary_slot(hash)] = hash;
+}
+
 uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
                            uint64_t hash) {
   uint32_t slot = dictionary_slot(hash);
@@ -19,8 +36,7 @@ uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec,
     out = put_frame(out, word->frame);
   }
 
-  dictionary->last_depth = depth;
-  dictionary->hashes[slot] = hash;
+  enter(dictionary, hash, depth);
   walker->untouched = walker->innermost;
   return out;
 }
@@ -34,7 +50,6 @@ uint8_t *dictionary_define_frames(Dictionary *dictionary, Codec *codec, uint8_t 
   out = put_stack_define(codec, out, dictionary_slot(hash), kept, depth - kept);
   for (; kept < depth; kept++)
     out = put_frame(out, dictionary->last_frames[kept] = frames[depth - 1 - kept]);
-  dictionary->last_depth = depth;
-  dictionary->hashes[dictionary_slot(hash)] = hash;
+  enter(dictionary, hash, depth);
   return out;
 }

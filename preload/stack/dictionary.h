@@ -11,6 +11,7 @@ enum { DICTIONARY_SLOTS = 1 << 13 };
 
 /* All zeros at first. */
 typedef struct {
+  uint64_t definitions;
   uint32_t last_depth;
   uint32_t last_frames[MAX_STACK_FRAMES + 1]; /* The stack written last, outermost first. */
   uint64_t hashes[DICTIONARY_SLOTS];
