@@ -61,7 +61,8 @@ target_compile_definitions(golden_program PRIVATE BUILD_DIR="")
 # Likewise. e2e_python builds these for the interpreter under test.
 pkg_check_modules(PYTHON QUIET python3)
 if(PYTHON_FOUND)
-  add_library(python_extensions OBJECT EXCLUDE_FROM_ALL python/faulty.c python/witness.c)
+  file(GLOB python_sources CONFIGURE_DEPENDS python/*.c)
+  add_library(python_extensions OBJECT EXCLUDE_FROM_ALL ${python_sources})
   target_include_directories(python_extensions SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
 endif()
 

@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "base/order.h"
 #include "code/packages.h"
-#include "common/python/layout.h"
 #include "read/scan_python.h"
 
 enum {
+  SLOT_BYTES = 8,
   LINK_BYTES = 16,
   /* Before an object may lie a guard of the debug hooks, its dictionary's place, and the links. */
   MOST_PREFIX_BYTES = 3 * LINK_BYTES,
@@ -20,7 +20,8 @@ struct PythonHeap {
   bool has_ended;
   uint8_t *object_offsets; /* Of each tracked object in its block, just past its links; or 0. */
   uint32_t *unexplained;   /* How many of its references no pointer in a block has been met for. */
-  GArray *globals;         /* Root, in order of address. */
+  uint32_t *spare_slots; /* In the table of a list, one more than the first that is unused; or 0. */
+  GArray *globals;       /* Root, in order of address. */
   guint next_global;
   Vector makers; /* Maker, by stack. */
 };
@@ -33,6 +34,16 @@ static void add_tracked(void *self, uint64_t head, uint32_t references) {
   if (offset > MOST_PREFIX_BYTES) return;
   heap->object_offsets[block] = (uint8_t)offset;
   heap->unexplained[block] = references;
+}
+
+static void add_spare_slots(void *self, uint64_t start, uint64_t bytes) {
+  PythonHeap *heap = self;
+  uint32_t block = block_index_find(heap->index, start);
+  if (block == NO_BLOCK) return;
+  AddressRange table = block_index_range(heap->index, block);
+  uint64_t first = (start - table.start) / SLOT_BYTES;
+  if (bytes <= table.end - start && first < UINT32_MAX)
+    heap->spare_slots[block] = (uint32_t)first + 1;
 }
 
 static void add_global(void *self, uint64_t address, const char *name) {
@@ -55,8 +66,10 @@ PythonHeap *python_heap_new(const ProcessState *state, const BlockIndex *index,
                        scan_follows_python_end(state->process, info),
                        HUGE_ARRAY(uint8_t, (size_t)index->count + 1),
                        HUGE_ARRAY(uint32_t, (size_t)index->count + 1),
+                       HUGE_ARRAY(uint32_t, (size_t)index->count + 1),
                        .globals = g_array_new(false, false, sizeof(Root))};
-  scan_python_visit(state->process->image, info, &(PythonVisitor){heap, add_tracked, add_global});
+  scan_python_visit(state->process->image, info,
+                    &(PythonVisitor){heap, add_tracked, add_spare_slots, add_global});
   g_array_sort(heap->globals, by_address);
   return heap;
 }
@@ -64,6 +77,7 @@ PythonHeap *python_heap_new(const ProcessState *state, const BlockIndex *index,
 void python_heap_free(PythonHeap *heap) {
   huge_free(heap->object_offsets);
   huge_free(heap->unexplained);
+  huge_free(heap->spare_slots);
   g_array_unref(heap->globals);
   vector_clear(&heap->makers);
   g_free(heap);
@@ -81,25 +95,21 @@ static uint64_t object_of(const PythonHeap *heap, Node block) {
   return block_index_start(heap->index, block) + heap->object_offsets[block];
 }
 
-/* A string's flags are one byte of a word, whose rest stays as the block's last owner left it. With
- * characters of one or two bytes, that makes an address at which no object starts. */
-static bool is_state_of_text(const PythonHeap *heap, Pointer pointer, Node source, Node target) {
-  enum { MASK = 0x3c, NARROW = 0x24, WIDE = 0x28 };
-  uint64_t flags = pointer.target & MASK;
-  if ((flags != NARROW && flags != WIDE) ||
-      pointer.source - block_index_start(heap->index, source) != PYTHON_TEXT_STATE)
-    return false;
-  return block_is_object(block_index_at(heap->index, target)) ||
-         (flags == NARROW && block_is_object(block_index_at(heap->index, source)));
+static bool is_in_spare_slot(const PythonHeap *heap, Pointer pointer, Node source) {
+  uint32_t spare = heap->spare_slots[source];
+  return spare &&
+         (pointer.source - block_index_start(heap->index, source)) / SLOT_BYTES >= spare - 1;
 }
 
 bool python_heap_count(PythonHeap *heap, Pointer pointer, Node source, Node target) {
-  if (is_state_of_text(heap, pointer, source, target)) return false;
+  if (is_in_spare_slot(heap, pointer, source)) return false;
   if (!heap->object_offsets[target]) return true;
   if (heap->object_offsets[source] && object_of(heap, source) - pointer.source - 1 < LINK_BYTES &&
       pointer.target < object_of(heap, target))
     return false;
-  heap->unexplained[target] -= heap->unexplained[target] > 0;
+  /* One that leads further in is no reference. A small set has such a pointer to its own table. */
+  if (pointer.target < object_of(heap, target) + SLOT_BYTES)
+    heap->unexplained[target] -= heap->unexplained[target] > 0;
   return true;
 }
 

@@ -14,6 +14,15 @@ static void read_tracked(const PythonVisitor *visitor, Cursor *payload) {
   }
 }
 
+static void read_spare_slots(const PythonVisitor *visitor, Cursor *payload) {
+  for (Cursor codes = field_bytes(payload); cursor_left(&codes);) {
+    uint64_t start = cursor_varint(&codes) * sizeof(uint64_t);
+    uint64_t bytes = cursor_varint(&codes) * sizeof(uint64_t);
+    if (codes.failed) return;
+    visitor->spare_slots(visitor->self, start, bytes);
+  }
+}
+
 static void read_global(const PythonVisitor *visitor, Cursor *payload) {
   uint64_t address = field_number(payload);
   g_autofree char *module = field_string(payload);
@@ -26,6 +35,7 @@ void scan_python_visit(const Image *image, const ScanInfo *info, const PythonVis
   g_autoptr(RecordReader) records = record_reader_new(image, info->stream);
   for (Record record; record_reader_next(records, &record);) {
     if (record.type == SCAN_RECORD_PYTHON_TRACKED) read_tracked(visitor, &record.payload);
+    if (record.type == SCAN_RECORD_PYTHON_SPARE) read_spare_slots(visitor, &record.payload);
     if (record.type == SCAN_RECORD_PYTHON_GLOBAL) read_global(visitor, &record.payload);
   }
 }

@@ -52,7 +52,9 @@ static uint8_t *put_current_stack(Stream *stream, uint8_t *out, Caller caller) {
 }
 
 uint8_t *stream_put_free_stack(Stream *stream, uint8_t *out, Caller caller) {
+  this_thread.captures_free = true;
   out = put_current_stack(stream, out, caller);
+  this_thread.captures_free = false;
   *out = TAG_FREE_STACK;
   return out + 1;
 }

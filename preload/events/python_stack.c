@@ -3,6 +3,7 @@
 #include "events/events.h"
 
 #include "python/allocator.h"
+#include "python/guard.h"
 #include "python/merge.h"
 #include "state/memory.h"
 
@@ -26,15 +27,55 @@ static NOINLINE uint8_t *define(ThreadStream *own, const PythonLayout *layout, u
                                   own->python->merged, count);
 }
 
-Capture python_stack_capture(ThreadStream *own, const PythonLayout *layout, uint8_t *out) {
-  uintptr_t thread = python_thread();
-  if (unlikely(thread && !own->python)) own->python = memory_take(sizeof *own->python);
+ALWAYS_INLINE Capture capture_both(ThreadStream *own, const PythonLayout *layout, uint8_t *out,
+                                   uintptr_t thread) {
   PythonStack *stack = own->python;
-  if (!thread || unlikely(!stack)) return capture_native(own, out);
   frames_walk(stack, layout, thread);
   if (!stack->depth) return capture_native(own, out);
 
   uint64_t hash = own->walker.innermost->hash + stack->frames[stack->depth].hash;
   if (unlikely(!dictionary_has(&own->dictionary, hash))) out = define(own, layout, out, hash);
   return (Capture){out, dictionary_slot(hash)};
+}
+
+static bool is_whole(const Walker *walker) {
+  const KeptWord *word = walker_outermost(walker);
+  while (word < walker->innermost && word->frame == NOT_A_FRAME) word++;
+  return word->frame >= FRAME_FIRST_DEFINED;
+}
+
+static uint64_t *judgement_of(const ThreadStream *own) {
+  return &own->python->judged[python_address_hash(own->walker.innermost->hash, JUDGED_STACK_BITS)];
+}
+
+/* A whole native stack that has no Python frames now has no call of the loop, and never will. */
+static NOINLINE Capture capture_doubted(ThreadStream *own, const PythonLayout *layout, uint8_t *out,
+                                        uintptr_t thread) {
+  uintptr_t pages[FRESH_PAGES] = {0};
+  this_thread.fresh_pages = pages;
+  own->python->depth = 0;
+  Capture capture = capture_both(own, layout, out, thread);
+  this_thread.fresh_pages = NULL;
+  if (!own->python->depth && !own->python->cut && is_whole(&own->walker) &&
+      guard_judge(&own->walker) == CHAIN_DOUBTED)
+    *judgement_of(own) = own->walker.innermost->hash + CHAIN_UNREAD;
+  return capture;
+}
+
+ALWAYS_INLINE ChainKind judge(const ThreadStream *own) {
+  if (likely(this_thread.has_gil)) return CHAIN_SOUND;
+  uint64_t hash = own->walker.innermost->hash, *judgement = judgement_of(own);
+  if (unlikely(*judgement - hash >= CHAIN_KINDS)) *judgement = hash + guard_judge(&own->walker);
+  ChainKind kind = (ChainKind)(*judgement - hash);
+  return kind == CHAIN_SOUND && this_thread.captures_free ? CHAIN_DOUBTED : kind;
+}
+
+Capture python_stack_capture(ThreadStream *own, const PythonLayout *layout, uint8_t *out) {
+  uintptr_t thread = python_thread();
+  if (unlikely(thread && !own->python)) own->python = memory_take(sizeof *own->python);
+  if (!thread || unlikely(!own->python)) return capture_native(own, out);
+  ChainKind kind = judge(own);
+  if (likely(kind == CHAIN_SOUND)) return capture_both(own, layout, out, thread);
+  return kind == CHAIN_DOUBTED ? capture_doubted(own, layout, out, thread)
+                               : capture_native(own, out);
 }

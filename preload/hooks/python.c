@@ -67,9 +67,14 @@ ALWAYS_INLINE void *finish_allocation(void *block, size_t size, Caller caller) {
   return block;
 }
 
+/* A string's flags are one byte of a word. The rest would stay as the block's last owner left it,
+ * and could make a pointer to a lost object. */
 static void *on_malloc(void *context, size_t size) {
   this_thread.has_gil = true;
-  return finish_allocation(python_real.objects.malloc(context, size), size, THIS_CALLER());
+  uintptr_t *block = python_real.objects.malloc(context, size);
+  if (size >= PYTHON_TEXT_STATE + sizeof *block && likely(block))
+    block[PYTHON_TEXT_STATE / sizeof *block] = 0;
+  return finish_allocation(block, size, THIS_CALLER());
 }
 
 static void *on_calloc(void *context, size_t count, size_t size) {

@@ -52,7 +52,6 @@ typedef struct {
   PythonCalls call;
   uintptr_t code_type, int_type, reused_types[REUSED_TYPES];
   Span module, loop; /* `loop` is the function that runs bytecode, less its cold part. */
-  bool is_alone;     /* Its module holds nothing but CPython. */
 } Interpreter;
 extern HIDDEN Interpreter python;
 

@@ -11,7 +11,7 @@
 #include "python/cpython.h"
 
 /* From 3.12 each native call of the interpreter adds a frame that has no code. */
-enum { MAX_PYTHON_FRAMES = 2 * MAX_STACK_FRAMES };
+enum { MAX_PYTHON_FRAMES = 2 * MAX_STACK_FRAMES, JUDGED_STACK_BITS = 10 };
 
 typedef struct {
   uintptr_t address;
@@ -30,6 +30,8 @@ typedef struct PythonStack {
   PythonFrame frames[MAX_PYTHON_FRAMES + 1]; /* From 1, the outermost, up to `depth`. */
   PythonFrame fresh[MAX_PYTHON_FRAMES];      /* Of the walk under way, innermost first. */
   uint32_t merged[MAX_STACK_FRAMES + 1];     /* See python/merge.h. */
+  /* The hashes of some native stacks, each plus its ChainKind. */
+  uint64_t judged[1 << JUDGED_STACK_BITS];
 } PythonStack;
 
 /* The state of the calling thread, or 0 if it has none that may be read. */

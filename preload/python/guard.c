@@ -1,8 +1,22 @@
 #include "python/guard.h"
 
 #include "common/os/sys.h"
+#include "python/cpython.h"
 
 _Atomic uintptr_t *guard_pages;
+
+ChainKind guard_judge(const Walker *walker) {
+  for (const KeptWord *word = walker->innermost; word >= walker_outermost(walker); word--) {
+    if (word->frame == NOT_A_FRAME) continue;
+    if (word->frame < FRAME_FIRST_DEFINED) break;
+    uintptr_t address = arch_unsigned(word->value);
+    if (span_has(python.loop, address)) return CHAIN_SOUND;
+    StepRule rule = rules_known(address);
+    if (rule.kind == RULE_PROGRAM && rules_program(rule)->interrupted) return CHAIN_UNREAD;
+    if (rule.kind == RULE_UNKNOWN || rule.kind == RULE_ALL_REGISTERS) break;
+  }
+  return CHAIN_DOUBTED;
+}
 
 /* It is not of the recorder's own regions, since those are lost in a forked child. */
 bool guard_start(void) {
@@ -15,7 +29,10 @@ bool guard_start(void) {
 
 bool guard_ask_kernel(uintptr_t address) {
   uintptr_t page = address / SMALLEST_PAGE_BYTES;
+  uintptr_t *fresh = this_thread.fresh_pages ? &this_thread.fresh_pages[page % FRESH_PAGES] : NULL;
+  if (fresh && *fresh == ~page) return true;
   if (!page || !sys_is_readable(address)) return false;
+  if (fresh) *fresh = ~page;
   atomic_store_explicit(&guard_pages[page % GUARD_PAGES], ~page, memory_order_relaxed);
   return true;
 }

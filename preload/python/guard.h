@@ -1,20 +1,36 @@
-/* Which of the interpreter's memory may be read. A signal handler can find its frames half made, so
- * no pointer is followed into a page until the kernel has vouched for that page. Any thread may
- * call these.
+/* Why reading the interpreter's memory does not fault.
  *
- * The answer is kept until CPython's arena allocator unmaps the page. malloc can give a page back
- * unseen, but not while a block lies in it, and a sound chain of frames leads only to living
- * blocks. So a read can fault only if the chain is unsound just then, as in a signal handler that
- * allocates, and also leads into a page that was read before and that malloc has since unmapped. */
+ * All that is read hangs from the calling thread's own state: its chain of frames, and the code
+ * objects, names and globals that those frames keep alive. CPython keeps that chain sound wherever
+ * it calls out to allocate or to run an extension, since tracemalloc and faulthandler follow it
+ * from there. Only the thread itself changes it, until the interpreter shuts down: for that, see
+ * python_thread(). So what matters is where the event comes from.
+ *
+ * - CHAIN_SOUND: from CPython's allocator, or by plain calls from the loop that runs bytecode.
+ *   Every pointer leads to living memory.
+ * - CHAIN_UNREAD: from a signal handler, which can find a frame half made. Nothing is read.
+ * - CHAIN_DOUBTED: from anywhere else. The native stack may be cut short of the loop, or another
+ *   thread may have deleted this one's state. Every free counts too, since greenlet makes one in
+ *   mid-switch, and 3.11 unmaps a frame that is still current. No earlier event is relied on: the
+ *   kernel vouches for each page just before it is read, as it does for a doubtful native frame.
+ *   Only a pointer that is wild, into a page that another thread unmaps between the two, is missed.
+ *
+ * The pages of a sound chain are vouched for too, but only once. That is for a vendor's build whose
+ * layout is not its version's. */
 #ifndef HEAPLEDGER_PYTHON_GUARD_H
 #define HEAPLEDGER_PYTHON_GUARD_H
 
-#include "state/state.h"
+#include "stack/walk.h"
+
+typedef enum { CHAIN_SOUND, CHAIN_UNREAD, CHAIN_DOUBTED, CHAIN_KINDS } ChainKind;
+
+/* What the native frames of the last walk say. */
+ChainKind guard_judge(const Walker *walker);
 
 /* A "page" here is the smallest that any system has. */
-enum { GUARD_PAGES = 4096 };
+enum { GUARD_PAGES = 4096, FRESH_PAGES = 16 };
 
-/* Their numbers, inverted. */
+/* Their numbers, inverted. While `this_thread.fresh_pages` is set, only those count. */
 extern HIDDEN _Atomic uintptr_t *guard_pages;
 
 /* Once for each interpreter. Returns false if there is no memory. */
@@ -26,8 +42,8 @@ bool guard_ask_kernel(uintptr_t address);
 ALWAYS_INLINE bool guard_allows(uintptr_t address) {
   uintptr_t page = address / SMALLEST_PAGE_BYTES;
   if (unlikely(address % sizeof address)) return false;
-  return likely(atomic_load_explicit(&guard_pages[page % GUARD_PAGES], memory_order_relaxed) ==
-                ~page) ||
+  return likely(!this_thread.fresh_pages && atomic_load_explicit(&guard_pages[page % GUARD_PAGES],
+                                                                 memory_order_relaxed) == ~page) ||
          guard_ask_kernel(address);
 }
 

@@ -5,6 +5,7 @@
 #include "host/dynamic.h"
 #include "python/arenas.h"
 #include "python/code.h"
+#include "python/extent.h"
 #include "python/guard.h"
 #include "stream/put.h"
 
@@ -98,9 +99,10 @@ static bool understand(const Module *module, const PythonLayout *layout) {
   static const char loop[] = "_PyEval_EvalFrameDefault";
   python.loop = (Span){(uintptr_t)function(loop), dynamic_symbol_bytes(known.handle, loop)};
   known.is_program = program_is_python();
-  python.is_alone = module->handle == _r_debug.r_map
-                        ? known.is_program
-                        : after_prefix(path_base(module->handle->l_name), "libpython") != NULL;
+  bool is_alone = module->handle == _r_debug.r_map
+                      ? known.is_program
+                      : after_prefix(path_base(module->handle->l_name), "libpython") != NULL;
+  extent_find(module, is_alone);
   if (!guard_start() || !arenas_start() || !find_calls() || !find_variables(layout) ||
       !code_watch())
     return false;

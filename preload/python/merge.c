@@ -2,6 +2,7 @@
 
 #include "host/host.h"
 #include "python/code.h"
+#include "python/extent.h"
 #include "python/guard.h"
 #include "stack/careful.h"
 
@@ -136,7 +137,7 @@ static uint32_t add_native_frames(Merge *merge) {
     if (merge->depth && (is_interpreters || merge->anchor) && runs_group(merge, word)) {
       add_group(merge);
       if (!is_interpreters) add(merge, word->frame);
-    } else if (is_interpreters && merge->hides) {
+    } else if (merge->hides && extent_holds(address_of(word)) && caller_of(merge, word)) {
       api_function = word->frame;
     } else {
       if (!merge->count && api_function != NOT_A_FRAME) add(merge, api_function);
@@ -159,7 +160,7 @@ static Merge merge_once(PythonStack *stack, const PythonLayout *layout, const Wa
 }
 
 uint32_t merge_frames(PythonStack *stack, const PythonLayout *layout, const Walker *walker) {
-  Merge merge = merge_once(stack, layout, walker, python.is_alone);
+  Merge merge = merge_once(stack, layout, walker, true);
   if (!merge.has_python) merge = merge_once(stack, layout, walker, false);
   if (merge.count > MAX_STACK_FRAMES && stack->merged[MAX_STACK_FRAMES] >= FRAME_FIRST_DEFINED)
     stack->merged[MAX_STACK_FRAMES] = FRAME_CUT;

@@ -3,7 +3,7 @@
  * Each native call of the interpreter's loop runs a group of Python frames, which take its place.
  * From 3.10 it keeps something on the native stack, whose address says which call it is. The rest
  * of the interpreter's frames are left out, but for the function of its API that native code has
- * called to allocate. */
+ * called to allocate, and for the outermost, which all of a thread's stacks share. */
 #ifndef HEAPLEDGER_PYTHON_MERGE_H
 #define HEAPLEDGER_PYTHON_MERGE_H
 

@@ -58,11 +58,13 @@ typedef union {
     uint64_t random;
     uint64_t saved_credit;  /* `sample_credit`, while `internal` is above 0. */
     uintptr_t fresh_object; /* The last from CPython's allocator, inverted so as not to hold it. */
+    uintptr_t *fresh_pages; /* See python/guard.h. */
     Shield shield;
     bool exits_after_fork;
-    bool in_allocator; /* It is inside an entry point that was diverted. */
-    bool has_gil;      /* It is inside CPython's allocator, which only the GIL's holder calls. */
-    bool maps_arena;   /* What it maps now is an arena of pymalloc's. */
+    bool in_allocator;  /* It is inside an entry point that was diverted. */
+    bool has_gil;       /* It is inside CPython's allocator, which only the GIL's holder calls. */
+    bool maps_arena;    /* What it maps now is an arena of pymalloc's. */
+    bool captures_free; /* The stack that it is taking is that of a free. */
     uint8_t nested_regulars; /* See python/free_lists.h. */
     CategoryNesting nesting;
   };

@@ -88,12 +88,18 @@ Test(python, a_deep_stack_is_cut) {
   cr_expect_str_eq(string_at(objects_in(RECORDING), "0.stack.1024.function"), "[stack cut]");
 }
 
+Test(python, frames_that_may_be_gone_are_not_followed) {
+  build_extension("unsound");
+  assert_ok(RECORD("--free-stacks", "--", python(), "-c", "import unsound"));
+}
+
 Test(python, exports_have_its_lines) {
   assert_ok(RECORD("--", SCENE("plain")));
   const char *folded =
       assert_ok(HEAPLEDGER("export", RECORDING, "--format", "folded", "--at", "peak", "-o", "-"))
           .out;
   assert_contains(folded, "plain;keep");
+  cr_expect(g_regex_match_simple(";__libc_start_main.*plain;keep", folded, 0, 0));
   assert_contains(assert_ok(HEAPLEDGER("export", RECORDING, "--format", "massif", "-o", "-")).out,
                   "keep (scenes.py:");
 }
@@ -168,6 +174,18 @@ Test(python, a_string_holds_nothing) {
   build_extension("faulty");
   assert_ok(RECORD("--", SCENE("lose_under_text")));
   expect_nearly(lost_blocks(leaks(), "lose_under_text"), 1000);
+}
+
+Test(python, nor_does_a_wide_string) {
+  build_extension("faulty");
+  assert_ok(RECORD("--", SCENE("lose_under_wide_text")));
+  expect_nearly(lost_blocks(leaks(), "lose_under_wide_text"), 1000);
+}
+
+Test(python, nor_does_a_slot_that_a_list_has_given_up) {
+  build_extension("faulty");
+  assert_ok(RECORD("--", SCENE("lose_from_lists")));
+  expect_nearly(lost_blocks(leaks(), "lose_from_lists"), 1000);
 }
 
 Test(python, growth_names_a_cache_and_its_global) {
@@ -254,6 +272,22 @@ Test(python, a_host_and_its_late_interpreter_are_both_judged) {
   expect_nearly(scripts, 500);
   expect_nearly(hosts, 5000);
   cr_expect_eq(integer_at(report, "totals.lost.blocks"), scripts + hosts);
+}
+
+Test(python, a_static_host_has_its_own_frames_and_pythons) {
+  const char *archive = formatted("%s/libpython%s.a", setting("LIBPL"), setting("LDVERSION"));
+  const char *link = formatted(
+      "cc -g -O1 -no-pie -fno-lto -rdynamic -o host -I %s " FILES "static_host.c %s %s %s %s",
+      setting("INCLUDEPY"), archive, setting("MODLIBS"), setting("LIBS"), setting("SYSLIBS"));
+  if (RUN("sh", "-c", link).status) cr_skip_test("this Python cannot be linked statically");
+  g_setenv("PYTHONHOME", setting("prefix"), true);
+  assert_ok(RECORD("--no-scan", "--", "./host",
+                   "import host\ndef ask(_): return host.reply()\nlist(map(ask, range(50)))"));
+  json_t *stack = json_at(objects_in(RECORDING), "0.stack");
+  static const char *const calls[] = {
+      "PyBytes_FromStringAndSize", "make_reply", "reply", "ask", "<module>", "run_script", "main"};
+  for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+    cr_expect_str_eq(string_at(json_array_get(stack, i), "function"), calls[i]);
 }
 
 Test(python, an_interpreter_may_start_again) {

@@ -128,6 +128,25 @@ def lose_under_text() -> None:
         kept.append(str(number))
 
 
+def lose_under_wide_text() -> None:
+    """A small set also points into itself."""
+    faulty = importlib.import_module("faulty")
+    for number in range(1000):
+        pointers = [frozenset([number])] * 11
+        faulty.lose_reference(pointers[0])
+        pointers.clear()
+        kept.append(chr(0x1F600) * 3)
+
+
+def lose_from_lists() -> None:
+    faulty = importlib.import_module("faulty")
+    for length in [8, 100] * 500:
+        queue: list[Any] = [None] * length
+        queue[-1] = bytes(300)
+        faulty.lose_reference(queue.pop())
+        kept.append(queue)
+
+
 def scratch(request: int) -> int:
     return len([request * 1000 + i for i in range(5)])
 

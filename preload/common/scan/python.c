@@ -39,8 +39,9 @@ bool python_page_is_arena(Peek *memory, uint64_t page) {
 
 /* ---- Tracked objects ------------------------------------------------------------------------- */
 
-/* The collector's two links come before the object itself. */
-enum { NEXT, PREVIOUS, REFERENCES, TYPE, HEAD_WORDS, HEAD_STEP = PYMALLOC_ALIGNMENT / WORD_BYTES };
+/* The collector's two links come before the object itself. The last three are a list's. */
+enum { NEXT, PREVIOUS, REFERENCES, TYPE, LENGTH, ITEMS, CAPACITY, HEAD_WORDS };
+enum { HEAD_STEP = PYMALLOC_ALIGNMENT / WORD_BYTES, TAIL_WORDS = HEAD_WORDS - 1 };
 
 static bool may_be_address(uint64_t word) {
   return word >= SCAN_PAGE_BYTES && !(word >> POINTER_ADDRESS_BITS);
@@ -55,27 +56,50 @@ static bool may_be_head(const uint64_t *head) {
 
 static TrackedObject candidate(uint64_t address, const uint64_t *head) {
   bool is_immortal = (int32_t)head[REFERENCES] < 0;
-  return (TrackedObject){address, head[TYPE], is_immortal ? 0 : (uint32_t)head[REFERENCES]};
+  bool has_spare =
+      head[LENGTH] < head[CAPACITY] && head[CAPACITY] <= UINT32_MAX && may_be_address(head[ITEMS]);
+  return (TrackedObject){address, head[TYPE], is_immortal ? 0 : (uint32_t)head[REFERENCES],
+                         has_spare ? (uint32_t)(head[CAPACITY] - head[LENGTH]) : 0,
+                         head[ITEMS] + head[LENGTH] * WORD_BYTES};
 }
 
-/* The last may end in the next piece. */
+static TrackedObject *add_candidates(TrackedObject *end, uint64_t address, const uint64_t *words,
+                                     size_t count) {
+  for (size_t i = 0; i < count; i += HEAD_STEP)
+    if (may_be_head(words + i)) *end++ = candidate(address + i * WORD_BYTES, words + i);
+  return end;
+}
+
+/* The last few may end in the next piece. */
 static TrackedObject *find_candidates(Peek *memory, uint64_t address, const uint64_t *words,
                                       size_t count) {
-  TrackedObject *end = memory->scan->tracked;
-  size_t last = count - HEAD_STEP;
-  for (size_t i = 0; i < last; i += HEAD_STEP)
-    if (may_be_head(words + i)) *end++ = candidate(address + i * WORD_BYTES, words + i);
-  address += last * WORD_BYTES;
-  uint64_t head[HEAD_WORDS] = {words[last + NEXT], words[last + PREVIOUS]};
-  for (size_t i = HEAD_STEP; head[NEXT] && i < HEAD_WORDS; i++)
-    head[i] = peek(memory, address + i * WORD_BYTES);
-  if (may_be_head(head)) *end++ = candidate(address, head);
-  return end;
+  TrackedObject *end = add_candidates(memory->scan->tracked, address, words, count - TAIL_WORDS);
+  address += (count - TAIL_WORDS) * WORD_BYTES;
+  uint64_t tail[2 * TAIL_WORDS];
+  memcpy(tail, words + count - TAIL_WORDS, TAIL_WORDS * sizeof *tail);
+  bool has_links = false;
+  for (size_t i = 0; i < TAIL_WORDS; i += HEAD_STEP)
+    has_links |= may_be_address(tail[i + NEXT]) && may_be_address(tail[i + PREVIOUS]);
+  if (!has_links) return end;
+  for (size_t i = TAIL_WORDS; i < COUNT_OF(tail); i++)
+    tail[i] = peek(memory, address + i * WORD_BYTES);
+  return add_candidates(end, address, tail, TAIL_WORDS);
 }
 
 static bool is_collected_type(const PythonReader *reader, uint64_t type) {
   return python_is(reader, type, PYTHON_TYPE) &&
          python_word(reader, type + PYTHON_TYPE_FLAGS) & PYTHON_COLLECTED;
+}
+
+static void emit_spare_slots(Scanner *scan, const PythonReader *reader, const TrackedObject *end) {
+  uint8_t *out = scan->encoded;
+  for (const TrackedObject *object = scan->tracked; object < end; object++)
+    if (object->spare_slots && is_collected_type(reader, object->type) &&
+        python_word(reader, object->type + PYTHON_TYPE_FLAGS) & PYTHON_LIST)
+      out = put_varint(put_varint(out, object->first_spare / WORD_BYTES), object->spare_slots);
+  if (out != scan->encoded)
+    scan_emit(scan, SCAN_RECORD_PYTHON_SPARE,
+              FIELDS(BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
 }
 
 void python_emit_tracked(Scanner *scan, uint64_t address, const uint64_t *words, size_t bytes) {
@@ -94,6 +118,7 @@ void python_emit_tracked(Scanner *scan, uint64_t address, const uint64_t *words,
   if (out != scan->encoded)
     scan_emit(scan, SCAN_RECORD_PYTHON_TRACKED,
               FIELDS(NUMBER(address), BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
+  emit_spare_slots(scan, &reader, end);
 }
 
 /* ---- Globals --------------------------------------------------------------------------------- */

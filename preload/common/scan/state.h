@@ -96,6 +96,8 @@ typedef struct {
 typedef struct {
   uint64_t head, type;
   uint32_t references;
+  uint32_t spare_slots; /* These two hold if it is a list. */
+  uint64_t first_spare;
 } TrackedObject;
 
 typedef struct Vtables Vtables;
