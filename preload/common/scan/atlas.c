@@ -6,6 +6,7 @@
 #include "common/scan/output.h"
 #include "common/scan/python.h"
 #include "common/scan/stacks.h"
+#include "common/scan/stripes.h"
 #include "common/scan/window.h"
 #include "scan_cpu.h"
 
@@ -219,6 +220,8 @@ static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {
     }
     PageState state = window_state(&builder->window, page);
     if (state == PAGE_RESIDENT || state == PAGE_SWAPPED) met += SCAN_PAGE_BYTES;
+    builder->done =
+        stripes_skip_untouched(builder->window.scan, (Range){builder->done, mapping->end});
   }
 }
 

@@ -1,17 +1,5 @@
 #include "common/scan/atlas.h"
 
-/* The place of the first element that ends above `address`. Each begins with its Range. */
-static inline size_t first_above(const void *elements, size_t count, size_t bytes,
-                                 uint64_t address) {
-  size_t low = 0;
-  for (; count > 1; count -= count / 2) {
-    const Range *range = (const void *)((const char *)elements + (low + count / 2 - 1) * bytes);
-    low += range->end <= address ? count / 2 : 0;
-  }
-  const Range *last = (const void *)((const char *)elements + low * bytes);
-  return low + (count && last->end <= address);
-}
-
 Area atlas_area_at(const Scanner *scan, uint64_t address) {
   const Atlas *atlas = &scan->atlas;
   size_t place = first_above(atlas->areas, atlas->area_count, sizeof(Area), address);
@@ -19,7 +7,8 @@ Area atlas_area_at(const Scanner *scan, uint64_t address) {
                place < atlas->area_count ? atlas->areas[place].range.start : UINT64_MAX};
   if (address >= gap.end) return atlas->areas[place];
   if (atlas->complete) return (Area){gap, .kind = AREA_EMPTY};
-  Range target = nearest_range(scan->targets, scan->target_count, address);
+  place = first_above(scan->targets, scan->target_count, sizeof(Range), address);
+  Range target = place < scan->target_count ? scan->targets[place] : (Range){0};
   if (!range_holds(target, address)) return (Area){{address, address + 1}, .kind = AREA_EMPTY};
   return (Area){{larger(gap.start, target.start), smaller(gap.end, target.end)},
                 .kind = AREA_UNKNOWN};

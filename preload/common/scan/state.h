@@ -165,10 +165,16 @@ static inline bool range_holds(Range range, uint64_t address) {
   return address - range.start < range.end - range.start;
 }
 
-/* The last of the sorted ranges that starts at or below `address`, or else the first. */
-static inline Range nearest_range(const Range *base, size_t count, uint64_t address) {
-  for (; count > 1; count -= count / 2) base += base[count / 2].start <= address ? count / 2 : 0;
-  return *base;
+/* The place of the first element that ends above `address`. Each begins with its Range. */
+static inline size_t first_above(const void *elements, size_t count, size_t bytes,
+                                 uint64_t address) {
+  size_t low = 0;
+  for (; count > 1; count -= count / 2) {
+    const Range *range = (const void *)((const char *)elements + (low + count / 2 - 1) * bytes);
+    low += range->end <= address ? count / 2 : 0;
+  }
+  const Range *last = (const void *)((const char *)elements + low * bytes);
+  return low + (count && last->end <= address);
 }
 
 #endif

@@ -85,7 +85,13 @@ void stripes_prepare(Scanner *scan) {
     if (mapping->striped) set_policy((Range){mapping->start, mapping->end}, MPOL_DEFAULT);
 }
 
+uint64_t stripes_skip_untouched(const Scanner *scan, Range rest) {
+  if (!scan->uses_stripes) return rest.start;
+  size_t place = first_above(scan->touched, scan->touched_count, sizeof(Range), rest.start);
+  if (place == scan->touched_count) return rest.end;
+  return smaller(larger(rest.start, scan->touched[place].start), rest.end);
+}
+
 bool stripes_touched(const Scanner *scan, uint64_t address) {
-  return scan->touched_count &&
-         range_holds(nearest_range(scan->touched, scan->touched_count, address), address);
+  return stripes_skip_untouched(scan, (Range){address, UINT64_MAX}) == address;
 }

@@ -13,4 +13,7 @@ void stripes_prepare(Scanner *scan);
 
 bool stripes_touched(const Scanner *scan, uint64_t address);
 
+/* Passes over what is known to be untouched of `rest`, which is nothing outside gVisor. */
+uint64_t stripes_skip_untouched(const Scanner *scan, Range rest);
+
 #endif

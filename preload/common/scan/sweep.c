@@ -6,6 +6,7 @@
 #include "common/scan/output.h"
 #include "common/scan/pointers.h"
 #include "common/scan/python.h"
+#include "common/scan/stripes.h"
 #include "common/scan/vtables.h"
 
 #include <string.h>
@@ -108,7 +109,8 @@ void sweep_mapping(Scanner *scan, const Mapping *mapping) {
     memory_page_states(scan, mapping, address, pages);
     met += emit_page_states(scan, address, pages);
     read_batch(scan, mapping, address, pages);
-    address += pages * SCAN_PAGE_BYTES;
+    address =
+        stripes_skip_untouched(scan, (Range){address + pages * SCAN_PAGE_BYTES, mapping->end});
     if (mapping_is_exhausted(mapping, met)) break;
   }
   if (scan->blank_bytes)
