@@ -65,11 +65,7 @@ static bool filters_permit(Pause *pause, Thread *thread) {
 static bool forks_into_own_namespace(const Pause *pause, const Thread *thread) {
   char directory[PROC_PATH_BYTES];
   task_directory(pause, thread->tid, directory);
-  g_autofree char *own_path = g_strconcat(directory, "ns/pid", NULL);
-  g_autofree char *child_path = g_strconcat(directory, "ns/pid_for_children", NULL);
-  g_autofree char *own = g_file_read_link(own_path, NULL);
-  g_autofree char *child = g_file_read_link(child_path, NULL);
-  return g_strcmp0(own, child) == 0;
+  return proc_child_namespace(directory) == NAMESPACE_SAME;
 }
 
 static bool is_thread_of(Pause *pause, int tid) {

@@ -1,6 +1,7 @@
 #include "keeper/start.h"
 
 #include "common/file/quota.h"
+#include "common/os/proc.h"
 #include "keeper/writers.h"
 
 #include <fcntl.h>
@@ -74,19 +75,10 @@ static bool adopts_orphans(void) {
   return getpid() == 1 || is_subreaper;
 }
 
-/* As under `unshare --pid` with no --fork. Our child would be that namespace's init. */
-static bool has_unshared_pids(void) {
-  struct stat own, childrens;
-  return stat("/proc/self/ns/pid", &own) == 0 &&
-         lstat("/proc/self/ns/pid_for_children", &childrens) == 0 &&
-         (stat("/proc/self/ns/pid_for_children", &childrens) != 0 ||
-          own.st_ino != childrens.st_ino);
-}
-
 static bool start(const char *path, pid_t program) {
   g_autofree char *absolute = g_canonicalize_filename(path, NULL);
   bool stays_a_child = adopts_orphans();
-  pid_t child = has_unshared_pids() ? -1 : fork_unseen();
+  pid_t child = proc_child_namespace("/proc/self/") == NAMESPACE_OTHER ? -1 : fork_unseen();
   if (child < 0) return false;
   setpgid(child, child);
   if (child == 0) {

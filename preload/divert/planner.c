@@ -1,5 +1,6 @@
 #include "divert/planner.h"
 
+#include "common/os/proc.h"
 #include "common/os/sys.h"
 #include "common/os/text.h"
 #include "host/host.h"
@@ -8,12 +9,10 @@
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { NUMBER_BYTES = 20, NAMESPACE_BYTES = 40, KERNEL_SIGACTION_WORDS = 4 };
+enum { NUMBER_BYTES = 20, KERNEL_SIGACTION_WORDS = 4 };
 
 typedef struct {
   PlanRequest request;
@@ -98,21 +97,8 @@ static void fetch_plan(void *context) {
   sys(wait4, planner, NULL, 0, NULL); /* It fails, but only once the planner is gone. */
 }
 
-/* The first child in a new pid namespace is its init, and takes it along when it ends. */
-static bool children_get_another_namespace(void) {
-  char own[NAMESPACE_BYTES] = "";
-  char childrens[NAMESPACE_BYTES] = "";
-  sys(readlinkat, AT_FDCWD, "/proc/self/ns/pid", own, sizeof own - 1);
-  long length =
-      sys(readlinkat, AT_FDCWD, "/proc/self/ns/pid_for_children", childrens, sizeof childrens - 1);
-  if (length > 0) return strcmp(own, childrens) != 0;
-  /* The link has no target until that child is there. Some kernels have no such link. */
-  return sys(newfstatat, AT_FDCWD, "/proc/self/ns/pid_for_children", &(struct stat){0},
-             AT_SYMLINK_NOFOLLOW) == 0;
-}
-
 const char *planner_ask(PlanRequest request, Plan *plan) {
-  if (children_get_another_namespace()) return "it is about to start a new pid namespace";
+  if (proc_child_namespace("/proc/self/") == NAMESPACE_OTHER) return "it is about to start a new pid namespace";
   refuse(plan, "it cannot start a process");
   long helper = cpu_clone(CLONE_UNTRACED, NULL, fetch_plan, &(Errand){request, plan, {0}});
   int status = 0;

@@ -1,5 +1,6 @@
 #include "host/private_symbol.h"
 
+#include "common/os/elf_sections.h"
 #include "common/os/sys.h"
 
 #include <link.h>
@@ -7,7 +8,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* The kernel and the loader ignore section headers, so those of a working program may be wrong. */
 typedef struct {
   const char *start;
   uint64_t bytes;
@@ -32,25 +32,27 @@ static uint64_t search_table(File file, const Elf64_Shdr *table, const Elf64_Shd
   return 0;
 }
 
-static uint64_t search_file(File file, const char *name) {
-  const Elf64_Ehdr *header = part_of(file, 0, sizeof *header);
+static uint64_t search_file(int fd, const char *name) {
+  Elf64_Ehdr header = {0};
+  Elf64_Shdr table = {0};
+  Elf64_Shdr strings = {0};
   /* It is another file if the program was started through the loader, or an emulator. */
-  if (!header || header->e_entry + _r_debug.r_map->l_addr != getauxval(AT_ENTRY)) return 0;
-  const Elf64_Shdr *sections = part_of(file, header->e_shoff, header->e_shnum * sizeof *sections);
-  for (size_t i = 0; sections && i < header->e_shnum; i++)
-    if (sections[i].sh_type == SHT_SYMTAB && sections[i].sh_link < header->e_shnum)
-      return search_table(file, &sections[i], &sections[sections[i].sh_link], name);
-  return 0;
+  if (!elf_read_header(fd, &header) ||
+      header.e_entry + _r_debug.r_map->l_addr != getauxval(AT_ENTRY) ||
+      !elf_read_section(fd, ".symtab", &table) || !elf_read_section(fd, ".strtab", &strings))
+    return 0;
+  long bytes = sys(lseek, fd, 0, SEEK_END);
+  long start = sys(mmap, NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (start < 0) return 0;
+  uint64_t offset = search_table((File){(const char *)start, (uint64_t)bytes}, &table, &strings, name);
+  sys(munmap, start, bytes);
+  return offset;
 }
 
 void *find_private_function(const char *name) {
   int fd = sys_open(AT_FDCWD, "/proc/self/exe", O_RDONLY);
   if (fd < 0) return NULL;
-  long bytes = sys(lseek, fd, 0, SEEK_END);
-  long start = sys(mmap, NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0);
+  uint64_t offset = search_file(fd, name);
   sys(close, fd);
-  if (start < 0) return NULL;
-  uint64_t offset = search_file((File){(const char *)start, (uint64_t)bytes}, name);
-  sys(munmap, start, bytes);
   return offset ? (void *)(_r_debug.r_map->l_addr + offset) : NULL;
 }

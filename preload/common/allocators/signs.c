@@ -1,10 +1,10 @@
 #include "common/allocators/signs.h"
 
 #include "common/os/compiler.h"
+#include "common/os/elf_sections.h"
 #include "common/os/sys.h"
 #include "common/os/text.h"
 
-#include <link.h>
 #include <string.h>
 
 /* Wherever a file's constants have `mark`, `judge` says what its context is a sign of. */
@@ -35,7 +35,7 @@ static Families family_around(const char *mark) {
 static Families rust_around(const char *mark) { return mark[-1] == '/' ? FAMILY_RUST : 0; }
 
 /* It is read and not mapped, so that the program's peak of resident memory stays its own. */
-static Families search_section(int fd, const ElfW(Shdr) * section, Sign sign) {
+static Families search_section(int fd, const Elf64_Shdr *section, Sign sign) {
   static char piece[CONTEXT_BYTES + PIECE_BYTES + 2 * CONTEXT_BYTES];
   Families found = 0;
   for (uint64_t done = 0; done < section->sh_size; done += PIECE_BYTES) {
@@ -49,35 +49,11 @@ static Families search_section(int fd, const ElfW(Shdr) * section, Sign sign) {
   return found;
 }
 
-static bool read_at(int fd, void *item, size_t bytes, uint64_t offset) {
-  return sys(pread64, fd, item, bytes, offset) == (long)bytes;
-}
-
-static bool read_section(int fd, const ElfW(Ehdr) * header, size_t index, ElfW(Shdr) * section) {
-  return read_at(fd, section, sizeof *section, header->e_shoff + index * sizeof *section);
-}
-
-static Families search_constants(int fd, Sign sign) {
-  ElfW(Ehdr) header = {0};
-  ElfW(Shdr) names = {0};
-  ElfW(Shdr) section = {0};
-  if (!read_at(fd, &header, sizeof header, 0) ||
-      !read_section(fd, &header, header.e_shstrndx, &names))
-    return 0;
-  for (size_t i = 0; i < header.e_shnum && read_section(fd, &header, i, &section); i++) {
-    char name[sizeof ".rodata"] = "";
-    if (section.sh_type == SHT_PROGBITS &&
-        read_at(fd, name, sizeof name, names.sh_offset + section.sh_name) &&
-        memcmp(name, ".rodata", sizeof name) == 0)
-      return search_section(fd, &section, sign);
-  }
-  return 0;
-}
-
 static Families search_file(const char *path, Sign sign) {
   int fd = sys_open(AT_FDCWD, path, O_RDONLY);
   if (fd < 0) return 0;
-  Families found = search_constants(fd, sign);
+  Elf64_Shdr constants = {0};
+  Families found = elf_read_section(fd, ".rodata", &constants) ? search_section(fd, &constants, sign) : 0;
   sys(close, fd);
   return found;
 }

@@ -5,13 +5,35 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+
+static const char *join(char path[PROC_PATH_BYTES], const char *directory, const char *name) {
+  Text text = text_in(path, PROC_PATH_BYTES);
+  text_add(&text, directory);
+  text_add(&text, name);
+  return path;
+}
 
 int proc_open(const char *directory, const char *name) {
   char path[PROC_PATH_BYTES];
-  Text text = TEXT_IN(path);
-  text_add(&text, directory);
-  text_add(&text, name);
-  return sys_open(AT_FDCWD, path, O_RDONLY);
+  return sys_open(AT_FDCWD, join(path, directory, name), O_RDONLY);
+}
+
+static bool examine(const char *directory, const char *name, int flags, struct stat *status) {
+  char path[PROC_PATH_BYTES];
+  return sys(newfstatat, AT_FDCWD, join(path, directory, name), status, flags) == 0;
+}
+
+/* The link has no target until that child is there. Some kernels have no such link. */
+ChildNamespace proc_child_namespace(const char *directory) {
+  struct stat own = {0};
+  struct stat childrens = {0};
+  if (!examine(directory, "ns/pid", 0, &own) ||
+      !examine(directory, "ns/pid_for_children", AT_SYMLINK_NOFOLLOW, &childrens))
+    return NAMESPACE_UNKNOWN;
+  return examine(directory, "ns/pid_for_children", 0, &childrens) && own.st_ino == childrens.st_ino
+             ? NAMESPACE_SAME
+             : NAMESPACE_OTHER;
 }
 
 int lines_open(Lines *lines, char *buffer, const char *directory, const char *name) {

@@ -12,6 +12,12 @@ enum {
 /* Returns a descriptor for reading, or a negative errno. */
 int proc_open(const char *directory, const char *name);
 
+typedef enum { NAMESPACE_UNKNOWN, NAMESPACE_SAME, NAMESPACE_OTHER } ChildNamespace;
+
+/* The pid namespace that a thread's children get. It is another after unshare(CLONE_NEWPID), as
+ * under `unshare --pid` with no --fork. The first child is then its init, and takes it along. */
+ChildNamespace proc_child_namespace(const char *directory);
+
 /* A file, through the caller's buffer of PROC_BUFFER_BYTES. */
 typedef struct {
   int fd;
