@@ -1,9 +1,7 @@
 #include "plan/copies.h"
 
+#include "symbols/dies.h"
 #include "symbols/symbol_table.h"
-
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 
 /* ---- By debug information ------------------------------------------------------------------- */
 
@@ -22,13 +20,12 @@ static char *check_inlined(const Parts *parts, Dwarf_Die *call) {
 }
 
 static char *search_below(const Parts *parts, Dwarf_Die *parent) {
-  Dwarf_Die die;
-  char *found = NULL;
-  for (int done = dwarf_child(parent, &die); !done && !found; done = dwarf_siblingof(&die, &die)) {
-    if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) found = check_inlined(parts, &die);
+  FOR_EACH_CHILD(die, parent) {
+    char *found = dwarf_tag(&die) == DW_TAG_inlined_subroutine ? check_inlined(parts, &die) : NULL;
     if (!found) found = search_below(parts, &die);
+    if (found) return found;
   }
-  return found;
+  return NULL;
 }
 
 static bool has_entry_point(const Parts *parts, Dwarf_Die *unit) {

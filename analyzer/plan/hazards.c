@@ -89,3 +89,18 @@ char *find_side_door(const Parts *parts, const Plan *plan) {
   }
   return NULL;
 }
+
+/* No compiler drops the block that a function frees, or what comes before it. */
+char *find_false_name(const Parts *parts) {
+  FOR_EACH_PART(part, parts) {
+    const void *address = GSIZE_TO_POINTER(part->code.address);
+    EntryKind kind = part->entry.kind;
+    if (part->role != ROLE_ENTRY) continue;
+    if (g_hash_table_contains(parts->subject->resolvers, address))
+      return g_strdup_printf("%s is an indirect function", part->name);
+    if (g_hash_table_contains(parts->subject->merged, address) && kind != ENTRY_FREE &&
+        kind != ENTRY_MEASURE && kind != ENTRY_HOUSEKEEPING)
+      return g_strdup_printf("LTO may have changed the arguments of %s", part->name);
+  }
+  return NULL;
+}

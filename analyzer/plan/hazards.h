@@ -11,4 +11,7 @@ char *find_stray_branch(const Parts *parts, const Plan *plan);
 /* A function that starts inside what a patch overwrites. A pointer may lead there. */
 char *find_side_door(const Parts *parts, const Plan *plan);
 
+/* An entry point that may take other arguments than its name says. */
+char *find_false_name(const Parts *parts);
+
 #endif

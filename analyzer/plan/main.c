@@ -54,8 +54,6 @@ static bool only_forwards(const Parts *parts, const Part *part) {
 
 static char *add_diversion(const Parts *parts, const Part *part, uint64_t cells, Plan *plan) {
   if (plan->count == MAX_DIVERSIONS) return g_strdup("it has too many entry points");
-  if (part->entry.kind == ENTRY_DESTROY_HEAP && !plan->visit_heap)
-    return g_strdup_printf("it has %s without " VISIT_HEAP_NAME, part->name);
   uint64_t cell = cells + plan->count * sizeof(Cell);
   Diversion *diversion = &plan->diversions[plan->count++];
   *diversion = (Diversion){.entry = part->entry, .function = witness_of(part->code)};
@@ -71,7 +69,8 @@ static bool diverts(const Plan *plan, EntryKind kind) {
 
 /* With only some entry points diverted, blocks would seem to leak or to be freed twice. */
 static char *divert_all(const Parts *parts, uint64_t cells, Plan *plan) {
-  char *refusal = NULL;
+  if (plan->code.count == MAX_EXTENTS) return g_strdup("its code is in too many pieces");
+  char *refusal = find_false_name(parts);
   FOR_EACH_PART(part, parts)
     if (!refusal && part->role == ROLE_ENTRY && !only_forwards(parts, part))
       refusal = add_diversion(parts, part, cells, plan);

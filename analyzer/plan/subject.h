@@ -18,6 +18,9 @@ typedef struct {
   Loaded build_id;     /* Empty if there is none. */
   /* Range, for symbols/symbol_table.h. Both are empty if it is stripped. */
   GArray *functions, *variables;
+  /* Sets of the addresses of functions that are not what their names say. */
+  GHashTable *resolvers; /* They choose an indirect function's code. */
+  GHashTable *merged;    /* LLVM's LTO may have dropped their arguments, and keeps the name. */
 } Subject;
 
 /* NULL unless it is a readable ELF file. */

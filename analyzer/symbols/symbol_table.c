@@ -17,19 +17,32 @@ static const Elf_Data *names_of(const ElfFile *file, Elf_Scn *section) {
   return ((const char *)names->d_buf)[names->d_size - 1] == '\0' ? names : NULL;
 }
 
-void symbol_table_add(GArray *table, const ElfFile *file, SymbolKind kind) {
+void symbol_table_visit(const ElfFile *file, SymbolVisitor visit, void *self) {
   Elf_Scn *section = elf_file_section(file, ".symtab");
   if (!section) section = elf_file_section(file, ".dynsym");
   const Elf_Data *names = section ? names_of(file, section) : NULL;
   if (!names) return;
   Elf_Data *symbols = elf_getdata(section, NULL);
   GElf_Sym symbol;
-  for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-    if (!is_of_kind(&symbol, kind) || symbol.st_name == 0 || symbol.st_name >= names->d_size)
-      continue;
-    const char *name = (const char *)names->d_buf + symbol.st_name;
-    range_index_add(table, symbol.st_value, symbol.st_value + symbol.st_size, (uintptr_t)name);
-  }
+  for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+    if (symbol.st_name < names->d_size)
+      visit(self, &symbol, (const char *)names->d_buf + symbol.st_name);
+}
+
+typedef struct {
+  GArray *table;
+  SymbolKind kind;
+} Collector;
+
+static void collect(void *self, const Elf64_Sym *symbol, const char *name) {
+  const Collector *collector = self;
+  if (is_of_kind(symbol, collector->kind) && symbol->st_name)
+    range_index_add(collector->table, symbol->st_value, symbol->st_value + symbol->st_size,
+                    (uintptr_t)name);
+}
+
+void symbol_table_add(GArray *table, const ElfFile *file, SymbolKind kind) {
+  symbol_table_visit(file, collect, &(Collector){table, kind});
 }
 
 /* Prefers strdup to __strdup and __GI___strdup, and fopen to fopen64. */

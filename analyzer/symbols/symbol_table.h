@@ -7,6 +7,10 @@
 
 typedef enum { SYMBOLS_OF_FUNCTIONS, SYMBOLS_OF_VARIABLES } SymbolKind;
 
+/* Visits every symbol of `file`, in its order. */
+typedef void (*SymbolVisitor)(void *self, const Elf64_Sym *symbol, const char *name);
+void symbol_table_visit(const ElfFile *file, SymbolVisitor visit, void *self);
+
 /* Adds the symbols of `file` to a range index. Each value points to a raw name, inside `file`. */
 void symbol_table_add(GArray *table, const ElfFile *file, SymbolKind kind);
 

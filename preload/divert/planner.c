@@ -42,10 +42,14 @@ static char *hexadecimal(char digits[NUMBER_BYTES], uint64_t number) {
   return digits;
 }
 
+/* It has the program's descriptors, so it would keep a killed server's ports and locks. */
+static void end_with_parent(void) { sys(prctl, PR_SET_PDEATHSIG, SIGKILL); }
+
 static void become_planner(void *context) {
   const Errand *errand = context;
   char families[NUMBER_BYTES];
   char cells[NUMBER_BYTES];
+  end_with_parent();
   sys(close, errand->pipe[0]);
   sys(dup3, errand->pipe[1], STDOUT_FILENO, 0);
   run_planner((char *[]){PLANNER_NAME, (char *)errand->request.path,
@@ -81,6 +85,7 @@ static void leave_no_trace(void) {
 static void fetch_plan(void *context) {
   Errand *errand = context;
   Plan *plan = errand->plan;
+  end_with_parent();
   leave_no_trace();
   refuse(plan, "the system does not let it change its code");
   if (sys(mprotect, errand->request.code, page_bytes(), PROT_READ | PROT_WRITE | PROT_EXEC)) return;
@@ -102,7 +107,9 @@ const char *planner_ask(PlanRequest request, Plan *plan) {
   refuse(plan, "it cannot start a process");
   long helper = cpu_clone(CLONE_UNTRACED, NULL, fetch_plan, &(Errand){request, plan, {0}});
   int status = 0;
-  if (helper > 0) sys(wait4, helper, &status, __WCLONE, NULL);
+  /* A filter may fail the call, and the helper then still writes to the plan. */
+  if (helper > 0 && sys(wait4, helper, &status, __WCLONE, NULL) != helper)
+    return "it cannot wait for a process";
   if (status && !plan->refusal[0]) return PLANNER_NAME " was interrupted";
   plan->refusal[REFUSAL_BYTES - 1] = '\0';
   return plan->refusal[0] ? plan->refusal : NULL;

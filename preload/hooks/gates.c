@@ -1,6 +1,7 @@
 #include "hooks/gates.h"
 
 #include "divert/diverted.h"
+#include "events/owners.h"
 #include "hooks/allocate.h"
 
 #include <string.h>
@@ -52,10 +53,13 @@ static void *call_original(AllocatorCall *request) {
   return (void *)result;
 }
 
-static void *call_posix_memalign(AllocatorCall *request) {
+/* One that returns an error's number. A size other than 0 with no result says that it failed. */
+static void *call_into_place(AllocatorCall *request) {
   DivertedCall *call = (DivertedCall *)request;
-  int error = (int)(uintptr_t)call_original(request);
-  return error ? NULL : *(void **)call->gate->arguments[call->function->entry.block - 1];
+  if (!(int)(uintptr_t)call_original(request))
+    return *(void **)argument(call, call->function->entry.block);
+  request->size = SIZE_MAX;
+  return NULL;
 }
 
 /* A size of 0 with no result says that the block is gone. */
@@ -94,7 +98,7 @@ static void allocate_block(DivertedCall *call, Caller caller) {
 }
 
 static void allocate_into(DivertedCall *call, Caller caller) {
-  call->request.call = call_posix_memalign;
+  call->request.call = call_into_place;
   if (this_thread.internal)
     call_original(&call->request);
   else
@@ -117,6 +121,13 @@ static void resize_block(DivertedCall *call, Caller caller) {
   call->gate->result = (uintptr_t)resize_any(&call->request, caller);
 }
 
+static void resize_into(DivertedCall *call, Caller caller) {
+  void **place = call->request.block;
+  call->request.block = place ? *place : NULL;
+  call->request.call = call_into_place;
+  resize_any(&call->request, caller);
+}
+
 static void free_block(DivertedCall *call, Caller caller) {
   void *block = call->request.block;
   /* dlerror() frees NULL. A wrapper that then looked up the next `free` would wipe the error. */
@@ -135,10 +146,21 @@ static bool release_visited(void *heap, void *area, void *block, size_t bytes, v
   return true;
 }
 
+/* A linker drops it if nothing calls it. mimalloc always calls mi_heap_destroy, but few programs
+ * ever get there. */
+static void note_want_of_visitor(void) {
+  static _Atomic uint32_t noted_era;
+  image_ensure_started();
+  if (atomic_exchange(&noted_era, this_image.era) != this_image.era)
+    record_gap(GAP_OWN_ALLOCATOR, "those that mi_heap_destroy has freed cannot be listed; link with "
+                                  "-Wl,-u," VISIT_HEAP_NAME);
+}
+
 static void destroy_heap(DivertedCall *call, Caller caller) {
   bool (*visit)(uintptr_t, bool, __typeof__(release_visited) *, void *) =
       call->function->allocator->visit_heap;
   uintptr_t heap = call->gate->arguments[0];
+  if (!visit) note_want_of_visitor();
   if (visit && heap) visit(heap, true, release_visited, &caller);
   call_original(&call->request);
 }
@@ -165,6 +187,7 @@ __attribute__((used)) void pass_gate(GateCall *gate, size_t number, Caller calle
   case ENTRY_COPY_TEXT: allocate_then_record(&call, caller); break;
   case ENTRY_RESIZE_OR_FREE: call.request.call = call_reallocf; /* fall through */
   case ENTRY_RESIZE: resize_block(&call, caller); break;
+  case ENTRY_RESIZE_INTO: resize_into(&call, caller); break;
   case ENTRY_STRETCH:
     call.request.call = call_xallocx;
     resize_any(&call.request, caller);

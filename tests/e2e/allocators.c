@@ -113,6 +113,7 @@ Test(allocators, one_function_that_cannot_be_diverted_stops_all) {
       {"loops_to_start", "valloc has a jump into its first bytes"},
       {"has_side_door", "valloc has a jump into its first bytes"},
       {"has_second_name", "second_name starts in the first bytes of valloc"},
+      {"is_chosen", "valloc is an indirect function"},
       {"calls_pointer", "valloc starts with an instruction that cannot be moved"}};
   copy_here("allocators/home_made");
   const char *symbols = assert_ok(RUN("nm", "home_made")).out;
@@ -135,12 +136,34 @@ Test(allocators, inlined_entry_points_would_be_missed) {
   assert_left_alone(RECORD("--", "./renamed"), "an entry point is inlined in");
 }
 
+Test(allocators, reads_no_arguments_that_lto_may_have_dropped) {
+  require_command("clang++");
+  assert_ok(RUN("clang++", "-xc", "-O2", "-flto", "-fno-builtin", "-D_GNU_SOURCE", "-DBUILD_DIR=\".\"", "-I", SOURCE_DIR "/tests/programs",
+                SOURCE_DIR "/tests/programs/allocators/like_mimalloc.c"));
+  assert_left_alone(RECORD("--", "./a.out"), "LTO may have changed the arguments of mi_");
+}
+
+Test(allocators, knows_the_entry_points_of_mimalloc_3) {
+  assert_exact(RECORD("--", program("allocators/like_mimalloc")));
+}
+
+Test(allocators, a_heap_that_is_destroyed_unlisted_is_said_to_be_missed) {
+  assert_left_alone(RECORD("--", program("allocators/like_mimalloc"), "destroy"),
+                    "-Wl,-u,mi_heap_visit_blocks");
+}
+
 Test(allocators, obeys_a_ban_on_writable_code) {
   const char *path = program("allocators/home_made");
   for (Arguments action = ARGS("deny", "kill"); *action; action++)
     assert_left_alone(
         run_command(joined(ARGS(program("allocators/confine"), *action), PRELOAD_ARGS(path))),
         "does not let it change its code");
+}
+
+Test(allocators, follows_no_plan_that_it_could_not_wait_for) {
+  assert_left_alone(run_command(joined(ARGS(program("allocators/confine"), "hurried"),
+                                       PRELOAD_ARGS(program("allocators/home_made")))),
+                    "it cannot wait for a process");
 }
 
 Test(allocators, starts_no_process_where_that_would_be_fatal) {

@@ -10,9 +10,11 @@ enum {
   C = 1,
   JE = 2,
   MI = 4,
-  HEAP = 8, /* mimalloc's, with a heap as the first argument. */
-  TC = 16,
-  CXX = 32,
+  WHOLE_HEAP = 8,         /* mimalloc's, with a heap as the first argument. */
+  THREAD_HEAP = 16,       /* The same with one thread's part of a heap, from version 3. */
+  HEAP = WHOLE_HEAP | THREAD_HEAP,
+  TC = 32,
+  CXX = 64,
   ALL = C | JE | MI | TC,
 };
 
@@ -30,7 +32,8 @@ static const struct {
     {"je_je_", FAMILY_JEMALLOC, JE},
     {"_rjem_je_je_", FAMILY_JEMALLOC, JE},
     {"mi_", FAMILY_MIMALLOC, MI},
-    {"mi_heap_", FAMILY_MIMALLOC, HEAP},
+    {"mi_heap_", FAMILY_MIMALLOC, WHOLE_HEAP},
+    {"mi_theap_", FAMILY_MIMALLOC, THREAD_HEAP},
     {"tc_", FAMILY_TCMALLOC, TC},
     {"_Z", FAMILY_OPERATORS, CXX},
 };
@@ -82,13 +85,19 @@ static const struct {
     {"zalloc", "s", ENTRY_ALLOCATE, MI | HEAP},
     {"mallocn", "ns", ENTRY_ALLOCATE, MI | HEAP},
     {"malloc_small", "s", ENTRY_ALLOCATE, MI | HEAP},
-    {"zalloc_small", "s", ENTRY_ALLOCATE, MI},
+    {"zalloc_small", "s", ENTRY_ALLOCATE, MI | HEAP},
     {"malloc_aligned", "sa", ENTRY_ALLOCATE, MI | HEAP},
     {"zalloc_aligned", "sa", ENTRY_ALLOCATE, MI | HEAP},
     {"calloc_aligned", "nsa", ENTRY_ALLOCATE, MI | HEAP},
     {"malloc_aligned_at", "s", ENTRY_ALLOCATE, MI | HEAP},
     {"zalloc_aligned_at", "s", ENTRY_ALLOCATE, MI | HEAP},
     {"calloc_aligned_at", "ns", ENTRY_ALLOCATE, MI | HEAP},
+    {"umalloc", "s", ENTRY_ALLOCATE, MI},
+    {"ucalloc", "ns", ENTRY_ALLOCATE, MI},
+    {"umalloc_small", "s", ENTRY_ALLOCATE, MI},
+    {"uzalloc_small", "s", ENTRY_ALLOCATE, MI},
+    {"umalloc_aligned", "sa", ENTRY_ALLOCATE, MI},
+    {"uzalloc_aligned", "sa", ENTRY_ALLOCATE, MI},
     {"new_n", "ns", ENTRY_NEW, MI},
     {"alloc_new", "s", ENTRY_NEW, HEAP},
     {"alloc_new_n", "ns", ENTRY_NEW, HEAP},
@@ -111,14 +120,19 @@ static const struct {
     {"aligned_offset_recalloc", "bns", ENTRY_RESIZE, MI},
     {"new_realloc", "bs", ENTRY_RESIZE, MI},
     {"new_reallocn", "bns", ENTRY_RESIZE, MI},
+    {"urealloc", "bs", ENTRY_RESIZE, MI},
+    {"reallocarr", "bns", ENTRY_RESIZE_INTO, MI},
     {"reallocf", "bs", ENTRY_RESIZE_OR_FREE, MI | HEAP},
     {"free_size", "b", ENTRY_FREE, MI},
     {"free_size_aligned", "b", ENTRY_FREE, MI},
     {"free_aligned", "b", ENTRY_FREE, MI},
+    {"free_small", "b", ENTRY_FREE, MI},
+    {"ufree", "b", ENTRY_FREE, MI},
     {"usable_size", "", ENTRY_MEASURE, MI},
-    {"destroy", "", ENTRY_DESTROY_HEAP, HEAP},
-    {"new*", "", ENTRY_HOUSEKEEPING, HEAP},
-    {"delete", "", ENTRY_HOUSEKEEPING, HEAP},
+    {"destroy", "", ENTRY_DESTROY_HEAP, WHOLE_HEAP},
+    {"new*", "", ENTRY_HOUSEKEEPING, WHOLE_HEAP},
+    {"delete", "", ENTRY_HOUSEKEEPING, WHOLE_HEAP},
+    {"pthread_done", "", ENTRY_HOUSEKEEPING, MI},
 
     /* The replaceable operators. Placement forms take other arguments, and allocate nothing. */
     {"nwm", "s", ENTRY_NEW, CXX},
@@ -153,7 +167,7 @@ static bool find_stem(const char *name, unsigned prefix, EntryPoint *entry) {
   for (size_t i = 0; i < COUNT_OF(stems); i++) {
     if (!(stems[i].prefixes & prefix) || !matches(stems[i].text, name)) continue;
     const char *arguments = stems[i].arguments;
-    unsigned skipped = prefix == HEAP;
+    unsigned skipped = (prefix & HEAP) != 0;
     *entry = (EntryPoint){.kind = stems[i].kind,
                           .block = position(arguments, 'b', skipped),
                           .count = position(arguments, 'n', skipped),

@@ -23,6 +23,7 @@ typedef enum {
   ENTRY_COPY_TEXT,      /* As strdup. It returns its block argument, if it is given one. */
   ENTRY_RESIZE,         /* As realloc. */
   ENTRY_RESIZE_OR_FREE, /* As reallocf. */
+  ENTRY_RESIZE_INTO,    /* As reallocarr, which is given the place of the pointer. */
   ENTRY_STRETCH,        /* As jemalloc's xallocx. */
   ENTRY_FREE,
   ENTRY_MEASURE,      /* As malloc_usable_size. */

@@ -1,5 +1,6 @@
 /* Runs a program under a seccomp filter that will not let it make code writable. With "kill" that
- * is fatal, and with "deny" an error. With "alone" it is a new process that is fatal. */
+ * is fatal, and with "deny" an error. With "alone" it is a new process that is fatal, and with
+ * "hurried" it is waiting for one that is an error. */
 #include "host.h"
 
 #include <linux/filter.h>
@@ -12,13 +13,15 @@
 int main(int argc, char **argv) {
   CHECK(argc > 2);
   bool alone = same(argv[1], "alone");
+  bool hurried = same(argv[1], "hurried");
+  unsigned call = alone ? SYS_clone : hurried ? SYS_wait4 : SYS_mprotect;
   struct sock_filter steps[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, alone ? SYS_clone : SYS_mprotect, alone ? 2 : 0, 3),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, alone || hurried ? 2 : 0, 3),
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
       BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
       BPF_STMT(BPF_RET | BPF_K,
-               same(argv[1], "deny") ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_KILL_PROCESS),
+               same(argv[1], "deny") || hurried ? SECCOMP_RET_ERRNO | EPERM : SECCOMP_RET_KILL_PROCESS),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
   CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);

@@ -55,6 +55,9 @@ void cfree(void *block);
 _Bool keeps_registers(void);
 _Bool keeps_wide_register(void *block);
 
+__attribute__((used)) static void *(*choose(void))(size_t) { return take; }
+void *is_chosen(size_t size) __attribute__((ifunc("choose")));
+
 FRAME void *calloc(size_t count, size_t size) { return malloc(count * size); }
 
 FRAME void *realloc(void *old, size_t size) {
