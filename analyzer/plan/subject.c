@@ -92,8 +92,8 @@ Subject *subject_open(const char *path) {
                        .code = g_array_new(false, false, sizeof(Loaded)),
                        .functions = range_index_new(),
                        .variables = range_index_new(),
-.resolvers = g_hash_table_new(NULL, NULL),
-.merged = g_hash_table_new(NULL, NULL)};
+                       .resolvers = g_hash_table_new(NULL, NULL),
+                       .merged = g_hash_table_new(NULL, NULL)};
   find_segments(subject, build_id, build_id_bytes);
   add_symbols(subject);
   return subject;

@@ -103,7 +103,8 @@ static void fetch_plan(void *context) {
 }
 
 const char *planner_ask(PlanRequest request, Plan *plan) {
-  if (proc_child_namespace("/proc/self/") == NAMESPACE_OTHER) return "it is about to start a new pid namespace";
+  if (proc_child_namespace("/proc/self/") == NAMESPACE_OTHER)
+    return "it is about to start a new pid namespace";
   refuse(plan, "it cannot start a process");
   long helper = cpu_clone(CLONE_UNTRACED, NULL, fetch_plan, &(Errand){request, plan, {0}});
   int status = 0;

@@ -57,7 +57,7 @@ static void *call_original(AllocatorCall *request) {
 static void *call_into_place(AllocatorCall *request) {
   DivertedCall *call = (DivertedCall *)request;
   if (!(int)(uintptr_t)call_original(request))
-    return *(void **)argument(call, call->function->entry.block);
+    return *(void **)call->gate->arguments[call->function->entry.block - 1];
   request->size = SIZE_MAX;
   return NULL;
 }
@@ -152,8 +152,9 @@ static void note_want_of_visitor(void) {
   static _Atomic uint32_t noted_era;
   image_ensure_started();
   if (atomic_exchange(&noted_era, this_image.era) != this_image.era)
-    record_gap(GAP_OWN_ALLOCATOR, "those that mi_heap_destroy has freed cannot be listed; link with "
-                                  "-Wl,-u," VISIT_HEAP_NAME);
+    record_gap(GAP_OWN_ALLOCATOR,
+               "those that mi_heap_destroy has freed cannot be listed; link with "
+               "-Wl,-u," VISIT_HEAP_NAME);
 }
 
 static void destroy_heap(DivertedCall *call, Caller caller) {

@@ -44,7 +44,8 @@ static uint64_t search_file(int fd, const char *name) {
   long bytes = sys(lseek, fd, 0, SEEK_END);
   long start = sys(mmap, NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0);
   if (start < 0) return 0;
-  uint64_t offset = search_table((File){(const char *)start, (uint64_t)bytes}, &table, &strings, name);
+  uint64_t offset =
+      search_table((File){(const char *)start, (uint64_t)bytes}, &table, &strings, name);
   sys(munmap, start, bytes);
   return offset;
 }

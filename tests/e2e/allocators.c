@@ -138,7 +138,8 @@ Test(allocators, inlined_entry_points_would_be_missed) {
 
 Test(allocators, reads_no_arguments_that_lto_may_have_dropped) {
   require_command("clang++");
-  assert_ok(RUN("clang++", "-xc", "-O2", "-flto", "-fno-builtin", "-D_GNU_SOURCE", "-DBUILD_DIR=\".\"", "-I", SOURCE_DIR "/tests/programs",
+  assert_ok(RUN("clang++", "-xc", "-O2", "-flto", "-fno-builtin", "-D_GNU_SOURCE",
+                "-DBUILD_DIR=\".\"", "-I", SOURCE_DIR "/tests/programs",
                 SOURCE_DIR "/tests/programs/allocators/like_mimalloc.c"));
   assert_left_alone(RECORD("--", "./a.out"), "LTO may have changed the arguments of mi_");
 }
@@ -170,6 +171,12 @@ Test(allocators, starts_no_process_where_that_would_be_fatal) {
   assert_left_alone(
       RECORD("--", program("allocators/confine"), "alone", program("allocators/home_made")),
       "a seccomp filter forbids a new process");
+}
+
+Test(allocators, starts_no_process_that_would_be_a_namespaces_init) {
+  if (RUN("unshare", "--pid", "true").status) cr_skip_test("namespaces are denied");
+  assert_left_alone(RECORD("--", "unshare", "--pid", program("allocators/home_made")),
+                    "it is about to start a new pid namespace");
 }
 
 Test(allocators, no_patch_leaves_the_code_alone_in_children_too) {

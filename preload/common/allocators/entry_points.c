@@ -10,8 +10,8 @@ enum {
   C = 1,
   JE = 2,
   MI = 4,
-  WHOLE_HEAP = 8,         /* mimalloc's, with a heap as the first argument. */
-  THREAD_HEAP = 16,       /* The same with one thread's part of a heap, from version 3. */
+  WHOLE_HEAP = 8,   /* mimalloc's, with a heap as the first argument. */
+  THREAD_HEAP = 16, /* The same with one thread's part of a heap, from version 3. */
   HEAP = WHOLE_HEAP | THREAD_HEAP,
   TC = 32,
   CXX = 64,

@@ -53,7 +53,8 @@ static Families search_file(const char *path, Sign sign) {
   int fd = sys_open(AT_FDCWD, path, O_RDONLY);
   if (fd < 0) return 0;
   Elf64_Shdr constants = {0};
-  Families found = elf_read_section(fd, ".rodata", &constants) ? search_section(fd, &constants, sign) : 0;
+  Families found =
+      elf_read_section(fd, ".rodata", &constants) ? search_section(fd, &constants, sign) : 0;
   sys(close, fd);
   return found;
 }
