@@ -12,7 +12,7 @@ static bool refuse(GError **error, const char *reason) {
               reason);
 }
 
-static bool holds_recording(const char *path) {
+bool holds_recording(const char *path) {
   g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
   for (const char *name; entries && (name = g_dir_read_name(entries));)
     if (g_str_has_suffix(name, TRACE_SUFFIX) || g_str_equal(name, FOLDED_FILE_NAME)) return true;

@@ -13,6 +13,8 @@ typedef struct {
   char note[IMAGE_NAME_BYTES];
 } RecordDirectory;
 
+bool holds_recording(const char *path);
+
 /* Fails if it holds a recording already, or cannot be written. */
 bool record_directory_make(RecordDirectory *directory, GError **error);
 

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/record_directory.h"
 #include "watch/canvas.h"
 #include "watch/screen.h"
 
@@ -12,6 +13,13 @@ static const GOptionEntry OPTIONS[] = {
     {0},
 };
 
+/* A `record` that was just put in the background may not have begun its first trace. */
+static void await_recording(const char *path) {
+  enum { LOOK_US = 20 * 1000, LOOKS = 100 };
+  if (!path || g_file_test(path, G_FILE_TEST_IS_REGULAR)) return;
+  for (int i = 0; i < LOOKS && !holds_recording(path); i++) g_usleep(LOOK_US);
+}
+
 static bool run(Request *request, GError **error) {
   g_auto(Outlook) outlook = {(const char *const *)request->arguments, &request->options,
                              .interval = NS_PER_SECOND};
@@ -19,6 +27,7 @@ static bool run(Request *request, GError **error) {
     g_prefix_error(error, "--interval: ");
     return false;
   }
+  await_recording(request->arguments[0]);
   if (!outlook_renew(&outlook, error)) return false;
   return canvas_open() ? watch_interactively(&outlook, error)
                        : watch_plainly(&outlook, PIPED_ROWS, error);

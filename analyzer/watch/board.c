@@ -4,6 +4,7 @@ void board_free(Board *board) {
   for (size_t i = 0; i < FINDINGS; i++) g_free(board->findings[i].text);
   g_free(board->trace_path);
   g_free(board->title);
+  g_free(board->caveats);
   g_free(board->warning);
   g_array_unref(board->resident_readings);
   g_array_unref(board->live_readings);

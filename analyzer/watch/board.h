@@ -54,6 +54,7 @@ typedef struct {
   uint64_t recent_time;                      /* How long a time `recent_bytes` covers. */
 
   guint processes;
+  char *caveats;                   /* " Estimated from samples.", or "". */
   BoardFinding findings[FINDINGS]; /* Of all processes, as `summary` has them. */
   char *warning;                   /* The first, or NULL. */
   GPtrArray *rows;                 /* BoardRow *, from g_rc_box_new(). */

@@ -42,12 +42,20 @@ static void describe_findings(Board *board, const Outlook *outlook) {
   if (*warnings) board->warning = text_safe(*warnings);
 }
 
+static char *describe_caveats(const Analysis *analysis) {
+  g_autoptr(GString) text = g_string_new(analysis->sampled ? "  Estimated from samples." : "");
+  g_autofree char *filter = filter_describe(analysis->filter);
+  if (!filter_is_default(analysis->filter)) g_string_append_printf(text, "  Counting %s.", filter);
+  return text_safe(text->str);
+}
+
 Board *board_new(const Outlook *outlook, BoardQuery query) {
   g_autoptr(GPtrArray) ranked = analysis_ranked(outlook->view->analysis);
   const Process *process = choose_process(ranked, query.image_id);
   Board *board = g_new(Board, 1);
-  *board = (Board){query, .processes = ranked->len,
-                   .rows = g_ptr_array_new_with_free_func(board_row_release)};
+  *board =
+      (Board){query, .processes = ranked->len, .caveats = describe_caveats(outlook->view->analysis),
+              .rows = g_ptr_array_new_with_free_func(board_row_release)};
   describe_process(board, outlook, process);
   if (query.list == LIST_PROCESSES)
     board_list_processes(board, outlook);

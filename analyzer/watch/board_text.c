@@ -22,9 +22,9 @@ char *board_headline(const Board *board) {
       board->processes > 1
           ? g_strdup_printf("  One of %s.", format_plural(board->processes, "process").text)
           : NULL;
-  return g_strdup_printf("%s.  RSS %s, live %s.%s", board->title,
+  return g_strdup_printf("%s.  RSS %s, live %s.%s%s", board->title,
                          format_bytes(board->resident_bytes).text, format_amount(board->live).text,
-                         among ?: "");
+                         among ?: "", board->caveats);
 }
 
 char *board_heading(const Board *board) {

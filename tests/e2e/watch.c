@@ -93,6 +93,13 @@ Test(watch, survives_any_size_and_the_end_of_the_program) {
   press("q", "^left with 0$");
 }
 
+Test(watch, says_what_it_counts) {
+  assert_ok(RECORD("--sample", "4k", "--", program("workflow/shop")));
+  const char *text = assert_ok(HEAPLEDGER("watch", RECORDING, "--function", "main")).out;
+  assert_contains(text, "Estimated from samples.");
+  assert_contains(text, "function 'main'");
+}
+
 Test(watch, prints_plain_text_into_a_pipe_until_the_end) {
   start_service();
   Child *watch = child_start(ARGS("sh", "-c",
