@@ -41,7 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 static GArray *parse_arguments(Session *session, char **argv, GError **error) {
   g_autofree char *duration = NULL;
   const GOptionEntry own[] = {{"for", 0, 0, G_OPTION_ARG_FILENAME, &duration,
-                               "Wait this long, as in 60s or 10m, and then detach", "DURATION"},
+                               "Wait this long, as in 60s or 10min, and then detach", "DURATION"},
                               {0}};
   g_autoptr(GOptionContext) context = g_option_context_new("PID...");
   g_option_context_set_summary(context, attach_command.summary);

@@ -24,7 +24,7 @@ const Command fragmentation_command = {
     .summary = "Why resident memory exceeds live memory, and who is to blame",
     .description =
         "It explains the process that has a snapshot, or else the most fragmented one. With\n"
-        "no --at, it picks a snapshot, unless the gap matters far more at another moment.\n\n"
+        "no --at, it picks the moment at which the gap weighs most.\n\n"
         "Example:\n"
         "  heapledger snapshot 1234 && heapledger fragmentation\n"
         "  heapledger fragmentation --at 90s --pid 1235\n",

@@ -240,6 +240,7 @@ static void write_caveats(JsonOut *out, const Diff *diff) {
   Analysis *before = diff->sides[BEFORE].view->analysis, *after = diff->sides[AFTER].view->analysis;
   json_out_bool(out, "estimated", before->sampled || after->sampled);
   json_out_bool(out, "incomplete", before->incomplete || after->incomplete);
+  json_out_bool(out, "running", before->running || after->running);
   json_out_array(out, "warnings");
   g_auto(GStrv) warnings = analyses_warnings((Analysis *[SIDES]){before, after}, SIDES);
   for (char **warning = warnings; *warning; warning++) json_out_string(out, NULL, *warning);
