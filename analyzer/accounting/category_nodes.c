@@ -110,8 +110,9 @@ static void append_call(GString *name, const Frame *frame, const SourceFrame *ca
 
 /* "parse_row (csv.c:88) < load < main". Of the callers it has the functions that were not inlined.
  */
-static char *group_name(Code *code, const CallerGroup *group) {
-  if (group->bin->stack == NO_STACK) return g_strdup("[no stack]");
+static char *group_name(const Analysis *analysis, const CallerGroup *group) {
+  if (group->bin->stack == NO_STACK) return g_strdup(analysis_empty_stack_name(analysis));
+  Code *code = analysis->code;
   GString *name = g_string_new(NULL);
   for (size_t i = 0; i < SHARED_CALLERS && (i == 0 || group->callers[i]); i++) {
     const Frame *frame = code_frame(code, group->callers[i]);
@@ -137,7 +138,7 @@ void category_nodes_finish(CategoryNodes *nodes, size_t limit) {
   for (guint i = 0; i < nodes->all->len; i++) {
     const CallerGroup *group = nodes->all->pdata[i];
     bool named = !limit || i < limit;
-    g_autofree char *name = named ? group_name(nodes->state->analysis->code, group) : NULL;
+    g_autofree char *name = named ? group_name(nodes->state->analysis, group) : NULL;
     MemoryNode *node = memory_graph_child(nodes->graph, add_to_share(nodes, group), "%s",
                                           named ? name : "[other sites]");
     memory_node_add(node, group->amount);

@@ -10,4 +10,10 @@ static inline uint64_t hash_step(uint64_t hash, uint64_t value) {
   return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xd6e8feb86659fd93U;
 }
 
+/* The same with a text. An empty one leaves the hash as it is. */
+static inline uint64_t hash_text(uint64_t hash, const char *text) {
+  for (; *text; text++) hash = hash_step(hash, (uint8_t)*text);
+  return hash;
+}
+
 #endif

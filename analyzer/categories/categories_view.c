@@ -75,7 +75,7 @@ static void print_next_steps(const CategoryReport *report, View *view, const cha
   g_autofree char *path = text_shell_word(main_owner(report)->category->path);
   g_autofree char *moment = text_shell_word(at ?: "peak");
   g_autofree char *options = g_strdup_printf("--at %s --category %s", moment, path);
-  printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
+  print_heading("Next");
   view_print_command(view, "top", options, "its call sites");
   if (!has_rules)
     view_print_command(view, "categories", "--suggest-rules > my.rules", "a finer tree to edit");

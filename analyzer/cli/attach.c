@@ -97,13 +97,9 @@ static bool may_attach(const Anatomy *anatomy, GError **error) {
 
 static bool make_directory(Session *session, const Anatomy *anatomy, GError **error) {
   g_autofree char *program = mapped_program_path(anatomy->thread);
-  if (session->directory.fd >= 0 ||
-      snapshot_recording_make(&session->directory, g_getenv(VARIABLE_OUTPUT),
-                              &(Untraced){.pid = anatomy->pid, .program = program}, error))
-    return true;
-  record_directory_undo(&session->directory);
-  session->directory.fd = -1;
-  return false;
+  return session->directory.fd >= 0 ||
+         snapshot_recording_make(&session->directory, g_getenv(VARIABLE_OUTPUT),
+                                 &(Untraced){.pid = anatomy->pid, .program = program}, error);
 }
 
 /* A process that was handed a subdirectory has made its quota only in there. */

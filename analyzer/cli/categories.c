@@ -14,15 +14,12 @@ static const GOptionEntry options[] = {
 };
 
 static void show(const CategoryReport *report, const Request *request) {
-  if (suggest_rules) {
+  if (suggest_rules)
     category_report_print_rules(report);
-  } else if (request->json) {
-    view_json_begin(request->view);
-    category_report_write_json(report, request->view);
-    view_json_end(request->view);
-  } else {
+  else if (request->json)
+    VIEW_JSON_REPORT(request->view, category_report_write_json(report, request->view));
+  else
     category_report_print(report, request->view, request->at_text, request->options.rules);
-  }
 }
 
 static bool run(Request *request, GError **error) {

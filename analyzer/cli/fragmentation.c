@@ -11,11 +11,10 @@ static bool run(Request *request, GError **error) {
   g_auto(GapEvidence) gaps = gap_evidence_of(request->analysis, choices);
   g_autoptr(Fragmentation) report =
       fragmentation_new(request->analysis, choices->pdata[0], &gaps, request->limit);
-
-  View *view = request->view;
-  if (request->json) view_json_begin(view);
-  (request->json ? fragmentation_write_json : fragmentation_print)(report, view);
-  if (request->json) view_json_end(view);
+  if (request->json)
+    VIEW_JSON_REPORT(request->view, fragmentation_write_json(report, request->view));
+  else
+    fragmentation_print(report, request->view);
   return true;
 }
 

@@ -28,11 +28,8 @@ static bool show_retainers(Request *request, GraphFormat format, GError **error)
   if (!retainers) return false;
   if (format == GRAPH_TREE) retainers_print(retainers, request->view);
   if (format == GRAPH_DOT) retainers_print_dot(retainers, request->view);
-  if (format == GRAPH_JSON) {
-    view_json_begin(request->view);
-    retainers_write_json(retainers, request->view);
-    view_json_end(request->view);
-  }
+  if (format == GRAPH_JSON)
+    VIEW_JSON_REPORT(request->view, retainers_write_json(retainers, request->view));
   return true;
 }
 
@@ -66,11 +63,8 @@ static bool show_accounting(Request *request, GraphFormat format, GError **error
       request->analysis, &g_array_index(chosen, MemoryMoment, 0), request->limit);
   if (format == GRAPH_TREE) accounting_print(snapshot, request->view);
   if (format == GRAPH_DOT) accounting_print_dot(snapshot);
-  if (format == GRAPH_JSON) {
-    view_json_begin(request->view);
-    accounting_write_json(snapshot, request->view);
-    view_json_end(request->view);
-  }
+  if (format == GRAPH_JSON)
+    VIEW_JSON_REPORT(request->view, accounting_write_json(snapshot, request->view));
   return true;
 }
 

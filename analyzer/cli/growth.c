@@ -6,13 +6,10 @@ static bool run(Request *request, GError **error) {
   g_autoptr(Growth) growth = growth_find(request->analysis, &options, error);
   if (!growth) return false;
   growth_find_holders(growth);
-  if (!request->json) {
+  if (request->json)
+    VIEW_JSON_REPORT(request->view, growth_write_json(growth, request->view));
+  else
     growth_print(growth, request->view);
-    return true;
-  }
-  view_json_begin(request->view);
-  growth_write_json(growth, request->view);
-  view_json_end(request->view);
   return true;
 }
 

@@ -13,13 +13,10 @@ static bool run(Request *request, GError **error) {
   g_autoptr(Leaks) leaks = examine_leaks(request->analysis, &options, error);
   if (!leaks) return false;
 
-  if (request->json) {
-    view_json_begin(request->view);
-    leaks_write_json(leaks, request->view, request->limit);
-    view_json_end(request->view);
-  } else {
+  if (request->json)
+    VIEW_JSON_REPORT(request->view, leaks_write_json(leaks, request->view, request->limit));
+  else
     leaks_print(leaks, request->view, request->limit != DEFAULT_LIMIT);
-  }
   return true;
 }
 

@@ -142,11 +142,8 @@ static bool take_untraced(Session *session, Taken *taken, GError **error) {
   g_autoptr(Untraced) untraced = untraced_open(taken->pid, error);
   if (!untraced) return false;
   if (session->directory.fd < 0 &&
-      !snapshot_recording_make(&session->directory, output, untraced, error)) {
-    record_directory_undo(&session->directory);
-    session->directory.fd = -1;
+      !snapshot_recording_make(&session->directory, output, untraced, error))
     return false;
-  }
   g_autofree char *name =
       untraced_snapshot(untraced, session->directory.fd, &taken->outcome, error);
   if (!name) return false;

@@ -20,7 +20,10 @@ bool snapshot_recording_make(RecordDirectory *directory, const char *given, cons
   if (settings_read((char *[]){variable, NULL}, first->program))
     return fail(error, "the path '%s' is too long", name);
   if (!given) settings.given_directory = NULL;
-  return record_directory_make(directory, error);
+  if (record_directory_make(directory, error)) return true;
+  record_directory_undo(directory);
+  directory->fd = -1;
+  return false;
 }
 
 const char *snapshot_recording_path(void) {

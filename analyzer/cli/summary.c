@@ -6,13 +6,10 @@ enum { DEFAULT_SITES = 5 };
 
 static bool run(Request *request, GError **error G_GNUC_UNUSED) {
   g_autoptr(Summary) summary = summary_new(request->view, request->limit);
-  if (!request->json) {
+  if (request->json)
+    VIEW_JSON_REPORT(request->view, summary_write_json(summary, request->view));
+  else
     summary_print(summary, request->view);
-    return true;
-  }
-  view_json_begin(request->view);
-  summary_write_json(summary, request->view);
-  view_json_end(request->view);
   return true;
 }
 

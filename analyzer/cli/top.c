@@ -72,9 +72,10 @@ static bool run_by_type(Request *request, GError **error) {
   if (!parse_lifetime(&(LifetimeQuery){0}, error) ||
       !top_types_compute(&top, request->analysis, request->at_given ? &request->at : NULL, error))
     return false;
-  if (request->json) view_json_begin(request->view);
-  (request->json ? top_types_write_json : top_types_print)(&top, request->view);
-  if (request->json) view_json_end(request->view);
+  if (request->json)
+    VIEW_JSON_REPORT(request->view, top_types_write_json(&top, request->view));
+  else
+    top_types_print(&top, request->view);
   return true;
 }
 
@@ -88,12 +89,13 @@ static bool run(Request *request, GError **error) {
                  : !top_compute(&top, request->analysis, error))
     return false;
 
-  if (request->json) view_json_begin(view);
-  if (show_sizes)
-    (request->json ? sizes_write_json : sizes_print)(&sizes, view);
+  if (request->json)
+    VIEW_JSON_REPORT(view,
+                     show_sizes ? sizes_write_json(&sizes, view) : top_write_json(&top, view));
+  else if (show_sizes)
+    sizes_print(&sizes, view);
   else
-    (request->json ? top_write_json : top_print)(&top, view);
-  if (request->json) view_json_end(view);
+    top_print(&top, view);
   return true;
 }
 

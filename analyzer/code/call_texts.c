@@ -26,19 +26,13 @@ void call_texts_free(CallTexts *texts) {
   g_free(texts);
 }
 
-static uint64_t hash_text(const char *text) {
-  uint64_t hash = 0;
-  for (; *text; text++) hash = hash_step(hash, (uint8_t)*text);
-  return hash;
-}
-
 static CallText *texts_of_frame(CallTexts *texts, FrameId frame) {
   const SourceFrames *source = code_source(texts->code, frame);
   CallText *calls = g_new0(CallText, source->count + 1);
   for (size_t i = 0; i < source->count; i++) {
     calls[i].text =
         texts->writer(texts->context, code_frame(texts->code, frame), &source->frames[i]);
-    calls[i].hash = hash_text(calls[i].text);
+    calls[i].hash = hash_text(0, calls[i].text);
   }
   return calls;
 }

@@ -1,7 +1,7 @@
 #include "compare/diff.h"
 #include "view/markdown.h"
 
-static void print_heading(const char *title) {
+static void print_columns(const char *title) {
   printf("\n| %s | Before | After | Change |\n|---|--:|--:|--:|\n", title);
 }
 
@@ -22,7 +22,7 @@ static char *name_of(const Diff *diff, const Difference *change) {
 static void print_changes(const Diff *diff, const char *title, const GPtrArray *changes,
                           size_t limit) {
   size_t count = diff_shown(changes, limit);
-  if (count) print_heading(title);
+  if (count) print_columns(title);
   for (size_t i = 0; i < count; i++) {
     const Difference *change = changes->pdata[i];
     g_autofree char *name = name_of(diff, change);
@@ -36,7 +36,7 @@ void diff_print_markdown(const Diff *diff, size_t limit) {
   g_autofree char *before = markdown_code(diff->sides[BEFORE].name);
   g_autofree char *after = markdown_code(diff->sides[AFTER].name);
   printf("### Memory from %s to %s\n\n**%s**\n", before, after, finding);
-  print_heading("Total");
+  print_columns("Total");
   diff_print_totals(diff, print_total);
   markdown_print_caveats(diff->sides[BEFORE].view, "The first recording");
   markdown_print_caveats(diff->sides[AFTER].view, "The second recording");

@@ -122,7 +122,7 @@ static void print_sides(const Diff *diff) {
   }
 }
 
-static void print_heading(const char *title) {
+static void print_columns(const char *title) {
   printf("\n%s  %-*s %*s %*s %*s%s\n", style(STYLE_DIM), NAME_COLUMNS, title, FIGURE_COLUMNS,
          "before", FIGURE_COLUMNS, "after", FIGURE_COLUMNS, "change", style(STYLE_PLAIN));
 }
@@ -147,7 +147,7 @@ static void print_rest(const GPtrArray *changes, size_t count) {
 
 static void print_categories(const Diff *diff, size_t limit) {
   size_t count = diff_shown(diff->categories, limit ? MAX(limit, MOST_CATEGORIES) : 0);
-  if (count) print_heading("Category");
+  if (count) print_columns("Category");
   for (size_t i = 0; i < count; i++) {
     const Difference *change = diff->categories->pdata[i];
     print_row(change->category, diff_row(diff->by, change->amounts));
@@ -170,11 +170,11 @@ void diff_print_text(const Diff *diff, size_t limit) {
   g_autofree char *finding = diff_finding(diff);
   print_paragraph(STYLE_BOLD, "%s", finding);
   print_sides(diff);
-  print_heading("Total (and its --by)");
+  print_columns("Total (and its --by)");
   diff_print_totals(diff, print_total);
   if (!diff->of_scans) print_categories(diff, limit);
   size_t count = diff_shown(diff->sites, limit);
-  if (count && diff->of_scans) print_heading("Held by");
+  if (count && diff->of_scans) print_columns("Held by");
   for (size_t i = 0; i < count; i++) {
     const Difference *site = diff->sites->pdata[i];
     if (diff->of_scans)

@@ -54,7 +54,9 @@ static GPtrArray *merge_stacks(const Export *export, const GArray *arrivals, Cal
   return lines;
 }
 
-static void format_line(GString *text, const Line *line, Code *code, CallTexts *texts) {
+static void format_line(GString *text, const Line *line, const Analysis *analysis,
+                        CallTexts *texts) {
+  Code *code = analysis->code;
   FrameId frames[STACK_CAPACITY];
   g_string_truncate(text, 0);
   for (size_t i = stack_frames(code->stacks, line->stack, frames); i-- > 0;) {
@@ -64,19 +66,18 @@ static void format_line(GString *text, const Line *line, Code *code, CallTexts *
       g_string_append(text, calls[call].text);
     }
   }
-  if (text->len == 0) g_string_append(text, "[no stack]");
+  if (text->len == 0) g_string_append(text, analysis_empty_stack_name(analysis));
 }
 
 static bool write_folded(const Export *export, GError **error) {
   g_autoptr(GArray) arrivals = index_arrivals(export->analysis, &export->at, error);
   if (!arrivals) return false;
-  Code *code = export->analysis->code;
-  g_autoptr(CallTexts) texts = call_texts_new(code, text_of_call, export);
+  g_autoptr(CallTexts) texts = call_texts_new(export->analysis->code, text_of_call, export);
   g_autoptr(GPtrArray) lines = merge_stacks(export, arrivals, texts);
   g_autoptr(GString) text = g_string_new(NULL);
   for (guint i = 0; i < lines->len; i++) {
     const Line *line = lines->pdata[i];
-    format_line(text, line, code, texts);
+    format_line(text, line, export->analysis, texts);
     fprintf(export->output->file, "%s %" PRIu64 "\n", text->str, line->weight);
   }
   return true;

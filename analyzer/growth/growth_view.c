@@ -31,7 +31,8 @@ static void print_curve(const GrowthDetail *detail) {
     fputs(bars[(detail->curve[i] - lowest) / bytes_per_bar], stdout);
 }
 
-static void print_heading(View *view, const Site *site, const GrowthDetail *detail, size_t rank) {
+static void print_site_title(View *view, const Site *site, const GrowthDetail *detail,
+                             size_t rank) {
   printf("\n%s#%zu  +%s in %s", style(STYLE_BOLD), rank, format_bytes(site->amount.bytes).text,
          format_plural(site->amount.blocks, "block").text);
   if (detail->bytes_per_second > 0)
@@ -47,7 +48,7 @@ static void print_heading(View *view, const Site *site, const GrowthDetail *deta
 
 static void print_site(View *view, const Growth *growth, const Site *site, size_t rank) {
   GrowthDetail detail = growth_detail(growth, site);
-  print_heading(view, site, &detail, rank);
+  print_site_title(view, site, &detail, rank);
   printf("%*s", INDENT, "");
   print_curve(&detail);
   printf("  from %s to %s, reaching %s%s\n",
@@ -99,7 +100,7 @@ void growth_print(const Growth *growth, View *view) {
   view_print_caveats(view);
   for (size_t i = 0; i < growth->sites.count; i++)
     print_site(view, growth, &growth->sites.sites[i], i + 1);
-  puts("\nNext:");
+  print_heading("Next");
   if (growth->sites.cut) view_print_command(view, "growth", "--limit 0", "every site");
   if (growth->sites.count) {
     view_print_command(view, "leaks", "", "whether those blocks are lost or still held");

@@ -2,6 +2,7 @@
 
 #include "analysis/classifier.h"
 #include "base/order.h"
+#include "view/view.h"
 
 #include <string.h>
 
@@ -222,8 +223,7 @@ static void write_moments(const Timeline *timeline, const GArray *resident, Json
     page_moment_write_name(&moments->names[i], out);
     json_out_unsigned(out, "sample", g_array_index(timeline->moment_samples, guint, i));
     json_out_unsigned(out, "time", analysis_elapsed(timeline->analysis, step->point.time));
-    json_out_unsigned(out, "bytes", step->live.bytes);
-    json_out_unsigned(out, "blocks", step->live.blocks);
+    view_json_amount(out, step->live);
     json_out_unsigned(out, "resident_bytes", value_at(resident, step->point.time));
     json_out_close(out);
   }

@@ -23,8 +23,8 @@ typedef struct {
 } Link;
 
 static bool holds(const Marking *marking, Node source, Node target) {
-  Mark own = MIN(marking->marks[source], MARK_INDIRECT);
-  return own <= marking->marks[target] && marking->holders[target] != NO_NODE;
+  return marking_safety(marking, source) <= marking->marks[target] &&
+         marking->holders[target] != NO_NODE;
 }
 
 static Number visit(Search *search, Node node, Number parent) {

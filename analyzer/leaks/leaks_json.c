@@ -2,8 +2,7 @@
 
 static void write_amount(JsonOut *out, const char *key, Amount amount) {
   json_out_object(out, key);
-  json_out_unsigned(out, "bytes", amount.bytes);
-  json_out_unsigned(out, "blocks", amount.blocks);
+  view_json_amount(out, amount);
   json_out_close(out);
 }
 
@@ -62,8 +61,7 @@ static void write_suppressions(const Leaks *leaks, JsonOut *out) {
     json_out_string(out, "format", rule->valgrind ? "valgrind" : "lsan");
     json_out_string(out, "origin", rule->origin);
     json_out_bool(out, "used", rule->hidden.blocks > 0);
-    json_out_unsigned(out, "bytes", rule->hidden.bytes);
-    json_out_unsigned(out, "blocks", rule->hidden.blocks);
+    view_json_amount(out, rule->hidden);
     json_out_close(out);
   }
   json_out_close(out);

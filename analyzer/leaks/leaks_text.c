@@ -67,11 +67,6 @@ static void print_totals(const Leaks *leaks) {
   print_total("suppressed", leaks->suppressed, "hidden by suppressions");
 }
 
-static void print_heading(const char *heading) {
-  putchar('\n');
-  print_paragraph(STYLE_BOLD, "%s", heading);
-}
-
 static void print_rest(const SiteList *list, size_t shown, int indent) {
   Amount rest = list->total;
   for (size_t i = 0; i < shown; i++) amount_subtract(&rest, list->sites[i].amount);

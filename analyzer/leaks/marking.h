@@ -32,6 +32,12 @@ typedef struct {
   Node *queue; /* Only the nodes that wait take memory. */
 } Marking;
 
+/* A pointer holds its target alive only if that is no safer than its own block. All that are lost
+ * are alike in this. */
+static inline Mark marking_safety(const Marking *marking, Node node) {
+  return MIN(marking->marks[node], MARK_INDIRECT);
+}
+
 /* Marks all that the roots lead to. Unless it is NULL, `ranks` has one for each root: a block's
  * path then starts at a root of the lowest rank that leads to it. No mark depends on them.
  * Skipping paths saves memory, and leaves marking_start(). */

@@ -111,7 +111,7 @@ void retainers_print(const Retainers *retainers, View *view) {
   if (!retainers->tree->len) return;
   print_tree(retainers, view);
   print_categories(retainers, view);
-  printf("\n%sWhy the largest sites are still alive%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
+  print_heading("Why the largest sites are still alive");
   for (guint i = 0; i < retainers->paths->len && (i < PATHS_SHOWN || view->full_stacks); i++)
     print_path(retainers, view, &g_array_index(retainers->paths, HolderPath, i));
 }
@@ -149,8 +149,7 @@ static void write_holder(View *view, HolderId id, const Holder *holder) {
   json_out_object(out, NULL);
   json_out_unsigned(out, "id", id);
   json_out_string(out, "kind", kind_names[holder->kind]);
-  json_out_unsigned(out, "bytes", holder->own.bytes);
-  json_out_unsigned(out, "blocks", holder->own.blocks);
+  view_json_amount(out, holder->own);
   json_out_unsigned(out, "retained_bytes", holder->retained_bytes);
   if (holder->kind == HOLDER_ROOT || holder->kind == HOLDER_SHARED)
     root_write_json(view, "root", &holder->root);
@@ -170,8 +169,7 @@ static void write_branch(View *view, const void *element) {
   JsonOut *out = &view->json;
   json_out_unsigned(out, "node", branch->holder);
   json_out_value(out, "parent", branch->parent == NO_PARENT ? NULL : json_integer(branch->parent));
-  json_out_unsigned(out, "bytes", branch->own.bytes);
-  json_out_unsigned(out, "blocks", branch->own.blocks);
+  view_json_amount(out, branch->own);
   json_out_unsigned(out, "retained_bytes", branch->retained.bytes);
   json_out_unsigned(out, "retained_blocks", branch->retained.blocks);
 }
@@ -182,8 +180,7 @@ static void write_path(View *view, const void *element) {
   json_out_unsigned(out, "node", path->site);
   json_out_string(out, "verdict", verdict_name(path->verdict));
   json_out_unsigned(out, "pointers", path->pointers);
-  json_out_unsigned(out, "bytes", path->carried.bytes);
-  json_out_unsigned(out, "blocks", path->carried.blocks);
+  view_json_amount(out, path->carried);
   holders_write_json(&path->holders, view);
   json_out_array(out, "steps");
   for (guint i = 0; i < path->steps->len; i++)
@@ -214,8 +211,7 @@ void retainers_write_json(const Retainers *retainers, View *view) {
   JsonOut *out = &view->json;
   json_out_unsigned(out, "pid", retainers->process->pid);
   json_out_unsigned(out, "snapshot", retainers->scan_number);
-  json_out_unsigned(out, "bytes", retainers->total.bytes);
-  json_out_unsigned(out, "blocks", retainers->total.blocks);
+  view_json_amount(out, retainers->total);
   json_out_array(out, "nodes");
   for (HolderId id = 0; id < retainers->holders->len; id++)
     if (retainers_holder(retainers, id)->shown)

@@ -1,9 +1,5 @@
 #include "leaks/suppressed.h"
 
-static Mark safety(const Retention *retention, Node node) {
-  return MIN(retention->marking.marks[node], MARK_INDIRECT);
-}
-
 Suppression **find_suppressed(const Retention *retention, Suppressions *suppressions) {
   const PointerGraph *graph = &retention->graph;
   Suppression **rules = HUGE_ARRAY(Suppression *, (size_t)graph->block_count + 1);
@@ -19,7 +15,9 @@ Suppression **find_suppressed(const Retention *retention, Suppressions *suppress
     Node node = queue[next];
     FOR_EACH_EDGE(edge, graph, node) {
       Node target = edge_target(*edge);
-      if (rules[target] || safety(retention, target) != safety(retention, node)) continue;
+      if (rules[target] ||
+          marking_safety(&retention->marking, target) != marking_safety(&retention->marking, node))
+        continue;
       rules[target] = rules[node];
       queue[length++] = target;
     }

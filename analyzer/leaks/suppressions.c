@@ -30,11 +30,6 @@ static void suppression_free(void *element) {
   g_free(rule);
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text) {
-  for (; *text; text++) hash = hash_step(hash, (uint8_t)*text);
-  return hash_step(hash, 0);
-}
-
 /* Takes over `origin`. */
 static Suppression *add_rule(Suppressions *suppressions, const char *pattern, char *origin) {
   Suppression *rule = g_new0(Suppression, 1);
@@ -69,7 +64,7 @@ static bool load(Suppressions *suppressions, const char *path, GError **error) {
   g_auto(GStrv) lines = lines_read(path, error);
   if (!lines) return false;
   for (char **line = lines; *line; line++)
-    suppressions->files_hash = hash_text(suppressions->files_hash, *line);
+    suppressions->files_hash = hash_step(hash_text(suppressions->files_hash, *line), '\n');
   for (size_t i = 0; lines[i]; i++) {
     if (!*lines[i] || load_rule(suppressions, path, lines, &i, error)) continue;
     g_prefix_error(error, "%s:%zu: ", path, i + 1);

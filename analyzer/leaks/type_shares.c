@@ -63,8 +63,7 @@ char *type_shares_describe(const TypeShares *shares) {
 
 void type_share_write_json(const TypeShare *share, JsonOut *out) {
   json_out_string(out, "type", share->name);
-  json_out_unsigned(out, "bytes", share->amount.bytes);
-  json_out_unsigned(out, "blocks", share->amount.blocks);
+  view_json_amount(out, share->amount);
 }
 
 void type_shares_write_json(const TypeShares *shares, JsonOut *out) {

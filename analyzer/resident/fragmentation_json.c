@@ -16,11 +16,6 @@ static void write_known(JsonOut *out, const char *key, uint64_t value, bool know
     json_out_string(out, key, NULL);
 }
 
-static void write_amount(JsonOut *out, Amount amount) {
-  json_out_unsigned(out, "bytes", amount.bytes);
-  json_out_unsigned(out, "blocks", amount.blocks);
-}
-
 static void write_moment(const Fragmentation *report, JsonOut *out) {
   json_out_object(out, "moment");
   json_out_string(out, "description", report->subject->words);
@@ -122,7 +117,7 @@ static void write_categories(const Fragmentation *report, JsonOut *out) {
         &g_array_index(report->occupancy->categories, OccupancyCategory, i);
     json_out_object(out, NULL);
     json_out_string(out, "path", category_at(report->analysis->categories, category->id)->path);
-    write_amount(out, category->amount);
+    view_json_amount(out, category->amount);
     json_out_unsigned(out, "resident_bytes", category->resident_bytes);
     json_out_close(out);
   }
@@ -170,7 +165,7 @@ static void write_pools(const Fragmentation *report, JsonOut *out) {
     const OccupancyPool *pool = &g_array_index(report->occupancy->pools, OccupancyPool, i);
     json_out_object(out, NULL);
     json_out_string(out, "name", analysis_heap(report->analysis, pool->heap)->name);
-    write_amount(out, pool->amount);
+    view_json_amount(out, pool->amount);
     json_out_unsigned(out, "backing_bytes", pool->backing_bytes);
     json_out_unsigned(out, "resident_bytes", pool->resident_bytes);
     json_out_close(out);
@@ -185,7 +180,7 @@ static void write_size_classes(const Occupancy *occupancy, JsonOut *out) {
     if (!class->amount.blocks) continue;
     json_out_object(out, NULL);
     json_out_unsigned(out, "up_to", size_class_limit(i));
-    write_amount(out, class->amount);
+    view_json_amount(out, class->amount);
     json_out_unsigned(out, "resident_bytes", class->resident_bytes);
     json_out_unsigned(out, "overhead_bytes", class->overhead_bytes);
     json_out_unsigned(out, "pinned_bytes", class->pinned_bytes);

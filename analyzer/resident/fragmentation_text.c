@@ -7,10 +7,6 @@ enum { TITLE_COLUMNS = 52, BAR_COLUMNS = 24, SITE_INDENT = 6, NEIGHBOUR_COLUMNS 
 /* Sites that pin less than this share of the gap are left to --json. */
 enum { SMALLEST_SHARE = 100 };
 
-static void print_heading(const char *heading) {
-  printf("\n%s%s%s\n", style(STYLE_BOLD), heading, style(STYLE_PLAIN));
-}
-
 static void print_row(const Ledger *ledger, LedgerRow row) {
   uint64_t bytes = ledger->rows[row];
   bool wasted = row >= LEDGER_PINNED && row <= LEDGER_KEPT && ledger_matters(ledger, bytes);

@@ -129,8 +129,7 @@ static void write_holders(const Summary *summary, JsonOut *out) {
     const Custodian *custodian = summary->custodians->pdata[i];
     json_out_object(out, NULL);
     json_out_string(out, "path", custodian->name);
-    json_out_unsigned(out, "bytes", custodian->amount.bytes);
-    json_out_unsigned(out, "blocks", custodian->amount.blocks);
+    view_json_amount(out, custodian->amount);
     json_out_close(out);
   }
   json_out_close(out);

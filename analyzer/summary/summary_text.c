@@ -135,7 +135,7 @@ static void print_next(const Summary *summary, View *view) {
   const Totals *totals = summary->totals;
   const Finding *findings = summary->overview->findings;
   const Finding *worst = overview_worst(summary->overview);
-  printf("\n%sNext%s\n", style(STYLE_BOLD), style(STYLE_PLAIN));
+  print_heading("Next");
   if (worst) suggest(worst, view);
   for (const Finding *finding = findings; finding < findings + FINDINGS; finding++)
     if (finding->evidence->trouble_bytes && finding != worst) suggest(finding, view);

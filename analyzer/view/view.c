@@ -68,6 +68,11 @@ void print_paragraph(Style paragraph_style, const char *format, ...) {
   }
 }
 
+void print_heading(const char *heading) {
+  putchar('\n');
+  print_paragraph(STYLE_BOLD, "%s", heading);
+}
+
 bool view_has_many_processes(const View *view) {
   size_t selected = 0;
   for (Upid upid = 1; upid < view->analysis->processes->len && selected < 2; upid++)

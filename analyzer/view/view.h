@@ -42,6 +42,9 @@ const char *view_line_end(const char *text, long columns);
  * arguments. Spaces at the start of `format` indent every line. */
 void print_paragraph(Style paragraph_style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* In bold, after a blank line. */
+void print_heading(const char *heading);
+
 /* "1.50 MiB in 3 blocks" */
 ShortText format_amount(Amount amount);
 
@@ -94,6 +97,12 @@ JsonOut *view_json_begin(View *view);
 
 /* Writes "estimated", "incomplete", "running" and "warnings", and closes the object. */
 void view_json_end(View *view);
+
+/* A whole report, whose members the call `write` gives. */
+#define VIEW_JSON_REPORT(view, write) (view_json_begin(view), (write), view_json_end(view))
+
+/* The members "bytes" and "blocks". */
+void view_json_amount(JsonOut *out, Amount amount);
 
 /* An array of {function, file, line, module}, innermost first, inlined calls included. Under the
  * key "stack", it comes with the member "origin". */

@@ -22,6 +22,11 @@ void view_json_end(View *view) {
   json_out_close(out);
 }
 
+void view_json_amount(JsonOut *out, Amount amount) {
+  json_out_unsigned(out, "bytes", amount.bytes);
+  json_out_unsigned(out, "blocks", amount.blocks);
+}
+
 static json_t *call_json(const Frame *frame, const SourceFrame *call) {
   g_autofree char *function = code_call_name(frame, call);
   return json_pack("{so so so so ss}", "function", json_from_text(function), "file",

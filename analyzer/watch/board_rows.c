@@ -140,10 +140,7 @@ static GArray *stocks_of(Board *board, const Outlook *outlook, const Process *pr
 
 /* Ids may differ from one look to the next, and paths do not. */
 static uint64_t key_of_category(const Analysis *analysis, CategoryId id) {
-  uint64_t key = 0;
-  for (const char *at = category_at(analysis->categories, id)->path; *at; at++)
-    key = hash_step(key, (uint8_t)*at);
-  return key | 1;
+  return hash_text(0, category_at(analysis->categories, id)->path) | 1;
 }
 
 static void list_categories(Board *board, Analysis *analysis, const GArray *stocks) {
