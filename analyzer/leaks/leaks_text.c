@@ -121,6 +121,8 @@ static void print_sites(const Leaks *leaks, View *view, Verdict verdict, size_t 
       putchar('\n');
       view_print_site(view, site, i + 1, 0);
     }
+    if (verdict == VERDICT_LOST && site->heap == HEAP_STACKS)
+      print_paragraph(STYLE_PLAIN, "    stacks of threads that ended, and were never joined");
     print_types(leaks, site);
     if (verdict == VERDICT_LOST) print_holdings(leaks, view, site);
     holders_print(&holders, view, leaks_site_facts(leaks, site)->runtime ? "[runtime] " : "");

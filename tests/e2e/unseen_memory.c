@@ -29,6 +29,7 @@ Test(unseen_memory, a_stack_is_a_block_until_its_thread_is_joined_or_detached) {
   cr_expect_eq(sum_matching(live, "start_thread", "blocks"), 1);
   cr_expect_eq(sum_of(live, "blocks"), 41);
   cr_expect_eq(integer_at(leaks(), "totals.lost.blocks"), 40);
+  assert_contains(assert_ok(HEAPLEDGER("leaks", RECORDING)).out, "never joined");
   json_t *named = REPORT("leaks", RECORDING, "--heap", "stacks");
   cr_expect_eq(blocks_on_stacks(named, "reachable", "start_thread"), 1);
   cr_expect_eq(integer_at(named, "totals.unchecked.blocks"), 0);
