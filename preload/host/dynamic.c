@@ -16,6 +16,8 @@ const void *dynamic_table(const struct link_map *module, int tag) {
   uintptr_t table = dynamic_value(module, tag), biased = table + module->l_addr;
   uintptr_t section = (uintptr_t)module->l_ld;
   if (!table) return NULL;
+  /* valgrind loads a program so low that the bias is less than its size. */
+  if (table >= module->l_addr && table < section) return (const void *)table;
   return (const void *)(distance_between(biased, section) < distance_between(table, section)
                             ? biased
                             : table);
