@@ -39,9 +39,7 @@ ALWAYS_INLINE Capture capture_both(ThreadStream *own, const PythonLayout *layout
 }
 
 static bool is_whole(const Walker *walker) {
-  const KeptWord *word = walker_outermost(walker);
-  while (word < walker->innermost && word->frame == NOT_A_FRAME) word++;
-  return word->frame >= FRAME_FIRST_DEFINED;
+  return walker_outermost_frame(walker)->frame >= FRAME_FIRST_DEFINED;
 }
 
 static uint64_t *judgement_of(const ThreadStream *own) {
@@ -62,20 +60,28 @@ static NOINLINE Capture capture_doubted(ThreadStream *own, const PythonLayout *l
   return capture;
 }
 
-ALWAYS_INLINE ChainKind judge(const ThreadStream *own) {
-  if (likely(this_thread.has_gil)) return CHAIN_SOUND;
+static ChainKind judge(const ThreadStream *own) {
+  if (this_thread.has_gil) return CHAIN_SOUND;
   uint64_t hash = own->walker.innermost->hash, *judgement = judgement_of(own);
   if (unlikely(*judgement - hash >= CHAIN_KINDS)) *judgement = hash + guard_judge(&own->walker);
   ChainKind kind = (ChainKind)(*judgement - hash);
-  return kind == CHAIN_SOUND && this_thread.captures_free ? CHAIN_DOUBTED : kind;
+  if (kind != CHAIN_LENT) return kind;
+  return this_thread.captures_free ? CHAIN_DOUBTED : CHAIN_SOUND;
+}
+
+static NOINLINE Capture capture_by_judgement(ThreadStream *own, const PythonLayout *layout,
+                                             uint8_t *out, uintptr_t thread) {
+  if (unlikely(thread && !own->python)) own->python = memory_take(sizeof *own->python);
+  switch (thread && own->python ? judge(own) : CHAIN_UNREAD) {
+  case CHAIN_SOUND: return capture_both(own, layout, out, thread);
+  case CHAIN_DOUBTED: return capture_doubted(own, layout, out, thread);
+  default: return capture_native(own, out);
+  }
 }
 
 Capture python_stack_capture(ThreadStream *own, const PythonLayout *layout, uint8_t *out) {
   uintptr_t thread = python_thread();
-  if (unlikely(thread && !own->python)) own->python = memory_take(sizeof *own->python);
-  if (!thread || unlikely(!own->python)) return capture_native(own, out);
-  ChainKind kind = judge(own);
-  if (likely(kind == CHAIN_SOUND)) return capture_both(own, layout, out, thread);
-  return kind == CHAIN_DOUBTED ? capture_doubted(own, layout, out, thread)
-                               : capture_native(own, out);
+  if (likely(this_thread.has_gil && thread && own->python))
+    return capture_both(own, layout, out, thread);
+  return capture_by_judgement(own, layout, out, thread);
 }

@@ -8,6 +8,7 @@
 #include "lifecycle/python_end.h"
 #include "python/allocator.h"
 #include "python/arenas.h"
+#include "python/back_doors.h"
 #include "python/code.h"
 #include "python/free_lists.h"
 #include "python/guard.h"
@@ -67,9 +68,20 @@ ALWAYS_INLINE void *finish_allocation(void *block, size_t size, Caller caller) {
   return block;
 }
 
+ALWAYS_INLINE void free_object(void *context, void *block, Caller caller) {
+  if (likely(arenas_hold(block))) record_object_free(block, caller);
+  python_real.objects.free(context, block);
+}
+
+static NOINLINE void free_spare_keys(void *context, Caller caller) {
+  for (void *keys; (keys = back_doors_take_keys());) free_object(context, keys, caller);
+}
+
 /* A string's flags are one byte of a word. The rest would stay as the block's last owner left it,
  * and could make a pointer to a lost object. */
 static void *on_malloc(void *context, size_t size) {
+  if (back_doors_have_keys()) free_spare_keys(context, THIS_CALLER());
+  if (unlikely(size == PYTHON_FLOAT_BYTES)) back_doors_note_float();
   this_thread.has_gil = true;
   uintptr_t *block = python_real.objects.malloc(context, size);
   if (size >= PYTHON_TEXT_STATE + sizeof *block && likely(block))
@@ -98,8 +110,8 @@ static void *on_realloc(void *context, void *old, size_t size) {
 }
 
 static void on_free(void *context, void *block) {
-  if (likely(arenas_hold(block))) record_object_free(block, THIS_CALLER());
-  python_real.objects.free(context, block);
+  if (back_doors_have_keys()) free_spare_keys(context, THIS_CALLER());
+  free_object(context, block, THIS_CALLER());
   python_end_poll();
 }
 

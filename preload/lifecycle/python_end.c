@@ -2,6 +2,7 @@
 
 #include "common/settings/settings.h"
 #include "lifecycle/self_scan.h"
+#include "python/back_doors.h"
 #include "python/code.h"
 #include "stream/put.h"
 
@@ -33,6 +34,7 @@ void python_end_notice(void) {
     if (this_process.recording && python.layout) definitions_put(RECORD_PYTHON_RESTART, NULL, 0);
     return;
   }
+  back_doors_forget();
   await_walks();
   if (is_scan_due()) scan_on_request(SCAN_AT_PYTHON_END);
   has_ended = true;

@@ -51,6 +51,7 @@ typedef struct {
   void *const volatile *finalizing; /* The state of the thread that shuts it down, or NULL. */
   PythonCalls call;
   uintptr_t code_type, int_type, reused_types[REUSED_TYPES];
+  Span runtime;      /* _PyRuntime */
   Span module, loop; /* `loop` is the function that runs bytecode, less its cold part. */
 } Interpreter;
 extern HIDDEN Interpreter python;

@@ -3,11 +3,7 @@
 #include "common/os/text.h"
 #include "host/dynamic.h"
 
-/* CPython's functions lie in at most one run for each of .text.unlikely, .text.hot and so on. */
-enum { MOST_RUNS = 16 };
-
-static Span runs[MOST_RUNS];
-static unsigned run_count;
+Extent python_extent;
 
 typedef enum { NO_SIGN, OF_CPYTHON, OF_HOST } Sign;
 
@@ -40,27 +36,21 @@ static uintptr_t end_below(const DynamicSymbols *symbols, uintptr_t limit) {
 
 static void find_runs(const struct link_map *module) {
   DynamicSymbols symbols = dynamic_symbols(module);
-  for (uintptr_t limit = 0; limit != UINTPTR_MAX && run_count < MOST_RUNS;) {
+  for (uintptr_t limit = 0; limit != UINTPTR_MAX && python_extent.count < MOST_RUNS;) {
     uintptr_t start = first_from(&symbols, OF_CPYTHON, limit);
     if (start == UINTPTR_MAX) return;
     limit = first_from(&symbols, OF_HOST, start + 1);
     uintptr_t end = end_below(&symbols, limit);
-    if (end > start) runs[run_count++] = (Span){module->l_addr + start, end - start};
+    if (end > start)
+      python_extent.runs[python_extent.count++] = (Span){module->l_addr + start, end - start};
   }
 }
 
 /* `main` and `_start` are what part CPython's runs from the host's code in the next section. */
 void extent_find(const Module *module, bool is_alone) {
-  run_count = 0;
+  python_extent = (Extent){0};
   if (is_alone)
-    runs[run_count++] = module->span;
+    python_extent.runs[python_extent.count++] = module->span;
   else if (dynamic_symbol(module->handle, "main") && dynamic_symbol(module->handle, "_start"))
     find_runs(module->handle);
-}
-
-/* A return address may be the first byte after its function. */
-bool extent_holds(uintptr_t address) {
-  for (unsigned i = 0; i < run_count; i++)
-    if (span_has(runs[i], address - 1)) return true;
-  return false;
 }

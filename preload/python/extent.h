@@ -9,9 +9,24 @@
 
 #include "stack/modules.h"
 
+/* There is at most one for each of .text.unlikely, .text.hot and so on. */
+enum { MOST_RUNS = 16 };
+
+typedef struct {
+  unsigned count;
+  Span runs[MOST_RUNS];
+} Extent;
+extern HIDDEN Extent python_extent;
+
 /* Once for each interpreter. `is_alone` if the module holds nothing else. */
 void extent_find(const Module *module, bool is_alone);
 
-bool extent_holds(uintptr_t address);
+/* A return address may be the first byte after its function. */
+ALWAYS_INLINE bool extent_holds(uintptr_t address) {
+  if (likely(span_has(python_extent.runs[0], address - 1))) return true;
+  for (unsigned i = 1; i < python_extent.count; i++)
+    if (span_has(python_extent.runs[i], address - 1)) return true;
+  return false;
+}
 
 #endif

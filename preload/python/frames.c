@@ -10,9 +10,13 @@ enum {
 
 ALWAYS_INLINE uintptr_t word_at(uintptr_t address) { return *(const uintptr_t *)address; }
 
-ALWAYS_INLINE uintptr_t current_frame(const PythonLayout *layout, uintptr_t thread) {
-  if (layout->thread.frame) return guarded_word(thread + layout->thread.frame);
-  return guarded_word(guarded_word(thread + layout->thread.c_frame) + layout->c_frame.frame);
+/* The field of a thread's state that leads to its frames. */
+ALWAYS_INLINE uintptr_t head_of(const PythonLayout *layout, uintptr_t thread) {
+  return thread + (layout->thread.frame ?: layout->thread.c_frame);
+}
+
+ALWAYS_INLINE uintptr_t current_frame(const PythonLayout *layout, uintptr_t head) {
+  return layout->thread.frame ? head : guarded_word(head + layout->c_frame.frame);
 }
 
 ALWAYS_INLINE bool is_readable(const PythonLayout *layout, uintptr_t frame) {
@@ -63,11 +67,12 @@ ALWAYS_INLINE void add_fresh(PythonStack *stack, const PythonLayout *layout, uin
   }
 }
 
-void frames_walk(PythonStack *stack, const PythonLayout *layout, uintptr_t thread) {
+static NOINLINE void walk_changed(PythonStack *stack, const PythonLayout *layout,
+                                  uintptr_t thread) {
   uint64_t epoch = atomic_load_explicit(&python.epoch, memory_order_relaxed);
   uint32_t old = likely(epoch == stack->epoch && !stack->cut) ? stack->depth : 0;
   uint32_t kept = 0, count = 0;
-  uintptr_t address = current_frame(layout, thread);
+  uintptr_t address = current_frame(layout, guarded_word(head_of(layout, thread)));
   for (; address && count < MAX_PYTHON_FRAMES; count++) {
     kept = meet_last_walk(stack, layout, &old, address);
     if (likely(kept && kept + count <= MAX_PYTHON_FRAMES)) break;
@@ -83,4 +88,14 @@ void frames_walk(PythonStack *stack, const PythonLayout *layout, uintptr_t threa
   stack->thread = thread;
   stack->cut = address && !kept;
   add_fresh(stack, layout, kept, count);
+}
+
+/* One instruction often makes many objects, and then all is as it was. */
+void frames_walk(PythonStack *stack, const PythonLayout *layout, uintptr_t thread) {
+  uint32_t depth = stack->depth;
+  if (!depth || thread != stack->thread || stack->cut ||
+      stack->epoch != atomic_load_explicit(&python.epoch, memory_order_relaxed) ||
+      current_frame(layout, word_at(head_of(layout, thread))) != stack->frames[depth].address ||
+      first_changed(stack, layout, depth))
+    walk_changed(stack, layout, thread);
 }

@@ -1,11 +1,11 @@
 #include "python/free_lists.h"
 
-#include "python/cpython.h"
+#include "python/back_doors.h"
+#include "python/regulars.h"
 
 #include <string.h>
 
 enum {
-  REGULAR_BITS = 10,
   TYPE_WORDS = 51, /* No version's PyTypeObject is shorter. */
   /* CPython defers the destruction of deeply nested containers, but only where their type has its
    * own destructor. A regular's has ours. */
@@ -20,27 +20,14 @@ typedef struct {
 
 static Kind kinds[REUSED_TYPES];
 
-/* Interpreters with a GIL of their own race for these, which only changes who is a regular. */
-#define RELAXED(operation, ...) atomic_##operation##_explicit(__VA_ARGS__, memory_order_relaxed)
-static _Atomic uintptr_t regulars[1 << REGULAR_BITS]; /* Inverted, so as not to hold them. */
-static _Atomic uint32_t taken_on, turned_away;
+Regulars regulars;
 
 ALWAYS_INLINE uintptr_t *field(uintptr_t object, size_t offset) {
   return (uintptr_t *)(object + offset);
 }
 
-ALWAYS_INLINE bool is_regular(uintptr_t block) {
-  _Atomic uintptr_t *place = &regulars[python_address_hash(block, REGULAR_BITS)];
-  if (likely(RELAXED(load, place) == ~block)) return true;
-  uint32_t waited = RELAXED(load, &turned_away), count = RELAXED(load, &taken_on);
-  RELAXED(store, &turned_away, waited < count ? waited + 1 : 0);
-  if (waited < count) return false;
-  RELAXED(store, &taken_on, count + 1);
-  RELAXED(store, place, ~block);
-  return true;
-}
-
-ALWAYS_INLINE void destroy(ReusedType which, uintptr_t object, bool must_keep_type) {
+/* Returns whether CPython was free to keep it. */
+ALWAYS_INLINE bool destroy(ReusedType which, uintptr_t object, bool must_keep_type) {
   Kind *kind = &kinds[which];
   uintptr_t *type = field(object, PYTHON_OBJECT_TYPE), own_type = python.reused_types[which];
   if (unlikely(*type != own_type)) {
@@ -48,28 +35,31 @@ ALWAYS_INLINE void destroy(ReusedType which, uintptr_t object, bool must_keep_ty
     if (*destructor_of(*type) == *destructor_of(own_type) && *destructor_of(*type) != kind->real)
       *destructor_of(*type) = kind->real;
   } else if (must_keep_type ||
-             (this_thread.nested_regulars < MOST_NESTED_REGULARS && is_regular(object))) {
+             (this_thread.nested_regulars < MOST_NESTED_REGULARS && regulars_admit(object))) {
     uint8_t nested = this_thread.nested_regulars++;
     kind->real((void *)object);
     this_thread.nested_regulars = nested;
-    return;
+    return true;
   } else {
     *type = (uintptr_t)kind->stand_in;
   }
   kind->real((void *)object);
+  return false;
 }
 
 /* The smallest tables of keys have a list of their own. A dying one is made to look smaller yet.
- * Before 3.11 its size also says where its entries begin. */
-static void turn_away_keys(uintptr_t keys, bool is_old) {
+ * Before 3.11 its size also says where its entries begin. Returns whether it is let in. */
+static bool screen_keys(uintptr_t keys, bool is_old) {
   enum { SMALLEST = 8, LOG2_SMALLEST = 3, OLD_ENTRY_BYTES = 24 };
   uintptr_t *size = field(keys, PYTHON_KEYS_SIZE);
   bool is_smallest = is_old ? *size == SMALLEST : *(uint8_t *)size == LOG2_SMALLEST;
-  if (!is_smallest || *field(keys, PYTHON_REFERENCES) != 1 || is_regular(keys)) return;
+  if (!is_smallest || *field(keys, PYTHON_REFERENCES) != 1) return false;
+  if (regulars_admit(keys)) return is_old || ((const uint8_t *)keys)[PYTHON_KEYS_ONLY_TEXT];
   *(uint8_t *)size = 0;
   char *indices = (char *)field(keys, PYTHON_OLD_KEYS_INDICES);
   if (is_old)
     memmove(indices, indices + SMALLEST, *field(keys, PYTHON_OLD_KEYS_COUNT) * OLD_ENTRY_BYTES);
+  return false;
 }
 
 static unsigned minor;
@@ -78,8 +68,10 @@ static unsigned minor;
 static void destroy_dict(void *object) {
   uintptr_t dict = (uintptr_t)object, keys = *field(dict, PYTHON_DICT_KEYS);
   bool is_watched = minor >= 12 && (uint8_t)*field(dict, PYTHON_DICT_WATCHERS);
-  if (!is_watched && keys && !*field(dict, PYTHON_DICT_VALUES)) turn_away_keys(keys, minor < 11);
+  bool keeps_keys =
+      !is_watched && keys && !*field(dict, PYTHON_DICT_VALUES) && screen_keys(keys, minor < 11);
   destroy(REUSED_DICT, dict, is_watched);
+  if (keeps_keys && unlikely(!back_door_is_known(DOOR_KEYS))) back_door_seek(DOOR_KEYS, keys);
 }
 
 /* The empty one is static, and outlives its destructor. */
@@ -88,7 +80,11 @@ static void destroy_tuple(void *tuple) {
 }
 
 static void destroy_list(void *list) { destroy(REUSED_LIST, (uintptr_t)list, false); }
-static void destroy_float(void *number) { destroy(REUSED_FLOAT, (uintptr_t)number, false); }
+
+static void destroy_float(void *number) {
+  if (destroy(REUSED_FLOAT, (uintptr_t)number, false) && unlikely(!back_door_is_known(DOOR_FLOATS)))
+    back_door_seek(DOOR_FLOATS, (uintptr_t)number);
+}
 
 static Destructor *const wrappers[REUSED_TYPES] = {[REUSED_TUPLE] = destroy_tuple,
                                                    [REUSED_LIST] = destroy_list,
@@ -97,7 +93,8 @@ static Destructor *const wrappers[REUSED_TYPES] = {[REUSED_TUPLE] = destroy_tupl
 
 void free_lists_watch(void) {
   minor = python.layout->minor;
-  taken_on = turned_away = 0;
+  regulars.taken_on = regulars.turned_away = 0;
+  back_doors_forget();
   for (ReusedType which = 0; which < REUSED_TYPES; which++) {
     uintptr_t type = python.reused_types[which];
     Kind *kind = &kinds[which];
@@ -111,6 +108,7 @@ void free_lists_watch(void) {
 }
 
 void free_lists_unwatch(void) {
+  back_doors_forget();
   for (ReusedType which = 0; which < REUSED_TYPES; which++)
     if (python.reused_types[which])
       destructor_unwrap(python.reused_types[which], wrappers[which], kinds[which].real);

@@ -3,9 +3,7 @@
  * makes, only the first ever finds the list empty, and would be blamed for all that is kept.
  *
  * To give every such object back to the allocator would make many more events. So a few addresses,
- * the regulars, still go round through the lists, and all others are really freed. The nth regular
- * is taken on n frees after the one before. A steady program soon has all that it needs, and after
- * F frees at most sqrt(2 F) objects have the stack of another line. */
+ * the regulars, still go round through the lists, and all others are really freed. */
 #ifndef HEAPLEDGER_PYTHON_FREE_LISTS_H
 #define HEAPLEDGER_PYTHON_FREE_LISTS_H
 

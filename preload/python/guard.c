@@ -1,16 +1,20 @@
 #include "python/guard.h"
 
 #include "common/os/sys.h"
+#include "host/host.h"
 #include "python/cpython.h"
+#include "python/extent.h"
 
 _Atomic uintptr_t *guard_pages;
 
 ChainKind guard_judge(const Walker *walker) {
+  ChainKind at_loop = CHAIN_SOUND;
   for (const KeptWord *word = walker->innermost; word >= walker_outermost(walker); word--) {
     if (word->frame == NOT_A_FRAME) continue;
     if (word->frame < FRAME_FIRST_DEFINED) break;
     uintptr_t address = arch_unsigned(word->value);
-    if (span_has(python.loop, address)) return CHAIN_SOUND;
+    if (span_has(python.loop, address)) return at_loop;
+    if (!extent_holds(address) && !span_has(host.recorder, address)) at_loop = CHAIN_LENT;
     StepRule rule = rules_known(address);
     if (rule.kind == RULE_PROGRAM && rules_program(rule)->interrupted) return CHAIN_UNREAD;
     if (rule.kind == RULE_UNKNOWN || rule.kind == RULE_ALL_REGISTERS) break;

@@ -6,14 +6,16 @@
  * from there. Only the thread itself changes it, until the interpreter shuts down: for that, see
  * python_thread(). So what matters is where the event comes from.
  *
- * - CHAIN_SOUND: from CPython's allocator, or by plain calls from the loop that runs bytecode.
- *   Every pointer leads to living memory.
+ * - CHAIN_SOUND: from CPython's allocator, or by CPython's own calls from the loop that runs
+ *   bytecode. Every pointer leads to living memory. The one exception is that 3.11 unmaps a frame
+ *   that is still current, and guard_forget() hears of that first.
+ * - CHAIN_LENT: by plain calls from that loop through an extension. It is sound for an allocation,
+ *   but doubted for a free, since greenlet makes one in mid-switch.
  * - CHAIN_UNREAD: from a signal handler, which can find a frame half made. Nothing is read.
  * - CHAIN_DOUBTED: from anywhere else. The native stack may be cut short of the loop, or another
- *   thread may have deleted this one's state. Every free counts too, since greenlet makes one in
- *   mid-switch, and 3.11 unmaps a frame that is still current. No earlier event is relied on: the
- *   kernel vouches for each page just before it is read, as it does for a doubtful native frame.
- *   Only a pointer that is wild, into a page that another thread unmaps between the two, is missed.
+ *   thread may have deleted this one's state. No earlier event is relied on: the kernel vouches for
+ *   each page just before it is read, as it does for a doubtful native frame. Only a pointer that
+ *   is wild, into a page that another thread unmaps between the two, could get past that.
  *
  * The pages of a sound chain are vouched for too, but only once. That is for a vendor's build whose
  * layout is not its version's. */
@@ -22,7 +24,7 @@
 
 #include "stack/walk.h"
 
-typedef enum { CHAIN_SOUND, CHAIN_UNREAD, CHAIN_DOUBTED, CHAIN_KINDS } ChainKind;
+typedef enum { CHAIN_SOUND, CHAIN_LENT, CHAIN_UNREAD, CHAIN_DOUBTED, CHAIN_KINDS } ChainKind;
 
 /* What the native frames of the last walk say. */
 ChainKind guard_judge(const Walker *walker);

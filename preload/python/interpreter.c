@@ -71,6 +71,7 @@ static bool find_calls(void) {
 
 static bool find_variables(const PythonLayout *layout) {
   uintptr_t runtime = variable("_PyRuntime");
+  python.runtime = (Span){runtime, dynamic_symbol_bytes(known.handle, "_PyRuntime")};
   python.code_type = variable("PyCode_Type");
   python.reused_types[REUSED_TUPLE] = variable("PyTuple_Type");
   python.reused_types[REUSED_LIST] = variable("PyList_Type");

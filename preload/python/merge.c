@@ -10,6 +10,7 @@ typedef struct {
   PythonStack *stack;
   const PythonLayout *layout;
   const Walker *walker;
+  const KeptWord *outermost;
   uint32_t count;    /* Of merged frames. */
   uint32_t depth;    /* Of the innermost Python frame that has no place yet, or 0. */
   uint32_t last;     /* Of the outermost one in its group. */
@@ -95,10 +96,10 @@ static uintptr_t bottom_of(const KeptWord *word) {
 
 /* The word of the next frame outwards, or NULL. */
 static const KeptWord *caller_of(const Merge *merge, const KeptWord *word) {
-  const KeptWord *outermost = walker_outermost(merge->walker);
+  if (word <= merge->outermost) return NULL;
   do word--;
-  while (word >= outermost && word->frame == NOT_A_FRAME);
-  return word >= outermost ? word : NULL;
+  while (word > merge->outermost && word->frame == NOT_A_FRAME);
+  return word->frame == NOT_A_FRAME ? NULL : word;
 }
 
 #define FOR_EACH_NATIVE(word, merge)                                                               \
@@ -137,7 +138,7 @@ static uint32_t add_native_frames(Merge *merge) {
     if (merge->depth && (is_interpreters || merge->anchor) && runs_group(merge, word)) {
       add_group(merge);
       if (!is_interpreters) add(merge, word->frame);
-    } else if (merge->hides && extent_holds(address_of(word)) && caller_of(merge, word)) {
+    } else if (merge->hides && extent_holds(address_of(word)) && word != merge->outermost) {
       api_function = word->frame;
     } else {
       if (!merge->count && api_function != NOT_A_FRAME) add(merge, api_function);
@@ -149,7 +150,8 @@ static uint32_t add_native_frames(Merge *merge) {
 
 static Merge merge_once(PythonStack *stack, const PythonLayout *layout, const Walker *walker,
                         bool hides) {
-  Merge merge = {stack, layout, walker, .depth = stack->depth, .hides = hides};
+  Merge merge = {
+      stack, layout, walker, walker_outermost_frame(walker), .depth = stack->depth, .hides = hides};
   if (layout->thread.c_frame) merge.c_frame = guarded_word(stack->thread + layout->thread.c_frame);
   find_group(&merge);
   merge.seeks_cold_part = !merge.anchor && lacks_calls_of_loop(&merge);

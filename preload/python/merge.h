@@ -10,6 +10,12 @@
 #include "python/frames.h"
 #include "stack/walk.h"
 
+static inline const KeptWord *walker_outermost_frame(const Walker *walker) {
+  const KeptWord *word = walker_outermost(walker);
+  while (word < walker->innermost && word->frame == NOT_A_FRAME) word++;
+  return word;
+}
+
 /* Fills `stack->merged`, innermost first, and returns the number of frames. */
 uint32_t merge_frames(PythonStack *stack, const PythonLayout *layout, const Walker *walker);
 

@@ -196,13 +196,24 @@ Test(python, growth_names_a_cache_and_its_global) {
   cr_expect_eq(sum_matching(json_at(growth, "sites"), "scratch", "bytes"), 0);
 }
 
+static json_t *objects_left_by(const char *scene) {
+  assert_ok(RECORD("--", SCENE(scene)));
+  return json_at(REPORT("top", RECORDING, "--by", "live", "--at", "snapshot:1", "--heap",
+                        "pymalloc", "--limit", "0"),
+                 "sites");
+}
+
 Test(python, a_reused_object_is_of_the_line_that_keeps_it) {
-  assert_ok(RECORD("--", SCENE("reuse")));
-  json_t *sites = json_at(REPORT("top", RECORDING, "--by", "live", "--at", "snapshot:1", "--heap",
-                                 "pymalloc", "--limit", "0"),
-                          "sites");
+  json_t *sites = objects_left_by("reuse");
   expect_nearly(sum_matching(sites, "make_and_keep", "blocks"), 50000);
   cr_expect_lt(sum_matching(sites, "make_and_drop", "blocks"), 1000);
+}
+
+Test(python, so_are_outgrown_keys_and_intermediate_floats) {
+  json_t *sites = objects_left_by("reuse_unseen");
+  if (strcmp(setting("VERSION"), "3.9") != 0) /* Its list of keys cannot be found. */
+    expect_nearly(sum_matching(sites, "keep_record", "blocks"), 40000);
+  expect_nearly(sum_matching(sites, "keep_sample", "blocks"), 20000);
 }
 
 Test(python, nested_containers_are_freed_on_a_small_stack) {

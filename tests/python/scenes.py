@@ -180,6 +180,34 @@ def reuse() -> None:
             make_and_keep(maker, 7)
 
 
+def outgrow() -> None:
+    table: dict[str, None] = {}
+    for key in "abcdefgh":
+        table[key] = None
+
+
+def keep_record() -> None:
+    kept.append({"a": None})
+
+
+def calculate(x: float) -> float:
+    return (x * x + x * 2.0) * (x * 3.0 + x * x) - (x * 4.0 + x * x) * (x * 5.0 + x * 6.0)
+
+
+def keep_sample(x: float) -> None:
+    kept.append(x * x)
+
+
+def reuse_unseen() -> None:
+    """Old keys and intermediate floats go to their free lists past any destructor."""
+    for _ in range(20000):
+        outgrow()
+        keep_record()
+    for _ in range(20000):
+        calculate(1.5)
+        keep_sample(1.5)
+
+
 def drop_nested() -> None:
     wrappers: list[Callable[[Any], Any]] = [lambda x: (x,), lambda x: [x], lambda x: {"x": x}]
     for wrap in wrappers:

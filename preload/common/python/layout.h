@@ -22,11 +22,18 @@ enum {
   PYTHON_DICT_KEYS = 32,
   PYTHON_DICT_VALUES = 40,
   PYTHON_KEYS_SIZE = 8,       /* From 3.11 it is a byte, and a logarithm. */
+  PYTHON_KEYS_ONLY_TEXT = 10, /* A byte, from 3.11. */
   PYTHON_OLD_KEYS_COUNT = 32, /* These two are of the versions before. */
   PYTHON_OLD_KEYS_INDICES = 40,
   PYTHON_MODULE_DICT = 16,
   PYTHON_DEBUG_FINALIZING = 32, /* In _Py_DebugOffsets, with which _PyRuntime starts from 3.13. */
 };
+
+/* A free list, from where its length is. Unless it is an array, `start` points to the first. */
+typedef struct {
+  int start;
+  bool is_array;
+} PythonList;
 
 /* Offsets in bytes. One that a version lacks is 0. A "C frame" is what each native call of the
  * interpreter's loop keeps on the stack from 3.10 to 3.12. */
@@ -48,6 +55,7 @@ typedef struct {
   struct {
     unsigned ascii, other; /* Where the characters start. */
   } text;
+  PythonList floats, keys; /* Only those that python/back_doors.h can tend, and needs to. */
 } PythonLayout;
 
 /* From 3.11 a frame is no object, and its instruction is an address within its code object. */

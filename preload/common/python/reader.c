@@ -52,9 +52,9 @@ static PythonEntries entries_of_old_keys(const PythonReader *reader, uint64_t ke
 
 /* An entry starts with a hash, unless all keys are strings. */
 static PythonEntries entries_of_keys(const PythonReader *reader, uint64_t keys) {
-  enum { LOG2_INDEX_BYTES = 9, ONLY_TEXT = 10, COUNT = 24, INDICES = 32 };
+  enum { LOG2_INDEX_BYTES = 9, COUNT = 24, INDICES = 32 };
   uint64_t index_bytes = UINT64_C(1) << python_number(reader, keys + LOG2_INDEX_BYTES, 1) % 64;
-  uint64_t hash_bytes = python_number(reader, keys + ONLY_TEXT, 1) ? 0 : WORD;
+  uint64_t hash_bytes = python_number(reader, keys + PYTHON_KEYS_ONLY_TEXT, 1) ? 0 : WORD;
   return (PythonEntries){keys + INDICES + index_bytes + hash_bytes,
                          python_word(reader, keys + COUNT), hash_bytes + 2 * WORD};
 }
