@@ -18,7 +18,8 @@ struct Classifier {
   GArray *rules;
   unsigned kinds; /* A bit for each RuleKind in use. */
   Vector of_stack, rule_of_frame, rule_of_thread, of_rule, of_module;
-  Vector of_package; /* PackageClue, by frame. */
+  Vector of_package;  /* PackageClue, by frame. */
+  Vector has_no_clue; /* bool, by stack: none of its frames decides. */
 };
 
 Classifier *classifier_new(const char *rules_path, GError **error) {
@@ -41,6 +42,7 @@ void classifier_free(Classifier *classifier) {
   vector_clear(&classifier->of_rule);
   vector_clear(&classifier->of_module);
   vector_clear(&classifier->of_package);
+  vector_clear(&classifier->has_no_clue);
   g_free(classifier);
 }
 
@@ -113,11 +115,17 @@ static PackageClue clue_of(const Analysis *analysis, FrameId id) {
 
 /* The package of the innermost Python code or extension, unless another library comes first. */
 static CategoryId package_category(const Analysis *analysis, StackId stack) {
-  FOR_EACH_FRAME(id, analysis->code->stacks, stack) {
-    PackageClue *clue = VECTOR_AT(&analysis->classifier->of_package, PackageClue, id);
+  Classifier *classifier = analysis->classifier;
+  StackWalk walk = stack_walk(analysis->code->stacks, stack);
+  for (FrameId id = 0; stack_next(&walk, &id);) {
+    PackageClue *clue = VECTOR_AT(&classifier->of_package, PackageClue, id);
     if (!clue->is_known) *clue = clue_of(analysis, id);
     if (clue->decides) return clue->package;
+    if (walk.left == walk.part->kept &&
+        *VECTOR_AT(&classifier->has_no_clue, bool, walk.part->holder))
+      break;
   }
+  *VECTOR_AT(&classifier->has_no_clue, bool, stack) = true;
   return NO_CATEGORY;
 }
 

@@ -96,13 +96,28 @@ static GArray *find_families(SiteList *list, Code *code) {
   return families;
 }
 
+/* How many of their outermost frames all of its stacks have in common. */
+static size_t count_shared_frames(const Family *family, const Stacks *stacks) {
+  FrameId first[STACK_CAPACITY], other[STACK_CAPACITY];
+  size_t depth = stack_frames(stacks, family->parts->stack, first), shared = depth;
+  for (size_t i = 1; i < family->count && shared; i++) {
+    size_t other_depth = stack_frames(stacks, family->parts[i].stack, other), same = 0;
+    while (same < MIN(shared, other_depth) &&
+           first[depth - 1 - same] == other[other_depth - 1 - same])
+      same++;
+    shared = same;
+  }
+  return shared;
+}
+
+/* The frames that they share need no looking up, which spares most reports the C library's lines.
+ */
 static void split_into_sites(const Family *family, Code *code, GArray *sites) {
   g_autofree KeyedPart *keyed = g_new(KeyedPart, family->count);
-  for (size_t i = 0; i < family->count; i++) {
-    StackId stack = family->parts[i].stack;
+  size_t shared = count_shared_frames(family, code->stacks);
+  for (size_t i = 0; i < family->count; i++)
     keyed[i] =
-        (KeyedPart){family->count > 1 ? code_same_source(code, stack) : stack, family->parts[i]};
-  }
+        (KeyedPart){code_hash_source(code, family->parts[i].stack, shared), family->parts[i]};
   split_by_key(family->parts, keyed, family->count, sites);
 }
 

@@ -324,10 +324,18 @@ static uint64_t hash_call(uint64_t hash, Call call) {
   return hash_step(hash, source == call.frame->source->frames ? (uintptr_t)call.frame->module : 0);
 }
 
+uint64_t code_hash_source(Code *code, StackId stack, size_t left_out) {
+  uint64_t hash = 0;
+  CallWalk walk = call_walk(code, stack);
+  for (Call call;
+       (walk.next != walk.end || walk.frames.left > left_out) && call_next(&walk, &call);)
+    hash = hash_call(hash, call);
+  return hash;
+}
+
 StackId code_same_source(Code *code, StackId stack) {
   if (stack == NO_STACK) return stack;
-  uint64_t hash = 0;
-  FOR_EACH_CALL(call, code, stack) hash = hash_call(hash, call);
+  uint64_t hash = code_hash_source(code, stack, 0);
   StackId first =
       GPOINTER_TO_UINT(g_hash_table_lookup(code->stack_by_source, GSIZE_TO_POINTER(hash)));
   if (!first)

@@ -123,6 +123,9 @@ bool code_calls_match(Code *code, FrameId id, const char *pattern);
 /* A call's function, or else "libfoo.so+0x1a2b". The caller frees it. */
 char *code_call_name(const Frame *frame, const SourceFrame *call);
 
+/* Of a stack's functions, files and lines, but for `left_out` outermost frames. */
+uint64_t code_hash_source(Code *code, StackId stack, size_t left_out);
+
 /* The first stack that was asked about whose functions, files and lines are those of `stack`, as
  * for the copies of a call in an unrolled loop. It looks up every frame. */
 StackId code_same_source(Code *code, StackId stack);

@@ -38,9 +38,9 @@ static bool has_news(ModuleSymbols *module) {
   return news && file_to_keep(module);
 }
 
-static void keep_address(PackWriter *writer, ModuleSymbols *module, uint64_t offset) {
+static void keep_address(PackWriter *writer, ModuleSymbols *module, bool has_lines,
+                         uint64_t offset) {
   const ElfFile *file = module_symbols_file(module);
-  bool has_lines = elf_file_has_dwarf(file);
   if (has_lines && file->status.st_size <= SMALL_FILE_BYTES) module_symbols_frames(module, offset);
   const Range *symbol = module_symbols_symbol(module, offset);
   bool is_resolved = g_hash_table_contains(module->frames, GSIZE_TO_POINTER(offset));
@@ -65,8 +65,9 @@ static void keep_module(PackWriter *writer, ModuleSymbols *module) {
     module_symbols_note(module, kept->frames[i].return_offset);
   g_array_sort(module->recorded, compare_offsets);
   const uint64_t *offsets = (const uint64_t *)(void *)module->recorded->data;
+  bool has_lines = module_symbols_has_debug_info(module);
   for (guint i = 0; i < module->recorded->len; i++)
-    if (i == 0 || offsets[i] != offsets[i - 1]) keep_address(writer, module, offsets[i]);
+    if (i == 0 || offsets[i] != offsets[i - 1]) keep_address(writer, module, has_lines, offsets[i]);
   if (module->variables || (kept && kept->row->variables) ||
       module_symbols_file(module)->status.st_size <= SMALL_FILE_BYTES)
     pack_add_variables(writer, module_symbols_variable_table(module));
