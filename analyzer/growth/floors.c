@@ -11,13 +11,14 @@ typedef struct StackShift {
 #define FOR_EACH_SHIFT(change, member)                                                             \
   for (const StackShift *change = (member)->changes; change; change = change->next)
 
-GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle, Vector *room) {
+GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle,
+                       size_t earliest_end, Vector *room) {
   size_t count = 0;
   for (size_t i = 0; i < windows_count(windows); i++)
     FOR_EACH_CHANGE(change, windows, i) count += change_is_lasting(change);
   vector_reserve(room, count, sizeof(StackShift));
   StackShift *next = room->items;
-  GArray *members = g_array_new(false, false, sizeof(Member));
+  GArray *members = array_reserve(g_array_new(false, false, sizeof(Member)), MIN(count, bins->len));
   g_auto(Vector) of_stack = {0}; /* guint: one more than its member's index. */
   for (size_t i = 0; i < windows_count(windows); i++) {
     FOR_EACH_CHANGE(change, windows, i) {
@@ -29,6 +30,8 @@ GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle
       *next = (StackShift){{change->net, change->dip}, i, member->changes};
       member->changes = next++;
       if (i >= middle) member->late_bytes += MAX((int64_t)change->net.bytes, 0);
+      member->level += change->net.bytes;
+      member->lasting_bytes = MAX(member->level, i < earliest_end ? 0 : member->lasting_bytes);
     }
   }
   return members;

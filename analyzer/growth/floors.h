@@ -19,6 +19,7 @@ typedef struct {
   const Bin *bin;                   /* Its first. */
   const struct StackShift *changes; /* The latest first. */
   uint64_t late_bytes;              /* The sum of its rises in the second half of the run. */
+  uint64_t level, lasting_bytes;    /* At the end; and the most from where teardown may begin. */
   bool taken;                       /* By a site of the report. */
 } Member;
 
@@ -29,8 +30,15 @@ typedef struct {
 #define FOR_EACH_MEMBER(member, group)                                                             \
   for (Member *member = (group).first; member < (group).end; member++)
 
-/* Member, in the order of their first change. `room` must outlive them. */
-GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle, Vector *room);
+/* The most that it can add to a trend's gain in the second half of the run. */
+static inline uint64_t member_late_gain(const Member *member) {
+  return MIN(member->late_bytes, member->lasting_bytes);
+}
+
+/* Member, in the order of their first change. `room` must outlive them. No trend ends before the
+ * window `earliest_end`. */
+GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle,
+                       size_t earliest_end, Vector *room);
 
 /* What it gained from the start of one window to the start of another. It wraps when negative. */
 Amount member_gain(const Member *member, size_t from, size_t to);

@@ -97,7 +97,7 @@ static void search_node(Search *search, const Branch *branch, Shifts *sum) {
   judge_node(search, group, &shifts, first);
 }
 
-/* A leaf for each stack, but those that rose too little to grow by `min_bytes` share theirs. */
+/* A leaf for each stack, but those that kept too little to grow by `min_bytes` share theirs. */
 static CallTree *grow_tree(Group all, uint64_t min_bytes, const Code *code) {
   CallTree *tree = call_tree_new();
   uint64_t least = min_bytes / 4;
@@ -105,8 +105,8 @@ static CallTree *grow_tree(Group all, uint64_t min_bytes, const Code *code) {
   FOR_EACH_MEMBER(member, all) {
     FrameId path[MAX_CALLERS + 1];
     size_t depth = stack_callers(code, member->bin->stack, RUNTIME_BY_MODULE, path, MAX_CALLERS);
-    path[depth] = code->frames->len + (member->late_bytes >= least ? ++leaves : 0);
-    call_tree_add(tree, path, depth + 1, (double)member->late_bytes);
+    path[depth] = code->frames->len + (member_late_gain(member) >= least ? ++leaves : 0);
+    call_tree_add(tree, path, depth + 1, (double)member_late_gain(member));
   }
   call_tree_grow(tree, SIZE_MAX, (double)least);
   return tree;

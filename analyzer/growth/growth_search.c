@@ -125,7 +125,8 @@ static void find_growers(const Search *search, Group all, const Code *code, GArr
   for (guint i = 0; i < nodes->len; i++)
     take(search, &g_array_index(nodes, GrowingNode, i), growers);
   Shifts shifts = shifts_of_heap(search->windows);
-  FOR_EACH_MEMBER(member, all) if (member->taken) shifts_add_member(&shifts, member, -1);
+  FOR_EACH_MEMBER(member, all)
+    if (member->taken) shifts_add_member(&shifts, member, -1);
   FloorSeries like = search->like;
   like.is_mixed = true;
   GrowingNode rest = {all, shifts_growth(&shifts, &like), .is_rest = true};
@@ -210,8 +211,8 @@ static bool is_refill(const Search *search, const Grower *grower) {
 static bool search_stacks(const Search *search, const GArray *bins, const Code *code,
                           GArray *growers) {
   g_auto(Vector) room = {0};
-  g_autoptr(GArray) members =
-      members_gather(search->windows, bins, window_from(search, 0.5), &room);
+  g_autoptr(GArray) members = members_gather(search->windows, bins, window_from(search, 0.5),
+                                             window_from(search, 1 - TREND_MARGIN), &room);
   if (!members->len) return false;
   Group all = {&g_array_index(members, Member, 0), &g_array_index(members, Member, members->len)};
   find_growers(search, all, code, growers);

@@ -266,6 +266,7 @@ static bool is_too_short(const FloorSeries *series) {
 Trend trend_of_growth(const FloorSeries *series) {
   if (is_too_short(series)) return (Trend){0};
   Run run = run_of(series);
+  if (run.kept[run.count - 1] - run.kept[0] < series->min_bytes) return (Trend){0};
   Trend trend = find_growth(&run);
   return trend.bytes >= MAX(series->min_bytes, 1) ? trend : (Trend){0};
 }
