@@ -26,9 +26,10 @@ enum {
 
   /* The index is updated more rarely as the run goes on: what is left at its end stays a small
    * part of all, and so does the time spent on loading and saving. */
-  RESTS_PER_RUN = 32,
-  LONGEST_REST_US = 1000 * MS,
-  CPU_RESTS_PER_RUN = 16,
+  PERIODS_PER_RUN = 64,
+  LONGEST_PERIOD_US = 1000 * MS,
+  RESTS_PER_RUN = 16,
+  RESTS_PER_OVERHEAD = 2,
   RESTS_PER_FAILURE = 3,
 
   /* An update that gets no idle time for so long takes its turn with the program instead. */
@@ -39,7 +40,7 @@ enum {
   MEASURES_PER_QUIET_ONE = 10,
 
   SEGMENTS_PER_KEEP = 16,
-  LEAST_NEWS_BYTES = 256 << 10, /* A report reads fewer sooner than the index could be saved. */
+  LEAST_NEWS_BYTES = 32 << 10, /* A report reads fewer sooner than the index could be saved. */
 };
 
 typedef struct {
@@ -142,17 +143,19 @@ static void look_after_quota(Keeper *keeper) {
 
 /* ---- The index ------------------------------------------------------------------------------- */
 
-static int64_t rest_after(const Keeper *keeper, const Worker *worker) {
-  int64_t age = g_get_monotonic_time() - keeper->started;
-  if (!worker->succeeded) return MIN(age, MAX(LONGEST_REST_US, RESTS_PER_FAILURE * worker->cpu_us));
-  return MAX(MIN(age / RESTS_PER_RUN, LONGEST_REST_US),
-             MIN(age / CPU_RESTS_PER_RUN, worker->cpu_us));
+/* Events take as long to replay after a rest as before it, so only the overhead earns one. */
+static int64_t next_update_due(const Keeper *keeper, const Worker *last) {
+  int64_t now = g_get_monotonic_time(), age = now - keeper->started;
+  if (!last->succeeded)
+    return now + MIN(age, MAX(LONGEST_PERIOD_US, RESTS_PER_FAILURE * last->cpu_us));
+  return MAX(keeper->index_begun + MIN(age / PERIODS_PER_RUN, LONGEST_PERIOD_US),
+             now + MIN(age / RESTS_PER_RUN, RESTS_PER_OVERHEAD * last->overhead_us));
 }
 
 static void await_indexer(Keeper *keeper) {
   if (worker_await(&keeper->indexer, TICK_US)) {
     measure(keeper);
-    keeper->index_due = g_get_monotonic_time() + rest_after(keeper, &keeper->indexer);
+    keeper->index_due = next_update_due(keeper, &keeper->indexer);
   } else if (!keeper->is_crowded &&
              g_get_monotonic_time() - keeper->index_begun > LONGEST_STARVING_US) {
     keeper->is_crowded = true;

@@ -6,12 +6,14 @@
 #include "base/room.h"
 #include "base/text.h"
 #include "keeper/writers.h"
+#include "replay/replay.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -28,6 +30,10 @@ enum {
   DISMISSAL_US = 100 * 1000,
 };
 
+/* The replay_spent_us() of the last worker that came to its end, in memory that all of them share.
+ */
+static int64_t own_replay_us, *replay_us = &own_replay_us;
+
 static sigset_t child_signal(void) {
   sigset_t set;
   sigemptyset(&set);
@@ -37,6 +43,9 @@ static sigset_t child_signal(void) {
 
 void workers_prepare(void) {
   sigset_t set = child_signal();
+  void *page =
+      mmap(NULL, sizeof *replay_us, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page != MAP_FAILED) replay_us = page;
   (void)signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &set, NULL);
   (void)!nice(URGENT_NICENESS);
@@ -69,6 +78,7 @@ G_GNUC_NORETURN static void work(KeeperJob job, uint64_t keep, bool is_urgent) {
   GError *error = NULL;
   bool succeeded = job(".", keep, &error);
   if (error) fprintf(stderr, "heapledger: %s\n", text_safe(error->message));
+  *replay_us = replay_spent_us();
   _exit(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
@@ -89,6 +99,7 @@ static bool reap(Worker *worker, int flags) {
   *worker = (Worker){.succeeded = status == 0,
                      .cpu_us = (user.tv_sec + system.tv_sec) * G_USEC_PER_SEC + user.tv_usec +
                                system.tv_usec};
+  worker->overhead_us = MAX(worker->cpu_us - *replay_us, 0);
   return true;
 }
 

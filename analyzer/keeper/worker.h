@@ -10,6 +10,7 @@ typedef struct {
   pid_t pid; /* 0 once it has ended. */
   bool succeeded;
   int64_t cpu_us;
+  int64_t overhead_us; /* Of that, all but the replay of events: mostly loading and saving. */
 } Worker;
 
 /* Call it once, before the first. */

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/number_map.h"
 
+#include <time.h>
+
 /* A lane is saved with its table of stacks, which is as long as about so many blocks. */
 enum { ROWS_PER_LANE = 256 };
 
@@ -134,6 +136,17 @@ void replay_unwatch(Replay *replay) { replay->run->observer_count--; }
 
 /* ---- From stop to stop ----------------------------------------------------------------------- */
 
+static int64_t spent_us;
+
+static int64_t thread_cpu_us(void) {
+  enum { NS_PER_US = 1000 };
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / NS_PER_US;
+}
+
+int64_t replay_spent_us(void) { return spent_us; }
+
 static bool read_until(Replay *replay, ReadLimit limit) {
   MEMORY_IS_FOR("replaying the events");
   Run *run = replay->run;
@@ -141,6 +154,7 @@ static bool read_until(Replay *replay, ReadLimit limit) {
   if (!run->can_go_on) return false;
   Cut end = run->process->image->end.cut;
   if (cut_compare(end, limit.cut) < 0) limit.cut = end;
+  spent_us -= thread_cpu_us();
   event_reader_aim(run->reader, limit);
   pipeline_start(replay->pipeline, run->reader);
   replay->live->replaying = true;
@@ -152,6 +166,7 @@ static bool read_until(Replay *replay, ReadLimit limit) {
   }
   replay->live->replaying = false;
   progress_finish(&replay->progress);
+  spent_us += thread_cpu_us();
   return event_reader_halted(run->reader);
 }
 

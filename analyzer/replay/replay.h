@@ -40,6 +40,9 @@ bool replay_advance_to(Replay *replay, Point point);
 /* Goes on to the end. */
 void replay_finish(Replay *replay);
 
+/* The CPU time that this program's replaying thread has spent on events alone. */
+int64_t replay_spent_us(void);
+
 /* The cut just after the last event so far. */
 Cut replay_place(const Replay *replay);
 /* About how many rows a checkpoint would have. */
