@@ -8,6 +8,7 @@ typedef uint32_t __attribute__((may_alias, aligned(1))) Word;
 enum {
   COLUMN_HEAD_BYTES = sizeof(Word) + 1,
   MOST_COLUMN_BYTES = COLUMN_HEAD_BYTES + ARCHIVE_GROUP_ROWS * sizeof(Word),
+  TRUSTED_BYTES = 16 << 20,
 };
 
 static size_t left(const Archive *archive) { return (size_t)(archive->end - archive->at); }
@@ -148,10 +149,10 @@ void archive_shaped_rows(Archive *archive, void *rows, size_t count, const Saved
                   MIN(count - first, ARCHIVE_GROUP_ROWS), shape->row_bytes, shape);
 }
 
-/* These two grow as they load, so a count that is a lie takes no memory. */
+/* These two grow as they load, so a count that is a lie takes little memory. */
 void archive_shaped_array(Archive *archive, GArray *rows, const SavedShape *shape) {
   size_t count = archive_count(archive, rows->len);
-  if (archive->loading) g_array_set_size(rows, 0);
+  if (archive->loading) array_reserve(rows, MIN(count, TRUSTED_BYTES / shape->row_bytes));
   for (size_t first = 0; first < count && !archive->failed; first += ARCHIVE_GROUP_ROWS) {
     size_t some = MIN(count - first, ARCHIVE_GROUP_ROWS);
     if (archive->loading) g_array_set_size(rows, first + some);

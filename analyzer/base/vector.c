@@ -151,9 +151,17 @@ void huge_free(const void *array) {
   vector_clear(&vector);
 }
 
-void discard_pages(void *start, size_t bytes) {
+/* The whole huge pages in a stretch of memory. */
+static void advise_huge_pages(void *start, size_t bytes, int advice) {
   size_t lead = -(uintptr_t)start % HUGE_PAGE_BYTES;
   if (bytes >= lead + HUGE_PAGE_BYTES)
-    madvise((char *)start + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
-            MADV_DONTNEED);
+    madvise((char *)start + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, advice);
 }
+
+GArray *array_reserve(GArray *array, size_t items) {
+  g_array_set_size(array, items);
+  advise_huge_pages(array->data, items * g_array_get_element_size(array), MADV_HUGEPAGE);
+  return g_array_set_size(array, 0);
+}
+
+void discard_pages(void *start, size_t bytes) { advise_huge_pages(start, bytes, MADV_DONTNEED); }

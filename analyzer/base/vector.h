@@ -11,6 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For the small functions of those paths. */
+#define HOT static inline __attribute__((always_inline))
+
 /* Start with zeros. A large one grows without being copied and asks for huge pages, since page
  * faults and TLB misses are most of what a large table costs. Growth moves `items`. */
 typedef struct {
@@ -46,6 +49,9 @@ void *huge_array_new(size_t items, size_t item_bytes);
 void huge_free(const void *array);
 static inline void huge_free_at(void *variable) { huge_free(*(void **)variable); }
 #define AUTO_HUGE __attribute__((cleanup(huge_free_at)))
+
+/* Empties a GArray and makes room in it, on huge pages if it is large. Returns it. */
+GArray *array_reserve(GArray *array, size_t items);
 
 /* Gives back the memory of a part of either, whose content is then undefined. */
 void discard_pages(void *start, size_t bytes);

@@ -2,7 +2,13 @@
 
 #include "analysis/classifier.h"
 
-enum { PREFETCH_DISTANCE = 16 };
+enum {
+  FEWEST_POSTINGS = 32,
+  CACHED_POSTINGS = 512,    /* For one thread: so many stay in its nearest cache. */
+  THREADED_POSTINGS = 8192, /* For two: so many are worth waking the other. */
+  CACHED_BINS = 4096,       /* With more, fetching ahead pays. */
+  PREFETCH_DISTANCE = 16,
+};
 
 Account account_new(const ProcessState *state, bool by_rules) {
   return (Account){windows_new(live_first_own_bin(state->live), process_start(state->process)),
@@ -14,6 +20,7 @@ void account_clear(Account *account) {
   g_clear_pointer(&account->windows, windows_free);
   g_clear_pointer(&account->levels, levels_free);
   vector_clear(&account->waiting);
+  account->next = account->end = NULL;
   vector_clear(&account->counting);
   vector_clear(&account->routes);
 }
@@ -29,58 +36,118 @@ static G_GNUC_NO_INLINE void add_route(Account *account, BinId id, Route *route)
     route->heap_level = levels_of_heap(account->levels, bin->heap);
 }
 
+static bool is_of_block(const Posting *posting) { return posting->kind <= POSTING_RELEASE; }
+
+static size_t waiting_count(const Account *account) {
+  return account->next ? account->next - (Posting *)account->waiting.items : 0;
+}
+
 /* On the replay's thread, since it adds categories. */
 static void take_waiting(Account *account) {
   if (account->chore) chore_wait(account->chore);
   Vector emptied = account->counting;
+  size_t count = account->counting_count = waiting_count(account);
   account->counting = account->waiting;
-  account->counting_count = account->waiting_count;
   account->waiting = emptied;
-  account->waiting_count = 0;
+  account->next = account->end = NULL;
   const Posting *postings = account->counting.items;
   BinId first = account->windows->first_group;
-  for (size_t i = 0; i < account->counting_count; i++) {
-    if (postings[i].kind == POSTING_READING) continue;
-    Route *route = VECTOR_AT(&account->routes, Route, postings[i].bin - first);
-    if (G_UNLIKELY(!route->group)) add_route(account, postings[i].bin, route);
-  }
+  vector_reserve(&account->routes, live_bin_limit(account->state->live) - first, sizeof(Route));
+  Route *routes = account->routes.items;
+  for (size_t i = 0; i < count; i++)
+    if (is_of_block(&postings[i]) && G_UNLIKELY(!routes[postings[i].bin - first].group))
+      add_route(account, postings[i].bin, &routes[postings[i].bin - first]);
 }
 
-static void count_block(Windows *windows, Levels *levels, const Posting *posting, Route route) {
-  uint64_t bytes = posting->amount.bytes;
-  if (posting->kind == POSTING_RELEASE) {
-    levels_lower(levels, route.category_level, bytes);
-    levels_lower(levels, route.heap_level, bytes);
-    windows_release(windows, route.group, posting->amount);
-  } else {
-    levels_raise(levels, route.category_level, bytes, &posting->point);
-    levels_raise(levels, route.heap_level, bytes, &posting->point);
-    windows_allocate(windows, route.group, posting->amount, &posting->point,
-                     posting->kind == POSTING_REMAINDER);
+/* ---- Counting -------------------------------------------------------------------------------- */
+
+HOT Point point_of(const Posting *posting, const Point *clock) {
+  return (Point){clock->step + (uint32_t)(posting->low_step - clock->step),
+                 clock->position + (uint32_t)(posting->low_position - clock->position), clock->time,
+                 clock->scans, false};
+}
+
+static bool share_levels(const Route *a, const Route *b) {
+  return a->category_level == b->category_level && a->heap_level == b->heap_level;
+}
+
+/* Counts the blocks from `posting` on that move the same levels, which most do that follow one
+ * another. Returns the first posting that it has left. */
+static const Posting *count_blocks(Account *account, const Posting *posting, const Posting *end) {
+  Windows *windows = account->windows;
+  BinId first = windows->first_group;
+  const Route *routes = account->routes.items, shared = routes[posting->bin - first];
+  const Posting *prefetched_end =
+      account->routes.capacity > CACHED_BINS && end - posting > PREFETCH_DISTANCE
+          ? end - PREFETCH_DISTANCE
+          : posting;
+  const Posting *highest = posting;
+  Swing swing = {0, INT64_MIN, INT64_MAX};
+  for (; posting < end && is_of_block(posting); posting++) {
+    const Route *route = &routes[posting->bin - first];
+    if (!share_levels(route, &shared)) break;
+    if (posting < prefetched_end && is_of_block(posting + PREFETCH_DISTANCE))
+      windows_prefetch(windows, routes[posting[PREFETCH_DISTANCE].bin - first].group);
+    Amount amount = posting->amount;
+    if (posting->kind == POSTING_RELEASE) {
+      swing.net = (int64_t)(swing.net - amount.bytes);
+      windows_release(windows, route->group, amount);
+    } else {
+      swing.net = (int64_t)(swing.net + amount.bytes);
+      if (G_UNLIKELY(
+              windows_allocate(windows, route->group, amount, posting->kind == POSTING_REMAINDER)))
+        windows_note_point(windows, point_of(posting, &account->clock),
+                           posting->kind == POSTING_REMAINDER);
+    }
+    highest = swing.net > swing.high ? posting : highest;
+    swing.high = MAX(swing.high, swing.net);
+    swing.low = MIN(swing.low, swing.net);
   }
+  Point at_high = point_of(highest, &account->clock);
+  levels_swing(account->levels, shared.category_level, &swing, &at_high);
+  levels_swing(account->levels, shared.heap_level, &swing, &at_high);
+  return posting;
 }
 
 static void count_postings(void *self) {
-  const Account *account = self; /* The replay writes beside these fields, so each is read once. */
-  Windows *windows = account->windows;
-  Levels *levels = account->levels;
-  const Route *routes = account->routes.items;
-  BinId first = windows->first_group;
+  Account *account = self;
   const Posting *posting = account->counting.items;
-  for (size_t left = account->counting_count; left > 0; left--, posting++) {
-    if (left > PREFETCH_DISTANCE && posting[PREFETCH_DISTANCE].kind != POSTING_READING)
-      windows_prefetch(windows, routes[posting[PREFETCH_DISTANCE].bin - first].group);
-    if (G_UNLIKELY(posting->kind == POSTING_READING))
-      levels_read(levels, posting->point.time);
-    else
-      count_block(windows, levels, posting, routes[posting->bin - first]);
+  for (const Posting *end = posting ? posting + account->counting_count : NULL; posting != end;) {
+    if (is_of_block(posting)) {
+      posting = count_blocks(account, posting, end);
+    } else if (posting->kind == POSTING_READING) {
+      levels_read(account->levels, posting++->time);
+    } else {
+      account->clock = (Point){posting->step, posting->position, posting->time, posting->scans, 0};
+      windows_advance_clock(account->windows, posting++->time);
+    }
   }
 }
 
-void account_hand_over(Account *account) {
-  take_waiting(account);
-  if (!account->chore) account->chore = chore_new(count_postings);
-  chore_start(account->chore, account);
+/* ---- Posting --------------------------------------------------------------------------------- */
+
+void account_make_room(Account *account) {
+  if (!account->most_waiting)
+    account->most_waiting = threads_help() ? THREADED_POSTINGS : CACHED_POSTINGS;
+  if (waiting_count(account) == account->most_waiting) {
+    take_waiting(account);
+    if (!account->chore) account->chore = chore_new(count_postings);
+    chore_start(account->chore, account);
+  }
+  size_t count = waiting_count(account);
+  vector_reserve(&account->waiting, MAX(count + 1, FEWEST_POSTINGS), sizeof(Posting));
+  Posting *postings = account->waiting.items;
+  account->next = postings + count;
+  account->end = postings + MIN(account->waiting.capacity, account->most_waiting);
+}
+
+void account_post_clock(Account *account) {
+  const Point *now = &account->state->figures.now;
+  Posting *posting = account_post(account, POSTING_CLOCK, now->scans);
+  posting->time = now->time;
+  posting->step = now->step;
+  posting->position = now->position;
+  account->stamp = account_stamp_of(now);
 }
 
 static void settle(Account *account) {
@@ -89,8 +156,7 @@ static void settle(Account *account) {
 }
 
 void account_read_levels(Account *account) {
-  account_post(account, 0, POSTING_READING, (Amount){0})->point.time =
-      account->state->figures.now.time;
+  account_post(account, POSTING_READING, 0)->time = account->state->figures.now.time;
 }
 
 void account_finish(Account *account) {

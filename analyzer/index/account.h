@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_INDEX_ACCOUNT_H
 #define HEAPLEDGER_INDEX_ACCOUNT_H
 
+#include "arch.h"
 #include "base/chore.h"
 #include "index/levels.h"
 #include "index/windows.h"
@@ -11,19 +12,28 @@ typedef enum {
   POSTING_ALLOCATION,
   POSTING_REMAINDER,
   POSTING_RELEASE,
-  POSTING_READING
+  POSTING_CLOCK,   /* The time or the number of scans is new. */
+  POSTING_READING, /* The clock is about to move on. */
 } PostingKind;
 
 /* Events wait as these, and are counted many at a time, on another thread while the replay goes on.
- */
+ * Each passes between the two threads' caches, so it is kept small. */
 typedef struct {
-  BinId bin;
   PostingKind kind;
-  Amount amount;
-  Point point; /* Not of a release. Of a reading, only the time. */
+  union {
+    BinId bin;
+    uint32_t scans;
+  };
+  union {
+    struct {
+      Amount amount;
+      uint32_t low_step, low_position; /* Not of a release. The last clock has the high bits. */
+    };
+    struct {
+      uint64_t time, step, position; /* Of a reading, only the time. */
+    };
+  };
 } Posting;
-
-enum { MOST_POSTINGS = 8192, POSTING_PREFETCH_BYTES = 1024 };
 
 /* Where the blocks of one bin are counted. */
 typedef struct {
@@ -40,10 +50,17 @@ typedef struct {
   bool by_rules; /* Categories are those of this analysis, and not the default ones. */
   Vector routes; /* Route, for each own bin. */
 
-  Vector waiting, counting; /* Posting */
-  size_t waiting_count, counting_count;
-  Chore *chore; /* While it is under way, it alone may touch the windows, the levels and the
-                     routes. */
+  Vector counting; /* Posting */
+  size_t counting_count;
+  Point clock; /* The last that was counted. */
+  /* While it is under way, it alone may touch the windows, the levels and the four above. */
+  Chore *chore;
+
+  char apart[CACHE_LINE_BYTES]; /* The replay writes the rest with every event. */
+  Vector waiting;               /* Posting */
+  Posting *next, *end;          /* The room that is left in that. */
+  size_t most_waiting;
+  uint64_t stamp; /* Of the last clock that was posted. */
 } Account;
 
 /* At the process's start, or as a place to load into. It is of use for as long as `state` is, and
@@ -51,29 +68,35 @@ typedef struct {
 Account account_new(const ProcessState *state, bool by_rules);
 void account_clear(Account *account);
 
-void account_hand_over(Account *account);
+void account_make_room(Account *account);
+void account_post_clock(Account *account);
 
-static inline Posting *account_post(Account *account, BinId bin, PostingKind kind, Amount amount) {
-  if (G_UNLIKELY(account->waiting_count == MOST_POSTINGS)) account_hand_over(account);
-  Posting *posting = VECTOR_AT(&account->waiting, Posting, account->waiting_count++);
-  __builtin_prefetch((char *)posting + POSTING_PREFETCH_BYTES,
-                     1); /* The other thread had it last. */
-  posting->bin = bin;
+HOT Posting *account_post(Account *account, PostingKind kind, BinId bin) {
+  enum { PREFETCH_BYTES = 1024 };
+  if (G_UNLIKELY(account->next == account->end)) account_make_room(account);
+  Posting *posting = account->next++;
+  __builtin_prefetch((char *)posting + PREFETCH_BYTES, 1); /* The other thread had it last. */
   posting->kind = kind;
-  posting->amount = amount;
+  posting->bin = bin;
   return posting;
 }
 
-static inline void account_allocate(Account *account, const Block *block, Amount amount) {
-  const Point *now = &account->state->figures.now;
+/* It changes whenever either does, since neither falls. */
+static inline uint64_t account_stamp_of(const Point *now) { return now->time + now->scans + 1; }
+
+HOT void account_allocate(Account *account, const ProcessState *state, const Block *block,
+                          Amount amount) {
+  const Point *now = &state->figures.now;
+  if (G_UNLIKELY(account_stamp_of(now) != account->stamp)) account_post_clock(account);
   PostingKind kind = block->flags & BLOCK_REMAINDER ? POSTING_REMAINDER : POSTING_ALLOCATION;
-  /* Field by field, since a wide load of what was just stored in parts would stall. */
-  account_post(account, block->bin, kind, amount)->point =
-      (Point){.step = now->step, .position = now->position, .time = now->time, .scans = now->scans};
+  Posting *posting = account_post(account, kind, block->bin);
+  posting->amount = amount;
+  posting->low_step = now->step;
+  posting->low_position = now->position;
 }
 
-static inline void account_release(Account *account, const Block *block, Amount amount) {
-  account_post(account, block->bin, POSTING_RELEASE, amount);
+HOT void account_release(Account *account, const Block *block, Amount amount) {
+  account_post(account, POSTING_RELEASE, block->bin)->amount = amount;
 }
 
 /* Call it before the process's clock moves on. */

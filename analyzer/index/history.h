@@ -19,9 +19,8 @@ typedef struct {
 History *history_new(const Process *process);
 void history_free(History *history);
 
-static inline Account *history_account(History *history, const ProcessState *state,
-                                       const Block *block) {
-  Account *account = &history->accounts[heap_kind(block->heap)];
+HOT Account *history_account(History *history, const ProcessState *state, HeapKind kind) {
+  Account *account = &history->accounts[kind];
   if (G_UNLIKELY(!account->windows)) *account = account_new(state, false);
   return account;
 }

@@ -111,10 +111,22 @@ uint32_t levels_of_category(Levels *levels, const CategoryTree *tree, CategoryId
 }
 
 /* A level that has not moved has its low above its high. */
-void levels_note_moved(Levels *levels, uint32_t index) {
-  Level *level = levels_at(levels, index);
-  level->low = level->high = level->bytes;
-  g_array_append_val(levels->moved, index);
+void levels_swing(Levels *levels, uint32_t index, const Swing *swing, const Point *at_high) {
+  for (Level *level; index; index = level->parent) {
+    level = levels_at(levels, index);
+    uint64_t before = level->bytes;
+    int64_t high = (int64_t)(before + swing->high), low = (int64_t)(before + swing->low);
+    if (level->high < level->low) {
+      level->low = level->high = high;
+      g_array_append_val(levels->moved, index);
+    }
+    level->bytes = (int64_t)(before + swing->net);
+    level->high = MAX(level->high, high);
+    level->low = MIN(level->low, low);
+    if (high <= (int64_t)level->peak_bytes) continue;
+    level->peak_bytes = high;
+    level->peak_point = *at_high;
+  }
 }
 
 /* Within one tick of the clock, the end that is nearer to the last value is taken to be the later.

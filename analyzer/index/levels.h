@@ -72,31 +72,13 @@ static inline Level *levels_at(const Levels *levels, uint32_t index) {
 uint32_t levels_of_heap(Levels *levels, HeapId heap);
 uint32_t levels_of_category(Levels *levels, const CategoryTree *tree, CategoryId category);
 
-void levels_note_moved(Levels *levels, uint32_t index);
+/* What some events did to a level, against where it stood before them. */
+typedef struct {
+  int64_t net;
+  int64_t high, low; /* After any of them. */
+} Swing;
 
-static inline Level *levels_move(Levels *levels, uint32_t index, uint64_t bytes) {
-  Level *level = levels_at(levels, index);
-  level->bytes = (int64_t)(level->bytes + bytes);
-  if (G_UNLIKELY(level->high < level->low)) levels_note_moved(levels, index);
-  return level;
-}
-
-static inline void levels_raise(Levels *levels, uint32_t index, uint64_t bytes, const Point *now) {
-  for (Level *level; index; index = level->parent) {
-    level = levels_move(levels, index, bytes);
-    level->high = MAX(level->high, level->bytes);
-    if (G_LIKELY((uint64_t)level->bytes <= level->peak_bytes)) continue;
-    level->peak_bytes = level->bytes;
-    level->peak_point = *now;
-  }
-}
-
-static inline void levels_lower(Levels *levels, uint32_t index, uint64_t bytes) {
-  for (Level *level; index; index = level->parent) {
-    level = levels_move(levels, index, -bytes);
-    level->low = MIN(level->low, level->bytes);
-  }
-}
+void levels_swing(Levels *levels, uint32_t index, const Swing *swing, const Point *at_high);
 
 /* Call it before the clock moves on from `time`, and at the end. */
 void levels_read(Levels *levels, uint64_t time);

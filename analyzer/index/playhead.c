@@ -1,29 +1,42 @@
 #include "index/parts.h"
+#include "replay/inner_loop.h"
 
 /* ---- Keeping the books ----------------------------------------------------------------------- */
 
-static void on_allocate(void *self, const ProcessState *state, const Block *block,
-                        LabelId label G_GNUC_UNUSED) {
+HOT void book_allocation(void *self, const ProcessState *state, const Block *block, Move move,
+                         LabelId label G_GNUC_UNUSED) {
   Books *books = self;
-  Amount amount = block_amount(state->process, block);
-  tally_allocate(&books->tally, block, amount);
-  pages_allocate(&books->pages, block, state_bin(state, block)->thread);
+  tally_allocate(&books->tally, block, move.amount);
   if (books->history)
-    account_allocate(history_account(books->history, state, block), block, amount);
+    account_allocate(history_account(books->history, state, move.kind), state, block, move.amount);
+  pages_allocate(&books->pages, block, move.kind, move.thread);
 }
 
-static void on_release_inherited(void *self, const ProcessState *state, const Block *block) {
-  pages_release(&((Books *)self)->pages, block, state_bin(state, block)->stack,
-                state->figures.now.time);
+HOT void book_release(void *self, const ProcessState *state, const Block *block, Move move,
+                      Release release) {
+  Books *books = self;
+  tally_release(&books->tally, block, &release, move.amount);
+  if (books->history)
+    account_release(history_account(books->history, state, move.kind), block, move.amount);
+  pages_release(&books->pages, state, block, move.kind);
+}
+
+static void book_batch(void *self, Run *run, const Batch *batch) {
+  apply_batch(run, batch, self, book_allocation, book_release);
+}
+
+static void on_allocate(void *self, const ProcessState *state, const Block *block, LabelId label) {
+  book_allocation(self, state, block, move_of(state, block, state_bin(state, block)->thread),
+                  label);
 }
 
 static void on_release(void *self, const ProcessState *state, const Block *block,
                        const Release *release) {
-  Books *books = self;
-  Amount amount = block_amount(state->process, block);
-  tally_release(&books->tally, block, release, amount);
-  on_release_inherited(books, state, block);
-  if (books->history) account_release(history_account(books->history, state, block), block, amount);
+  book_release(self, state, block, move_of(state, block, release->thread), *release);
+}
+
+static void on_release_inherited(void *self, const ProcessState *state, const Block *block) {
+  pages_release(&((Books *)self)->pages, state, block, heap_kind(block->heap));
 }
 
 static void on_note(void *self, const ProcessState *state, const Note *note) {
@@ -69,6 +82,7 @@ void playhead_enter(Playhead *playhead, const Process *process, bool for_index) 
                                             .allocate = on_allocate,
                                             .release = on_release,
                                             .release_inherited = on_release_inherited,
+                                            .apply_batch = book_batch,
                                             .note = on_note,
                                             .scan = on_scan});
 }

@@ -35,7 +35,7 @@ static void on_allocate(void *self, const ProcessState *state, const Block *bloc
   Recount *recount = self;
   Amount amount = block_amount(state->process, block);
   tally_allocate(&recount->tally, block, amount);
-  account_allocate(&recount->account, block, amount);
+  account_allocate(&recount->account, state, block, amount);
 }
 
 static void on_release(void *self, const ProcessState *state, const Block *block,

@@ -124,7 +124,8 @@ static void load_tally(void *self, Archive *archive) {
   const Subject *subject = self;
   g_autoptr(GArray) bins = g_array_new(false, false, sizeof(Bin));
   load_bins(&(Subject){subject->analysis, subject->process, bins}, archive);
-  GArray *rows = g_array_set_size(subject->result, archive->failed ? 0 : bins->len);
+  guint count = archive->failed ? 0 : bins->len;
+  GArray *rows = g_array_set_size(array_reserve(subject->result, count), count);
   for (guint first = 0; first < rows->len; first += ARCHIVE_GROUP_ROWS) {
     Counts counts[ARCHIVE_GROUP_ROWS];
     guint some = MIN(rows->len - first, ARCHIVE_GROUP_ROWS);

@@ -42,7 +42,8 @@ static uint32_t cover(Tally *tally, const Live *live) {
 }
 
 GArray *tally_rows(Tally *tally, const Live *live) {
-  GArray *rows = g_array_set_size(tally_rows_new(), cover(tally, live));
+  uint32_t count = cover(tally, live);
+  GArray *rows = g_array_set_size(array_reserve(tally_rows_new(), count), count);
   for (guint i = 0; i < rows->len; i++) {
     BinId id = tally->first + i;
     *tally_row(rows, i) =

@@ -209,7 +209,13 @@ void windows_finish(Windows *windows, Point end) {
   for (size_t i = 0; i < windows_count(windows); i++) sum_changes(windows, i);
 }
 
-void windows_turn(Windows *windows, Point now) {
+/* A window cannot end between the remainders of one record, since no Point lies there. */
+void windows_note_point(Windows *windows, Point now, bool is_remainder) {
+  if (windows->pace.level.bytes > windows->pace.open.high.amount.bytes) {
+    windows->pace.open.high = (Peak){windows->pace.level, now};
+    windows->pace.highs++;
+  }
+  if (is_remainder || !windows_open_is_full(windows)) return;
   end_window(windows, now);
   if (windows_count(windows) == MAX_WINDOWS) coarsen(windows);
   windows->pace.open =
@@ -220,6 +226,7 @@ void windows_turn(Windows *windows, Point now) {
  * keep coming are its normal pace, and soon count in full. */
 void windows_advance_clock(Windows *windows, uint64_t time) {
   __auto_type pace = &windows->pace;
+  if (time <= pace->time) return;
   if (!pace->open.start_time) pace->open.start_time = pace->time = time;
   uint64_t allowed = MAX(pace->pause_allowance, pace->busy_time / PAUSES_PER_RUN);
   uint64_t busy = MIN(time - pace->time, MAX(allowed, LONGEST_TICK_NS));

@@ -92,11 +92,11 @@ void windows_share_pace(Windows *windows, const Windows *other, uint64_t end_tim
 /* ---- For the index --------------------------------------------------------------------------- */
 
 uint32_t windows_open_change(Windows *windows, BinId group);
+/* Call it before an allocation whose time is new. */
 void windows_advance_clock(Windows *windows, uint64_t time);
-void windows_turn(Windows *windows, Point now);
 
 /* A group's share of the high point is noted only when it next changes, so a new high is cheap. */
-static inline Change *windows_change(Windows *windows, BinId group) {
+HOT Change *windows_change(Windows *windows, BinId group) {
   uint32_t place = *VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
   if (G_UNLIKELY(!place)) place = windows_open_change(windows, group);
   Change *change = (Change *)windows->open_changes.items + place - 1;
@@ -107,33 +107,34 @@ static inline Change *windows_change(Windows *windows, BinId group) {
   return change;
 }
 
-static inline void windows_prefetch(Windows *windows, BinId group) {
+HOT void windows_prefetch(Windows *windows, BinId group) {
   uint32_t place = *VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
   if (place) __builtin_prefetch((Change *)windows->open_changes.items + place - 1);
 }
 
-/* A window cannot end between the remainders of one record, since no Point lies there. */
-static inline void windows_allocate(Windows *windows, BinId group, Amount amount, const Point *now,
-                                    bool is_remainder) {
-  Change *change = windows_change(windows, group);
-  amount_add(&change->net, amount);
-  if ((int64_t)change->net.bytes < (int64_t)change->dip.bytes) change->dip = change->net;
-  change->rise = MAX(change->rise, (int64_t)change->net.bytes);
-
-  Window *open = &windows->pace.open;
-  amount_add(&windows->pace.level, amount);
-  if (G_UNLIKELY(windows->pace.level.bytes > open->high.amount.bytes)) {
-    open->high = (Peak){windows->pace.level, *now};
-    windows->pace.highs++;
-  }
-  if (G_UNLIKELY(now->time > windows->pace.time)) windows_advance_clock(windows, now->time);
-  open->allocations += !is_remainder || !open->allocations; /* An old heap comes all at once. */
-  bool is_full = open->allocations >= windows->pace.allocations_per_window ||
-                 open->busy_time >= windows->pace.time_per_window;
-  if (G_UNLIKELY(is_full) && !is_remainder) windows_turn(windows, *now);
+static inline bool windows_open_is_full(const Windows *windows) {
+  return windows->pace.open.allocations >= windows->pace.allocations_per_window ||
+         windows->pace.open.busy_time >= windows->pace.time_per_window;
 }
 
-static inline void windows_release(Windows *windows, BinId group, Amount amount) {
+/* If it returns true, call windows_note_point() next. */
+HOT bool windows_allocate(Windows *windows, BinId group, Amount amount, bool is_remainder) {
+  Change *change = windows_change(windows, group);
+  Amount net = {change->net.bytes + amount.bytes, change->net.blocks + amount.blocks};
+  change->net = net;
+  change->rise = MAX(change->rise, (int64_t)net.bytes);
+  if ((int64_t)net.bytes < (int64_t)change->dip.bytes) change->dip = net;
+
+  Window *open = &windows->pace.open;
+  open->allocations += !is_remainder || !open->allocations; /* An old heap comes all at once. */
+  amount_add(&windows->pace.level, amount);
+  return windows->pace.level.bytes > open->high.amount.bytes || windows_open_is_full(windows);
+}
+
+/* The allocation at `now` has made a new high or filled the window. */
+void windows_note_point(Windows *windows, Point now, bool is_remainder);
+
+HOT void windows_release(Windows *windows, BinId group, Amount amount) {
   amount_subtract(&windows_change(windows, group)->net, amount);
   amount_subtract(&windows->pace.level, amount);
 }

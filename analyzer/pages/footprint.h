@@ -66,7 +66,7 @@ static inline AddressRange direct_footprint(AddressRange block, uint64_t page) {
 }
 
 /* With its header and rounding. */
-static inline AddressRange block_footprint(const Block *block, bool glibc, uint64_t page) {
+HOT AddressRange block_footprint(const Block *block, bool glibc, uint64_t page) {
   if (block_is_object(block))
     return (AddressRange){block->address, block->address + pymalloc_block_bytes(block->size)};
   if (!glibc)

@@ -1,14 +1,5 @@
 #include "pages/neighbours.h"
 
-#include "pages/footprint.h"
-
-enum { HISTORY_BYTES = 2 * NEIGHBOURHOOD_BYTES };
-
-typedef struct {
-  uint64_t base;
-  Neighbourhood neighbourhoods[ZONE_BYTES / NEIGHBOURHOOD_BYTES];
-} NeighbourZone;
-
 Neighbours *neighbours_new(void) {
   Neighbours *neighbours = g_new(Neighbours, 1);
   zone_table_init(&neighbours->zones);
@@ -21,10 +12,6 @@ void neighbours_free(Neighbours *neighbours) {
   g_free(neighbours);
 }
 
-static Neighbourhood *neighbourhood_in(NeighbourZone *zone, uint64_t address) {
-  return &zone->neighbourhoods[address % ZONE_BYTES / NEIGHBOURHOOD_BYTES];
-}
-
 static NeighbourZone *add_zone(Neighbours *neighbours, uint64_t address) {
   NeighbourZone *zone = g_new0(NeighbourZone, 1);
   zone->base = zone_base(address);
@@ -32,27 +19,14 @@ static NeighbourZone *add_zone(Neighbours *neighbours, uint64_t address) {
   return zone;
 }
 
-static void add_to_neighbourhood(Neighbourhood *neighbourhood, const Block *block, StackId stack,
-                                 uint64_t bytes, uint64_t lifetime) {
-  if (neighbourhood->bytes > HISTORY_BYTES) {
-    neighbourhood->bytes /= 2;
-    neighbourhood->lifetime_byte_ns /= 2;
-    neighbourhood->vote.lead /= 2;
-  }
-  stack_vote(&neighbourhood->vote, stack, bytes);
-  neighbourhood->bytes += (double)(int64_t)bytes;
-  neighbourhood->lifetime_byte_ns += (double)(int64_t)bytes * (double)(int64_t)lifetime;
-  neighbourhood->large = block->size >= GLIBC_FIRST_THRESHOLD;
-}
-
-void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack, uint64_t freed_at) {
+void neighbours_add_in_parts(Neighbours *neighbours, const Block *block, StackId stack,
+                             uint64_t freed_at) {
   uint64_t end = block->address + block->size;
   for (uint64_t address = block->address, bytes; address < end; address += bytes) {
     bytes = MIN(end - address, NEIGHBOURHOOD_BYTES - address % NEIGHBOURHOOD_BYTES);
     NeighbourZone *zone =
         zone_table_find(&neighbours->zones, address) ?: add_zone(neighbours, address);
-    add_to_neighbourhood(neighbourhood_in(zone, address), block, stack, bytes,
-                         excess(freed_at, block->time));
+    neighbourhood_add(neighbourhood_in(zone, address), block, stack, bytes, freed_at);
   }
 }
 

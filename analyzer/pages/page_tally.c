@@ -5,10 +5,6 @@
 /* No heap holds a larger block in practice, and each page of one would cost a step. */
 #define LARGEST_TALLIED_BLOCK (UINT64_C(1) << 30)
 
-/* Each event passes through these, so they are compiled once more with this size as a constant. */
-#define SPECIALISED static inline __attribute__((always_inline))
-enum { USUAL_PAGE = 4096 };
-
 /* An arena's first heap starts with the arena itself, and the later ones with a short header. */
 enum { LATER_HEAP_FIRST_BLOCK = 1024 };
 
@@ -29,8 +25,7 @@ static uint32_t guess_arena(PageTally *tally, const Block *first, Utid thread) {
   return tally->arenas++;
 }
 
-G_GNUC_NO_INLINE static Zone *add_zone(PageTally *tally, uint64_t address, const Block *first,
-                                       Utid thread) {
+static Zone *add_zone(PageTally *tally, uint64_t address, const Block *first, Utid thread) {
   Zone *zone = g_new0(Zone, 1);
   zone->base = zone_base(address);
   zone->arena = guess_arena(tally, first, thread);
@@ -59,12 +54,8 @@ static void enter_doubtful_page(PageTally *tally, Zone *zone, uint32_t page, Add
   tally->occupied_unproven += zone->unproven[page];
 }
 
-static inline uint32_t page_in_zone(uint64_t address, uint64_t size) {
-  return address % ZONE_BYTES >> __builtin_ctzll(size);
-}
-
-SPECIALISED void occupy(PageTally *tally, const Block *block, Utid thread, AddressRange range,
-                        uint64_t size) {
+static void occupy(PageTally *tally, const Block *block, Utid thread, AddressRange range) {
+  uint64_t size = tally->page;
   for (uint64_t address = page_floor(range.start, size); address < range.end; address += size) {
     Zone *zone = zone_table_find(&tally->zones, address) ?: add_zone(tally, address, block, thread);
     uint32_t page = page_in_zone(address, size);
@@ -79,7 +70,8 @@ SPECIALISED void occupy(PageTally *tally, const Block *block, Utid thread, Addre
   tally->most_occupied = MAX(tally->most_occupied, tally->occupied);
 }
 
-SPECIALISED void vacate(PageTally *tally, AddressRange range, uint64_t size) {
+static void vacate(PageTally *tally, AddressRange range) {
+  uint64_t size = tally->page;
   for (uint64_t address = page_floor(range.start, size); address < range.end; address += size) {
     Zone *zone = zone_table_find(&tally->zones, address);
     if (G_UNLIKELY(!zone)) return;
@@ -92,9 +84,9 @@ SPECIALISED void vacate(PageTally *tally, AddressRange range, uint64_t size) {
 }
 
 /* Only these can be direct, so the set is seldom searched. */
-SPECIALISED bool may_be_direct(const PageTally *tally, const Block *block, uint64_t page) {
+static bool may_be_direct(const PageTally *tally, const Block *block) {
   if (block->size > LARGEST_TALLIED_BLOCK) return true;
-  return tally->glibc ? starts_like_a_mapping(block, page)
+  return tally->glibc ? starts_like_a_mapping(block, tally->page)
                       : block->size >= GLIBC_HIGHEST_MMAP_THRESHOLD;
 }
 
@@ -111,18 +103,18 @@ static void count_mapping(PageTally *tally, const Block *block, int64_t sign) {
   if (is_go_heap(block)) tally->go_bytes += change;
 }
 
-SPECIALISED void add_to_zones(PageTally *tally, const Block *block, Utid thread, uint64_t page) {
+static void add_to_zones(PageTally *tally, const Block *block, Utid thread) {
   if (block->address >= INT64_MAX) return;
-  AddressRange range = block_footprint(block, tally->glibc, page);
-  occupy(tally, block, thread, range, page);
+  AddressRange range = block_footprint(block, tally->glibc, tally->page);
+  occupy(tally, block, thread, range);
   tally->requested += block->size;
   tally->footprint += range_bytes(range);
 }
 
-SPECIALISED bool remove_from_zones(PageTally *tally, const Block *block, uint64_t page) {
+static bool remove_from_zones(PageTally *tally, const Block *block) {
   if (block->address >= INT64_MAX) return false;
-  AddressRange range = block_footprint(block, tally->glibc, page);
-  vacate(tally, range, page);
+  AddressRange range = block_footprint(block, tally->glibc, tally->page);
+  vacate(tally, range);
   tally->requested -= block->size;
   tally->footprint -= range_bytes(range);
   return true;
@@ -145,57 +137,37 @@ static bool is_in_known_arena(const PageTally *tally, const Block *object) {
   return !tally->joined_late && object->size <= PYMALLOC_LARGEST_BLOCK;
 }
 
-SPECIALISED void add(PageTally *tally, const Block *block, Utid thread, uint64_t page) {
+void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
   if (block->heap != HEAP_MALLOC) {
     count_mapping(tally, block, 1);
   } else if (block_is_object(block)) {
     if (is_in_known_arena(tally, block))
-      add_to_zones(objects_of(tally), block, thread, page);
+      add_to_zones(objects_of(tally), block, thread);
     else
       tally->direct_bytes += block->size;
-  } else if (G_UNLIKELY(may_be_direct(tally, block, page)) && is_direct(tally, block)) {
+  } else if (G_UNLIKELY(may_be_direct(tally, block)) && is_direct(tally, block)) {
     g_hash_table_add(tally->direct, GSIZE_TO_POINTER(block->address));
     tally->direct_bytes += block->size;
   } else {
-    add_to_zones(tally, block, thread, page);
+    add_to_zones(tally, block, thread);
   }
 }
 
-SPECIALISED bool take_out(PageTally *tally, const Block *block, uint64_t page) {
+bool page_tally_remove(PageTally *tally, const Block *block) {
   if (block->heap != HEAP_MALLOC) {
     count_mapping(tally, block, -1);
   } else if (block_is_object(block)) {
-    if (is_in_known_arena(tally, block)) return remove_from_zones(objects_of(tally), block, page);
+    if (is_in_known_arena(tally, block)) return remove_from_zones(objects_of(tally), block);
     tally->direct_bytes -= block->size;
-  } else if (G_UNLIKELY(may_be_direct(tally, block, page)) &&
+  } else if (G_UNLIKELY(may_be_direct(tally, block)) &&
              g_hash_table_remove(tally->direct, GSIZE_TO_POINTER(block->address))) {
     tally->direct_bytes -= block->size;
     if (block->size < GLIBC_HIGHEST_MMAP_THRESHOLD)
       tally->mmap_threshold = MAX(tally->mmap_threshold, block->size);
   } else {
-    return remove_from_zones(tally, block, page);
+    return remove_from_zones(tally, block);
   }
   return false;
-}
-
-G_GNUC_NO_INLINE static void add_on_large_pages(PageTally *tally, const Block *block, Utid thread) {
-  add(tally, block, thread, tally->page);
-}
-
-G_GNUC_NO_INLINE static bool take_off_large_pages(PageTally *tally, const Block *block) {
-  return take_out(tally, block, tally->page);
-}
-
-void page_tally_add(PageTally *tally, const Block *block, Utid thread) {
-  if (G_LIKELY(tally->page == USUAL_PAGE))
-    add(tally, block, thread, USUAL_PAGE);
-  else
-    add_on_large_pages(tally, block, thread);
-}
-
-bool page_tally_remove(PageTally *tally, const Block *block) {
-  return G_LIKELY(tally->page == USUAL_PAGE) ? take_out(tally, block, USUAL_PAGE)
-                                             : take_off_large_pages(tally, block);
 }
 
 uint32_t zone_settle_ceiling(Zone *zone) {

@@ -51,6 +51,28 @@ void page_tally_add(PageTally *tally, const Block *block, Utid thread);
 /* Returns whether it lay in one of the zones. */
 bool page_tally_remove(PageTally *tally, const Block *block);
 
+static inline uint32_t page_in_zone(uint64_t address, uint64_t page) {
+  return address % ZONE_BYTES >> __builtin_ctzll(page);
+}
+
+/* A short cut for both on the malloc heap, with a `sign` of 1 or -1. Most blocks lie on one page
+ * that others keep occupied, and so change only a few sums. False if it has done nothing. */
+HOT bool page_tally_count_among_others(PageTally *tally, const Block *block, int sign,
+                                       Utid thread) {
+  if (block->flags & BLOCK_OBJECT && !(tally = tally->objects)) return false;
+  AddressRange range = block_footprint(block, tally->glibc, tally->page);
+  if (G_UNLIKELY((range.start ^ (range.end - 1)) >= tally->page)) return false;
+  Zone *zone = zone_table_find(&tally->zones, range.start);
+  uint32_t page = page_in_zone(range.start, tally->page);
+  if (G_UNLIKELY(!zone || zone->pages[page] <= PAGE_VACATED + (sign < 0) || zone->unproven[page]))
+    return false;
+  zone->pages[page] += sign;
+  if (sign > 0) zone->thread = thread;
+  tally->requested += sign * (uint64_t)block->size;
+  tally->footprint += sign * range_bytes(range);
+  return true;
+}
+
 void page_tally_archive(PageTally *tally, const Analysis *analysis, Archive *archive);
 
 /* Forgets the free pages that malloc_trim() returns. */

@@ -18,12 +18,16 @@ Pages pages_new(const Process *process, const Pages *parents);
 void pages_clear(Pages *pages);
 
 /* They take the blocks of every heap, inherited ones too. */
-static inline void pages_allocate(Pages *pages, const Block *block, Utid thread) {
-  page_tally_add(pages->tally, block, thread);
+HOT void pages_allocate(Pages *pages, const Block *block, HeapKind kind, Utid thread) {
+  if (kind != ON_MALLOC || !page_tally_count_among_others(pages->tally, block, 1, thread))
+    page_tally_add(pages->tally, block, thread);
 }
 
-static inline void pages_release(Pages *pages, const Block *block, StackId stack, uint64_t time) {
-  if (page_tally_remove(pages->tally, block)) neighbours_add(pages->neighbours, block, stack, time);
+HOT void pages_release(Pages *pages, const ProcessState *state, const Block *block, HeapKind kind) {
+  if ((kind == ON_MALLOC && page_tally_count_among_others(pages->tally, block, -1, 0)) ||
+      page_tally_remove(pages->tally, block))
+    neighbours_add(pages->neighbours, block, state_bin(state, block)->stack,
+                   state->figures.now.time);
 }
 
 void pages_note(Pages *pages, const ProcessState *state, const Note *note);

@@ -28,7 +28,7 @@ void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archiver each, Arch
 static inline uint64_t zone_base(uint64_t address) { return address & -(uint64_t)ZONE_BYTES; }
 
 /* The zone that holds `address`, or NULL. */
-static inline void *zone_table_find(ZoneTable *table, uint64_t address) {
+HOT void *zone_table_find(ZoneTable *table, uint64_t address) {
   uint64_t base = zone_base(address);
   uint64_t **recent = &table->recent[address / ZONE_BYTES % RECENT_ZONES];
   if (G_UNLIKELY(!*recent || **recent != base))

@@ -99,6 +99,7 @@ BinId bins_find_other(Bins *bins, const Bin *wanted) {
   }
   make_room(bins);
   BinId id = claim(bins, wanted, wanted->thread);
+  *bins_recent(bins, wanted->stack, wanted->thread) = id;
   if (id < bins->count) return id;
   *VECTOR_AT(&bins->all, Bin, id) = *wanted; /* The search for its group may pass its place. */
   bool like_first = share_group(bins_at(bins, *first), wanted);

@@ -5,6 +5,7 @@
 
 #include "analysis/analysis.h"
 #include "base/archive.h"
+#include "common/format/packed.h"
 
 /* What a fork sets aside. */
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
   uint32_t other_count;
 } BinLevel;
 
+enum { RECENT_BINS = 1 << 12 };
+
 /* Bin 0 is never used. */
 typedef struct {
   Vector all; /* Bin */
@@ -23,7 +26,8 @@ typedef struct {
   BinLevel level;
   /* BinId by StackId. It may be left from another process, so the bin itself has the last word. */
   Vector first_of_stack;
-  GArray *hidden; /* BinId: ancestors' bins whose place in that has been taken. */
+  GArray *hidden;            /* BinId: ancestors' bins whose place in that has been taken. */
+  BinId recent[RECENT_BINS]; /* Likewise, for the other threads that share a stack. */
 } Bins;
 
 void bins_init(Bins *bins);
@@ -40,12 +44,20 @@ static inline bool bins_are_alike(const Bin *a, const Bin *b) {
          a->declared_category == b->declared_category;
 }
 
+HOT BinId *bins_recent(Bins *bins, StackId stack, Utid thread) {
+  enum { SPREAD = 1237 };
+  return &bins->recent[(stack + thread * SPREAD) % RECENT_BINS];
+}
+
 BinId bins_find_other(Bins *bins, const Bin *wanted);
 
 /* Adds it if it is new. The group of `wanted` is ignored. No two processes share a thread, so no
  * ancestor's bin can match. */
-static inline BinId bins_find(Bins *bins, Bin wanted) {
-  BinId id = *VECTOR_AT(&bins->first_of_stack, BinId, wanted.stack);
+HOT BinId bins_find(Bins *bins, Bin wanted) {
+  BinId first = *VECTOR_AT(&bins->first_of_stack, BinId, wanted.stack);
+  BinId recent = *bins_recent(bins, wanted.stack, wanted.thread);
+  /* Threads take turns at random, so a branch on this would be mispredicted. */
+  BinId id = choose(bins_at(bins, first)->thread == wanted.thread, first, recent);
   if (G_LIKELY(id < bins->count && bins_are_alike(bins_at(bins, id), &wanted))) return id;
   return bins_find_other(
       bins, &(Bin){wanted.stack, wanted.thread, wanted.heap, wanted.declared_category, 0});

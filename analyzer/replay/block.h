@@ -45,6 +45,16 @@ typedef struct {
 
 _Static_assert(sizeof(Block) == 40, "a block stays small");
 
+/* Sets all bit-fields. gcc would store each word in parts, and the next load of it would stall.
+ * They lie from the lowest bit up in every ABI that is little-endian. */
+HOT void block_set_words(Block *block, uint64_t size, uint64_t flags, uint64_t event, HeapId heap) {
+  typedef uint64_t __attribute__((may_alias)) Word;
+  enum { FLAGS_SHIFT = 56 };
+  Word *words = (Word *)block;
+  words[1] = size | flags << FLAGS_SHIFT;
+  words[2] = event | (uint64_t)heap << BLOCK_EVENT_BITS;
+}
+
 /* Whether it is a chunk that a scan found in use, whose allocation was not recorded. Its size is
  * all that the chunk has room for, and its event and time are those of the scan. */
 static inline bool block_was_found(const Block *block) {

@@ -104,7 +104,7 @@ void live_expect(Live *live, uint32_t count) {
   if (count >= MAX(live->slot_limit, FEWEST_SLOTS_UNCHAINED)) drop_chains(live);
 }
 
-uint32_t live_new_slot(Live *live) {
+static uint32_t new_slot(Live *live) {
   if (!live->unchained && is_crowded(live)) {
     drop_chains(live);
     live_need_chains(live);
@@ -135,13 +135,20 @@ static void leave_pool(Live *live, PoolSlots *pool, uint32_t slot) {
   put_in_pool(live, pool, *VECTOR_AT(&live->places_in_pools, uint32_t, slot), last);
 }
 
-void live_index_other(Live *live, uint32_t slot) {
+static void index_block(Live *live, uint32_t slot) {
   const Block *block = live_block(live, slot);
   if (block_is_mapping(block))
     g_tree_insert(live->mappings, GSIZE_TO_POINTER(block->address), GUINT_TO_POINTER(slot));
   else
     chain(live, slot);
   if (block->heap >= HEAP_FIRST_DECLARED) join_pool(live, pool_of(live, block->heap), slot);
+}
+
+Block *live_add(Live *live, Block added) {
+  uint32_t slot = live_has_free_slot(live) ? live_take_free_slot(live) : new_slot(live);
+  *live_block(live, slot) = added;
+  index_block(live, slot);
+  return live_block(live, slot);
 }
 
 static void unindex(Live *live, Block *block) {
@@ -181,7 +188,7 @@ void live_leave_child(Live *live, LiveLevel parents) {
   for (guint i = live->level.first_undo; i < live->undo->len; i++) {
     uint32_t slot = g_array_index(live->undo, uint32_t, i);
     live_block(live, slot)->flags &= ~BLOCK_RELEASED;
-    live_index_other(live, slot);
+    index_block(live, slot);
   }
   g_array_set_size(live->undo, live->level.first_undo);
   live->free_count = live->level.first_free;

@@ -8,8 +8,7 @@ typedef struct {
   uint64_t heap;
 } BlockName;
 
-/* The bit-fields lie in the two words after the address, from the lowest bit up, in every ABI that
- * is little-endian. */
+/* The bit-fields are saved as two words: see block_set_words(). */
 static DEFINE_SHAPE(block_shape, Block, 40, SAVED(address),
                     {sizeof(uint64_t), 2 * sizeof(uint64_t), NULL}, SAVED(time), SAVED(bin),
                     SAVED(mapping_label));

@@ -63,7 +63,7 @@ static inline Block *live_block(const Live *live, uint32_t slot) {
 }
 
 /* A block may lie across two cache lines. */
-static inline void live_prefetch(const Live *live, uint32_t slot) {
+HOT void live_prefetch(const Live *live, uint32_t slot) {
   __builtin_prefetch(live_block(live, slot));
   __builtin_prefetch(&live_block(live, slot)->next);
 }
@@ -83,7 +83,7 @@ static inline uint32_t *live_bucket(const Live *live, uint64_t address) {
 }
 
 /* The link that leads to the block, or else the empty one at the end of its chain. */
-static inline uint32_t *live_link(const Live *live, HeapId heap, uint64_t address) {
+HOT uint32_t *live_link(const Live *live, HeapId heap, uint64_t address) {
   uint32_t *link = live_bucket(live, address);
   while (*link) {
     Block *block = live_block(live, *link);
@@ -93,36 +93,41 @@ static inline uint32_t *live_link(const Live *live, HeapId heap, uint64_t addres
   return link;
 }
 
-uint32_t live_new_slot(Live *live);
-void live_index_other(Live *live, uint32_t slot);
-
 /* Drops the chains if that many more blocks would be most of a large table. */
 void live_expect(Live *live, uint32_t count);
 
-/* Adds a block whose address is not live. Other blocks may move. */
-static inline Block *live_add(Live *live, Block added) {
+/* Whether it has outgrown the processor's nearest cache, so that fetching ahead pays. */
+static inline bool live_is_large(const Live *live) {
+  enum { CACHED_SLOTS = 1 << 10 };
+  return live->slot_limit > CACHED_SLOTS;
+}
+
+HOT void live_prefetch_free_slot(const Live *live) {
   enum { AHEAD = 8 };
   const uint32_t *free_slots = live->free_slots.items;
-  uint32_t slot = G_LIKELY(live->free_count > live->level.first_free)
-                      ? free_slots[--live->free_count]
-                      : live_new_slot(live);
   if (live->free_count >= AHEAD) live_prefetch(live, free_slots[live->free_count - AHEAD]);
-  Block *block = live_block(live, slot);
-  *block = added;
-  if (G_LIKELY(added.heap == HEAP_MALLOC && !live->unchained)) {
-    uint32_t *bucket = live_bucket(live, added.address);
-    block->next = *bucket;
-    *bucket = slot;
-  } else {
-    live_index_other(live, slot);
-  }
-  return block;
+}
+
+static inline bool live_has_free_slot(const Live *live) {
+  return live->free_count > live->level.first_free;
+}
+
+static inline uint32_t live_take_free_slot(Live *live) {
+  return ((const uint32_t *)live->free_slots.items)[--live->free_count];
+}
+
+/* Adds a block whose address is not live. Other blocks may move. */
+Block *live_add(Live *live, Block added);
+
+/* The place for one on the malloc heap, at the empty `link` of its chain. A slot must be free. */
+HOT Block *live_add_linked(Live *live, uint32_t *link) {
+  return live_block(live, *link = live_take_free_slot(live));
 }
 
 void live_remove(Live *live, Block *block);
 
 /* The same for the process's own block on the malloc heap that `link` leads to. */
-static inline void live_remove_linked(Live *live, uint32_t *link) {
+HOT void live_remove_linked(Live *live, uint32_t *link) {
   uint32_t slot = *link;
   Block *block = live_block(live, slot);
   *link = block->next;

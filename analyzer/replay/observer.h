@@ -3,7 +3,10 @@
 #ifndef HEAPLEDGER_REPLAY_OBSERVER_H
 #define HEAPLEDGER_REPLAY_OBSERVER_H
 
+#include "read/events.h"
 #include "replay/state.h"
+
+struct Run;
 
 typedef enum {
   NOTE_TIME,        /* The process's time is about to become `time`. */
@@ -46,6 +49,9 @@ typedef struct {
                   const Release *release);
   /* A forked child releases a block of an ancestor's, on any heap. */
   void (*release_inherited)(void *self, const ProcessState *state, const Block *block);
+
+  /* It may stand for the first two, while no other observer has those: see replay/inner_loop.h. */
+  void (*apply_batch)(void *self, struct Run *run, const Batch *batch);
 
   void (*note)(void *self, const ProcessState *state, const Note *note);
   /* Only of a scan whose events are all there. */

@@ -1,4 +1,4 @@
-/* The replay of one process. Private to this folder. */
+/* The replay of one process. Private to this folder, and to users of replay/inner_loop.h. */
 #ifndef HEAPLEDGER_REPLAY_RUN_H
 #define HEAPLEDGER_REPLAY_RUN_H
 

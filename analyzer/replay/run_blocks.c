@@ -1,55 +1,40 @@
-/* Allocations and releases: the replay's inner loop. */
-#include "replay/run.h"
-
-#define HOT static inline __attribute__((always_inline))
-
-enum { PREFETCH_DISTANCE = 12 };
+/* Allocations and releases of every kind, for any observers. */
+#include "replay/inner_loop.h"
 
 HOT bool is_told(const Run *run, const Observer *observer, const Block *block) {
   return G_LIKELY(!observer->filtered) || state_selects(&run->state, block);
 }
 
-HOT void count_allocation(Figures *figures, const Block *block, HeapKind kind, Amount amount) {
-  Totals *totals = &figures->totals[kind];
-  amount_add(&totals->live, amount);
-  if (!(block->flags & BLOCK_REMAINDER)) amount_add(&totals->allocated, amount);
-  if (G_UNLIKELY(totals->live.bytes > totals->peak.amount.bytes))
-    totals->peak = (Peak){totals->live, figures->now};
+HOT void tell_of_allocation(void *self, const ProcessState *state, const Block *block,
+                            Move move G_GNUC_UNUSED, LabelId label) {
+  const Run *run = self;
+  FOR_EACH_OBSERVER(observer, run, allocate)
+    if (is_told(run, observer, block)) observer->allocate(observer->self, state, block, label);
 }
 
-HOT void allocate(Run *run, ThreadState *thread, Block added, HeapId backed_pool) {
-  Figures *figures = &run->state.figures;
-  added.event = thread->last_event = ++figures->now.position;
-  added.time = figures->now.time;
-  if (!(added.flags & BLOCK_REMAINDER)) thread->last_allocation = figures->now.position;
+HOT void tell_of_release(void *self, const ProcessState *state, const Block *block,
+                         Move move G_GNUC_UNUSED, Release release) {
+  const Run *run = self;
+  FOR_EACH_OBSERVER(observer, run, release)
+    if (is_told(run, observer, block)) observer->release(observer->self, state, block, &release);
+}
+
+void run_allocate(Run *run, ThreadState *thread, Block added, HeapId backed_pool) {
   LabelId label = added.heap == HEAP_MMAP ? added.mapping_label : thread->label;
+  added.event = number_allocation(&run->state.figures, thread, added.flags & BLOCK_REMAINDER);
+  added.time = run->state.figures.now.time;
   Block *block = live_add(run->live, added);
   if (backed_pool) live_mark_backing(run->live, block, backed_pool);
-  count_allocation(figures, &added, heap_kind(added.heap), block_amount(run->process, block));
-  FOR_EACH_OBSERVER(observer, run, allocate)
-    if (is_told(run, observer, block))
-      observer->allocate(observer->self, &run->state, block, label);
-}
-
-void run_allocate(Run *run, ThreadState *thread, Block block, HeapId backed_pool) {
-  allocate(run, thread, block, backed_pool);
+  Move move = move_of(&run->state, block, thread->utid);
+  count_allocation(&run->state.figures, move, block->flags & BLOCK_REMAINDER);
+  tell_of_allocation(run, &run->state, block, move, label);
 }
 
 /* Tells of the release of one of the process's own blocks, which is still in the table. */
-HOT void announce_release(Run *run, ThreadState *thread, const Block *block, HeapKind kind,
-                          Release *release) {
-  Figures *figures = &run->state.figures;
-  thread->last_event = ++figures->now.position;
-  release->thread = thread->utid;
-  release->temporary = release->kind == RELEASE_FREE && thread->last_allocation == block->event;
-  Amount amount = block_amount(run->process, block);
-  Totals *totals = &figures->totals[kind];
-  amount_subtract(&totals->live, amount);
-  if (release->kind == RELEASE_FREE) totals->frees += amount.blocks;
-  totals->temporary += release->temporary * amount.blocks;
-  FOR_EACH_OBSERVER(observer, run, release)
-    if (is_told(run, observer, block))
-      observer->release(observer->self, &run->state, block, release);
+static void announce_release(Run *run, ThreadState *thread, const Block *block, Release release) {
+  Move move = move_of(&run->state, block, thread->utid);
+  tell_of_release(run, &run->state, block, move,
+                  count_release(&run->state.figures, thread, block, move, release));
 }
 
 static void announce_inherited_release(Run *run, ThreadState *thread, const Block *block) {
@@ -65,7 +50,7 @@ void run_release(Run *run, ThreadState *thread, Block *block, Release release) {
   if (live_is_inherited(run->live, block))
     announce_inherited_release(run, thread, block);
   else
-    announce_release(run, thread, block, heap_kind(block->heap), &release);
+    announce_release(run, thread, block, release);
   live_remove(run->live, block);
 }
 
@@ -95,67 +80,50 @@ static void release_overlapped(Run *run, ThreadState *thread, Block *block) {
   run_release(run, thread, block, (Release){.kind = RELEASE_OVERLAP});
 }
 
-HOT void apply_malloc(Run *run, LaneState *lane, const Event *event) {
+static ThreadState *thread_of(Run *run, LaneState *lane) {
+  if (!lane->thread) lane->thread = run_start_thread(run, 0, "");
+  return run_thread(run, lane->thread);
+}
+
+void run_apply_odd_malloc(Run *run, LaneState *lane, const Event *event) {
   Live *live = run->live;
-  ThreadState *thread = run_thread(run, lane->thread);
+  ThreadState *thread = thread_of(run, lane);
   uint32_t earlier = *live_link(live, HEAP_MALLOC, event->address);
-  if (G_UNLIKELY(earlier)) release_overlapped(run, thread, live_block(live, earlier));
-  BinId bin = bins_find(&live->bins,
-                        (Bin){event->stack, thread->utid,
-                              event->is_object ? HEAP_PYMALLOC : HEAP_MALLOC, lane->category, 0});
-  Block block = {.address = event->address,
-                 .size = MIN(event->size, MAX_BLOCK_BYTES),
-                 .flags = intent_flags(thread) | (event->is_object ? BLOCK_OBJECT : 0),
-                 .heap = HEAP_MALLOC,
-                 .bin = bin};
-  if (G_LIKELY(!lane->alignment_log2)) {
-    allocate(run, thread, block, NO_HEAP);
-    return;
-  }
+  if (earlier) release_overlapped(run, thread, live_block(live, earlier));
+  Block block;
+  describe_malloc(&block, run, lane, thread, event, 0);
   block.alignment_log2 = lane->alignment_log2;
   lane->alignment_log2 = 0;
   run_allocate(run, thread, block, NO_HEAP);
 }
 
-HOT void apply_free(Run *run, const LaneState *lane, const Event *event) {
-  Live *live = run->live;
+void run_apply_odd_free(Run *run, LaneState *lane, const Event *event) {
   Figures *figures = &run->state.figures;
-  ThreadState *thread = run_thread(run, lane->thread);
-  uint32_t *link = live_link(live, HEAP_MALLOC, event->address);
-  if (G_LIKELY(*link >= live->level.first_own)) {
-    announce_release(run, thread, live_block(live, *link), ON_MALLOC,
-                     &(Release){.stack = event->stack, .kind = RELEASE_FREE});
-    live_remove_linked(live, link);
-  } else if (*link) {
-    run_release(run, thread, live_block(live, *link),
+  ThreadState *thread = thread_of(run, lane);
+  uint32_t slot = *live_link(run->live, HEAP_MALLOC, event->address);
+  Stat unknown = figures->traits & HAS_BLIND_SPOT ? STAT_UNRECORDED_FREES : STAT_UNMATCHED_FREES;
+  if (slot)
+    run_release(run, thread, live_block(run->live, slot),
                 (Release){.stack = event->stack, .kind = RELEASE_FREE});
-  } else {
-    figures
-        ->stats[figures->traits & HAS_BLIND_SPOT ? STAT_UNRECORDED_FREES : STAT_UNMATCHED_FREES]++;
-  }
+  else
+    figures->stats[unknown]++;
 }
 
-/* A bucket first, and by the time that it has come, the block that it leads to. */
-HOT void prefetch(const Live *live, const Event *event) {
-  __builtin_prefetch(live_bucket(live, event[2 * PREFETCH_DISTANCE].address));
-  live_prefetch(live, *live_bucket(live, event[PREFETCH_DISTANCE].address));
+/* NULL unless just one wants to know of blocks. */
+static const Observer *only_observer_of_blocks(const Run *run) {
+  const Observer *only = NULL;
+  for (const Observer *next = run->observers; next < run->observers + run->observer_count; next++) {
+    if (!next->allocate && !next->release) continue;
+    if (only) return NULL;
+    only = next;
+  }
+  return only;
 }
 
 void run_apply_batch(Run *run, const Batch *batch) {
-  const Event *end = batch->events + batch->count;
-  for (const Event *event = batch->events; event < end; event++) {
-    if (event + 2 * PREFETCH_DISTANCE < end) prefetch(run->live, event);
-    LaneState *lane = &run->lanes[event->lane];
-    run->state.figures.now.step++;
-    if (G_UNLIKELY(!lane->thread) && event->kind <= EVENT_FREE)
-      lane->thread = run_start_thread(run, 0, "");
-    if (event->kind == EVENT_ALLOCATE)
-      apply_malloc(run, lane, event);
-    else if (G_LIKELY(event->kind == EVENT_FREE))
-      apply_free(run, lane, event);
-    else if (event->kind == EVENT_TIME)
-      run_advance_time(run, event->address);
-    else
-      run_apply_record(run, lane, event, &batch->records[event->address]);
-  }
+  const Observer *only = only_observer_of_blocks(run);
+  if (only && only->apply_batch)
+    only->apply_batch(only->self, run, batch);
+  else
+    apply_batch(run, batch, run, tell_of_allocation, tell_of_release);
 }

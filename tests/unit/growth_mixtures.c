@@ -76,7 +76,9 @@ static Slot allocate(Server *server, SiteKind kind, uint64_t bytes) {
   double chance = server->sample_interval ? -expm1(-1.0 * bytes / server->sample_interval) : 1;
   if (g_rand_double(server->random) >= chance) return slot;
   slot.amount = (Amount){bytes / chance, lround(1 / chance)};
-  windows_allocate(server->windows, slot.bin, slot.amount, &server->now, false);
+  windows_advance_clock(server->windows, server->now.time);
+  if (windows_allocate(server->windows, slot.bin, slot.amount, false))
+    windows_note_point(server->windows, server->now, false);
   return slot;
 }
 
