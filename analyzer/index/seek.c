@@ -7,6 +7,7 @@
 enum {
   SHARE_SPENT_AHEAD = 16, /* Of a whole replay, on each point that may be asked about later. */
   STEPS_PER_KEPT_ROW = 4, /* A checkpoint that saves fewer is not worth its room. */
+  FEWEST_STEPS_SPENT_AHEAD = 256 << 10, /* Nobody notices the replay of fewer. */
   STEPS_BETWEEN_LOOKS = 16 << 10,
 };
 
@@ -38,7 +39,7 @@ void index_prepare_visit(Analysis *analysis, const Process *process, Point point
     weight = g_array_index(list, Checkpoint, i).weight;
   if (process_can_reach(process, point) && !store_obstacle(analysis->index->store) &&
       is_settled(entry_of(analysis, process), point) &&
-      steps >= MAX(2 * STEPS_PER_KEPT_ROW * weight, FEWEST_STEPS_WORTH_SAVING) &&
+      steps >= MAX(2 * STEPS_PER_KEPT_ROW * weight, FEWEST_STEPS_SPENT_AHEAD) &&
       steps <= process->figures.now.step / SHARE_SPENT_AHEAD)
     index_visit(analysis, process, point);
 }

@@ -26,10 +26,10 @@ enum {
 
   /* The index is updated more rarely as the run goes on: what is left at its end stays a small
    * part of all, and so does the time spent on loading and saving. */
-  PERIODS_PER_RUN = 64,
+  MOST_PERIODS_PER_RUN = 64,
   LONGEST_PERIOD_US = 1000 * MS,
-  RESTS_PER_RUN = 16,
-  RESTS_PER_OVERHEAD = 2,
+  FEWEST_PERIODS_PER_RUN = 8,
+  OVERHEADS_PER_PERIOD = 3,
   RESTS_PER_FAILURE = 3,
 
   /* An update that gets no idle time for so long takes its turn with the program instead. */
@@ -148,8 +148,9 @@ static int64_t next_update_due(const Keeper *keeper, const Worker *last) {
   int64_t now = g_get_monotonic_time(), age = now - keeper->started;
   if (!last->succeeded)
     return now + MIN(age, MAX(LONGEST_PERIOD_US, RESTS_PER_FAILURE * last->cpu_us));
-  return MAX(keeper->index_begun + MIN(age / PERIODS_PER_RUN, LONGEST_PERIOD_US),
-             now + MIN(age / RESTS_PER_RUN, RESTS_PER_OVERHEAD * last->overhead_us));
+  return keeper->index_begun +
+         MAX(MIN(age / MOST_PERIODS_PER_RUN, LONGEST_PERIOD_US),
+             MIN(age / FEWEST_PERIODS_PER_RUN, OVERHEADS_PER_PERIOD * last->overhead_us));
 }
 
 static void await_indexer(Keeper *keeper) {
