@@ -230,9 +230,13 @@ Node *marking_origins(const Marking *marking, uint32_t *distances) {
 }
 
 Node *marking_entries(const Marking *marking) {
+  enum { AHEAD = 16 };
   Node blocks = marking->graph->block_count;
   Node *entries = HUGE_ARRAY(Node, (size_t)blocks + 1);
   for (Node block = 0; block < blocks; block++) {
+    Node coming = MIN(marking->holders[MIN(block + AHEAD, blocks - 1)], blocks);
+    __builtin_prefetch(&entries[coming]);
+    __builtin_prefetch(&marking->holders[coming]);
     Node known = block;
     while (!entries[known] && marking->holders[known] < blocks) known = marking->holders[known];
     if (!entries[known]) entries[known] = known + 1;
@@ -242,16 +246,9 @@ Node *marking_entries(const Marking *marking) {
   return entries;
 }
 
-void marking_skip_paths(Marking *marking) {
-  Node blocks = marking->graph->block_count, *holders = marking->holders;
-  for (Node block = 0; block < blocks; block++) {
-    Node first = block;
-    while (holders[first] < blocks) first = holders[first];
-    for (Node node = block, next = 0; node != first; node = next) {
-      next = holders[node];
-      holders[node] = first;
-    }
-  }
+void marking_skip_paths(Marking *marking, const Node *entries) {
+  for (Node block = 0; block < marking->graph->block_count; block++)
+    if (entries[block] != block + 1) marking->holders[block] = entries[block] - 1;
 }
 
 PathStart marking_start(const Marking *marking, Node block) {

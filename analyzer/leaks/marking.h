@@ -68,8 +68,8 @@ typedef struct {
 /* One more than the first block of each block's path, as a HUGE_ARRAY. */
 Node *marking_entries(const Marking *marking);
 
-/* Turns one that has kept its paths into one that skips them. */
-void marking_skip_paths(Marking *marking);
+/* Turns one that has kept its paths into one that skips them, given those entries. */
+void marking_skip_paths(Marking *marking, const Node *entries);
 
 /* The start of one block's path, where the marking skips paths. */
 PathStart marking_start(const Marking *marking, Node block);

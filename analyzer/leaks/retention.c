@@ -78,10 +78,10 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
   lose_the_rest(retention);
   if (!has_types) return true;
 
-  TypeSources sources = {state,    index,   &retention->marking, &places, retention->roots,
-                         root_map, &classes};
+  AUTO_HUGE Node *entries = marking_entries(&retention->marking);
+  TypeSources sources = {state, index, &retention->marking, entries, &places, retention->roots, root_map, &classes};
   retention->typing = typing_new(&sources, options.types);
-  if (options.skips_paths) marking_skip_paths(&retention->marking);
+  if (options.skips_paths) marking_skip_paths(&retention->marking, entries);
   return true;
 }
 

@@ -13,23 +13,6 @@ static Type *type_of_root(const Typer *typer, Node node) {
   return types_of_variable(typer->from.state->analysis->types, root->module, offset);
 }
 
-void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_target) {
-  enum { STEP = 6, MOST_TARGETS = 4 };
-  const PointerGraph *graph = typer->graph;
-  Node far = queue_peek(queue, 4 * STEP);
-  if (far == NO_NODE) return;
-  packed_array_prefetch_group(&graph->first_edge, far);
-  __builtin_prefetch(&typer->typing->shape_of[far]);
-  __builtin_prefetch(&typer->typing->note_of[far]);
-  packed_array_prefetch(&graph->first_edge, queue_peek(queue, 3 * STEP));
-  PlacedEdge first = fields_of(graph, typer->from.places, queue_peek(queue, 2 * STEP));
-  __builtin_prefetch(first.next);
-  __builtin_prefetch(first.place);
-  PlacedEdge near = fields_of(graph, typer->from.places, queue_peek(queue, STEP));
-  for (const Edge *edge = near.next; edge < MIN(near.end, near.next + MOST_TARGETS); edge++)
-    typer_prefetch_target(typer, *edge, by_target);
-}
-
 static bool is_model_of(const Block *model, const Block *block) {
   return model && model->bin == block->bin && model->size == block->size &&
          model->flags == block->flags;

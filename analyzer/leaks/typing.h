@@ -53,6 +53,7 @@ typedef struct {
   const ProcessState *state;
   const BlockIndex *index;
   const Marking *marking;
+  const Node *entries; /* From marking_entries(). */
   const EdgePlaces *places;
   const GArray *roots; /* Root */
   RootMap *root_map;

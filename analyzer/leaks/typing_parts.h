@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_LEAKS_TYPING_PARTS_H
 #define HEAPLEDGER_LEAKS_TYPING_PARTS_H
 
+#include "common/os/compiler.h"
 #include "leaks/node_queue.h"
 #include "leaks/typing.h"
 
@@ -61,21 +62,46 @@ static inline const Slot *typer_slot(Typer *typer, const Shape *shape, uint64_t 
   for (PlacedEdge field = fields_of((typer)->graph, (typer)->from.places, node);                   \
        field_next(&field);)
 
-static inline void typer_prefetch_target(const Typer *typer, Edge edge, const uint32_t *by_target) {
-  __builtin_prefetch(&typer->typing->shape_of[edge_target(edge)]);
-  __builtin_prefetch(&typer->model_of[edge_target(edge)]);
-  __builtin_prefetch(&by_target[edge_target(edge)]);
+typedef enum { FOR_SHAPES, FOR_PATHS } Pass;
+
+/* gcc drops the calls of a function that only prefetches, unless it is inlined first. */
+ALWAYS_INLINE void typer_prefetch_target(const Typer *typer, Edge edge, Pass pass) {
+  Node target = edge_target(edge);
+  const uint16_t *classes = typer->from.classes->numbers;
+  __builtin_prefetch(&typer->typing->shape_of[target]);
+  if (pass == FOR_SHAPES) {
+    __builtin_prefetch(&typer->model_of[target]);
+    if (classes) __builtin_prefetch(&classes[target]);
+  } else {
+    __builtin_prefetch(&typer->typing->note_of[target]);
+    __builtin_prefetch(&typer->from.entries[target]);
+  }
 }
 
 /* For a block with many pointers, such as a table's buckets. */
-static inline void typer_prefetch_fields(const Typer *typer, const PlacedEdge *field,
-                                         const uint32_t *by_target) {
+ALWAYS_INLINE void typer_prefetch_fields(const Typer *typer, const PlacedEdge *field, Pass pass) {
   enum { AHEAD = 16 };
-  if (field->end - field->next > AHEAD) typer_prefetch_target(typer, field->next[AHEAD], by_target);
+  if (field->end - field->next > AHEAD) typer_prefetch_target(typer, field->next[AHEAD], pass);
 }
 
-/* Fetches what the nodes that come next will need, and their targets' items of `by_target`. */
-void typer_prefetch(const Typer *typer, const Queue *queue, const uint32_t *by_target);
+/* Fetches what the nodes that come next will need. They come in order of address, so their own
+ * items are near, but their targets are anywhere. */
+ALWAYS_INLINE void typer_prefetch(const Typer *typer, const Queue *queue, Pass pass) {
+  enum { STEP = 6, MOST_TARGETS = 4 };
+  const PointerGraph *graph = typer->graph;
+  Node far = queue_peek(queue, 3 * STEP);
+  if (far == NO_NODE) return;
+  packed_array_prefetch(&graph->first_edge, far);
+  __builtin_prefetch(&typer->typing->shape_of[far]);
+  if (pass == FOR_PATHS) __builtin_prefetch(&typer->typing->note_of[far]);
+  uint32_t first = packed_array_get(&graph->first_edge, queue_peek(queue, 2 * STEP));
+  __builtin_prefetch((const Edge *)graph->edges.items + first);
+  __builtin_prefetch((const EdgePlace *)typer->from.places->places.items + first);
+  Node near = queue_peek(queue, STEP);
+  const Edge *edge = edges_begin(graph, near);
+  for (const Edge *end = MIN(edges_end(graph, near), edge + MOST_TARGETS); edge < end; edge++)
+    typer_prefetch_target(typer, *edge, pass);
+}
 
 /* The steps, in order. The first returns Typing.wanted. */
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort);

@@ -6,8 +6,6 @@
 
 enum { MOST_FIELDS_IN_PATH = 6, MOST_PATHS = 1 << 16, CACHED_STEPS = 256 };
 
-enum { SPELLED = 0 };
-
 /* What comes between a path and the next field. */
 typedef enum { JOIN_MEMBER, JOIN_POINTER, JOIN_ELEMENT, JOIN_GAP } Join;
 
@@ -19,7 +17,8 @@ typedef struct {
   uint8_t fields;
 } Path;
 
-enum { PATH_UNTYPED, PATH_TYPED }; /* Those of the roots. */
+/* A block has the first until it is spelled. The others are those of the roots. */
+enum { NO_PATH, PATH_UNTYPED, PATH_TYPED };
 
 typedef struct {
   uint32_t from;
@@ -32,7 +31,6 @@ typedef struct {
   Typer *typer;
   GArray *paths;      /* Path */
   GHashTable *places; /* The hash of a Step -> the index of its path. */
-  Node *entries;      /* As from marking_entries(), or SPELLED. */
   Queue unseen, put_off;
   struct {
     uint64_t hash;
@@ -114,7 +112,6 @@ static void go_on(Speller *speller, const Shape *shape, const Slot *slot, uint32
   Typing *typing = speller->typer->typing;
   Step step = {from, slot, shape->repeats, name_with_fields(typing_shape(typing, target))};
   typing->note_of[target] = take_step(speller, step);
-  speller->entries[target] = SPELLED;
   queue_push(&speller->unseen, target);
 }
 
@@ -129,7 +126,7 @@ static uint32_t path_of(const Speller *speller, Node node) {
 static bool is_declared_way(const Speller *speller, const Slot *slot, Node node, Node root,
                             Node target) {
   const Typing *typing = speller->typer->typing;
-  Node entry = speller->entries[target] - 1;
+  Node entry = speller->typer->from.entries[target] - 1;
   return slot && slot->target && !(slot->flags & TYPE_IS_WEAK) &&
          speller->typer->from.marking->holders[entry] == root &&
          (typing->root_types[root - speller->typer->graph->block_count] ||
@@ -144,9 +141,9 @@ static bool spell_below(Speller *speller, Node root, Node node, bool only_declar
   Shape shape = typer_shape(typer, node);
   bool left = false;
   FOR_EACH_FIELD(field, typer, node) {
-    typer_prefetch_fields(typer, &field, speller->entries);
+    typer_prefetch_fields(typer, &field, FOR_PATHS);
     Node target = field.target;
-    if (speller->entries[target] == SPELLED || !typing_wants(typer->typing, target) ||
+    if (typer->typing->note_of[target] != NO_PATH || !typing_wants(typer->typing, target) ||
         (field.weak && marking->marks[target] == MARK_REACHABLE))
       continue;
     const Slot *slot = typer_slot(typer, &shape, field.offset);
@@ -164,7 +161,7 @@ static void spell_from(Speller *speller, Node root) {
   queue_push(&speller->unseen, root);
   for (Node node;;) {
     if (queue_pop(&speller->unseen, &node)) {
-      typer_prefetch(speller->typer, &speller->unseen, speller->entries);
+      typer_prefetch(speller->typer, &speller->unseen, FOR_PATHS);
       if (spell_below(speller, root, node, true)) queue_push(&speller->put_off, node);
     } else if (queue_pop(&speller->put_off, &node)) {
       spell_below(speller, root, node, false);
@@ -178,9 +175,9 @@ void find_field_paths(Typer *typer) {
   if (typer->typing->shapes->len == 1 && !typer->has_typed_roots) return;
   g_autoptr(GArray) paths = g_array_new(false, false, sizeof(Path));
   g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-  AUTO_HUGE Node *entries = marking_entries(typer->from.marking);
-  Speller speller = {typer, paths, places, .entries = entries};
-  g_array_append_val(paths, ((Path){.join = JOIN_GAP}));
+  Speller speller = {typer, paths, .places = places};
+  g_array_append_val(paths, (Path){0});
+  add_path(&speller, (Path){.join = JOIN_GAP}, NULL);
   add_path(&speller, (Path){.join = JOIN_MEMBER}, "");
   /* The fields of the interpreter's own structures say nothing to the author of a script. */
   for (Node root = typer->graph->block_count; root < typer->graph->node_count; root++)

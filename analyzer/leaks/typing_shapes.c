@@ -219,7 +219,7 @@ static void follow_pointers(Shaper *shaper, Node node) {
   Shape shape = typer_shape(typer, node);
   if (!shape.type) return;
   FOR_EACH_FIELD(field, typer, node) {
-    typer_prefetch_fields(typer, &field, typer->typing->shape_of);
+    typer_prefetch_fields(typer, &field, FOR_SHAPES);
     if (!typing_wants(typer->typing, field.target)) continue;
     bool is_known = match_of(shaper, field.target) == MATCH_WHOLE;
     if (!is_known) typer_expect(typer, field.target);
@@ -235,7 +235,7 @@ static void follow_pointers(Shaper *shaper, Node node) {
 
 static void spread(Shaper *shaper) {
   for (Node node; queue_pop(&shaper->sure, &node) || queue_pop(&shaper->unsure, &node);) {
-    typer_prefetch(shaper->typer, &shaper->sure, shaper->typer->typing->shape_of);
+    typer_prefetch(shaper->typer, &shaper->sure, FOR_SHAPES);
     follow_pointers(shaper, node);
   }
 }
