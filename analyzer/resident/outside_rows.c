@@ -124,7 +124,7 @@ static bool holds_tls(const ScanLayout *layout, AddressRange range) {
 }
 
 /* No event tells of a raw system call, or of the mapping for the main thread's TLS. Small
- * pieces are as likely the loader's, so they stay unexplained. */
+ * pieces are as likely the loader's, so they stay unexplained, unless they may be all the heap. */
 static GArray *unrecorded_mappings(const Counter *counter, bool heap_is_known) {
   enum { SMALLEST_BYTES = 512 << 10 };
   GArray *ranges = range_set_new();
@@ -133,8 +133,9 @@ static GArray *unrecorded_mappings(const Counter *counter, bool heap_is_known) {
     g_autoptr(GArray) pieces = range_set_holes(counter->counted, mapping->range);
     for (guint j = 0; j < pieces->len; j++) {
       AddressRange piece = g_array_index(pieces, AddressRange, j);
-      if (range_set_bytes_in(counter->shape->resident, piece) >= SMALLEST_BYTES &&
-          (heap_is_known || holds_tls(counter->layout, piece)))
+      bool is_large = range_set_bytes_in(counter->shape->resident, piece) >= SMALLEST_BYTES;
+      if (is_large ? heap_is_known || holds_tls(counter->layout, piece)
+                   : counter->shape->ledger.no_blocks && mapping->flags & MAPPING_WRITABLE)
         range_set_add(ranges, piece);
     }
   }

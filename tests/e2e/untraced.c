@@ -116,6 +116,17 @@ Test(untraced, with_another_allocator_gets_the_rows_that_can_be_known) {
   cr_assert_null(json_object_get(resident, "live_bytes"));
 }
 
+Test(untraced, with_a_small_heap_of_another_allocator_counts_it) {
+  if (*RUN("env", "LD_PRELOAD=libjemalloc.so.2", "true").err)
+    cr_skip_test("libjemalloc.so.2 is not installed");
+  require_snapshots();
+  Child *child =
+      child_start(ARGS("env", "LD_PRELOAD=libjemalloc.so.2", "sh", "-c", "echo ready $$; read _"));
+  assert_ok(HEAPLEDGER("snapshot", "-o", "now", formatted("%ld", child_await(child, "ready"))));
+  child_finish(child);
+  cr_assert_gt(integer_at(REPORT("summary", "now"), "resident.unsplit_bytes"), 0);
+}
+
 Test(untraced, with_a_corrupt_heap_gets_no_verdict) {
   snapshot_once(ARGS(SERVER, "corrupt"));
   assert_no_all_clear("could not be walked");
