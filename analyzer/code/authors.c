@@ -49,19 +49,12 @@ bool module_is_installed(const Module *module) {
 }
 
 /* "libclang-cpp.so.14" and "clang" share a word, as do "libbfd-2.40.so" and "ld.bfd". */
-static bool is_named_after(const Module *library, const Module *program) {
+bool module_is_named_after(const Module *library, const Module *program) {
   if (!g_str_has_prefix(library->name, "lib")) return false;
   const char *rest = library->name + strlen("lib");
   g_autofree char *stem = g_strndup(rest, strcspn(rest, "-_."));
   g_auto(GStrv) words = g_strsplit_set(program->name, "-_.", 0);
   return g_strv_contains((const char *const *)words, stem);
-}
-
-bool module_is_shell_of(const Module *program, const Module *library) {
-  enum { DWARFING_FACTOR = 32 };
-  uint64_t bytes = program->identity.file_size;
-  return is_named_after(library, program) ||
-         (bytes && library->identity.file_size / DWARFING_FACTOR > bytes);
 }
 
 /* Plug-ins and a language's extensions lie in folders of their own below these. */

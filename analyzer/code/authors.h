@@ -21,8 +21,7 @@ bool name_is_standard(const char *name);
 /* Whether the module came with the system. */
 bool module_is_installed(const Module *module);
 
-/* Whether the library does that program's own work: it is named after the program, as libjq is, or
- * dwarfs it. */
-bool module_is_shell_of(const Module *program, const Module *library);
+/* Whether the library has the program's name, as libjq has jq's, and so has its authors too. */
+bool module_is_named_after(const Module *library, const Module *program);
 
 #endif

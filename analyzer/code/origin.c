@@ -49,7 +49,7 @@ static bool enters_own_library(const Search *search, SiteOrigin origin) {
   if (!program || !module_is_installed(program)) return false;
   for (size_t at = origin.depth; at-- > 0;) {
     const Module *inner = code_frame(search->code, search->place.frames[at])->module;
-    if (inner && inner != program && !inner->runtime) return module_is_shell_of(program, inner);
+    if (inner && inner != program && !inner->runtime) return module_is_named_after(inner, program);
   }
   return false;
 }
