@@ -76,16 +76,27 @@ static Type *type_by_methods(const Class *class, const char *name, Types *types,
   return type;
 }
 
-/* Even the smallest block with a class's vtable may only have it as its first member. */
-static void narrow_by_destructor(Class *class, Types *types, RootMap *root_map) {
+/* A virtual destructor tells operator delete the class's size. 0 if none was found. */
+static uint64_t deleted_bytes(const Class *class, Types *types, RootMap *root_map) {
+  uint32_t largest = 0;
   for (size_t i = 0; i < MOST_VTABLE_FUNCTIONS && class->vtable->functions[i]; i++) {
     uint64_t offset = 0;
     const Module *module = root_map_module(root_map, class->vtable->functions[i], &offset);
     uint32_t bytes = module ? types_deleted_bytes(types, module, offset, class->least_bytes) : 0;
-    if (bytes) class->least_bytes = bytes;
+    largest = MAX(largest, bytes);
   }
+  return largest;
 }
 
+static Type *find_type(const Class *class, const char *name, const Module *module, Types *types,
+                       RootMap *root_map) {
+  if (!module || module->runtime) return NULL;
+  Type *type = type_by_methods(class, name, types, root_map) ?: types_of_class(types, module, name);
+  return type && type->bytes ? type : NULL;
+}
+
+/* Even the smallest block with a class's vtable may only have it as its first member. But no class
+ * of the program's has a control block of the library's for a member. */
 void class_describe(Class *class, Analysis *analysis, RootMap *root_map) {
   if (class->is_described) return;
   class->is_described = true;
@@ -93,11 +104,11 @@ void class_describe(Class *class, Analysis *analysis, RootMap *root_map) {
   const Module *module = root_map_module(root_map, class->vtable->address, &offset);
   g_autofree char *name = demangled_name(class->vtable, module, offset);
   if (!name) return;
+  class->type = find_type(class, name, module, analysis->types, root_map);
   g_autofree char *tidy = type_name_tidy(name), *value = library_value_name(tidy);
-  class->name = symbolizer_intern(analysis->code->symbolizer, value ?: tidy);
-  if (!module || module->runtime) return;
-  Type *type = type_by_methods(class, name, analysis->types, root_map)
-                   ?: types_of_class(analysis->types, module, name);
-  class->type = type && type->bytes ? type : NULL;
-  if (!class->type) narrow_by_destructor(class, analysis->types, root_map);
+  bool needs_size = !class->type && !value;
+  uint64_t bytes = needs_size ? deleted_bytes(class, analysis->types, root_map) : 0;
+  if (bytes) class->least_bytes = bytes;
+  g_autofree char *vague = needs_size && !bytes ? g_strdup_printf("{%s, ...}", tidy) : NULL;
+  class->name = symbolizer_intern(analysis->code->symbolizer, value ?: vague ?: tidy);
 }

@@ -10,7 +10,7 @@ typedef struct {
   uint64_t least_bytes; /* Of its blocks. class_describe() may learn that the class has fewer. */
 
   /* Set by class_describe(). Each may be NULL. */
-  const char *name;
+  const char *name; /* That of its smallest blocks: "{CLASS, ...}" if its size is not known. */
   Type *type;
   bool is_described;
 } Class;

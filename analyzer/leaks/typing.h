@@ -33,7 +33,7 @@ typedef enum {
 /* What blocks are. */
 typedef struct {
   Type *type;       /* NULL if only the name is known. */
-  const char *name; /* NULL if only the beginning is. */
+  const char *name; /* NULL if only the beginning is. Both are NULL if it is disputed. */
   uint8_t match;    /* Match */
   uint8_t lead;     /* Bytes before the first element. */
   bool repeats;

@@ -1,5 +1,6 @@
 /* Gives blocks their types: from the pointers that hold them, the templates that allocated them,
- * and their vtables. A pointer may be stale or cast, so a type must also fit the block's size. */
+ * and their vtables. A pointer may be stale or cast, so its type must fit the block's size, and
+ * neither another pointer nor the code that allocated the block may name a rival. */
 #include "leaks/typing_parts.h"
 
 #include "base/hash.h"
@@ -13,8 +14,12 @@ enum { TELLING_POINTERS = 16 };
 typedef struct {
   Allocated allocated;
   bool is_asked;
+  const char *judged; /* The name of the last type that was put to its code, */
+  bool is_refuted;    /* and the verdict. */
+
   uint32_t shape; /* What all its typed blocks have, or 0; or MIXED. */
   uint64_t size;  /* Likewise. */
+  int64_t margin; /* How many more of its blocks that are held have a type than have none. */
 } StackFacts;
 
 #define MIXED UINT32_MAX
@@ -27,6 +32,7 @@ typedef struct {
   uint64_t last_hash;
   uint32_t last_number;
   Vector stacks; /* StackFacts */
+  GHashTable *refuted; /* The hash of a stack and a name -> StackFacts.is_refuted */
 
   GHashTable *disputed; /* The blocks that pointers disagree about. No pointer types them. */
   bool has_disputes;    /* From the pass before. */
@@ -96,8 +102,7 @@ static Shape elements_of(const Block *block, Type *type) {
 
 /* ---- By a vtable ----------------------------------------------------------------------------- */
 
-/* A larger block only begins with such an object. Without the class's size, that is known of all
- * but the smallest. */
+/* A larger block only begins with such an object. */
 static Shape shape_of_class(Shaper *shaper, Node node) {
   Class *class = class_of(shaper->typer->from.classes, node);
   if (!class) return (Shape){0};
@@ -119,6 +124,70 @@ static Shape shape_of_object(Shaper *shaper, Node node, Type *declared) {
   const Block *block = typer_block(shaper->typer, node);
   if (block->size < declared->bytes) return real;
   return (Shape){declared, real.name, .match = MATCH_START};
+}
+
+/* ---- Rivals ---------------------------------------------------------------------------------- */
+
+/* As a class does with its base, or a structure with its first member. */
+static bool begins_with(Type *type, const Type *part) {
+  enum { DEEPEST_PART = 16 };
+  for (int depth = 0; type && depth < DEEPEST_PART; depth++) {
+    if (type->name == part->name) return true;
+    if (type->kind != TYPE_RECORD) return false;
+    Type *first = NULL;
+    for (guint i = 0; type->members && i < type->members->len; i++) {
+      const Member *member = &g_array_index(type->members, Member, i);
+      if (!member->offset && type_open(member->type)->bytes >= part->bytes) first = member->type;
+    }
+    type = first;
+  }
+  return false;
+}
+
+static bool is_plain_record(const Type *type) {
+  return type && type->name && type->kind == TYPE_RECORD && !type->spare_bytes &&
+         !(type->flags & (TYPE_IS_POLYMORPHIC | TYPE_IS_NODE));
+}
+
+/* Whether a block of one size cannot be both. */
+static bool are_rivals(Type *type, Type *other) {
+  return type != other && is_plain_record(type) && is_plain_record(other) &&
+         type->bytes == other->bytes && !begins_with(type, other) && !begins_with(other, type);
+}
+
+static StackFacts *facts_of(Shaper *shaper, Node block) {
+  return VECTOR_AT(&shaper->stacks, StackFacts, typer_stack(shaper->typer, block));
+}
+
+static Allocated allocated_as(Shaper *shaper, Node block) {
+  StackFacts *facts = facts_of(shaper, block);
+  if (!facts->is_asked)
+    facts->allocated = types_allocated_by(shaper->analysis->types, shaper->analysis->code,
+                                          typer_stack(shaper->typer, block));
+  facts->is_asked = true;
+  return facts->allocated;
+}
+
+static bool code_names_rival(Shaper *shaper, Node block, Type *type) {
+  Analysis *analysis = shaper->analysis;
+  return are_rivals(type, allocated_as(shaper, block).type
+                              ?: types_rival_of(analysis->types, analysis->code,
+                                                typer_stack(shaper->typer, block), type));
+}
+
+static bool is_refuted(Shaper *shaper, Node block, Type *type) {
+  if (!is_plain_record(type)) return false;
+  StackFacts *facts = facts_of(shaper, block);
+  if (facts->judged == type->name) return facts->is_refuted;
+  void *key = GSIZE_TO_POINTER(
+      hash_step(hash_step(0, (uintptr_t)type->name), typer_stack(shaper->typer, block)));
+  void *verdict = NULL;
+  if (!g_hash_table_lookup_extended(shaper->refuted, key, NULL, &verdict)) {
+    verdict = GINT_TO_POINTER(code_names_rival(shaper, block, type));
+    g_hash_table_insert(shaper->refuted, key, verdict);
+  }
+  facts->judged = type->name;
+  return facts->is_refuted = verdict != NULL;
 }
 
 /* ---- By a pointer ---------------------------------------------------------------------------- */
@@ -180,37 +249,25 @@ static Shape shape_pointed_at(Shaper *shaper, const Slot *slot, const PlacedEdge
   return shape_behind(shaper, field->target, type);
 }
 
-/* As a class does with its base, or a structure with its first member. */
-static bool begins_with(Type *type, const Type *part) {
-  enum { DEEPEST_PART = 16 };
-  for (int depth = 0; type && depth < DEEPEST_PART; depth++) {
-    if (type->name == part->name) return true;
-    if (type->kind != TYPE_RECORD) return false;
-    Type *first = NULL;
-    for (guint i = 0; type->members && i < type->members->len; i++) {
-      const Member *member = &g_array_index(type->members, Member, i);
-      if (!member->offset && type_open(member->type)->bytes >= part->bytes) first = member->type;
-    }
-    type = first;
-  }
-  return false;
-}
-
-static bool is_plain_record(const Type *type) {
-  return type && type->name && type->kind == TYPE_RECORD && !type->spare_bytes &&
-         !(type->flags & (TYPE_IS_POLYMORPHIC | TYPE_IS_NODE));
-}
-
 /* If two pointers say different things of a whole block, one is stale or was cast. */
 static void look_for_dispute(Shaper *shaper, const Slot *slot, const PlacedEdge *field) {
   const Shape *known = typing_shape(shaper->typer->typing, field->target);
-  Type *type = slot->target;
-  if (type == known->type || field->target_offset || slot->flags & TYPE_IS_TABLE ||
-      known->repeats || !is_plain_record(type) || !is_plain_record(known->type) ||
-      type->bytes != known->type->bytes || begins_with(type, known->type) ||
-      begins_with(known->type, type))
+  if (!field->target_offset && !(slot->flags & TYPE_IS_TABLE) && !known->repeats &&
+      are_rivals(slot->target, known->type))
+    g_hash_table_add(shaper->disputed, GUINT_TO_POINTER(field->target));
+}
+
+/* The code may be what is wrong, since functions that compile alike are merged. So a block that it
+ * disputes gets neither type. */
+static void believe_pointer(Shaper *shaper, const Slot *slot, const PlacedEdge *field) {
+  Node block = field->target;
+  if (shaper->has_disputes && g_hash_table_contains(shaper->disputed, GUINT_TO_POINTER(block)))
     return;
-  g_hash_table_add(shaper->disputed, GUINT_TO_POINTER(field->target));
+  Shape shape = shape_pointed_at(shaper, slot, field);
+  if (!is_refuted(shaper, block, shape.type))
+    improve(shaper, block, shape);
+  else if (shape.match == MATCH_WHOLE)
+    improve(shaper, block, (Shape){.match = MATCH_WHOLE});
 }
 
 /* What a weak pointer led to may be gone. */
@@ -225,11 +282,7 @@ static void follow_pointers(Shaper *shaper, Node node) {
     if (!is_known) typer_expect(typer, field.target);
     const Slot *slot = typer_slot(typer, &shape, field.offset);
     if (!slot || !slot->target || slot->flags & TYPE_IS_WEAK) continue;
-    if (is_known)
-      look_for_dispute(shaper, slot, &field);
-    else if (!shaper->has_disputes ||
-             !g_hash_table_contains(shaper->disputed, GUINT_TO_POINTER(field.target)))
-      improve(shaper, field.target, shape_pointed_at(shaper, slot, &field));
+    (is_known ? look_for_dispute : believe_pointer)(shaper, slot, &field);
   }
 }
 
@@ -242,20 +295,12 @@ static void spread(Shaper *shaper) {
 
 /* ---- By where it was allocated --------------------------------------------------------------- */
 
-static StackFacts *facts_of(Shaper *shaper, Node block) {
-  return VECTOR_AT(&shaper->stacks, StackFacts, typer_stack(shaper->typer, block));
-}
-
 static Shape shape_of_template(Shaper *shaper, Node node) {
-  StackFacts *facts = facts_of(shaper, node);
-  if (!facts->is_asked)
-    facts->allocated = types_allocated_by(shaper->analysis->types, shaper->analysis->code,
-                                          typer_stack(shaper->typer, node));
-  facts->is_asked = true;
-  Type *type = facts->allocated.type;
+  Allocated allocated = allocated_as(shaper, node);
+  Type *type = allocated.type;
   const Block *block = typer_block(shaper->typer, node);
   if (!type || !type->bytes) return (Shape){0};
-  if (facts->allocated.is_array) return elements_of(block, type);
+  if (allocated.is_array) return elements_of(block, type);
   return holds_one(block, type) ? one_of(type, MATCH_WHOLE) : (Shape){0};
 }
 
@@ -270,8 +315,10 @@ static void use_own_evidence(Shaper *shaper, Node block) {
 static void note_sibling(Shaper *shaper, Node block) {
   const Typing *typing = shaper->typer->typing;
   const Shape *shape = typing_shape(typing, block);
-  if (shape->match != MATCH_WHOLE) return;
   StackFacts *facts = facts_of(shaper, block);
+  if (shaper->typer->from.marking->marks[block] < MARK_INDIRECT && typing_wants(typing, block))
+    facts->margin += shape->match == MATCH_WHOLE ? 1 : -1;
+  if (shape->match != MATCH_WHOLE) return;
   uint64_t size = typer_block(shaper->typer, block)->size;
   if (!facts->shape) {
     facts->shape = typing->shape_of[block];
@@ -283,7 +330,8 @@ static void note_sibling(Shaper *shaper, Node block) {
   }
 }
 
-/* Nothing points at a lost block. But one stack that makes blocks of one size makes one type. */
+/* Nothing points at a lost block. But one stack that makes blocks of one size makes one type.
+ * If most of those that are held have none, the few may have theirs from stale pointers. */
 static void use_siblings(Shaper *shaper) {
   Typer *typer = shaper->typer;
   const uint8_t *marks = typer->from.marking->marks;
@@ -294,7 +342,7 @@ static void use_siblings(Shaper *shaper) {
         typer_stack(typer, block) == NO_STACK || !typing_wants(typer->typing, block))
       continue;
     const StackFacts *facts = facts_of(shaper, block);
-    if (!facts->shape || facts->shape == MIXED || facts->size != typer_block(typer, block)->size)
+    if (!facts->shape || facts->shape == MIXED || facts->margin < 0 || facts->size != typer_block(typer, block)->size)
       continue;
     typer->typing->shape_of[block] = facts->shape;
     queue_push(&shaper->sure, block);
@@ -315,7 +363,8 @@ static void shape_all(Shaper *shaper) {
 void find_shapes(Typer *typer) {
   g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
-  Shaper shaper = {typer, typer->from.state->analysis, .numbers = numbers, .disputed = disputed};
+  g_autoptr(GHashTable) refuted = g_hash_table_new(NULL, NULL);
+  Shaper shaper = {typer, typer->from.state->analysis, .numbers = numbers, .refuted = refuted, .disputed = disputed};
   shape_all(&shaper);
   shaper.has_disputes = g_hash_table_size(disputed) > 0;
   if (shaper.has_disputes) {

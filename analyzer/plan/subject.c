@@ -8,12 +8,10 @@
 #include <string.h>
 
 static void find_segments(Subject *subject, const void *build_id, size_t build_id_bytes) {
-  size_t file_bytes = 0;
-  const uint8_t *file = (const uint8_t *)elf_rawfile(subject->binary->elf, &file_bytes);
   GElf_Phdr segment;
-  for (int i = 0; file && gelf_getphdr(subject->binary->elf, i, &segment); i++) {
-    if (segment.p_offset > file_bytes || segment.p_filesz > file_bytes - segment.p_offset) continue;
-    Loaded loaded = {segment.p_vaddr, segment.p_filesz, file + segment.p_offset};
+  for (int i = 0; gelf_getphdr(subject->binary->elf, i, &segment); i++) {
+    Loaded loaded = {segment.p_vaddr, segment.p_filesz, elf_file_segment(subject->binary, &segment)};
+    if (!loaded.bytes) continue;
     if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
       g_array_append_val(subject->code, loaded);
     if (segment.p_type == PT_NOTE && build_id_bytes &&

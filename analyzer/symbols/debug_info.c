@@ -158,6 +158,8 @@ bool debug_info_unit(DebugInfo *info, uint64_t address, Dwarf_Die *unit) {
   return units_find(info->units, address, unit);
 }
 
+const ElfFile *debug_info_file(const DebugInfo *info) { return units_file(info->units); }
+
 Dwarf *debug_info_dwarf(const DebugInfo *info) { return units_dwarf(info->units); }
 
 bool debug_info_missed_inlines(const DebugInfo *info) {

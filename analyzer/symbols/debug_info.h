@@ -29,6 +29,8 @@ char *debug_info_qualified_name(DebugInfo *info, Dwarf_Die scope);
 bool debug_info_unit(DebugInfo *info, uint64_t address, Dwarf_Die *unit);
 
 Dwarf *debug_info_dwarf(const DebugInfo *info);
+/* The file that has its sections, which are not compressed. */
+const ElfFile *debug_info_file(const DebugInfo *info);
 
 /* Whether any answer so far may lack inlined calls, for want of a .dwo file. */
 bool debug_info_missed_inlines(const DebugInfo *info);

@@ -31,6 +31,13 @@ bool die_is_class(Dwarf_Die *die) {
   return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
+bool die_gives_bytes(Dwarf_Die function) {
+  Dwarf_Die type = function;
+  return die_enter_type(&type) && dwarf_tag(&type) == DW_TAG_pointer_type &&
+         (!die_enter_type(&type) ||
+          (dwarf_tag(&type) == DW_TAG_base_type && dwarf_bytesize(&type) == 1));
+}
+
 int die_language(Dwarf_Die *die) {
   Dwarf_Die unit;
   return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;

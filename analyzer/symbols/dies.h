@@ -27,6 +27,9 @@ bool die_enter_type(Dwarf_Die *die);
 /* Whether it is a class, a struct or a union. */
 bool die_is_class(Dwarf_Die *die);
 
+/* Whether a function gives a pointer to void or to bytes. */
+bool die_gives_bytes(Dwarf_Die function);
+
 /* The DW_LANG_ of its unit, or -1. */
 int die_language(Dwarf_Die *die);
 

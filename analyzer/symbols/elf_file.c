@@ -1,7 +1,12 @@
 #include "symbols/elf_file.h"
 
+#include "base/order.h"
+
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
@@ -83,6 +88,55 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name) {
     if (g_str_equal(elf_file_section_name(file, section), name))
       return elf64_getshdr(section)->sh_type == SHT_NOBITS ? NULL : section;
   return NULL;
+}
+
+const void *elf_file_segment(const ElfFile *file, const Elf64_Phdr *segment) {
+  size_t bytes = 0;
+  const char *image = elf_rawfile(file->elf, &bytes);
+  return image && segment->p_offset <= bytes && segment->p_filesz <= bytes - segment->p_offset
+             ? image + segment->p_offset
+             : NULL;
+}
+
+const void *elf_file_loaded(const ElfFile *file, uint64_t address, uint64_t *bytes) {
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+    uint64_t within = address - segment.p_vaddr;
+    const char *start = elf_file_segment(file, &segment);
+    if (segment.p_type != PT_LOAD || within >= segment.p_filesz || !start) continue;
+    *bytes = segment.p_filesz - within;
+    return start + within;
+  }
+  return NULL;
+}
+
+/* In .eh_frame_hdr, which each counts from. */
+typedef struct __attribute__((packed)) {
+  int32_t start, entry;
+} UnwindRow;
+
+static int compare_rows(const void *left, const void *right) {
+  return ORDER_OF(((const UnwindRow *)left)->start, ((const UnwindRow *)right)->start);
+}
+
+uint64_t elf_file_function_end(const ElfFile *file, uint64_t address) {
+  static const uint8_t usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                  DW_EH_PE_datarel | DW_EH_PE_sdata4};
+  enum { HEADER_BYTES = sizeof usual + 2 * sizeof(uint32_t) };
+  Elf_Scn *section = elf_file_section(file, ".eh_frame_hdr");
+  const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+  if (!data || !data->d_buf || data->d_size < HEADER_BYTES + sizeof(UnwindRow) ||
+      memcmp(data->d_buf, usual, sizeof usual) != 0)
+    return 0;
+  uint64_t base = elf64_getshdr(section)->sh_addr;
+  size_t count = (data->d_size - HEADER_BYTES) / sizeof(UnwindRow);
+  const UnwindRow *rows = (const void *)((const char *)data->d_buf + HEADER_BYTES);
+  const UnwindRow *row =
+      bsearch(&(UnwindRow){(int32_t)(address - base), 0}, rows, count, sizeof *row, compare_rows);
+  if (!row) return 0;
+  if (row + 1 < rows + count) return base + (uint64_t)row[1].start;
+  const Elf64_Shdr *code = elf64_getshdr(elf_file_section(file, ".text"));
+  return code ? code->sh_addr + code->sh_size : 0;
 }
 
 bool elf_file_has_dwarf(const ElfFile *file) {

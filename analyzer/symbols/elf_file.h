@@ -29,6 +29,12 @@ bool elf_file_has_build_id(const ElfFile *file, const void *build_id, size_t byt
 const char *elf_file_section_name(const ElfFile *file, Elf_Scn *section);
 /* The section of that name, or NULL if there is none or its contents were stripped. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name);
+/* What the file has for a segment, or NULL if it is cut short. */
+const void *elf_file_segment(const ElfFile *file, const Elf64_Phdr *segment);
+/* What is loaded from `address` on, or NULL. `*bytes` is how much. */
+const void *elf_file_loaded(const ElfFile *file, uint64_t address, uint64_t *bytes);
+/* Where the function that starts at `address` ends at the latest, by the unwind tables. Or 0. */
+uint64_t elf_file_function_end(const ElfFile *file, uint64_t address);
 bool elf_file_has_dwarf(const ElfFile *file);
 
 #endif

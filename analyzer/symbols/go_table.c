@@ -7,22 +7,6 @@
 #include <gelf.h>
 #include <string.h>
 
-/* The bytes of the file that are loaded from `address` on, or NULL. */
-static const void *contents_at(const ElfFile *file, uint64_t address, uint64_t *bytes) {
-  size_t file_bytes = 0;
-  const char *image = elf_rawfile(file->elf, &file_bytes);
-  GElf_Phdr segment;
-  for (int i = 0; image && gelf_getphdr(file->elf, i, &segment); i++) {
-    uint64_t within = address - segment.p_vaddr;
-    if (segment.p_type != PT_LOAD || within >= segment.p_filesz || segment.p_offset > file_bytes ||
-        segment.p_filesz > file_bytes - segment.p_offset)
-      continue;
-    *bytes = segment.p_filesz - within;
-    return image + segment.p_offset + within;
-  }
-  return NULL;
-}
-
 /* Some linkers leave zeros where the loader is to put a pointer. */
 static void relocate(const ElfFile *file, uint64_t address, uint64_t *words, size_t count) {
   Elf_Scn *section = elf_file_section(file, ".rela.dyn") ?: elf_file_section(file, ".rela");
@@ -46,11 +30,11 @@ static GoTables search_section(const ElfFile *file, Elf_Scn *section) {
     const uint64_t *module = &words[i];
     if (!go_module_may_start(module[GO_MODULE_TABLE], module[GO_MODULE_NAMES])) continue;
     uint64_t bytes = 0;
-    const void *start = contents_at(file, module[GO_MODULE_TABLE], &bytes);
+    const void *start = elf_file_loaded(file, module[GO_MODULE_TABLE], &bytes);
     GoTable table = go_table_open(start, bytes, module[GO_MODULE_TEXT]);
     if (!table.count) continue;
     GoTable extras = {0};
-    extras.start = contents_at(file, module[go_module_extras_word(&table)], &extras.bytes);
+    extras.start = elf_file_loaded(file, module[go_module_extras_word(&table)], &extras.bytes);
     return (GoTables){table, extras};
   }
   return (GoTables){0};

@@ -1,8 +1,9 @@
-/* The names that other tools show for a call: aliases, and the function that it calls. */
+/* What a module's symbols and code say of a call: the aliases of its function, the function that it
+ * calls, and the size that it gives to operator delete. */
 #include "symbols/module.h"
+#include "symbols/names.h"
 #include "symbols/symbol_table.h"
 
-#include <gelf.h>
 #include <string.h>
 
 void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrArray *names) {
@@ -10,25 +11,38 @@ void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrA
   if (symbol) symbol_table_aliases(module->functions, symbol, names);
 }
 
+/* A constructor has two symbols that read alike. */
+bool module_symbols_is_merged(ModuleSymbols *module, uint64_t return_offset) {
+  g_autoptr(GPtrArray) aliases = g_ptr_array_new();
+  module_symbols_aliases(module, return_offset, aliases);
+  for (guint i = 1; i < aliases->len; i++) {
+    g_autofree char *first = name_of_symbol(aliases->pdata[0]);
+    g_autofree char *other = name_of_symbol(aliases->pdata[i]);
+    if (g_strcmp0(first, other) != 0) return true;
+  }
+  return false;
+}
+
 /* NULL unless the file has all of them. */
 static const char *bytes_at(const ElfFile *file, uint64_t address, size_t bytes) {
-  size_t size = 0;
-  const char *image = elf_rawfile(file->elf, &size);
-  GElf_Phdr segment;
-  for (int i = 0; image && gelf_getphdr(file->elf, i, &segment); i++) {
-    uint64_t within = address - segment.p_vaddr;
-    if (segment.p_type == PT_LOAD && segment.p_offset <= size &&
-        segment.p_filesz <= size - segment.p_offset && within < segment.p_filesz &&
-        bytes <= segment.p_filesz - within)
-      return image + segment.p_offset + within;
-  }
-  return NULL;
+  uint64_t room = 0;
+  const char *start = elf_file_loaded(file, address, &room);
+  return bytes <= room ? start : NULL;
 }
 
 /* What a call goes to: a function, or else whatever is in a slot. Either may be 0. */
 typedef struct {
   uint64_t function, slot;
 } Callee;
+
+/* How to read the code of a CPU. A recording may be from either. */
+typedef struct {
+  /* Of the instruction that ends at `end`. */
+  Callee (*callee)(const ElfFile *file, uint64_t end, bool or_jump);
+  /* The number that the instruction at `address` makes the second argument, or 0. */
+  uint32_t (*second_argument)(const ElfFile *file, uint64_t address);
+  unsigned alignment;
+} Cpu;
 
 /* ---- x86-64 ---------------------------------------------------------------------------------- */
 
@@ -63,10 +77,19 @@ static uint64_t slot_of_stub(const ElfFile *file, uint64_t stub) {
   return operand_of(file, JUMP_THROUGH_SLOT, stub + strlen(JUMP_THROUGH_SLOT) + DISPLACEMENT_BYTES);
 }
 
-static Callee callee_on_x86(const ElfFile *file, uint64_t end) {
+static Callee callee_on_x86(const ElfFile *file, uint64_t end, bool or_jump) {
   uint64_t target = operand_of(file, CALL, end);
-  return (Callee){target,
-                  target ? slot_of_stub(file, target) : operand_of(file, CALL_THROUGH_SLOT, end)};
+  if (!target && or_jump) target = operand_of(file, JUMP, end);
+  if (target) return (Callee){target, slot_of_stub(file, target)};
+  uint64_t slot = operand_of(file, CALL_THROUGH_SLOT, end);
+  return (Callee){.slot = !slot && or_jump ? operand_of(file, JUMP_THROUGH_SLOT, end) : slot};
+}
+
+static uint32_t second_argument_on_x86(const ElfFile *file, uint64_t address) {
+  uint32_t number = 0;
+  const char *code = bytes_at(file, address, 1 + sizeof number);
+  if (code && *code == *SET_SECOND_ARGUMENT) memcpy(&number, code + 1, sizeof number);
+  return number;
 }
 
 /* ---- aarch64 --------------------------------------------------------------------------------- */
@@ -97,23 +120,29 @@ static uint64_t slot_loaded_at(const ElfFile *file, uint64_t address, uint32_t t
   return (((address >> 12) + pages) << 12) + (uint64_t)(load >> 10 & 0xfff) * sizeof(uint64_t);
 }
 
-static Callee callee_on_aarch64(const ElfFile *file, uint64_t end) {
+static Callee callee_on_aarch64(const ElfFile *file, uint64_t end, bool or_jump) {
   uint64_t at = end - INSTRUCTION_BYTES;
   uint32_t call = instruction_at(file, at);
   if ((call & 0xfffffc1f) == 0xd63f0000) /* blr */
     return (Callee){.slot = slot_loaded_at(file, at - 2UL * INSTRUCTION_BYTES, call >> 5 & 0x1f)};
-  if ((call & 0xfc000000) != 0x94000000) return (Callee){0}; /* No bl */
+  if ((call & 0x7c000000) != 0x14000000 || !(call >> 31 || or_jump)) return (Callee){0}; /* b, bl */
   uint64_t target = at + sign_extended(call, 26) * INSTRUCTION_BYTES;
   bool has_pad = instruction_at(file, target) == 0xd503245f; /* bti c */
   return (Callee){target, slot_loaded_at(file, target + (has_pad ? INSTRUCTION_BYTES : 0), 17)};
+}
+
+static uint32_t second_argument_on_aarch64(const ElfFile *file, uint64_t address) {
+  uint32_t word = instruction_at(file, address);
+  return (word & 0x7fe0001f) == 0x52800001 ? word >> 5 & 0xffff : 0; /* mov w1 or x1 */
 }
 // NOLINTEND(readability-magic-numbers)
 
 /* ---- Either ---------------------------------------------------------------------------------- */
 
-static bool is_aarch64(const ElfFile *file) {
-  GElf_Ehdr header;
-  return gelf_getehdr(file->elf, &header) && header.e_machine == EM_AARCH64;
+static Cpu cpu_of(const ElfFile *file) {
+  return elf64_getehdr(file->elf)->e_machine == EM_AARCH64
+             ? (Cpu){callee_on_aarch64, second_argument_on_aarch64, INSTRUCTION_BYTES}
+             : (Cpu){callee_on_x86, second_argument_on_x86, 1};
 }
 
 static const char *name_callee(ModuleSymbols *module, Callee callee) {
@@ -130,36 +159,38 @@ static const char *name_callee(ModuleSymbols *module, Callee callee) {
 const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset) {
   if (!module_symbols_file(module) || !module->binary) return NULL;
   const ElfFile *file = module->binary;
-  return name_callee(module,
-                     (is_aarch64(file) ? callee_on_aarch64 : callee_on_x86)(file, return_offset));
+  return name_callee(module, cpu_of(file).callee(file, return_offset, false));
 }
 
 /* An epilogue may come between the size and the jump. */
-static bool leads_to_sized_delete(ModuleSymbols *module, uint64_t at, uint64_t limit) {
-  enum { FARTHEST_BYTES = 32 };
-  const ElfFile *file = module->binary;
-  for (uint64_t end = at + 1 + DISPLACEMENT_BYTES; end <= MIN(at + FARTHEST_BYTES, limit); end++) {
-    uint64_t target = operand_of(file, CALL, end) ?: operand_of(file, JUMP, end);
-    const char *name =
-        target ? name_callee(module, (Callee){target, slot_of_stub(file, target)}) : NULL;
+static bool leads_to_sized_delete(ModuleSymbols *module, Cpu cpu, uint64_t at, uint64_t limit) {
+  enum { FARTHEST_BYTES = 40 };
+  for (uint64_t end = at + 2 * INSTRUCTION_BYTES; end <= MIN(at + FARTHEST_BYTES, limit);
+       end += cpu.alignment) {
+    const char *name = name_callee(module, cpu.callee(module->binary, end, true));
     if (name) return g_str_has_prefix(name, "_ZdlPvm");
+    if (cpu.second_argument(module->binary, end - INSTRUCTION_BYTES)) break;
   }
   return false;
 }
 
-uint32_t module_symbols_deleted_bytes(ModuleSymbols *module, uint64_t offset, uint64_t most) {
+/* 0 if the function is known to be no deleting destructor. */
+static uint64_t end_of_destructor(ModuleSymbols *module, uint64_t offset) {
   const Range *symbol = module_symbols_symbol(module, offset + 1);
-  if (!symbol || !g_str_has_suffix(symbol_raw_name(symbol), "D0Ev") ||
-      !module_symbols_file(module) || !module->binary || is_aarch64(module->binary))
-    return 0;
-  uint32_t largest = 0, size = 0;
-  for (uint64_t at = symbol->start; at < symbol->end; at++) {
-    const char *code = bytes_at(module->binary, at, 1 + sizeof size);
-    if (!code) break;
-    if (*code != *SET_SECOND_ARGUMENT) continue;
-    memcpy(&size, code + 1, sizeof size);
-    if (size > largest && size <= most &&
-        leads_to_sized_delete(module, at + 1 + sizeof size, symbol->end))
+  if (!symbol) return elf_file_function_end(module->binary, offset);
+  return g_str_has_suffix(symbol_raw_name(symbol), "D0Ev") ? symbol->end : 0;
+}
+
+uint32_t module_symbols_deleted_bytes(ModuleSymbols *module, uint64_t offset, uint64_t most) {
+  enum { LONGEST_DESTRUCTOR_BYTES = 16384 };
+  if (!module_symbols_file(module) || !module->binary) return 0;
+  Cpu cpu = cpu_of(module->binary);
+  uint64_t end = end_of_destructor(module, offset);
+  uint32_t largest = 0;
+  if (end - offset > LONGEST_DESTRUCTOR_BYTES) return 0;
+  for (uint64_t at = offset; at < end; at += cpu.alignment) {
+    uint32_t size = cpu.second_argument(module->binary, at);
+    if (size > largest && size <= most && leads_to_sized_delete(module, cpu, at, end))
       largest = size;
   }
   return largest;

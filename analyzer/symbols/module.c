@@ -213,6 +213,8 @@ bool module_symbols_has_debug_info(ModuleSymbols *module) {
   return file && elf_file_has_dwarf(file);
 }
 
+bool module_symbols_debug_info_failed(const ModuleSymbols *module) { return module->debug_info_failed; }
+
 DebugInfo *module_symbols_debug_info(ModuleSymbols *module) {
   if (module->debug_info_tried) return module->debug_info;
   module->debug_info_tried = true;
@@ -220,7 +222,8 @@ DebugInfo *module_symbols_debug_info(ModuleSymbols *module) {
   const ElfFile *file = module_symbols_file(module);
   Symbolizer *symbolizer = module->symbolizer;
   module->debug_info = debug_info_open(file, &symbolizer->options, symbolizer->strings);
-  if (!module->debug_info)
+  module->debug_info_failed = !module->debug_info;
+  if (module->debug_info_failed)
     symbolizer_warn(symbolizer, module->identity.path,
                     "has debug information that is unreadable or lacks its dwz file, so its frames "
                     "have no lines.");

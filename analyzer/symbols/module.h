@@ -40,7 +40,7 @@ struct ModuleSymbols {
   GArray *variables;
   GHashTable *imports; /* The address of a slot in the GOT -> a raw name. NULL until needed. */
 
-  bool debug_info_tried;
+  bool debug_info_tried, debug_info_failed;
   GoTables go; /* Of the binary. */
   DebugInfo *debug_info;
 };

@@ -44,7 +44,5 @@ Signature signature_of(Dwarf_Die function) {
       (parameters.has_place_for_block || (returns && is_untyped_pointer(result))))
     return SIGNATURE_ALLOCATOR;
   if (!returns || !parameters.any || !is_pointer(&result)) return SIGNATURE_OTHER;
-  bool of_bytes = !die_enter_type(&result) ||
-                  (dwarf_tag(&result) == DW_TAG_base_type && dwarf_bytesize(&result) == 1);
-  return of_bytes ? SIGNATURE_BYTES : SIGNATURE_OBJECT;
+  return die_gives_bytes(function) ? SIGNATURE_BYTES : SIGNATURE_OBJECT;
 }

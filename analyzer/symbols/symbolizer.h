@@ -105,11 +105,14 @@ const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offse
  * and with any suffix. These two need the module's file, and give no warning without it. */
 void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrArray *names);
 
+/* Whether those are of several functions, whose code was the same. */
+bool module_symbols_is_merged(ModuleSymbols *module, uint64_t return_offset);
+
 /* The linker's name of the function that is called there. NULL for a call through a pointer. */
 const char *module_symbols_callee(ModuleSymbols *module, uint64_t return_offset);
 
-/* If the function at `offset` is a deleting destructor, the largest size up to `most` that it gives
- * to operator delete. Otherwise, or if that cannot be read from x86-64 code, 0. */
+/* The largest size up to `most` that the function at `offset` gives to operator delete. 0 if there
+ * is none, or if it has a symbol and is no deleting destructor. */
 uint32_t module_symbols_deleted_bytes(ModuleSymbols *module, uint64_t offset, uint64_t most);
 
 /* The function that covers an address less the load bias, by the files alone. Or NULL. */
@@ -118,6 +121,7 @@ const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset);
 /* For symbols/debug_info.h. NULL if the files have none. The second is cheaper. */
 DebugInfo *module_symbols_debug_info(ModuleSymbols *module);
 bool module_symbols_has_debug_info(ModuleSymbols *module);
+bool module_symbols_debug_info_failed(const ModuleSymbols *module); /* It was unreadable. */
 bool module_symbols_reads(const ModuleSymbols *module, const DebugInfo *info); /* Reads nothing. */
 
 /* How many global variables are known of it. */

@@ -13,6 +13,7 @@ typedef struct {
 } OpenDwarf;
 
 struct Units {
+  const ElfFile *file;
   OpenDwarf own;
   OpenDwarf shared;
   ElfFile *shared_file;
@@ -95,6 +96,7 @@ static GArray *read_all_ranges(Dwarf *dwarf) {
 
 Units *units_open(const ElfFile *file, const SymbolOptions *options) {
   Units *units = g_new0(Units, 1);
+  units->file = file;
   units->scopes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unit_scopes_free);
   if (!open_dwarf(&units->own, file) || !attach_shared_file(units, file, options)) {
     units_close(units);
@@ -115,6 +117,8 @@ void units_close(Units *units) {
 }
 
 Dwarf *units_dwarf(const Units *units) { return units->own.dwarf; }
+
+const ElfFile *units_file(const Units *units) { return units->own.inflated ?: units->file; }
 
 bool units_find(Units *units, uint64_t address, Dwarf_Die *unit) {
   const Range *range = range_index_find(units->listed, address);

@@ -15,6 +15,7 @@ Units *units_open(const ElfFile *file, const SymbolOptions *options);
 void units_close(Units *units);
 
 Dwarf *units_dwarf(const Units *units);
+const ElfFile *units_file(const Units *units); /* That of the Dwarf. */
 
 /* Sets `*unit` to the unit whose line table covers `address`, if there is one. */
 bool units_find(Units *units, uint64_t address, Dwarf_Die *unit);

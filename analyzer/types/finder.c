@@ -3,7 +3,6 @@
 #include "base/order.h"
 #include "symbols/dies.h"
 
-#include <gelf.h>
 #include <string.h>
 
 enum { DEEPEST_NESTING = 64, ADDRESS_BYTES = sizeof(uint64_t), MOST_NAMESAKES = 64 };
@@ -117,18 +116,6 @@ static void note_plain_locations(Finder *finder, guint index) {
     if (*++at == DW_OP_addr) note_mention(finder, at + 1, index);
 }
 
-static const Elf_Data *address_table(Dwarf *dwarf) {
-  Elf *elf = dwarf_getelf(dwarf);
-  size_t names = 0;
-  GElf_Shdr header;
-  if (elf_getshdrstrndx(elf, &names) != 0) return NULL;
-  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-    if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-        g_strcmp0(elf_strptr(elf, names, header.sh_name), ".debug_addr") == 0)
-      return elf_getdata(section, NULL);
-  return NULL;
-}
-
 static int by_offset(const void *a, const void *b) {
   return ORDER_OF(((const TablePart *)a)->offset, ((const TablePart *)b)->offset);
 }
@@ -149,7 +136,8 @@ static GArray *table_parts(const Finder *finder) {
 /* clang, and gcc for split units, keep addresses in a table. Most are of code. */
 static void note_tabled_locations(Finder *finder) {
   finder->has_tabled_locations = true;
-  const Elf_Data *table = address_table(finder->dwarf);
+  Elf_Scn *section = elf_file_section(debug_info_file(finder->info), ".debug_addr");
+  const Elf_Data *table = section ? elf_getdata(section, NULL) : NULL;
   if (!table || !table->d_buf) return;
   g_autoptr(GArray) parts = table_parts(finder);
   for (guint i = 0; i < parts->len; i++) {

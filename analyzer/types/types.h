@@ -29,6 +29,8 @@ Type *types_of_class(Types *types, const Module *module, const char *name);
 /* As module_symbols_deleted_bytes(). It needs no debug information. */
 uint32_t types_deleted_bytes(Types *types, const Module *module, uint64_t offset, uint64_t most);
 
+/* ---- Stacks (calls.c) ------------------------------------------------------------------------ */
+
 typedef struct {
   Type *type;
   bool is_array; /* It makes room for any number of them. */
@@ -37,11 +39,14 @@ typedef struct {
 /* What the standard template at the inner end of a stack allocates, such as make_unique<T>. */
 Allocated types_allocated_by(Types *types, Code *code, StackId stack);
 
+/* Another class of that size, if the function that allocated at a stack has a result or a variable
+ * that points to it, and nothing that points to `type`, which must have a name. Or NULL. */
+Type *types_rival_of(Types *types, Code *code, StackId stack, const Type *type);
+
 /* Whether the stack begins with a call of operator new[]. */
 bool types_is_array_new(Types *types, Code *code, StackId stack);
 
-/* ---- Packs (type_pack.c) ----------------------------------------------------------------------
- */
+/* ---- Packs (type_pack.c) --------------------------------------------------------------------- */
 
 /* Uses that of the recording in `directory`, if it has one. Repeating it costs little. */
 void types_use_pack(Types *types, const char *directory, Warnings *warnings);

@@ -59,9 +59,10 @@ Test(c_types, are_not_guessed) {
   assert_ok(RECORD(program("names/fields")));
   json_t *sites = all_sites();
   for (Arguments maker =
-           ARGS("make_job", "make_context", "make_fruit", "make_inside", "make_disputed");
+           ARGS("make_job", "make_context", "make_fruit", "make_inside", "make_disputed", "make_cast", "make_wrapped", "fill_basket");
        *maker; maker++)
     expect_type(sites, *maker, "none");
+  expect_type(sites, "make_beside", "apple");
   expect_held(sites, "make_fruit", "app.fruit", 64);
   cr_expect_str_eq(string_at(site_of(sites, "make_inside"), "verdict"), "possible");
 }
@@ -109,6 +110,8 @@ static void expect_containers(void) {
   expect_type(sites, "make_payload", "Payload");
   expect_type(sites, "open_pipe", "Pipe");
   expect_type(sites, "make_parser", "none");
+  expect_type(sites, "make_walker", "none");
+  expect_type(sites, "make_label", "none");
   expect_type(sites, "lose_family", "Parent");
   expect_type(sites, "lose_table", "Table");
   expect_cycle(sites, "lose_family", "[\"Parent::children\",\"Child::parent\"]");
@@ -144,13 +147,18 @@ Test(cpp_types, survive_in_a_pack) {
   assert_contains(warnings_of(REPORT("leaks", RECORDING)), "types.pack is unreadable");
 }
 
-static json_t *share_of(json_t *top, const char *type) {
+static json_t *find_share(json_t *top, const char *type) {
   json_t *types = json_at(top, "types");
   for (size_t i = 0; i < json_array_size(types); i++)
     if (g_str_equal(string_at(json_array_get(types, i), "type"), type))
       return json_array_get(types, i);
-  cr_assert_fail("no block is a %s", type);
   return NULL;
+}
+
+static json_t *share_of(json_t *top, const char *type) {
+  json_t *share = find_share(top, type);
+  cr_assert_not_null(share, "no block is a %s", type);
+  return share;
 }
 
 Test(cpp_types, of_a_stripped_program_come_from_vtables) {
@@ -159,6 +167,8 @@ Test(cpp_types, of_a_stripped_program_come_from_vtables) {
   json_t *top = REPORT("top", "--by", "type", "--limit", "0", RECORDING);
   cr_expect_eq(integer_at(share_of(top, "Pipe"), "blocks"), 1);
   cr_expect_eq(integer_at(share_of(top, "Child"), "blocks"), 20);
+  cr_expect_eq(integer_at(share_of(top, "{Visitor, ...}"), "blocks"), 1);
+  cr_expect_null(find_share(top, "Reader"));
   expect_nothing_possible();
 }
 
@@ -167,8 +177,21 @@ Test(cpp_types, are_not_those_of_a_first_member_without_debug_information) {
   assert_ok(RECORD("./bare"));
   json_t *sites = all_sites();
   expect_type(sites, "open_pipe", "Pipe");
-  if (g_str_has_prefix(assert_ok(RUN("uname", "-m")).out, "x86_64"))
-    expect_type(sites, "make_parser", "none");
+  expect_type(sites, "make_parser", "none");
+  expect_type(sites, "make_walker", "{Visitor, ...}");
+}
+
+static int64_t bytes_of_type(json_t *top, const char *type) {
+  json_t *share = find_share(top, type);
+  return share ? integer_at(share, "bytes") : 0;
+}
+
+Test(cpp_types, are_not_those_of_a_template_that_lto_has_merged) {
+  assert_ok(RECORD(program("names/merged")));
+  json_t *top = REPORT("top", "--by", "type", "--limit", "0", RECORDING);
+  int64_t apples = bytes_of_type(top, "Apple *[]"), pears = bytes_of_type(top, "Pear *[]");
+  cr_expect(apples == 0 || apples == 128 * sizeof(void *), "%ld bytes of apples", apples);
+  cr_expect(pears == 0 || pears == 1024 * sizeof(void *), "%ld bytes of pears", pears);
 }
 
 static void expect_old_blocks_named(const char *command) {

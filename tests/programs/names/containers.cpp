@@ -114,6 +114,30 @@ struct Parser {
 void *volatile parser;
 SITE void make_parser() { parser = new Parser(); }
 
+/* It is the same, but nothing in the code tells the size of a Visitor. */
+struct Visitor {
+  virtual void visit() {}
+};
+struct Walker {
+  Visitor visitor;
+  char buffer[100];
+};
+void *volatile walker;
+SITE void make_walker() { walker = new Walker(); }
+
+/* The only pointer to a Label says that it is a Ticket. */
+struct Ticket {
+  char bytes[72];
+};
+struct Label {
+  char bytes[72];
+};
+Ticket *volatile ticket;
+SITE void make_label() {
+  ticket = reinterpret_cast<Ticket *>(std::make_unique<Label>().release());
+  ticket->bytes[0] = 1;
+}
+
 struct Child;
 struct Parent {
   std::shared_ptr<Session> bystander;
@@ -160,6 +184,8 @@ int main(int argc, char **) {
   fill();
   open_pipe();
   make_parser();
+  make_walker();
+  make_label();
   if (argc > 1) {
     std::printf("ready %d\n", getpid());
     std::fflush(stdout);

@@ -47,6 +47,9 @@ struct {
   } fruit;
   struct apple *stale;
   struct pear *ripe;
+  struct apple *cast, *wrapped, *beside;
+  void *baskets[10];
+  struct apple *among;
 } app;
 
 SITE struct entry *make_entry(void) { return calloc(1, sizeof(struct entry)); }
@@ -65,6 +68,24 @@ SITE void make_disputed(void) {
   app.ripe = calloc(1, sizeof(struct pear));
   app.stale = (struct apple *)app.ripe;
 }
+
+SITE struct pear *make_cast(void) { return calloc(1, sizeof(struct pear)); }
+SITE void *obtain(size_t size) { return calloc(1, size); }
+
+SITE void make_wrapped(void) {
+  struct pear *pear = obtain(sizeof *pear);
+  app.wrapped = (struct apple *)pear;
+}
+
+SITE void make_beside(void) {
+  struct pear *pear = app.ripe;
+  struct apple *apple = calloc(1, sizeof *apple);
+  apple->bytes[0] = pear->bytes[0];
+  app.beside = apple;
+}
+
+/* It loses most of them. */
+SITE void fill_basket(int number) { app.baskets[number % 10] = calloc(1, sizeof(struct pear)); }
 
 SITE struct link *make_link(void) { return calloc(1, sizeof(struct link)); }
 
@@ -88,4 +109,9 @@ int main(void) {
   make_fruit();
   make_inside();
   make_disputed();
+  app.cast = (struct apple *)make_cast();
+  make_wrapped();
+  make_beside();
+  for (volatile int i = 0; i < 50; i++) fill_basket(i);
+  app.among = app.baskets[0];
 }
