@@ -79,7 +79,8 @@ static bool build(Retention *retention, const ScanLayout *layout, const Scan *sc
   if (!has_types) return true;
 
   AUTO_HUGE Node *entries = marking_entries(&retention->marking);
-  TypeSources sources = {state, index, &retention->marking, entries, &places, retention->roots, root_map, &classes};
+  TypeSources sources = {state,    index,   &retention->marking, entries, &places, retention->roots,
+                         root_map, &classes};
   retention->typing = typing_new(&sources, options.types);
   if (options.skips_paths) marking_skip_paths(&retention->marking, entries);
   return true;

@@ -31,7 +31,7 @@ typedef struct {
   GHashTable *numbers; /* The hash of a Shape -> its index. */
   uint64_t last_hash;
   uint32_t last_number;
-  Vector stacks; /* StackFacts */
+  Vector stacks;       /* StackFacts */
   GHashTable *refuted; /* The hash of a stack and a name -> StackFacts.is_refuted */
 
   GHashTable *disputed; /* The blocks that pointers disagree about. No pointer types them. */
@@ -150,9 +150,9 @@ static bool is_plain_record(const Type *type) {
 }
 
 /* Whether a block of one size cannot be both. */
-static bool are_rivals(Type *type, Type *other) {
-  return type != other && is_plain_record(type) && is_plain_record(other) &&
-         type->bytes == other->bytes && !begins_with(type, other) && !begins_with(other, type);
+static bool are_rivals(Type *one, Type *other) {
+  return one != other && is_plain_record(one) && is_plain_record(other) &&
+         one->bytes == other->bytes && !begins_with(one, other) && !begins_with(other, one);
 }
 
 static StackFacts *facts_of(Shaper *shaper, Node block) {
@@ -342,7 +342,8 @@ static void use_siblings(Shaper *shaper) {
         typer_stack(typer, block) == NO_STACK || !typing_wants(typer->typing, block))
       continue;
     const StackFacts *facts = facts_of(shaper, block);
-    if (!facts->shape || facts->shape == MIXED || facts->margin < 0 || facts->size != typer_block(typer, block)->size)
+    if (!facts->shape || facts->shape == MIXED || facts->margin < 0 ||
+        facts->size != typer_block(typer, block)->size)
       continue;
     typer->typing->shape_of[block] = facts->shape;
     queue_push(&shaper->sure, block);
@@ -364,7 +365,8 @@ void find_shapes(Typer *typer) {
   g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) refuted = g_hash_table_new(NULL, NULL);
-  Shaper shaper = {typer, typer->from.state->analysis, .numbers = numbers, .refuted = refuted, .disputed = disputed};
+  Shaper shaper = {typer, typer->from.state->analysis, .numbers = numbers, .refuted = refuted,
+                   .disputed = disputed};
   shape_all(&shaper);
   shaper.has_disputes = g_hash_table_size(disputed) > 0;
   if (shaper.has_disputes) {

@@ -236,7 +236,7 @@ static void archive_name_or_null(Analysis *analysis, Archive *archive, const cha
 static void archive_lack_of_types(const Saved *saved, const Module *module, Archive *archive) {
   bool known = !type_effort_is_none(saved->options.types) && module && !module->runtime &&
                types_are_known(saved->analysis->types, module) &&
-!module_symbols_debug_info_failed(module->symbols);
+               !module_symbols_debug_info_failed(module->symbols);
   archive_require(archive, archive_count(archive, known) >= known);
 }
 

@@ -10,7 +10,8 @@
 static void find_segments(Subject *subject, const void *build_id, size_t build_id_bytes) {
   GElf_Phdr segment;
   for (int i = 0; gelf_getphdr(subject->binary->elf, i, &segment); i++) {
-    Loaded loaded = {segment.p_vaddr, segment.p_filesz, elf_file_segment(subject->binary, &segment)};
+    Loaded loaded = {segment.p_vaddr, segment.p_filesz,
+                     elf_file_segment(subject->binary, &segment)};
     if (!loaded.bytes) continue;
     if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
       g_array_append_val(subject->code, loaded);

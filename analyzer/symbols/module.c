@@ -213,7 +213,9 @@ bool module_symbols_has_debug_info(ModuleSymbols *module) {
   return file && elf_file_has_dwarf(file);
 }
 
-bool module_symbols_debug_info_failed(const ModuleSymbols *module) { return module->debug_info_failed; }
+bool module_symbols_debug_info_failed(const ModuleSymbols *module) {
+  return module->debug_info_failed;
+}
 
 DebugInfo *module_symbols_debug_info(ModuleSymbols *module) {
   if (module->debug_info_tried) return module->debug_info;

@@ -97,7 +97,8 @@ static Answer ask_about_call(Types *types, const Frame *frame) {
   if (!frame->module) return (Answer){0};
   if (deals_in_bytes(frame_function(frame))) return (Answer){.detail = CALL_IS_STANDARD};
   if (frame->module->runtime) return (Answer){0};
-  return types_ask((Question){types, frame->module, "call", frame->offset, NULL}, answer_call, true);
+  return types_ask((Question){types, frame->module, "call", frame->offset, NULL}, answer_call,
+                   true);
 }
 
 /* rustc keeps one copy of the functions that compile alike, under the name of any of them. So one
@@ -207,7 +208,8 @@ bool types_is_array_new(Types *types, Code *code, StackId stack) {
   FOR_EACH_FRAME(id, code->stacks, stack) {
     const Frame *frame = code_frame(code, id);
     if (!frame->module) break;
-    if (types_ask((Question){types, frame->module, "new[]", frame->offset, NULL}, answer_array_new, false)
+    if (types_ask((Question){types, frame->module, "new[]", frame->offset, NULL}, answer_array_new,
+                  false)
             .detail)
       return true;
     if (!frame->module->allocator && !g_str_has_prefix(frame_function(frame) ?: "", "operator new"))

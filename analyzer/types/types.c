@@ -143,5 +143,6 @@ static Answer answer_deleted(const Question *question, G_GNUC_UNUSED DebugInfo *
 
 uint32_t types_deleted_bytes(Types *types, const Module *module, uint64_t offset, uint64_t most) {
   g_autofree char *limit = g_strdup_printf("%" PRIu64, most);
-  return types_ask((Question){types, module, "deleted", offset, limit}, answer_deleted, false).detail;
+  return types_ask((Question){types, module, "deleted", offset, limit}, answer_deleted, false)
+      .detail;
 }

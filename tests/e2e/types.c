@@ -58,8 +58,8 @@ Test(c_types, come_from_typed_pointers) {
 Test(c_types, are_not_guessed) {
   assert_ok(RECORD(program("names/fields")));
   json_t *sites = all_sites();
-  for (Arguments maker =
-           ARGS("make_job", "make_context", "make_fruit", "make_inside", "make_disputed", "make_cast", "make_wrapped", "fill_basket");
+  for (Arguments maker = ARGS("make_job", "make_context", "make_fruit", "make_inside",
+                              "make_disputed", "make_cast", "make_wrapped", "fill_basket");
        *maker; maker++)
     expect_type(sites, *maker, "none");
   expect_type(sites, "make_beside", "apple");

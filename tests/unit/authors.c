@@ -37,18 +37,15 @@ Test(authors, a_languages_library_gives_way_to_the_program) {
   code_free(code);
 }
 
-static bool is_shell(const char *program, uint64_t kilobytes, const char *library,
-                     uint64_t library_kilobytes) {
-  return module_is_shell_of(
-      &(Module){.name = program, .identity.file_size = kilobytes << 10},
-      &(Module){.name = library, .identity.file_size = library_kilobytes << 10});
+static bool is_own(const char *program, const char *library) {
+  return module_is_named_after(&(Module){.name = library}, &(Module){.name = program});
 }
 
-Test(authors, a_shell_has_its_librarys_name_or_is_tiny_beside_it) {
-  cr_assert(is_shell("sqlite3", 300, "libsqlite3.so.0.8.6", 1400));
-  cr_assert(is_shell("x86_64-linux-gnu-ld.bfd", 1300, "libbfd-2.40-system.so", 1400));
-  cr_assert(is_shell("llc", 150, "libLLVM-14.so.1", 107000));
-  cr_assert_not(is_shell("nginx", 1200, "libcrypto.so.3", 4600));
-  cr_assert_not(is_shell("redis-server", 2100, "liblua5.1.so.0", 200));
-  cr_assert_not(is_shell("deleted", 0, "libz.so.1", 120));
+Test(authors, a_programs_own_library_has_its_name) {
+  cr_assert(is_own("sqlite3", "libsqlite3.so.0.8.6"));
+  cr_assert(is_own("x86_64-linux-gnu-ld.bfd", "libbfd-2.40-system.so"));
+  cr_assert(is_own("clang", "libclang-cpp.so.14"));
+  cr_assert_not(is_own("opt", "libLLVM-14.so.1"));
+  cr_assert_not(is_own("nginx", "libcrypto.so.3"));
+  cr_assert_not(is_own("redis-server", "liblua5.1.so.0"));
 }
