@@ -22,3 +22,13 @@ bool pattern_matches(const char *pattern, const char *subject) {
   }
   return true;
 }
+
+bool matches_any(const char *subject, const char *const *patterns) {
+  while (*patterns && !pattern_matches(*patterns, subject)) patterns++;
+  return *patterns != NULL;
+}
+
+bool starts_with_any(const char *subject, const char *const *prefixes) {
+  while (subject && *prefixes && strncmp(subject, *prefixes, strlen(*prefixes)) != 0) prefixes++;
+  return subject && *prefixes;
+}

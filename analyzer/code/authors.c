@@ -1,26 +1,19 @@
 #include "code/authors.h"
 
 #include "base/pattern.h"
+#include "code/packages.h"
 
 #include <string.h>
 
-/* Each list holds patterns, as in base/pattern.h. */
-#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static bool matches_any(const char *subject, const char *const *patterns) {
-  while (*patterns && !pattern_matches(*patterns, subject)) patterns++;
-  return *patterns != NULL;
-}
-
 static bool is_standard_path(const char *path) {
-  return matches_any(path, PATTERNS("^std::", "^__gnu_cxx::", "^__cxxabiv1::", "^alloc::",
-                                    "^core::", "^hashbrown::"));
+  return matches_any(path, ANY_OF("^std::", "^__gnu_cxx::", "^__cxxabiv1::", "^alloc::", "^core::",
+                                  "^hashbrown::"));
 }
 
 /* Of Rust: `alloc::vec::Vec<T>`, `&T`, `[u8]`. */
 static bool is_standard_type(const char *type) {
   type += strspn(type, "&*[(");
-  if (matches_any(type, PATTERNS("^mut ", "^const ", "^dyn "))) type = strchr(type, ' ') + 1;
+  if (matches_any(type, ANY_OF("^mut ", "^const ", "^dyn "))) type = strchr(type, ' ') + 1;
   return is_standard_path(type) || type[strcspn(type, ": <>")] != ':';
 }
 
@@ -40,12 +33,12 @@ bool name_is_standard(const char *name) {
   if (!name) return false;
   if (*name == '<') return is_standard_method(name);
   return is_standard_path(name) ||
-         matches_any(name, PATTERNS("^__rust", "^__rdl_", "^__rg_", "^_start$"));
+         matches_any(name, ANY_OF("^__rust", "^__rdl_", "^__rg_", "^_start$"));
 }
 
 bool module_is_installed(const Module *module) {
-  return matches_any(module->identity.path, PATTERNS("^/usr/lib", "^/lib", "^/usr/bin/",
-                                                     "^/usr/sbin/", "^/bin/", "^/sbin/"));
+  return matches_any(module->identity.path, ANY_OF("^/usr/lib", "^/lib", "^/usr/bin/",
+                                                   "^/usr/sbin/", "^/bin/", "^/sbin/"));
 }
 
 /* "libclang-cpp.so.14" and "clang" share a word, as do "libbfd-2.40.so" and "ld.bfd". */
@@ -62,29 +55,29 @@ static bool is_system_library(const Module *module) {
   const char *path = module->identity.path;
   if (g_str_has_prefix(path, "/usr/")) path += strlen("/usr");
   g_autofree char *folder = g_path_get_dirname(path);
-  return matches_any(folder, PATTERNS("^/lib$", "^/lib64$", "^/lib/*-linux-gnu$"));
+  return matches_any(folder, ANY_OF("^/lib$", "^/lib64$", "^/lib/*-linux-gnu$"));
 }
 
 static bool is_part_of_a_language(const Module *module) {
-  return matches_any(module->name, PATTERNS("^python$", "^python3", "^libpython3", "^node$",
-                                            "^nodejs$", "^libnode.", "^java$", "^libjvm.",
-                                            "^libjava.", "^libjli.", "^libnio.")) ||
-         matches_any(module->identity.path, PATTERNS("/lib-dynload/", "/site-packages/",
-                                                     "/dist-packages/", "/jvm/", "jdk*/lib/lib"));
+  return module_is_python(module) ||
+         matches_any(module->name, ANY_OF("^node$", "^nodejs$", "^libnode.", "^java$", "^libjvm.",
+                                          "^libjava.", "^libjli.", "^libnio.")) ||
+         matches_any(module->identity.path,
+                     ANY_OF("/site-packages/", "/dist-packages/", "/jvm/", "jdk*/lib/lib"));
 }
 
 static bool is_standard_python(const char *file) {
-  return matches_any(file, PATTERNS("^<frozen ", "/lib/python3.", "/lib64/python3.")) &&
-         !matches_any(file, PATTERNS("/site-packages/", "/dist-packages/"));
+  return matches_any(file, ANY_OF("^<frozen ", "/lib/python3.", "/lib64/python3.")) &&
+         !matches_any(file, ANY_OF("/site-packages/", "/dist-packages/"));
 }
 
 /* As the JVM and V8 name their own code in a perf map. The JVM puts the result's type first. */
 static bool is_generated_for_the_vm(const char *name) {
   const char *space = memchr(name, ' ', strcspn(name, "("));
   return matches_any(space ? space + 1 : name,
-                     PATTERNS("^java.", "^javax.", "^jdk.", "^sun.", "^com.sun.", "^node:")) ||
-         matches_any(name, PATTERNS("^Interpreter$", "^StubRoutines", "^call_stub", "^I2C/C2I",
-                                    "^Builtin:", "^BytecodeHandler:", "^Stub:", " node:"));
+                     ANY_OF("^java.", "^javax.", "^jdk.", "^sun.", "^com.sun.", "^node:")) ||
+         matches_any(name, ANY_OF("^Interpreter$", "^StubRoutines", "^call_stub", "^I2C/C2I",
+                                  "^Builtin:", "^BytecodeHandler:", "^Stub:", " node:"));
 }
 
 Author frame_author(const Frame *frame) {
@@ -117,10 +110,10 @@ Author call_author(Call call) {
   if (author == BY_RUNTIME || !call.frame->module) return author;
   const char *function = call.source->function;
   if (name_is_standard(function) ||
-      matches_any(own_file(call), PATTERNS("/include/c++/", "^/rustc/", "^/rust/deps/")))
+      matches_any(own_file(call), ANY_OF("/include/c++/", "^/rustc/", "^/rust/deps/")))
     return BY_RUNTIME;
-  bool is_borrowed = matches_any(function, PATTERNS("^boost::", "^runtime.", "^_cgo_", "^x_cgo_",
-                                                    "._cgo_", "._Cfunc_", "._C2func_")) ||
+  bool is_borrowed = matches_any(function, ANY_OF("^boost::", "^runtime.", "^_cgo_", "^x_cgo_",
+                                                  "._cgo_", "._Cfunc_", "._C2func_")) ||
                      pattern_matches("^/usr/include/", own_file(call)) ||
                      pattern_matches("/.cargo/registry/", call.source->file);
   return is_borrowed ? BY_LIBRARY : author;

@@ -106,23 +106,15 @@ void code_free(Code *code) {
   g_free(code);
 }
 
-static bool starts_with_any(const char *name, const char *const *prefixes) {
-  while (*prefixes && !g_str_has_prefix(name, *prefixes)) prefixes++;
-  return *prefixes != NULL;
-}
-
 /* Before glibc 2.34, /proc names its files by their version, and not as the loader does. */
 static void classify(Module *module) {
-  static const char *const c_runtimes[] = {"libc.so", "libc-2.",     "libm.so",
-                                           "libm-2.", "libgcc_s.so", NULL};
-  static const char *const loaders[] = {"ld-linux", "ld-2.", NULL};
-  static const char *const cxx_runtimes[] = {"libstdc++.so", "libc++", NULL};
-  static const char *const allocators[] = {"libjemalloc.so", "libmimalloc", "libtcmalloc", NULL};
-  module->loader = starts_with_any(module->name, loaders);
-  module->cxx_runtime = starts_with_any(module->name, cxx_runtimes);
-  module->allocator = starts_with_any(module->name, allocators);
-  module->runtime = module->loader || module->cxx_runtime || module->allocator ||
-                    starts_with_any(module->name, c_runtimes);
+  const char *name = module->name;
+  module->loader = starts_with_any(name, ANY_OF("ld-linux", "ld-2."));
+  module->cxx_runtime = starts_with_any(name, ANY_OF("libstdc++.so", "libc++"));
+  module->allocator = starts_with_any(name, ANY_OF("libjemalloc.so", "libmimalloc", "libtcmalloc"));
+  module->runtime =
+      module->loader || module->cxx_runtime || module->allocator ||
+      starts_with_any(name, ANY_OF("libc.so", "libc-2.", "libm.so", "libm-2.", "libgcc_s.so"));
 }
 
 const Module *code_intern_module(Code *code, const ModuleIdentity *identity) {

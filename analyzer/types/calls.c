@@ -81,16 +81,10 @@ static Answer answer_call(const Question *question, DebugInfo *info) {
 
 /* They know no type, and often come without debug information. */
 static bool deals_in_bytes(const char *function) {
-  static const char *const patterns[] = {"^operator new",
-                                         "__rdl_",
-                                         "__rust_",
-                                         "^<alloc::alloc::Global",
-                                         "^alloc::alloc::Global",
-                                         "alloc::raw_vec::RawVecInner>",
-                                         "^alloc::raw_vec::finish_grow"};
-  for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-    if (pattern_matches(patterns[i], function)) return true;
-  return false;
+  return matches_any(function,
+                     ANY_OF("^operator new", "__rdl_", "__rust_", "^<alloc::alloc::Global",
+                            "^alloc::alloc::Global", "alloc::raw_vec::RawVecInner>",
+                            "^alloc::raw_vec::finish_grow"));
 }
 
 static Answer ask_about_call(Types *types, const Frame *frame) {

@@ -1,5 +1,6 @@
 #include "types/library.h"
 
+#include "base/pattern.h"
 #include "code/authors.h"
 
 #include <string.h>
@@ -64,13 +65,6 @@ static const LibraryClass CLASSES[] = {
     FLAGGED("", 0),
 };
 
-static bool starts_with_any(const char *name, const char *const *prefixes) {
-  while (name && *prefixes && !g_str_has_prefix(name, *prefixes)) prefixes++;
-  return name && *prefixes;
-}
-
-#define STARTS_WITH_ANY(name, ...) starts_with_any(name, (const char *const[]){__VA_ARGS__, NULL})
-
 /* Rust's tuples, references and slices have no namespace. */
 bool library_has(const char *name) {
   return name && (name_is_standard(name) ||
@@ -91,9 +85,9 @@ bool library_is_part_of_node(const char *name) {
 }
 
 bool library_member_is_end(const char *member) {
-  return member && g_strv_contains((const char *const[]){"_M_end_of_storage", "_M_finish", "__end_",
-                                                         "__end_cap_", "__cap_", NULL},
-                                   member);
+  return member &&
+         g_strv_contains(ANY_OF("_M_end_of_storage", "_M_finish", "__end_", "__end_cap_", "__cap_"),
+                         member);
 }
 
 /* ---- Names ----------------------------------------------------------------------------------- */
@@ -114,10 +108,10 @@ static const char *end_of_argument(const char *text) {
 }
 
 static bool is_default_argument(const char *text) {
-  return STARTS_WITH_ANY(text, "std::allocator<", "std::char_traits<", "std::less<", "std::hash<",
-                         "std::equal_to<", "std::default_delete<", "alloc::alloc::Global",
-                         "std::hash::random::RandomState",
-                         "std::collections::hash::map::RandomState");
+  return starts_with_any(text, ANY_OF("std::allocator<", "std::char_traits<", "std::less<",
+                                      "std::hash<", "std::equal_to<", "std::default_delete<",
+                                      "alloc::alloc::Global", "std::hash::random::RandomState",
+                                      "std::collections::hash::map::RandomState"));
 }
 
 static void replace_all(GString *text, const char *old, const char *new) {
