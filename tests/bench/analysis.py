@@ -49,14 +49,14 @@ def title_of(command: str) -> str:
 
 
 def commands(bench: Bench) -> None:
-    """The first `summary`, and then every command and export, on recordings of each shape."""
+    """`summary` with no index, and then every command and export, on recordings of each shape."""
     shapes = programs.chosen(bench, {
         "tiny": programs.built(bench, "hoard", 1000),
         "usual": programs.churn(bench),
         "10x": programs.churn(bench, pairs=10 * programs.USUAL_PAIRS),
         "python": programs.python(),
         "10M-live": programs.hoard(bench, 10_000_000),
-        "2000-processes": programs.short_processes(bench.scaled(2000)),
+        "10000-processes": programs.short_processes(bench.scaled(10_000)),
     })
     columns = []
     for workload in shapes.values():
@@ -64,7 +64,7 @@ def commands(bench: Bench) -> None:
         columns.append([duration(bench.best(bench.first_summary)[0]),
                         *(time_command(bench, command) for command in COMMANDS)])
     print_head("Command", shapes)
-    print_row("The first `summary`", *(column.pop(0) for column in columns))
+    print_row("`summary` with no index", *(column.pop(0) for column in columns))
     for command, *cells in zip(COMMANDS, *columns):
         print_row(title_of(command), *cells)
 
@@ -223,7 +223,7 @@ def page(bench: Bench) -> None:
     report, blank = Path("report.html"), Path("blank.html")
     blank.touch()
     workloads = {"clang": programs.clang(), "python": programs.python(),
-                 "2000-processes": programs.short_processes(bench.scaled(2000))}
+                 "10000-processes": programs.short_processes(bench.scaled(10_000))}
     for name, workload in programs.chosen(bench, workloads).items():
         bench.record(workload)
         writing = bench.best(bench.first_summary,

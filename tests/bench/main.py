@@ -46,7 +46,7 @@ def main() -> None:
     options = parse_options()
     if options.list:
         for name, section in SECTIONS.items():
-            print(f"{name:10}{section.__doc__}")
+            print(f"{name:12}{section.__doc__}")
         return
     bench = Bench(options.build.resolve(), 1 if options.quick else options.runs, options.quick,
                   options.workloads.replace(",", " ").split())

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 Command = Sequence[str | Path]
 RECORDING = Path("recording")
 INDEX = RECORDING / "heapledger.index"
+KEPT_NAMES = RECORDING / "symbols.kept"
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -137,7 +138,9 @@ class Bench:
         return json.loads(output_of(self.heapledger(*arguments, RECORDING, "--json").command))
 
     def first_summary(self) -> float:
+        """As if there had been no keeper."""
         INDEX.unlink(missing_ok=True)
+        KEPT_NAMES.unlink(missing_ok=True)
         return run(self.heapledger("summary", RECORDING))
 
     def total(self, key: str) -> int:

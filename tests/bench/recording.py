@@ -42,8 +42,8 @@ def heaptrack_file() -> Path:
     return next(Path().glob("heaptrack.*"))
 
 
-def compare(bench: Bench, workload: Workload) -> tuple[Cost, Cost]:
-    """Returns our cost and heaptrack's."""
+def compare(bench: Bench, workload: Workload) -> tuple[Cost, Cost, float]:
+    """Returns our cost, heaptrack's, and the time of our report with no index."""
     opens_window = "--record-only" in output_of(["heaptrack", "--help"])
     heaptrack = ["heaptrack", *["--record-only"] * opens_window, "-o", "heaptrack"]
     untraced, ours, theirs = bench.best_times(
@@ -54,27 +54,29 @@ def compare(bench: Bench, workload: Workload) -> tuple[Cost, Cost]:
                               then=lambda: Workload(["heaptrack_print", heaptrack_file()])))
     calls = re.findall(r"^calls to allocation functions: (\d+)",
                        Path("output").read_text(errors="replace"), re.MULTILINE)
+    unindexed, = bench.best(bench.first_summary)
     run_for_times(workload, bench.recorder("--no-scan"))
     return (Cost(bench.total("allocations"), untraced, ours, recording_bytes()),
-            Cost(max(int(calls[0]), 1), untraced, theirs, heaptrack_file().stat().st_size))
+            Cost(max(int(calls[0]), 1), untraced, theirs, heaptrack_file().stat().st_size),
+            unindexed)
 
 
 def print_comparison(bench: Bench, workloads: dict[str, Workload]) -> None:
     costs = ["Added per allocation", "CPU time added", "Bytes per allocation", "Report"]
-    print_head("Workload", ["Allocations", "Untraced", *costs, "The keeper's CPU time",
-                            "Less overhead", "Less CPU time", "Faster report"])
+    print_head("Workload", ["Allocations", "Untraced", *costs, "With no index",
+                            "The keeper's CPU time", "Less overhead", "Less CPU time", "Faster report"])
     figures = []
     for name, workload in workloads.items():
-        ours, theirs = compare(bench, workload)
+        ours, theirs, unindexed = compare(bench, workload)
         cells = [name, f"{ours.allocations:,}", duration(ours.untraced.wall)]
-        keeper = ours.each(ours.traced.beside)
+        only_ours = duration(unindexed), ours.each(ours.traced.beside)
         if abs(theirs.allocations / ours.allocations - 1) > SAME_WORK:
             remark = f"heaptrack saw {theirs.allocations:,}"
-            print_row(*cells, *ours.cells(), keeper, remark, "", "")
+            print_row(*cells, *ours.cells(), *only_ours, remark, "", "")
             continue
         ratios = (theirs.added / ours.added, theirs.added_cpu / ours.added_cpu,
                   theirs.traced.then / ours.traced.then)
-        print_row(*cells, *map(" / ".join, zip(ours.cells(), theirs.cells())), keeper,
+        print_row(*cells, *map(" / ".join, zip(ours.cells(), theirs.cells())), *only_ours,
                   *(f"{ratio:.1f}x" for ratio in ratios))
         figures.append((*ratios, ours.size / ours.allocations))
     if figures:
