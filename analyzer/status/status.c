@@ -23,7 +23,8 @@ static Doubt merge(Doubt known, Doubt added) {
   g_free(is_larger ? known.reason : added.reason);
   sum.bytes = saturated_sum(known.bytes, added.bytes);
   sum.is_routine = known.is_routine && added.is_routine;
-  sum.repeats = known.repeats + 1;
+  sum.repeats = known.repeats + (added.process != known.latest);
+  sum.latest = added.process;
   return sum;
 }
 
@@ -33,6 +34,7 @@ void evidence_doubt(Evidence *evidence, Doubt doubt, const char *reason, ...) {
   doubt.reason = g_strdup_vprintf(reason, arguments);
   va_end(arguments);
   doubt.own_bytes = doubt.bytes;
+  doubt.latest = doubt.process;
   doubt.bytes = MAX(doubt.bytes, 1); /* Blocks of no size can be lost too. */
 
   size_t place = 0;

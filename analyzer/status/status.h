@@ -18,9 +18,10 @@ typedef struct {
   bool is_routine;        /* It is usual for a healthy program, so `summary` passes over it. */
 
   /* Set by evidence_doubt(). */
-  char *reason;       /* A clause that can follow "because". It holds users' text. */
-  unsigned repeats;   /* How many more doubts with that remedy it stands for. */
-  uint64_t own_bytes; /* Without theirs. */
+  char *reason;          /* A clause that can follow "because". It holds users' text. */
+  unsigned repeats;      /* For how many more processes with that remedy it stands. */
+  uint64_t own_bytes;    /* Without theirs. */
+  const Process *latest; /* Of those. One process's doubts come together. */
 } Doubt;
 
 /* Start with zeros. */
