@@ -64,7 +64,8 @@ def compare(bench: Bench, workload: Workload) -> tuple[Cost, Cost, float]:
 def print_comparison(bench: Bench, workloads: dict[str, Workload]) -> None:
     costs = ["Added per allocation", "CPU time added", "Bytes per allocation", "Report"]
     print_head("Workload", ["Allocations", "Untraced", *costs, "With no index",
-                            "The keeper's CPU time", "Less overhead", "Less CPU time", "Faster report"])
+                            "The keeper's CPU time", "Less overhead", "Less CPU time",
+                            "Faster report"])
     figures = []
     for name, workload in workloads.items():
         ours, theirs, unindexed = compare(bench, workload)
