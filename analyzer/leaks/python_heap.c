@@ -20,8 +20,8 @@ struct PythonHeap {
   bool has_ended;
   uint8_t *object_offsets; /* Of each tracked object in its block, just past its links; or 0. */
   uint32_t *unexplained;   /* How many of its references no pointer in a block has been met for. */
-  uint32_t *spare_slots; /* In the table of a list, one more than the first that is unused; or 0. */
-  GArray *globals;       /* Root, in order of address. */
+  uint32_t *spare_slots;   /* One more than the word from which a block holds nothing; or 0. */
+  GArray *globals;         /* Root, in order of address. */
   guint next_global;
   Vector makers; /* Maker, by stack. */
 };
@@ -129,23 +129,30 @@ bool python_heap_holds_firmly(PythonHeap *heap, Node target, uint64_t address) {
                                     (block_was_found(block) || is_pythons(heap, target)));
 }
 
-/* The blocks that the roots lead to, or an object with a reference that no pointer explains. */
-static bool *find_held(const PythonHeap *heap, const PointerGraph *graph) {
-  bool *held = HUGE_ARRAY(bool, (size_t)graph->node_count + 1);
-  AUTO_HUGE Node *pending = HUGE_ARRAY(Node, (size_t)graph->node_count + 1);
+static void hold_from(const PointerGraph *graph, bool *held, Node *pending, Node start) {
   size_t count = 0;
-  for (Node node = 0; node < graph->node_count; node++) {
-    held[node] = node >= graph->block_count || (!heap->has_ended && heap->unexplained[node]);
-    if (held[node]) pending[count++] = node;
-  }
+  if (!held[start]) pending[count++] = start;
+  held[start] = true;
   while (count) {
     Node node = pending[--count];
     FOR_EACH_EDGE(edge, graph, node) {
       Node target = edge_target(*edge);
-      if (!held[target]) pending[count++] = target;
+      if (held[target] || edge_is_weak(*edge)) continue;
+      pending[count++] = target;
       held[target] = true;
     }
   }
+}
+
+/* The blocks that the roots surely lead to, or an object with a reference that no pointer explains.
+ * A stray pointer into garbage must not make it a possible leak. */
+static bool *find_held(const PythonHeap *heap, const PointerGraph *graph) {
+  bool *held = HUGE_ARRAY(bool, (size_t)graph->node_count + 1);
+  AUTO_HUGE Node *pending = HUGE_ARRAY(Node, (size_t)graph->node_count + 1);
+  for (Node root = graph->block_count; root < graph->node_count; root++)
+    hold_from(graph, held, pending, root);
+  for (Node node = 0; node < graph->block_count && !heap->has_ended; node++)
+    if (heap->unexplained[node]) hold_from(graph, held, pending, node);
   return held;
 }
 

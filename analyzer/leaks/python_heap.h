@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PythonHeap, python_heap_free)
 const Root *python_heap_global(PythonHeap *heap, uint64_t source);
 
 /* Counts a pointer between two blocks. Returns false if it only links the collector's list, or is
- * left in a slot that a list does not use. */
+ * left in a spare slot of a list or in the cache of an instruction. */
 bool python_heap_count(PythonHeap *heap, Pointer pointer, Node source, Node target);
 
 /* Whether Python holds blocks like that one by such an address inside them. */

@@ -234,9 +234,16 @@ static Shape shape_pointed_into(Shaper *shaper, const Slot *slot, const PlacedEd
              : (Shape){0};
 }
 
+/* A PyObject only heads an object of any type, and the collector's links before one would pass for
+ * the cookie of an array. */
+static bool is_python_object(const Type *type, const Block *block, const PlacedEdge *field) {
+  return g_strcmp0(type->name, "_object") == 0 || (field->target_offset && block_is_object(block));
+}
+
 static Shape shape_pointed_at(Shaper *shaper, const Slot *slot, const PlacedEdge *field) {
   Type *type = slot->target;
   const Block *block = typer_block(shaper->typer, field->target);
+  if (is_python_object(type, block, field)) return (Shape){0};
   if (field->target_offset) return shape_pointed_into(shaper, slot, field);
   if (slot->flags & TYPE_IS_TABLE || block->flags & BLOCK_BACKING) return (Shape){0};
   if (slot->flags & (TYPE_IS_CONTAINER | TYPE_IS_LINK)) return elements_of(block, type);

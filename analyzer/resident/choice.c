@@ -178,13 +178,17 @@ static char *describe(const Analysis *analysis, const Moment *at, const Choice *
   static const char *const reasons[] = {[CHOSEN_LASTING_GAP] = "when the gap mattered most",
                                         [CHOSEN_BEFORE_TRIM] = "just before a malloc_trim",
                                         [CHOSEN_HIGHEST_RSS] = "when RSS was highest"};
+  bool is_end = at ? at->kind == MOMENT_END
+                   : choice->reason == CHOSEN_END || choice->reason == CHOSEN_LATE_GAP;
+  if (is_end && choice->scan &&
+      process_scan(choice->process, choice->scan).info->trigger == SCAN_AT_PYTHON_END)
+    return g_strdup("as Python shut down");
   if (at) {
     g_autofree char *asked = moment_describe(at);
     return g_strconcat("at ", asked, NULL);
   }
   if (choice->reason == CHOSEN_SNAPSHOT) return g_strdup_printf("at snapshot %u", choice->scan);
-  if (choice->reason == CHOSEN_END || choice->reason == CHOSEN_LATE_GAP)
-    return g_strdup("at the end");
+  if (is_end) return g_strdup("at the end");
   return g_strdup_printf("at %s (%s)",
                          format_duration(analysis_elapsed(analysis, choice->point.time)).text,
                          reasons[choice->reason]);

@@ -165,7 +165,8 @@ void interpreter_describe(void) {
   }
   definitions_put(RECORD_PYTHON, FIELDS(NUMBER(layout->minor), text_field(known.version),
                                         NUMBER(known.is_program)));
-  buffers_head->python = (PythonLandmarks){layout->minor, known.modules, (uintptr_t)arena_regions};
+  buffers_head->python =
+      (PythonLandmarks){layout->minor, known.modules, (uintptr_t)arena_regions, python.code_type};
 }
 
 void interpreter_lacks_objects(const char *allocator) {

@@ -196,6 +196,12 @@ Test(python, growth_names_a_cache_and_its_global) {
   cr_expect_eq(sum_matching(json_at(growth, "sites"), "scratch", "bytes"), 0);
 }
 
+Test(python, a_class_holds_its_attribute_and_no_function_that_uses_it) {
+  assert_ok(RECORD("--", SCENE("registry")));
+  json_t *kept = REPORT("leaks", RECORDING, "--function", "^register$", "--heap", "pymalloc");
+  cr_expect_str_eq(string_at(kept, "sites.0.holders.0.path"), "__main__.Registry");
+}
+
 static json_t *objects_left_by(const char *scene) {
   assert_ok(RECORD("--", SCENE(scene)));
   return json_at(REPORT("top", RECORDING, "--by", "live", "--at", "snapshot:1", "--heap",
@@ -240,6 +246,20 @@ Test(python, survivors_pin_arenas_with_a_scan_or_without) {
   json_t *estimated = REPORT("fragmentation", RECORDING, "--at", later);
   cr_expect(json_is_false(json_at(estimated, "measured")));
   expect_pinned_by_notes(estimated);
+}
+
+Test(python, the_end_of_the_script_is_told_from_the_exit) {
+  assert_ok(RECORD("--", SCENE("plain")));
+  assert_contains(assert_ok(HEAPLEDGER("fragmentation", RECORDING, "--at", "end")).out,
+                  "as Python shut down");
+}
+
+/* It tells only where the interpreter has debug information. */
+Test(python, objects_are_no_arrays_of_their_headers) {
+  assert_ok(RECORD("--", SCENE("plain")));
+  const char *report = assert_ok(HEAPLEDGER("leaks", RECORDING, "--limit", "0")).out;
+  assert_lacks(report, "_object[]");
+  assert_lacks(report, "ob_refcnt");
 }
 
 static int64_t blocks_in_category(const char *category, const char *rules) {

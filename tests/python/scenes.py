@@ -163,6 +163,24 @@ def cache() -> None:
             time.sleep(0.012)
 
 
+class Registry:
+    entries: list[bytes] = []
+
+
+def register() -> None:
+    Registry.entries.append(bytes(300))
+
+
+def registry() -> None:
+    """Each caches the list in its instructions. One of them has it in an aligned word."""
+    for padding in range(8):
+        body = "    len(kept)\n" * (padding % 4) + "    unused = 0\n" * (padding // 2)
+        exec(f"def use_{padding}():\n{body}    return Registry.entries", globals())
+        for _ in range(100):
+            globals()[f"use_{padding}"]()
+            register()
+
+
 def make_and_drop(maker: Callable[[int], Any], number: int) -> None:
     maker(number)
 

@@ -103,6 +103,7 @@ typedef struct {
   uint64_t minor;
   uint64_t modules; /* The address of sys.modules, or 0. */
   uint64_t arenas;  /* That of the map in format/pymalloc.h, or 0. */
+  uint64_t code_type;
 } PythonLandmarks;
 
 /* The recorder holds flock(LOCK_EX) on the file for as long as the image lives. */

@@ -63,27 +63,48 @@ static TrackedObject candidate(uint64_t address, const uint64_t *head) {
                          head[ITEMS] + head[LENGTH] * WORD_BYTES};
 }
 
-static TrackedObject *add_candidates(TrackedObject *end, uint64_t address, const uint64_t *words,
-                                     size_t count) {
+/* From 3.11 a code object ends with its instructions. Their caches point at what they last met,
+ * such as a class's attribute, and do not hold it. */
+static bool may_be_code(const Scanner *scan, const uint64_t *object) {
+  enum { MOST_REFERENCES = 1 << 20, MOST_INSTRUCTIONS = 1 << 20 };
+  return object[PYTHON_OBJECT_TYPE / WORD_BYTES] == landmarks(scan)->code_type &&
+         (uint32_t)object[PYTHON_REFERENCES] - 1 < MOST_REFERENCES &&
+         object[PYTHON_OBJECT_LENGTH / WORD_BYTES] < MOST_INSTRUCTIONS &&
+         python_has_light_frames(python_layout((unsigned)landmarks(scan)->minor));
+}
+
+static TrackedObject code_candidate(const Scanner *scan, uint64_t address, const uint64_t *object) {
+  enum { INSTRUCTIONS_PER_WORD = 4 };
+  const PythonLayout *layout = python_layout((unsigned)landmarks(scan)->minor);
+  uint64_t words = object[PYTHON_OBJECT_LENGTH / WORD_BYTES] / INSTRUCTIONS_PER_WORD;
+  return (TrackedObject){address, landmarks(scan)->code_type, 0, (uint32_t)words,
+                         address + layout->code.basic_size};
+}
+
+static TrackedObject *add_candidates(const Scanner *scan, TrackedObject *end, uint64_t address,
+                                     const uint64_t *words, size_t count) {
   for (size_t i = 0; i < count; i += HEAD_STEP)
-    if (may_be_head(words + i)) *end++ = candidate(address + i * WORD_BYTES, words + i);
+    if (may_be_code(scan, words + i))
+      *end++ = code_candidate(scan, address + i * WORD_BYTES, words + i);
+    else if (may_be_head(words + i))
+      *end++ = candidate(address + i * WORD_BYTES, words + i);
   return end;
 }
 
 /* The last few may end in the next piece. */
 static TrackedObject *find_candidates(Peek *memory, uint64_t address, const uint64_t *words,
                                       size_t count) {
-  TrackedObject *end = add_candidates(memory->scan->tracked, address, words, count - TAIL_WORDS);
+  Scanner *scan = memory->scan;
+  TrackedObject *end = add_candidates(scan, scan->tracked, address, words, count - TAIL_WORDS);
   address += (count - TAIL_WORDS) * WORD_BYTES;
   uint64_t tail[2 * TAIL_WORDS];
   memcpy(tail, words + count - TAIL_WORDS, TAIL_WORDS * sizeof *tail);
-  bool has_links = false;
-  for (size_t i = 0; i < TAIL_WORDS; i += HEAD_STEP)
-    has_links |= may_be_address(tail[i + NEXT]) && may_be_address(tail[i + PREVIOUS]);
-  if (!has_links) return end;
+  bool has_start = false; /* Either kind of object has an address in its second word. */
+  for (size_t i = 0; i < TAIL_WORDS; i += HEAD_STEP) has_start |= may_be_address(tail[i + 1]);
+  if (!has_start) return end;
   for (size_t i = TAIL_WORDS; i < COUNT_OF(tail); i++)
     tail[i] = peek(memory, address + i * WORD_BYTES);
-  return add_candidates(end, address, tail, TAIL_WORDS);
+  return add_candidates(scan, end, address, tail, TAIL_WORDS);
 }
 
 static bool is_collected_type(const PythonReader *reader, uint64_t type) {
@@ -91,11 +112,16 @@ static bool is_collected_type(const PythonReader *reader, uint64_t type) {
          python_word(reader, type + PYTHON_TYPE_FLAGS) & PYTHON_COLLECTED;
 }
 
+static bool is_list_type(const PythonReader *reader, uint64_t type) {
+  return is_collected_type(reader, type) &&
+         python_word(reader, type + PYTHON_TYPE_FLAGS) & PYTHON_LIST;
+}
+
 static void emit_spare_slots(Scanner *scan, const PythonReader *reader, const TrackedObject *end) {
   uint8_t *out = scan->encoded;
   for (const TrackedObject *object = scan->tracked; object < end; object++)
-    if (object->spare_slots && is_collected_type(reader, object->type) &&
-        python_word(reader, object->type + PYTHON_TYPE_FLAGS) & PYTHON_LIST)
+    if (object->spare_slots &&
+        (object->type == landmarks(scan)->code_type || is_list_type(reader, object->type)))
       out = put_varint(put_varint(out, object->first_spare / WORD_BYTES), object->spare_slots);
   if (out != scan->encoded)
     scan_emit(scan, SCAN_RECORD_PYTHON_SPARE,

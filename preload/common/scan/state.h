@@ -96,7 +96,7 @@ typedef struct {
 typedef struct {
   uint64_t head, type;
   uint32_t references;
-  uint32_t spare_slots; /* These two hold if it is a list. */
+  uint32_t spare_slots; /* These two hold if it is a list, or code. */
   uint64_t first_spare;
 } TrackedObject;
 
