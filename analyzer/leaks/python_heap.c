@@ -8,6 +8,7 @@
 enum {
   SLOT_BYTES = 8,
   LINK_BYTES = 16,
+  LIST_BYTES = LINK_BYTES + 5 * SLOT_BYTES,
   /* Before an object may lie a guard of the debug hooks, its dictionary's place, and the links. */
   MOST_PREFIX_BYTES = 3 * LINK_BYTES,
 };
@@ -36,13 +37,18 @@ static void add_tracked(void *self, uint64_t head, uint32_t references) {
   heap->unexplained[block] = references;
 }
 
-static void add_spare_slots(void *self, uint64_t start, uint64_t bytes) {
+/* What a dead list has left in memory can look alive under a smaller block. So the owner must be a
+ * block of its own, and the slots must end theirs. */
+static void add_spare_slots(void *self, uint64_t owner, uint64_t start, uint64_t bytes) {
   PythonHeap *heap = self;
+  uint32_t object = block_index_find(heap->index, owner);
   uint32_t block = block_index_find(heap->index, start);
-  if (block == NO_BLOCK) return;
+  if (object == NO_BLOCK || block == NO_BLOCK) return;
+  AddressRange own = block_index_range(heap->index, object);
   AddressRange table = block_index_range(heap->index, block);
   uint64_t first = (start - table.start) / SLOT_BYTES;
-  if (bytes <= table.end - start && first < UINT32_MAX)
+  if (own.start == owner && own.end - owner >= LIST_BYTES &&
+      table.end - start - bytes < SLOT_BYTES && first < UINT32_MAX)
     heap->spare_slots[block] = (uint32_t)first + 1;
 }
 

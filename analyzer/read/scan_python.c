@@ -15,11 +15,13 @@ static void read_tracked(const PythonVisitor *visitor, Cursor *payload) {
 }
 
 static void read_spare_slots(const PythonVisitor *visitor, Cursor *payload) {
+  uint64_t owner = field_number(payload);
   for (Cursor codes = field_bytes(payload); cursor_left(&codes);) {
+    owner += cursor_varint(&codes) * PYMALLOC_ALIGNMENT;
     uint64_t start = cursor_varint(&codes) * sizeof(uint64_t);
     uint64_t bytes = cursor_varint(&codes) * sizeof(uint64_t);
     if (codes.failed) return;
-    visitor->spare_slots(visitor->self, start, bytes);
+    visitor->spare_slots(visitor->self, owner, start, bytes);
   }
 }
 

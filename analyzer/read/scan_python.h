@@ -10,7 +10,7 @@ typedef struct {
    * references. */
   void (*tracked)(void *self, uint64_t head, uint32_t references);
   /* The end of a block that holds nothing: a list's unused slots, or the instructions of code. */
-  void (*spare_slots)(void *self, uint64_t start, uint64_t bytes);
+  void (*spare_slots)(void *self, uint64_t owner, uint64_t start, uint64_t bytes);
   /* The word at `address` is the value of a global, such as "app.cache". */
   void (*global)(void *self, uint64_t address, const char *name);
 } PythonVisitor;

@@ -188,6 +188,11 @@ Test(python, nor_does_a_slot_that_a_list_has_given_up) {
   expect_nearly(lost_blocks(leaks(), "lose_from_lists"), 1000);
 }
 
+Test(python, the_ghost_of_a_list_gives_up_nothing) {
+  assert_ok(RECORD("--", SCENE("ghost")));
+  cr_expect_eq(lost_blocks(leaks(), "ghost"), 0);
+}
+
 Test(python, growth_names_a_cache_and_its_global) {
   assert_ok(RECORD("--", SCENE("cache")));
   json_t *growth = REPORT("growth", RECORDING);

@@ -147,6 +147,15 @@ def lose_from_lists() -> None:
         kept.append(queue)
 
 
+def ghost() -> None:
+    """What looks like an empty list, whose table is the inside of a tuple."""
+    import struct
+    items = tuple(bytes(300) for _ in range(30))
+    table = id(items) + sys.getsizeof(items) - 16 - 8 * len(items)
+    links = [id(kept)] * 2
+    kept.extend([items, struct.pack("7Q", *links, 1, id(list), 0, table, len(items))])
+
+
 def scratch(request: int) -> int:
     return len([request * 1000 + i for i in range(5)])
 

@@ -38,8 +38,8 @@ typedef enum {
   SCAN_RECORD_THREAD_CACHE, /* tid, its arena or 0, its tcache or 0, bytes of that chunk */
   SCAN_RECORD_CACHED_CHUNK, /* address as malloc gave it, bytes of the chunk: in the last tcache */
   SCAN_RECORD_BLANK,        /* start of a mapping with huge pages, bytes of its pages of zeros */
-  /* $two varints for the unused slots of each Python list, and for the instructions of each code
-   * object: their address / 8, and their number of words. They hold nothing. */
+  /* address, $three varints for each Python list or code object that has words which hold nothing:
+   * how many times 16 bytes it lies beyond the last, their address / 8, and their number */
   SCAN_RECORD_PYTHON_SPARE = 88,
   /* address, $two varints for each object that Python's collector tracks: how many times 16 bytes
    * its links lie beyond the last, and its count of references or 0 if it is immortal */

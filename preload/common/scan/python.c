@@ -117,15 +117,21 @@ static bool is_list_type(const PythonReader *reader, uint64_t type) {
          python_word(reader, type + PYTHON_TYPE_FLAGS) & PYTHON_LIST;
 }
 
-static void emit_spare_slots(Scanner *scan, const PythonReader *reader, const TrackedObject *end) {
+static void emit_spare_slots(Scanner *scan, const PythonReader *reader, uint64_t address,
+                             const TrackedObject *end) {
   uint8_t *out = scan->encoded;
-  for (const TrackedObject *object = scan->tracked; object < end; object++)
-    if (object->spare_slots &&
-        (object->type == landmarks(scan)->code_type || is_list_type(reader, object->type)))
-      out = put_varint(put_varint(out, object->first_spare / WORD_BYTES), object->spare_slots);
+  uint64_t last = address;
+  for (const TrackedObject *object = scan->tracked; object < end; object++) {
+    if (!object->spare_slots ||
+        (object->type != landmarks(scan)->code_type && !is_list_type(reader, object->type)))
+      continue;
+    out = put_varint(out, (object->head - last) / PYMALLOC_ALIGNMENT);
+    out = put_varint(put_varint(out, object->first_spare / WORD_BYTES), object->spare_slots);
+    last = object->head;
+  }
   if (out != scan->encoded)
     scan_emit(scan, SCAN_RECORD_PYTHON_SPARE,
-              FIELDS(BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
+              FIELDS(NUMBER(address), BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
 }
 
 void python_emit_tracked(Scanner *scan, uint64_t address, const uint64_t *words, size_t bytes) {
@@ -144,7 +150,7 @@ void python_emit_tracked(Scanner *scan, uint64_t address, const uint64_t *words,
   if (out != scan->encoded)
     scan_emit(scan, SCAN_RECORD_PYTHON_TRACKED,
               FIELDS(NUMBER(address), BYTES(scan->encoded, (uint64_t)(out - scan->encoded))));
-  emit_spare_slots(scan, &reader, end);
+  emit_spare_slots(scan, &reader, address, end);
 }
 
 /* ---- Globals --------------------------------------------------------------------------------- */
