@@ -1,6 +1,5 @@
 #include "analysis/classifier.h"
 
-#include "analysis/rules.h"
 #include "base/pattern.h"
 #include "code/packages.h"
 
@@ -48,8 +47,12 @@ void classifier_free(Classifier *classifier) {
 
 bool classifier_has_rules(const Classifier *classifier) { return classifier->kinds; }
 
+bool classifier_has_rule_of(const Classifier *classifier, RuleKind kind) {
+  return classifier->kinds & 1U << kind;
+}
+
 bool classifier_uses_thread_names(const Classifier *classifier) {
-  return classifier->kinds & 1U << RULE_THREAD;
+  return classifier_has_rule_of(classifier, RULE_THREAD);
 }
 
 /* `subjects` is indexed by RuleKind. Modules match by path or by name, so that ^ is of use. */

@@ -92,6 +92,11 @@ struct Process {
 Process *process_new(Upid upid, const Image *image);
 void process_free(Process *process);
 
+/* Its executable, or NULL. */
+static inline const Module *process_program(const Process *process) {
+  return process->modules->len ? g_array_index(process->modules, LoadedModule, 0).module : NULL;
+}
+
 /* The process whose blocks it inherited, or NULL. */
 static inline Process *process_forker(const Process *process) {
   return process->origin == ORIGIN_FORK && !process->is_cut_off ? process->parent : NULL;

@@ -81,8 +81,7 @@ static uint64_t sampling_error(Analysis *analysis, const Limit *limit) {
 
 static void examine_figure(Evidence *evidence, Analysis *analysis, const Limit *limit) {
   evidence_examine_recording(evidence, analysis, false);
-  if (limit->kind == LIMIT_BUDGET && classifier_has_rules(analysis->classifier))
-    evidence_examine_names(evidence, analysis);
+  if (limit->kind == LIMIT_BUDGET) evidence_examine_rules(evidence, analysis);
   if (analysis->sampled && filter_selects_heap(analysis->filter, HEAP_MALLOC))
     evidence_doubt(
         evidence,

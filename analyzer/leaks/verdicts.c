@@ -281,9 +281,7 @@ static void archive_names(const Saved *saved, Archive *archive) {
     if (archive->loading) g_ptr_array_add(names, NULL);
     analysis_archive_name(saved->analysis, archive, (const char **)&names->pdata[i]);
   }
-  const GArray *modules = saved->process->modules;
-  archive_lack_of_types(saved, modules->len ? g_array_index(modules, LoadedModule, 0).module : NULL,
-                        archive);
+  archive_lack_of_types(saved, process_program(saved->process), archive);
 }
 
 static void archive_verdicts(void *self, Archive *archive) {

@@ -3,6 +3,7 @@
 #include "analysis/classifier.h"
 #include "analysis/completeness.h"
 #include "index/selection.h"
+#include "status/missing_names.h"
 
 void evidence_clear(Evidence *evidence) {
   for (size_t i = 0; i < evidence->doubt_count; i++) g_free(evidence->doubts[i].reason);
@@ -57,21 +58,27 @@ static void examine_process(Evidence *evidence, const Process *process, bool is_
                    process_title(process).text, shortfall.what);
 }
 
-void evidence_examine_names(Evidence *evidence, const Analysis *analysis) {
+/* A module's file is found to be missing only when a name is looked up. */
+static void doubt_names(Evidence *evidence, const Analysis *analysis, const Module *hiding) {
   if (symbolizer_warnings(analysis->code->symbolizer)->len)
     evidence_doubt(
         evidence, (Doubt){.bytes = ANY_AMOUNT, .remedy = "Get their symbols, as the warnings say."},
         "blocks are chosen by the names of their frames, and some of those are missing");
+  else if (hiding)
+    evidence_doubt(evidence,
+                   (Doubt){.bytes = ANY_AMOUNT,
+                           .remedy = "Check the spelling, or point --debug-dir at its debug file."},
+                   "blocks are chosen by the names of their frames, and %s lacks some of those",
+                   hiding->name);
 }
 
-/* A name is found to be missing only when it is looked up. */
-static void filter_every_bin(Analysis *analysis) {
-  g_autoptr(GPtrArray) processes = analysis_selected(analysis);
-  for (guint i = 0; i < processes->len; i++) {
-    g_autoptr(GArray) bins = index_bare_bins(analysis, processes->pdata[i]);
-    for (guint j = 0; j < bins->len; j++)
-      filter_selects_bin(analysis->filter, &g_array_index(bins, Bin, j));
-  }
+void evidence_examine_rules(Evidence *evidence, Analysis *analysis) {
+  const Classifier *classifier = analysis->classifier;
+  const Module *hiding = NULL;
+  if (classifier_has_rule_of(classifier, RULE_FILE)) hiding = module_that_hides_files(analysis);
+  if (!hiding && classifier_has_rule_of(classifier, RULE_FUNCTION))
+    hiding = module_that_hides_functions(analysis, NULL);
+  if (classifier_has_rules(classifier)) doubt_names(evidence, analysis, hiding);
 }
 
 static void examine_filter(Evidence *evidence, Analysis *analysis) {
@@ -79,10 +86,10 @@ static void examine_filter(Evidence *evidence, Analysis *analysis) {
   if (options->category) {
     index_classify(analysis);
     categories_add_those_of_rules(analysis);
+    evidence_examine_rules(evidence, analysis);
   }
-  if (options->function) filter_every_bin(analysis);
-  if (options->function || (options->category && classifier_has_rules(analysis->classifier)))
-    evidence_examine_names(evidence, analysis);
+  if (options->function)
+    doubt_names(evidence, analysis, module_that_hides_functions(analysis, options->function));
   if (filter_warn_of_unknown_names(analysis->filter))
     evidence_doubt(evidence, (Doubt){.bytes = ANY_AMOUNT, .remedy = "Check the filter's spelling."},
                    "a filter names something that is not in the recording");

@@ -42,8 +42,8 @@ void evidence_doubt(Evidence *evidence, Doubt doubt, const char *reason, ...) G_
  * about a moment that they all reach, so a recording that stopped later is no cause for doubt. */
 void evidence_examine_recording(Evidence *evidence, Analysis *analysis, bool is_of_a_moment);
 
-/* For a figure whose blocks were chosen by their frames' names. Call it once they were. */
-void evidence_examine_names(Evidence *evidence, const Analysis *analysis);
+/* For a figure whose blocks were chosen by their categories. Call it once they were. */
+void evidence_examine_rules(Evidence *evidence, Analysis *analysis);
 
 /* Trouble if more than `allowed` bytes of it were found. Clear if they would fit even with all that
  * is in doubt. */

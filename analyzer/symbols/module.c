@@ -1,5 +1,6 @@
 #include "symbols/module.h"
 
+#include "base/pattern.h"
 #include "symbols/locate.h"
 #include "symbols/mini_debug_info.h"
 #include "symbols/names.h"
@@ -152,9 +153,22 @@ static const char *readable_name(ModuleSymbols *module, const char *raw) {
   return known;
 }
 
-const Range *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset) {
+static const GArray *function_table(ModuleSymbols *module) {
   if (!module->functions) module->functions = read_symbols(module, SYMBOLS_OF_FUNCTIONS);
-  return symbol_table_find(module->functions, return_offset - 1);
+  return module->functions;
+}
+
+const Range *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset) {
+  return symbol_table_find(function_table(module), return_offset - 1);
+}
+
+bool module_symbols_has_function(ModuleSymbols *module, const char *pattern) {
+  const GArray *table = function_table(module);
+  for (guint i = 0; i < table->len; i++) {
+    g_autofree char *name = name_of_symbol(symbol_raw_name(&g_array_index(table, Range, i)));
+    if (pattern_matches(pattern, name)) return true;
+  }
+  return false;
 }
 
 const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offset) {

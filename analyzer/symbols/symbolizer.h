@@ -118,6 +118,9 @@ uint32_t module_symbols_deleted_bytes(ModuleSymbols *module, uint64_t offset, ui
 /* The function that covers an address less the load bias, by the files alone. Or NULL. */
 const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset);
 
+/* Whether any function in the files' symbol tables matches. See base/pattern.h. */
+bool module_symbols_has_function(ModuleSymbols *module, const char *pattern);
+
 /* For symbols/debug_info.h. NULL if the files have none. The second is cheaper. */
 DebugInfo *module_symbols_debug_info(ModuleSymbols *module);
 bool module_symbols_has_debug_info(ModuleSymbols *module);

@@ -50,6 +50,43 @@ Test(check, nothing_that_goes_by_missing_names_passes) {
   CHECK(0, "--max-peak", "1G");
 }
 
+static void record_stripped_shop(const char *how) {
+  assert_ok(RUN("strip", how, "-o", "shop", program("workflow/shop")));
+  assert_ok(RECORD("--", "./shop", "10"));
+}
+
+Test(check, nor_does_what_goes_by_the_functions_of_a_stripped_program) {
+  record_stripped_shop("--strip-all");
+  write_file("rules", "Orders = function:take_orders\n");
+  assert_contains(CHECK(1, "--max-allocations", "0", "--function", "take_orders").out, "lacks");
+  assert_contains(CHECK(1, "--budget", "Orders=0", "--rules", "rules").out, "lacks");
+  for (Arguments command = ARGS("leaks", "growth"); *command; command++)
+    assert_contains(
+        string_at(REPORT(*command, RECORDING, "--function", "lose_receipt"), "doubts.0.reason"),
+        "shop lacks");
+  write_file("rules", "Shop = module:shop\n");
+  CHECK(0, "--budget", "Shop=1G", "--rules", "rules");
+}
+
+Test(check, nor_a_rule_for_files_without_debug_information) {
+  record_stripped_shop("--strip-debug");
+  write_file("rules", "Shop = file:shop.c\n");
+  assert_contains(CHECK(1, "--budget", "Shop=0", "--rules", "rules").out, "lacks");
+  CHECK(0, "--max-allocations", "10", "--function", "take_orders");
+}
+
+Test(check, a_stripped_library_may_hide_only_a_function_that_is_not_known) {
+  write_file("store.c", "#include <stdlib.h>\nstatic void *hidden(void) { return malloc(1); }\n"
+                        "void store(void) { free(hidden()); }\n");
+  write_file("main.c", "void store(void);\nvoid idle(void) {}\nint main(void) { store(); }\n");
+  assert_ok(
+      RUN("sh", "-c", "cc -s -fPIC -shared store.c -o libstore.so && cc main.c ./libstore.so"));
+  assert_ok(RECORD("--", "./a.out"));
+  assert_contains(CHECK(1, "--max-allocations", "0", "--function", "hidden").out, "libstore.so");
+  CHECK(0, "--max-allocations", "0", "--function", "idle");
+  CHECK(0, "--max-allocations", "1", "--function", "main");
+}
+
 Test(check, an_estimate_passes_only_with_room_for_its_error) {
   assert_ok(RECORD("--sample", "1G", "--", program("workflow/shop"), "10"));
   assert_contains(CHECK(1, "--max-allocations", "0").out, "--max-allocations 0");
