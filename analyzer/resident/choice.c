@@ -11,7 +11,8 @@ static const double snapshot_weight = 2;
 static const double fleeting_weight = 0.1;
 /* A gap below this share of the highest RSS is no reason to look away from that. */
 static const double least_share_of_highest = 0.02;
-/* Nor is one below this share of the largest process a reason to look at another. */
+/* Nor are gaps that add up to less than this share of the largest process a reason to look at
+ * another. */
 static const double least_share_of_largest = 0.1;
 /* Figures within this share of each other tell the same story. */
 static const double nearly = 0.9;
@@ -254,12 +255,41 @@ static bool only_execs(const Choice *choice) {
 }
 
 /* What a step of a script held for a moment is no reason to look away from the largest process. */
-static uint64_t notable_gap(const Choice *choice, uint64_t highest_peak) {
+static uint64_t gap_of_its_own(const Choice *choice) {
   const Ledger *ledger = &choice->point.ledger;
-  if (choice->reason == CHOSEN_LATE_GAP && is_short_lived(choice->process)) return 0;
-  uint64_t gap = ledger_gap(ledger);
-  bool stands_out = (double)gap >= least_share_of_largest * (double)highest_peak;
-  return stands_out && ledger_matters(ledger, gap) ? gap : 0;
+  if (choice->only_execs || (choice->reason == CHOSEN_LATE_GAP && is_short_lived(choice->process)))
+    return 0;
+  return ledger_matters(ledger, ledger_gap(ledger)) ? ledger_gap(ledger) : 0;
+}
+
+static bool lives_at(const Process *process, uint64_t time) {
+  return process_start(process).time <= time &&
+         (time <= process->figures.now.time || process->image->end.how == ENDING_RUNNING);
+}
+
+/* Many small workers waste as much as one large one, but the steps of a build take turns. */
+static bool adds_up_to(uint64_t least, const GPtrArray *small, uint64_t time) {
+  uint64_t sum = 0;
+  for (guint i = 0; i < small->len && sum < least; i++) {
+    const Choice *choice = small->pdata[i];
+    if (lives_at(choice->process, time)) sum += gap_of_its_own(choice);
+  }
+  return sum >= least;
+}
+
+static void find_notable_gaps(GPtrArray *choices, uint64_t highest_peak) {
+  uint64_t least = (uint64_t)(least_share_of_largest * (double)highest_peak);
+  g_autoptr(GPtrArray) small = g_ptr_array_new();
+  for (guint i = 0; i < choices->len; i++) {
+    Choice *choice = choices->pdata[i];
+    choice->only_execs = only_execs(choice);
+    choice->notable_gap = gap_of_its_own(choice);
+    if (choice->notable_gap && choice->notable_gap < least) g_ptr_array_add(small, choice);
+  }
+  for (guint i = 0; i < small->len; i++) {
+    Choice *choice = small->pdata[i];
+    if (!adds_up_to(least, small, choice->point.point.time)) choice->notable_gap = 0;
+  }
 }
 
 static int more_urgent_first(const void *left, const void *right) {
@@ -273,12 +303,7 @@ GPtrArray *choices_make(Analysis *analysis, const Moment *at, GError **error) {
   GPtrArray *choices = g_ptr_array_new_with_free_func(free_choice);
   FOR_EACH_ARRIVAL(arrival, arrivals) g_ptr_array_add(choices, choose_for(analysis, at, arrival));
   g_autoptr(GPtrArray) ranked = analysis_ranked(analysis);
-  uint64_t highest_peak = ((const Process *)ranked->pdata[0])->figures.peak_resident_bytes;
-  for (guint i = 0; i < choices->len; i++) {
-    Choice *choice = choices->pdata[i];
-    choice->only_execs = only_execs(choice);
-    choice->notable_gap = notable_gap(choice, highest_peak);
-  }
+  find_notable_gaps(choices, ((const Process *)ranked->pdata[0])->figures.peak_resident_bytes);
   g_ptr_array_sort(choices, more_urgent_first);
   return choices;
 }
