@@ -115,6 +115,9 @@ static void write_site(View *view, const Growth *growth, const Site *site) {
   JsonOut *out = &view->json;
   view_json_open_site(view, site);
   json_out_real(out, "bytes_per_second", detail.bytes_per_second);
+  json_out_string(out, "rate",
+                  detail.bytes_per_second > 0 ? format_growth_rate(detail.bytes_per_second).text
+                                              : NULL);
   json_out_real(out, "bytes_per_allocation", detail.bytes_per_allocation);
   json_out_unsigned(out, "start_ns", analysis_elapsed(view->analysis, detail.start_time));
   json_out_unsigned(out, "end_ns", analysis_elapsed(view->analysis, detail.end_time));

@@ -1,5 +1,6 @@
 /* `growth` names what keeps growing in a busy server, and nothing else. */
-#include "harness/harness.h"
+#include "base/units.h"
+#include "harness/trace_builder.h"
 
 enum { CACHE_BYTES = 300 * 100 * 200 };
 
@@ -39,6 +40,18 @@ Test(growth, a_cache_that_is_freed_at_exit_grows_at_its_true_rate) {
   const char *text = assert_ok(HEAPLEDGER("growth", RECORDING)).out;
   assert_contains(text, "Memory keeps growing");
   assert_contains(text, "freed at the end");
+}
+
+Test(growth, a_rate_of_under_a_byte_a_second_is_given_by_the_hour) {
+  Trace *trace = trace_begin((TraceHeader){.pid = 10});
+  trace_stack(trace, STACK(1));
+  for (uint64_t i = 1; i <= 2000; i++) {
+    trace_time(trace, i * 100 * NS_PER_SECOND);
+    trace_allocate(trace, i * 64, 25);
+  }
+  trace_end(trace);
+  const char *rate = string_at(REPORT("growth", RECORDING), "sites.0.rate");
+  cr_assert(g_regex_match_simple("^(8[89]|9[01])\\d B/h$", rate, 0, 0), "%s", rate);
 }
 
 Test(growth, a_teardown_that_allocates_hides_nothing) {

@@ -181,6 +181,7 @@ test("suppressed leaks are listed, and are in no flame graph", async (t) => {
 test("growth, the ledger and the page map name the sites to blame", async (t) => {
   const page = await open(t, showcase, "view=growth");
   await shows(page, ".site", "log_request");
+  await shows(page, ".site", /[1-9][\d.]* [KMG]iB\/(s|min)/);
   await press(page, "6");
   await shows(page, "h2", "snapshot 1 measured");
   await shows(page, "tr", /malloc_trim.*(29|30)\.\d MiB/);

@@ -236,7 +236,7 @@ interface Retainers {
 interface GrowthSite extends Site, Held {
   lost_bytes: number | null;
   holder_advice: string | null;
-  bytes_per_second: number;
+  rate: string | null;
   start_ns: number;
   end_ns: number;
   live_bytes: number;

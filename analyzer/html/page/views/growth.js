@@ -26,14 +26,14 @@ function sparkline(values) {
  * @param {number} heaviest
  */
 function growthRow(site, heaviest) {
-  const { bytes, bytes_per_second: rate, start_ns: start, end_ns: end, live_bytes: live } = site;
+  const { bytes, rate, start_ns: start, end_ns: end, live_bytes: live } = site;
   return siteRow(site, {
     figure: `+${formatBytes(bytes)}`,
     share: bytes / heaviest,
     color: "var(--series-1)",
     picture: sparkline(site.curve),
     facts: [
-      rate > 0 && `${formatBytes(Math.floor(rate))}/s`,
+      rate,
       `from ${formatTime(start)} to ${formatTime(end)}`,
       live ? `${formatBytes(live)} live at the end` : "freed before the end",
       site.stacks > 1 && `the heaviest of ${formatPlural(site.stacks, "stack")}`,
