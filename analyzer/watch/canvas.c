@@ -3,6 +3,8 @@
 #include "view/view.h"
 
 #include <locale.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -28,6 +30,25 @@ static const struct {
 static SCREEN *screen;
 static bool has_colours;
 
+static atomic_int fatal_signal;
+
+static void note_signal(int number) { fatal_signal = number; }
+
+/* Or ncurses would take them, and exit with status 1. */
+static void replace_handlers(sighandler_t old, sighandler_t new) {
+  static const int FATAL[] = {SIGINT, SIGTERM};
+  for (size_t i = 0; i < G_N_ELEMENTS(FATAL); i++) {
+    struct sigaction present;
+    if (sigaction(FATAL[i], NULL, &present) == 0 && present.sa_handler == old)
+      (void)signal(FATAL[i], new);
+  }
+}
+
+static void release_signals(void) {
+  replace_handlers(note_signal, SIG_DFL);
+  if (fatal_signal) (void)raise(fatal_signal);
+}
+
 static void start_colours(void) {
   has_colours =
       *style(STYLE_BAD) && has_colors() && start_color() == OK && use_default_colors() == OK;
@@ -38,9 +59,9 @@ static void start_colours(void) {
 bool canvas_open(void) {
   if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) return false;
   (void)setlocale(LC_CTYPE, ""); /* If it is not installed, ASCII will do. */
+  replace_handlers(SIG_DFL, note_signal);
   screen = newterm(NULL, stdout, stdin);
-  if (!screen) return false;
-  if (!tigetstr("cup")) {
+  if (!screen || !tigetstr("cup")) {
     canvas_close();
     return false;
   }
@@ -54,9 +75,12 @@ bool canvas_open(void) {
 }
 
 void canvas_close(void) {
-  endwin();
-  delscreen(g_steal_pointer(&screen));
+  if (screen) endwin();
+  g_clear_pointer(&screen, delscreen);
+  release_signals();
 }
+
+bool canvas_is_interrupted(void) { return fatal_signal; }
 
 bool canvas_has_colours(void) { return has_colours; }
 

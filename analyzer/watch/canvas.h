@@ -27,6 +27,9 @@ typedef enum {
 bool canvas_open(void);
 void canvas_close(void);
 
+/* Whether SIGINT or SIGTERM has come. canvas_close() then ends the process by it. */
+bool canvas_is_interrupted(void);
+
 bool canvas_has_colours(void);
 
 /* `text` is UTF-8. A character that the locale lacks becomes "?". Returns the column after it. */

@@ -138,7 +138,8 @@ bool watch_interactively(Outlook *outlook, GError **error) {
   session.feed = feed_start(outlook, session.query);
   wtimeout(stdscr, LOOK_FOR_NEWS_MS);
   screen_draw(&session.screen);
-  for (int key; take_news(&session) && (key = wgetch(stdscr)) != 'q' && !has_hung_up();)
+  for (int key; take_news(&session) && (key = wgetch(stdscr)) != 'q' && !has_hung_up() &&
+                !canvas_is_interrupted();)
     if (key != ERR) take_key(&session, key);
   canvas_close();
   g_clear_pointer(&session.screen.opened, board_row_release);

@@ -1,6 +1,8 @@
 /* `watch`, in a terminal that tmux provides, and into a pipe. */
 #include "harness/harness.h"
 
+#include <signal.h>
+
 enum { MOST_LOOKS = 1500, LOOK_US = 20000 };
 
 #define TMUX(...) RUN("tmux", "-u", "-S", "terminal", "-f", "/dev/null", __VA_ARGS__)
@@ -19,7 +21,8 @@ static void open_terminal(void) {
   start_service();
   child_start(ARGS("tmux", "-D", "-S", "terminal", "-f", "/dev/null"));
   for (int i = 0; i < MOST_LOOKS && !count_files("terminal"); i++) g_usleep(LOOK_US);
-  const char *script = "stty -g >before; LC_ALL=C.UTF-8 \"$0\" watch --interval 50ms " RECORDING
+  const char *script = "trap : INT; stty -g >before; "
+                       "LC_ALL=C.UTF-8 \"$0\" watch --interval 50ms " RECORDING
                        "; status=$?; stty -g | cmp before && echo left with $status; exec cat";
   assert_ok(TMUX("new-session", "-d", "-x", "120", "-y", "40", "-c", scratch_directory(), "sh",
                  "-c", script, HEAPLEDGER_PATH));
@@ -58,6 +61,24 @@ Test(watch, follows_the_program_and_sorts) {
   press("c", "Categories, by blocks\n.* 201 .*service");
   press("Enter", "Sites of one category.*\n.*remember_request");
   leave();
+}
+
+Test(watch, ends_by_the_signal_of_ctrl_c_with_the_terminal_as_it_was) {
+  open_terminal();
+  await_screen("load_table");
+  press("C-c", "left with 130$");
+  assert_ok(child_finish(service));
+}
+
+/* It is held still while the program starts, so that a slow start takes none of its patience. */
+Test(watch, waits_for_a_recording_to_begin) {
+  Child *watch = child_start(ARGS(HEAPLEDGER_PATH, "watch", RECORDING));
+  const char *status = formatted("/proc/%d/status", child_pid(watch));
+  while (!g_regex_match_simple("State:.[SZ]", read_file(status, NULL), 0, 0)) g_usleep(1000);
+  kill(child_pid(watch), SIGSTOP);
+  assert_ok(RECORD("--", program("workflow/shop")));
+  kill(child_pid(watch), SIGCONT);
+  assert_contains(assert_ok(child_finish(watch)).out, "load_prices");
 }
 
 Test(watch, picks_a_process) {
