@@ -3,6 +3,7 @@
 #include "common/finish/channel.h"
 #include "common/finish/deadline.h"
 #include "common/finish/waits.h"
+#include "common/os/arithmetic.h"
 #include "pause_cpu.h"
 
 #include <poll.h>
@@ -21,8 +22,6 @@ typedef struct {
   const struct iovec *first;
   size_t count;
 } Pieces;
-
-static uint64_t at_most(uint64_t value, uint64_t limit) { return value < limit ? value : limit; }
 
 static Pieces pieces_of(const Transfer *transfer) {
   const uint64_t *argument = transfer->call->argument;
@@ -46,7 +45,7 @@ static Pieces pieces_left(const Transfer *transfer, uint64_t done, uint64_t *byt
   Pieces left = pieces_of(transfer);
   for (; done >= left.first->iov_len; left.first++, left.count--) done -= left.first->iov_len;
   if (done == 0 && to_the_end) return left;
-  *bytes = at_most(left.first->iov_len - done, *bytes);
+  *bytes = smaller(left.first->iov_len - done, *bytes);
   *part = (struct iovec){(char *)left.first->iov_base + done, *bytes};
   return (Pieces){part, 1};
 }
@@ -110,7 +109,7 @@ static bool takes_descriptors(const Transfer *transfer) {
 static long finish_bytes(Transfer *transfer, uint64_t done) {
   uint64_t wanted = channel_least_bytes(&transfer->channel, transfer->call);
   if (done >= wanted || takes_descriptors(transfer)) return (long)done;
-  wanted = at_most(at_most(wanted, MOST_BYTES), bytes_asked(transfer));
+  wanted = smaller(smaller(wanted, MOST_BYTES), bytes_asked(transfer));
   if (call_message_flags(transfer->call) & MSG_PEEK)
     return peek_again(transfer, wanted, (long)done);
   for (bool paused = true; done < wanted && (!paused || may_go_on(transfer));) {
@@ -148,7 +147,7 @@ static NOINLINE long finish_messages(Transfer *transfer, uint64_t done) {
   struct mmsghdr *messages = (void *)call.argument[1];
   bool writes = transfer->kind->writes;
   uint64_t wanted =
-      writes ? at_most((unsigned)call.argument[2], MOST_MESSAGES) : (unsigned)call.argument[2];
+      writes ? smaller((unsigned)call.argument[2], MOST_MESSAGES) : (unsigned)call.argument[2];
   for (bool paused = transfer->channel.type == CHANNEL_SOCKET; paused;) {
     if (writes && !finish_sent_message(transfer, &messages[done - 1])) break;
     if (done == wanted || (!writes && !forget_interruption(&call)) || !may_go_on(transfer)) break;
