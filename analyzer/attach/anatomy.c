@@ -86,19 +86,20 @@ static bool is_named(const MappedModule *module, const char *prefix) {
   return g_str_has_prefix(text_base_name(module->path), prefix);
 }
 
-static CodeRange find_vdso(const Anatomy *anatomy) {
+static AddressRange find_vdso(const Anatomy *anatomy) {
   enum { MOST_PAGES = 2 };
   size_t bytes = 0;
   const Elf64_auxv_t *entries = g_bytes_get_data(anatomy->identity, &bytes);
   for (size_t i = 0; i < bytes / sizeof *entries; i++)
     if (entries[i].a_type == AT_SYSINFO_EHDR)
-      return (CodeRange){entries[i].a_un.a_val, entries[i].a_un.a_val + MOST_PAGES * page_bytes()};
-  return (CodeRange){0};
+      return (AddressRange){entries[i].a_un.a_val,
+                            entries[i].a_un.a_val + MOST_PAGES * page_bytes()};
+  return (AddressRange){0};
 }
 
 /* On aarch64 the kernel leaves a gap behind it, where the vDSO or a loan may come to lie. */
-static CodeRange find_loader_code(const MappedModule *loader) {
-  CodeRange code = {loader->start, loader->end};
+static AddressRange find_loader_code(const MappedModule *loader) {
+  AddressRange code = {loader->start, loader->end};
   GElf_Phdr segment;
   for (int i = 0; loader->file && gelf_getphdr(loader->file->elf, i, &segment); i++)
     if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
@@ -154,16 +155,17 @@ static bool is_symbol(const char *found, const char *wanted) {
   return found && strncmp(found, wanted, length) == 0 && (!found[length] || found[length] == '@');
 }
 
-CodeRange anatomy_function(const Anatomy *anatomy, const MappedModule *module, const char *name) {
+AddressRange anatomy_function(const Anatomy *anatomy, const MappedModule *module,
+                              const char *name) {
   Dwfl_Module *reported = module ? dwfl_addrmodule(anatomy->dwfl, module->start) : NULL;
   for (int i = reported ? dwfl_module_getsymtab(reported) : 0; i-- > 0;) {
     GElf_Sym symbol;
     GElf_Addr address = 0;
     const char *found = dwfl_module_getsym_info(reported, i, &symbol, &address, NULL, NULL, NULL);
     if (is_symbol(found, name) && symbol.st_shndx != SHN_UNDEF)
-      return (CodeRange){address, address + symbol.st_size};
+      return (AddressRange){address, address + symbol.st_size};
   }
-  return (CodeRange){0};
+  return (AddressRange){0};
 }
 
 static bool holds(const MappedModule *module, uint64_t address) {
@@ -177,8 +179,8 @@ const MappedModule *anatomy_module_at(const Anatomy *anatomy, uint64_t address) 
 }
 
 Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
-  if (code_range_has(anatomy->vdso, address)) return PART_LIBC;
-  if (code_range_has(anatomy->loader_code, address)) return PART_LOADER;
+  if (address_in(anatomy->vdso, address)) return PART_LIBC;
+  if (address_in(anatomy->loader_code, address)) return PART_LOADER;
   if (holds(anatomy->allocator, address)) return PART_ALLOCATOR;
   if (holds(anatomy->recorder, address)) return PART_RECORDER;
   if (holds(anatomy->libc, address)) return PART_LIBC;
@@ -201,7 +203,7 @@ typedef struct {
 static bool is_bare_sigreturn(const Anatomy *anatomy, uint64_t address) {
   uint32_t code[2];
   size_t bytes = sizeof BARE_SIGRETURN;
-  return bytes && code_range_has(anatomy->vdso, address) &&
+  return bytes && address_in(anatomy->vdso, address) &&
          read_memory(anatomy, address, code, bytes) && memcmp(code, BARE_SIGRETURN, bytes) == 0;
 }
 

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_ATTACH_ANATOMY_H
 
 #include "arch.h"
+#include "base/address_ranges.h"
 #include "control/mapped_modules.h"
 
 #include <elfutils/libdwfl.h>
@@ -10,20 +11,12 @@
 typedef enum { PART_OTHER, PART_LIBC, PART_LOADER, PART_ALLOCATOR, PART_RECORDER } Part;
 
 typedef struct {
-  uint64_t start, end;
-} CodeRange;
-
-static inline bool code_range_has(CodeRange range, uint64_t address) {
-  return range.start <= address && address < range.end;
-}
-
-typedef struct {
   int pid;
   char *thread;       /* The directory in /proc of one that is alive. */
   GBytes *identity;   /* As target_identity() gave it. */
   GPtrArray *modules; /* MappedModule * */
   const MappedModule *libc, *loader, *allocator, *recorder; /* Each may be NULL. */
-  CodeRange vdso, loader_code;
+  AddressRange vdso, loader_code;
   int memory_fd;
 
   /* Private. */
@@ -38,7 +31,7 @@ void anatomy_free(Anatomy *anatomy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Anatomy, anatomy_free)
 
 /* Empty if `module` is NULL, or has no such function. */
-CodeRange anatomy_function(const Anatomy *anatomy, const MappedModule *module, const char *name);
+AddressRange anatomy_function(const Anatomy *anatomy, const MappedModule *module, const char *name);
 const MappedModule *anatomy_module_at(const Anatomy *anatomy, uint64_t address); /* Or NULL. */
 Part anatomy_part_at(const Anatomy *anatomy, uint64_t address);
 

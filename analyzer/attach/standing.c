@@ -31,7 +31,7 @@ static bool holds_no_lock(const Anatomy *anatomy, uint64_t address) {
       "sleep",           "clock_nanosleep", "usleep",    "pthread_kill"};
   const MappedModule *module = anatomy_module_at(anatomy, address);
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-    if (code_range_has(anatomy_function(anatomy, module, names[i]), address)) return true;
+    if (address_in(anatomy_function(anatomy, module, names[i]), address)) return true;
   return false;
 }
 
@@ -77,8 +77,8 @@ static bool note_frame(void *context, uint64_t address, bool was_interrupted) {
   const Surveyor *surveyor = survey->surveyor;
   Standing *standing = &survey->standing;
   Part part = anatomy_part_at(surveyor->anatomy, address);
-  standing->is_in_the_way |= part == PART_LOADER || code_range_has(surveyor->fork, address) ||
-                             code_range_has(surveyor->module_walk, address);
+  standing->is_in_the_way |= part == PART_LOADER || address_in(surveyor->fork, address) ||
+                             address_in(surveyor->module_walk, address);
   standing->is_in_recorder |= part == PART_RECORDER && uses_recording(survey);
   /* The first such frame is the handler's return, and the second what the signal interrupted. */
   survey->is_at_handler = was_interrupted && survey->depth && !survey->is_at_handler;

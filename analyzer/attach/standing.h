@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
   Anatomy *anatomy;
-  CodeRange fork, module_walk;
+  AddressRange fork, module_walk;
 } Surveyor;
 
 Surveyor surveyor_of(Anatomy *anatomy);

@@ -1,14 +1,11 @@
 #include "common/pause/landmarks.h"
 
+#include "common/os/range.h"
 #include "common/os/sys.h"
 #include "common/pause/threads.h"
 #include "errand_cpu.h"
 
 #include <string.h>
-
-typedef struct {
-  uint64_t start, end;
-} Range;
 
 /* In the order of the search. The loader is small, and most of it is resident already. None of
  * them is ever unloaded. */

@@ -5,6 +5,7 @@
 #include "common/file/chunk.h"
 #include "common/os/arithmetic.h"
 #include "common/os/clock.h"
+#include "common/os/range.h"
 #include "common/os/sys.h"
 #include "common/pause/pause.h"
 #include "common/scan/scanner.h"
@@ -17,10 +18,6 @@ enum {
   PIECE_BYTES = 32 * 1024, /* Memory that is read, and encoded as one record, at once. */
   SPARE_STACK_BYTES = 128 * 1024,
 };
-
-typedef struct {
-  uint64_t start, end;
-} Range;
 
 /* What a fork does about a mapping. */
 typedef enum {
@@ -160,10 +157,6 @@ static inline bool scan_lists_chunks(const Scanner *scan) {
 }
 
 static inline uint64_t scan_now(void) { return clock_ns_by_call(CLOCK_BOOTTIME); }
-
-static inline bool range_holds(Range range, uint64_t address) {
-  return address - range.start < range.end - range.start;
-}
 
 /* The place of the first element that ends above `address`. Each begins with its Range. */
 static inline size_t first_above(const void *elements, size_t count, size_t bytes,
