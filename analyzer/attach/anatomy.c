@@ -82,10 +82,6 @@ static void start_libdw(Anatomy *anatomy) {
 
 /* ---- Its parts ------------------------------------------------------------------------------- */
 
-static bool is_named(const MappedModule *module, const char *prefix) {
-  return g_str_has_prefix(text_base_name(module->path), prefix);
-}
-
 static AddressRange find_vdso(const Anatomy *anatomy) {
   enum { MOST_PAGES = 2 };
   size_t bytes = 0;
@@ -111,9 +107,9 @@ static AddressRange find_loader_code(const MappedModule *loader) {
 static void find_parts(Anatomy *anatomy) {
   for (guint i = 0; i < anatomy->modules->len; i++) {
     const MappedModule *module = anatomy->modules->pdata[i];
-    if (is_named(module, "libc.so.6") || is_named(module, "libc-2.")) anatomy->libc = module;
-    if (is_named(module, "ld-linux") || is_named(module, "ld-2.")) anatomy->loader = module;
-    if (is_named(module, RECORDER_NAME)) anatomy->recorder = module;
+    if (mapped_module_is_glibc(module)) anatomy->libc = module;
+    if (mapped_module_is_loader(module)) anatomy->loader = module;
+    if (mapped_module_is_named(module, RECORDER_NAME)) anatomy->recorder = module;
   }
   MappedMalloc serving = mapped_malloc_find(anatomy->modules);
   if (!serving.is_glibc) anatomy->allocator = serving.module;
@@ -185,8 +181,9 @@ Part anatomy_part_at(const Anatomy *anatomy, uint64_t address) {
   if (holds(anatomy->recorder, address)) return PART_RECORDER;
   if (holds(anatomy->libc, address)) return PART_LIBC;
   const MappedModule *module = anatomy_module_at(anatomy, address);
-  bool was_split_off = module && (is_named(module, "libpthread") || is_named(module, "libdl.") ||
-                                  is_named(module, "libdl-"));
+  bool was_split_off = module && (mapped_module_is_named(module, "libpthread") ||
+                                  mapped_module_is_named(module, "libdl.") ||
+                                  mapped_module_is_named(module, "libdl-"));
   return was_split_off ? PART_LIBC : PART_OTHER;
 }
 

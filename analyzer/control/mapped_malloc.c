@@ -65,18 +65,10 @@ static void find_code(const MappedModule *module, GlibcPlace *place) {
   place->malloc_end = module->bias + end;
 }
 
-static bool has_name(const MappedModule *module, const char *prefix) {
-  return g_str_has_prefix(text_base_name(module->path), prefix);
-}
-
-static bool is_libc(const MappedModule *module) {
-  return has_name(module, "libc.so.6") || has_name(module, "libc-2.");
-}
-
 /* Before glibc 2.32 the loader exports its own. A recorder that is loaded passes calls on. */
 static bool replaces_malloc(const MappedModule *module) {
-  if (is_libc(module) || has_name(module, "ld-linux") || has_name(module, "ld-2.") ||
-      has_name(module, "libheapledger"))
+  if (mapped_module_is_glibc(module) || mapped_module_is_loader(module) ||
+      mapped_module_is_named(module, "libheapledger"))
     return false;
   if (!module->file) return strstr(text_base_name(module->path), "malloc") != NULL;
   return find_function(functions_in(module->file, ".dynsym"), "malloc") != 0;
@@ -86,7 +78,7 @@ MappedMalloc mapped_malloc_find(const GPtrArray *modules) {
   const MappedModule *glibc = NULL, *other = NULL, *program = NULL;
   for (guint i = 0; i < modules->len; i++) {
     const MappedModule *module = modules->pdata[i];
-    if (is_libc(module)) glibc = module;
+    if (mapped_module_is_glibc(module)) glibc = module;
     if (module->is_program && module->is_for_glibc) program = module;
     if (!other && replaces_malloc(module)) other = module;
   }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "common/os/clock.h"
 #include "common/os/elf_notes.h"
+#include "common/os/text.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -31,6 +32,16 @@ void mapped_module_free(void *data) {
   g_byte_array_unref(module->build_id);
   g_clear_pointer(&module->file, elf_file_close);
   g_free(module);
+}
+
+bool mapped_module_is_named(const MappedModule *module, const char *prefix) {
+  return g_str_has_prefix(path_base(module->path), prefix);
+}
+
+bool mapped_module_is_glibc(const MappedModule *module) { return path_is_glibc(module->path); }
+
+bool mapped_module_is_loader(const MappedModule *module) {
+  return mapped_module_is_named(module, "ld-linux") || mapped_module_is_named(module, "ld-2.");
 }
 
 ModuleIdentity mapped_module_identity(const MappedModule *module) {

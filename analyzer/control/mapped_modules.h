@@ -21,6 +21,9 @@ GPtrArray *mapped_modules_find(const char *thread);
 
 void mapped_module_free(void *data);
 ModuleIdentity mapped_module_identity(const MappedModule *module);
+bool mapped_module_is_named(const MappedModule *module, const char *prefix);
+bool mapped_module_is_glibc(const MappedModule *module);
+bool mapped_module_is_loader(const MappedModule *module); /* glibc's */
 
 /* The path of the thread's program, or "". */
 char *mapped_program_path(const char *thread);

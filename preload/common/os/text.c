@@ -48,6 +48,10 @@ const char *path_base(const char *path) {
   return slash ? slash + 1 : path;
 }
 
+bool path_is_glibc(const char *path) {
+  return after_prefix(path_base(path), "libc.so.6") || after_prefix(path_base(path), "libc-2.");
+}
+
 const char *after_prefix(const char *string, const char *prefix) {
   size_t length = strlen(prefix);
   return strncmp(string, prefix, length) == 0 ? string + length : NULL;

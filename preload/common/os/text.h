@@ -24,6 +24,8 @@ void text_add_absolute(Text *text, const char *path);
 
 /* The part of `path` after its last slash. */
 const char *path_base(const char *path);
+/* Whether it names glibc's main library, which had the version in its name before 2.34. */
+bool path_is_glibc(const char *path);
 /* The rest of `string` if it starts with `prefix`, or else NULL. */
 const char *after_prefix(const char *string, const char *prefix);
 

@@ -15,7 +15,7 @@ static int place_of(const char *path) {
   if (*path == '[') return IN_VDSO;
   const char *name = path_base(path);
   if (after_prefix(name, "ld-")) return IN_LOADER;
-  return after_prefix(name, "libc.so") || after_prefix(name, "libc-2.") ? IN_LIBC : IN_PROGRAM;
+  return path_is_glibc(path) || after_prefix(name, "libc.so") /* musl's */ ? IN_LIBC : IN_PROGRAM;
 }
 
 static void list_code(Pause *pause, const Thread *thread, Range code[PLACES]) {

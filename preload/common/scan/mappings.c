@@ -95,12 +95,10 @@ static void add_target(Scanner *scan, const Entry *entry) {
     scan->targets[scan->target_count++] = (Range){entry->start, entry->end};
 }
 
-/* Before glibc 2.34 the file has the version in its name. */
 static bool is_libc(const Scanner *scan, const Entry *entry) {
   const GlibcPlace *glibc = &scan->request->glibc;
-  const char *path = scan->mapping_name;
   if (glibc->is_static) return range_holds((Range){glibc->start, glibc->end}, entry->start);
-  return strstr(path, "/libc.so.6") || strstr(path, "/libc-2.");
+  return path_is_glibc(scan->mapping_name);
 }
 
 static bool is_io_ring(const char *name) {
