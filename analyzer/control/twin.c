@@ -18,7 +18,7 @@
 
 #define TWIN_NAME "heapledger-twin"
 
-enum { CALL_CLOSE_RANGE = 436, UNSHARE_DESCRIPTORS = 2 }; /* Linux 5.9, on every CPU. */
+enum { UNSHARE_DESCRIPTORS = 2 };
 enum { LEAST_RESERVE_BYTES = 16 << 20, RESERVE_SHARE = 8 };
 enum { LOOK_US = 10000, RETRY_US = 5000, END_POLL_US = 500 };
 #define EXIT_PATIENCE_NS (2 * NS_PER_SECOND)
@@ -39,7 +39,7 @@ typedef struct {
 
 static TwinVerdict permit(void *context, TwinCost cost) {
   Guardian *guardian = context;
-  if (syscall(CALL_CLOSE_RANGE, INT32_MAX, INT32_MAX, 0) != 0) return TWIN_OLD_KERNEL;
+  if (syscall(__NR_close_range, INT32_MAX, INT32_MAX, 0) != 0) return TWIN_OLD_KERNEL;
   if (!guardian->room) return TWIN_UNKNOWN_ROOM;
   uint64_t bytes = cost.forked_bytes + cost.copied_bytes;
   guardian->reserve_bytes = LEAST_RESERVE_BYTES + bytes / RESERVE_SHARE;
@@ -54,11 +54,11 @@ static long reap_by(Pause *pause, Thread *thread, int child) {
 
 /* A filter may also just fail a call, and a twin that cannot be reaped must not be made. */
 static bool filters_permit(Pause *pause, Thread *thread) {
-  static const int needed[] = {SYS_clone, SYS_wait4, SYS_prctl, CALL_CLOSE_RANGE};
+  static const int needed[] = {SYS_clone, SYS_wait4, SYS_prctl, __NR_close_range};
   if (!thread->seccomp_mode) return true;
   return filters_judge(thread, needed, COUNT_OF(needed)) == FILTERS_ALLOW &&
          reap_by(pause, thread, thread->inner_tid) == -ECHILD &&
-         !errand_system_call(pause, thread, &(Call){CALL_CLOSE_RANGE, {INT32_MAX, INT32_MAX}});
+         !errand_system_call(pause, thread, &(Call){__NR_close_range, {INT32_MAX, INT32_MAX}});
 }
 
 /* After unshare(CLONE_NEWPID), the twin would be the namespace's first process, and its end. */
@@ -108,7 +108,7 @@ static TwinVerdict clone_by(Guardian *guardian, Pause *pause, Thread *thread) {
   guardian->pid = await_new_tracee(pause);
   if (!guardian->pid) return TWIN_REFUSED;
   hold_twin(guardian, pause, thread);
-  Call drop_descriptors = {CALL_CLOSE_RANGE, {0, UINT32_MAX, UNSHARE_DESCRIPTORS}};
+  Call drop_descriptors = {__NR_close_range, {0, UINT32_MAX, UNSHARE_DESCRIPTORS}};
   return twin_call(guardian, drop_descriptors) ? TWIN_REFUSED : TWIN_USED;
 }
 

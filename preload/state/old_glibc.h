@@ -14,9 +14,6 @@
 #ifndef MREMAP_DONTUNMAP
 #define MREMAP_DONTUNMAP 4
 #endif
-#ifndef __NR_close_range
-#define __NR_close_range 436 // NOLINT: Linux 5.9 gave it this number on every CPU.
-#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 #if __GLIBC_PREREQ(2, 32)

@@ -7,6 +7,10 @@
 
 #include <sys/syscall.h>
 
+#ifndef __NR_close_range
+#define __NR_close_range 436 // NOLINT: Linux 5.9 gave it this number on every CPU.
+#endif
+
 /* sys(name, up to six arguments) */
 #define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYS_PADDED(name, a, b, c, d, e, f, ...)                                                    \
