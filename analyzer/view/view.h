@@ -104,8 +104,8 @@ void view_json_end(View *view);
 /* The members "bytes" and "blocks". */
 void view_json_amount(JsonOut *out, Amount amount);
 
-/* An array of {function, file, line, module}, innermost first, inlined calls included. Under the
- * key "stack", it comes with the member "origin". */
+/* An array of {function, file, line, module, language}, innermost first, inlined calls included.
+ * Under the key "stack", it comes with the member "origin". */
 void view_json_stack(View *view, const char *key, StackId stack);
 /* The same into another view's document. */
 void view_json_stack_into(View *view, JsonOut *out, const char *key, StackId stack);
