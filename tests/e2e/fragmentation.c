@@ -205,8 +205,9 @@ Test(ledger, a_fragmented_worker_comes_before_its_larger_parent) {
   cr_expect_eq(integer_at(asked, "pid"), integer_at(report, "pid"));
   expect_culprit(asked, "survive");
   expect_culprit(estimate_with("A=1", ARGS("pinned_pages", "worker")), "survive");
-  assert_contains(assert_ok(HEAPLEDGER("summary", RECORDING)).out,
-                  "Next\n  heapledger fragmentation");
+  const char *text = assert_ok(HEAPLEDGER("summary", RECORDING)).out;
+  const char *next = "Next\n(.*keeps growing\n)?  heapledger fragmentation"; /* If it was slow. */
+  cr_expect(g_regex_match_simple(next, text, 0, 0), "%s", text);
 }
 
 Test(ledger, a_filter_narrows_the_sites_but_not_the_rows) {

@@ -16,10 +16,15 @@ static void assert_recorded_privately(Arguments command) {
   Child *server = child_start(command);
   child_await(server, "ready");
   assert_private(RECORDING);
-  Arguments files = joined(files_matching(RECORDING "/*"), files_matching(RECORDING "/.[0-9]*"));
+  Arguments files =
+      joined(files_matching(RECORDING "/*.lz4"), files_matching(RECORDING "/.[0-9]*"));
   cr_assert_eq(g_strv_length((char **)files), 2, "a trace and its buffers");
   for (; *files; files++) assert_private(*files);
   assert_ok(child_finish(server));
+  /* Until now a keeper may have been writing the index. */
+  assert_ok(HEAPLEDGER("summary", RECORDING));
+  assert_private(RECORDING "/heapledger.index");
+  for (files = files_matching(RECORDING "/*"); *files; files++) assert_private(*files);
 }
 
 Test(privacy, modes_under_record) {

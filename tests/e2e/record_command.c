@@ -48,9 +48,9 @@ Test(record, default_name_has_the_program_and_its_pid) {
 Test(record, refuses_an_earlier_recording_that_the_bare_preload_adds_to) {
   assert_ok(RECORD("--", "true"));
   assert_contains(assert_status(RECORD("--", "true"), RECORD_FAILED).err, "earlier recording");
-  cr_assert_eq(count_files(RECORDING "/*"), 1);
+  cr_assert_eq(count_files(RECORDING "/*.lz4"), 1);
   assert_ok(PRELOAD("true"));
-  cr_assert_eq(count_files(RECORDING "/*"), 2);
+  cr_assert_eq(count_files(RECORDING "/*.lz4"), 2);
 }
 
 Test(record, a_program_that_cannot_run_leaves_nothing_behind) {
