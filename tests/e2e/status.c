@@ -82,11 +82,12 @@ Test(status, a_cache_grows_but_does_not_leak) {
 Test(status, mappings_that_pile_up_are_found_with_no_option) {
   assert_ok(RECORD("--", SCENES, "mappings"));
   expect_statuses("unknown", "trouble", "clear");
-  json_t *site = json_at(REPORT("growth", RECORDING), "sites.0");
+  json_t *growth = REPORT("growth", RECORDING), *site = json_at(growth, "sites.0");
   cr_assert(site_matches(site, "keep_mapping"));
   cr_assert_str_eq(string_at(site, "heap"), "mmap");
   expect_most_of_growth(integer_at(site, "bytes"));
-  expect_status(REPORT("growth", RECORDING, "--at", "1.2s"), "growth --at", "trouble");
+  const char *late = formatted("%ldms", integer_at(growth, "duration_ns") / 1000000 * 4 / 5);
+  expect_status(REPORT("growth", RECORDING, "--at", late), "growth --at", "trouble");
   expect_status(REPORT("growth", RECORDING, "--heap", "malloc"), "growth of malloc", "clear");
   assert_ok(HEAPLEDGER("check", RECORDING, "--max-lost", "0", "--heap", "malloc"));
 }
