@@ -78,10 +78,19 @@ static bool seek_coroutine(void *context, const Registers *registers) {
   return !search->found && ++search->frames < MOST_FRAMES;
 }
 
+/* The return address of the outermost frame of every coroutine that makecontext() has made. */
+static uintptr_t coroutine_return(void) {
+  enum { STACK_WORDS = 8 };
+  uintptr_t stack[STACK_WORDS] = {0};
+  ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+  makecontext(&context, NULL, 0);
+  return cpu_context_return(&context);
+}
+
 /* Such a stack may be an array on the thread's own, with suspended frames below it. */
 static uint64_t find_stack_start(const Registers *registers, const stack_t *signal_stack) {
   if (signal_stack->ss_flags & SS_ONSTACK) return (uint64_t)signal_stack->ss_sp;
-  CoroutineSearch search = {.coroutine_return = cpu_coroutine_return()};
+  CoroutineSearch search = {.coroutine_return = coroutine_return()};
   unwinder_walk(registers, seek_coroutine, &search);
   return search.found ? registers->value[REGISTER_SP] : 0;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <ucontext.h>
 
 typedef struct {
   uint64_t lowest_live; /* On its stack. */
@@ -20,8 +21,8 @@ bool cpu_read_roots(int tid, ThreadRoots *roots);
 /* Where a thread that ptrace has stopped would return to, if it is in a function with no frame. */
 uint64_t cpu_leaf_return(int tid, uint64_t stack_pointer);
 
-/* The return address of the outermost frame of every coroutine that makecontext() has made. */
-uintptr_t cpu_coroutine_return(void);
+/* Where the function that a context is about to enter would return to. */
+uintptr_t cpu_context_return(const ucontext_t *context);
 
 /* Calls `body` on another stack, whose top is aligned to 16 bytes. */
 void cpu_call_on_stack(void *argument, void (*body)(void *), void *stack_top);

@@ -4,7 +4,6 @@
 #include "registers.h"
 
 #include <string.h>
-#include <ucontext.h>
 
 enum { GENERAL_REGISTERS = 31 };
 
@@ -82,12 +81,8 @@ __asm__(".pushsection .text\n .balign 4\n"
         ".popsection");
 // clang-format on
 
-uintptr_t cpu_coroutine_return(void) {
-  enum { STACK_WORDS = 8 };
-  uintptr_t stack[STACK_WORDS] = {0};
-  ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
-  makecontext(&context, NULL, 0);
-  return context.uc_mcontext.regs[REGISTER_LINK];
+uintptr_t cpu_context_return(const ucontext_t *context) {
+  return context->uc_mcontext.regs[REGISTER_LINK];
 }
 
 uint64_t cpu_leaf_return(int tid, uint64_t stack_pointer) {

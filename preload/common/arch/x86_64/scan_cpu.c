@@ -7,7 +7,6 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
-#include <ucontext.h>
 
 enum {
   GENERAL_REGISTERS = offsetof(struct user_regs_struct, orig_rax) / sizeof(uint64_t),
@@ -81,12 +80,8 @@ __asm__(".pushsection .text\n"
         ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
         ".popsection");
 
-uintptr_t cpu_coroutine_return(void) {
-  enum { STACK_WORDS = 8 };
-  uintptr_t stack[STACK_WORDS] = {0};
-  ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
-  makecontext(&context, NULL, 0);
-  return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+uintptr_t cpu_context_return(const ucontext_t *context) {
+  return *(const uintptr_t *)context->uc_mcontext.gregs[REG_RSP];
 }
 
 uint64_t cpu_leaf_return(int tid, uint64_t stack_pointer) {
