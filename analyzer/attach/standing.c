@@ -126,7 +126,7 @@ Standing standing_of(const Surveyor *surveyor, const Thread *thread) {
   bool waits = thread->was_waiting || thread->call.number == SYS_futex;
   standing->is_at_rest = !is_elsewhere && (standing->fitness != UNFIT || waits);
   if (is_elsewhere || survey.interrupted_call || !survey.depth || thread->job_stopped ||
-      !cpu_has_descriptor(thread->tid) || may_be_in_sequence(surveyor->anatomy, thread))
+      !cpu_may_call_libc(thread->tid) || may_be_in_sequence(surveyor->anatomy, thread))
     standing->fitness = UNFIT;
   return *standing;
 }

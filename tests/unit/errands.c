@@ -4,6 +4,8 @@
 #include "common/pause/pause.h"
 #include "harness/harness.h"
 
+#include <signal.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 typedef void Work(Pause *pause, Thread *thread);
@@ -42,15 +44,15 @@ static void pause_once(const Child *child, Work *work) {
   cr_assert_eq(status, 0);
 }
 
-static Child *start_untraced(const char *name) {
+static Child *start_untraced(Arguments command) {
   require_snapshots();
-  Child *child = child_start(ARGS(program(name)));
+  Child *child = child_start(command);
   child_await(child, "ready");
   return child;
 }
 
 static void pause_often(const char *name, Work *work) {
-  Child *child = start_untraced(name);
+  Child *child = start_untraced(ARGS(program(name)));
   for (int round = 0; round < 20; round++) {
     pause_once(child, work);
     g_usleep(2000);
@@ -82,7 +84,7 @@ Test(errands, make_clones_that_never_run_the_program) {
 }
 
 Test(errands, leave_the_program_whole_when_the_tracer_is_killed) {
-  Child *child = start_untraced("attach/registers");
+  Child *child = start_untraced(ARGS(program("attach/registers")));
   for (gulong round = 0; round < 40; round++) {
     pid_t tracer = start_tracer(child, ask_for_ever);
     g_usleep(3000 + round * 100);
@@ -90,4 +92,70 @@ Test(errands, leave_the_program_whole_when_the_tracer_is_killed) {
     waitpid(tracer, NULL, 0);
   }
   assert_ok(child_finish(child));
+}
+
+/* ---- Signals ------------------------------------------------------------------------------- */
+
+static Child *sleeper;
+
+static void await_sleep(void) {
+  const char *status = formatted("/proc/%d/status", child_pid(sleeper));
+  while (!strstr(read_file(status, NULL), "sleeping")) g_usleep(1000);
+}
+
+static void start_sleeper(const char *call, const char *handler) {
+  sleeper = start_untraced(ARGS(program("attach/interrupted"), call, handler));
+  await_sleep();
+}
+
+static void borrow_and_signal(Pause *pause, Thread *thread) {
+  ask_for_tid(pause, thread);
+  kill(thread->tid, SIGUSR1);
+}
+
+static void signal_during_errand(const char *call, const char *handler) {
+  start_sleeper(call, handler);
+  pause_once(sleeper, ask_for_tid);
+  await_sleep();
+  pause_once(sleeper, borrow_and_signal);
+  assert_ok(child_finish(sleeper));
+}
+
+Test(errands, leave_a_signal_to_end_the_call_as_it_would) {
+  static const char *const calls[] = {"read", "write", "timed-futex", "timed-wait", "endless-wait"};
+  for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+    signal_during_errand(calls[i], "plain");
+    signal_during_errand(calls[i], "restarting");
+  }
+}
+
+/* The next stop comes between the handler's return and the program's next instruction. */
+static void stop_as_handler_returns(Pause *pause, Thread *thread) {
+  enum { STACK_BYTES = 256 * 1024 };
+  uint64_t handlers = thread->stack_pointer;
+  child_send(sleeper, "\n");
+  Stop stop;
+  do {
+    if (errand_step(pause, thread) != ERRAND_AT_CALL || !cpu_read_stop(thread->tid, &stop))
+      _exit(1);
+  } while (stop.stack_pointer - handlers < STACK_BYTES ||
+           handlers - stop.stack_pointer < STACK_BYTES);
+  ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+  pause_let_run(pause, thread);
+  pause_again(pause);
+}
+
+/* After an earlier pause, most of these calls are the finisher's. */
+Test(untraced, keeps_what_a_handler_on_another_stack_did_to_a_call) {
+  static const char *const calls[] = {"endless-wait", "timed-wait", "write"};
+  for (size_t round = 0; round < 2 * G_N_ELEMENTS(calls); round++) {
+    start_sleeper(calls[round / 2], "lingering");
+    if (round % 2) pause_once(sleeper, do_nothing);
+    await_sleep();
+    kill(child_pid(sleeper), SIGUSR1);
+    child_await(sleeper, "handling");
+    await_sleep();
+    pause_once(sleeper, stop_as_handler_returns);
+    assert_ok(child_finish(sleeper));
+  }
 }

@@ -4,6 +4,7 @@
 
 #include "arch.h"
 
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,11 @@ typedef struct {
   long number;
   uint64_t argument[CALL_ARGUMENTS];
 } Call;
+
+static inline bool is_futex_wait(const Call *call) {
+  uint64_t command = call->argument[1] & FUTEX_CMD_MASK;
+  return call->number == __NR_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
+}
 
 typedef struct {
   Call call;

@@ -21,8 +21,8 @@ typedef struct {
 } SavedThread;
 
 /* Reads the registers, and writes the way back. Returns 0, or a negative errno: ENOSPC if the stack
- * has no room, and ENOTSUP for a 32-bit thread one with a shadow stack, or one that uses aarch64's
- * matrix unit. */
+ * has no room, and ENOTSUP for a 32-bit thread, one with a shadow stack, or one in aarch64's
+ * streaming mode. */
 long cpu_save(SavedThread *saved);
 /* The thread must be at a PTRACE_EVENT_STOP, after which the kernel restarts its system call. */
 bool cpu_restore(const SavedThread *saved);
@@ -41,7 +41,7 @@ bool cpu_prepare_clone(const SavedThread *saved, uint64_t flags, Call *call);
 
 /* Reads a stopped thread's registers for an unwinder. */
 bool cpu_read_registers(int tid, Registers *registers);
-/* False for a thread that the C library did not start, and that so cannot call it. */
-bool cpu_has_descriptor(int tid);
+/* False for a thread that the C library did not start, or that has state which a call may lose. */
+bool cpu_may_call_libc(int tid);
 
 #endif

@@ -39,7 +39,9 @@ Attempt cpu_attempt(const Call *call);
 typedef struct {
   uint64_t stack_pointer, instruction;
   CutCall cut; /* Its number is NO_CALL unless the thread is on its way out of a system call. */
-  bool is_in_doubt; /* It may as well be on its way back there from a signal handler. */
+  /* It may as well be on its way back there from a signal handler, and then its first argument is
+   * lost. Only the thread itself can tell, in the finisher. */
+  bool is_in_doubt;
 } Stop;
 
 typedef struct user_regs_struct CpuRegisters;
@@ -71,6 +73,9 @@ void cpu_restart_call(int tid, const Stop *stop);
 bool cpu_tell_attempt(int tid, const Stop *stop);
 /* Returns the address of the finisher's copy of `waited_ns`, or 0 if the stack has no room. */
 uint64_t cpu_enter_finisher(int tid, uint64_t finisher, const Stop *stop);
+
+/* Whether a thread may have a shadow stack that its status in /proc does not show. */
+bool cpu_may_hide_shadow_stack(void);
 
 /* Sets a signal handler without the C library, whose sigaction a sanitizer may have wrapped. */
 void cpu_set_handler(int signal, void (*handler)(int), unsigned long flags);

@@ -126,6 +126,15 @@ CallFate call_fate(const CutCall *cut, bool was_asleep) {
   return may_be_short ? CALL_FINISH : CALL_WHOLE;
 }
 
+/* As signal(7) lists them. */
+bool call_heeds_restart_flag(const Call *call) {
+  static const int numbers[] = {SYS_ioctl, SYS_openat, SYS_wait4,        SYS_waitid,
+                                SYS_flock, SYS_fcntl,  SYS_mq_timedsend, SYS_mq_timedreceive};
+  for (size_t i = 0; i < COUNT_OF(numbers); i++)
+    if (numbers[i] == call->number) return true;
+  return call_transfer_kind(call) || (is_futex_wait(call) && !call->argument[3]);
+}
+
 static bool waits_for_lock(const Call *call) {
   enum { CONTENDED = 2 };
   return (call->argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && (int)call->argument[2] == CONTENDED;

@@ -60,6 +60,9 @@ typedef enum {
 /* `was_asleep` says that the stop is known to be what woke it. */
 CallFate call_fate(const CutCall *cut, bool was_asleep);
 
+/* Whether a sleep in it ends with EINTR for just those handlers that lack SA_RESTART. */
+bool call_heeds_restart_flag(const Call *call);
+
 /* Whether it waits for the outside world, or for another thread's work. The C library makes no such
  * call while it holds a lock of its allocator or loader. */
 bool call_is_wait(const CutCall *cut);

@@ -18,7 +18,7 @@
   __NR_clock_gettime, __NR_fcntl, __NR_fstat, __NR_getsockopt, __NR_ioctl, CALL_TO_POLL,           \
       __NR_sendmsg CPU_FINISHING_CALLS
 
-/* For a call whose fate is CALL_FINISH. Only the CPU's entry point calls it. */
+/* For a call whose fate is not CALL_WHOLE. Only the CPU's entry point calls it. */
 long finish_call(CutCall *cut);
 
 #endif

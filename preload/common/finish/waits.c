@@ -39,8 +39,8 @@ static uint64_t find_deadline(Wait *wait, uint64_t waited_ns) {
 
 /* The program's own timeout is never written to: it may be constant, or shared. */
 static Attempt wait_once(Wait *wait) {
-  uint64_t *timeout = &wait->call.argument[wait->kind->timeout];
   if (wait->deadline == NO_DEADLINE) return cpu_attempt(&wait->call);
+  uint64_t *timeout = &wait->call.argument[wait->kind->timeout];
   wait->left = time_until(wait->deadline);
   wait->uring.timeout = &wait->left;
   if (wait->kind->in_ms)

@@ -4,6 +4,7 @@
 
 #include "common/finish/call.h"
 
+/* With no kind, the call is only made again. */
 long finish_wait(const CutCall *cut, const WaitKind *kind);
 
 #endif

@@ -100,17 +100,27 @@ bool errand_restore(const Thread *thread, const SavedThread *saved) {
   return cpu_restore(saved);
 }
 
-static long run(Pause *pause, Thread *thread, const SavedThread *saved, const Call *call) {
+/* At the end of a call, the kernel takes the result for that of the thread's own, and deals with it
+ * on the way to the next stop. That stop is asked for first, or the program might get the result.
+ */
+static void pass_off_as(const Thread *thread, const SavedThread *saved, const Stop *own) {
+  sys(ptrace, PTRACE_INTERRUPT, thread->tid, 0, 0);
+  if (errand_restore(thread, saved)) cpu_end_call(thread->tid, own, own->cut.result);
+}
+
+static long run(Pause *pause, Thread *thread, const SavedThread *saved, const Call *call,
+                const Stop *own) {
   if (!cpu_start_system_call(saved, call)) return -ESRCH;
   errand_block_signals(thread, UINT64_MAX);
   Stop end = {0};
   long error = run_to_end_of_call(pause, thread);
   if (!error) cpu_read_stop(thread->tid, &end);
+  if (!error && own) pass_off_as(thread, saved, own);
   if (!errand_halt(pause, thread) || !errand_restore(thread, saved)) return -ESRCH;
   return error ?: end.cut.result;
 }
 
-static long make_call(Pause *pause, Thread *thread, Call call, bool clones) {
+static long make_call(Pause *pause, Thread *thread, Call call, bool clones, const Stop *own) {
   int needed[] = {(int)call.number, SYS_rt_sigreturn, SYS_exit_group};
   if (filters_judge(thread, needed, COUNT_OF(needed)) != FILTERS_ALLOW) return -EPERM;
   uint64_t before = sys_block_signals();
@@ -119,15 +129,20 @@ static long make_call(Pause *pause, Thread *thread, Call call, bool clones) {
   if (saved && clones && !cpu_prepare_clone(saved, call.argument[0], &call))
     result = -ENOSPC;
   else if (saved)
-    result = run(pause, thread, saved, &call);
+    result = run(pause, thread, saved, &call, own);
   sys_set_blocked_signals(before);
   return result;
 }
 
 long errand_system_call(Pause *pause, Thread *thread, const Call *call) {
-  return make_call(pause, thread, *call, false);
+  return make_call(pause, thread, *call, false, NULL);
 }
 
 long errand_clone(Pause *pause, Thread *thread, uint64_t flags) {
-  return make_call(pause, thread, (Call){SYS_clone, {flags}}, true);
+  return make_call(pause, thread, (Call){SYS_clone, {flags}}, true, NULL);
+}
+
+/* The kernel keeps the first argument of the errand's call for the restart. */
+void errand_interrupt_call(Pause *pause, Thread *thread, const Stop *stop) {
+  make_call(pause, thread, (Call){SYS_getpid, {stop->cut.call.argument[0]}}, false, stop);
 }

@@ -27,6 +27,10 @@ long errand_system_call(Pause *pause, Thread *thread, const Call *call);
  * Then it exits once it is let go. */
 long errand_clone(Pause *pause, Thread *thread, uint64_t flags);
 
+/* For a thread that is before a call: leaves it as if it had made that, and got the stop's result,
+ * which is one of the kernel's own. See rewind.h. */
+void errand_interrupt_call(Pause *pause, Thread *thread, const Stop *stop);
+
 /* ---- The steps, for other kinds of errand ---- */
 
 /* Writes the way back. The result lasts until the next errand, and is NULL with `*error` set. */

@@ -78,7 +78,9 @@ static bool takes_control(Pause *pause, const Thread *thread) {
 }
 
 /* A filter can be read only once its thread has stopped, which is too late to leave that alone. */
-static bool is_sure_of_finisher(const Pause *pause, const Thread *thread) {
+static bool is_sure_of_finisher(Pause *pause, const Thread *thread) {
+  if (thread_has_shadow_stack(pause, thread))
+    return pause->request.finisher && CPU_FINISHES_WITH_SHADOW_STACK;
   return pause->request.finisher || (loan_is_offered(pause) && !thread->seccomp_mode);
 }
 
@@ -135,7 +137,8 @@ static uint64_t waited_ns(const Thread *thread) {
  * more use for its arguments after the call, but code with a call of its own inline may have. */
 static bool may_shorten_timeout(Pause *pause, const Thread *thread, const Stop *stop) {
   const WaitKind *kind = call_wait_kind(&stop->cut.call);
-  return kind && kind->in_ms && landmarks_is_in_libc(pause, thread, stop->instruction);
+  return kind && kind->in_ms && !stop->is_in_doubt &&
+         landmarks_is_in_libc(pause, thread, stop->instruction);
 }
 
 static void finish(Pause *pause, Thread *thread, const Stop *stop) {
@@ -161,8 +164,10 @@ static void mend_call(Pause *pause, Thread *thread, Stop *stop) {
   if (!was_asleep || !thread->asleep_since) thread->asleep_since = pause_now();
   stop->cut.waited_ns = waited_ns(thread);
   thread->was_moved = true;
-  if (stop->cut.result == -EINTR) cpu_restart_call(thread->tid, stop);
-  if (call_fate(&stop->cut, was_asleep) == CALL_FINISH) finish(pause, thread, stop);
+  if (stop->cut.result == -EINTR && !stop->is_in_doubt) cpu_restart_call(thread->tid, stop);
+  CallFate fate = call_fate(&stop->cut, was_asleep);
+  if (fate == CALL_FINISH || (fate == CALL_RESTART && stop->is_in_doubt))
+    finish(pause, thread, stop);
 }
 
 static void note_stop(Pause *pause, Thread *thread, int signal) {
@@ -174,9 +179,11 @@ static void note_stop(Pause *pause, Thread *thread, int signal) {
   thread->instruction = stop.instruction;
   thread->was_waiting = thread->was_finishing = false;
   /* What job control has interrupted stays so. */
-  if (!thread->job_stopped && stop.cut.call.number != NO_CALL &&
-      cpu_confirm_call(thread->tid, &stop, &thread->call))
-    mend_call(pause, thread, &stop);
+  if (thread->job_stopped || stop.cut.call.number == NO_CALL ||
+      !cpu_confirm_call(thread->tid, &stop, &thread->call))
+    return;
+  stop.is_in_doubt &= thread->has_handlers;
+  mend_call(pause, thread, &stop);
 }
 
 void hold_collect_stop(Pause *pause, Thread *thread) {

@@ -1,7 +1,7 @@
 #include "common/pause/rewind.h"
 
 #include "common/os/sys.h"
-#include "common/pause/errand.h"
+#include "common/pause/loan.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
@@ -43,9 +43,13 @@ void rewind_call(Pause *pause, Thread *thread) {
   if (call->number == NO_CALL || stop.is_in_doubt) return;
   if (thread->asleep && memcmp(&thread->call, call, sizeof *call) == 0)
     cpu_resume_sleep(thread->tid, call);
-  /* Whether a handler restarts any other call cannot be seen. A delicate one might do a part. */
-  if (stop.cut.result != -RESTART_WITHOUT_HANDLER || call_is_delicate(call, false, false)) return;
   if (thread->job_stopped) return;
-  if (enter(pause, thread, &stop)) interrupt(pause, thread);
-  errand_halt(pause, thread);
+  if (stop.cut.result == -RESTART_FIRST) {
+    bool slept = memcmp(&thread->last_sleep, call, sizeof *call) == 0;
+    if (slept && call_heeds_restart_flag(call) && loan_is_offered(pause))
+      errand_interrupt_call(pause, thread, &stop);
+  } else if (!call_is_delicate(call, false, false)) { /* Or it might do a part. */
+    if (enter(pause, thread, &stop)) interrupt(pause, thread);
+    errand_halt(pause, thread);
+  }
 }

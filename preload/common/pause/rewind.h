@@ -3,7 +3,11 @@
  * Where CPU_RESTARTS_BEFORE_STOP, registers cannot say so, and a handler's wake-up would be lost.
  * So the thread makes the call now, with a stop pending that interrupts it at once. It ends up
  * where it was, but with the kernel about to restart the call in its own way. If the tracer is
- * killed meanwhile, the call is simply made, or at worst fails with EINTR. */
+ * killed meanwhile, the call is simply made, or at worst fails with EINTR.
+ *
+ * A signal that is pending already comes before that call, and we end the call ourselves. Where
+ * that depends on SA_RESTART, which a tracer cannot see, an errand stands in for the call instead,
+ * since it takes no signal. */
 #ifndef HEAPLEDGER_PAUSE_REWIND_H
 #define HEAPLEDGER_PAUSE_REWIND_H
 

@@ -43,11 +43,14 @@ typedef struct {
   int tracer;
   bool job_stopped; /* By SIGSTOP or the like: it must not be let run. */
   bool asleep;
+  bool has_handlers; /* The program has been seen to have a signal handler of its own. */
+  bool has_shadow_stack;
   unsigned seccomp_mode, seccomp_filters;
   bool has_shared_signal; /* One that was sent to the process is pending, and not blocked here. */
   uint64_t switches;      /* How often it has left a CPU. */
   uint64_t sleeps;        /* Of those, how often by choice. */
-  Call call;              /* What it was last seen asleep in. */
+  Call call;              /* What it was asleep in at the last look. */
+  Call last_sleep;        /* The same, at the last look that found it in a call. */
   uint64_t stack_pointer; /* As it was found, or 0. */
   uint64_t instruction;   /* The same, if it is stopped. */
   bool was_waiting;       /* It was stopped in a call_is_wait(). */
@@ -69,6 +72,7 @@ typedef struct Pause {
   int error;       /* The errno behind PAUSE_DENIED or PAUSE_UNREADABLE. */
   bool overflowed; /* There are more than MAX_THREADS. */
   bool denied;     /* For some thread, and not for a passing reason. */
+  enum { SHADOWS_UNSOUGHT, SHADOWS_NONE, SHADOWS_MAPPED } shadows; /* See threads.c. */
   uint32_t thread_count;
   Landmarks landmarks;
   int64_t clock_offsets[MAX_CPUS]; /* See sleep_time.c. */

@@ -1,9 +1,12 @@
 #include "common/pause/threads.h"
 
 #include "common/os/sys.h"
+#include "pause_cpu.h"
 
 #include <signal.h>
 #include <string.h>
+
+#define GLIBC_SIGNALS (UINT64_C(3) << (32 - 1))
 
 void task_directory(const Pause *pause, int tid, char path[PROC_PATH_BYTES]) {
   Text text = text_in(path, PROC_PATH_BYTES);
@@ -44,6 +47,10 @@ static void parse_status(Thread *thread, const char *line, uint64_t *shared_sign
     *shared_signals = parse_number(&value, 16);
   } else if ((value = after_prefix(line, "SigBlk:"))) {
     thread->has_shared_signal = *shared_signals & ~parse_number(&value, 16);
+  } else if ((value = after_prefix(line, "SigCgt:"))) {
+    thread->has_handlers |= (parse_number(&value, 16) & ~GLIBC_SIGNALS) != 0;
+  } else if ((value = after_prefix(line, "x86_Thread_features:"))) {
+    thread->has_shadow_stack = after_prefix(value, "\tshstk");
   } else if ((value = after_prefix(line, "voluntary_ctxt_switches:"))) {
     thread->switches = thread->sleeps = parse_number(&value, 10);
   } else if ((value = after_prefix(line, "nonvoluntary_ctxt_switches:"))) {
@@ -70,6 +77,7 @@ static void parse_call(Thread *thread, const char *line) {
     rest = line;
     thread->call.number = (long)parse_number(&rest, 10);
     for (size_t i = 0; i < CALL_ARGUMENTS; i++) thread->call.argument[i] = parse_number(&rest, 16);
+    thread->last_sleep = thread->call;
   }
   thread->stack_pointer = parse_number(&rest, 16);
 }
@@ -82,6 +90,22 @@ void thread_read_call(Pause *pause, Thread *thread) {
   const char *line = lines_next(&lines);
   if (line) parse_call(thread, line);
   lines_close(&lines);
+}
+
+static bool maps_shadow_stack(Pause *pause, const Thread *thread) {
+  Lines lines;
+  if (thread_open_file(&lines, pause, thread, "smaps")) return false;
+  bool found = false;
+  for (const char *line; !found && (line = lines_next(&lines));)
+    found = after_prefix(line, "VmFlags:") && strstr(line, " ss ");
+  lines_close(&lines);
+  return found;
+}
+
+bool thread_has_shadow_stack(Pause *pause, const Thread *thread) {
+  if (pause->shadows == SHADOWS_UNSOUGHT && cpu_may_hide_shadow_stack())
+    pause->shadows = maps_shadow_stack(pause, thread) ? SHADOWS_MAPPED : SHADOWS_NONE;
+  return thread->has_shadow_stack || pause->shadows == SHADOWS_MAPPED;
 }
 
 /* Counted as proc(5) does. `name_end` is the last character of the second. */

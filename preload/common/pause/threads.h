@@ -19,6 +19,9 @@ void thread_read_status(Pause *pause, Thread *thread);
 /* Refreshes the system call that it sleeps in, and its stack pointer. */
 void thread_read_call(Pause *pause, Thread *thread);
 
+/* Where that cannot be seen of one thread, it goes for all if the process has any. */
+bool thread_has_shadow_stack(Pause *pause, const Thread *thread);
+
 typedef struct {
   bool exists;
   bool killed;       /* By a signal, or by another thread's exit or exec. */

@@ -4,20 +4,29 @@
 
 long finish_call(CutCall *cut);
 
-/* The tracer has looked for such a frame below SP, but cannot know where this stack is. */
-static bool has_returned_from_other_stack(const WayBack *back) {
+/* Whether a handler on the alternate stack gave the call that result. The tracer has looked for its
+ * frame below SP, but cannot know where this stack is. A handler that has run since we landed at
+ * `landed` has overwritten that frame, and ends the call just as well. */
+static bool was_handled(uint64_t pc, uint64_t sp, long result, uint64_t landed) {
   stack_t stack = {.ss_flags = SS_DISABLE};
   sys(sigaltstack, NULL, &stack);
   if (stack.ss_flags & (SS_DISABLE | SS_ONSTACK)) return false;
   const WayBack *last = (const WayBack *)frame_below((uint64_t)stack.ss_sp + stack.ss_size);
   const CpuRegisters *then = &last->registers;
-  return then->pc == back->registers.pc && then->sp == back->registers.sp &&
-         then->regs[0] == (uint64_t)back->cut.result;
+  if (then->pc == pc && then->sp == sp) return then->regs[0] == (uint64_t)result;
+  bool ended_older_attempt = (uint64_t)attempt_return - then->pc <= INSTRUCTION_ALIGNMENT;
+  return landed - then->sp < FINISHER_OWN_BYTES && !ended_older_attempt;
 }
 
 __attribute__((used)) static long finish_unless_handled(WayBack *back) {
-  if (back->is_in_doubt && has_returned_from_other_stack(back)) return back->cut.result;
+  const CpuRegisters *call = &back->registers;
+  if (back->is_in_doubt && was_handled(call->pc, call->sp, back->cut.result, (uint64_t)back))
+    return back->cut.result;
   return finish_call(&back->cut);
+}
+
+__attribute__((used)) static Attempt end_doubtful_attempt(long result, uint64_t sp) {
+  return (Attempt){result, .paused = !was_handled((uint64_t)attempt_return, sp, result, sp)};
 }
 
 /* The unwind rules let a cancellation, an exception or a debugger pass. They need a column for the
@@ -47,8 +56,10 @@ __asm__(".pushsection .text.entries, \"ax\", %progbits\n .balign 8\n"
         "ldr x8, [x0]\n ldp x4, x5, [x0, #40]\n ldp x2, x3, [x0, #24]\n ldp x0, x1, [x0, #8]\n"
         "svc #0\n"
         ARCH_LABEL(attempt_return) "mov x1, #0\n ret\n"
-        ARCH_LABEL(attempt_landing) /* x9 has the result. */
-        "svc #0\n cmn x0, #4\n cset x1, ne\n mov x0, x9\n ret\n"
+        ARCH_LABEL(attempt_landing) /* x9 has the result, and x10 whether it is in doubt. */
+        "svc #0\n cmn x0, #4\n cset x1, ne\n mov x0, x9\n"
+        "tst x1, x10\n b.eq 4f\n mov x1, sp\n b end_doubtful_attempt\n"
+        "4: ret\n"
         ".cfi_endproc\n .size cpu_attempt, . - cpu_attempt\n"
 
         /* x0 is a Visit, and x19 the WayBack. */

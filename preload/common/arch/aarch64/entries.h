@@ -35,7 +35,10 @@ static_assert(offsetof(WayBack, cut.result) == 56 && offsetof(WayBack, system_ca
 
 /* The kernel puts a frame this far below the top of a stack, and so do we. */
 enum { SIGNAL_FRAME_BYTES = 4704, STACK_ALIGNMENT = 16 };
-enum { FINISHER_STACK_BYTES = SIGNAL_FRAME_BYTES + 1024 }; /* More than it needs. */
+enum { FINISHER_OWN_BYTES = 1024 }; /* More than it needs below its way back. */
+enum { FINISHER_STACK_BYTES = SIGNAL_FRAME_BYTES + FINISHER_OWN_BYTES };
+/* Vectors of more than 512 bits, which no CPU has yet, would not fit in that frame. */
+enum { MOST_SVE_BYTES = SIGNAL_FRAME_BYTES - STACK_ALIGNMENT - sizeof(WayBack) };
 
 static inline uint64_t frame_below(uint64_t top) {
   return (top & -STACK_ALIGNMENT) - SIGNAL_FRAME_BYTES;

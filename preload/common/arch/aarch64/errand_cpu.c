@@ -13,14 +13,6 @@ enum { WAY_BACK_REGISTER = 19 };
  * latter. */
 enum { SVE_AT = sizeof(struct user_fpsimd_struct) };
 
-static bool uses_matrix_unit(int tid) {
-  enum { STREAMING_SET = 0x40b, ARRAY_SET = 0x40c, FLAGS_AT = 12 };
-  uint32_t header[SVE_HEADER_BYTES / sizeof(uint32_t)] = {0};
-  tracee_read_set(tid, STREAMING_SET, header, sizeof header);
-  if (header[FLAGS_AT / sizeof *header] & 1) return true;
-  return tracee_read_set(tid, ARRAY_SET, header, sizeof header) && header[0] > sizeof header;
-}
-
 /* A timed sleep that was stopped before is now a restart_syscall, which rt_sigreturn makes fail.
  * Its arguments are still there, and its number is in the `mov x8, #NUMBER` before the call. */
 static uint64_t first_number(int tid, const CpuRegisters *r) {
@@ -74,11 +66,9 @@ static bool write_way_back(SavedThread *saved) {
 }
 
 long cpu_save(SavedThread *saved) {
-  /* Vectors of more than 512 bits, which no CPU has yet, would not fit in the usual frame. */
-  enum { MOST_SVE_BYTES = SIGNAL_FRAME_BYTES - STACK_ALIGNMENT - sizeof(WayBack) };
   int tid = saved->tid;
   if (!tracee_read_set(tid, NT_PRSTATUS, &saved->registers, sizeof saved->registers)) return -ESRCH;
-  if (!registers_read(tid, &saved->registers) || has_guarded_stack(tid) || uses_matrix_unit(tid))
+  if (!registers_read(tid, &saved->registers) || has_guarded_stack(tid) || is_streaming(tid))
     return -ENOTSUP;
   if (!tracee_read_set(tid, NT_PRFPREG, saved->vectors, SVE_AT)) return -ESRCH;
   saved->vector_bytes = sve_read(tid, saved->vectors + SVE_AT, sizeof saved->vectors - SVE_AT);
@@ -142,7 +132,9 @@ bool cpu_read_registers(int tid, Registers *registers) {
   return true;
 }
 
-bool cpu_has_descriptor(int tid) {
+/* A system call and rt_sigreturn leave the matrix as it is, but a function need not. */
+bool cpu_may_call_libc(int tid) {
+  if (has_live_matrix(tid)) return false;
   uint64_t pointer = thread_pointer_of(tid);
   for (uint64_t depth = DESCRIPTOR_LEAST_DEPTH; pointer && depth <= DESCRIPTOR_MOST_DEPTH;
        depth += DESCRIPTOR_ALIGNMENT)

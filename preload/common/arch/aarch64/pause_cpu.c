@@ -6,10 +6,11 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/ptrace.h>
 #include <time.h>
 
-enum { GO_REGISTER = 28, RESULT_REGISTER = 9 };
+enum { GO_REGISTER = 28, RESULT_REGISTER = 9, DOUBT_REGISTER = 10 };
 
 /* struct ptrace_syscall_info, from Linux 5.3. */
 typedef struct {
@@ -35,8 +36,8 @@ static bool read_first_argument(int tid, uint64_t *argument) {
   return info.kind == SECCOMP_KIND;
 }
 
-/* The calls that signal(7) lists as never restarted after a handler. */
-static bool fails_after_any_handler(long number) {
+/* The calls that are never restarted after a handler: see signal(7). */
+static bool fails_after_any_handler(const Call *call) {
   enum { EPOLL_PWAIT2 = 441 };
   static const int numbers[] = {
       SYS_ppoll,         SYS_pselect6,        SYS_epoll_pwait,    EPOLL_PWAIT2,
@@ -44,8 +45,8 @@ static bool fails_after_any_handler(long number) {
       SYS_semop,         SYS_semtimedop,      SYS_nanosleep,      SYS_clock_nanosleep,
       SYS_io_getevents,  SYS_io_pgetevents,   SYS_io_uring_enter, SYS_restart_syscall};
   for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-    if (numbers[i] == number) return true;
-  return false;
+    if (numbers[i] == call->number) return true;
+  return is_futex_wait(call) && call->argument[3];
 }
 
 bool cpu_read_stop(int tid, Stop *stop) {
@@ -59,7 +60,7 @@ bool cpu_read_stop(int tid, Stop *stop) {
   if (place == BEFORE_CALL) {
     call->number = number;
     stop->instruction += SVC_BYTES;
-    stop->cut.result = fails_after_any_handler(number) ? -RESTART_WITHOUT_HANDLER : -RESTART_FIRST;
+    stop->cut.result = fails_after_any_handler(call) ? -RESTART_WITHOUT_HANDLER : -RESTART_FIRST;
   } else if (place == BEHIND_CALL && read_first_argument(tid, call->argument)) {
     call->number = number;
     stop->is_in_doubt = true;
@@ -73,6 +74,7 @@ bool cpu_read_stop(int tid, Stop *stop) {
  * of its own must not keep us from it. A loan's return leaves another first argument. */
 static bool is_finishers_count(int tid, const Stop *stop) {
   return (int)SAVED(signal_stack.ss_flags) == -1 && stop->cut.result >= 0 &&
+         SAVED(cut.call.number) == (uint64_t)stop->cut.call.number &&
          SAVED(cut.call.argument[0]) == stop->cut.call.argument[0];
 }
 
@@ -80,8 +82,9 @@ static bool is_finishers_count(int tid, const Stop *stop) {
  * same only lets the program see a result that a signal has given it there before. */
 bool cpu_confirm_call(int tid, Stop *stop, const Call *seen) {
   if (memcmp(seen, &stop->cut.call, sizeof *seen) == 0) stop->is_in_doubt = false;
-  return !stop->is_in_doubt || SAVED(registers.pc) != stop->instruction ||
-         SAVED(registers.sp) != stop->stack_pointer ||
+  if (!stop->is_in_doubt) return true;
+  if (!has_usual_signal_frame(tid)) return false;
+  return SAVED(registers.pc) != stop->instruction || SAVED(registers.sp) != stop->stack_pointer ||
          SAVED(registers.regs[0]) != (uint64_t)stop->cut.result || is_finishers_count(tid, stop);
 }
 
@@ -134,6 +137,7 @@ bool cpu_tell_attempt(int tid, const Stop *stop) {
   CpuRegisters registers;
   if ((result >= 0 || result == -EINTR) && registers_read(tid, &registers)) {
     registers.regs[RESULT_REGISTER] = (uint64_t)result;
+    registers.regs[DOUBT_REGISTER] = stop->is_in_doubt;
     land(tid, &registers, finisher, attempt_landing);
   }
   return true;
@@ -164,6 +168,11 @@ uint64_t cpu_enter_finisher(int tid, uint64_t finisher, const Stop *stop) {
                sys(ptrace, PTRACE_GETSIGMASK, tid, sizeof blocked, &blocked) == 0 &&
                way_back_fill(&back, tid, &registers, blocked);
   return ready ? enter_finisher_with(tid, finisher, stop, &back) : 0;
+}
+
+bool cpu_may_hide_shadow_stack(void) {
+  enum { GUARDED_STACK_BIT = 32 };
+  return getauxval(AT_HWCAP) >> GUARDED_STACK_BIT & 1;
 }
 
 /* The handler returns into the vDSO. */

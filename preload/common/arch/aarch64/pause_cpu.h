@@ -9,7 +9,7 @@
 
 #include "common/arch/pause.h"
 
-enum { CPU_RESTARTS_BEFORE_STOP = true };
+enum { CPU_RESTARTS_BEFORE_STOP = true, CPU_FINISHES_WITH_SHADOW_STACK = false };
 
 /* What the entry of the finisher calls. */
 #define CPU_FINISHING_CALLS , __NR_rt_sigreturn, __NR_sigaltstack

@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { BRANCH_TYPE = 3 << 10 }; /* In pstate. */
+enum { STREAMING_SET = 0x40b, MATRIX_SET = 0x40c, IS_LIVE = 1 };
 #define SVC_INSTRUCTION 0xd4000001U
 
 bool registers_read(int tid, CpuRegisters *registers) {
@@ -42,13 +43,23 @@ PlaceInCall place_in_call(int tid, const CpuRegisters *registers) {
   return is_svc(tid, registers->pc - SVC_BYTES) ? BEHIND_CALL : OUTSIDE_CALL;
 }
 
+/* The sets of SME begin as that of SVE does. */
+typedef struct {
+  uint32_t bytes, most_bytes;
+  uint16_t length, most_length, flags, unused;
+} SetHeader;
+
+static SetHeader header_of(int tid, int set) {
+  SetHeader header = {0};
+  tracee_read_set(tid, set, &header, sizeof header);
+  return header;
+}
+
 size_t sve_read(int tid, void *set, size_t capacity) {
-  enum { FLAGS_AT = 12, IS_LIVE = 1 };
+  SetHeader header = header_of(tid, NT_ARM_SVE);
+  if (!(header.flags & IS_LIVE)) return 0;
   size_t bytes = tracee_read_set(tid, NT_ARM_SVE, set, capacity / 16 * 16);
-  uint32_t wanted = 0;
-  if (bytes <= SVE_HEADER_BYTES || !(((const uint8_t *)set)[FLAGS_AT] & IS_LIVE)) return 0;
-  memcpy(&wanted, set, sizeof wanted);
-  return wanted < bytes ? wanted : bytes;
+  return header.bytes < bytes ? header.bytes : bytes;
 }
 
 bool way_back_fill(WayBack *back, int tid, const CpuRegisters *registers,
@@ -68,4 +79,13 @@ bool has_guarded_stack(int tid) {
   uint64_t state[3] = {0};
   tracee_read_set(tid, GUARDED_STACK_SET, state, sizeof state);
   return state[0] & IS_ENABLED;
+}
+
+bool is_streaming(int tid) { return header_of(tid, STREAMING_SET).flags & IS_LIVE; }
+
+bool has_live_matrix(int tid) { return header_of(tid, MATRIX_SET).bytes > sizeof(SetHeader); }
+
+bool has_usual_signal_frame(int tid) {
+  SetHeader vectors = header_of(tid, NT_ARM_SVE);
+  return !has_live_matrix(tid) && !(vectors.flags & IS_LIVE && vectors.bytes > MOST_SVE_BYTES);
 }

@@ -26,6 +26,12 @@ size_t sve_read(int tid, void *set, size_t capacity);
 /* Whether it has a shadow stack (GCS), with which rt_sigreturn would refuse a frame of ours. */
 bool has_guarded_stack(int tid);
 
+/* Of SME. The first holds only between system calls. */
+bool is_streaming(int tid);
+bool has_live_matrix(int tid);
+/* Whether the frame of a signal would have SIGNAL_FRAME_BYTES. */
+bool has_usual_signal_frame(int tid);
+
 /* All but what goes where the siginfo_t is. False if the thread is gone. */
 bool way_back_fill(WayBack *back, int tid, const CpuRegisters *registers, uint64_t blocked_signals);
 

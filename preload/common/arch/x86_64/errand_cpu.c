@@ -207,7 +207,7 @@ bool cpu_read_registers(int tid, Registers *registers) {
   return true;
 }
 
-bool cpu_has_descriptor(int tid) {
+bool cpu_may_call_libc(int tid) {
   CpuRegisters r = {0};
   uint64_t self = 0;
   sys(ptrace, PTRACE_GETREGS, tid, 0, &r);

@@ -92,6 +92,8 @@ void cpu_set_argument(int tid, int index, uint64_t value) {
   sys(ptrace, PTRACE_POKEUSER, tid, PLACES[index], value);
 }
 
+bool cpu_may_hide_shadow_stack(void) { return false; }
+
 void cpu_set_handler(int signal, void (*handler)(int), unsigned long flags) {
   enum { HAS_RESTORER = 0x04000000 };
   struct {

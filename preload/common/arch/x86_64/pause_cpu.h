@@ -5,7 +5,7 @@
 #include "common/arch/pause.h"
 
 /* The kernel goes by the registers as the tracer leaves them. */
-enum { CPU_RESTARTS_BEFORE_STOP = false };
+enum { CPU_RESTARTS_BEFORE_STOP = false, CPU_FINISHES_WITH_SHADOW_STACK = true };
 
 /* What the entry of the finisher calls, each after a comma. */
 #define CPU_FINISHING_CALLS
