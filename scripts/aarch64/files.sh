@@ -50,6 +50,9 @@ finish_root() {
   done
   cp "$machine_root/usr/share/base-passwd/passwd.master" "$machine_root/etc/passwd"
   cp "$machine_root/usr/share/base-passwd/group.master" "$machine_root/etc/group"
+  # Bytecode is the same for every CPU, and this release's python3 is the machine's.
+  find "$machine_root/usr/lib" -maxdepth 1 -name 'python3.*' \
+    -exec /usr/bin/python3 -m compileall -q -s "$machine_root" -p / {} +
   echo '127.0.0.1 localhost' >"$machine_root/etc/hosts"
 }
 

@@ -1,6 +1,8 @@
 /* The ledger, the culprit and the advice, on heaps whose truth is known. */
 #include "harness/harness.h"
 
+#include <sys/prctl.h>
+
 #define MIB (INT64_C(1) << 20)
 static const char *scenes = "fragmentation/scenes"; /* Each test has a process of its own. */
 #define SCENES program(scenes)
@@ -18,6 +20,7 @@ static int64_t number_after(const char *text, const char *word) {
 
 static Measured measure_with(const char *setting, Arguments words) {
   require_snapshots();
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* Or the scene may get huge pages before its main(). */
   Child *child = child_start(joined(RECORD_ARGS("--", "env", setting, SCENES), words));
   Measured measured = {.resident = child_await(child, "resident")};
   snapshot_when_ready(child);
@@ -264,7 +267,10 @@ Test(moment, the_summary_opens_with_the_same_ledger) {
   cr_expect_eq(integer_at(summary, "lost_bytes"), 0);
   const char *text = assert_ok(HEAPLEDGER("summary", RECORDING)).out;
   assert_contains(text, "RSS at snapshot 1 is");
-  assert_contains(text, "Next\n  heapledger fragmentation");
+  /* On a slow machine the scene climbs for long enough to be growth, which then comes first. */
+  bool grows = strcmp(string_at(REPORT("growth", RECORDING), "status"), "trouble") == 0;
+  assert_contains(text, grows ? "keeps growing\n  heapledger fragmentation"
+                              : "Next\n  heapledger fragmentation");
 }
 
 /* ---- Other allocators ----------------------------------------------------------------------- */

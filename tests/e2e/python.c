@@ -94,12 +94,12 @@ Test(python, frames_that_may_be_gone_are_not_followed) {
 }
 
 Test(python, exports_have_its_lines) {
-  assert_ok(RECORD("--", SCENE("plain")));
+  assert_ok(RECORD("--", SCENE("hoard")));
   const char *folded =
       assert_ok(HEAPLEDGER("export", RECORDING, "--format", "folded", "--at", "peak", "-o", "-"))
           .out;
-  assert_contains(folded, "plain;keep");
-  cr_expect(g_regex_match_simple(";__libc_start_main.*plain;keep", folded, 0, 0));
+  assert_contains(folded, "hoard;keep");
+  cr_expect(g_regex_match_simple(";__libc_start_main.*hoard;keep", folded, 0, 0));
   assert_contains(assert_ok(HEAPLEDGER("export", RECORDING, "--format", "massif", "-o", "-")).out,
                   "keep (scenes.py:");
 }

@@ -272,7 +272,8 @@ Test(status, a_compiler_is_not_in_trouble_for_growing) {
   require_command("c++");
   write_file("words.cpp",
              "#include <regex>\nbool f(char *s) { return regex_match(s, std::regex(s)); }\n");
-  assert_ok(RECORD("--no-scan", "--", "c++", "-c", "words.cpp"));
+  /* The assembler has one long phase, which does count as growth on a slow machine. */
+  assert_ok(RECORD("--no-scan", "--", "c++", "-S", "words.cpp"));
   cr_assert_str_neq(string_at(REPORT("growth", RECORDING), "status"), "trouble");
 }
 

@@ -84,7 +84,7 @@ Test(watch, waits_for_a_recording_to_begin) {
 Test(watch, picks_a_process) {
   open_terminal();
   await_screen("One of 2 processes");
-  press("p", "Processes, by size\n.*service.*\n +4.88 KiB");
+  press("p", formatted("Processes, by size\n.* %ld .*\n +4.88 KiB", service_pid));
   assert_ok(TMUX("send-keys", "Down"));
   assert_lacks(press("Enter", "4.88 KiB +1 .* fill_buffer"), "load_table");
   leave();

@@ -34,6 +34,11 @@ def plain() -> None:
     keep(1000)
 
 
+def hoard() -> None:
+    """It outweighs the imports, even where those must be compiled."""
+    keep(30000)
+
+
 def rows() -> Iterator[None]:
     while True:
         keep(1)

@@ -266,11 +266,13 @@ Test(symbolizer, a_fifo_is_not_read) {
 
 Test(symbolizer, vdso) {
   void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void *function = vdso ? dlsym(vdso, "__vdso_getcpu") : NULL;
-  if (!function) cr_skip_test("this kernel has no vdso");
+  if (!vdso) cr_skip_test("this kernel has no vdso");
+  void *function = dlsym(vdso, "__vdso_getcpu");
+  const char *name = function ? "getcpu" : "__kernel_clock_getres"; /* That of aarch64. */
+  function = function ?: dlsym(vdso, name);
   g_autoptr(ElfFile) file = elf_file_open_vdso();
   identify(file);
-  cr_assert_str_eq(module_symbols_function(open_module(NULL), offset_of(function) + 1), "getcpu");
+  cr_assert_str_eq(module_symbols_function(open_module(NULL), offset_of(function) + 1), name);
 }
 
 Test(symbolizer, a_pack_replaces_the_files_and_survives_packing_again) {

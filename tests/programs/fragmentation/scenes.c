@@ -236,7 +236,7 @@ static void run_true(void) {
 int main(int argc, char **argv) {
   (void)argc;
   words = argv + 1;
-  if (!has("huge_pages") || has("no-huge")) disable_huge_pages();
+  REQUIRE(prctl(PR_SET_THP_DISABLE, !has("huge_pages") || has("no-huge"), 0, 0, 0) == 0);
   if (has("worker") && fork() != 0) {
     build_index(1000, 64 * KiB);
     return wait(NULL) < 0;
