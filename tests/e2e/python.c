@@ -319,11 +319,14 @@ Test(python, a_static_host_has_its_own_frames_and_pythons) {
   g_setenv("PYTHONHOME", setting("prefix"), true);
   assert_ok(RECORD("--no-scan", "--", "./host",
                    "import host\ndef ask(_): return host.reply()\nlist(map(ask, range(50)))"));
+  cr_expect_eq(objects("make_reply<reply<ask<run_script<main"), 50);
+  /* Where the linker puts the interpreter's static functions differs between builds. */
   json_t *stack = json_at(objects_in(RECORDING), "0.stack");
-  static const char *const calls[] = {
-      "PyBytes_FromStringAndSize", "make_reply", "reply", "ask", "<module>", "run_script", "main"};
-  for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
-    cr_expect_str_eq(string_at(json_array_get(stack, i), "function"), calls[i]);
+  for (size_t i = 1; i < json_array_size(stack); i++) {
+    const char *function =
+        json_string_value(json_object_get(json_array_get(stack, i), "function")) ?: "";
+    cr_expect_not(g_regex_match_simple("^Py(Run|Eval)_", function, 0, 0), "%s", function);
+  }
 }
 
 Test(python, an_interpreter_may_start_again) {
