@@ -79,15 +79,14 @@ static void note_state(PerfMap *map, const struct stat *file) {
 
 /* In ns since 1970, or UINT64_MAX. It is a little early, since the times of files lag. */
 static uint64_t process_start_time(void) {
-  enum { FIELDS_AFTER_NAME = 20, STATUS_BYTES = 1024, MOST_LAG_NS = 20 * NS_PER_MS };
+  enum { FIELD_START = 22, STATUS_BYTES = 1024, MOST_LAG_NS = 20 * NS_PER_MS };
   char status[STATUS_BYTES];
   int fd = proc_open("/proc/self/", "stat");
   sys_read_text(fd, status, sizeof status);
   sys(close, fd);
-  const char *field = strrchr(status, ')');
-  for (int i = 0; field && i < FIELDS_AFTER_NAME; i++) field = strchr(field + 1, ' ');
-  if (!field) return UINT64_MAX;
-  uint64_t since_boot = parse_number(&field, 10) * (NS_PER_SECOND / getauxval(AT_CLKTCK));
+  const char *name_end = strrchr(status, ')');
+  if (!name_end) return UINT64_MAX;
+  uint64_t since_boot = stat_field(name_end, FIELD_START) * (NS_PER_SECOND / getauxval(AT_CLKTCK));
   return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot - MOST_LAG_NS;
 }
 

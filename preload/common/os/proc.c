@@ -100,3 +100,9 @@ uint64_t parse_number(const char **text, unsigned base) {
   *text = next;
   return number;
 }
+
+uint64_t stat_field(const char *name_end, int number) {
+  const char *field = name_end;
+  for (int at = 2; field && at < number; at++) field = strchr(field + 1, ' ');
+  return field ? parse_number(&field, 10) : 0;
+}

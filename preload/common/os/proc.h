@@ -43,5 +43,8 @@ void listing_close(Listing *listing);
 
 /* Skips blanks, reads a number in base 10 or 16 (with or without 0x), and moves past it. */
 uint64_t parse_number(const char **text, unsigned base);
+/* A field of /proc/PID/stat, counted as proc(5) does, or 0. `name_end` is the last character of the
+ * second, or NULL. */
+uint64_t stat_field(const char *name_end, int number);
 
 #endif

@@ -108,13 +108,6 @@ bool thread_has_shadow_stack(Pause *pause, const Thread *thread) {
   return thread->has_shadow_stack || pause->shadows == SHADOWS_MAPPED;
 }
 
-/* Counted as proc(5) does. `name_end` is the last character of the second. */
-static uint64_t stat_field(const char *name_end, int number) {
-  const char *field = name_end;
-  for (int at = 2; field && at < number; at++) field = strchr(field + 1, ' ');
-  return field ? parse_number(&field, 10) : 0;
-}
-
 ThreadStat thread_read_stat(Pause *pause, const Thread *thread) {
   enum { FIELD_FLAGS = 9, FIELD_PENDING = 31, FIELD_CPU = 39 };
   enum { FLAG_IO_WORKER = 0x10, FLAG_SIGNALED = 0x400 };
