@@ -15,6 +15,7 @@
 enum {
   PINNED_BASE = 1024, /* Past what select() takes, without making the kernel's table large. */
   MOST_AT_ONCE = 2,   /* The directory, and a file in it. */
+  MOST_OPENINGS = 16, /* A raw system call of another thread may take each from us. */
 };
 
 typedef struct {
@@ -134,20 +135,41 @@ void descriptor_adopt(FileKind kind, int fd, const char *name) {
 
 const char *descriptor_name(FileKind kind) { return files[kind].name; }
 
+/* A low number is the program's as soon as it has put a file of its own there. */
+static void close_if_ours(const File *file, int fd) {
+  struct stat status = {0};
+  if (is_file(file, fd, &status)) sys(close, fd);
+}
+
+/* The pin that was just made, or else minus an errno: it may be a copy of such a file. */
+static int check_new_pin(File *file, struct stat *status) {
+  if (is_file(file, file->pinned, status)) return file->pinned;
+  sys(close, atomic_exchange(&file->pinned, 0));
+  return -ESTALE;
+}
+
+static int open_and_pin(FileKind kind, struct stat *status) {
+  File *file = &files[kind];
+  int fd = open_checked(kind, status);
+  pinning |= !is_single_threaded();
+  if (fd < 0 || !pinning || !in_owner()) return fd;
+  file->pinned = copy_high(fd);
+  if (!file->pinned) return is_file(file, fd, status) ? fd : -ESTALE;
+  close_if_ours(file, fd);
+  return check_new_pin(file, status);
+}
+
+static int open_until_ours(FileKind kind, struct stat *status) {
+  int fd = -ESTALE;
+  for (int i = 0; fd == -ESTALE && i < MOST_OPENINGS; i++) fd = open_and_pin(kind, status);
+  return fd;
+}
+
 int descriptor_begin(FileKind kind, struct stat *status) {
   struct stat unwanted = {0};
   if (!status) status = &unwanted;
   lock_take(&lock);
-  int fd = valid_pin(&files[kind], status);
-  if (fd) return fd;
-
-  fd = open_checked(kind, status);
-  pinning |= !is_single_threaded();
-  if (fd < 0 || !pinning || !in_owner()) return fd;
-  files[kind].pinned = copy_high(fd);
-  if (!files[kind].pinned) return fd;
-  sys(close, fd);
-  return files[kind].pinned;
+  return valid_pin(&files[kind], status) ?: open_until_ours(kind, status);
 }
 
 void descriptor_end(FileKind kind, int fd) {
@@ -155,12 +177,21 @@ void descriptor_end(FileKind kind, int fd) {
   lock_release(&lock);
 }
 
-static int create_beside(const char *name) {
+/* The trace is that file from then on. It is known by its name, which no thread can renumber. */
+static int create_segment(const char *name) {
+  File *file = &files[FILE_TRACE];
   struct stat status = {0};
   int pinned = valid_pin(&files[FILE_DIRECTORY], &status);
   int directory = pinned ?: open_checked(FILE_DIRECTORY, &status);
   if (directory < 0) return directory;
   int fd = directory_create_file(directory, name, O_WRONLY | O_APPEND);
+  if (fd >= 0) {
+    sys(newfstatat, directory, name, &status, AT_SYMLINK_NOFOLLOW);
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    Text text = TEXT_IN(file->name);
+    text_add(&text, name);
+  }
   if (!pinned) sys(close, directory);
   return fd;
 }
@@ -201,15 +232,18 @@ static bool may_open_for_a_moment(void) {
 
 static bool go_on_in(const char *name, int *fd, struct stat *status) {
   File *file = &files[FILE_TRACE];
-  int next = create_beside(name);
+  int next = create_segment(name);
   if (next < 0) return false;
-  if (file->pinned && !move_pin(next, file->pinned)) file->pinned = 0;
-  sys(close, file->pinned ? next : *fd);
-  *fd = file->pinned ?: next;
-  note_identity(file, *fd);
-  sys(fstat, *fd, status);
-  Text text = TEXT_IN(file->name);
-  text_add(&text, name);
+  bool is_ours = is_file(file, next, status);
+  if (is_ours && file->pinned && move_pin(next, file->pinned)) {
+    close_if_ours(file, next);
+    *fd = check_new_pin(file, status);
+  } else {
+    file->pinned = 0;
+    sys(close, *fd);
+    *fd = is_ours && is_file(file, next, status) ? next : -ESTALE;
+  }
+  if (*fd < 0) *fd = open_until_ours(FILE_TRACE, status);
   return true;
 }
 

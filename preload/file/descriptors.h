@@ -28,8 +28,8 @@ const char *descriptor_name(FileKind kind);
 int descriptor_begin(FileKind kind, struct stat *status);
 /* Must follow descriptor_begin(), whatever it returned. */
 void descriptor_end(FileKind kind, int fd);
-/* Between those two: makes a new file the trace, and updates `fd` and `status`. False, with nothing
- * changed, if the process may not create it. */
+/* Between those two: makes a new file the trace, and updates `fd` and `status` as
+ * descriptor_begin() would. False, with nothing changed, if the process may not create it. */
 bool descriptor_go_on_in(const char *name, int *fd, struct stat *status);
 /* Closes the pinned descriptor, if any, so that the next use opens the file anew. */
 void descriptor_drop(FileKind kind);

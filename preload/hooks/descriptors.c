@@ -1,8 +1,9 @@
 /* To the program, the recorder's pinned descriptors are not open: it cannot close them, and it can
  * have their numbers. */
-#include "file/descriptors.h"
+#include "hooks/descriptors.h"
 
 #include "common/os/sys.h"
+#include "file/descriptors.h"
 #include "host/host.h"
 #include "lifecycle/start.h"
 
@@ -69,4 +70,16 @@ EXPORT int dup3(int from, int to, int flags) {
   begin();
   descriptors_vacate(to);
   return end(real.dup3(descriptor_is_pinned(from) ? -1 : from, to, flags));
+}
+
+static bool is_replacing_call(long number) { return number == CALL_DUP2 || number == __NR_dup3; }
+
+bool is_renumbering_call(long number) {
+  return number == __NR_close || number == __NR_close_range || is_replacing_call(number);
+}
+
+long renumber_by_number(long number, long first, long second, long third) {
+  begin();
+  if (is_replacing_call(number)) descriptors_vacate((int)second);
+  return end((int)real.syscall(number, first, second, third));
 }

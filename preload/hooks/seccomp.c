@@ -1,6 +1,7 @@
 /* prctl and syscall, through which programs install seccomp filters, and make some other calls. */
 #include "hooks/seccomp.h"
 #include "file/descriptors.h"
+#include "hooks/descriptors.h"
 #include "host/seccomp_filter.h"
 #include "stream/closing.h"
 
@@ -51,6 +52,7 @@ __attribute__((used)) void *inspect_syscall(long number, uintptr_t first, uintpt
   if (!real.syscall) image_ensure_started();
   if (number == SYS_execve) return execve_by_number;
   if (number == SYS_mlockall) return mlockall_by_number;
+  if (is_renumbering_call(number)) return renumber_by_number;
   if (number == SYS_prctl) seccomp_inspect_prctl(first, second, third);
   /* libseccomp probes with flags that strict mode rejects. */
   if (number == SYS_seccomp)

@@ -140,15 +140,27 @@ Test(keeper, nothing_is_folded_by_default) {
   cr_assert_eq(integer_at(REPORT("summary", RECORDING), "processes.0.detail_from_ns"), 0);
 }
 
-Test(keeper, a_new_segment_spares_the_programs_descriptors) {
-  Child *child = child_start(PRELOAD_ARGS(program("keeper/renumbers")));
+/* `how` is for keeper/renumbers. */
+static void renumber_among_new_segments(const char *how) {
+  Child *child = child_start(PRELOAD_ARGS(program("keeper/renumbers"), how));
   child_await(child, "ready");
   DiskQuota *quota = quota_map(open(RECORDING, O_RDONLY | O_CLOEXEC), 0);
   cr_assert_not_null(quota);
   for (; writers_exist_in(RECORDING); g_usleep(1000)) quota->turn++;
   assert_ok(child_finish(child));
+}
+
+Test(keeper, a_new_segment_spares_the_programs_descriptors) {
+  renumber_among_new_segments(NULL);
   cr_assert(is_complete(REPORT("summary", RECORDING)));
 }
+
+Test(keeper, a_new_segment_spares_those_of_calls_by_number) {
+  renumber_among_new_segments("syscall");
+  cr_assert(is_complete(REPORT("summary", RECORDING)));
+}
+
+Test(keeper, a_new_segment_is_never_the_programs_file) { renumber_among_new_segments("raw"); }
 
 Test(keeper, no_new_segment_is_begun_if_the_programs_filter_punishes_that) {
   Child *child = child_start(PRELOAD_ARGS(program("keeper/filtered")));

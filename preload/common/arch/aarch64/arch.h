@@ -55,7 +55,7 @@ static inline uintptr_t arch_zero_after(uint64_t value) {
 static inline bool arch_old_glibc_has_threads(void) { return *(volatile int *)pthread_self(); }
 
 /* This CPU has only the newer forms of these. No call has a negative number. */
-enum { CALL_EPOLL_WAIT = -2, CALL_SELECT = -3, CALL_POLL = -4, CALL_FORK = -5 };
+enum { CALL_EPOLL_WAIT = -2, CALL_SELECT = -3, CALL_POLL = -4, CALL_FORK = -5, CALL_DUP2 = -6 };
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {
   register long x8 __asm__("x8") = number;

@@ -65,7 +65,7 @@ static inline bool arch_old_glibc_has_threads(void) {
 
 /* System calls that some CPUs have only in a newer form. */
 enum { CALL_EPOLL_WAIT = __NR_epoll_wait, CALL_SELECT = __NR_select, CALL_POLL = __NR_poll };
-enum { CALL_FORK = __NR_fork };
+enum { CALL_FORK = __NR_fork, CALL_DUP2 = __NR_dup2 };
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f) {
   register long r10 __asm__("r10") = d;
