@@ -52,7 +52,7 @@ HOT void block_set_words(Block *block, uint64_t size, uint64_t flags, uint64_t e
   enum { FLAGS_SHIFT = 56 };
   Word *words = (Word *)block;
   words[1] = size | flags << FLAGS_SHIFT;
-  words[2] = event | (uint64_t)heap << BLOCK_EVENT_BITS;
+  words[2] = event % (UINT64_C(1) << BLOCK_EVENT_BITS) | (uint64_t)heap << BLOCK_EVENT_BITS;
 }
 
 /* Whether it is a chunk that a scan found in use, whose allocation was not recorded. Its size is
