@@ -53,6 +53,26 @@ Test(storage, recording_stops_before_the_disk_is_full) {
   assert_start_was_kept("copy", "disk");
 }
 
+/* The filler leaves ever more room, so the fold fails at one write after another. */
+Test(storage, a_fold_on_a_full_disk_is_taken_back_and_can_be_tried_again) {
+  g_setenv("HEAPLEDGER_KEEP", "all", true);
+  g_setenv("COMMAND", HEAPLEDGER_PATH, true);
+  Outcome outcome = on_small_disk(
+      "64m", "\"$@\" && cp -r " RECORDING " whole && { cat /dev/zero >" RECORDING "/own; true; } &&"
+             "until \"$COMMAND\" index --keep 1M " RECORDING "; do"
+             "  ls " RECORDING " | grep '[.]new$' && exit 1; truncate -s -4k " RECORDING "/own &&"
+             "  [ $((tries += 1)) -lt 100 ] || exit 1; done && rm " RECORDING "/own");
+  assert_unharmed(outcome);
+  assert_contains(outcome.err, "cannot fold '" RECORDING "': No space left on device");
+  json_t *folded = REPORT("summary", "copy"), *whole = REPORT("summary", "whole");
+  cr_assert(is_complete(folded));
+  cr_assert_gt(integer_at(folded, "processes.0.detail_from_ns"), 0);
+  for (Arguments key = ARGS("allocations", "allocated_bytes", "peak_bytes", "live_bytes"); *key;
+       key++)
+    cr_assert_eq(sum_of(json_at(folded, "processes"), *key),
+                 sum_of(json_at(whole, "processes"), *key));
+}
+
 Test(storage, disk_is_full_from_the_start) {
   Outcome outcome = on_small_disk("64k", "head -c 65536 /dev/zero >" RECORDING "/own && \"$@\"");
   assert_unharmed(outcome);
