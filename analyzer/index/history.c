@@ -73,7 +73,7 @@ void history_archive(History *history, const ProcessState *state, Archive *archi
     account_archive(account, archive);
   }
   gaps_archive(history->gaps, archive);
-  series_archive(&history->resident, span_shape(), archive);
+  span_series_archive(&history->resident, archive);
   marks_archive(history->marks, state->analysis, archive);
   archive_shaped_array(archive, history->scans, point_shape());
   notices_archive(history->spawns, state->analysis, archive);

@@ -4,8 +4,23 @@
 
 static DEFINE_SHAPE(reading_shape, Reading, 16, SAVED(time), SAVED(value));
 
-DEFINE_SHAPE(span_shape, Span, 56, SAVED_AS(last, reading_shape), SAVED_AS(low, reading_shape),
-             SAVED_AS(high, reading_shape), SAVED(low_is_later), SAVED(thinned));
+static DEFINE_SHAPE(span_shape, Span, 56, SAVED_AS(last, reading_shape),
+                    SAVED_AS(low, reading_shape), SAVED_AS(high, reading_shape),
+                    SAVED(low_is_later), SAVED(thinned));
+
+static void confine(Reading *reading) {
+  reading->value = reading->value > 0 ? MIN(reading->value, (double)(INT64_MAX / 2)) : 0;
+}
+
+void span_series_archive(Series *series, Archive *archive) {
+  series_archive(series, span_shape(), archive);
+  for (guint i = 0; archive->loading && i < series->rows->len; i++) {
+    Span *span = &g_array_index(series->rows, Span, i);
+    confine(&span->last);
+    confine(&span->low);
+    confine(&span->high);
+  }
+}
 
 static bool same_reading(Reading a, Reading b) { return a.time == b.time && a.value == b.value; }
 
@@ -165,7 +180,7 @@ void levels_archive(Levels *levels, const Analysis *analysis, Archive *archive) 
     if (!archive_require(archive, is_sound(&level, index, analysis))) return;
     if (index == levels->all->len) add_level(levels, level.kind, level.subject, level.parent);
     level.series = levels_at(levels, index)->series;
-    series_archive(&level.series, span_shape(), archive);
+    span_series_archive(&level.series, archive);
     *levels_at(levels, index) = level;
     if (archive->loading && level.low <= level.high) g_array_append_val(levels->moved, index);
   }

@@ -22,7 +22,8 @@ typedef struct {
 enum { USUAL_SPANS = 1024 };
 #define SPAN_SERIES(most_spans)                                                                    \
   { sizeof(Span), most_spans, 1, span_merge }
-const SavedShape *span_shape(void);
+/* Of one that counts bytes. What is loaded can be cast to an integer. */
+void span_series_archive(Series *series, Archive *archive);
 void span_merge(void *kept, const void *later);
 /* Of USUAL_SPANS. Those of one process share their spans' edges, so that they can be stacked. */
 Series span_series_new(const Process *process);

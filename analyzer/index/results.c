@@ -150,7 +150,7 @@ static void archive_gaps(void *self, Archive *archive) {
   gaps_archive(((Subject *)self)->result, archive);
 }
 static void archive_series(void *self, Archive *archive) {
-  series_archive(((Subject *)self)->result, span_shape(), archive);
+  span_series_archive(((Subject *)self)->result, archive);
 }
 
 static void archive_windows(void *self, Archive *archive) {

@@ -12,14 +12,6 @@ enum {
   INSISTENT_PAUSE_US = 20 * 1000,
 };
 
-typedef enum { IN_FILE, IN_MEMORY, IN_TEMPORARY_FILE } Place;
-
-typedef struct {
-  PartName name;
-  Extent extent;
-  uint64_t place; /* Place */
-} Part;
-
 struct Store {
   bool has_directory;
   StoreFile file;

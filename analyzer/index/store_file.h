@@ -8,6 +8,15 @@ typedef struct {
   uint64_t offset, bytes;
 } Extent;
 
+typedef enum { IN_FILE, IN_MEMORY, IN_TEMPORARY_FILE } Place;
+
+/* A row of the directory. */
+typedef struct {
+  PartName name;
+  Extent extent;
+  uint64_t place; /* Place */
+} Part;
+
 /* Where pieces are appended: a file, or memory if it has no descriptor. */
 typedef struct {
   int fd;

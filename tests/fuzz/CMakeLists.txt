@@ -9,6 +9,7 @@ foreach(source ${sources})
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support heapledger_common)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+target_compile_definitions(fuzz_index PRIVATE GOLDEN_DIR="${PROJECT_SOURCE_DIR}/tests/golden")
 
 add_executable(make_seed support/make_seed.c)
 target_link_libraries(make_seed PRIVATE heapledger_analyzer)

@@ -41,6 +41,8 @@ void fuzz_report(const char *recording, size_t input_size) {
   fuzz_command(line);
 }
 
+size_t fuzz_report_count(void) { return G_N_ELEMENTS(reports); }
+
 void fuzz_write(const char *path, const uint8_t *data, size_t size) {
   if (!g_file_set_contents_full(path, (const char *)data, (gssize)size, G_FILE_SET_CONTENTS_NONE,
                                 S_IRUSR | S_IWUSR, NULL))

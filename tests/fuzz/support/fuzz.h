@@ -13,6 +13,7 @@ void fuzz_command(const char *line);
 /* Runs one of the reports or exports on `recording`. A mutation that changes the input's size
  * changes which. */
 void fuzz_report(const char *recording, size_t input_size);
+size_t fuzz_report_count(void);
 
 void fuzz_write(const char *path, const uint8_t *data, size_t size);
 
