@@ -56,6 +56,7 @@ static Analysis *empty_analysis(Recording *recording, Warnings *warnings,
                          .threads = table_by_id(1, g_free),
                          .heaps = table_by_id(HEAP_FIRST_DECLARED, g_free),
                          .labels = table_by_id(1, g_free),
+                         .retired = g_ptr_array_new(),
                          .images_by_pid = g_hash_table_new(NULL, NULL),
                          .names = g_string_chunk_new(BUFSIZ),
                          .heap_set = g_hash_table_new(hash_heap, same_heap),
@@ -98,16 +99,43 @@ static void select_process(Process *process) {
   for (; process && !process->needed; process = process_forker(process)) process->needed = true;
 }
 
-static bool is_any_of(char *const *patterns, const Process *process) {
-  while (patterns && *patterns && !g_pattern_match_simple(*patterns, process->name)) patterns++;
+static bool is_any_of(char *const *patterns, const char *name) {
+  while (patterns && *patterns && !g_pattern_match_simple(*patterns, name)) patterns++;
   return patterns && *patterns;
+}
+
+static bool is_chosen_program(const AnalysisOptions *options, const char *name) {
+  return (!options->programs || is_any_of(options->programs, name)) &&
+         !is_any_of(options->skipped_programs, name);
+}
+
+static void select_retired(Analysis *analysis, const AnalysisOptions *options) {
+  const Recording *recording = analysis->recording;
+  if (!recording->folded || recording->single_files || options->pid) return;
+  RetiredProgram all = {0};
+  FOR_EACH_RETIRED(program, recording->folded->retired) {
+    if (!is_chosen_program(options, program->name)) continue;
+    g_ptr_array_add(analysis->retired, program);
+    all.processes += program->processes;
+    all.allocations += program->allocations;
+    all.allocated_bytes += program->allocated_bytes;
+    all.last_time = MAX(all.last_time, program->last_time);
+  }
+  if (analysis->retired->len)
+    warnings_add(analysis->warnings,
+                 "%s that ended in the first %s, with no leak found, were folded away to stay "
+                 "within --keep. What they allocated, %s in %s, is in no other figure. `heapledger "
+                 "summary --json` has it by program.",
+                 format_plural(all.processes, "process").text,
+                 format_duration(analysis_elapsed(analysis, all.last_time)).text,
+                 format_bytes(all.allocated_bytes).text,
+                 format_plural(all.allocations, "block").text);
 }
 
 static bool is_chosen(const AnalysisOptions *options, const Process *process) {
   return (!options->pid || process->pid == options->pid) &&
          (!options->image || process->image_number == options->image) &&
-         (!options->programs || is_any_of(options->programs, process)) &&
-         !is_any_of(options->skipped_programs, process);
+         is_chosen_program(options, process->name);
 }
 
 static bool refuse_choice(const Analysis *analysis, uint32_t pid, GError **error) {
@@ -132,6 +160,7 @@ static bool select_processes(Analysis *analysis, const AnalysisOptions *options,
     analysis->sampled |= process_sampled(process);
     analysis->joined_late |= process_joined_late(process);
   }
+  select_retired(analysis, options);
   if (analysis->sampled)
     warnings_add(analysis->warnings,
                  "The recording was sampled, so the malloc heap's figures are estimates.");
@@ -155,6 +184,8 @@ void analysis_free(Analysis *analysis) {
   g_hash_table_unref(analysis->images_by_pid);
   g_string_chunk_free(analysis->names);
   g_ptr_array_unref(analysis->processes);
+  g_ptr_array_unref(analysis->retired);
+  g_queue_clear(&analysis->spare_threads);
   g_ptr_array_unref(analysis->threads);
   g_ptr_array_unref(analysis->heaps);
   g_ptr_array_unref(analysis->labels);
@@ -256,14 +287,22 @@ void analysis_use_declarations(Analysis *analysis, const Process *process) {
     ((Heap *)analysis->heaps->pdata[g_array_index(process->heaps, uint32_t, i)])->in_use = true;
 }
 
-Thread *analysis_add_thread(Analysis *analysis, Process *process) {
+/* Only their ids tell the order of a process's threads once they are saved. */
+static Thread *take_thread(Analysis *analysis, const Process *process) {
+  const Thread *spare = process ? g_queue_peek_head(&analysis->spare_threads) : NULL;
+  guint count = spare ? process->threads->len : 0;
+  if (spare && (!count || g_array_index(process->threads, Utid, count - 1) < spare->utid))
+    return g_queue_pop_head(&analysis->spare_threads);
   Thread *thread = g_new(Thread, 1);
-  *thread = (Thread){.utid = analysis->threads->len,
-                     .upid = process ? process->upid : 1,
-                     .name = "",
-                     .is_stray = !process};
-  if (process) g_array_append_val(process->threads, thread->utid);
+  thread->utid = analysis->threads->len;
   g_ptr_array_add(analysis->threads, thread);
+  return thread;
+}
+
+Thread *analysis_add_thread(Analysis *analysis, Process *process) {
+  Thread *thread = take_thread(analysis, process);
+  *thread = (Thread){thread->utid, process ? process->upid : 1, .name = "", .is_stray = !process};
+  if (process) g_array_append_val(process->threads, thread->utid);
   return thread;
 }
 

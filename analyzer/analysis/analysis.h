@@ -60,6 +60,9 @@ struct Analysis {
   bool joined_late;  /* Some selected process had a heap before its recording began. */
   bool sampled;      /* Some selected process was sampled, so figures are estimates. */
 
+  /* RetiredProgram *: those that the options choose. They are in no report's figures. */
+  GPtrArray *retired;
+
   /* Set once a question has needed what was folded away. No answer may be shown after that. */
   GError *refusal;
   void (*on_refusal)(void);    /* May be NULL. */
@@ -69,6 +72,7 @@ struct Analysis {
   Classifier *classifier;
   GHashTable *images_by_pid; /* The latest Process with each pid. */
   guint orphaned_shells;     /* Their parents had ended, or are in another pid namespace. */
+  GQueue spare_threads;      /* Thread *, by id: those of retired processes. */
   GStringChunk *names;
   GHashTable *heap_set, *label_set;
   Index *index;

@@ -80,9 +80,13 @@ static bool has_renumbered_child(const Process *process) {
   return false;
 }
 
-static void judge_spawn(Analysis *analysis, Process *process, const Notice *spawn) {
+static bool has_trace(const Analysis *analysis, const Process *process, const Notice *spawn) {
   const Process *child = g_hash_table_lookup(analysis->images_by_pid, GUINT_TO_POINTER(spawn->pid));
-  bool traced = child && child->upid > process->upid;
+  return child && child->upid > process->upid;
+}
+
+static void judge_spawn(Analysis *analysis, Process *process, const Notice *spawn) {
+  bool traced = has_trace(analysis, process, spawn);
   bool may_be_starting = process->image->end.how == ENDING_RUNNING;
   if (spawn->code || !(traced || may_be_starting || has_renumbered_child(process)))
     note_untraced(analysis, process, "started", *spawn->text ? spawn->text : "a child by fork",
@@ -92,14 +96,40 @@ static void judge_spawn(Analysis *analysis, Process *process, const Notice *spaw
 /* The children that no spawn names by pid. One may have started only after its parent's exec. */
 static guint count_unnamed_children(const Process *process) {
   g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < process->spawns->len; i++)
-    g_hash_table_add(named, GUINT_TO_POINTER(g_array_index(process->spawns, Notice, i).pid));
-  guint count = 0;
-  for (const Process *image = process; image; image = image->successor)
+  guint count = 0, once_named = 0;
+  for (guint i = 0; i < process->spawns->len; i++) {
+    const Notice *spawn = &g_array_index(process->spawns, Notice, i);
+    if (spawn->kind == NOTICE_FOLDED_SPAWNS)
+      once_named += spawn->pid;
+    else
+      g_hash_table_add(named, GUINT_TO_POINTER(spawn->pid));
+  }
+  for (const Process *image = process; image; image = image->successor) {
+    count += process_is_folded(image) ? image->image->folded->retired_spawns : 0;
     for (guint i = 0; i < image->spawned->len; i++)
       count += !g_hash_table_contains(named,
                                       GUINT_TO_POINTER(g_array_index(image->spawned, uint32_t, i)));
-  return count;
+  }
+  return count - MIN(count, once_named);
+}
+
+void completeness_settle_spawns(const Analysis *analysis, const Process *process, GArray *spawns) {
+  Notice counts = {.kind = NOTICE_FOLDED_SPAWNS, .text = ""};
+  guint kept = 0;
+  for (guint i = 0; i < spawns->len; i++) {
+    Notice spawn = g_array_index(spawns, Notice, i);
+    if (spawn.kind == NOTICE_FOLDED_SPAWNS) {
+      counts.code += spawn.code;
+      counts.pid += spawn.pid;
+    } else if (spawn.code || (spawn.pid && !has_trace(analysis, process, &spawn))) {
+      g_array_index(spawns, Notice, kept++) = spawn;
+    } else {
+      counts.code += !spawn.pid;
+      counts.pid += spawn.pid && *spawn.text;
+    }
+  }
+  g_array_set_size(spawns, kept);
+  if (counts.code || counts.pid) g_array_append_val(spawns, counts);
 }
 
 /* The shells of system() and popen() have no pid in the trace, so they can only be counted. */
@@ -107,7 +137,9 @@ static void judge_spawns(Analysis *analysis, Process *process) {
   guint shells = 0;
   for (guint i = 0; i < process->spawns->len; i++) {
     const Notice *spawn = &g_array_index(process->spawns, Notice, i);
-    if (spawn->pid || spawn->code)
+    if (spawn->kind == NOTICE_FOLDED_SPAWNS)
+      shells += spawn->code;
+    else if (spawn->pid || spawn->code)
       judge_spawn(analysis, process, spawn);
     else
       shells++;

@@ -19,4 +19,8 @@ typedef struct {
  * process has yet to make are not missing. */
 Shortfall completeness_shortfall(const Process *process, Missing excused);
 
+/* For a fold. Replaces those of the process's `spawns` (Notice) that can raise no warning of their
+ * own by a count, so that they take no room and their children can be retired. */
+void completeness_settle_spawns(const Analysis *analysis, const Process *process, GArray *spawns);
+
 #endif

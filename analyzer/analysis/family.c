@@ -53,7 +53,13 @@ static int earlier_fork(const void *a, const void *b) {
                      (*(Process *const *)b)->image->header.fork_cut);
 }
 
+static void count_retired_shells(Analysis *analysis, const Folded *folded) {
+  FOR_EACH_RETIRED(program, folded->retired)
+    if (g_str_equal(program->name, "sh")) analysis->orphaned_shells += program->orphans;
+}
+
 void family_link(Analysis *analysis) {
+  if (analysis->recording->folded) count_retired_shells(analysis, analysis->recording->folded);
   g_autoptr(GHashTable) by_image = g_hash_table_new(NULL, NULL);
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     Process *process = analysis_process(analysis, upid);

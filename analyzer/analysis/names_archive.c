@@ -41,6 +41,7 @@ static void archive_threads(Analysis *analysis, Archive *archive) {
     Process *process = analysis_process(analysis, upid);
     g_hash_table_insert(by_image, GSIZE_TO_POINTER(process->image->header.image_id), process);
   }
+  g_autoptr(GPtrArray) spares = g_ptr_array_new(); /* No later row may take their places. */
   uint32_t count = archive_count(archive, analysis->threads->len);
   for (Utid utid = 1; utid < count; utid++) {
     Thread *thread = archive->loading ? NULL : analysis_thread(analysis, utid);
@@ -55,7 +56,10 @@ static void archive_threads(Analysis *analysis, Archive *archive) {
     ARCHIVE(archive, thread->start_time);
     ARCHIVE(archive, thread->end_time);
     analysis_archive_name(analysis, archive, &thread->name);
+    if (archive->loading && !image_id) g_ptr_array_add(spares, thread);
   }
+  for (guint i = 0; i < spares->len; i++)
+    g_queue_push_tail(&analysis->spare_threads, spares->pdata[i]);
 }
 
 void analysis_archive(Analysis *analysis, Archive *archive) {

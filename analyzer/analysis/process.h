@@ -18,7 +18,7 @@ typedef struct {
   uint32_t tid;
   const char *name;              /* The last that it had. May be "". */
   uint64_t start_time, end_time; /* Its first event; its exit, or 0. */
-  bool is_stray; /* A fold names it, but its process is not among those that are read. */
+  bool is_stray; /* A fold names it, but its process is retired or is not being read. */
 } Thread;
 
 typedef enum { ORIGIN_ROOT, ORIGIN_FORK, ORIGIN_EXEC, ORIGIN_SPAWN } Origin;
@@ -29,6 +29,7 @@ typedef enum {
   NOTICE_UNNAMED_CODE,     /* code: the RuntimeKind that needs flags. It hides no event. */
   NOTICE_SPAWN,  /* pid, or 0 for a shell; code: an Obstacle; text: the program, or "" for a fork */
   NOTICE_PYTHON, /* code: PythonTraits. It hides no event. */
+  NOTICE_FOLDED_SPAWNS, /* code: how many shells; pid: how many programs, which all had traces. */
 } NoticeKind;
 
 typedef enum {

@@ -40,7 +40,8 @@ static bool bring_up_to_date(Request *request, uint64_t keep, GError **error) {
   uint64_t bytes = listing_disk_bytes(path);
   if (keep && bytes > keep)
     warnings_add(request->analysis->warnings,
-                 "It cannot be folded to %s: its live blocks, stacks and last scans take more.",
+                 "It cannot be folded to %s: its live blocks, stacks, last scans and processes "
+                 "that leaked take more.",
                  format_bytes(keep).text);
   if (request->json) {
     JsonOut *out = view_json_begin(request->view);

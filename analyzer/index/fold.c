@@ -2,8 +2,10 @@
  * fork whose child still needs it, and at the latest scan. */
 #include "index/fold.h"
 
+#include "analysis/completeness.h"
 #include "base/error.h"
 #include "index/parts.h"
+#include "index/retire.h"
 #include "index/stamps.h"
 #include "read/folded_writer.h"
 #include "read/remnant.h"
@@ -17,6 +19,7 @@ enum { LOOKS_PER_FOLD = 256, FEWEST_STEPS_PER_LOOK = 64, MOST_STEPS_PER_LOOK = 2
 
 typedef struct {
   FoldTarget target;
+  Cut furthest;     /* For one that is running. */
   FoldedImage *row; /* With only the new states, until all is done. */
   bool is_visited;  /* Its replay has begun. */
   bool is_settled;  /* It has passed its target: its row is whole, or it has none. */
@@ -28,7 +31,9 @@ typedef struct {
   const FoldOrder *order;
   FoldedWriter *writer;
   Playhead *playhead;
-  Work *works; /* By Upid. */
+  Work *works;          /* By Upid. */
+  const bool *retirees; /* By Upid, or NULL for none. */
+  GPtrArray *newcomers; /* See recording_newcomers(). */
 } Fold;
 
 static const Process *present(const Fold *fold) { return playhead_state(fold->playhead)->process; }
@@ -49,8 +54,13 @@ static FoldedFile file_for(const Fold *fold, const Process *process) {
 
 /* ---- What is still needed -------------------------------------------------------------------- */
 
+static bool is_retired(const Fold *fold, const Process *process) {
+  return fold->retirees && fold->retirees[process->upid];
+}
+
 static bool needs_parent(const Fold *fold, const Process *child) {
-  return process_forker(child) && !has_flag(fold, child, FOLDED_CUT_OFF);
+  return process_forker(child) && !has_flag(fold, child, FOLDED_CUT_OFF) &&
+         !is_retired(fold, child);
 }
 
 /* A process has at most one of each kind, and `leaks` goes by them whatever scans follow. */
@@ -196,6 +206,8 @@ static void settle(Fold *fold) {
   FoldedImage *row = work->row;
   if (can_do_without_parent(fold, process)) row->flags |= FOLDED_CUT_OFF;
   save_files(fold, row);
+  completeness_settle_spawns(fold->analysis, process,
+                             playhead_books(fold->playhead)->history->spawns);
   Omissions omissions = (row->flags & FOLDED_ALL_EVENTS ? OMIT_STREAMS : 0) |
                         (row->flags & FOLDED_CUT_OFF ? OMIT_INHERITED : 0);
   FoldedPlace place =
@@ -215,12 +227,24 @@ static char *name_in_recording(const Fold *fold, const Image *image) {
   return g_strdup(name + strspn(name, "/"));
 }
 
+/* No state could be kept for a child that was forked while the recording was being opened. */
+static Cut furthest_cut(const Fold *fold, const Image *image) {
+  Cut cut = image->end.settled;
+  for (guint i = 0; image->end.how == ENDING_RUNNING && i < fold->newcomers->len; i++) {
+    const ImageHeader *child = &((const Image *)fold->newcomers->pdata[i])->header;
+    if (child->forked_from == image->header.image_id && cut_compare(child->fork_cut, cut) < 0)
+      cut = child->fork_cut;
+  }
+  return cut;
+}
+
 static void enter(void *self, Process *process) {
   Fold *fold = self;
   const Image *image = process->image;
   Work *work = work_of(fold, process);
   g_autofree char *name = name_in_recording(fold, image);
   work->is_visited = true;
+  work->furthest = furthest_cut(fold, image);
   work->row = folded_image_new(image->header.image_id, name);
   if (work->target.is_over && work->target.files_end >= image->file_bytes)
     work->row->flags =
@@ -234,9 +258,9 @@ static void approach_target(Fold *fold, Cut cut) {
   const ProcessState *state = playhead_state(fold->playhead);
   const ImageEnd *end = &state->process->image->end;
   Work *work = work_of(fold, state->process);
-  bool is_last = end->how == ENDING_RUNNING && cut_compare(cut, end->settled) > 0;
+  bool is_last = end->how == ENDING_RUNNING && cut_compare(cut, work->furthest) > 0;
   bool goes_to_the_end = has_flag(fold, state->process, FOLDED_ALL_EVENTS);
-  ReadLimit limit = READ_TO(is_last ? end->settled : cut);
+  ReadLimit limit = READ_TO(is_last ? work->furthest : cut);
   uint64_t steps =
       CLAMP(work->target.events_end / LOOKS_PER_FOLD, FEWEST_STEPS_PER_LOOK, MOST_STEPS_PER_LOOK);
   for (bool halted = true; halted && !work->is_settled;) {
@@ -280,7 +304,8 @@ static void replay_all(Fold *fold) {
     Process *process = analysis_process(analysis, upid);
     Entry *entry = entry_of(analysis, process);
     entry->has_settled_start = update_has_settled_start(analysis, process);
-    if (entry->has_settled_start) fold->works[upid].target = fold->order->targets[upid];
+    if (entry->has_settled_start && fold->order->targets)
+      fold->works[upid].target = fold->order->targets[upid];
   }
   for (Upid upid = 1; upid < analysis->processes->len; upid++) {
     Process *process = analysis_process(analysis, upid);
@@ -292,11 +317,12 @@ static void replay_all(Fold *fold) {
 
 /* ---- The new list ---------------------------------------------------------------------------- */
 
-static FoldedImage *carry_row(const Fold *fold, const FoldedImage *old) {
+static FoldedImage *carry_row(const Fold *fold, const Process *process) {
+  const FoldedImage *old = process->image->folded;
   FoldedImage *row = folded_image_new(old->image_id, old->name);
   row->flags = old->flags;
-  row->trace = folded_writer_carry(fold->writer, FOLDED_MAIN, old->trace);
-  row->buffers = folded_writer_carry(fold->writer, FOLDED_MAIN, old->buffers);
+  row->trace = folded_writer_carry(fold->writer, file_for(fold, process), old->trace);
+  row->buffers = folded_writer_carry(fold->writer, file_for(fold, process), old->buffers);
   row->segment = old->segment;
   row->position = old->position;
   return row;
@@ -330,9 +356,19 @@ static GPtrArray *list_rows(const Fold *fold) {
   for (Upid upid = 1; upid < fold->analysis->processes->len; upid++) {
     const Process *process = analysis_process(fold->analysis, upid);
     const FoldedImage *old = process->image->folded;
-    FoldedImage *row = fold->works[upid].row ?: old ? carry_row(fold, old) : NULL;
-    if (old) carry_states(fold, process, row);
-    if (row) g_ptr_array_add(rows, row);
+    Work *work = &fold->works[upid];
+    if (is_retired(fold, process)) {
+      FoldedImage *parent = process->parent ? work_of(fold, process->parent)->row : NULL;
+      if (parent) parent->retired_spawns += process->origin == ORIGIN_SPAWN;
+      retire_threads(fold->analysis, process);
+      continue;
+    }
+    if (old) {
+      work->row = work->row ?: carry_row(fold, process);
+      work->row->retired_spawns = old->retired_spawns;
+      carry_states(fold, process, work->row);
+    }
+    if (work->row) g_ptr_array_add(rows, work->row);
   }
   return rows;
 }
@@ -350,14 +386,16 @@ static bool index_is_ahead(Analysis *analysis, const Process *process, const Fol
 static void restore_threads(Analysis *analysis, const Process *process, const GArray *before) {
   for (guint i = 0; i < process->threads->len; i++) {
     Utid utid = g_array_index(process->threads, Utid, i);
-    if (utid < before->len) *analysis_thread(analysis, utid) = g_array_index(before, Thread, utid);
+    if (utid < before->len && !g_array_index(before, Thread, utid).is_stray)
+      *analysis_thread(analysis, utid) = g_array_index(before, Thread, utid);
   }
 }
 
 static void adjust_index(const Fold *fold, const GArray *threads) {
   Analysis *analysis = fold->analysis;
   Store *store = analysis->index->store;
-  for (Upid upid = 1; upid < analysis->processes->len; upid++) {
+  if (fold->retirees) store_drop_all(store); /* It expects their traces. */
+  for (Upid upid = 1; !fold->retirees && upid < analysis->processes->len; upid++) {
     const Process *process = analysis_process(analysis, upid);
     const Work *work = &fold->works[upid];
     if (!work->is_visited) continue;
@@ -393,7 +431,7 @@ static bool is_as_it_was_read(const Image *image) {
 }
 
 static bool traces_are_as_they_were_read(const Fold *fold) {
-  for (Upid upid = 1; upid < fold->analysis->processes->len; upid++)
+  for (Upid upid = 1; fold->order->targets && upid < fold->analysis->processes->len; upid++)
     if (fold->order->targets[upid].files_end &&
         !is_as_it_was_read(analysis_process(fold->analysis, upid)->image))
       return false;
@@ -418,16 +456,24 @@ bool index_fold(Analysis *analysis, const FoldOrder *order, GError **error) {
   g_autoptr(Playhead) playhead = playhead_new(analysis);
   Fold fold = {analysis, order, .playhead = playhead, .works = works};
   if (!has_every_old_row(analysis, error) || !traces_are_as_they_were_read(&fold)) return false;
+  g_autoptr(GArray) retired = folded_copy_retired(recording->folded);
+  g_autofree const bool *retirees = fold.retirees =
+      order->retires ? retire_oldest(analysis, order->may_forget_scan, retired) : NULL;
+  if (!order->targets && !retirees) return false;
   g_autoptr(FoldedWriter) writer = fold.writer =
       folded_writer_new(recording->paths[0], recording->folded, recording_owner(recording));
+  if (retirees) folded_writer_drop_ended(writer);
   g_autoptr(GArray) threads = copy_threads(analysis);
+  g_autoptr(GPtrArray) newcomers = fold.newcomers = recording_newcomers(recording);
   replay_all(&fold);
   g_autoptr(GPtrArray) rows = list_rows(&fold);
   adjust_index(&fold, threads);
-  FoldedPlace names = folded_writer_save(writer, FOLDED_MAIN, index_archive_ids, analysis);
+  Folded list = {.names = folded_writer_save(writer, FOLDED_MAIN, index_archive_ids, analysis),
+                 .images = rows,
+                 .retired = retired};
   if (analysis->refusal || analysis->lacks_traces)
     return fail(error, "cannot fold '%s': it is damaged", recording->paths[0]);
-  if (!folded_writer_finish(writer, names, rows, error) || !traces_are_as_they_were_read(&fold) ||
+  if (!folded_writer_finish(writer, &list, error) || !traces_are_as_they_were_read(&fold) ||
       !folded_writer_publish(writer, error))
     return false;
   index_commit_fold(analysis, folded_writer_id(writer));

@@ -12,10 +12,13 @@ typedef struct {
   bool is_over;        /* Nothing can be added to its trace any more. */
 } FoldTarget;
 
+/* Whether a process that has ended can do without the scan at which it stands. */
+typedef bool (*ScanTest)(const ProcessState *state);
+
 typedef struct {
-  const FoldTarget *targets; /* By Upid. */
-  /* Whether a process that has ended can do without the scan at which it stands. May be NULL. */
-  bool (*may_forget_scan)(const ProcessState *state);
+  const FoldTarget *targets; /* By Upid. NULL for none: it then fails unless it retires some. */
+  ScanTest may_forget_scan;  /* May be NULL. */
+  bool retires;              /* See index/retire.h. It takes the test. */
 } FoldOrder;
 
 /* Takes the index's lock, so that no report can save it meanwhile. False if one is saving it. */

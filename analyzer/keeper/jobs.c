@@ -16,6 +16,7 @@ enum {
   WIDEST_MARGIN = 1 << 30,
   /* Past this share of --keep, ended processes that lost nothing go without their scans. */
   CROWDED_SHARE = 3,
+  RETIRING_SHARE = 2, /* And past this one, the oldest of them go altogether. */
 
   PAUSE_US = 10 * 1000,
   PAUSES_FOR_INDEX = 10,
@@ -69,10 +70,16 @@ static bool fold_once(const char *directory, uint64_t keep, bool is_live, bool *
   const Folded *old = analysis->recording->folded;
   uint64_t used = listing_disk_bytes(directory), goal = keep - 2 * margin_of(keep);
   g_autofree FoldTarget *targets = plan_fold(analysis, used - MIN(used, goal), is_live);
-  bool is_crowded = old && old->ended_bytes > keep / CROWDED_SHARE;
-  *has_folded = targets != NULL;
-  return !targets ||
-         index_fold(analysis, &(FoldOrder){targets, is_crowded ? has_lost_nothing : NULL}, error);
+  /* A keeper that lags aims lower, which is no reason to give up any answer. */
+  uint64_t allowed = is_live ? MAX(listing_keep_bytes(directory), keep) : keep;
+  uint64_t ended = old ? old->ended_bytes : 0;
+  bool is_crowded = ended > allowed / CROWDED_SHARE || (old && old->retired->len);
+  FoldOrder order = {targets, is_crowded ? has_lost_nothing : NULL,
+                     .retires = ended > allowed / RETIRING_SHARE};
+  GError *cause = NULL;
+  *has_folded = (targets || order.retires) && index_fold(analysis, &order, &cause);
+  if (cause) g_propagate_error(error, cause);
+  return *has_folded || (!targets && !cause);
 }
 
 static bool can_wait(const char *directory, uint64_t keep) {

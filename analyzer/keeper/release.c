@@ -87,6 +87,8 @@ static void release_first_segment(const char *path, const Leftover *leftover) {
 void release_folded_files(const Folded *folded) {
   g_autoptr(GPtrArray) paths = listing_of(folded->directory, NULL);
   if (!paths) return;
+  g_autofree char *ended = g_build_filename(folded->directory, ENDED_FILE_NAME, NULL);
+  if (!folded->ended_bytes && access(ended, F_OK) == 0) remove_file(ended);
   g_autoptr(GHashTable) leftovers = find_leftovers(folded, paths);
   for (guint i = 0; i < paths->len; i++) release_later_segment(paths->pdata[i], leftovers);
   for (guint i = 0; i < paths->len; i++) {

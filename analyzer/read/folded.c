@@ -71,7 +71,32 @@ static DEFINE_SHAPE(state_shape, KeptState, 96, SAVED(kind), SAVED(scans), SAVED
 
 static DEFINE_SHAPE(image_shape, FoldedImage, 104, SAVED(image_id), SAVED(flags),
                     SAVED_AS(trace, place_shape), SAVED_AS(buffers, place_shape), SAVED(segment),
-                    SAVED(position));
+                    SAVED(position), SAVED(retired_spawns));
+
+static DEFINE_SHAPE(retired_shape, RetiredProgram, 64, SAVED(processes), SAVED(orphans),
+                    SAVED(allocations), SAVED(allocated_bytes), SAVED(live_bytes),
+                    SAVED(peak_bytes), SAVED(last_time));
+
+static void clear_retired(void *program) { g_free(((RetiredProgram *)program)->name); }
+
+GArray *folded_copy_retired(const Folded *folded) {
+  GArray *copy = g_array_new(false, true, sizeof(RetiredProgram));
+  g_array_set_clear_func(copy, clear_retired);
+  if (folded) g_array_append_vals(copy, folded->retired->data, folded->retired->len);
+  FOR_EACH_RETIRED(program, copy) program->name = g_strdup(program->name);
+  return copy;
+}
+
+static void archive_retired(GArray *programs, Archive *archive) {
+  uint32_t count = archive_count(archive, programs->len);
+  for (guint i = 0; i < count && !archive->failed; i++) {
+    if (archive->loading) g_array_set_size(programs, i + 1);
+    RetiredProgram *program = &g_array_index(programs, RetiredProgram, i);
+    archive_shaped(archive, program, retired_shape());
+    archive_text(archive, &program->name);
+    archive_require(archive, g_utf8_validate(program->name, -1, NULL));
+  }
+}
 
 /* Files of that name get removed, so it must not lead out of the recording. */
 static bool is_trace_name(const char *name) {
@@ -103,6 +128,7 @@ void folded_archive_list(void *self, Archive *archive) {
     if (archive->loading) image->folded = folded;
     archive_image(image, archive);
   }
+  archive_retired(folded->retired, archive);
 }
 
 /* ---- Pieces ---------------------------------------------------------------------------------- */
@@ -227,7 +253,7 @@ static Folded *folded_new(const char *directory, int main_fd) {
   Folded *folded = g_new(Folded, 1);
   *folded = (Folded){g_strdup(directory),
                      .images = g_ptr_array_new_with_free_func((GDestroyNotify)folded_image_free),
-                     .reader = g_new0(Reader, 1)};
+                     .retired = folded_copy_retired(NULL), .reader = g_new0(Reader, 1)};
   Reader *reader = folded->reader;
   reader->fds[FOLDED_MAIN] = main_fd;
   reader->fds[FOLDED_ENDED] = open_file(directory, ENDED_FILE_NAME);
@@ -285,6 +311,7 @@ void folded_free(Folded *folded) {
   g_mutex_clear(&reader->lock);
   g_free(reader);
   g_ptr_array_unref(folded->images);
+  g_array_unref(folded->retired);
   g_free(folded->directory);
   g_free(folded);
 }

@@ -1,7 +1,8 @@
 /* What stands for a recording's oldest events once they are folded away: the files of
  * docs/format-folded.md. Unlike the index, they are the user's data.
  *
- * Each fold writes a new main file, and only appends to that of the ended processes. So:
+ * Each fold writes a new main file, and only appends to that of the ended processes, or else takes
+ * all that it needs of that into the main file. So:
  *  - The rename of the main file is the one step at which a fold takes effect. Both files are
  *    synced before it, and no trace is touched until after it.
  *  - A reader keeps the main file that it opened, and the traces that go with it: see below. */
@@ -56,6 +57,7 @@ typedef struct {
   /* Its trace begins with `trace`, and goes on at this position of this segment. */
   FoldedPlace trace, buffers;
   uint32_t segment;
+  uint32_t retired_spawns; /* How many of the children that it spawned are retired. */
   uint64_t position;
   GArray *states; /* KeptState, in order. The last is KEPT_AT_FOLD. */
 } FoldedImage;
@@ -75,6 +77,22 @@ static inline const KeptState *folded_last_state(const FoldedImage *image) {
 bool folded_has_scan(const FoldedImage *image, uint32_t number);
 bool folded_has_fork(const FoldedImage *image, uint64_t child_id);
 
+/* All that is left of one program's retired processes: see index/retire.h. */
+typedef struct {
+  char *name;
+  uint64_t processes, orphans; /* The second had no parent in the recording. */
+  uint64_t allocations, allocated_bytes, live_bytes; /* Sums, on the malloc heap. */
+  uint64_t peak_bytes, last_time;                    /* The highest of any. */
+} RetiredProgram;
+
+/* A copy of the fold's, or an empty array for NULL. */
+GArray *folded_copy_retired(const Folded *folded);
+
+#define FOR_EACH_RETIRED(program, programs)                                                        \
+  for (RetiredProgram *program = (RetiredProgram *)(void *)(programs)->data,                       \
+                      *program##_end = program + (programs)->len;                                  \
+       program < program##_end; program++)
+
 struct Folded {
   char *directory;
   uint64_t id;         /* No two folds share one. */
@@ -83,6 +101,7 @@ struct Folded {
   struct stat status; /* Of the main file. */
   FoldedPlace names;
   GPtrArray *images; /* FoldedImage * */
+  GArray *retired;   /* RetiredProgram */
   struct FoldedReader *reader;
 };
 

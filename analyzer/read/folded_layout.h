@@ -43,7 +43,7 @@ static inline uint32_t folded_piece_checksum(const FoldedPiece *piece) {
                           sizeof piece->head - unchecked + piece->head.packed_bytes);
 }
 
-/* An Archiver of a Folded's `names` and `images`. */
+/* An Archiver of a Folded's `names`, `images` and `retired`. */
 void folded_archive_list(void *folded, Archive *archive);
 
 /* The bytes of a file's content so far, or 0 if some of its pieces cannot be found. */

@@ -33,7 +33,8 @@ struct FoldedWriter {
   uid_t owner;
   FoldedHeader header;
   int failure; /* An errno, or 0. */
-  bool is_unnamed, is_published;
+  bool is_unnamed, is_published, drops_ended;
+  FoldedPlace last_old, last_carried; /* A scan's state may be the last one too. */
   Output outputs[FOLDED_FILES];
   ZSTD_CCtx *compressor;
   FoldedPiece piece;
@@ -173,6 +174,11 @@ void folded_writer_free(FoldedWriter *writer) {
   g_free(writer);
 }
 
+void folded_writer_drop_ended(FoldedWriter *writer) {
+  writer->drops_ended = true;
+  output_begin(writer, FOLDED_ENDED, 0);
+}
+
 uint64_t folded_writer_id(const FoldedWriter *writer) { return writer->header.id; }
 
 /* ---- Their content --------------------------------------------------------------------------- */
@@ -183,6 +189,7 @@ static uint64_t offset_in(const Output *output) {
 
 FoldedPlace folded_writer_save(FoldedWriter *writer, FoldedFile file, Archiver save,
                                void *subject) {
+  if (writer->drops_ended) file = FOLDED_MAIN;
   Output *output = &writer->outputs[file];
   uint64_t start = offset_in(output);
   if (!writer->failure) save(subject, &output->archive);
@@ -209,8 +216,12 @@ static void save_carried(void *self, Archive *archive) {
 }
 
 FoldedPlace folded_writer_carry(FoldedWriter *writer, FoldedFile file, FoldedPlace old) {
-  if (old.file == FOLDED_ENDED || !old.bytes) return old;
-  return folded_writer_save(writer, file, save_carried, &(Carried){writer, old});
+  if ((old.file == FOLDED_ENDED && !writer->drops_ended) || !old.bytes) return old;
+  FoldedPlace last = writer->last_old;
+  if (old.file != last.file || old.offset != last.offset || old.bytes != last.bytes)
+    writer->last_carried = folded_writer_save(writer, file, save_carried, &(Carried){writer, old});
+  writer->last_old = old;
+  return writer->last_carried;
 }
 
 static bool explain(const FoldedWriter *writer, GError **error) {
@@ -219,16 +230,14 @@ static bool explain(const FoldedWriter *writer, GError **error) {
               writer->failure == EBADMSG ? "it is damaged" : g_strerror(writer->failure));
 }
 
-bool folded_writer_finish(FoldedWriter *writer, FoldedPlace names, GPtrArray *images,
-                          GError **error) {
+bool folded_writer_finish(FoldedWriter *writer, Folded *list, GError **error) {
   Output *main = &writer->outputs[FOLDED_MAIN], *ended = &writer->outputs[FOLDED_ENDED];
   FoldedHeader *header = &writer->header;
-  FoldedPlace list = folded_writer_save(writer, FOLDED_MAIN, folded_archive_list,
-                                        &(Folded){.names = names, .images = images});
+  FoldedPlace place = folded_writer_save(writer, FOLDED_MAIN, folded_archive_list, list);
   if (!write_piece(&main->archive) || !write_piece(&ended->archive)) return explain(writer, error);
   header->ended_bytes = ended->position;
-  header->list_offset = list.offset;
-  header->list_bytes = list.bytes;
+  header->list_offset = place.offset;
+  header->list_bytes = place.bytes;
   header->checksum = folded_header_checksum(header);
   check(writer, write_at(main->fd, header, sizeof *header, 0) && fdatasync(main->fd) == 0 &&
                     (ended->fd < 0 || fdatasync(ended->fd) == 0));

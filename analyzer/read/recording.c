@@ -203,6 +203,7 @@ static char *absent_predecessor(const Image *image, GHashTable *pids) {
 /* A child names its parent, and a later image follows an earlier one. So a recording that was
  * copied in part shows it, and does not pass for a whole one. */
 static void note_absent_traces(Recording *recording, Warnings *warnings) {
+  bool has_retired = recording->folded && recording->folded->retired->len;
   g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
   for (guint i = 0; i < recording->images->len; i++) {
     const Image *image = recording->images->pdata[i];
@@ -215,7 +216,7 @@ static void note_absent_traces(Recording *recording, Warnings *warnings) {
     if (lacks_parent)
       warnings_add(warnings, "The trace of pid %u, a parent of other processes, is missing.",
                    header->parent_pid);
-    g_autofree char *predecessor = absent_predecessor(image, pids);
+    g_autofree char *predecessor = has_retired ? NULL : absent_predecessor(image, pids);
     if (predecessor) warnings_add(warnings, "The trace '%s' is missing.", predecessor);
     recording->unreadable += lacks_parent + (predecessor != NULL);
     g_hash_table_insert(pids, GUINT_TO_POINTER(header->pid), (void *)image->folded);
@@ -239,6 +240,23 @@ Recording *recording_open(const char *const *paths, Warnings *warnings, GError *
 void recording_read_streams(Recording *recording) {
   for (guint i = 0; i < recording->images->len; i++)
     image_read_streams(recording->images->pdata[i]);
+}
+
+GPtrArray *recording_newcomers(const Recording *recording) {
+  g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < recording->images->len; i++) {
+    const Image *image = recording->images->pdata[i];
+    if (!image->folded || !(image->folded->flags & FOLDED_ALL_FILES))
+      g_hash_table_add(known, image->path);
+  }
+  g_autoptr(GPtrArray) paths = list_traces(recording->paths[0], NULL);
+  GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
+  for (guint i = 0; paths && i < paths->len; i++) {
+    if (g_hash_table_contains(known, paths->pdata[i])) continue;
+    Image *image = image_open_header(paths->pdata[i], NULL);
+    if (image) g_ptr_array_add(images, image);
+  }
+  return images;
 }
 
 uid_t recording_owner(const Recording *recording) {

@@ -21,6 +21,9 @@ Recording *recording_open(const char *const *paths, Warnings *warnings, GError *
 char *recording_directory_of(const char *trace_path);
 /* Reads what is in each image's file. */
 void recording_read_streams(Recording *recording);
+/* Image *, with only their headers read: the traces that have turned up in its first directory
+ * since it was opened. The caller frees them. */
+GPtrArray *recording_newcomers(const Recording *recording);
 /* The user whose traces they all are, or else root. Root gives that user the files that it adds. */
 uid_t recording_owner(const Recording *recording);
 void recording_free(Recording *recording);

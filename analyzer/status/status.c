@@ -104,6 +104,11 @@ void evidence_examine_recording(Evidence *evidence, Analysis *analysis, bool is_
         evidence,
         (Doubt){.bytes = ANY_AMOUNT, .remedy = "Use the whole directory of the recording."},
         "a trace is absent or unreadable, so events may be missing");
+  if (analysis->retired->len)
+    evidence_doubt(evidence,
+                   (Doubt){.bytes = ANY_AMOUNT,
+                           .remedy = "Ask about one process with --pid, or give more to --keep."},
+                   "processes that ended long ago were folded away");
   examine_filter(evidence, analysis);
 }
 

@@ -135,9 +135,27 @@ static void write_holders(const Summary *summary, JsonOut *out) {
   json_out_close(out);
 }
 
+static void write_retired(const Analysis *analysis, JsonOut *out) {
+  json_out_array(out, "retired");
+  for (guint i = 0; i < analysis->retired->len; i++) {
+    const RetiredProgram *program = analysis->retired->pdata[i];
+    json_out_object(out, NULL);
+    json_out_string(out, "name", program->name);
+    json_out_unsigned(out, "processes", program->processes);
+    json_out_unsigned(out, "allocations", program->allocations);
+    json_out_unsigned(out, "allocated_bytes", program->allocated_bytes);
+    json_out_unsigned(out, "live_bytes", program->live_bytes);
+    json_out_unsigned(out, "peak_bytes", program->peak_bytes);
+    json_out_unsigned(out, "end_ns", analysis_elapsed(analysis, program->last_time));
+    json_out_close(out);
+  }
+  json_out_close(out);
+}
+
 void summary_write_json(const Summary *summary, View *view) {
   overview_write_json(summary->overview, view);
   summary_write_processes(summary->processes, summary->totals, view);
+  if (summary->analysis->retired->len) write_retired(summary->analysis, &view->json);
   view_json_sites(view, "peak_sites", &summary->heap);
   view_json_sites(view, "peak_mmap_sites", &summary->mappings);
   if (summary->analysis->only_scanned) write_holders(summary, &view->json);

@@ -76,7 +76,7 @@ static void fold_golden(void) {
     uint64_t end = analysis_process(analysis, upid)->image->file_bytes;
     targets[upid] = (FoldTarget){upid == 1 ? 1 : end, end, true};
   }
-  cr_assert(index_fold(analysis, &(FoldOrder){targets, NULL}, NULL));
+  cr_assert(index_fold(analysis, &(FoldOrder){.targets = targets}, NULL));
 }
 
 /* Version 2's recording, with a few events left of its first process and none of the others. */

@@ -2,6 +2,7 @@
 #include "harness/harness.h"
 
 #include "base/files.h"
+#include "common/file/quota.h"
 #include "index/fold.h"
 #include "keeper/jobs.h"
 #include "keeper/plan.h"
@@ -90,7 +91,8 @@ static void fold(uint64_t bytes, bool is_live, bool (*may_forget_scan)(const Pro
   g_autoptr(Analysis) analysis = index_open(ARGS(RECORDING), NULL, &error);
   cr_assert(analysis, "%s", error ? error->message : "");
   g_autofree FoldTarget *targets = plan_fold(analysis, bytes, is_live);
-  bool is_done = !targets || index_fold(analysis, &(FoldOrder){targets, may_forget_scan}, &error);
+  bool is_done =
+      !targets || index_fold(analysis, &(FoldOrder){targets, may_forget_scan, false}, &error);
   cr_assert(is_done || (is_live && !error), "%s", error ? error->message : "");
 }
 
@@ -189,6 +191,79 @@ Test(fold, a_forgotten_scan_is_no_all_clear) {
   assert_ok(HEAPLEDGER("fragmentation", RECORDING));
 }
 
+Test(fold, stops_at_the_fork_of_a_child_that_it_did_not_list) {
+  Child *server = child_start(PRELOAD_ARGS(program("keeper/jobs")));
+  for (int round = 0; round < 3; round++) {
+    child_await(server, "ready");
+    child_send(server, "\n");
+  }
+  child_await(server, "ready");
+  const char *hide = "mkdir aside && mv $(ls " RECORDING "/*.lz4 | grep -v /$0[.]) aside";
+  assert_ok(RUN("sh", "-c", hide, formatted("%d", child_pid(server))));
+  g_autoptr(Analysis) analysis = index_open(ARGS(RECORDING), NULL, NULL);
+  assert_ok(RUN("sh", "-c", "mv aside/* " RECORDING));
+  g_autofree FoldTarget *targets = plan_fold(analysis, UINT64_MAX, true);
+  cr_assert(targets && index_fold(analysis, &(FoldOrder){.targets = targets}, NULL));
+  assert_ok(child_finish(server));
+  cr_assert_str_empty(warnings_of(REPORT("summary", RECORDING)));
+  cr_assert_eq(integer_at(REPORT("leaks", RECORDING), "totals.lost.bytes"), 777);
+}
+
+/* ---- Retired processes ----------------------------------------------------------------------- */
+
+static int64_t sum_with_retired(json_t *summary, const char *key) {
+  json_t *retired = json_object_get(summary, "retired");
+  return sum_of(json_at(summary, "processes"), key) + (retired ? sum_of(retired, key) : 0);
+}
+
+static guint count_thread_ids(void) {
+  g_autoptr(Analysis) analysis = index_open(ARGS(RECORDING), NULL, NULL);
+  return analysis->threads->len;
+}
+
+/* The traces of whatever is folded next are still there. */
+static void save_traces(void) {
+  assert_ok(RUN("sh", "-c", "mkdir -p " WHOLE " && cp -al " RECORDING "/[0-9]*.lz4 " WHOLE " -f"));
+}
+
+static void assert_adds_up(json_t *summary, json_t *whole) {
+  size_t kept = json_array_size(json_at(summary, "processes"));
+  int64_t retired = sum_of(json_at(summary, "retired"), "processes");
+  cr_assert_eq(kept + retired, json_array_size(json_at(whole, "processes")));
+  for (Arguments key = ARGS("allocations", "allocated_bytes", "live_bytes"); *key; key++)
+    cr_assert_eq(sum_with_retired(summary, *key), sum_with_retired(whole, *key), "%s", *key);
+  cr_assert_eq(json_array_size(json_at(summary, "warnings")), 1, "%s", warnings_of(summary));
+  assert_contains(warnings_of(summary), formatted("%d processes that ended", (int)retired));
+  cr_assert(is_complete(summary));
+}
+
+Test(fold, ended_processes_take_bounded_room) {
+  enum { ROUNDS = 10, MOST_KEPT = 300 }; /* Of 521. */
+  Child *server = child_start(PRELOAD_ARGS(program("keeper/jobs")));
+  for (int round = 0; round < ROUNDS; round++) {
+    child_await(server, "ready");
+    save_traces();
+    quota_map(open(RECORDING, O_RDONLY | O_CLOEXEC), 0)->keep = 1;
+    if (round) cr_assert(job_fold(RECORDING, 1, NULL));
+    if (round % 3 == 2) ask(".", "summary");
+    child_send(server, "\n");
+  }
+  const char *pid = formatted("%d", child_pid(server));
+  assert_ok(child_finish(server));
+  save_traces();
+  json_t *whole = REPORT("summary", WHOLE);
+  cr_assert_lt(count_thread_ids(), MOST_KEPT);
+  for (int folds = 0; folds < 2; folds++) {
+    json_t *summary = REPORT("summary", RECORDING);
+    assert_adds_up(summary, whole);
+    cr_assert_lt(json_array_size(json_at(summary, "processes")), MOST_KEPT);
+    cr_assert_eq(integer_at(REPORT("leaks", RECORDING), "totals.lost.bytes"), 777);
+    cr_assert(job_fold_finished(RECORDING, 1, NULL));
+  }
+  assert_contains(ask(".", "growth").out, "ended long ago");
+  cr_assert_str_empty(warnings_of(REPORT("summary", RECORDING, "--pid", pid)));
+}
+
 /* ---- Whatever goes wrong --------------------------------------------------------------------- */
 
 static int steps_left;
@@ -256,6 +331,26 @@ Test(fold, a_write_that_fails_loses_nothing) {
   }
   cr_assert_gt(failures, 2);
   assert_same("done", ask(".", "summary").out, expected);
+}
+
+Test(fold, a_kill_while_it_retires_loses_nothing) {
+  assert_ok(run_command(
+      joined(ARGS("sh", "-c", "printf 12 | \"$@\"", "sh"), PRELOAD_ARGS(program("keeper/jobs")))));
+  int64_t expected = sum_with_retired(REPORT("summary", RECORDING), "allocations");
+  fold(UINT64_MAX, false, NULL);
+  release();
+  assert_ok(RUN("cp", "-r", RECORDING, "start"));
+  json_t *summary = NULL;
+  for (int steps = 0, was_killed = true; was_killed; steps++) {
+    start_again();
+    steps_left = steps;
+    was_killed = WIFSIGNALED(fold_in_child(prepare_kill));
+    summary = REPORT("summary", RECORDING);
+    cr_assert_eq(sum_with_retired(summary, "allocations"), expected);
+    cr_assert(is_complete(summary), "%s", warnings_of(summary));
+  }
+  cr_assert_gt(sum_of(json_at(summary, "retired"), "processes"), 0);
+  cr_assert_eq(count_files(RECORDING "/" ENDED_FILE_NAME), 0);
 }
 
 Test(fold, a_reader_keeps_its_generation) {

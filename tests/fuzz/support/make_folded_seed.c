@@ -16,7 +16,7 @@ static void fold(const char *directory) {
     uint64_t end = analysis_process(analysis, upid)->image->file_bytes;
     targets[upid] = (FoldTarget){upid == 1 ? 1 : end, end, true};
   }
-  if (!index_fold(analysis, &(FoldOrder){targets, NULL}, NULL))
+  if (!index_fold(analysis, &(FoldOrder){.targets = targets}, NULL))
     g_error("cannot fold %s", directory);
 }
 
