@@ -76,7 +76,8 @@ static bool may_be_code(const Scanner *scan, const uint64_t *object) {
 static TrackedObject code_candidate(const Scanner *scan, uint64_t address, const uint64_t *object) {
   enum { INSTRUCTIONS_PER_WORD = 4 };
   const PythonLayout *layout = python_layout((unsigned)landmarks(scan)->minor);
-  uint64_t words = object[PYTHON_OBJECT_LENGTH / WORD_BYTES] / INSTRUCTIONS_PER_WORD;
+  uint64_t count = object[PYTHON_OBJECT_LENGTH / WORD_BYTES];
+  uint64_t words = (count + INSTRUCTIONS_PER_WORD - 1) / INSTRUCTIONS_PER_WORD; /* As its block. */
   return (TrackedObject){address, landmarks(scan)->code_type, 0, (uint32_t)words,
                          address + layout->code.basic_size};
 }
