@@ -62,6 +62,11 @@ static Analysis *open_to_fold(const char *directory, GError **error) {
   }
 }
 
+/* A fold that retires some leaves the others in its main file. */
+static uint64_t bytes_of_ended(const Folded *folded) {
+  return folded->ended_bytes ?: folded->retired->len ? (uint64_t)folded->status.st_size : 0;
+}
+
 /* Sets `has_folded` unless there was nothing to fold. */
 static bool fold_once(const char *directory, uint64_t keep, bool is_live, bool *has_folded,
                       GError **error) {
@@ -72,7 +77,7 @@ static bool fold_once(const char *directory, uint64_t keep, bool is_live, bool *
   g_autofree FoldTarget *targets = plan_fold(analysis, used - MIN(used, goal), is_live);
   /* A keeper that lags aims lower, which is no reason to give up any answer. */
   uint64_t allowed = is_live ? MAX(listing_keep_bytes(directory), keep) : keep;
-  uint64_t ended = old ? old->ended_bytes : 0;
+  uint64_t ended = old ? bytes_of_ended(old) : 0;
   bool is_crowded = ended > allowed / CROWDED_SHARE || (old && old->retired->len);
   FoldOrder order = {targets, is_crowded ? has_lost_nothing : NULL,
                      .retires = ended > allowed / RETIRING_SHARE};

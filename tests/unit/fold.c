@@ -260,6 +260,7 @@ Test(fold, ended_processes_take_bounded_room) {
     cr_assert_eq(integer_at(REPORT("leaks", RECORDING), "totals.lost.bytes"), 777);
     cr_assert(job_fold_finished(RECORDING, 1, NULL));
   }
+  cr_assert_lt(json_array_size(json_at(REPORT("summary", RECORDING), "processes")), MOST_KEPT / 3);
   assert_contains(ask(".", "growth").out, "ended long ago");
   cr_assert_str_empty(warnings_of(REPORT("summary", RECORDING, "--pid", pid)));
 }
