@@ -36,6 +36,7 @@ static void archive_content(void *self, Archive *archive) {
 
 static void archive_parts(void *parts, Archive *archive) { archive_array(archive, parts); }
 
+/* Without its symbols, which would take most of the time. */
 static void copy_golden(const char *name) {
   g_autofree char *from = g_build_filename(GOLDEN_DIR, name, NULL);
   g_autoptr(GPtrArray) paths = listing_of(from, NULL);
@@ -44,7 +45,7 @@ static void copy_golden(const char *name) {
     g_autofree char *to = g_strconcat(name, (char *)paths->pdata[i] + strlen(from), NULL);
     g_autofree char *bytes = NULL;
     size_t size = 0;
-    if (g_file_get_contents(paths->pdata[i], &bytes, &size, NULL))
+    if (!g_str_has_suffix(to, ".pack") && g_file_get_contents(paths->pdata[i], &bytes, &size, NULL))
       fuzz_write(to, (uint8_t *)bytes, size);
   }
 }
