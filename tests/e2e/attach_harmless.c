@@ -5,12 +5,22 @@
 #include <signal.h>
 #include <unistd.h>
 
+/* On a slow machine, ten seconds may hold too few looks to find a busy program at a safe place. */
+static void run_until_not_put_off(Arguments command) {
+  enum { MOST_TRIES = 6 };
+  Outcome outcome = run_command(command);
+  for (int tries = 1; tries < MOST_TRIES && strstr(outcome.err, "Try again later"); tries++)
+    outcome = run_command(command);
+  assert_ok(outcome);
+}
+
 static void attach_often(Arguments command) {
   enum { ROUNDS = 3 };
   launch(command);
   for (int round = 0; round < ROUNDS; round++) {
-    attach(formatted("round%d", round));
-    detach();
+    const char *recording = formatted("round%d", round);
+    run_until_not_put_off(ARGS(HEAPLEDGER_PATH, "attach", subject_pid, "-o", recording));
+    run_until_not_put_off(ARGS(HEAPLEDGER_PATH, "detach", subject_pid));
   }
   finish();
   assert_no_anomaly(formatted("round%d", ROUNDS - 1));
