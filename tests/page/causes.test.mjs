@@ -205,7 +205,7 @@ test("the timeline says which moments a fold took", async (t) => {
 
 test("a Python's last scan is offered once", async (t) => {
   const page = await open(t, writePage(recordPython("python", "pass")), "view=resident");
-  await shows(page, ".choice", "At the end");
+  await shows(page, ".choice", "As Python shut down");
   const names = await page.locator(".choice label").allTextContents();
   assert.deepEqual(names, [...new Set(names)]);
   assert.ok(names.length > 0);
