@@ -131,8 +131,8 @@ uint64_t elf_file_function_end(const ElfFile *file, uint64_t address) {
   uint64_t base = elf64_getshdr(section)->sh_addr;
   size_t count = (data->d_size - HEADER_BYTES) / sizeof(UnwindRow);
   const UnwindRow *rows = (const void *)((const char *)data->d_buf + HEADER_BYTES);
-  const UnwindRow *row =
-      bsearch(&(UnwindRow){(int32_t)(address - base), 0}, rows, count, sizeof *row, compare_rows);
+  UnwindRow wanted = {(int32_t)(address - base), 0};
+  const UnwindRow *row = bsearch(&wanted, rows, count, sizeof *row, compare_rows);
   if (!row) return 0;
   if (row + 1 < rows + count) return base + (uint64_t)row[1].start;
   const Elf64_Shdr *code = elf64_getshdr(elf_file_section(file, ".text"));
