@@ -31,7 +31,9 @@ const ProcessState *index_visit(Analysis *analysis, const Process *process, Poin
 }
 
 void index_prepare_visit(Analysis *analysis, const Process *process, Point point) {
+  if (process->image->end.how == ENDING_RUNNING) return;
   const GArray *list = checkpoints_of(analysis, process);
+  uint64_t unfolded = process->figures.now.step - process_detail_start(process).step;
   uint64_t steps = checkpoints_steps_to(analysis, process, point);
   uint64_t weight = 0;
   for (guint i = 0; i < list->len && g_array_index(list, Checkpoint, i).point.step <= point.step;
@@ -40,7 +42,7 @@ void index_prepare_visit(Analysis *analysis, const Process *process, Point point
   if (process_can_reach(process, point) && !store_obstacle(analysis->index->store) &&
       is_settled(entry_of(analysis, process), point) &&
       steps >= MAX(2 * STEPS_PER_KEPT_ROW * weight, FEWEST_STEPS_SPENT_AHEAD) &&
-      steps <= process->figures.now.step / SHARE_SPENT_AHEAD)
+      steps <= unfolded / SHARE_SPENT_AHEAD)
     index_visit(analysis, process, point);
 }
 

@@ -32,7 +32,8 @@ const ProcessState *index_seek(Analysis *analysis, const Process *process, Point
 
 /* The same, and it leaves a checkpoint there if getting there took long. */
 const ProcessState *index_visit(Analysis *analysis, const Process *process, Point point);
-/* The same ahead of time, and only if that costs a small part of a whole replay. */
+/* The same ahead of time, and only if that costs a small part of a whole replay. Not while the
+ * process runs, since the next question will be about a later point. */
 void index_prepare_visit(Analysis *analysis, const Process *process, Point point);
 
 /* Of the state that was sought last. */
