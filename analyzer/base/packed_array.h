@@ -4,6 +4,7 @@
 #define HEAPLEDGER_BASE_PACKED_ARRAY_H
 
 #include "base/vector.h"
+#include "common/os/compiler.h"
 
 enum { PACKED_GROUP = 32 };
 
@@ -49,13 +50,11 @@ static inline uint32_t packed_array_get(const PackedArray *array, size_t index) 
 }
 
 /* Two hints, to be given in this order some time before a read. */
-__attribute__((always_inline)) static inline void
-packed_array_prefetch_group(const PackedArray *array, size_t index) {
+ALWAYS_INLINE void packed_array_prefetch_group(const PackedArray *array, size_t index) {
   __builtin_prefetch((const PackedGroup *)array->groups.items + index / PACKED_GROUP);
 }
 
-__attribute__((always_inline)) static inline void packed_array_prefetch(const PackedArray *array,
-                                                                        size_t index) {
+ALWAYS_INLINE void packed_array_prefetch(const PackedArray *array, size_t index) {
   PackedGroup group = packed_group(array, index);
   if (group.width) __builtin_prefetch(packed_distance(array, group, index));
 }

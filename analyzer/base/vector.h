@@ -11,9 +11,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* For the small functions of those paths. */
-#define HOT static inline __attribute__((always_inline))
-
 /* Start with zeros. A large one grows without being copied and asks for huge pages, since page
  * faults and TLB misses are most of what a large table costs. Growth moves `items`. */
 typedef struct {

@@ -61,7 +61,7 @@ static void take_waiting(Account *account) {
 
 /* ---- Counting -------------------------------------------------------------------------------- */
 
-HOT Point point_of(const Posting *posting, const Point *clock) {
+ALWAYS_INLINE Point point_of(const Posting *posting, const Point *clock) {
   return (Point){clock->step + (uint32_t)(posting->low_step - clock->step),
                  clock->position + (uint32_t)(posting->low_position - clock->position), clock->time,
                  clock->scans, false};

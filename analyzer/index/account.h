@@ -4,6 +4,7 @@
 
 #include "arch.h"
 #include "base/chore.h"
+#include "common/os/compiler.h"
 #include "index/levels.h"
 #include "index/windows.h"
 #include "replay/state.h"
@@ -71,7 +72,7 @@ void account_clear(Account *account);
 void account_make_room(Account *account);
 void account_post_clock(Account *account);
 
-HOT Posting *account_post(Account *account, PostingKind kind, BinId bin) {
+ALWAYS_INLINE Posting *account_post(Account *account, PostingKind kind, BinId bin) {
   enum { PREFETCH_BYTES = 1024 };
   if (G_UNLIKELY(account->next == account->end)) account_make_room(account);
   Posting *posting = account->next++;
@@ -84,8 +85,8 @@ HOT Posting *account_post(Account *account, PostingKind kind, BinId bin) {
 /* It changes whenever either does, since neither falls. */
 static inline uint64_t account_stamp_of(const Point *now) { return now->time + now->scans + 1; }
 
-HOT void account_allocate(Account *account, const ProcessState *state, const Block *block,
-                          Amount amount) {
+ALWAYS_INLINE void account_allocate(Account *account, const ProcessState *state, const Block *block,
+                                    Amount amount) {
   const Point *now = &state->figures.now;
   if (G_UNLIKELY(account_stamp_of(now) != account->stamp)) account_post_clock(account);
   PostingKind kind = block->flags & BLOCK_REMAINDER ? POSTING_REMAINDER : POSTING_ALLOCATION;
@@ -95,7 +96,7 @@ HOT void account_allocate(Account *account, const ProcessState *state, const Blo
   posting->low_position = now->position;
 }
 
-HOT void account_release(Account *account, const Block *block, Amount amount) {
+ALWAYS_INLINE void account_release(Account *account, const Block *block, Amount amount) {
   account_post(account, POSTING_RELEASE, block->bin)->amount = amount;
 }
 

@@ -3,6 +3,7 @@
 #ifndef HEAPLEDGER_INDEX_HISTORY_H
 #define HEAPLEDGER_INDEX_HISTORY_H
 
+#include "common/os/compiler.h"
 #include "index/account.h"
 #include "index/marks.h"
 #include "pages/gaps.h"
@@ -19,7 +20,7 @@ typedef struct {
 History *history_new(const Process *process);
 void history_free(History *history);
 
-HOT Account *history_account(History *history, const ProcessState *state, HeapKind kind) {
+ALWAYS_INLINE Account *history_account(History *history, const ProcessState *state, HeapKind kind) {
   Account *account = &history->accounts[kind];
   if (G_UNLIKELY(!account->windows)) *account = account_new(state, false);
   return account;

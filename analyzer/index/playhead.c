@@ -3,8 +3,8 @@
 
 /* ---- Keeping the books ----------------------------------------------------------------------- */
 
-HOT void book_allocation(void *self, const ProcessState *state, const Block *block, Move move,
-                         LabelId label G_GNUC_UNUSED) {
+ALWAYS_INLINE void book_allocation(void *self, const ProcessState *state, const Block *block,
+                                   Move move, LabelId label G_GNUC_UNUSED) {
   Books *books = self;
   tally_allocate(&books->tally, block, move.amount);
   if (books->history)
@@ -12,8 +12,8 @@ HOT void book_allocation(void *self, const ProcessState *state, const Block *blo
   pages_allocate(&books->pages, block, move.kind, move.thread);
 }
 
-HOT void book_release(void *self, const ProcessState *state, const Block *block, Move move,
-                      Release release) {
+ALWAYS_INLINE void book_release(void *self, const ProcessState *state, const Block *block,
+                                Move move, Release release) {
   Books *books = self;
   tally_release(&books->tally, block, &release, move.amount);
   if (books->history)

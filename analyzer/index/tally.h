@@ -4,6 +4,7 @@
 #define HEAPLEDGER_INDEX_TALLY_H
 
 #include "base/archive.h"
+#include "common/os/compiler.h"
 #include "replay/state.h"
 
 typedef struct {
@@ -64,7 +65,7 @@ static inline Tally tally_new(const Live *live) {
 static inline void tally_clear(Tally *tally) { vector_clear(&tally->counts); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
 
-HOT void tally_allocate(Tally *tally, const Block *block, Amount amount) {
+ALWAYS_INLINE void tally_allocate(Tally *tally, const Block *block, Amount amount) {
   Counts *counts = VECTOR_AT(&tally->counts, Counts, block->bin - tally->first);
   amount_add(&counts->live, amount);
   if (G_UNLIKELY(block->flags & BLOCK_REMAINDER))
@@ -73,7 +74,8 @@ HOT void tally_allocate(Tally *tally, const Block *block, Amount amount) {
     amount_add(&counts->allocated, amount);
 }
 
-HOT void tally_release(Tally *tally, const Block *block, const Release *release, Amount amount) {
+ALWAYS_INLINE void tally_release(Tally *tally, const Block *block, const Release *release,
+                                 Amount amount) {
   Counts *counts = (Counts *)tally->counts.items + (block->bin - tally->first);
   amount_subtract(&counts->live, amount);
   amount_add(&counts->temporary,

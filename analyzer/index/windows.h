@@ -10,6 +10,7 @@
 
 #include "analysis/figures.h"
 #include "base/archive.h"
+#include "common/os/compiler.h"
 
 enum { MAX_WINDOWS = 128 };
 
@@ -96,7 +97,7 @@ uint32_t windows_open_change(Windows *windows, BinId group);
 void windows_advance_clock(Windows *windows, uint64_t time);
 
 /* A group's share of the high point is noted only when it next changes, so a new high is cheap. */
-HOT Change *windows_change(Windows *windows, BinId group) {
+ALWAYS_INLINE Change *windows_change(Windows *windows, BinId group) {
   uint32_t place = *VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
   if (G_UNLIKELY(!place)) place = windows_open_change(windows, group);
   Change *change = (Change *)windows->open_changes.items + place - 1;
@@ -107,7 +108,7 @@ HOT Change *windows_change(Windows *windows, BinId group) {
   return change;
 }
 
-HOT void windows_prefetch(Windows *windows, BinId group) {
+ALWAYS_INLINE void windows_prefetch(Windows *windows, BinId group) {
   uint32_t place = *VECTOR_AT(&windows->open_of_group, uint32_t, group - windows->first_group);
   if (place) __builtin_prefetch((Change *)windows->open_changes.items + place - 1);
 }
@@ -118,7 +119,8 @@ static inline bool windows_open_is_full(const Windows *windows) {
 }
 
 /* If it returns true, call windows_note_point() next. */
-HOT bool windows_allocate(Windows *windows, BinId group, Amount amount, bool is_remainder) {
+ALWAYS_INLINE bool windows_allocate(Windows *windows, BinId group, Amount amount,
+                                    bool is_remainder) {
   Change *change = windows_change(windows, group);
   Amount net = {change->net.bytes + amount.bytes, change->net.blocks + amount.blocks};
   change->net = net;
@@ -134,7 +136,7 @@ HOT bool windows_allocate(Windows *windows, BinId group, Amount amount, bool is_
 /* The allocation at `now` has made a new high or filled the window. */
 void windows_note_point(Windows *windows, Point now, bool is_remainder);
 
-HOT void windows_release(Windows *windows, BinId group, Amount amount) {
+ALWAYS_INLINE void windows_release(Windows *windows, BinId group, Amount amount) {
   amount_subtract(&windows_change(windows, group)->net, amount);
   amount_subtract(&windows->pace.level, amount);
 }

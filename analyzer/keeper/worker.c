@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/room.h"
 #include "base/text.h"
+#include "common/os/time_units.h"
 #include "keeper/writers.h"
 #include "replay/replay.h"
 
@@ -104,7 +105,6 @@ static bool reap(Worker *worker, int flags) {
 }
 
 bool worker_await(Worker *worker, int64_t microseconds) {
-  enum { NS_PER_US = 1000 };
   sigset_t set = child_signal();
   if (reap(worker, WNOHANG)) return true;
   sigtimedwait(

@@ -3,6 +3,7 @@
 #include "leaks/dominators.h"
 
 #include "base/memory.h"
+#include "common/os/compiler.h"
 
 typedef uint32_t Number;
 enum { TOP = 0, LOOKAHEAD = 8 };
@@ -58,8 +59,7 @@ static void number_nodes(Search *search) {
     if (search->marking->holders[node] == NO_NODE) descend(search, node, progress);
 }
 
-static inline __attribute__((always_inline)) void prefetch_targets(const Search *search,
-                                                                   const Edge *edge) {
+ALWAYS_INLINE void prefetch_targets(const Search *search, const Edge *edge) {
   const PointerGraph *graph = search->marking->graph;
   if (edges_begin(graph, graph->node_count) - edge <= 2 * LOOKAHEAD) return;
   Node later = edge_target(edge[2 * LOOKAHEAD]);
@@ -115,8 +115,7 @@ static const Link *evaluate(Link *links, Number start, Number linked, Number *pa
 
 /* The sources are used from the last down. This starts the first two cache misses of a later one.
  */
-static inline __attribute__((always_inline)) void
-prefetch_links(const Search *search, const Link *links, uint32_t source) {
+ALWAYS_INLINE void prefetch_links(const Search *search, const Link *links, uint32_t source) {
   if (source < 2 * LOOKAHEAD) return;
   __builtin_prefetch(&links[search->sources[source - 2 * LOOKAHEAD]]);
   __builtin_prefetch(&links[links[search->sources[source - LOOKAHEAD]].ancestor]);

@@ -1,6 +1,7 @@
 #include "leaks/marking.h"
 
 #include "base/radix_sort.h"
+#include "common/os/compiler.h"
 
 #include <string.h>
 
@@ -19,8 +20,7 @@ typedef struct {
   List *weak_sources; /* Node. Unless NULL, weak edges are not followed, but noted here. */
 } Flood;
 
-static inline __attribute__((always_inline)) void prefetch_queued(const Marking *marking,
-                                                                  const Node *queued) {
+ALWAYS_INLINE void prefetch_queued(const Marking *marking, const Node *queued) {
   const PointerGraph *graph = marking->graph;
   packed_array_prefetch_group(&graph->first_edge, queued[4 * LOOKAHEAD]);
   packed_array_prefetch(&graph->first_edge, queued[3 * LOOKAHEAD]);

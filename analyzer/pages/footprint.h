@@ -6,6 +6,7 @@
 #include "common/format/glibc.h"
 #include "common/format/pymalloc.h"
 #include "common/format/scan.h"
+#include "common/os/compiler.h"
 #include "replay/state.h"
 
 /* Wherever a parameter is called `page`, it is this. */
@@ -66,7 +67,7 @@ static inline AddressRange direct_footprint(AddressRange block, uint64_t page) {
 }
 
 /* With its header and rounding. */
-HOT AddressRange block_footprint(const Block *block, bool glibc, uint64_t page) {
+ALWAYS_INLINE AddressRange block_footprint(const Block *block, bool glibc, uint64_t page) {
   if (block_is_object(block))
     return (AddressRange){block->address, block->address + pymalloc_block_bytes(block->size)};
   if (!glibc)

@@ -3,6 +3,7 @@
 #ifndef HEAPLEDGER_PAGES_NEIGHBOURS_H
 #define HEAPLEDGER_PAGES_NEIGHBOURS_H
 
+#include "common/os/compiler.h"
 #include "pages/footprint.h"
 #include "pages/zone_table.h"
 
@@ -12,7 +13,7 @@ typedef struct {
   uint64_t lead;
 } StackVote;
 
-HOT void stack_vote(StackVote *vote, StackId stack, uint64_t weight) {
+ALWAYS_INLINE void stack_vote(StackVote *vote, StackId stack, uint64_t weight) {
   uint64_t against = -(uint64_t)(stack != vote->stack); /* No branch could predict this. */
   uint64_t lead = vote->lead + (weight ^ against) - against;
   StackId leader = vote->stack;
@@ -46,8 +47,8 @@ static inline Neighbourhood *neighbourhood_in(NeighbourZone *zone, uint64_t addr
 }
 
 /* `bytes` of the block lay in it. */
-HOT void neighbourhood_add(Neighbourhood *neighbourhood, const Block *block, StackId stack,
-                           uint64_t bytes, uint64_t freed_at) {
+ALWAYS_INLINE void neighbourhood_add(Neighbourhood *neighbourhood, const Block *block,
+                                     StackId stack, uint64_t bytes, uint64_t freed_at) {
   enum { HISTORY_BYTES = 2 * NEIGHBOURHOOD_BYTES };
   double weight = (double)(int64_t)bytes, lifetime = (double)(int64_t)excess(freed_at, block->time);
   if (G_UNLIKELY(neighbourhood->bytes > HISTORY_BYTES)) {
@@ -64,8 +65,8 @@ HOT void neighbourhood_add(Neighbourhood *neighbourhood, const Block *block, Sta
 void neighbours_add_in_parts(Neighbours *neighbours, const Block *block, StackId stack,
                              uint64_t freed_at);
 
-HOT void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack,
-                        uint64_t freed_at) {
+ALWAYS_INLINE void neighbours_add(Neighbours *neighbours, const Block *block, StackId stack,
+                                  uint64_t freed_at) {
   uint64_t address = block->address, bytes = block->size;
   NeighbourZone *zone = zone_table_find(&neighbours->zones, address);
   if (G_LIKELY(zone && bytes - 1 < NEIGHBOURHOOD_BYTES - address % NEIGHBOURHOOD_BYTES))

@@ -3,6 +3,7 @@
 #ifndef HEAPLEDGER_PAGES_PAGE_TALLY_H
 #define HEAPLEDGER_PAGES_PAGE_TALLY_H
 
+#include "common/os/compiler.h"
 #include "pages/footprint.h"
 #include "pages/zone_table.h"
 
@@ -57,8 +58,8 @@ static inline uint32_t page_in_zone(uint64_t address, uint64_t page) {
 
 /* A short cut for both on the malloc heap, with a `sign` of 1 or -1. Most blocks lie on one page
  * that others keep occupied, and so change only a few sums. False if it has done nothing. */
-HOT bool page_tally_count_among_others(PageTally *tally, const Block *block, int sign,
-                                       Utid thread) {
+ALWAYS_INLINE bool page_tally_count_among_others(PageTally *tally, const Block *block, int sign,
+                                                 Utid thread) {
   if (block->flags & BLOCK_OBJECT && !(tally = tally->objects)) return false;
   AddressRange range = block_footprint(block, tally->glibc, tally->page);
   if (G_UNLIKELY((range.start ^ (range.end - 1)) >= tally->page)) return false;

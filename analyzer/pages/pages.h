@@ -3,6 +3,7 @@
 #ifndef HEAPLEDGER_PAGES_PAGES_H
 #define HEAPLEDGER_PAGES_PAGES_H
 
+#include "common/os/compiler.h"
 #include "pages/estimate.h"
 #include "pages/neighbours.h"
 #include "replay/observer.h"
@@ -18,12 +19,13 @@ Pages pages_new(const Process *process, const Pages *parents);
 void pages_clear(Pages *pages);
 
 /* They take the blocks of every heap, inherited ones too. */
-HOT void pages_allocate(Pages *pages, const Block *block, HeapKind kind, Utid thread) {
+ALWAYS_INLINE void pages_allocate(Pages *pages, const Block *block, HeapKind kind, Utid thread) {
   if (kind != ON_MALLOC || !page_tally_count_among_others(pages->tally, block, 1, thread))
     page_tally_add(pages->tally, block, thread);
 }
 
-HOT void pages_release(Pages *pages, const ProcessState *state, const Block *block, HeapKind kind) {
+ALWAYS_INLINE void pages_release(Pages *pages, const ProcessState *state, const Block *block,
+                                 HeapKind kind) {
   if ((kind == ON_MALLOC && page_tally_count_among_others(pages->tally, block, -1, 0)) ||
       page_tally_remove(pages->tally, block))
     neighbours_add(pages->neighbours, block, state_bin(state, block)->stack,

@@ -6,6 +6,7 @@
 #include "common/format/glibc.h"
 
 #include "base/archive.h"
+#include "common/os/compiler.h"
 
 enum { ZONE_BYTES = GLIBC_HEAP_BYTES, RECENT_ZONES = 64 };
 
@@ -28,7 +29,7 @@ void zone_table_archive(ZoneTable *table, size_t zone_bytes, Archiver each, Arch
 static inline uint64_t zone_base(uint64_t address) { return address & -(uint64_t)ZONE_BYTES; }
 
 /* The zone that holds `address`, or NULL. */
-HOT void *zone_table_find(ZoneTable *table, uint64_t address) {
+ALWAYS_INLINE void *zone_table_find(ZoneTable *table, uint64_t address) {
   uint64_t base = zone_base(address);
   uint64_t **recent = &table->recent[address / ZONE_BYTES % RECENT_ZONES];
   if (G_UNLIKELY(!*recent || **recent != base))

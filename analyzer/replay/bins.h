@@ -6,6 +6,7 @@
 #include "analysis/analysis.h"
 #include "base/archive.h"
 #include "common/format/packed.h"
+#include "common/os/compiler.h"
 
 /* What a fork sets aside. */
 typedef struct {
@@ -44,7 +45,7 @@ static inline bool bins_are_alike(const Bin *a, const Bin *b) {
          a->declared_category == b->declared_category;
 }
 
-HOT BinId *bins_recent(Bins *bins, StackId stack, Utid thread) {
+ALWAYS_INLINE BinId *bins_recent(Bins *bins, StackId stack, Utid thread) {
   enum { SPREAD = 1237 };
   return &bins->recent[(stack + thread * SPREAD) % RECENT_BINS];
 }
@@ -53,7 +54,7 @@ BinId bins_find_other(Bins *bins, const Bin *wanted);
 
 /* Adds it if it is new. The group of `wanted` is ignored. No two processes share a thread, so no
  * ancestor's bin can match. */
-HOT BinId bins_find(Bins *bins, Bin wanted) {
+ALWAYS_INLINE BinId bins_find(Bins *bins, Bin wanted) {
   BinId first = *VECTOR_AT(&bins->first_of_stack, BinId, wanted.stack);
   BinId recent = *bins_recent(bins, wanted.stack, wanted.thread);
   /* Threads take turns at random, so a branch on this would be mispredicted. */

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_REPLAY_BLOCK_H
 
 #include "analysis/ids.h"
+#include "common/os/compiler.h"
 
 typedef enum {
   BLOCK_IGNORED = 1,   /* Its thread had called __lsan_disable(). */
@@ -47,7 +48,8 @@ _Static_assert(sizeof(Block) == 40, "a block stays small");
 
 /* Sets all bit-fields. gcc would store each word in parts, and the next load of it would stall.
  * They lie from the lowest bit up in every ABI that is little-endian. */
-HOT void block_set_words(Block *block, uint64_t size, uint64_t flags, uint64_t event, HeapId heap) {
+ALWAYS_INLINE void block_set_words(Block *block, uint64_t size, uint64_t flags, uint64_t event,
+                                   HeapId heap) {
   typedef uint64_t __attribute__((may_alias)) Word;
   enum { FLAGS_SHIFT = 56 };
   Word *words = (Word *)block;

@@ -5,6 +5,7 @@
 #ifndef HEAPLEDGER_REPLAY_INNER_LOOP_H
 #define HEAPLEDGER_REPLAY_INNER_LOOP_H
 
+#include "common/os/compiler.h"
 #include "replay/run.h"
 
 /* What the loop knows of a block anyway, so that a constant stays one. */
@@ -29,13 +30,13 @@ void run_apply_odd_malloc(Run *run, LaneState *lane, const Event *event);
 void run_apply_odd_free(Run *run, LaneState *lane, const Event *event);
 
 /* Returns the allocation's event. */
-HOT uint64_t number_allocation(Figures *figures, ThreadState *thread, bool is_remainder) {
+ALWAYS_INLINE uint64_t number_allocation(Figures *figures, ThreadState *thread, bool is_remainder) {
   uint64_t event = thread->last_event = ++figures->now.position;
   if (!is_remainder) thread->last_allocation = event;
   return event;
 }
 
-HOT void count_allocation(Figures *figures, Move move, bool is_remainder) {
+ALWAYS_INLINE void count_allocation(Figures *figures, Move move, bool is_remainder) {
   Totals *totals = &figures->totals[move.kind];
   if (!is_remainder) amount_add(&totals->allocated, move.amount);
   amount_add(&totals->live, move.amount);
@@ -44,8 +45,8 @@ HOT void count_allocation(Figures *figures, Move move, bool is_remainder) {
 }
 
 /* Of one of the process's own blocks. Returns `release`, filled in. */
-HOT Release count_release(Figures *figures, ThreadState *thread, const Block *block, Move move,
-                          Release release) {
+ALWAYS_INLINE Release count_release(Figures *figures, ThreadState *thread, const Block *block,
+                                    Move move, Release release) {
   release.thread = move.thread;
   release.temporary = release.kind == RELEASE_FREE && thread->last_allocation == block->event;
   thread->last_event = ++figures->now.position;
@@ -56,8 +57,8 @@ HOT Release count_release(Figures *figures, ThreadState *thread, const Block *bl
   return release;
 }
 
-HOT void describe_malloc(Block *block, Run *run, const LaneState *lane, const ThreadState *thread,
-                         const Event *event, uint64_t number) {
+ALWAYS_INLINE void describe_malloc(Block *block, Run *run, const LaneState *lane,
+                                   const ThreadState *thread, const Event *event, uint64_t number) {
   HeapId heap = event->is_object ? HEAP_PYMALLOC : HEAP_MALLOC;
   BinId bin =
       bins_find(&run->live->bins, (Bin){event->stack, thread->utid, heap, lane->category, 0});
@@ -69,7 +70,8 @@ HOT void describe_malloc(Block *block, Run *run, const LaneState *lane, const Th
   block->next = 0;
 }
 
-HOT void apply_malloc(Run *run, LaneState *lane, const Event *event, void *self, OnAllocate tell) {
+ALWAYS_INLINE void apply_malloc(Run *run, LaneState *lane, const Event *event, void *self,
+                                OnAllocate tell) {
   Live *live = run->live;
   uint32_t *link = live_link(live, HEAP_MALLOC, event->address);
   if (G_UNLIKELY(*link || lane->alignment_log2 || !lane->thread || !live_has_free_slot(live)))
@@ -83,7 +85,8 @@ HOT void apply_malloc(Run *run, LaneState *lane, const Event *event, void *self,
   tell(self, &run->state, block, move, thread->label);
 }
 
-HOT void apply_free(Run *run, LaneState *lane, const Event *event, void *self, OnRelease tell) {
+ALWAYS_INLINE void apply_free(Run *run, LaneState *lane, const Event *event, void *self,
+                              OnRelease tell) {
   Live *live = run->live;
   uint32_t *link = live_link(live, HEAP_MALLOC, event->address);
   if (G_UNLIKELY(*link < live->level.first_own || !lane->thread))
@@ -100,15 +103,15 @@ HOT void apply_free(Run *run, LaneState *lane, const Event *event, void *self, O
 enum { EVENTS_AHEAD = 12 };
 
 /* A bucket first, and by the time that it has come, the block that it leads to. */
-HOT void prefetch_for(const Live *live, const Event *event) {
+ALWAYS_INLINE void prefetch_for(const Live *live, const Event *event) {
   __builtin_prefetch(live_bucket(live, event[2 * EVENTS_AHEAD].address));
   live_prefetch(live, *live_bucket(live, event[EVENTS_AHEAD].address));
   live_prefetch_free_slot(live);
 }
 
 /* The rare events go to the observers in the usual way. */
-HOT void apply_batch(Run *run, const Batch *batch, void *self, OnAllocate on_allocate,
-                     OnRelease on_release) {
+ALWAYS_INLINE void apply_batch(Run *run, const Batch *batch, void *self, OnAllocate on_allocate,
+                               OnRelease on_release) {
   const Event *end = batch->events + batch->count;
   bool looks_ahead = live_is_large(run->live) && batch->count > 2 * EVENTS_AHEAD;
   const Event *prefetched_end = looks_ahead ? end - 2 * EVENTS_AHEAD : batch->events;

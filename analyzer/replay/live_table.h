@@ -6,6 +6,7 @@
 #ifndef HEAPLEDGER_REPLAY_LIVE_TABLE_H
 #define HEAPLEDGER_REPLAY_LIVE_TABLE_H
 
+#include "common/os/compiler.h"
 #include "replay/bins.h"
 #include "replay/live.h"
 
@@ -63,7 +64,7 @@ static inline Block *live_block(const Live *live, uint32_t slot) {
 }
 
 /* A block may lie across two cache lines. */
-HOT void live_prefetch(const Live *live, uint32_t slot) {
+ALWAYS_INLINE void live_prefetch(const Live *live, uint32_t slot) {
   __builtin_prefetch(live_block(live, slot));
   __builtin_prefetch(&live_block(live, slot)->next);
 }
@@ -83,7 +84,7 @@ static inline uint32_t *live_bucket(const Live *live, uint64_t address) {
 }
 
 /* The link that leads to the block, or else the empty one at the end of its chain. */
-HOT uint32_t *live_link(const Live *live, HeapId heap, uint64_t address) {
+ALWAYS_INLINE uint32_t *live_link(const Live *live, HeapId heap, uint64_t address) {
   uint32_t *link = live_bucket(live, address);
   while (*link) {
     Block *block = live_block(live, *link);
@@ -102,7 +103,7 @@ static inline bool live_is_large(const Live *live) {
   return live->slot_limit > CACHED_SLOTS;
 }
 
-HOT void live_prefetch_free_slot(const Live *live) {
+ALWAYS_INLINE void live_prefetch_free_slot(const Live *live) {
   enum { AHEAD = 8 };
   const uint32_t *free_slots = live->free_slots.items;
   if (live->free_count >= AHEAD) live_prefetch(live, free_slots[live->free_count - AHEAD]);
@@ -120,14 +121,14 @@ static inline uint32_t live_take_free_slot(Live *live) {
 Block *live_add(Live *live, Block added);
 
 /* The place for one on the malloc heap, at the empty `link` of its chain. A slot must be free. */
-HOT Block *live_add_linked(Live *live, uint32_t *link) {
+ALWAYS_INLINE Block *live_add_linked(Live *live, uint32_t *link) {
   return live_block(live, *link = live_take_free_slot(live));
 }
 
 void live_remove(Live *live, Block *block);
 
 /* The same for the process's own block on the malloc heap that `link` leads to. */
-HOT void live_remove_linked(Live *live, uint32_t *link) {
+ALWAYS_INLINE void live_remove_linked(Live *live, uint32_t *link) {
   uint32_t slot = *link;
   Block *block = live_block(live, slot);
   *link = block->next;

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/number_map.h"
+#include "common/os/time_units.h"
 
 #include <time.h>
 
@@ -139,7 +140,6 @@ void replay_unwatch(Replay *replay) { replay->run->observer_count--; }
 static int64_t spent_us;
 
 static int64_t thread_cpu_us(void) {
-  enum { NS_PER_US = 1000 };
   struct timespec now;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / NS_PER_US;

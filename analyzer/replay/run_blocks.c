@@ -1,19 +1,19 @@
 /* Allocations and releases of every kind, for any observers. */
 #include "replay/inner_loop.h"
 
-HOT bool is_told(const Run *run, const Observer *observer, const Block *block) {
+ALWAYS_INLINE bool is_told(const Run *run, const Observer *observer, const Block *block) {
   return G_LIKELY(!observer->filtered) || state_selects(&run->state, block);
 }
 
-HOT void tell_of_allocation(void *self, const ProcessState *state, const Block *block,
-                            Move move G_GNUC_UNUSED, LabelId label) {
+ALWAYS_INLINE void tell_of_allocation(void *self, const ProcessState *state, const Block *block,
+                                      Move move G_GNUC_UNUSED, LabelId label) {
   const Run *run = self;
   FOR_EACH_OBSERVER(observer, run, allocate)
     if (is_told(run, observer, block)) observer->allocate(observer->self, state, block, label);
 }
 
-HOT void tell_of_release(void *self, const ProcessState *state, const Block *block,
-                         Move move G_GNUC_UNUSED, Release release) {
+ALWAYS_INLINE void tell_of_release(void *self, const ProcessState *state, const Block *block,
+                                   Move move G_GNUC_UNUSED, Release release) {
   const Run *run = self;
   FOR_EACH_OBSERVER(observer, run, release)
     if (is_told(run, observer, block)) observer->release(observer->self, state, block, &release);

@@ -4,6 +4,7 @@
 #define HEAPLEDGER_TABLES_COLUMN_H
 
 #include "base/vector.h"
+#include "common/os/compiler.h"
 
 #include <stdint.h>
 
@@ -44,8 +45,7 @@ static inline uint64_t column_get(const Column *column, uint64_t row) {
   return row < column->capacity ? column_load(column->cells.items, column->width, row) : 0;
 }
 
-__attribute__((always_inline)) static inline void column_prefetch(const Column *column,
-                                                                  uint64_t row) {
+ALWAYS_INLINE void column_prefetch(const Column *column, uint64_t row) {
   if (row < column->capacity) __builtin_prefetch((char *)column->cells.items + row * column->width);
 }
 

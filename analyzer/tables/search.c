@@ -1,5 +1,7 @@
 #include "tables/search.h"
 
+#include "common/os/compiler.h"
+
 /* Building an index costs about as much as reading the column this often. */
 enum { SEARCHES_BEFORE_LOOKUP = 3 };
 
@@ -133,7 +135,7 @@ static void seek_in_group(Search *search, uint64_t row) {
 
 /* A group's rows lie far apart, so each would otherwise wait for memory. GCC drops a call of a
  * function that only prefetches, unless it is inlined first. */
-__attribute__((always_inline)) static inline void prefetch_ahead(const Search *search) {
+ALWAYS_INLINE void prefetch_ahead(const Search *search) {
   enum { ROWS_AHEAD = 16 };
   if (search->end - search->at <= ROWS_AHEAD) return;
   const Table *table = search->table;

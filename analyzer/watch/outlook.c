@@ -1,12 +1,13 @@
 #include "watch/outlook.h"
 
+#include "common/os/time_units.h"
 #include "control/target.h"
 
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
-enum { GROWING_SITES = 200, NS_PER_US = 1000 };
+enum { GROWING_SITES = 200 };
 
 /* Between an exec and the next image's first record, no process seems to run. */
 enum { LOOKS_TO_BE_SURE_OF_THE_END = 2 };

@@ -7,8 +7,9 @@
 #define HEAPLEDGER_FINISH_CALL_H
 
 #include "common/arch/call.h"
+#include "common/os/time_units.h"
 
-enum { NO_ARGUMENT = -1, NS_PER_US = 1000 };
+enum { NO_ARGUMENT = -1 };
 
 typedef enum {
   DATA_NONE,     /* accept and connect, which only wait. */
