@@ -59,6 +59,11 @@ class Client(threading.Thread):
                 self.failures.append(repr(error))
 
 
+def attempts(clients: list[Client]) -> int:
+    """It rises even if the server has died."""
+    return sum(client.requests + len(client.failures) for client in clients)
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -115,9 +120,9 @@ class Soak:
 
     def one_round(self, number: int, clients: list[Client]) -> None:
         self.run("attach", "-o", self.recording, *self.pids)
-        before = sum(client.requests for client in clients)
+        before = attempts(clients)
         time.sleep(RECORDED_SECONDS)
-        while sum(client.requests for client in clients) < before + 4 * len(clients):
+        while attempts(clients) < before + 4 * len(clients):
             time.sleep(REST_SECONDS)
         self.run("detach", *self.pids)
         if number % ROUNDS_PER_CHECK == 0:
