@@ -1,10 +1,9 @@
 /* A small JIT compiler with a perf map, whose path it prints first. The argument picks what it
  * does, and each block's size says which generated function asked for it. */
 #include "generated_cpu.h"
+#include "seccomp_filter.h"
 
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -12,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -215,19 +212,11 @@ static void many(void) {
   run(codes[0], 200, 0);
 }
 
-static void punish(int call) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1),
-      BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps});
-}
-
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   name_path();
   if (strcmp(mode, "data") == 0) with_data();
-  if (argc > 2) punish(SYS_process_vm_readv);
+  if (argc > 2) punish_call(SYS_process_vm_readv);
   if (strcmp(mode, "protects") == 0) protect_meanwhile();
   if (strcmp(mode, "interpreted") == 0) interpreted();
   if (strcmp(mode, "stub") == 0) through_stub();

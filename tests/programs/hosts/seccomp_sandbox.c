@@ -7,12 +7,8 @@
  * expect: live before_sandbox<main 111
  */
 #include "host.h"
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include "seccomp_filter.h"
 #include <stdbool.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 SITE(before_sandbox)
 
@@ -20,17 +16,12 @@ SITE(before_sandbox)
   BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
 static long confine(const char *way) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      ALLOW(SYS_write),
-      ALLOW(SYS_brk),
-      ALLOW(SYS_exit_group),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-  };
-  struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+  const struct sock_fprog *filter =
+      FILTER(LOAD_OF_CALL(nr), ALLOW(SYS_write), ALLOW(SYS_brk), ALLOW(SYS_exit_group),
+             BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS));
   if (same(way, "strict")) return prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
-  if (same(way, "by_prctl")) return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
-  return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter);
+  if (same(way, "by_prctl")) return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter);
+  return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter);
 }
 
 int main(int argc, char **argv) {

@@ -6,14 +6,11 @@
  *   allow       one that only forbids something else
  *   shared      most of its memory is shared */
 #include "scans/pauses.h"
+#include "seccomp_filter.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <signal.h>
-#include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { BALLS = 64, BALL_BYTES = 200, PLACES = 5, PLACE_BYTES = 1 << 20, LOST_BYTES = 3000 };
@@ -63,16 +60,10 @@ static void *juggle(void *unused) {
   return unused;
 }
 
-static void filter(int call, unsigned action) {
-  struct sock_filter steps[] = {
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)call, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, action),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  struct sock_fprog program = {COUNT_OF(steps), steps};
+static void filter(unsigned call, unsigned action) {
   REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-  REQUIRE(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program) == 0);
+  REQUIRE(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                  FILTER_OF_ONE(call, action)) == 0);
 }
 
 static void take_mode(const char *mode, size_t bytes) {
