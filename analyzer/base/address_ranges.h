@@ -2,17 +2,9 @@
 #ifndef HEAPLEDGER_BASE_ADDRESS_RANGES_H
 #define HEAPLEDGER_BASE_ADDRESS_RANGES_H
 
+#include "common/os/range.h"
+
 #include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct {
-  uint64_t start, end;
-} AddressRange;
-
-static inline bool address_in(AddressRange range, uint64_t address) {
-  return address >= range.start && address < range.end;
-}
 
 /* Each of these takes an array whose elements begin with an AddressRange, and do not overlap. */
 

@@ -56,7 +56,7 @@ static bool search_units(const Parts *parts, char **found) {
 /* Unasked, gcc and clang copy a function of up to 30 to 60 instructions. */
 enum { LARGEST_COPIED_BYTES = 320 };
 
-static Extent extent_of(const Range *symbol) {
+static Extent extent_of(const IndexedRange *symbol) {
   return (Extent){symbol->start, symbol->end - symbol->start};
 }
 
@@ -65,7 +65,7 @@ static GPtrArray *variables_of(const Parts *parts, Loaded code) {
   cpu_find_references(parts->decoder, code, (Extent){0, INT64_MAX}, addresses);
   GPtrArray *variables = g_ptr_array_new();
   for (guint i = 0; i < addresses->len; i++) {
-    const Range *variable =
+    const IndexedRange *variable =
         symbol_table_find(parts->subject->variables, g_array_index(addresses, uint64_t, i));
     if (variable) g_ptr_array_add(variables, (void *)variable);
   }
@@ -96,7 +96,7 @@ static char *search_for_likeness(const Parts *parts, const Part *entry) {
   g_autoptr(GPtrArray) variables = variables_of(parts, entry->code);
   const GArray *functions = parts->subject->functions;
   for (guint i = 0; variables->len && i < functions->len; i++) {
-    const Range *function = &g_array_index(functions, Range, i);
+    const IndexedRange *function = &g_array_index(functions, IndexedRange, i);
     if (uses_all(parts, subject_code(parts->subject, function->start, function->end), variables) &&
         !parts_at(parts, function->start) && !is_called_by_an_entry(parts, function->start))
       return g_strdup_printf("%s may be inlined in %s, which only debug information can rule out",

@@ -35,7 +35,7 @@ static bool is_hazard(const Search *search, const Part *target, Branch branch) {
 }
 
 static bool is_real(const Parts *parts, Branch guess) {
-  const Range *function = symbol_table_find(parts->subject->functions, guess.from);
+  const IndexedRange *function = symbol_table_find(parts->subject->functions, guess.from);
   uint64_t start = function ? function->start : guess.from - MIN(guess.from, RUN_UP_BYTES);
   Loaded code = subject_code(parts->subject, start, guess.from + AROUND_BYTES);
   if (code.address + code.size <= guess.from) return true;
@@ -80,7 +80,7 @@ char *find_stray_branch(const Parts *parts, const Plan *plan) {
 char *find_side_door(const Parts *parts, const Plan *plan) {
   const GArray *functions = parts->subject->functions;
   for (guint i = 0; i < functions->len; i++) {
-    const Range *symbol = &g_array_index(functions, Range, i);
+    const IndexedRange *symbol = &g_array_index(functions, IndexedRange, i);
     const Part *part = parts_at(parts, symbol->start);
     const Diversion *diversion = part ? diversion_of(plan, part) : NULL;
     if (diversion && symbol->start - diversion->patched.start - 1 < diversion->patched.bytes - 1)

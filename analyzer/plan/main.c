@@ -10,9 +10,9 @@
 
 enum { PATIENCE_SECONDS = 60, PADDING_BYTES = 15 };
 
-static const Range *find_function(const Subject *subject, const char *name) {
+static const IndexedRange *find_function(const Subject *subject, const char *name) {
   for (guint i = 0; i < subject->functions->len; i++) {
-    const Range *symbol = &g_array_index(subject->functions, Range, i);
+    const IndexedRange *symbol = &g_array_index(subject->functions, IndexedRange, i);
     if (*symbol_raw_name(symbol) == *name && strcmp(symbol_raw_name(symbol), name) == 0)
       return symbol;
   }
@@ -39,7 +39,7 @@ static void list_own_symbols(const Parts *parts, Plan *plan) {
                  PADDING_BYTES);
   const GArray *variables = parts->subject->variables;
   for (guint i = 0; i < variables->len; i++) {
-    const Range *symbol = &g_array_index(variables, Range, i);
+    const IndexedRange *symbol = &g_array_index(variables, IndexedRange, i);
     if (is_own_variable(symbol_raw_name(symbol), parts->families))
       add_extent(&plan->data, symbol->start, symbol->end, 0);
   }
@@ -90,7 +90,7 @@ static char *make_plan(const char *path, Families families, uint64_t cells, Plan
   if (find_function(subject, "__sanitizer_get_heap_size")) return g_strdup("it is a sanitizer's");
   if (find_function(subject, "malloc")) families |= FAMILY_LIBC;
 
-  const Range *visit = find_function(subject, VISIT_HEAP_NAME);
+  const IndexedRange *visit = find_function(subject, VISIT_HEAP_NAME);
   plan->families = families;
   plan->visit_heap = visit ? visit->start : 0;
   plan->build_id = witness_of(subject->build_id);

@@ -29,7 +29,7 @@ static void add_alias(Part *part, const Part *alias) {
 static void add_by_name(Parts *parts) {
   const GArray *functions = parts->subject->functions;
   for (guint i = 0; i < functions->len; i++) {
-    const Range *symbol = &g_array_index(functions, Range, i);
+    const IndexedRange *symbol = &g_array_index(functions, IndexedRange, i);
     Part part = {.name = symbol_raw_name(symbol)};
     part.role = role_of(part.name, parts->families, &part.entry);
     if (!part.role) continue;

@@ -120,6 +120,6 @@ Loaded subject_code(const Subject *subject, uint64_t start, uint64_t end) {
 }
 
 const char *subject_function_at(const Subject *subject, uint64_t address) {
-  const Range *symbol = symbol_table_find(subject->functions, address);
+  const IndexedRange *symbol = symbol_table_find(subject->functions, address);
   return symbol ? symbol_raw_name(symbol) : "code without a name";
 }

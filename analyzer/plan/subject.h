@@ -16,7 +16,7 @@ typedef struct {
   ElfFile *debug_file; /* NULL if there is none. */
   GArray *code;        /* Loaded: the executable segments. */
   Loaded build_id;     /* Empty if there is none. */
-  /* Range, for symbols/symbol_table.h. Both are empty if it is stripped. */
+  /* IndexedRange, for symbols/symbol_table.h. Both are empty if it is stripped. */
   GArray *functions, *variables;
   /* Sets of the addresses of functions that are not what their names say. */
   GHashTable *resolvers; /* They choose an indirect function's code. */

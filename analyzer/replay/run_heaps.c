@@ -2,23 +2,20 @@
 #include "replay/run.h"
 
 #include "base/number_map.h"
+#include "common/os/range.h"
 
 #include <sys/mman.h>
 
 enum { MAPPING_FLAGS = BLOCK_FILE | BLOCK_SHARED | BLOCK_BREAK | BLOCK_NO_ACCESS };
 
-typedef struct {
-  uint64_t start, end;
-} Range;
-
-static Range field_range(Cursor *fields) {
+static AddressRange field_range(Cursor *fields) {
   uint64_t start = field_number(fields);
   uint64_t bytes = field_number(fields);
-  return (Range){start, start + MIN(MIN(bytes, MAX_BLOCK_BYTES), UINT64_MAX - start)};
+  return (AddressRange){start, start + MIN(MIN(bytes, MAX_BLOCK_BYTES), UINT64_MAX - start)};
 }
 
 static void add_remainder(Run *run, ThreadState *thread, Block block, bool inherited, HeapId pool,
-                          Range range) {
+                          AddressRange range) {
   if (range.start >= range.end) return;
   block.address = range.start;
   block.size = range.end - range.start;
@@ -33,7 +30,8 @@ static void add_remainder(Run *run, ThreadState *thread, Block block, bool inher
   if (pool) live_mark_backing(run->live, added, pool);
 }
 
-static void cut_mapping(Run *run, ThreadState *thread, Block *block, Range range, StackId stack) {
+static void cut_mapping(Run *run, ThreadState *thread, Block *block, AddressRange range,
+                        StackId stack) {
   Block was = *block;
   bool inherited = live_is_inherited(run->live, block);
   HeapId pool = live_backed_pool(run->live, block);
@@ -47,12 +45,12 @@ static void cut_mapping(Run *run, ThreadState *thread, Block *block, Range range
   else
     run_release(run, thread, block,
                 (Release){kept, stack, .kind = kept ? RELEASE_SPLIT : RELEASE_FREE});
-  add_remainder(run, thread, was, inherited, pool, (Range){was.address, range.start});
-  add_remainder(run, thread, was, inherited, pool, (Range){range.end, end});
+  add_remainder(run, thread, was, inherited, pool, (AddressRange){was.address, range.start});
+  add_remainder(run, thread, was, inherited, pool, (AddressRange){range.end, end});
 }
 
 /* Returns whether anything was there. */
-static bool unmap(Run *run, ThreadState *thread, Range range, StackId stack) {
+static bool unmap(Run *run, ThreadState *thread, AddressRange range, StackId stack) {
   bool found = false;
   for (Block *block; (block = live_first_mapping(run->live, range.start, range.end)); found = true)
     cut_mapping(run, thread, block, range, stack);
@@ -73,7 +71,7 @@ static BinId bin_of(Run *run, const LaneState *lane, StackId stack, HeapId heap,
 
 static void apply_map(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
   ThreadState *thread = run_thread(run, lane->thread);
-  Range range = field_range(fields);
+  AddressRange range = field_range(fields);
   uint64_t protection = field_number(fields);
   uint64_t flags = field_number(fields);
   Block block = {.address = range.start,
@@ -109,7 +107,7 @@ static void apply_unmap_segment(Run *run, const LaneState *lane, StackId stack, 
   Block *block = find(run, HEAP_MMAP, field_number(fields));
   if (block)
     cut_mapping(run, run_thread(run, lane->thread), block,
-                (Range){block->address, block->address + block->size}, stack);
+                (AddressRange){block->address, block->address + block->size}, stack);
   else
     run->state.figures.stats[STAT_UNKNOWN_UNMAPS]++;
 }
@@ -124,7 +122,7 @@ static void await_returns(Run *run, uint64_t address, int64_t more) {
  * stacks of its parent's other threads with no return. */
 static void take_stack(Run *run, const LaneState *lane, StackId stack, Cursor *fields) {
   ThreadState *thread = run_thread(run, lane->thread);
-  Range range = field_range(fields);
+  AddressRange range = field_range(fields);
   if (range.start == range.end || number_map_get(run->awaited_returns, range.start) < 0) {
     await_returns(run, range.start, 1);
     return;

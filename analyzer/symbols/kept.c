@@ -42,7 +42,7 @@ static void keep_address(PackWriter *writer, ModuleSymbols *module, bool has_lin
                          uint64_t offset) {
   const ElfFile *file = module_symbols_file(module);
   if (has_lines && file->status.st_size <= SMALL_FILE_BYTES) module_symbols_frames(module, offset);
-  const Range *symbol = module_symbols_symbol(module, offset);
+  const IndexedRange *symbol = module_symbols_symbol(module, offset);
   bool is_resolved = g_hash_table_contains(module->frames, GSIZE_TO_POINTER(offset));
   PackedAddress old;
   if (has_resolved_lines(module, offset))

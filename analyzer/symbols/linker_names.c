@@ -7,7 +7,7 @@
 #include <string.h>
 
 void module_symbols_aliases(ModuleSymbols *module, uint64_t return_offset, GPtrArray *names) {
-  const Range *symbol = module_symbols_symbol(module, return_offset);
+  const IndexedRange *symbol = module_symbols_symbol(module, return_offset);
   if (symbol) symbol_table_aliases(module->functions, symbol, names);
 }
 
@@ -152,7 +152,7 @@ static const char *name_callee(ModuleSymbols *module, Callee callee) {
     if (!module->imports) module->imports = symbol_table_imports(file);
     return g_hash_table_lookup(module->imports, GSIZE_TO_POINTER(callee.slot));
   }
-  const Range *symbol = target ? module_symbols_symbol(module, target + 1) : NULL;
+  const IndexedRange *symbol = target ? module_symbols_symbol(module, target + 1) : NULL;
   return symbol && symbol->start == target ? symbol_raw_name(symbol) : NULL;
 }
 
@@ -176,7 +176,7 @@ static bool leads_to_sized_delete(ModuleSymbols *module, Cpu cpu, uint64_t at, u
 
 /* 0 if the function is known to be no deleting destructor. */
 static uint64_t end_of_destructor(ModuleSymbols *module, uint64_t offset) {
-  const Range *symbol = module_symbols_symbol(module, offset + 1);
+  const IndexedRange *symbol = module_symbols_symbol(module, offset + 1);
   if (!symbol) return elf_file_function_end(module->binary, offset);
   return g_str_has_suffix(symbol_raw_name(symbol), "D0Ev") ? symbol->end : 0;
 }

@@ -158,14 +158,14 @@ static const GArray *function_table(ModuleSymbols *module) {
   return module->functions;
 }
 
-const Range *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset) {
+const IndexedRange *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset) {
   return symbol_table_find(function_table(module), return_offset - 1);
 }
 
 bool module_symbols_has_function(ModuleSymbols *module, const char *pattern) {
   const GArray *table = function_table(module);
   for (guint i = 0; i < table->len; i++) {
-    g_autofree char *name = name_of_symbol(symbol_raw_name(&g_array_index(table, Range, i)));
+    g_autofree char *name = name_of_symbol(symbol_raw_name(&g_array_index(table, IndexedRange, i)));
     if (pattern_matches(pattern, name)) return true;
   }
   return false;
@@ -175,7 +175,7 @@ const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offse
   PackedAddress packed;
   if (find_packed(module, return_offset, &packed))
     return packed_name(module, &packed, packed.rows->symbol);
-  const Range *symbol = module_symbols_symbol(module, return_offset);
+  const IndexedRange *symbol = module_symbols_symbol(module, return_offset);
   if (symbol) return readable_name(module, symbol_raw_name(symbol));
   if (packed_module_find(module_symbols_kept(module), return_offset, &packed))
     return packed.rows->file
@@ -186,7 +186,7 @@ const char *module_symbols_function(ModuleSymbols *module, uint64_t return_offse
 }
 
 const char *module_symbols_symbol_at(ModuleSymbols *module, uint64_t offset) {
-  const Range *symbol = module_symbols_symbol(module, offset + 1);
+  const IndexedRange *symbol = module_symbols_symbol(module, offset + 1);
   return symbol ? readable_name(module, symbol_raw_name(symbol)) : NULL;
 }
 
@@ -212,7 +212,7 @@ size_t module_symbols_variable_count(ModuleSymbols *module) {
 
 const char *module_symbols_variable(ModuleSymbols *module, uint64_t offset,
                                     uint64_t *offset_within) {
-  const Range *symbol = symbol_table_find(module_symbols_variable_table(module), offset);
+  const IndexedRange *symbol = symbol_table_find(module_symbols_variable_table(module), offset);
   if (!symbol) return NULL;
   *offset_within = offset - symbol->start;
   return readable_name(module, symbol_raw_name(symbol));

@@ -57,7 +57,7 @@ void symbolizer_use_kept(Symbolizer *symbolizer, const char *directory);
 const ElfFile *module_symbols_file(ModuleSymbols *module); /* The one with the most to say. */
 const PackedModule *module_symbols_kept(const ModuleSymbols *module);
 /* The function around a call, by the files alone. */
-const Range *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset);
+const IndexedRange *module_symbols_symbol(ModuleSymbols *module, uint64_t return_offset);
 
 bool module_symbols_is_packed(ModuleSymbols *module);
 

@@ -61,7 +61,7 @@ void pack_add_address(PackWriter *writer, ModuleSymbols *module, uint64_t return
 
 void pack_add_variables(PackWriter *writer, const GArray *table) {
   for (guint i = 0; i < table->len; i++) {
-    const Range *symbol = &g_array_index(table, Range, i);
+    const IndexedRange *symbol = &g_array_index(table, IndexedRange, i);
     PackVariable row = {.offset = symbol->start,
                         .bytes = symbol->end - symbol->start,
                         .name = add_text(writer, symbol_raw_name(symbol))};

@@ -113,7 +113,7 @@ static bool get_die(const UnitScopes *scopes, int position, Dwarf_Die *die) {
 }
 
 bool unit_scopes_at(const UnitScopes *scopes, uint64_t address, Dwarf_Die *scope) {
-  const Range *range = range_index_find(scopes->code, address);
+  const IndexedRange *range = range_index_find(scopes->code, address);
   return range && get_die(scopes, (int)range->value, scope);
 }
 

@@ -53,11 +53,11 @@ static bool is_better_alias(const char *name, const char *other) {
   return length != other_length ? length < other_length : strcmp(name, other) < 0;
 }
 
-const Range *symbol_table_find(const GArray *table, uint64_t address) {
-  const Range *best = range_index_find(table, address);
+const IndexedRange *symbol_table_find(const GArray *table, uint64_t address) {
+  const IndexedRange *best = range_index_find(table, address);
   if (!best) return NULL;
-  const Range *first = &g_array_index(table, Range, 0);
-  for (const Range *alias = best; alias > first && alias[-1].start == best->start;) {
+  const IndexedRange *first = &g_array_index(table, IndexedRange, 0);
+  for (const IndexedRange *alias = best; alias > first && alias[-1].start == best->start;) {
     alias--;
     if (address < alias->end && is_better_alias(symbol_raw_name(alias), symbol_raw_name(best)))
       best = alias;
@@ -65,8 +65,8 @@ const Range *symbol_table_find(const GArray *table, uint64_t address) {
   return best;
 }
 
-void symbol_table_aliases(const GArray *table, const Range *symbol, GPtrArray *names) {
-  const Range *first = &g_array_index(table, Range, 0), *alias = symbol;
+void symbol_table_aliases(const GArray *table, const IndexedRange *symbol, GPtrArray *names) {
+  const IndexedRange *first = &g_array_index(table, IndexedRange, 0), *alias = symbol;
   while (alias > first && alias[-1].start == symbol->start) alias--;
   for (; alias < first + table->len && alias->start == symbol->start; alias++)
     g_ptr_array_add(names, (char *)symbol_raw_name(alias));

@@ -15,15 +15,15 @@ void symbol_table_visit(const ElfFile *file, SymbolVisitor visit, void *self);
 void symbol_table_add(GArray *table, const ElfFile *file, SymbolKind kind);
 
 /* The symbol that covers `address`, or NULL. Of aliases, the one that programmers write. */
-const Range *symbol_table_find(const GArray *table, uint64_t address);
+const IndexedRange *symbol_table_find(const GArray *table, uint64_t address);
 
 /* Adds the raw names of all that start where `symbol` does. */
-void symbol_table_aliases(const GArray *table, const Range *symbol, GPtrArray *names);
+void symbol_table_aliases(const GArray *table, const IndexedRange *symbol, GPtrArray *names);
 
 /* From the address of each slot that the loader fills to the raw name of its symbol. */
 GHashTable *symbol_table_imports(const ElfFile *file);
 
-static inline const char *symbol_raw_name(const Range *symbol) {
+static inline const char *symbol_raw_name(const IndexedRange *symbol) {
   return GSIZE_TO_POINTER(symbol->value);
 }
 

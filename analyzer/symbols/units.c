@@ -121,7 +121,7 @@ Dwarf *units_dwarf(const Units *units) { return units->own.dwarf; }
 const ElfFile *units_file(const Units *units) { return units->own.inflated ?: units->file; }
 
 bool units_find(Units *units, uint64_t address, Dwarf_Die *unit) {
-  const Range *range = range_index_find(units->listed, address);
+  const IndexedRange *range = range_index_find(units->listed, address);
   if (!range) {
     if (!units->all) units->all = read_all_ranges(units->own.dwarf);
     range = range_index_find(units->all, address);

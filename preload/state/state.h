@@ -73,7 +73,7 @@ typedef union {
 _Static_assert(sizeof(ThreadState) == THREAD_STATE_BYTES, "give it one more unit");
 extern HIDDEN THREAD_LOCAL ThreadState this_thread;
 
-/* An address range. */
+/* An AddressRange as system calls take it, and as it is quickest to test. */
 typedef struct {
   uintptr_t start, bytes;
 } Span;

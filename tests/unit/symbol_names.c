@@ -48,17 +48,18 @@ Test(ranges, agree_with_a_linear_search) {
   enum { RANGES = 300, SPACE = 5000, LONGEST = 400 };
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(GArray) index = range_index_new();
-  Range added[RANGES];
+  IndexedRange added[RANGES];
   for (int i = 0; i < RANGES; i++) {
     uint64_t start = g_rand_int_range(random, 0, SPACE);
-    added[i] = (Range){start, start + g_rand_int_range(random, 0, i % 20 ? 10 : LONGEST), i, 0};
+    added[i] =
+        (IndexedRange){start, start + g_rand_int_range(random, 0, i % 20 ? 10 : LONGEST), i, 0};
     range_index_add(index, added[i].start, added[i].end, added[i].value);
   }
   range_index_seal(index);
 
   for (uint64_t address = 0; address < SPACE + LONGEST; address++) {
-    const Range *expected = NULL, *found = range_index_find(index, address);
-    for (const Range *range = added; range < added + RANGES; range++)
+    const IndexedRange *expected = NULL, *found = range_index_find(index, address);
+    for (const IndexedRange *range = added; range < added + RANGES; range++)
       if (range->start <= address && address < range->end &&
           (!expected || range->start >= expected->start))
         expected = range;

@@ -7,10 +7,10 @@
 
 typedef struct {
   uint64_t start, end;
-} Range;
+} AddressRange;
 
-static inline bool range_holds(Range range, uint64_t address) {
-  return address - range.start < range.end - range.start;
+static inline bool address_in(AddressRange range, uint64_t address) {
+  return address >= range.start && address < range.end;
 }
 
 #endif

@@ -18,11 +18,11 @@ static int place_of(const char *path) {
   return path_is_glibc(path) || after_prefix(name, "libc.so") /* musl's */ ? IN_LIBC : IN_PROGRAM;
 }
 
-static void list_code(Pause *pause, const Thread *thread, Range code[PLACES]) {
+static void list_code(Pause *pause, const Thread *thread, AddressRange code[PLACES]) {
   Lines lines;
   if (thread_open_file(&lines, pause, thread, "maps")) return;
   for (const char *line; (line = lines_next(&lines));) {
-    Range range = {.start = parse_number(&line, 16)};
+    AddressRange range = {.start = parse_number(&line, 16)};
     line++;
     range.end = parse_number(&line, 16);
     const char *path =
@@ -34,14 +34,14 @@ static void list_code(Pause *pause, const Thread *thread, Range code[PLACES]) {
 }
 
 static void seek(uint64_t *found, const char *code, size_t code_bytes, const char *piece,
-                 Range read) {
+                 AddressRange read) {
   const char *match = *found ? NULL : memmem(piece, read.end - read.start, code, code_bytes);
   if (match) *found = read.start + (uint64_t)(match - piece);
 }
 
 static bool are_found(const Landmarks *marks) { return marks->system_call && marks->sigreturn; }
 
-static void search(Pause *pause, int memory, Range code) {
+static void search(Pause *pause, int memory, AddressRange code) {
   enum { STEP_BYTES = sizeof pause->text - sizeof CODE_OF_SIGRETURN }; /* So pieces overlap. */
   Landmarks *marks = &pause->landmarks;
   char *piece = pause->text;
@@ -49,7 +49,7 @@ static void search(Pause *pause, int memory, Range code) {
     uint64_t wanted = code.end - at < sizeof pause->text ? code.end - at : sizeof pause->text;
     long got = sys(pread64, memory, piece, wanted, at);
     if (got <= 0) return;
-    Range read = {at, at + (uint64_t)got};
+    AddressRange read = {at, at + (uint64_t)got};
     seek(&marks->system_call, CODE_OF_SYSTEM_CALL, sizeof CODE_OF_SYSTEM_CALL - 1, piece, read);
     seek(&marks->sigreturn, CODE_OF_SIGRETURN, sizeof CODE_OF_SIGRETURN - 1, piece, read);
   }
@@ -58,7 +58,7 @@ static void search(Pause *pause, int memory, Range code) {
 bool landmarks_find(Pause *pause, const Thread *thread) {
   Landmarks *marks = &pause->landmarks;
   if (marks->sought) return are_found(marks);
-  Range code[PLACES] = {0};
+  AddressRange code[PLACES] = {0};
   list_code(pause, thread, code);
   *marks =
       (Landmarks){.sought = true, .libc_start = code[IN_LIBC].start, .libc_end = code[IN_LIBC].end};

@@ -18,14 +18,14 @@ static bool may_be_for_malloc(const Call *call) {
 
 bool thread_is_in_malloc(const Scanner *scan, const Thread *thread) {
   const GlibcPlace *glibc = &scan->request->glibc;
-  Range code = {glibc->malloc_start, glibc->malloc_end};
+  AddressRange code = {glibc->malloc_start, glibc->malloc_end};
   Stop stop;
   if (!glibc->end || thread->hold != HOLD_STOPPED || !cpu_read_stop(thread->tid, &stop) ||
-      !range_holds((Range){glibc->start, glibc->end}, stop.instruction))
+      !address_in((AddressRange){glibc->start, glibc->end}, stop.instruction))
     return false;
   const Call *call = &stop.cut.call;
   if (call->number == SYS_brk || call->number == SYS_mremap) return true;
   if (call->number != NO_CALL && !may_be_for_malloc(call)) return false;
-  return !code.end || range_holds(code, stop.instruction) ||
-         range_holds(code, cpu_leaf_return(thread->tid, stop.stack_pointer));
+  return !code.end || address_in(code, stop.instruction) ||
+         address_in(code, cpu_leaf_return(thread->tid, stop.stack_pointer));
 }

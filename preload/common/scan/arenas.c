@@ -71,7 +71,7 @@ static uint64_t walk_heaps(const Arenas *arenas, uint64_t arena, HeapVisitor *vi
   uint64_t heap = newest_heap(arenas, arena);
   for (uint32_t count = 0; count < MOST_HEAPS && peek(memory, heap + HEAP_ARENA) == arena;
        count++) {
-    Range range = {heap, heap + peek(memory, heap + HEAP_BYTES)};
+    AddressRange range = {heap, heap + peek(memory, heap + HEAP_BYTES)};
     uint64_t first = heap + arena % SCAN_PAGE_BYTES;
     if (first == arena) first += arenas->top_offset + ARENA_END;
     bytes += range.end - range.start;
@@ -136,9 +136,9 @@ static void emit_piece(void *scan, MallocHeap heap) {
 static bool visit_main_pieces(const Arenas *arenas, HeapVisitor *visit, void *context) {
   uint64_t bytes = field(arenas, arenas->main_arena, ARENA_SYSTEM_BYTES);
   uint64_t end = end_of_top(arenas, arenas->main_arena);
-  Range range = break_range(arenas->memory->scan);
+  AddressRange range = break_range(arenas->memory->scan);
   uint64_t found = range.end - range.start;
-  if (bytes > found || (bytes && !range_holds(range, end - 1)))
+  if (bytes > found || (bytes && !address_in(range, end - 1)))
     found += main_heaps_visit(arenas->memory, end, visit, context);
   return bytes <= found;
 }
@@ -174,7 +174,7 @@ static void emit_arenas(const Arenas *arenas) {
 }
 
 static bool is_in_break(const Arenas *arenas, uint64_t address) {
-  return range_holds(break_range(arenas->memory->scan), address);
+  return address_in(break_range(arenas->memory->scan), address);
 }
 
 /* dlmopen loads further copies of libc, at lower addresses. None of those can use brk. */
@@ -195,8 +195,8 @@ static bool visit_main_heap(const Arenas *arenas, HeapVisitor *visit, void *cont
   uint64_t bytes = field(arenas, arenas->main_arena, ARENA_SYSTEM_BYTES);
   if (!bytes) return true;
   uint64_t end = end_of_top(arenas, arenas->main_arena);
-  Range range = break_range(arenas->memory->scan);
-  if (bytes <= end && range_holds(range, end - bytes) && range_holds(range, end - 1)) {
+  AddressRange range = break_range(arenas->memory->scan);
+  if (bytes <= end && address_in(range, end - bytes) && address_in(range, end - 1)) {
     visit(context, (MallocHeap){{end - bytes, end}, round_up(end - bytes, GLIBC_ALIGNMENT)});
     return true;
   }

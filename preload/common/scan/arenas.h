@@ -15,7 +15,7 @@ typedef struct {
 } Arenas;
 
 typedef struct {
-  Range range;
+  AddressRange range;
   uint64_t first_chunk;
 } MallocHeap;
 

@@ -38,7 +38,7 @@ static void add_area(AtlasBuilder *builder, Area area) {
     return;
   }
   if (atlas->area_count) {
-    Range *last = &atlas->areas[atlas->area_count - 1].range;
+    AddressRange *last = &atlas->areas[atlas->area_count - 1].range;
     last->end = smaller(last->end, area.range.start);
     if (last->start >= last->end) atlas->area_count--;
   }
@@ -69,7 +69,7 @@ static uint64_t walk_chunks(AtlasBuilder *builder, const Area *heap, uint64_t en
   uint64_t first = heap->range.start - GLIBC_HEADER_BYTES;
   if (first >= end) return 0;
   for (uint64_t chunk = first, bytes = 0;; chunk += bytes) {
-    if (!range_holds(window->held, chunk) && !window_move(window, chunk)) return 0;
+    if (!address_in(window->held, chunk) && !window_move(window, chunk)) return 0;
     uint64_t field = size_field_at(window, chunk);
     uint64_t block = chunk + GLIBC_HEADER_BYTES;
     area_set_bit(heap, heap->starts, block);
@@ -86,9 +86,9 @@ static uint64_t walk_chunks(AtlasBuilder *builder, const Area *heap, uint64_t en
   }
 }
 
-static size_t cell_count(Range range) { return (range.end - range.start) / CELL_BYTES + 1; }
+static size_t cell_count(AddressRange range) { return (range.end - range.start) / CELL_BYTES + 1; }
 
-static size_t bitmap_words(Range range) {
+static size_t bitmap_words(AddressRange range) {
   return (range.end - range.start) / BYTES_PER_BITMAP_WORD + 1;
 }
 
@@ -124,8 +124,8 @@ static void map_heap(AtlasBuilder *builder, const MallocHeap *heap) {
 
 /* The scanner's buffers hold copies of pages. */
 static bool is_own(const Scanner *scan, uint64_t address) {
-  for (const Range *own = scan->own; own < scan->own + scan->own_count; own++)
-    if (range_holds(*own, address)) return true;
+  for (const AddressRange *own = scan->own; own < scan->own + scan->own_count; own++)
+    if (address_in(*own, address)) return true;
   return false;
 }
 
@@ -221,7 +221,7 @@ static void add_mapping(AtlasBuilder *builder, const Mapping *mapping) {
     PageState state = window_state(&builder->window, page);
     if (state == PAGE_RESIDENT || state == PAGE_SWAPPED) met += SCAN_PAGE_BYTES;
     builder->done =
-        stripes_skip_untouched(builder->window.scan, (Range){builder->done, mapping->end});
+        stripes_skip_untouched(builder->window.scan, (AddressRange){builder->done, mapping->end});
   }
 }
 

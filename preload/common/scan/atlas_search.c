@@ -3,13 +3,13 @@
 Area atlas_area_at(const Scanner *scan, uint64_t address) {
   const Atlas *atlas = &scan->atlas;
   size_t place = first_above(atlas->areas, atlas->area_count, sizeof(Area), address);
-  Range gap = {place ? atlas->areas[place - 1].range.end : 0,
-               place < atlas->area_count ? atlas->areas[place].range.start : UINT64_MAX};
+  AddressRange gap = {place ? atlas->areas[place - 1].range.end : 0,
+                      place < atlas->area_count ? atlas->areas[place].range.start : UINT64_MAX};
   if (address >= gap.end) return atlas->areas[place];
   if (atlas->complete) return (Area){gap, .kind = AREA_EMPTY};
-  place = first_above(scan->targets, scan->target_count, sizeof(Range), address);
-  Range target = place < scan->target_count ? scan->targets[place] : (Range){0};
-  if (!range_holds(target, address)) return (Area){{address, address + 1}, .kind = AREA_EMPTY};
+  place = first_above(scan->targets, scan->target_count, sizeof(AddressRange), address);
+  AddressRange target = place < scan->target_count ? scan->targets[place] : (AddressRange){0};
+  if (!address_in(target, address)) return (Area){{address, address + 1}, .kind = AREA_EMPTY};
   return (Area){{larger(gap.start, target.start), smaller(gap.end, target.end)},
                 .kind = AREA_UNKNOWN};
 }
@@ -32,13 +32,13 @@ uint64_t area_next_block(const Area *heap, uint64_t address) {
   return address_of_bit(heap, high, __builtin_ctzll(above));
 }
 
-static Range small_chunk_at(const Area *heap, uint64_t address) {
+static AddressRange small_chunk_at(const Area *heap, uint64_t address) {
   uint64_t bit = (address - heap->range.start) / GLIBC_ALIGNMENT;
   const uint64_t *low = heap->starts + bit / BITS_PER_WORD;
   uint64_t below = *low & ~(~UINT64_C(1) << bit % BITS_PER_WORD);
   while (!below) below = *--low;
-  return (Range){address_of_bit(heap, low, BITS_PER_WORD - 1 - __builtin_clzll(below)),
-                 area_next_block(heap, address)};
+  return (AddressRange){address_of_bit(heap, low, BITS_PER_WORD - 1 - __builtin_clzll(below)),
+                        area_next_block(heap, address)};
 }
 
 bool atlas_note_unused(const Scanner *scan, uint64_t block) {

@@ -20,7 +20,7 @@ static bool is_at_control_bytes(uint64_t bytes_left, uint64_t slack) {
   return bytes_left - buckets <= slack + 2 * CONTROL_GROUP_BYTES;
 }
 
-static bool has_known_form(Range block, uint64_t slack, uint64_t address) {
+static bool has_known_form(AddressRange block, uint64_t slack, uint64_t address) {
   uint64_t offset = address - block.start;
   if (!is_word_aligned(address)) return false;
   if (address < PLAIN_NUMBER_LIMIT) return offset <= ARRAY_COOKIE_BYTES;
@@ -29,7 +29,7 @@ static bool has_known_form(Range block, uint64_t slack, uint64_t address) {
 
 /* Only the analyzer knows where in the last `slack` bytes the request ends. A pointer past that,
  * such as an array's end, must not come to hold the block. */
-static uint64_t blur_in_block(Range block, uint64_t slack, uint64_t address) {
+static uint64_t blur_in_block(AddressRange block, uint64_t slack, uint64_t address) {
   uint64_t inside = block.start + 1;
   if (block.end - address > slack) return has_known_form(block, slack, address) ? address : inside;
   if (address >= PLAIN_NUMBER_LIMIT || address == block.start) return address;

@@ -34,7 +34,7 @@ static void emit_heap(Scanner *scan, const Area *heap) {
 
 typedef struct {
   uint64_t mapping_start;
-  Range block;
+  AddressRange block;
 } MappedChunk;
 
 static MappedChunk read_mapped(Peek *memory, uint64_t block) {

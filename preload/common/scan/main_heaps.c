@@ -4,10 +4,10 @@
 
 #include "common/format/glibc.h"
 
-Range break_range(const Scanner *scan) {
-  Range range = {0};
+AddressRange break_range(const Scanner *scan) {
+  AddressRange range = {0};
   for (const Mapping *next = scan->mappings; next < scan->mappings + scan->mapping_count; next++)
-    if (next->is_break) range = (Range){range.start ?: next->start, next->end};
+    if (next->is_break) range = (AddressRange){range.start ?: next->start, next->end};
   return range;
 }
 

@@ -6,7 +6,7 @@
 #include "common/scan/arenas.h"
 
 /* From the start of the first mapping of brk() to the end of the last. It may be empty. */
-Range break_range(const Scanner *scan);
+AddressRange break_range(const Scanner *scan);
 
 /* Visits the mapped pieces, and returns their bytes. `top_end` is where the arena's top chunk ends.
  */

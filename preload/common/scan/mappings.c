@@ -92,12 +92,12 @@ static void add_target(Scanner *scan, const Entry *entry) {
   if (scan->target_count && scan->targets[scan->target_count - 1].end == entry->start)
     scan->targets[scan->target_count - 1].end = entry->end;
   else
-    scan->targets[scan->target_count++] = (Range){entry->start, entry->end};
+    scan->targets[scan->target_count++] = (AddressRange){entry->start, entry->end};
 }
 
 static bool is_libc(const Scanner *scan, const Entry *entry) {
   const GlibcPlace *glibc = &scan->request->glibc;
-  if (glibc->is_static) return range_holds((Range){glibc->start, glibc->end}, entry->start);
+  if (glibc->is_static) return address_in((AddressRange){glibc->start, glibc->end}, entry->start);
   return path_is_glibc(scan->mapping_name);
 }
 
@@ -153,15 +153,15 @@ static void finish(Scanner *scan, Entry *entry) {
 /* Parts the targets at their widest gap, which usually lies between the heap and the mapped area.
  */
 static void choose_lanes(Scanner *scan) {
-  const Range *targets = scan->targets;
+  const AddressRange *targets = scan->targets;
   uint32_t last = scan->target_count - 1;
   uint64_t widest = 0;
   scan->lanes[0] = scan->lanes[1] = targets[0];
   for (uint32_t i = 0; i < last; i++) {
     if (targets[i + 1].start - targets[i].end <= widest) continue;
     widest = targets[i + 1].start - targets[i].end;
-    scan->lanes[0] = (Range){targets[0].start, targets[i].end};
-    scan->lanes[1] = (Range){targets[i + 1].start, targets[last].end};
+    scan->lanes[0] = (AddressRange){targets[0].start, targets[i].end};
+    scan->lanes[1] = (AddressRange){targets[i + 1].start, targets[last].end};
   }
 }
 

@@ -22,14 +22,19 @@ static inline bool all_zeros(const uint64_t *group) {
   return !bits;
 }
 
-/* A bit for each word of a group that lies in a lane. It has no branch to mispredict. */
-static inline uint64_t find_candidates(const uint64_t *group, Range low, Range high) {
+/* address_in() with no branch to mispredict. A lane never ends before it starts. */
+static inline int is_in_lane(AddressRange lane, uint64_t address) {
+  return address - lane.start < lane.end - lane.start;
+}
+
+/* A bit for each word of a group that lies in a lane. */
+static inline uint64_t find_candidates(const uint64_t *group, AddressRange low, AddressRange high) {
   if (all_zeros(group)) return 0;
   uint64_t mask = 0;
 #pragma GCC unroll 8
   for (unsigned i = GROUP_WORDS; i-- > 0;) {
     uint64_t address = untagged(group[i]);
-    mask += mask + ((int)range_holds(low, address) | range_holds(high, address));
+    mask += mask + (is_in_lane(low, address) | is_in_lane(high, address));
   }
   return mask;
 }
@@ -41,14 +46,14 @@ typedef struct {
 
 static inline uint8_t *put_group(const Scanner *scan, Encoder *encoder, uint8_t *start,
                                  const uint64_t *group) {
-  Range high = scan->lanes[1];
+  AddressRange high = scan->lanes[1];
   uint64_t mask = find_candidates(group, scan->lanes[0], high);
   uint8_t *out = start + sizeof mask;
   for (uint64_t rest = mask; rest; rest &= rest - 1) {
     uint64_t pointer = as_stored(group[__builtin_ctzll(rest)]);
     unsigned lane = pointer >= high.start;
     Area *area = &encoder->areas[lane];
-    if (!range_holds(area->range, pointer)) *area = atlas_area_at(scan, pointer);
+    if (!address_in(area->range, pointer)) *area = atlas_area_at(scan, pointer);
     pointer = blur(&scan->atlas, area, pointer);
     if (pointer)
       out = put_pointer(encoder->last, lane, out, pointer);

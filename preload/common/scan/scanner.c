@@ -56,7 +56,7 @@ static void begin_stream(Scanner *scan) {
 }
 
 static void add_own_region(Scanner *scan, uint64_t start, uint64_t bytes) {
-  scan->own[scan->own_count++] = (Range){start, start + bytes};
+  scan->own[scan->own_count++] = (AddressRange){start, start + bytes};
   scan_emit(scan, SCAN_RECORD_OWN_REGION, FIELDS(NUMBER(start), NUMBER(bytes)));
 }
 

@@ -36,9 +36,9 @@ static bool is_node(Peek *memory, uint64_t link) {
 }
 
 /* A descriptor holds its stack's start and, in the next word, its size. */
-static Range stack_of(Peek *memory, uint64_t descriptor) {
+static AddressRange stack_of(Peek *memory, uint64_t descriptor) {
   for (uint64_t at = descriptor; at < descriptor + SCAN_PAGE_BYTES; at += WORD_BYTES) {
-    Range stack = {.start = peek(memory, at)};
+    AddressRange stack = {.start = peek(memory, at)};
     stack.end = stack.start + peek(memory, at + WORD_BYTES);
     bool whole_pages = (stack.start | stack.end) % SCAN_PAGE_BYTES == 0;
     uint64_t slack = (whole_pages ? MOST_TLS_ALIGNMENT : SCAN_PAGE_BYTES) + MOST_TLS_ABOVE;
@@ -46,7 +46,7 @@ static Range stack_of(Peek *memory, uint64_t descriptor) {
         mapping_at(memory->scan, stack.start))
       return stack;
   }
-  return (Range){0};
+  return (AddressRange){0};
 }
 
 static StackUse use_of(int32_t tid, uint64_t state) {
@@ -62,7 +62,7 @@ static void emit_stack(void *context, ListedThread thread) {
   if (scan_lists_chunks(memory->scan))
     scan_emit(memory->scan, SCAN_RECORD_THREAD_VECTOR,
               FIELDS(NUMBER(peek(memory, thread.thread_pointer + THREAD_VECTOR_OFFSET))));
-  Range stack = stack_of(memory, descriptor);
+  AddressRange stack = stack_of(memory, descriptor);
   if (!stack.start || (stack.start | stack.end) % SCAN_PAGE_BYTES) return;
   if (!(mapping_at(memory->scan, descriptor)->flags & MAPPING_TARGET)) return;
   uint64_t state = peek(memory, descriptor + DESCRIPTOR_STATE_OFFSET);
@@ -95,30 +95,31 @@ static void visit_list_if_head(Peek *memory, uint64_t head, uint64_t depth,
 
 /* The heads are globals of one module: the loader, or libpthread before glibc 2.34. Its zeroed data
  * goes on in a second mapping, which may have been joined to any other. */
-static Range globals_around(const Scanner *scan, uint64_t head) {
+static AddressRange globals_around(const Scanner *scan, uint64_t head) {
   const Mapping *mapping = mapping_at(scan, head);
-  if (mapping && mapping->flags & MAPPING_FILE) return (Range){mapping->start, mapping->end};
+  if (mapping && mapping->flags & MAPPING_FILE) return (AddressRange){mapping->start, mapping->end};
   const Mapping *data = mapping ? mapping_at(scan, mapping->start - 1) : NULL;
-  if (!data || !(data->flags & MAPPING_FILE)) return (Range){0};
-  return (Range){data->start, smaller(mapping->end, head + SCAN_PAGE_BYTES)};
+  if (!data || !(data->flags & MAPPING_FILE)) return (AddressRange){0};
+  return (AddressRange){data->start, smaller(mapping->end, head + SCAN_PAGE_BYTES)};
 }
 
 /* `depth` is how far each descriptor lies below its thread pointer. */
-static Range globals_of_threads(Peek *memory, uint64_t *depth) {
+static AddressRange globals_of_threads(Peek *memory, uint64_t *depth) {
   Scanner *scan = memory->scan;
   for (const Thread *thread = scan->pause.threads; thread < threads_end(&scan->pause); thread++) {
     uint64_t descriptor = descriptor_of(memory, thread->thread_pointer);
     if (!is_descriptor(memory, descriptor)) continue;
     *depth = thread->thread_pointer - descriptor;
-    Range globals = globals_around(scan, end_of_list(memory, descriptor + DESCRIPTOR_LIST_OFFSET));
+    AddressRange globals =
+        globals_around(scan, end_of_list(memory, descriptor + DESCRIPTOR_LIST_OFFSET));
     if (globals.end) return globals;
   }
-  return (Range){0};
+  return (AddressRange){0};
 }
 
 bool descriptors_visit(Peek *memory, DescriptorVisitor *visit, void *context) {
   uint64_t depth = 0;
-  Range globals = globals_of_threads(memory, &depth);
+  AddressRange globals = globals_of_threads(memory, &depth);
   for (uint64_t at = globals.start; at < globals.end; at += WORD_BYTES)
     visit_list_if_head(memory, at, depth, visit, context);
   return globals.end != 0;
@@ -134,6 +135,6 @@ uint64_t stack_start_of(Scanner *scan, uint64_t thread_pointer, uint64_t stack_p
   Peek memory = {.scan = scan};
   uint64_t descriptor = descriptor_of(&memory, thread_pointer);
   if (!descriptor) return 0;
-  Range stack = stack_of(&memory, descriptor);
-  return range_holds(stack, stack_pointer) ? stack.start : 0;
+  AddressRange stack = stack_of(&memory, descriptor);
+  return address_in(stack, stack_pointer) ? stack.start : 0;
 }

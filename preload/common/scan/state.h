@@ -58,7 +58,7 @@ typedef enum {
 } AreaKind;
 
 typedef struct {
-  Range range;
+  AddressRange range;
   AreaKind kind;
   /* Of a heap. `starts` has a bit for every 16 bytes, set at each block and at the end. `cells` has
    * for every CELL_BYTES the number, from 1, of the first large chunk that reaches into them. */
@@ -68,7 +68,7 @@ typedef struct {
 } Area;
 
 typedef struct {
-  Range range; /* From its block to the next. */
+  AddressRange range; /* From its block to the next. */
   bool is_free;
 } HeapChunk;
 
@@ -120,8 +120,8 @@ struct Scanner {
   size_t chunk_bytes;
   uint64_t blank_bytes; /* Of the mapping that is being swept. */
   uint32_t mapping_count, target_count, touched_count, own_count;
-  Range lanes[POINTER_LANES]; /* Together they cover all targets, and little else. */
-  Range own[MAX_OWN_REGIONS + 1];
+  AddressRange lanes[POINTER_LANES]; /* Together they cover all targets, and little else. */
+  AddressRange own[MAX_OWN_REGIONS + 1];
 
   char text[PROC_BUFFER_BYTES];
   char mapping_name[PROC_BUFFER_BYTES];
@@ -136,8 +136,8 @@ struct Scanner {
   TrackedObject tracked[PIECE_BYTES / (2 * sizeof(uint64_t))];
   Pause pause;
   Mapping mappings[MAX_MAPPINGS];
-  Range targets[MAX_MAPPINGS];
-  Range touched[MAX_MAPPINGS];
+  AddressRange targets[MAX_MAPPINGS];
+  AddressRange touched[MAX_MAPPINGS];
   _Alignas(SCAN_PAGE_BYTES) uint8_t spare_stack[SPARE_STACK_BYTES];
 };
 
@@ -158,15 +158,16 @@ static inline bool scan_lists_chunks(const Scanner *scan) {
 
 static inline uint64_t scan_now(void) { return clock_ns_by_call(CLOCK_BOOTTIME); }
 
-/* The place of the first element that ends above `address`. Each begins with its Range. */
+/* The place of the first element that ends above `address`. Each begins with its AddressRange. */
 static inline size_t first_above(const void *elements, size_t count, size_t bytes,
                                  uint64_t address) {
   size_t low = 0;
   for (; count > 1; count -= count / 2) {
-    const Range *range = (const void *)((const char *)elements + (low + count / 2 - 1) * bytes);
+    const AddressRange *range =
+        (const void *)((const char *)elements + (low + count / 2 - 1) * bytes);
     low += range->end <= address ? count / 2 : 0;
   }
-  const Range *last = (const void *)((const char *)elements + low * bytes);
+  const AddressRange *last = (const void *)((const char *)elements + low * bytes);
   return low + (count && last->end <= address);
 }
 

@@ -13,7 +13,7 @@ enum {
 /* One for each round, so that a stripe never joins its neighbour. They reach 2^49 bytes. */
 static const int policies[] = {MPOL_LOCAL, MPOL_PREFERRED, MPOL_BIND, MPOL_INTERLEAVE};
 
-static void set_policy(Range range, int policy) {
+static void set_policy(AddressRange range, int policy) {
   const unsigned long first_node = 1;
   bool has_nodes = policy != MPOL_DEFAULT && policy != MPOL_LOCAL;
   sys(mbind, range.start, range.end - range.start, policy, has_nodes ? &first_node : NULL,
@@ -29,13 +29,13 @@ static bool may_cut(const Mapping *mapping) {
           policy == MPOL_DEFAULT);
 }
 
-static void cut(Range range, int policy) {
+static void cut(AddressRange range, int policy) {
   uint64_t step = ((range.end - range.start) / STRIPES | (GRANULE_BYTES - 1)) + 1;
   for (uint64_t at = (range.start | (GRANULE_BYTES - 1)) + 1; at < range.end; at += 2 * step)
-    set_policy((Range){at, smaller(at + step, range.end)}, policy);
+    set_policy((AddressRange){at, smaller(at + step, range.end)}, policy);
 }
 
-static void add_touched(Scanner *scan, Mapping *mapping, Range range) {
+static void add_touched(Scanner *scan, Mapping *mapping, AddressRange range) {
   if (scan->touched_count == MAX_MAPPINGS)
     mapping->opaque = true;
   else
@@ -43,7 +43,7 @@ static void add_touched(Scanner *scan, Mapping *mapping, Range range) {
 }
 
 /* Returns whether it was cut. */
-static bool sort_out(Scanner *scan, Range range, uint64_t resident, size_t round) {
+static bool sort_out(Scanner *scan, AddressRange range, uint64_t resident, size_t round) {
   Mapping *mapping = (Mapping *)mapping_at(scan, range.start);
   if (!mapping || !mapping->written || !resident) return false;
   uint64_t bytes = range.end - range.start;
@@ -67,12 +67,12 @@ static bool run_round(Scanner *scan, size_t round) {
     return false;
   }
   bool again = false;
-  Range range = {0};
+  AddressRange range = {0};
   for (const char *line; (line = lines_next(&smaps));) {
     const char *rss = after_prefix(line, "Rss:");
     if (rss) again |= sort_out(scan, range, parse_number(&rss, 10) * RSS_UNIT, round);
     uint64_t start = parse_number(&line, 16);
-    if (*line++ == '-') range = (Range){start, parse_number(&line, 16)};
+    if (*line++ == '-') range = (AddressRange){start, parse_number(&line, 16)};
   }
   lines_close(&smaps);
   return again;
@@ -82,16 +82,16 @@ void stripes_prepare(Scanner *scan) {
   for (size_t round = 0; run_round(scan, round);) round++;
   for (const Mapping *mapping = scan->mappings; mapping < scan->mappings + scan->mapping_count;
        mapping++)
-    if (mapping->striped) set_policy((Range){mapping->start, mapping->end}, MPOL_DEFAULT);
+    if (mapping->striped) set_policy((AddressRange){mapping->start, mapping->end}, MPOL_DEFAULT);
 }
 
-uint64_t stripes_skip_untouched(const Scanner *scan, Range rest) {
+uint64_t stripes_skip_untouched(const Scanner *scan, AddressRange rest) {
   if (!scan->uses_stripes) return rest.start;
-  size_t place = first_above(scan->touched, scan->touched_count, sizeof(Range), rest.start);
+  size_t place = first_above(scan->touched, scan->touched_count, sizeof(AddressRange), rest.start);
   if (place == scan->touched_count) return rest.end;
   return smaller(larger(rest.start, scan->touched[place].start), rest.end);
 }
 
 bool stripes_touched(const Scanner *scan, uint64_t address) {
-  return stripes_skip_untouched(scan, (Range){address, UINT64_MAX}) == address;
+  return stripes_skip_untouched(scan, (AddressRange){address, UINT64_MAX}) == address;
 }

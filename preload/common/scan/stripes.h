@@ -14,6 +14,6 @@ void stripes_prepare(Scanner *scan);
 bool stripes_touched(const Scanner *scan, uint64_t address);
 
 /* Passes over what is known to be untouched of `rest`, which is nothing outside gVisor. */
-uint64_t stripes_skip_untouched(const Scanner *scan, Range rest);
+uint64_t stripes_skip_untouched(const Scanner *scan, AddressRange rest);
 
 #endif

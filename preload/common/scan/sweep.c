@@ -29,14 +29,14 @@ static uint64_t emit_page_states(Scanner *scan, uint64_t address, size_t pages) 
 }
 
 /* The pages of the batch that lie wholly in `range` are not read. */
-static void pass_over(Scanner *scan, Range batch, Range range) {
+static void pass_over(Scanner *scan, AddressRange batch, AddressRange range) {
   uint64_t first = (larger(range.start, batch.start) + SCAN_PAGE_BYTES - 1) / SCAN_PAGE_BYTES;
   for (uint64_t page = first; page < smaller(range.end, batch.end) / SCAN_PAGE_BYTES; page++)
     scan->page_entries[page - batch.start / SCAN_PAGE_BYTES] = 0;
 }
 
 /* What is left in freed memory matters only as a sign of what an unseen thread may hold. */
-static void pass_over_free_chunks(Scanner *scan, Range batch) {
+static void pass_over_free_chunks(Scanner *scan, AddressRange batch) {
   const Atlas *atlas = &scan->atlas;
   if (!scan->frozen || scan->doubts || !atlas->large_count) return;
   for (const HeapChunk *chunk = atlas_large_chunk_from(atlas, batch.start);
@@ -58,7 +58,7 @@ static uint64_t count_blank_bytes(const uint64_t *words, size_t bytes) {
   return blank;
 }
 
-static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
+static void read_run(Scanner *scan, const Mapping *mapping, AddressRange run) {
   uint64_t unread = run.start;
   for (uint64_t address = run.start; address < run.end && !scan_failed(scan);) {
     size_t bytes = smaller(run.end - address, PIECE_BYTES);
@@ -80,14 +80,14 @@ static void read_run(Scanner *scan, const Mapping *mapping, Range run) {
 
 static void read_batch(Scanner *scan, const Mapping *mapping, uint64_t address, size_t pages) {
   const uint64_t *wanted = scan->page_entries;
-  Range batch = {address, address + pages * SCAN_PAGE_BYTES};
-  for (const Range *own = scan->own; own < scan->own + scan->own_count; own++)
+  AddressRange batch = {address, address + pages * SCAN_PAGE_BYTES};
+  for (const AddressRange *own = scan->own; own < scan->own + scan->own_count; own++)
     pass_over(scan, batch, *own);
   if (!mapping->huge) pass_over_free_chunks(scan, batch); /* There, blank pages are counted. */
   inheritance_mark(scan, mapping, address, pages);
   for (size_t start = 0, end = 0; start < pages; start = end) {
     while (end < pages && wanted[end] == wanted[start]) end++;
-    Range run = {address + start * SCAN_PAGE_BYTES, address + end * SCAN_PAGE_BYTES};
+    AddressRange run = {address + start * SCAN_PAGE_BYTES, address + end * SCAN_PAGE_BYTES};
     if (wanted[start] == ENTRY_INHERITED)
       scan_emit(scan, SCAN_RECORD_INHERITED,
                 FIELDS(NUMBER(run.start), NUMBER(run.end - run.start)));
@@ -109,8 +109,8 @@ void sweep_mapping(Scanner *scan, const Mapping *mapping) {
     memory_page_states(scan, mapping, address, pages);
     met += emit_page_states(scan, address, pages);
     read_batch(scan, mapping, address, pages);
-    address =
-        stripes_skip_untouched(scan, (Range){address + pages * SCAN_PAGE_BYTES, mapping->end});
+    address = stripes_skip_untouched(
+        scan, (AddressRange){address + pages * SCAN_PAGE_BYTES, mapping->end});
     if (mapping_is_exhausted(mapping, met)) break;
   }
   if (scan->blank_bytes)

@@ -177,7 +177,7 @@ static inline void try_block(Piece *piece, uint64_t address) {
   piece->last = address;
 }
 
-static void try_chunks(Piece *piece, const Area *heap, Range part) {
+static void try_chunks(Piece *piece, const Area *heap, AddressRange part) {
   uint64_t first = (part.start - heap->range.start) / GLIBC_ALIGNMENT;
   uint64_t end = (part.end - heap->range.start) / GLIBC_ALIGNMENT;
   for (uint64_t base = first - first % BITS_PER_WORD; base < end; base += BITS_PER_WORD)
@@ -188,7 +188,7 @@ static void try_chunks(Piece *piece, const Area *heap, Range part) {
 }
 
 /* Where blocks are not known, any aligned word may begin one. */
-static void try_area(Piece *piece, const Area *area, Range part) {
+static void try_area(Piece *piece, const Area *area, AddressRange part) {
   if (area->kind == AREA_HEAP) try_chunks(piece, area, part);
   if (area->kind == AREA_BLOCK && part.start == area->range.start) try_block(piece, part.start);
   if (area->kind == AREA_UNKNOWN)
@@ -199,7 +199,7 @@ static void try_area(Piece *piece, const Area *area, Range part) {
 void objects_emit(Scanner *scan, uint64_t address, const uint64_t *words, size_t bytes) {
   if (!scan->vtables) return;
   Piece piece = {scan, address, words, address, scan->encoded};
-  for (Range part = {address, address}; (part.start = part.end) < address + bytes;) {
+  for (AddressRange part = {address, address}; (part.start = part.end) < address + bytes;) {
     Area area = atlas_area_at(scan, part.start);
     part.end = smaller(area.range.end, address + bytes);
     try_area(&piece, &area, part);

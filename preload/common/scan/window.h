@@ -8,8 +8,8 @@
 typedef struct {
   Scanner *scan;
   const Mapping *mapping;
-  Range known; /* The scan's `page_states` are of these pages. */
-  Range held;  /* `words` are of these. */
+  AddressRange known; /* The scan's `page_states` are of these pages. */
+  AddressRange held;  /* `words` are of these. */
   const uint64_t *words;
 } Window;
 
