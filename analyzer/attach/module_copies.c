@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "common/file/directory.h"
 #include "common/file/quota.h"
 #include "common/format/pack.h"
@@ -17,11 +16,6 @@
 #include <unistd.h>
 
 #define UNFINISHED_NAME "unfinished"
-
-static bool is_displaced(const MappedModule *module) {
-  return module->file && !g_str_equal(module->file->path, module->path) &&
-         !g_str_has_prefix(text_base_name(module->path), RECORDER_NAME);
-}
 
 /* A module with no build id is known by its size and its time. Returns 0 or an errno. */
 static int fill(int fd, const ElfFile *file) {
@@ -72,7 +66,8 @@ bool module_copies_make(const Target *target, GError **error) {
   g_autoptr(GPtrArray) modules = thread ? mapped_modules_find(thread) : NULL;
   for (guint i = 0; modules && i < modules->len; i++) {
     const MappedModule *module = modules->pdata[i];
-    if (!is_displaced(module)) continue;
+    if (!mapped_module_is_displaced(module) || mapped_module_is_named(module, RECORDER_NAME))
+      continue;
     int folder = open_folder(target);
     int cause = folder < 0 ? -folder : copy_module(folder, module);
     if (folder >= 0) close(folder);

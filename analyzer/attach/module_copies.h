@@ -1,6 +1,5 @@
-/* Copies of the modules whose files are not at their paths: those of a container, and those that an
- * upgrade has replaced. Only a running process leads to them, and nobody knows yet which of their
- * addresses will need names. */
+/* Whole copies of the displaced modules of a process that is attached to, since nobody knows yet
+ * which of their addresses will need names. */
 #ifndef HEAPLEDGER_ATTACH_MODULE_COPIES_H
 #define HEAPLEDGER_ATTACH_MODULE_COPIES_H
 

@@ -27,7 +27,7 @@ void displaced_modules_free(DisplacedModules *displaced) {
 void displaced_modules_take(DisplacedModules *displaced, const char *thread, GPtrArray *modules) {
   for (guint i = modules->len; i-- > 0;) {
     const MappedModule *module = modules->pdata[i];
-    if (!module->file || g_str_equal(module->file->path, module->path)) continue;
+    if (!mapped_module_is_displaced(module)) continue;
     ModuleIdentity identity = mapped_module_identity(module);
     g_hash_table_insert(displaced->by_key, module_identity_key(&identity),
                         g_ptr_array_steal_index(modules, i));

@@ -1,5 +1,5 @@
-/* Modules whose files are not at their paths: those of a container, and those that an upgrade has
- * replaced. They can be reached only while their process runs, so their symbols go into a pack. */
+/* The displaced modules of a snapshot. All their addresses that need names are known by now, so a
+ * pack of those serves, where `attach` needs whole copies. */
 #ifndef HEAPLEDGER_CONTROL_DISPLACED_MODULES_H
 #define HEAPLEDGER_CONTROL_DISPLACED_MODULES_H
 

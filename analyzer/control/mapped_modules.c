@@ -38,6 +38,10 @@ bool mapped_module_is_named(const MappedModule *module, const char *prefix) {
   return g_str_has_prefix(path_base(module->path), prefix);
 }
 
+bool mapped_module_is_displaced(const MappedModule *module) {
+  return module->file && !g_str_equal(module->file->path, module->path);
+}
+
 bool mapped_module_is_glibc(const MappedModule *module) { return path_is_glibc(module->path); }
 
 bool mapped_module_is_loader(const MappedModule *module) {

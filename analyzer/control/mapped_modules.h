@@ -22,6 +22,9 @@ GPtrArray *mapped_modules_find(const char *thread);
 void mapped_module_free(void *data);
 ModuleIdentity mapped_module_identity(const MappedModule *module);
 bool mapped_module_is_named(const MappedModule *module, const char *prefix);
+/* Whether its file is not at its path: it is in a container, or an upgrade has replaced it. Only
+ * the running process leads to such a file. */
+bool mapped_module_is_displaced(const MappedModule *module);
 bool mapped_module_is_glibc(const MappedModule *module);
 bool mapped_module_is_loader(const MappedModule *module); /* glibc's */
 
