@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-uintptr_t dynamic_value(const struct link_map *module, int tag) {
+static uintptr_t dynamic_value(const struct link_map *module, int tag) {
   const ElfW(Dyn) *entry = module->l_ld;
   while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag) entry++;
   return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;

@@ -6,9 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The value of the entry with that tag, or 0. */
-uintptr_t dynamic_value(const struct link_map *module, int tag);
-/* The table that such an entry points to, or NULL. */
+/* The table that the entry with that tag points to, or NULL. */
 const void *dynamic_table(const struct link_map *module, int tag);
 
 /* What the module itself exports under `name`, or NULL. */
