@@ -168,7 +168,7 @@ void sampling_after_fork(void) {
 void sampling_release(void) {
   settings.sample_bytes = UINT64_MAX;
   if (!set.slots) return;
-  sys(madvise, set.slots, set.capacity * sizeof *set.slots, MADV_DONTNEED);
+  sys_zero_pages(set.slots, set.capacity * sizeof *set.slots);
   set.count = 0;
   for (size_t i = 0; i < SAMPLE_FILTER_SLOTS; i++) sample_filter[i] = 0;
 }

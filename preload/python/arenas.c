@@ -36,5 +36,5 @@ void arenas_remove(Span span) { mark(span, false); }
 
 void arenas_forget_all(void) {
   for (size_t i = 0; i < ARENA_REGIONS; i++)
-    if (arena_regions[i]) sys(madvise, arena_regions[i], REGION_BYTES, MADV_DONTNEED);
+    if (arena_regions[i]) sys_zero_pages((void *)arena_regions[i], REGION_BYTES);
 }

@@ -25,7 +25,7 @@ static void destroy_code(void *object) {
 }
 
 void code_forget_all(void) {
-  if (sys(madvise, code_cache, CACHE_BYTES, MADV_DONTNEED)) memset(code_cache, 0, CACHE_BYTES);
+  sys_zero_pages(code_cache, CACHE_BYTES);
   python.epoch++;
 }
 

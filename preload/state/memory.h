@@ -7,7 +7,7 @@
 
 /* Zeroed pages that take no room until they are touched, or NULL. Any thread may call it. */
 void *memory_take(size_t bytes);
-/* Gives pages back to the kernel. They stay mapped, and read as zeros. */
+/* Gives pages back to the kernel. They stay mapped, and read as zeros unless they are locked. */
 void memory_discard(void *start, size_t bytes);
 
 /* Each region in turn, and then an empty span. */

@@ -1,6 +1,7 @@
 #include "common/os/sys.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 static atomic_bool avoids_locking;
 
@@ -20,4 +21,8 @@ void *sys_map(void *address, size_t bytes, int flags, int fd, uint64_t offset) {
                    fd, offset);
   if (in_steps && start >= 0) start = grow_unlocked(start, bytes);
   return start < 0 ? NULL : (void *)start;
+}
+
+void sys_zero_pages(void *start, size_t bytes) {
+  if (sys(madvise, start, bytes, MADV_DONTNEED) != 0) memset(start, 0, bytes);
 }

@@ -26,6 +26,9 @@ static inline void *sys_map_anonymous(size_t bytes) {
   return sys_map(NULL, bytes, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
+/* Zeroes private pages. They go back to the kernel, unless the program has locked them. */
+void sys_zero_pages(void *start, size_t bytes);
+
 /* Returns 0, or minus the errno. */
 static inline long sys_write_all(int fd, const void *start, size_t bytes) {
   for (const char *next = start; bytes;) {
