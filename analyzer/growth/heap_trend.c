@@ -3,6 +3,11 @@
 #include "base/hash.h"
 #include "index/index.h"
 
+enum {
+  SHUTDOWN_PART = 10, /* What is freed in this last fraction of a life is freed on the way out. */
+  REMNANT_PART = 4,   /* A fall is over when only this fraction of it is still to come. */
+};
+
 typedef struct {
   const Analysis *analysis;
   HeapTrend *trend;
@@ -47,6 +52,42 @@ static void judge(Result *result, const Windows *windows, const GArray *bins, Gr
   trend->piled_bytes = bytes_piled(windows, trend->verdict);
   if (trend->verdict == TREND_FEW_WINDOWS && rules.sample_interval)
     trend->verdict = TREND_FEW_SAMPLES;
+}
+
+static uint64_t bytes_given_back(const GArray *findings) {
+  uint64_t bytes = 0;
+  for (guint i = 0; i < findings->len; i++) {
+    const GrowthFinding *finding = &g_array_index(findings, GrowthFinding, i);
+    bytes += MIN(finding->amount.bytes,
+                 excess(finding->detail.reached_bytes, finding->detail.live_bytes));
+  }
+  return bytes;
+}
+
+/* Whether the heap's last fall by that much came long before the process's exit. Windows end at an
+ * allocation, so only the levels can tell when the last frees were. */
+static bool fell_before_shutdown(Analysis *analysis, const Process *process, HeapKind kind,
+                                 uint64_t bytes) {
+  g_autoptr(Levels) levels = index_heap_levels(analysis, process, kind);
+  g_autoptr(GArray) readings = span_series_readings(&levels_at(levels, TOTAL_LEVEL)->series, NULL);
+  const Reading *all = (const Reading *)readings->data;
+  guint low = readings->len;
+  while (low && all[low - 1].value < all[readings->len - 1].value + (double)bytes / REMNANT_PART)
+    low--;
+  if (!low || low == readings->len) return false;
+  g_autoptr(Gaps) gaps = index_gaps(analysis, process);
+  uint64_t end = gaps->end.time; /* Before the scan at exit. */
+  return excess(end, all[low].time) > excess(end, process_start(process).time) / SHUTDOWN_PART;
+}
+
+/* A cache that is freed on the way out has grown all the same. One freed earlier has not. */
+static bool has_given_back(Analysis *analysis, const Process *process, HeapKind kind, Point until,
+                           const Result *result) {
+  uint64_t bytes = bytes_given_back(result->findings);
+  if (result->trend->verdict != TREND_GROWING || bytes <= result->trend->grown.bytes / 2)
+    return false;
+  return !until.ended || !process_has_wound_down(process) ||
+         fell_before_shutdown(analysis, process, kind, bytes);
 }
 
 static void archive_result(void *self, Archive *archive) {
@@ -103,6 +144,7 @@ GArray *heap_trend_find(Analysis *analysis, const Process *process, HeapKind kin
   }
   g_autoptr(GArray) bins = index_bare_bins(analysis, process);
   judge(&result, windows, bins, rules);
+  if (has_given_back(analysis, process, kind, until, &result)) trend->verdict = TREND_GIVEN_BACK;
   index_remember(analysis, process, memo, archive_result, &result);
   return hand_over(&result, all_members);
 }

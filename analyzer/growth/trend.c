@@ -290,6 +290,7 @@ const char *trend_doubt(TrendVerdict verdict) {
       [TREND_TOO_SHORT] = "the run is too short to tell growth from start-up",
       [TREND_FELL_IDLE] = "it grew for as long as the program was busy, which then fell idle",
       [TREND_OFFSET] = "what grows may only be replacing larger blocks, of which as many are freed",
+      [TREND_GIVEN_BACK] = "most of it was freed again while the program ran on",
       [TREND_IN_PHASES] = "the program worked in phases and then ended, as a batch job does"};
   return clauses[verdict];
 }

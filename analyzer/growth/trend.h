@@ -19,6 +19,7 @@ typedef enum {
   TREND_IN_PHASES,
   TREND_FELL_IDLE,
   TREND_OFFSET,
+  TREND_GIVEN_BACK,  /* It grew, but most of that was freed before the process shut down. */
   TREND_MAY_REPLACE, /* It grows, but blocks from before the recording may be going unseen. */
   TREND_VERDICTS,
 } TrendVerdict;

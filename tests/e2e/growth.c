@@ -54,6 +54,55 @@ Test(growth, a_rate_of_under_a_byte_a_second_is_given_by_the_hour) {
   cr_assert(g_regex_match_simple("^(8[89]|9[01])\\d B/h$", rate, 0, 0), "%s", rate);
 }
 
+/* Grows for 1.5 s, frees nine tenths, and exits so much later. */
+static json_t *growth_of_job(uint64_t milliseconds, bool allocates) {
+  enum { BLOCKS = 1500, MS = NS_PER_SECOND / 1000 };
+  Trace *trace = trace_begin((TraceHeader){.pid = 10});
+  trace_stack(trace, STACK(1));
+  for (uint64_t i = 1; i <= BLOCKS; i++) {
+    trace_time(trace, i * MS);
+    trace_allocate(trace, i << 16, 10000);
+  }
+  for (uint64_t i = 1; i <= BLOCKS; i++)
+    if (i % 10) trace_free(trace, i << 16);
+  trace_stack(trace, STACK(2));
+  for (uint64_t i = 1; i <= milliseconds; i++) {
+    trace_time(trace, (BLOCKS + i) * MS);
+    if (!allocates) continue;
+    trace_allocate(trace, 64, 50);
+    trace_free(trace, 64);
+  }
+  trace_end(trace);
+  json_t *report = REPORT("growth", RECORDING);
+  cr_assert_gt(integer_at(report, "sites.0.bytes"), BLOCKS * 10000 * 9 / 10);
+  return report;
+}
+
+static void assert_given_back(json_t *report) {
+  cr_assert_str_eq(string_at(report, "status"), "unknown");
+  assert_contains(string_at(report, "finding"), "freed again while the program ran on");
+}
+
+Test(growth, what_is_freed_on_the_way_out_has_grown) {
+  cr_assert_str_eq(string_at(growth_of_job(100, true), "status"), "trouble");
+}
+
+Test(growth, a_job_that_frees_most_and_waits_is_not_growing) {
+  assert_given_back(growth_of_job(800, false));
+}
+
+Test(growth, a_job_that_frees_most_and_works_on_is_not_growing) {
+  assert_given_back(growth_of_job(300, true));
+}
+
+Test(growth, a_running_process_that_has_freed_it_all_is_not_growing) {
+  Child *server = child_start(
+      PRELOAD_ARGS(program("growth/server"), "unbounded", "for_seconds", "flush", "then_wait"));
+  child_await(server, "ready");
+  assert_given_back(REPORT("growth", RECORDING));
+  assert_ok(child_finish(server));
+}
+
 Test(growth, a_teardown_that_allocates_hides_nothing) {
   SERVE("unbounded", "tear_down");
   assert_most_of(assert_grows("unbounded"), CACHE_BYTES);

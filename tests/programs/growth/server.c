@@ -157,6 +157,7 @@ int main(int argc, char **argv) {
   }
   unsigned pause = is("for_seconds", argc, argv) ? 5000 : 1000;
   serve(extra, is("hurried", argc, argv) ? 0 : pause);
+  if (is("flush", argc, argv)) free_list(&kept);
   if (is("then_idle", argc, argv)) sleep(1);
   if (is("then_wait", argc, argv)) {
     char line[16];
