@@ -1,5 +1,6 @@
 #include "growth/growth.h"
 
+#include "base/order.h"
 #include "growth/growth_process.h"
 #include "growth/trend.h"
 
@@ -31,6 +32,26 @@ static GArray *runs_until(const Analysis *analysis, const Moment *until, const G
   return runs;
 }
 
+/* At an exec, one image ends as the next starts. */
+static int compare_steps(const void *left, const void *right) {
+  const RateStep *a = left, *b = right;
+  return ORDER_OF(a->time, b->time) ?: ORDER_OF(a->bytes_per_second, b->bytes_per_second);
+}
+
+/* Workers grow together, but a service that is restarted grows no faster for that. */
+static void find_highest_rate(Growth *growth) {
+  g_array_sort(growth->rates, compare_steps);
+  double rate = 0;
+  bool has_ended = false;
+  for (guint i = 0; i < growth->rates->len; i++) {
+    double step = g_array_index(growth->rates, RateStep, i).bytes_per_second;
+    rate += step;
+    growth->bytes_per_second = MAX(growth->bytes_per_second, rate);
+    growth->took_turns |= has_ended && step > 0;
+    has_ended |= step < 0;
+  }
+}
+
 Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **error) {
   const Moment *until = options->until ?: &(Moment){.kind = MOMENT_END};
   g_autoptr(GArray) arrivals = index_arrivals(analysis, until, error);
@@ -39,12 +60,14 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
   *growth = (Growth){.analysis = analysis,
                      .only_roots = options->only_roots,
                      .members = g_array_new(FALSE, FALSE, sizeof(StackId)),
+                     .rates = g_array_new(FALSE, FALSE, sizeof(RateStep)),
                      .details = g_array_new(FALSE, FALSE, sizeof(GrowthDetail))};
   g_autoptr(GArray) runs = runs_until(analysis, until, arrivals);
   FOR_EACH_ARRIVAL(run, runs) growth_note_run(growth, run->process, run->point);
   FOR_EACH_ARRIVAL(run, runs)
     if (!is_passing(growth, run->process) && !analysis->only_scanned)
       growth_judge_process(growth, options, run->process, run->point);
+  find_highest_rate(growth);
   site_list_rank(&growth->sites, analysis->code, options->limit);
   evidence_examine_recording(&growth->evidence, analysis,
                              until->kind != MOMENT_END && arrivals->len == runs->len);
@@ -64,6 +87,7 @@ Growth *growth_find(Analysis *analysis, const GrowthOptions *options, GError **e
 void growth_free(Growth *growth) {
   site_list_clear(&growth->sites);
   g_array_unref(growth->details);
+  g_array_unref(growth->rates);
   g_array_unref(growth->members);
   g_clear_pointer(&growth->held, g_array_unref);
   evidence_clear(&growth->evidence);

@@ -34,7 +34,8 @@ typedef struct {
   SiteList sites;
   Evidence evidence;
   uint64_t grown_bytes;    /* Of all sites, shown or not. A pool and its backing count once. */
-  double bytes_per_second; /* Likewise. */
+  double bytes_per_second; /* Likewise, but the most of processes that ran at one time. */
+  bool took_turns;         /* Not all that grew ran at one time, as after a restart. */
   uint64_t longest_run;    /* The nanoseconds that the longest process was watched for. */
   uint64_t largest_peak;   /* The most bytes that one process had live on one heap. */
   Climb climb;             /* The largest rise of RSS that no site explains. */
@@ -46,6 +47,7 @@ typedef struct {
   Analysis *analysis;
   bool only_roots;
   GArray *details;
+  GArray *rates;   /* RateStep, as in growth_process.h. */
   GArray *members; /* StackId */
   GArray *held;    /* See growth_holders.h. */
 } Growth;

@@ -135,7 +135,11 @@ static HeapTrend sum_of_heaps(const Subject *subject, bool only_sure) {
 static void add_up_heaps(const Subject *subject) {
   HeapTrend all = sum_of_heaps(subject, false);
   subject->growth->grown_bytes += all.grown.bytes;
-  subject->growth->bytes_per_second += all.bytes_per_second;
+  if (all.bytes_per_second <= 0) return;
+  bool runs_on = subject->process->image->end.how == ENDING_RUNNING;
+  RateStep steps[] = {{process_start(subject->process).time, all.bytes_per_second},
+                      {runs_on ? UINT64_MAX : subject->until.time, -all.bytes_per_second}};
+  g_array_append_vals(subject->growth->rates, steps, G_N_ELEMENTS(steps));
 }
 
 /* Unless the program declares a pool, that kind has only threads' stacks, which get verdicts. */

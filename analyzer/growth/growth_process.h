@@ -4,6 +4,12 @@
 
 #include "growth/growth.h"
 
+/* A growing process starts, or with a negative rate ends. */
+typedef struct {
+  uint64_t time;
+  double bytes_per_second;
+} RateStep;
+
 #define GROWTH_RECORD_LONGER "Record a longer run of steady, repeated work."
 
 /* Its length and its peak. */

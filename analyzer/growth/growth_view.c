@@ -55,7 +55,7 @@ static void print_site(View *view, const Growth *growth, const Site *site, size_
          format_duration(analysis_elapsed(view->analysis, detail.start_time)).text,
          format_duration(analysis_elapsed(view->analysis, detail.end_time)).text,
          format_bytes(detail.reached_bytes).text,
-         detail.live_bytes < detail.reached_bytes / 2 ? "; freed at the end" : "");
+         detail.live_bytes < detail.reached_bytes / 2 ? "; since freed" : "");
   if (detail.stacks > 1)
     print_paragraph(STYLE_DIM, "    Spread over %s %s. This one grew most:",
                     format_plural(detail.stacks, "stack").text,
@@ -68,10 +68,11 @@ static char *finding_of_trouble(const Growth *growth, const char *run) {
   bool timed = growth->bytes_per_second > 0;
   g_autofree char *climb =
       growth->climb.kind == CLIMB_STEADY ? climb_describe(&growth->climb) : NULL;
-  return g_strdup_printf("Memory keeps growing: by %s in this run of %s%s%s.%s%s%s",
-                         format_bytes(growth->grown_bytes).text, run, timed ? ", at " : "",
-                         timed ? format_growth_rate(growth->bytes_per_second).text : "",
-                         climb ? " Also, " : "", climb ?: "", climb ? "." : "");
+  return g_strdup_printf(
+      "Memory keeps growing: by %s in %s %s%s%s.%s%s%s", format_bytes(growth->grown_bytes).text,
+      growth->took_turns ? "several runs of up to" : "this run of", run, timed ? ", at " : "",
+      timed ? format_growth_rate(growth->bytes_per_second).text : "", climb ? " Also, " : "",
+      climb ?: "", climb ? "." : "");
 }
 
 char *growth_finding(const Growth *growth) {

@@ -39,7 +39,7 @@ Test(growth, a_cache_that_is_freed_at_exit_grows_at_its_true_rate) {
 
   const char *text = assert_ok(HEAPLEDGER("growth", RECORDING)).out;
   assert_contains(text, "Memory keeps growing");
-  assert_contains(text, "freed at the end");
+  assert_contains(text, "since freed");
 }
 
 Test(growth, a_rate_of_under_a_byte_a_second_is_given_by_the_hour) {
@@ -52,6 +52,34 @@ Test(growth, a_rate_of_under_a_byte_a_second_is_given_by_the_hour) {
   trace_end(trace);
   const char *rate = string_at(REPORT("growth", RECORDING), "sites.0.rate");
   cr_assert(g_regex_match_simple("^(8[89]|9[01])\\d B/h$", rate, 0, 0), "%s", rate);
+}
+
+/* Two processes each take 1 MB a second for 2 s. */
+static json_t *growth_of_two(uint32_t second_start) {
+  enum { MS = NS_PER_SECOND / 1000 };
+  for (int second = 0; second < 2; second++) {
+    uint32_t start = second ? second_start : 10;
+    Trace *trace = trace_begin((TraceHeader){.pid = start});
+    trace_stack(trace, STACK(1));
+    for (uint64_t i = 1; i <= 2000; i++) {
+      trace_time(trace, start + i * MS);
+      trace_allocate(trace, i << 16, 1000);
+    }
+    trace_end(trace);
+  }
+  return REPORT("growth", RECORDING);
+}
+
+Test(growth, the_rates_of_workers_add_up) {
+  json_t *report = growth_of_two(11);
+  cr_assert_float_eq(json_number_value(json_at(report, "bytes_per_second")), 2e6, 1e5);
+  assert_contains(string_at(report, "finding"), "in this run of");
+}
+
+Test(growth, a_restart_does_not_raise_the_rate) {
+  json_t *report = growth_of_two(2100000000);
+  cr_assert_float_eq(json_number_value(json_at(report, "bytes_per_second")), 1e6, 1e5);
+  assert_contains(string_at(report, "finding"), "in several runs of up to");
 }
 
 /* Grows for 1.5 s, frees nine tenths, and exits so much later. */
