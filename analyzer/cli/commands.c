@@ -40,6 +40,13 @@ static const Command *find_command(const char *name) {
   return NULL;
 }
 
+/* GOption prints its help by g_print(), which in the C locale makes a "?" of its ellipsis. */
+static void print_help(const char *text) {
+  g_auto(GStrv) parts = g_strsplit(text, "…", -1);
+  g_autofree char *plain = g_strjoinv("...", parts);
+  fputs(plain, stdout);
+}
+
 static int dispatch(int argc, char **argv) {
   if (argc < 2) {
     print_usage(stderr);
@@ -60,6 +67,7 @@ static int dispatch(int argc, char **argv) {
   if (!command) return STATUS_BAD_INPUT;
   g_autofree char *name = g_strconcat("heapledger ", command->name, NULL);
   g_set_prgname(name);
+  g_set_print_handler(print_help);
   int count = (int)g_strv_length(arguments);
   return command->main ? command->main(count, arguments) : command_run(command, count, arguments);
 }

@@ -13,7 +13,7 @@ static char *keep_text, *beside;
 
 static const GOptionEntry options[] = {
     {"follow", 0, 0, G_OPTION_ARG_NONE, &follows,
-     "Go on for as long as anything is recorded there: be its keeper", NULL},
+     "Be its keeper: wait for it to begin, and go on until it has ended", NULL},
     {"keep", 0, 0, G_OPTION_ARG_FILENAME, &keep_text,
      "Fold old detail away, so that the recording takes no more than this", "BYTES|all"},
     /* For keeper/start.h: the program's pid, or 0. */

@@ -41,7 +41,8 @@ static const GOptionEntry limit_options[] = {
     {0}};
 
 static const GOptionEntry filter_entries[] = {
-    TEXT("heap", &typed.filter.heap, "malloc (the default), mmap, a declared heap, or all", "NAME"),
+    TEXT("heap", &typed.filter.heap, "malloc, pymalloc, mmap, stacks, a declared heap, or all",
+         "NAME"),
     TEXT("thread", &typed.filter.thread, "Only blocks from this tid, or threads so named",
          "PATTERN"),
     TEXT("category", &typed.filter.category, "Only blocks in or below this category", "PATH"),

@@ -7,7 +7,7 @@
 static bool add_pid(GArray *pids, const char *word, GError **error) {
   gint64 pid = 0;
   if (!g_ascii_string_to_signed(word, 10, 1, INT32_MAX, &pid, NULL))
-    return fail(error, "'%s' is not a pid", word);
+    return fail(error, "'%s' is not a pid; for a program's name, write $(pidof NAME)", word);
   for (guint i = 0; i < pids->len; i++)
     if (g_array_index(pids, int, i) == pid) return true;
   g_array_append_val(pids, (int){(int)pid});

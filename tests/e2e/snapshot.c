@@ -91,7 +91,8 @@ Test(snapshot, works_without_ptrace) {
 
 Test(snapshot, names_what_is_wrong_with_its_argument) {
   assert_contains(assert_status(HEAPLEDGER("snapshot"), 2).err, "pid");
-  assert_contains(assert_status(HEAPLEDGER("snapshot", "server"), 2).err, "'server' is not a pid");
+  assert_contains(assert_status(HEAPLEDGER("snapshot", "server"), 2).err,
+                  "'server' is not a pid; for a program's name, write $(pidof NAME)");
   assert_contains(assert_status(snapshot(INT32_MAX), 2).err, "no process");
 }
 

@@ -110,3 +110,8 @@ Test(width, a_cut_keeps_the_calls_that_tell_most) {
   for (char **line = lines; *line; line++) cr_expect_leq(strlen(*line), 80, "%s", *line);
   assert_contains(with_columns("80", "top"), "open_connection  long_names.c:");
 }
+
+Test(terminal, help_is_plain_ascii) {
+  assert_contains(assert_ok(HEAPLEDGER("top", "--help")).out, "top [OPTION...] [RECORDING...]");
+  assert_contains(assert_ok(HEAPLEDGER("help", "record")).out, "record [OPTION...] -- PROGRAM");
+}
