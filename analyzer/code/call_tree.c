@@ -2,6 +2,7 @@
  */
 #include "code/call_tree.h"
 
+#include "base/hash.h"
 #include "base/order.h"
 #include "base/vector.h"
 
@@ -37,9 +38,9 @@ typedef struct {
 
 CallTree *call_tree_new(void) {
   CallTree *tree = g_new(CallTree, 1);
-  *tree = (CallTree){g_array_new(false, false, sizeof(CallNode)), NULL,
-                     g_array_new(false, false, sizeof(FrameId)),
-                     g_array_new(false, false, sizeof(Climber))};
+  *tree = (CallTree){.nodes = g_array_new(false, false, sizeof(CallNode)),
+                     .frames = g_array_new(false, false, sizeof(FrameId)),
+                     .climbers = g_array_new(false, false, sizeof(Climber))};
   return tree;
 }
 
@@ -51,6 +52,7 @@ static void forget_stacks(CallTree *tree) {
 void call_tree_free(CallTree *tree) {
   forget_stacks(tree);
   g_array_unref(tree->nodes);
+  vector_clear(&tree->children);
   g_free(tree->ends);
   g_free(tree);
 }
@@ -185,4 +187,43 @@ void call_tree_grow(CallTree *tree, size_t most_nodes, double least_weight) {
   fold_pruned_branches(&builder);
   vector_clear(&builder.branch_of_frame);
   forget_stacks(tree);
+}
+
+/* ---- Placing further stacks ------------------------------------------------------------------ */
+
+/* In CallTree.children, by open addressing. */
+typedef struct {
+  uint64_t key;
+  CallNodeId id;
+} Child;
+
+/* Its place, or else the empty one where it belongs. */
+static inline Child *child_of(const CallTree *tree, CallNodeId parent, FrameId frame) {
+  uint64_t key = (uint64_t)parent << 32 | frame;
+  for (size_t i = hash_step(0, key) >> 32;; i++) {
+    Child *child = (Child *)tree->children.items + (i & (tree->children.capacity - 1));
+    if (!child->id) child->key = key;
+    if (child->key == key) return child;
+  }
+}
+
+static void list_children(CallTree *tree) {
+  enum { PLACES_PER_NODE = 4 }; /* Each may yet get a leaf. */
+  vector_reserve(&tree->children, (size_t)PLACES_PER_NODE << g_bit_storage(tree->nodes->len),
+                 sizeof(Child));
+  for (CallNodeId id = 1; id < tree->nodes->len; id++)
+    child_of(tree, call_tree_node(tree, id).parent, call_tree_node(tree, id).frame)->id = id;
+}
+
+CallNodeId call_tree_place(CallTree *tree, const FrameId *frames, size_t count) {
+  if (!tree->children.items) list_children(tree);
+  CallNodeId node = 0;
+  uint32_t depth = 0;
+  for (CallNodeId next; depth < count && (next = child_of(tree, node, frames[depth])->id); depth++)
+    node = next;
+  if (depth == count) return node;
+  Child *leaf = child_of(tree, node, NO_CALL);
+  if (!leaf->id)
+    leaf->id = g_array_append_vals(tree->nodes, &(CallNode){node, NO_CALL, depth, 0}, 1)->len - 1;
+  return leaf->id;
 }

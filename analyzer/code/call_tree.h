@@ -30,6 +30,7 @@ typedef struct {
 
   /* Private. */
   GArray *frames, *climbers;
+  Vector children;
 } CallTree;
 
 CallTree *call_tree_new(void);
@@ -45,6 +46,10 @@ void call_tree_add(CallTree *tree, const FrameId *frames, size_t count, double w
  * and none that weighs less than `least_weight`. Each of them, and the root, may get one such leaf.
  */
 void call_tree_grow(CallTree *tree, size_t most_nodes, double least_weight);
+
+/* Afterwards: where a stack of no weight would have ended, for far less than adding it. That leaf
+ * may be new, and does not count the stack as `pruned`. */
+CallNodeId call_tree_place(CallTree *tree, const FrameId *frames, size_t count);
 
 static inline CallNode call_tree_node(const CallTree *tree, CallNodeId id) {
   return g_array_index(tree->nodes, CallNode, id);

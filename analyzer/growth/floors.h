@@ -16,11 +16,15 @@ typedef struct {
 
 /* A stack that some window left changed. */
 typedef struct {
-  const Bin *bin;                   /* Its first. */
-  const struct StackShift *changes; /* The latest first. */
-  uint64_t late_bytes;              /* The sum of its rises in the second half of the run. */
-  uint64_t level, lasting_bytes;    /* At the end; and the most from where teardown may begin. */
-  bool taken;                       /* By a site of the report. */
+  const Bin *bin; /* Its first. */
+  /* The most that it can add to a trend's gain in the second half of the run. */
+  uint64_t late_gain;
+  bool taken; /* By a site of the report. */
+
+  /* Private. */
+  uint8_t rises_before; /* One more than the last window in which it rose. */
+  uint32_t change_count;
+  PackedChange *changes; /* The earliest first, each with its window in place of its group. */
 } Member;
 
 typedef struct {
@@ -30,24 +34,23 @@ typedef struct {
 #define FOR_EACH_MEMBER(member, group)                                                             \
   for (Member *member = (group).first; member < (group).end; member++)
 
-/* The most that it can add to a trend's gain in the second half of the run. */
-static inline uint64_t member_late_gain(const Member *member) {
-  return MIN(member->late_bytes, member->lasting_bytes);
-}
-
 /* Member, in the order of their first change. `room` must outlive them. No trend ends before the
  * window `earliest_end`. */
 GArray *members_gather(const Windows *windows, const GArray *bins, size_t middle,
                        size_t earliest_end, Vector *room);
 
 /* What it gained from the start of one window to the start of another. It wraps when negative. */
-Amount member_gain(const Member *member, size_t from, size_t to);
-bool member_rises_from(const Member *member, size_t window);
+Amount member_gain(const Windows *windows, const Member *member, size_t from, size_t to);
+
+static inline bool member_rises_from(const Member *member, size_t window) {
+  return member->rises_before > window;
+}
 
 Shifts shifts_of_heap(const Windows *windows);
 /* `sign` is 1 or -1. */
-void shifts_add_member(Shifts *sum, const Member *member, int sign);
-void shifts_add_group(Shifts *sum, Group group); /* But for those that are taken. */
+void shifts_add_member(Shifts *sum, const Windows *windows, const Member *member, int sign);
+/* But for those that are taken. */
+void shifts_add_group(Shifts *sum, const Windows *windows, Group group);
 void shifts_add(Shifts *sum, const Shifts *more);
 
 typedef struct {

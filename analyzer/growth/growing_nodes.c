@@ -19,6 +19,7 @@ typedef struct {
 } Branch;
 
 typedef struct {
+  const Windows *windows;
   const FloorSeries *like;
   Member *members;
   Branch *branches;
@@ -74,7 +75,7 @@ static void judge_node(Search *search, Group group, Shifts *shifts, guint first)
   for (guint i = first; i < search->found->len; i++) {
     const GrowingNode *node = found_at(search, i);
     if (is_stack_over(node, own_bytes))
-      shifts_add_member(shifts, node->group.first, -1);
+      shifts_add_member(shifts, search->windows, node->group.first, -1);
     else
       joined++, joined_bytes += node->trend.bytes;
   }
@@ -92,31 +93,44 @@ static void search_node(Search *search, const Branch *branch, Shifts *sum) {
   Shifts shifts = {0};
   for (CallNodeId child = branch->child; child; child = search->branches[child].sibling)
     search_node(search, &search->branches[child], &shifts);
-  if (!branch->child) shifts_add_group(&shifts, group);
+  if (!branch->child) shifts_add_group(&shifts, search->windows, group);
   shifts_add(sum, &shifts);
   judge_node(search, group, &shifts, first);
 }
 
-/* A leaf for each stack, but those that kept too little to grow by `min_bytes` share theirs. */
-static CallTree *grow_tree(Group all, uint64_t min_bytes, const Code *code) {
+/* Its callers, and then its `leaf`. Returns how many that is. */
+static size_t path_of(const Member *member, const Code *code, FrameId leaf,
+                      FrameId path[static MAX_CALLERS + 1]) {
+  size_t depth = stack_callers(code, member->bin->stack, RUNTIME_BY_MODULE, path, MAX_CALLERS);
+  path[depth] = code->frames->len + leaf;
+  return depth + 1;
+}
+
+/* A leaf for each stack, but those that kept too little to grow by `min_bytes` share theirs. Most
+ * kept nothing, and have no say in the tree's shape. `ends` gets each member's leaf. */
+static CallTree *grow_tree(Group all, uint64_t min_bytes, const Code *code, CallNodeId *ends) {
   CallTree *tree = call_tree_new();
   uint64_t least = min_bytes / 4;
-  FrameId leaves = 0;
+  FrameId leaves = 0, path[MAX_CALLERS + 1];
   FOR_EACH_MEMBER(member, all) {
-    FrameId path[MAX_CALLERS + 1];
-    size_t depth = stack_callers(code, member->bin->stack, RUNTIME_BY_MODULE, path, MAX_CALLERS);
-    path[depth] = code->frames->len + (member_late_gain(member) >= least ? ++leaves : 0);
-    call_tree_add(tree, path, depth + 1, (double)member_late_gain(member));
+    if (!member->late_gain) continue;
+    size_t length = path_of(member, code, member->late_gain >= least ? ++leaves : 0, path);
+    call_tree_add(tree, path, length, (double)member->late_gain);
   }
   call_tree_grow(tree, SIZE_MAX, (double)least);
+  const CallNodeId *added = tree->ends;
+  FOR_EACH_MEMBER(member, all) {
+    *ends++ =
+        member->late_gain ? *added++ : call_tree_place(tree, path, path_of(member, code, 0, path));
+  }
   return tree;
 }
 
 /* Puts the members of each node next to one another. */
-static Branch *order_members(Group all, const CallTree *tree) {
+static Branch *order_members(Group all, const CallTree *tree, const CallNodeId *ends) {
   size_t count = all.end - all.first;
   Branch *branches = g_new0(Branch, tree->nodes->len);
-  for (size_t i = 0; i < count; i++) branches[tree->ends[i]].count++;
+  for (size_t i = 0; i < count; i++) branches[ends[i]].count++;
   for (CallNodeId id = tree->nodes->len; --id;) {
     Branch *parent = &branches[call_tree_node(tree, id).parent];
     branches[id].first = parent->count;
@@ -128,16 +142,19 @@ static Branch *order_members(Group all, const CallTree *tree) {
     branches[id].first += branches[call_tree_node(tree, id).parent].first;
   g_autofree Member *copy = g_memdup2(all.first, count * sizeof *copy);
   for (size_t i = 0; i < count; i++) {
-    Branch *leaf = &branches[tree->ends[i]];
+    Branch *leaf = &branches[ends[i]];
     all.first[leaf->first + leaf->placed++] = copy[i];
   }
   return branches;
 }
 
-GArray *growing_nodes(Group all, const FloorSeries *like, const Code *code) {
-  g_autoptr(CallTree) tree = grow_tree(all, like->min_bytes, code);
-  g_autofree Branch *branches = order_members(all, tree);
-  Search search = {like, all.first, branches, g_array_new(false, false, sizeof(GrowingNode))};
+GArray *growing_nodes(const Windows *windows, Group all, const FloorSeries *like,
+                      const Code *code) {
+  g_autofree CallNodeId *ends = g_new(CallNodeId, all.end - all.first);
+  g_autoptr(CallTree) tree = grow_tree(all, like->min_bytes, code, ends);
+  g_autofree Branch *branches = order_members(all, tree, ends);
+  Search search = {windows, like, all.first, branches,
+                   g_array_new(false, false, sizeof(GrowingNode))};
   for (CallNodeId line = branches->child; line; line = branches[line].sibling)
     if (call_tree_node(tree, line).frame != NO_CALL)
       search_node(&search, &branches[line], &(Shifts){0});

@@ -13,6 +13,6 @@ typedef struct {
 } GrowingNode;
 
 /* Returns GrowingNode, each after those below it in the tree. It reorders the members. */
-GArray *growing_nodes(Group all, const FloorSeries *like, const Code *code);
+GArray *growing_nodes(const Windows *windows, Group all, const FloorSeries *like, const Code *code);
 
 #endif

@@ -92,8 +92,8 @@ static void take(const Search *search, const GrowingNode *node, GArray *growers)
   FOR_EACH_MEMBER(member, node->group) {
     if (member->taken) continue;
     member->taken = true;
-    shifts_add_member(&shifts, member, 1);
-    int64_t gain = (int64_t)member_gain(member, trend.from, trend.to).bytes;
+    shifts_add_member(&shifts, search->windows, member, 1);
+    int64_t gain = (int64_t)member_gain(search->windows, member, trend.from, trend.to).bytes;
     stacks += gain > 0;
     if (gain > 0 && members) g_array_append_val(members, member->bin->stack);
     if (gain > most) most = gain, heaviest = member;
@@ -121,12 +121,12 @@ static int compare_growers(const void *a, const void *b) {
 
 /* The largest first. The stacks of no growing node are judged together. */
 static void find_growers(const Search *search, Group all, const Code *code, GArray *growers) {
-  g_autoptr(GArray) nodes = growing_nodes(all, &search->like, code);
+  g_autoptr(GArray) nodes = growing_nodes(search->windows, all, &search->like, code);
   for (guint i = 0; i < nodes->len; i++)
     take(search, &g_array_index(nodes, GrowingNode, i), growers);
   Shifts shifts = shifts_of_heap(search->windows);
   FOR_EACH_MEMBER(member, all)
-    if (member->taken) shifts_add_member(&shifts, member, -1);
+    if (member->taken) shifts_add_member(&shifts, search->windows, member, -1);
   FloorSeries like = search->like;
   like.is_mixed = true;
   GrowingNode rest = {all, shifts_growth(&shifts, &like), .is_rest = true};
@@ -146,8 +146,8 @@ static Amount find_drain(const Search *search, Group all, size_t from, size_t to
   Amount early = {0}, late = {0};
   FOR_EACH_MEMBER(member, all) {
     if (member_rises_from(member, stopped)) continue;
-    amount_subtract(&early, member_gain(member, from, halfway));
-    amount_subtract(&late, member_gain(member, halfway, to));
+    amount_subtract(&early, member_gain(search->windows, member, from, halfway));
+    amount_subtract(&late, member_gain(search->windows, member, halfway, to));
   }
   Amount sum = {early.bytes + late.bytes, early.blocks + late.blocks};
   uint64_t least = MIN(early.bytes, late.bytes);

@@ -10,15 +10,10 @@ enum {
 };
 static const double TIME_WEIGHT = 0.85;
 
-static void free_changes(void *changes) {
-  if (changes) g_array_unref(changes);
-}
-
 Windows *windows_new(BinId first_group, Point start) {
   Windows *windows = g_new(Windows, 1);
   *windows = (Windows){
       .ended = g_array_new(false, false, sizeof(Window)),
-      .changes = g_ptr_array_new_with_free_func(free_changes),
       .first_group = first_group,
       .pace = {.open.high.point = start, .allocations_per_window = 1, .time_per_window = 1}};
   return windows;
@@ -26,7 +21,7 @@ Windows *windows_new(BinId first_group, Point start) {
 
 void windows_free(Windows *windows) {
   g_array_unref(windows->ended);
-  g_ptr_array_unref(windows->changes);
+  for (size_t i = 0; i < MAX_WINDOWS; i++) changes_clear(&windows->changes[i]);
   vector_clear(&windows->open_changes);
   vector_clear(&windows->open_of_group);
   g_free(windows);
@@ -54,14 +49,14 @@ uint32_t windows_open_change(Windows *windows, BinId group) {
 }
 
 /* Leaves none. */
-static GArray *take_changes(Windows *windows) {
+static Changes take_changes(Windows *windows) {
   Change *open = windows->open_changes.items;
   for (uint32_t i = 0; i < windows->open_count; i++) {
     windows_change(windows, open[i].group)->highs = 0;
     *place_of(windows, open[i].group) = 0;
   }
-  GArray *changes = g_array_sized_new(false, false, sizeof(Change), windows->open_count);
-  g_array_append_vals(changes, open, windows->open_count);
+  Changes changes = changes_new(windows->open_count);
+  changes_add(&changes, open, windows->open_count);
   windows->open_count = 0;
   return changes;
 }
@@ -78,11 +73,7 @@ static void sum_changes(Windows *windows, size_t index) {
 void windows_keep_groups(Windows *windows, bool (*is_kept)(const void *self, BinId group),
                          const void *self) {
   for (size_t i = 0; i < windows_count(windows); i++) {
-    GArray *changes = windows->changes->pdata[i];
-    guint kept = 0;
-    FOR_EACH_CHANGE(change, windows, i)
-      if (is_kept(self, change->group)) g_array_index(changes, Change, kept++) = *change;
-    g_array_set_size(changes, kept);
+    changes_keep(&windows->changes[i], is_kept, self);
     sum_changes(windows, i);
   }
 }
@@ -117,19 +108,19 @@ static void absorb(Windows *windows, Window *merged, size_t index) {
 /* Puts those from `first` to `end`, as one, in the place `to`. */
 static void merge(Windows *windows, size_t first, size_t end, size_t to) {
   Window merged = *windows_at(windows, first);
-  GArray *changes = NULL;
+  Changes changes = windows->changes[first];
   if (end - first == 1) {
-    changes = g_steal_pointer(&windows->changes->pdata[first]);
+    windows->changes[first] = (Changes){0};
   } else {
     merged.allocations = merged.busy_time = 0;
     for (size_t i = first; i < end; i++) {
       absorb(windows, &merged, i);
-      g_array_unref(g_steal_pointer(&windows->changes->pdata[i]));
+      changes_clear(&windows->changes[i]);
     }
     changes = take_changes(windows);
   }
   g_array_index(windows->ended, Window, to) = merged;
-  windows->changes->pdata[to] = changes;
+  windows->changes[to] = changes;
 }
 
 static uint64_t total_allocations(const Windows *windows) {
@@ -191,7 +182,6 @@ static void coarsen(Windows *windows) {
     merge(windows, first, end, kept++);
   }
   g_array_set_size(windows->ended, kept);
-  g_ptr_array_set_size(windows->changes, kept);
   windows->pace.allocations_per_window = total_allocations(windows) / MERGED_WINDOWS + 1;
   windows->pace.time_per_window = windows->pace.busy_time / MERGED_WINDOWS + 1;
 }
@@ -200,8 +190,8 @@ static void coarsen(Windows *windows) {
 
 static void end_window(Windows *windows, Point end) {
   windows->pace.open.end = end;
+  windows->changes[windows_count(windows)] = take_changes(windows);
   g_array_append_val(windows->ended, windows->pace.open);
-  g_ptr_array_add(windows->changes, take_changes(windows));
 }
 
 void windows_finish(Windows *windows, Point end) {
@@ -236,10 +226,6 @@ void windows_advance_clock(Windows *windows, uint64_t time) {
   pace->time = time;
 }
 
-static DEFINE_SHAPE(change_shape, Change, 64, SAVED(group), SAVED(highs),
-                    SAVED_AS(net, amount_shape), SAVED_AS(dip, amount_shape),
-                    SAVED_AS(at_high, amount_shape), SAVED(rise));
-
 static DEFINE_SHAPE(window_shape, Window, 144, SAVED_AS(end, point_shape),
                     SAVED_AS(high, peak_shape), SAVED_AS(net, amount_shape),
                     SAVED_AS(dip, amount_shape), SAVED(start_time), SAVED(allocations),
@@ -258,14 +244,8 @@ void windows_archive_totals(Windows *windows, Archive *archive) {
 void windows_archive(Windows *windows, BinId bin_limit, Archive *archive) {
   BinId groups = bin_limit - windows->first_group;
   windows_archive_totals(windows, archive);
-  for (size_t i = 0; i < windows_count(windows) && !archive->failed; i++) {
-    if (archive->loading)
-      g_ptr_array_add(windows->changes, g_array_new(false, false, sizeof(Change)));
-    archive_shaped_array(archive, windows->changes->pdata[i], change_shape());
-    if (!archive->loading) continue;
-    FOR_EACH_CHANGE(change, windows, i)
-      archive_require(archive, change->group - windows->first_group < groups);
-  }
+  for (size_t i = 0; i < windows_count(windows) && !archive->failed; i++)
+    changes_archive(&windows->changes[i], windows->first_group, groups, archive);
   windows->open_count =
       archive_shaped_vector(archive, &windows->open_changes, windows->open_count, change_shape());
   for (uint32_t i = 0; i < windows->open_count; i++) {

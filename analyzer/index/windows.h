@@ -8,26 +8,10 @@
 #ifndef HEAPLEDGER_INDEX_WINDOWS_H
 #define HEAPLEDGER_INDEX_WINDOWS_H
 
-#include "analysis/figures.h"
-#include "base/archive.h"
 #include "common/os/compiler.h"
+#include "index/changes.h"
 
 enum { MAX_WINDOWS = 128 };
-
-/* What a window did to one group, against its level when that began. Amounts wrap when negative. */
-typedef struct {
-  BinId group;
-  uint32_t highs; /* Private. */
-  Amount net;     /* At the window's end. */
-  Amount dip;     /* At the group's lowest. Never above zero. */
-  Amount at_high; /* At the window's high point. */
-  int64_t rise;   /* Bytes, at the group's own highest. Never below zero. */
-} Change;
-
-/* False if the group's blocks only came and went. */
-static inline bool change_is_lasting(const Change *change) {
-  return change->net.bytes || change->net.blocks || change->dip.bytes;
-}
 
 typedef struct {
   Point end;           /* It began at the end of the one before, or at the process's start. */
@@ -40,8 +24,8 @@ typedef struct {
 } Window;
 
 typedef struct {
-  GArray *ended;      /* Window */
-  GPtrArray *changes; /* For each of those, a GArray of Change. */
+  GArray *ended;                /* Window */
+  Changes changes[MAX_WINDOWS]; /* For each of those. */
 
   /* Private. */
   Vector open_changes;  /* Change */
@@ -69,14 +53,9 @@ static inline const Window *windows_at(const Windows *windows, size_t index) {
 }
 
 #define FOR_EACH_CHANGE(change, windows, index)                                                    \
-  for (Change *change = windows_changes(windows, index, false),                                    \
-              *change##_end = windows_changes(windows, index, true);                               \
-       change != change##_end; change++)
-
-static inline Change *windows_changes(const Windows *windows, size_t index, bool end) {
-  const GArray *changes = windows->changes->pdata[index];
-  return changes->len ? &g_array_index(changes, Change, end ? changes->len : 0) : NULL;
-}
+  for (ChangeWalk change##_walk = {.changes = &(windows)->changes[index]}; change##_walk.changes;  \
+       change##_walk.changes = NULL)                                                               \
+    for (Change change[1]; change_next(&change##_walk, change);)
 
 /* The first whose high point is the highest. There must be one. */
 size_t windows_highest(const Windows *windows);

@@ -87,3 +87,13 @@ Test(call_tree, keeps_just_what_weighs_enough_with_heavy_siblings_first) {
     *before = id;
   }
 }
+
+Test(call_tree, places_a_further_stack_where_one_of_no_weight_ends) {
+  for (size_t i = 0; i < STACKS; i += 2) weighted[i].weight = 0;
+  g_autoptr(CallTree) tree = grown(BOTTOM_UP, SIZE_MAX, 1);
+  for (size_t i = 0; i < STACKS; i += 2) {
+    FrameId frames[STACK_CAPACITY];
+    size_t depth = stack_frames(stacks, weighted[i].stack, frames);
+    cr_assert_eq(call_tree_place(tree, frames, depth), tree->ends[i]);
+  }
+}
