@@ -2,17 +2,6 @@
 
 #include <glib.h>
 
-uint64_t cursor_varint(Cursor *cursor) {
-  uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
-    uint8_t byte = *cursor->at++;
-    value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80) return value;
-  }
-  cursor->failed = true;
-  return 0;
-}
-
 Cursor cursor_take(Cursor *cursor, uint64_t count) {
   if (count > cursor_left(cursor)) {
     cursor->failed = true;

@@ -26,7 +26,16 @@ static inline size_t cursor_left(const Cursor *cursor) {
   return (size_t)(cursor->end - cursor->at);
 }
 
-uint64_t cursor_varint(Cursor *cursor);
+static inline uint64_t cursor_varint(Cursor *cursor) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+    uint8_t byte = *cursor->at++;
+    value |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80) return value;
+  }
+  cursor->failed = true;
+  return 0;
+}
 
 /* The next `count` bytes, or none if there are fewer. */
 Cursor cursor_take(Cursor *cursor, uint64_t count);

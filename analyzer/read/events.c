@@ -1,6 +1,7 @@
 #include "read/events.h"
 
 #include "base/order.h"
+#include "common/os/compiler.h"
 #include "read/trace_file.h"
 
 #include <stdlib.h>
@@ -82,7 +83,7 @@ static bool comes_first(Waiting a, Waiting b) {
   return a.key != b.key ? a.key < b.key : a.lane->number < b.lane->number;
 }
 
-static inline void replace_first(EventReader *reader, Waiting entry) {
+ALWAYS_INLINE void replace_first(EventReader *reader, Waiting entry) {
   Waiting *queue = reader->queue;
   size_t at = 0;
   for (size_t child = 1; child < reader->waiting; at = child, child = 2 * child + 1) {
@@ -106,11 +107,11 @@ static void refill_first(EventReader *reader) {
 }
 
 /* Where in its piece a lane must stop, for as long as its key stays as it is. */
-static inline const uint8_t *stop_in_piece(const Lane *lane, Cut stop) {
-  if (G_LIKELY(lane->key < stop.key)) return lane->piece.end;
-  if (lane->key > stop.key) return lane->piece.at;
-  if (lane->number != stop.stream || stop.offset >= lane->pieces.offset) return lane->piece.end;
-  return lane->piece.end - MIN(lane->pieces.offset - stop.offset, cursor_left(&lane->piece));
+static inline const uint8_t *stop_in_piece(const Lane *lane, const Cut *stop) {
+  if (G_LIKELY(lane->key < stop->key)) return lane->piece.end;
+  if (lane->key > stop->key) return lane->piece.at;
+  if (lane->number != stop->stream || stop->offset >= lane->pieces.offset) return lane->piece.end;
+  return lane->piece.end - MIN(lane->pieces.offset - stop->offset, cursor_left(&lane->piece));
 }
 
 /* ---- Decoding ------------------------------------------------------------------------------ */
@@ -125,7 +126,18 @@ static inline StackId take_free_stack(Lane *lane) {
   return current_stack(lane);
 }
 
-static void add_event(Batch *batch, const Lane *lane, EventKind kind, uint64_t value) {
+/* Events come in order, so only the first can belong before the place where it resumed. */
+static void note_place(EventReader *reader, const Lane *lane, uint64_t key) {
+  const Cut *resumed = &reader->resumed_at;
+  if (G_UNLIKELY(key <= resumed->key))
+    reader->missed_events |= key < resumed->key || lane->number < resumed->stream;
+  reader->last = lane;
+  reader->last_key = key;
+}
+
+static void add_event(EventReader *reader, Batch *batch, const Lane *lane, EventKind kind,
+                      uint64_t value) {
+  note_place(reader, lane, lane->key);
   batch->events[batch->count++] =
       (Event){.address = value, .stack = current_stack(lane), .kind = kind, .lane = lane->lane};
 }
@@ -144,7 +156,7 @@ static void decode_time(EventReader *reader, Lane *lane, Batch *batch) {
   }
   lane->piece = rest;
   lane->time = time;
-  if (!rest.failed) add_event(batch, lane, EVENT_TIME, MIN(time, MAX_TIME));
+  if (!rest.failed) add_event(reader, batch, lane, EVENT_TIME, MIN(time, MAX_TIME));
 }
 
 static void decode_general(EventReader *reader, Lane *lane, Batch *batch) {
@@ -160,21 +172,20 @@ static void decode_general(EventReader *reader, Lane *lane, Batch *batch) {
                record.type == RECORD_UNMAP_SEGMENT;
   batch->records[batch->record_count] =
       (BatchRecord){record, frees ? take_free_stack(lane) : NO_STACK};
-  add_event(batch, lane, EVENT_RECORD, batch->record_count++);
+  add_event(reader, batch, lane, EVENT_RECORD, batch->record_count++);
   if (record.type == RECORD_MARK && reader->limit.after_mark) halt_after(reader, batch);
 }
 
-/* Any record but an allocation, a free or a short key. The cursor is past its tag. */
-static void decode_other(EventReader *reader, Lane *lane, unsigned tag, Batch *batch) {
+/* Any record but an allocation, a free or a key. */
+static void decode_other(EventReader *reader, Lane *lane, Batch *batch) {
   Cursor *piece = &lane->piece;
-  switch (tag) {
+  switch (*piece->at++) {
   case TAG_GENERAL: decode_general(reader, lane, batch); break;
   case TAG_STACK_DEFINE:
     lane->codec.slot = stream_stacks_define(&lane->stacks, reader->map, piece);
     break;
   case TAG_STACK_SELECT: lane->codec.slot = (uint32_t)get_bytes(&piece->at, 2); break;
   case TAG_FREE_STACK: lane->free_has_stack = true; break;
-  case TAG_KEY: lane->key += cursor_varint(piece); break;
   case TAG_TIME: decode_time(reader, lane, batch); break;
   default: piece->failed = true;
   }
@@ -184,49 +195,68 @@ static size_t room_in_batch(const EventReader *reader) {
   return MIN(reader->limit.step - reader->step, BATCH_EVENTS);
 }
 
-/* Decodes allocations and frees up to `stop`, and then one other record if that is what follows. */
-static inline void decode_run(EventReader *reader, Lane *lane, const uint8_t *stop, Batch *batch) {
-  const uint8_t *at = lane->piece.at;
+ALWAYS_INLINE Event decode_allocation(Lane *lane, unsigned tag, bool is_object,
+                                      const uint8_t **at) {
+  uint64_t address = get_allocate(&lane->codec, tag, at);
+  return (Event){address,   lane->codec.last_size, current_stack(lane), EVENT_ALLOCATE, is_object,
+                 lane->lane};
+}
+
+ALWAYS_INLINE Event decode_free(Lane *lane, unsigned tag, const uint8_t **at) {
+  uint64_t address = get_free(&lane->codec, tag, at);
+  return (Event){address, 0, take_free_stack(lane), EVENT_FREE, false, lane->lane};
+}
+
+/* The first lane's, which may then be the first no more. False if it is damaged. */
+ALWAYS_INLINE bool decode_key(EventReader *reader, Lane *lane, unsigned tag) {
+  lane->key += tag == TAG_KEY ? cursor_varint(&lane->piece) : tag - TAG_SHORT_KEY;
+  if (G_UNLIKELY(lane->piece.failed)) return false;
+  replace_first(reader, (Waiting){lane->key, lane});
+  return true;
+}
+
+/* Decodes allocations, frees and keys, from lane to lane, since busy threads take turns with nearly
+ * every event. Returns whether another record is next. */
+static bool decode_run(EventReader *reader, Batch *batch, size_t room) {
   Event *event = batch->events + batch->count;
-  const Event *full = batch->events + room_in_batch(reader);
-  unsigned tag = 0;
-  bool other = false;
-  while (at < stop && event < full && !other) {
-    tag = *at++;
-    bool is_object = tag == TAG_OBJECT && *at & TAG_ALLOCATE;
-    if (G_UNLIKELY(is_object)) tag = *at++;
+  const Event *full = event + room;
+  Lane *lane = reader->queue[0].lane;
+  const uint8_t *at = lane->piece.at, *stop = stop_in_piece(lane, &reader->limit.cut);
+  uint64_t key_of_last = 0;
+  bool is_other = false;
+  while (at < stop && event < full) {
+    unsigned tag = *at++;
     if (tag & TAG_ALLOCATE) {
-      uint64_t address = get_allocate(&lane->codec, tag, &at);
-      *event++ =
-          (Event){address,   lane->codec.last_size, current_stack(lane), EVENT_ALLOCATE, is_object,
-                  lane->lane};
+      *event++ = decode_allocation(lane, tag, false, &at);
     } else if ((tag & ~CODE_MASK) == TAG_FREE) {
-      uint64_t address = get_free(&lane->codec, tag, &at);
-      *event++ = (Event){address, 0, take_free_stack(lane), EVENT_FREE, false, lane->lane};
+      *event++ = decode_free(lane, tag, &at);
+    } else if (tag & TAG_SHORT_KEY || tag == TAG_KEY) {
+      lane->piece.at = at;
+      if (!decode_key(reader, lane, tag)) break;
+      lane = reader->queue[0].lane;
+      at = lane->piece.at;
+      stop = stop_in_piece(lane, &reader->limit.cut);
+      continue;
+    } else if (tag == TAG_OBJECT && *at & TAG_ALLOCATE) {
+      tag = *at++;
+      *event++ = decode_allocation(lane, tag, true, &at);
     } else {
-      other = true;
+      is_other = true;
+      break;
     }
+    key_of_last = lane->key;
   }
-  lane->piece.at = at;
-  /* An event that ran past the end was made up from the slack. */
-  batch->count = (size_t)(event - batch->events) - (at > lane->piece.end);
-  if (other && tag & TAG_SHORT_KEY)
-    lane->key += tag - TAG_SHORT_KEY;
-  else if (other)
-    decode_other(reader, lane, tag, batch);
+  lane->piece.at = at - is_other;
+  event -= at > lane->piece.end; /* One that ran past the end was made up from the slack. */
+  if (event > batch->events + batch->count)
+    note_place(reader, reader->lanes->pdata[event[-1].lane], key_of_last);
+  batch->count = (size_t)(event - batch->events);
+  return is_other;
 }
 
 static bool is_full(const EventReader *reader, const Batch *batch) {
   return batch->count == room_in_batch(reader) || batch->record_count == BATCH_RECORDS ||
          batch->payload_bytes > sizeof batch->payloads - MAX_PAYLOAD_BYTES;
-}
-
-static inline void note_place(EventReader *reader, const Lane *lane, uint64_t key) {
-  const Cut *resumed = &reader->resumed_at;
-  if (G_UNLIKELY(key <= resumed->key))
-    reader->missed_events |= key < resumed->key || lane->number < resumed->stream;
-  reader->last = lane;
-  reader->last_key = key;
 }
 
 void event_reader_aim(EventReader *reader, ReadLimit limit) {
@@ -244,13 +274,12 @@ bool event_reader_next(EventReader *reader, Batch *batch) {
       refill_first(reader);
       continue;
     }
-    const uint8_t *limit = stop_in_piece(lane, reader->limit.cut);
-    if (limit == lane->piece.at) break;
-    size_t before = batch->count;
-    decode_run(reader, lane, limit, batch);
-    if (batch->count > before) note_place(reader, lane, reader->queue[0].key);
+    if (stop_in_piece(lane, &reader->limit.cut) == lane->piece.at) break;
+    bool is_other =
+        decode_run(reader, batch, reader->last ? room_in_batch(reader) - batch->count : 1);
+    lane = reader->queue[0].lane;
+    if (is_other) decode_other(reader, lane, batch);
     reader->damaged = lane->piece.failed || lane->piece.at > lane->piece.end;
-    if (lane->key != reader->queue[0].key) replace_first(reader, (Waiting){lane->key, lane});
   }
   reader->step += batch->count;
   batch->progress = reader->progress;
