@@ -74,7 +74,7 @@ ALWAYS_INLINE void apply_malloc(Run *run, LaneState *lane, const Event *event, v
                                 OnAllocate tell) {
   Live *live = run->live;
   uint32_t *link = live_link(live, HEAP_MALLOC, event->address);
-  if (G_UNLIKELY(*link || lane->alignment_log2 || !lane->thread || !live_has_free_slot(live)))
+  if (G_UNLIKELY(*link || lane->alignment_log2 || !lane->thread || !live_has_room(live)))
     return run_apply_odd_malloc(run, lane, event);
   ThreadState *thread = run_thread(run, lane->thread);
   Block *block = live_add_linked(live, link);

@@ -34,7 +34,7 @@ static void empty_table(Live *live) {
   g_hash_table_remove_all(live->pools);
   g_hash_table_remove_all(live->backed_pools);
   live->mappings = g_tree_new_with_data(compare_addresses, NULL);
-  live->slot_limit = 1;
+  live->slot_limit = live->roomy_limit = 1;
   live->unchained = false;
   live->bucket_mask = FIRST_BUCKETS - 1;
   VECTOR_AT(&live->blocks, Block, 0)->flags = BLOCK_RELEASED;
@@ -74,10 +74,11 @@ static void chain(Live *live, uint32_t slot) {
 }
 
 /* A collision costs a mispredicted branch, so a table is kept sparse for as long as it is small. */
-static bool is_crowded(const Live *live) {
-  uint32_t per_slot = live->bucket_mask < SPARSE_BUCKETS ? SPARSE_BUCKETS_PER_SLOT : 1;
-  return live->slot_limit > live->bucket_mask / per_slot && live->bucket_mask < UINT32_MAX;
+static uint32_t most_slots(const Live *live) {
+  return live->bucket_mask / (live->bucket_mask < SPARSE_BUCKETS ? SPARSE_BUCKETS_PER_SLOT : 1);
 }
+
+static bool is_crowded(const Live *live) { return live->slot_limit > most_slots(live); }
 
 static void drop_chains(Live *live) {
   vector_clear(&live->buckets);
@@ -110,6 +111,7 @@ static uint32_t new_slot(Live *live) {
     live_need_chains(live);
   }
   vector_item(&live->blocks, live->slot_limit, sizeof(Block));
+  live->roomy_limit = MIN(live->blocks.capacity, most_slots(live));
   return live->slot_limit++;
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 struct Live {
   Vector blocks;
   uint32_t slot_limit;
-  Vector free_slots; /* uint32_t: a stack, so that the next few can be fetched ahead. */
+  uint32_t roomy_limit; /* Up to this one, neither the blocks nor the buckets need more room. */
+  Vector free_slots;    /* uint32_t: a stack, so that the next few can be fetched ahead. */
   uint32_t free_count;
   LiveLevel level;
   Vector buckets; /* uint32_t: chains of the blocks that are no mappings. */
@@ -120,9 +121,15 @@ static inline uint32_t live_take_free_slot(Live *live) {
 /* Adds a block whose address is not live. Other blocks may move. */
 Block *live_add(Live *live, Block added);
 
-/* The place for one on the malloc heap, at the empty `link` of its chain. A slot must be free. */
+/* Whether a block can be added without the table growing. */
+ALWAYS_INLINE bool live_has_room(const Live *live) {
+  return live_has_free_slot(live) || live->slot_limit < live->roomy_limit;
+}
+
+/* The place for one on the malloc heap, at the empty `link` of its chain. There must be room. */
 ALWAYS_INLINE Block *live_add_linked(Live *live, uint32_t *link) {
-  return live_block(live, *link = live_take_free_slot(live));
+  *link = live_has_free_slot(live) ? live_take_free_slot(live) : live->slot_limit++;
+  return live_block(live, *link);
 }
 
 void live_remove(Live *live, Block *block);
