@@ -4,9 +4,8 @@
 #include "base/vector.h"
 
 typedef struct {
-  StackWalk walk; /* It stands behind the frame of the node that lists it. */
   uint64_t bytes, blocks;
-  StackId next; /* In that node's list, which NO_STACK ends. */
+  StackId next; /* In the list of its node, which NO_STACK ends. */
 } Entry;
 
 struct SizeTree {
@@ -29,8 +28,8 @@ static void node_free(void *data) {
   g_free(node);
 }
 
-static SizeNode *add_node(SizeTree *tree, FrameId frame) {
-  SizeNode *node = g_memdup2(&(SizeNode){.frame = frame}, sizeof *node);
+static SizeNode *add_node(SizeTree *tree, FrameId frame, uint32_t depth) {
+  SizeNode *node = g_memdup2(&(SizeNode){.frame = frame, .depth = depth}, sizeof *node);
   g_ptr_array_add(tree->nodes, node);
   return node;
 }
@@ -38,7 +37,7 @@ static SizeNode *add_node(SizeTree *tree, FrameId frame) {
 SizeTree *size_tree_new(const Stacks *stacks) {
   SizeTree *tree = g_new(SizeTree, 1);
   *tree = (SizeTree){stacks, .nodes = g_ptr_array_new_with_free_func(node_free)};
-  tree->root = add_node(tree, 0);
+  tree->root = add_node(tree, 0, 0);
   return tree;
 }
 
@@ -51,12 +50,12 @@ void size_tree_free(SizeTree *tree) {
 void size_tree_add(SizeTree *tree, StackId stack, uint64_t bytes, uint64_t blocks) {
   if (stack == NO_STACK || !blocks) return;
   Entry *entry = VECTOR_AT(&tree->entries, Entry, stack);
-  if (!entry->walk.stacks) {
-    *entry = (Entry){stack_walk(tree->stacks, stack), .next = tree->root->first_stack};
+  if (!entry->blocks) {
+    entry->next = tree->root->first_stack;
     tree->root->first_stack = stack;
   }
   entry->bytes += bytes;
-  entry->blocks += blocks;
+  entry->blocks = MAX(entry->blocks + blocks, 1); /* A damaged sum may wrap. */
 }
 
 SizeNode *size_tree_root(SizeTree *tree) { return tree->root; }
@@ -80,10 +79,10 @@ const GPtrArray *size_tree_callers(SizeTree *tree, SizeNode *node) {
     Entry *entry = VECTOR_AT(&tree->entries, Entry, stack);
     next = entry->next;
     FrameId frame = 0;
-    if (!stack_next(&entry->walk, &frame)) continue;
+    if (!stack_frame_at(tree->stacks, stack, node->depth, &frame)) continue;
     SizeNode *caller = g_hash_table_lookup(known, GUINT_TO_POINTER(frame));
     if (!caller) {
-      g_ptr_array_add(node->callers, caller = add_node(tree, frame));
+      g_ptr_array_add(node->callers, caller = add_node(tree, frame, node->depth + 1));
       g_hash_table_insert(known, GUINT_TO_POINTER(frame), caller);
     }
     hand_to(caller, stack, entry);

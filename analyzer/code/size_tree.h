@@ -18,7 +18,7 @@ typedef struct {
   Asked asked;
 
   /* Private. */
-  uint32_t first_stack;
+  uint32_t depth, first_stack;
   GPtrArray *callers;
 } SizeNode;
 

@@ -79,10 +79,11 @@ static void supply_sizes(void *self, SizeTree *tree) {
   Analysis *analysis = self;
   g_autoptr(GPtrArray) processes = analysis_selected(analysis);
   for (guint i = 0; i < processes->len; i++) {
-    g_autoptr(GArray) rows = index_bins(analysis, processes->pdata[i]);
-    FOR_EACH_ROW(row, rows)
-      size_tree_add(tree, row->bin.stack, row->counts.allocated.bytes,
-                    row->counts.allocated.blocks);
+    g_autoptr(GArray) rows = results_allocated(analysis, processes->pdata[i]);
+    for (guint j = 0; j < rows->len; j++) {
+      Allocated row = g_array_index(rows, Allocated, j);
+      size_tree_add(tree, row.stack, row.amount.bytes, row.amount.blocks);
+    }
   }
 }
 

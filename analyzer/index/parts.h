@@ -104,6 +104,13 @@ void results_save(Analysis *analysis, Books *books, const ProcessState *state);
 /* False unless they are there, and are about the process as it is now. */
 bool results_load_figures(Analysis *analysis, Process *process);
 
+typedef struct {
+  StackId stack;
+  Amount amount;
+} Allocated;
+
+/* Allocated, for each bin: less than a third of what index_bins() holds. */
+GArray *results_allocated(Analysis *analysis, const Process *process);
 Windows *results_windows(Analysis *analysis, const Process *process, HeapKind heap);
 
 /* ---- checkpoints.c ---- */

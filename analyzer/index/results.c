@@ -120,8 +120,9 @@ static void load_bins(void *self, Archive *archive) {
                                           figures->first_bin, subject->analysis));
 }
 
-static void load_tally(void *self, Archive *archive) {
-  const Subject *subject = self;
+/* Makes a row of the result from each bin and its counts. */
+ALWAYS_INLINE void load_counts(const Subject *subject, Archive *archive,
+                               void (*set_row)(GArray *rows, guint index, const TallyRow *row)) {
   g_autoptr(GArray) bins = g_array_new(false, false, sizeof(Bin));
   load_bins(&(Subject){subject->analysis, subject->process, bins}, archive);
   guint count = archive->failed ? 0 : bins->len;
@@ -131,9 +132,24 @@ static void load_tally(void *self, Archive *archive) {
     guint some = MIN(rows->len - first, ARCHIVE_GROUP_ROWS);
     archive_shaped_rows(archive, counts, some, counts_shape());
     for (guint i = first; i < first + some; i++)
-      *tally_row(rows, i) = (TallyRow){subject->process->figures.first_bin + i,
-                                       g_array_index(bins, Bin, i), counts[i - first]};
+      set_row(rows, i,
+              &(TallyRow){subject->process->figures.first_bin + i, g_array_index(bins, Bin, i),
+                          counts[i - first]});
   }
+}
+
+static void set_whole_row(GArray *rows, guint index, const TallyRow *row) {
+  *tally_row(rows, index) = *row;
+}
+
+static void set_allocated(GArray *rows, guint index, const TallyRow *row) {
+  g_array_index(rows, Allocated, index) = (Allocated){row->bin.stack, row->counts.allocated};
+}
+
+static void load_tally(void *self, Archive *archive) { load_counts(self, archive, set_whole_row); }
+
+static void load_allocated(void *self, Archive *archive) {
+  load_counts(self, archive, set_allocated);
 }
 
 static void archive_marks(void *self, Archive *archive) {
@@ -279,6 +295,15 @@ static void free_series(void *series) {
 GArray *index_bins(Analysis *analysis, const Process *process) {
   return load(analysis, process, PART_TALLY, 0,
               (ResultType){make_rows, (GDestroyNotify)g_array_unref, load_tally});
+}
+
+static void *make_allocated(const Process *process G_GNUC_UNUSED) {
+  return g_array_new(false, false, sizeof(Allocated));
+}
+
+GArray *results_allocated(Analysis *analysis, const Process *process) {
+  return load(analysis, process, PART_TALLY, 0,
+              (ResultType){make_allocated, (GDestroyNotify)g_array_unref, load_allocated});
 }
 
 static void *make_bins(const Process *process G_GNUC_UNUSED) {

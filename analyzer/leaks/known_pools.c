@@ -1,6 +1,7 @@
 #include "leaks/known_pools.h"
 
 #include "code/packages.h"
+#include "common/format/pymalloc.h"
 #include "common/os/text.h"
 #include "index/selection.h"
 #include "leaks/linking.h"
@@ -11,6 +12,7 @@
 enum { MOST_POOL_FRAMES = 6 };
 /* What is smaller is bookkeeping, which a pool has also when it is turned off. */
 enum { LEAST_SLAB_BYTES = 100 };
+enum { LARGE_ARENA_BYTES = 1 << 20 }; /* Python's, from 3.10. */
 
 typedef struct {
   const char *name, *variable, *remedy;
@@ -60,11 +62,11 @@ static bool runs_python(const Process *process) {
 }
 
 /* Arenas are the program's own mappings only where the interpreter was not read.
- * Python's functions for this have no exported name. Its arenas are 256 KiB, and 1 MiB from 3.10.
- */
+ * Python's functions for this have no exported name. */
 static bool is_python_arena(const Code *code, const Bin *bin, Amount live) {
   return is_python(allocating_module(code, bin->stack)) &&
-         (live.bytes == live.blocks << 18 || live.bytes == live.blocks << 20);
+         (live.bytes == live.blocks * PYMALLOC_SMALL_ARENA_BYTES ||
+          live.bytes == live.blocks * LARGE_ARENA_BYTES);
 }
 
 static void doubt(Leaks *leaks, const Process *process, const KnownPool *pool, uint64_t bytes) {
@@ -148,6 +150,7 @@ void leaks_doubt_known_pools(Leaks *leaks, const Process *process, Point point,
   if (!runs_python(process)) return;
   if (only_scanned || (process_python(process) && process_joined_late(process)))
     doubt_old_objects(leaks, process, "Python objects");
+  if (process->figures.totals[ON_MMAP].peak.amount.bytes < PYMALLOC_SMALL_ARENA_BYTES) return;
   g_autoptr(GArray) rows = index_bins_at(leaks->analysis, process, point);
   uint64_t bytes = 0;
   FOR_EACH_ROW(row, rows) {

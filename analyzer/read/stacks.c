@@ -62,17 +62,30 @@ void stacks_free(Stacks *stacks) {
 
 uint32_t stacks_count(const Stacks *stacks) { return stacks->count; }
 
+bool stack_frame_at(const Stacks *stacks, StackId stack, uint32_t inner, FrameId *frame) {
+  const Stack *part = stacks_at(stacks, stack);
+  if (inner >= part->depth) return false;
+  uint32_t outer = part->depth - 1 - inner;
+  while (outer < part->kept) part = stacks_at(stacks, part->holder);
+  *frame = part->own[outer - part->kept];
+  return true;
+}
+
 size_t stack_frames(const Stacks *stacks, StackId stack, FrameId frames[static STACK_CAPACITY]) {
   size_t depth = 0;
   FOR_EACH_FRAME(frame, stacks, stack) frames[depth++] = frame;
   return depth;
 }
 
+static Slot *home_slot(const Stacks *stacks, uint64_t hash) {
+  return (Slot *)stacks->slots.items + ((hash >> 32) & stacks->slot_mask);
+}
+
 static Slot *find_slot(const Stacks *stacks, uint64_t hash) {
-  Slot *slots = stacks->slots.items;
-  size_t i = (hash >> 32) & stacks->slot_mask;
-  while (slots[i].stack && slots[i].hash != hash) i = (i + 1) & stacks->slot_mask;
-  return &slots[i];
+  Slot *first = stacks->slots.items, *slot = home_slot(stacks, hash);
+  while (slot->stack && slot->hash != hash)
+    slot = slot == first + stacks->slot_mask ? first : slot + 1;
+  return slot;
 }
 
 static void grow_slots(Stacks *stacks) {
@@ -87,24 +100,30 @@ static void grow_slots(Stacks *stacks) {
 
 static size_t own_count(const Stack *stack) { return stack->depth - stack->kept; }
 
-/* Hashes the stacks that were loaded. Each goes on from the hash of its holder's last kept frame.
- */
+static uint64_t hash_frames(uint64_t hash, const FrameId *frames, size_t count) {
+  for (size_t i = 0; i < count; i++) hash = hash_step(hash, frames[i]);
+  return hash;
+}
+
+/* Hashes the stacks that were loaded. Each goes on from the hash of the frames that it kept. */
 static G_GNUC_NO_INLINE void make_slots(Stacks *stacks) {
+  enum { AT_ONCE = 32 };
   size_t count = FIRST_SLOTS;
-  while (count / 2 < stacks->count) count *= 2;
+  while (count / 4 * 3 < stacks->count) count *= 2;
   stacks->slot_mask = count - 1;
   vector_reserve(&stacks->slots, count, sizeof(Slot));
-  g_auto(Vector) hashes = {0}; /* Of each stack up to each of its own frames. */
-  g_autofree size_t *firsts = g_new0(size_t, (size_t)stacks->count + 1);
-  for (StackId id = 1; id < stacks->count; id++) {
-    const Stack *stack = stacks_at(stacks, id);
-    size_t in_holder = stack->kept - stacks_at(stacks, stack->holder)->kept;
-    uint64_t hash =
-        in_holder ? *VECTOR_AT(&hashes, uint64_t, firsts[stack->holder] + in_holder - 1) : 0;
-    for (size_t i = 0; i < own_count(stack); i++)
-      *VECTOR_AT(&hashes, uint64_t, firsts[id] + i) = hash = hash_step(hash, stack->own[i]);
-    firsts[id + 1] = firsts[id] + own_count(stack);
-    *find_slot(stacks, hash) = (Slot){hash, id};
+  AUTO_HUGE uint64_t *of_kept = HUGE_ARRAY(uint64_t, stacks->count);
+  for (StackId first = 1, some = 0; first < stacks->count; first += some) {
+    uint64_t hashes[AT_ONCE];
+    some = MIN(stacks->count - first, AT_ONCE);
+    for (StackId i = 0; i < some; i++) {
+      const Stack *stack = stacks_at(stacks, first + i), *holder = stacks_at(stacks, stack->holder);
+      of_kept[first + i] =
+          hash_frames(of_kept[stack->holder], holder->own, stack->kept - holder->kept);
+      hashes[i] = hash_frames(of_kept[first + i], stack->own, own_count(stack));
+      __builtin_prefetch(home_slot(stacks, hashes[i]));
+    }
+    for (StackId i = 0; i < some; i++) *find_slot(stacks, hashes[i]) = (Slot){hashes[i], first + i};
   }
 }
 

@@ -57,6 +57,9 @@ static inline bool stack_next(StackWalk *walk, FrameId *frame) {
        frame##_walk.stacks = NULL)                                                                 \
     for (FrameId frame = 0; stack_next(&frame##_walk, &frame);)
 
+/* The one that has `inner` frames inside it. False if the stack is not as deep. */
+bool stack_frame_at(const Stacks *stacks, StackId stack, uint32_t inner, FrameId *frame);
+
 /* For whoever starts from the outermost: writes them all, innermost first, and returns how many. */
 size_t stack_frames(const Stacks *stacks, StackId stack, FrameId frames[static STACK_CAPACITY]);
 
