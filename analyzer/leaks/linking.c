@@ -2,6 +2,7 @@
 
 #include "common/format/glibc.h"
 #include "common/os/arithmetic.h"
+#include "leaks/block_pointers.h"
 #include "leaks/inner_pointers.h"
 #include "leaks/intents.h"
 #include "leaks/open_streams.h"
@@ -95,7 +96,7 @@ static bool is_link_of_streams(const Linker *linker, Pointer pointer, uint32_t t
          pointer.source - linker->range.start != GLIBC_FILE_COOKIE_OFFSET;
 }
 
-static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
+static void link_from_block(Linker *linker, Pointer pointer, uint32_t target, bool is_to_start) {
   if (linker->python && !python_heap_count(linker->python, pointer, linker->block, target)) return;
   if (target == linker->block) note_loop(linker, pointer);
   if (target == linker->block || is_link_of_streams(linker, pointer, target)) return;
@@ -104,10 +105,10 @@ static void link_from_block(Linker *linker, Pointer pointer, uint32_t target) {
   bool past_request = pointer.source + WORD_BYTES > linker->range.end;
   if (past_request && linker->glibc && !(linker->linking->state->figures.traits & USES_SLACK))
     return;
-  add_edge(&linker->of_blocks,
-           edge_to(target, past_request || is_interior(linker, target, pointer.target)));
+  bool is_weak = past_request || (!is_to_start && is_interior(linker, target, pointer.target));
+  add_edge(&linker->of_blocks, edge_to(target, is_weak));
   add_place(linker, &linker->of_blocks, pointer.source - linker->range.start,
-            pointer.target - block_index_start(linker->linking->index, target));
+            is_to_start ? 0 : pointer.target - block_index_start(linker->linking->index, target));
 }
 
 /* Of several pointers to one block, the first counts. */
@@ -194,31 +195,22 @@ static inline bool is_in_dead_frame(Linker *linker, uint64_t address) {
   return false;
 }
 
-static inline void link_pointer(Linker *linker, Pointer pointer, uint32_t target) {
-  pass_blocks_below(linker, pointer.source);
-  const Root *global = linker->python ? python_heap_global(linker->python, pointer.source) : NULL;
+static inline void link_pointer(Linker *linker, const BlockPointer *found) {
+  uint64_t source = found->pointer.source;
+  pass_blocks_below(linker, source);
+  const Root *global = linker->python ? python_heap_global(linker->python, source) : NULL;
   if (global)
-    add_root_edge(linker, global, edge_to(target, false), 0);
-  else if (is_in_dead_frame(linker, pointer.source))
-    note_trace(linker->linking, target);
-  else if (pointer.source >= linker->range.start)
-    link_from_block(linker, pointer, target);
+    add_root_edge(linker, global, edge_to(found->target, false), 0);
+  else if (is_in_dead_frame(linker, source))
+    note_trace(linker->linking, found->target);
+  else if (source >= linker->range.start)
+    link_from_block(linker, found->pointer, found->target, found->is_to_start);
   else
-    link_from_outside(linker, pointer, target);
+    link_from_outside(linker, found->pointer, found->target);
 }
 
-static void link_pointers(void *self, const Pointer *pointers, size_t count, bool inherited) {
-  Linker *linker = self;
-  for (size_t some; count; pointers += some, count -= some) {
-    uint64_t addresses[FOUND_AT_ONCE];
-    uint32_t targets[FOUND_AT_ONCE];
-    some = MIN(count, FOUND_AT_ONCE);
-    for (size_t i = 0; i < some; i++) addresses[i] = pointers[i].target;
-    block_index_find_all(linker->linking->index, addresses, some, targets);
-    for (size_t i = 0; i < some; i++)
-      if (targets[i] != NO_BLOCK && (!inherited || linker->linking->predates_fork[targets[i]]))
-        link_pointer(linker, pointers[i], targets[i]);
-  }
+static void link_pointers(void *linker, const BlockPointer *pointers, size_t count) {
+  for (size_t i = 0; i < count; i++) link_pointer(linker, &pointers[i]);
 }
 
 static void link_word(Linker *linker, const Root *root, uint64_t value, bool holds_firmly) {
@@ -346,7 +338,8 @@ bool link_blocks(Linking *linking, const ScanInfo *info) {
   linking->graph = (PointerGraph){.block_count = linking->index->count};
   enter_block(&linker, 0);
 
-  bool whole = scan_pointers_visit(image, info, link_pointers, &linker);
+  bool whole = block_pointers_visit(image, info, linking->index, linking->predates_fork,
+                                    link_pointers, &linker);
   pass_blocks_below(&linker, UINT64_MAX);
   for (guint i = 0; i < linking->layout->threads->len; i++)
     link_registers(&linker, &g_array_index(linking->layout->threads, ScanThread, i));

@@ -33,10 +33,8 @@ static const Root *root_of_word(Judge *judge, Pointer pointer) {
 }
 
 /* A descriptor points at itself. */
-static void find_handles(void *self, const Pointer *pointers, size_t count,
-                         bool inherited G_GNUC_UNUSED) {
-  Judge *judge = self;
-  for (const Pointer *pointer = pointers; pointer < pointers + count; pointer++) {
+static void find_handles(Judge *judge, PointerRun run) {
+  for (const Pointer *pointer = run.pointers; pointer < run.pointers + run.count; pointer++) {
     if (!number_map_get(judge->ended, pointer->target)) continue;
     const ScanStack *stack = ranges_find(judge->layout->stacks, pointer->source, NULL);
     const Root *root = stack && stack->use != STACK_IN_USE ? NULL : root_of_word(judge, *pointer);
@@ -48,7 +46,8 @@ static void spare_those_with_handles(Judge *judge, const Scan *scan) {
   const ProcessState *state = judge->retention->state;
   g_autoptr(RootMap) map = root_map_new(state, judge->layout, judge->retention->index, false);
   judge->root_map = map;
-  scan_pointers_visit(state->process->image, scan->info, find_handles, judge);
+  g_autoptr(ScanPointers) pointers = scan_pointers_new(state->process->image, scan->info);
+  for (PointerRun run; scan_pointers_next(pointers, &run);) find_handles(judge, run);
   for (guint i = 0; i < judge->layout->threads->len; i++) {
     const ScanThread *thread = &g_array_index(judge->layout->threads, ScanThread, i);
     for (guint j = 0; j < thread->registers->len; j++)

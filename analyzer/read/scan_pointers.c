@@ -6,13 +6,11 @@
 #include <string.h>
 
 enum {
-  BATCH = 1024,
   MAX_GROUP_CODE_BYTES = (GROUP_WORDS + 1) * sizeof(uint64_t) + PACKED_SLACK,
   MOST_ANCESTORS = 8, /* How many forks back a scan is looked for. */
 };
 
-typedef struct Source Source;
-struct Source {
+struct ScanPointers {
   const Image *image;
   RecordReader *records;
   unsigned generation; /* 0 for the scan that was asked for, and 1 more for each fork back. */
@@ -22,23 +20,27 @@ struct Source {
   Cursor groups;    /* What is left of a SCAN_RECORD_POINTERS. */
   uint64_t last[POINTER_LANES];
   uint64_t inherited_end; /* Of the latest SCAN_RECORD_INHERITED. */
-  Source *ancestor;       /* Opened at the first such record. May stay NULL. */
+  ScanPointers *ancestor; /* Opened at the first such record. May stay NULL. */
 
   bool inherited; /* Of the whole batch. */
   size_t count, taken;
-  Pointer batch[BATCH];
+  Pointer batch[MOST_SCAN_POINTERS];
 };
 
-static Source *source_new(const Image *image, const ScanInfo *info, unsigned generation) {
-  Source *source = g_new0(Source, 1);
+static ScanPointers *source_new(const Image *image, const ScanInfo *info, unsigned generation) {
+  ScanPointers *source = g_new0(ScanPointers, 1);
   source->image = image;
   source->records = record_reader_new(image, info->stream);
   source->generation = generation;
   return source;
 }
 
-static void source_free(Source *source) {
-  for (Source *next; source; source = next) {
+ScanPointers *scan_pointers_new(const Image *image, const ScanInfo *info) {
+  return source_new(image, info, 0);
+}
+
+void scan_pointers_free(ScanPointers *source) {
+  for (ScanPointers *next; source; source = next) {
     next = source->ancestor;
     record_reader_free(source->records);
     g_free(source);
@@ -48,7 +50,7 @@ static void source_free(Source *source) {
 /* ---- Its own pointers ----------------------------------------------------------------------- */
 
 /* `start` has MAX_GROUP_CODE_BYTES. Returns how many of them the group takes. */
-static size_t decode_group(Source *source, const uint8_t *start) {
+static size_t decode_group(ScanPointers *source, const uint8_t *start) {
   const uint8_t *in = start;
   for (uint64_t mask = get_bytes(&in, sizeof mask); mask; mask &= mask - 1) {
     uint64_t address = source->address + (uint64_t)__builtin_ctzll(mask) * sizeof(uint64_t);
@@ -58,16 +60,17 @@ static size_t decode_group(Source *source, const uint8_t *start) {
   return (size_t)(in - start);
 }
 
-static size_t decode_last_group(Source *source) {
+static size_t decode_last_group(ScanPointers *source) {
   uint8_t padded[MAX_GROUP_CODE_BYTES] = {0};
   memcpy(padded, source->groups.at, cursor_left(&source->groups));
   return decode_group(source, padded);
 }
 
-static void decode_groups(Source *source) {
+static void decode_groups(ScanPointers *source) {
   Cursor *groups = &source->groups;
   source->inherited = false;
-  while (cursor_left(groups) && !groups->failed && source->count <= BATCH - GROUP_WORDS) {
+  while (cursor_left(groups) && !groups->failed &&
+         source->count <= MOST_SCAN_POINTERS - GROUP_WORDS) {
     bool roomy = cursor_left(groups) >= MAX_GROUP_CODE_BYTES;
     cursor_take(groups, roomy ? decode_group(source, groups->at) : decode_last_group(source));
   }
@@ -84,7 +87,7 @@ const ScanInfo *scan_lent_to_child(const Image *parent, Cut fork) {
   return scan;
 }
 
-static Source *open_ancestor(const Image *child, unsigned generation) {
+static ScanPointers *open_ancestor(const Image *child, unsigned generation) {
   for (; child->parent && ++generation <= MOST_ANCESTORS; child = child->parent) {
     const ScanInfo *scan = scan_lent_to_child(child->parent, child->header.fork_cut);
     if (scan) return source_new(child->parent, scan, generation);
@@ -92,16 +95,16 @@ static Source *open_ancestor(const Image *child, unsigned generation) {
   return NULL;
 }
 
-static bool refill(Source *source);
+static bool refill(ScanPointers *source);
 
 /* NOLINTNEXTLINE(misc-no-recursion): MOST_ANCESTORS bounds it. */
-static void borrow(Source *source) {
-  Source *from = source->ancestor;
+static void borrow(ScanPointers *source) {
+  ScanPointers *from = source->ancestor;
   source->inherited = true;
   while (from && (from->taken < from->count || refill(from))) {
     Pointer next = from->batch[from->taken];
     if (next.source >= source->inherited_end) break;
-    if (source->count == BATCH) return;
+    if (source->count == MOST_SCAN_POINTERS) return;
     if (next.source >= source->address) source->batch[source->count++] = next;
     from->taken++;
   }
@@ -110,7 +113,7 @@ static void borrow(Source *source) {
 
 /* ---- The whole ------------------------------------------------------------------------------ */
 
-static bool read_record(Source *source) {
+static bool read_record(ScanPointers *source) {
   Record record;
   if (!record_reader_next(source->records, &record)) return false;
   source->ended = record.type == SCAN_RECORD_END;
@@ -130,7 +133,7 @@ static bool read_record(Source *source) {
 }
 
 /* False at the end. NOLINTNEXTLINE(misc-no-recursion): MOST_ANCESTORS bounds it. */
-static bool refill(Source *source) {
+static bool refill(ScanPointers *source) {
   source->count = source->taken = 0;
   while (!source->count && !source->ended && !source->failed) {
     if (cursor_left(&source->groups))
@@ -143,11 +146,10 @@ static bool refill(Source *source) {
   return source->count != 0;
 }
 
-bool scan_pointers_visit(const Image *image, const ScanInfo *info, PointerVisitor visit,
-                         void *self) {
-  Source *source = source_new(image, info, 0);
-  while (refill(source)) visit(self, source->batch, source->count, source->inherited);
-  bool whole = !source->failed;
-  source_free(source);
-  return whole;
+bool scan_pointers_next(ScanPointers *source, PointerRun *run) {
+  bool has_more = refill(source);
+  *run = (PointerRun){source->batch, source->count, source->inherited};
+  return has_more;
 }
+
+bool scan_pointers_failed(const ScanPointers *source) { return source->failed; }

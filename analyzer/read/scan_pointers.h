@@ -9,14 +9,27 @@ typedef struct {
   uint64_t target; /* Its block is exact; its place there may not be. See docs/format-scans.md. */
 } Pointer;
 
-/* `inherited` pointers lie where a forked child's scan did not look, and are taken from the scan of
- * an ancestor. That is of another moment, and there the addresses of the child's blocks are those
- * of other blocks: they are evidence only of what holds the blocks that the two have in common. */
-typedef void (*PointerVisitor)(void *self, const Pointer *pointers, size_t count, bool inherited);
+enum { MOST_SCAN_POINTERS = 1024 };
 
-/* Hands them over a batch at a time. False if some could not be read. */
-bool scan_pointers_visit(const Image *image, const ScanInfo *info, PointerVisitor visit,
-                         void *self);
+typedef struct {
+  const Pointer *pointers;
+  size_t count; /* MOST_SCAN_POINTERS at most. */
+  /* They lie where a forked child's scan did not look, and are taken from the scan of an ancestor.
+   * That is of another moment, and there the addresses of the child's blocks are those of other
+   * blocks: they are evidence only of what holds the blocks that the two have in common. */
+  bool inherited;
+} PointerRun;
+
+typedef struct ScanPointers ScanPointers;
+
+ScanPointers *scan_pointers_new(const Image *image, const ScanInfo *info);
+void scan_pointers_free(ScanPointers *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScanPointers, scan_pointers_free)
+
+/* False at the end. The run lasts until the next call. */
+bool scan_pointers_next(ScanPointers *source, PointerRun *run);
+/* Whether some could not be read. */
+bool scan_pointers_failed(const ScanPointers *source);
 
 /* The parent's scan from which those of a child that it forked take pointers, or NULL. */
 const ScanInfo *scan_lent_to_child(const Image *parent, Cut fork);

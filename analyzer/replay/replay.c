@@ -10,11 +10,13 @@
 /* A lane is saved with its table of stacks, which is as long as about so many blocks. */
 enum { ROWS_PER_LANE = 256 };
 
+static bool decode_batch(void *reader, void *batch) { return event_reader_next(reader, batch); }
+
 Replay *replay_new(Analysis *analysis) {
   Replay *replay = g_new(Replay, 1);
   *replay = (Replay){.analysis = analysis,
                      .live = live_new(),
-                     .pipeline = pipeline_new(),
+                     .pipeline = pipeline_new(decode_batch, sizeof(Batch)),
                      .progress = progress_start("Reading the recording")};
   return replay;
 }

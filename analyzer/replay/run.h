@@ -2,8 +2,9 @@
 #ifndef HEAPLEDGER_REPLAY_RUN_H
 #define HEAPLEDGER_REPLAY_RUN_H
 
+#include "base/pipeline.h"
 #include "base/progress.h"
-#include "read/pipeline.h"
+#include "read/events.h"
 #include "replay/live_table.h"
 #include "replay/replay.h"
 

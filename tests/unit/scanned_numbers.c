@@ -9,11 +9,13 @@ typedef struct {
   uint64_t address, size, numbers;
 } Subject;
 
-static void remember(void *stored, const Pointer *pointers, size_t count,
-                     G_GNUC_UNUSED bool inherited) {
-  for (size_t i = 0; i < count; i++)
-    g_hash_table_insert(stored, GSIZE_TO_POINTER(pointers[i].source),
-                        GSIZE_TO_POINTER(pointers[i].target));
+static void remember(GHashTable *stored, const Image *image, const ScanInfo *scan) {
+  g_autoptr(ScanPointers) pointers = scan_pointers_new(image, scan);
+  for (PointerRun run; scan_pointers_next(pointers, &run);)
+    for (size_t i = 0; i < run.count; i++)
+      g_hash_table_insert(stored, GSIZE_TO_POINTER(run.pointers[i].source),
+                          GSIZE_TO_POINTER(run.pointers[i].target));
+  cr_assert_not(scan_pointers_failed(pointers));
 }
 
 static uint64_t stored_for(GHashTable *stored, Subject subject, uint64_t offset) {
@@ -60,7 +62,7 @@ Test(scanned_numbers, only_their_block_is_stored) {
   g_autoptr(Image) image = image_open(files_matching(RECORDING "/*.lz4")[0], NULL);
   const ScanInfo *scan = &g_array_index(image->scans, ScanInfo, 0);
   g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
-  cr_assert(scan_pointers_visit(image, scan, remember, stored));
+  remember(stored, image, scan);
   g_auto(GStrv) lines = g_strsplit(out, "\n", 0);
   cr_assert_gt(g_strv_length(lines), 30);
   for (char **line = lines; **line; line++) check_subject(stored, *line);
