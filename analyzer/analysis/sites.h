@@ -37,7 +37,12 @@ typedef struct {
   size_t part_count;
 } SiteList;
 
-/* Start with zeros. Add each stack once or a few times,  not once a block. */
+/* Such blocks have no stack, so the site stands for any number of true ones. */
+static inline bool site_is_before_attach(const Site *site) {
+  return is_before_attach(site->process, site->heap, site->stack);
+}
+
+/* Start with zeros. Add each stack once or a few times, not once a block. */
 void site_list_add(SiteList *list, SitePart part);
 
 /* Adds a part that is ranked by its bytes, unless it has no blocks. */

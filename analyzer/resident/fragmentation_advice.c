@@ -41,7 +41,7 @@ static Occupancy *occupancy_without(const HeapShape *shape, const Site *site) {
 static void offer_pool(Fragmentation *report, const HeapShape *shape, const Site *site) {
   const Occupancy *now = report->occupancy;
   if (!ledger_matters(&now->ledger, site->weight * WORTH_DIVISOR)) return;
-  if (fragmentation_site_is_own_neighbour(report, site)) return;
+  if (site_is_before_attach(site) || fragmentation_site_is_own_neighbour(report, site)) return;
   g_autoptr(Occupancy) moved = occupancy_without(shape, site);
   uint64_t unpinned = excess(now->ledger.rows[LEDGER_PINNED], moved->ledger.rows[LEDGER_PINNED]);
   uint64_t returned = excess(all_pinned(now), all_pinned(moved));

@@ -43,7 +43,7 @@ static void print_ledger(const Occupancy *occupancy) {
 
 static void print_lifetimes(const Fragmentation *report, View *view, const Site *site,
                             const OccupancySite *facts) {
-  if (is_before_attach(site->process, site->heap, site->stack)) return; /* Their age is unknown. */
+  if (site_is_before_attach(site)) return; /* Their age is unknown. */
   ShortText age = format_duration(occupancy_site_age(facts));
   if (facts->neighbour_bytes <= 0) {
     print_paragraph(STYLE_PLAIN, "      Mean age %s.", age.text);

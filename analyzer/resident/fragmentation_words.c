@@ -20,19 +20,31 @@ static void append_largest_row(GString *text, const Ledger *ledger) {
                          format_bytes(ledger->rows[row]).text, g_ascii_tolower(*title), title + 1);
 }
 
+static void append_pinner(GString *text, const SiteList *pinning, View *view) {
+  const Site *site = &pinning->sites[0];
+  ShortText pinned = format_bytes(site->weight);
+  ShortText blocks = format_plural(site->amount.blocks, "live block");
+  if (site_is_before_attach(site)) {
+    g_string_append_printf(text,
+                           " %s of that is pinned by %s from before the recording. To learn the "
+                           "call sites, start the program with `heapledger record`.",
+                           pinned.text, blocks.text);
+    return;
+  }
+  if (site->weight < pinning->weight / 2)
+    g_string_append_printf(text, " Many sites pin %s of that, and the worst",
+                           format_bytes(pinning->weight).text);
+  else
+    g_string_append(text, " One site");
+  g_autofree char *place = view_stack_line(view, site->stack, SITE_COLUMNS);
+  g_string_append_printf(text, " pins %s with %s: %s", pinned.text, blocks.text, place);
+}
+
 static void append_culprit(GString *text, const Fragmentation *report, View *view) {
   const Occupancy *occupancy = report->occupancy;
-  const Site *site = report->pinning.count ? &report->pinning.sites[0] : NULL;
   uint64_t cache = occupancy->cached_bytes + occupancy->beneath_cache_bytes;
-  if (site && ledger_matters(&occupancy->ledger, report->pinning.weight)) {
-    g_autofree char *place = view_stack_line(view, site->stack, SITE_COLUMNS);
-    if (site->weight < report->pinning.weight / 2)
-      g_string_append_printf(text, " Many sites pin %s of that, and the worst",
-                             format_bytes(report->pinning.weight).text);
-    else
-      g_string_append(text, " One site");
-    g_string_append_printf(text, " pins %s with %s: %s", format_bytes(site->weight).text,
-                           format_plural(site->amount.blocks, "live block").text, place);
+  if (report->pinning.count && ledger_matters(&occupancy->ledger, report->pinning.weight)) {
+    append_pinner(text, &report->pinning, view);
   } else if (!filter_is_default(report->analysis->filter)) {
     g_string_append(text, " The selected blocks pin little of it.");
   } else if (!occupancy->ledger.glibc ||

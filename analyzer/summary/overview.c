@@ -17,10 +17,13 @@ void overview_free(Overview *overview) {
 
 /* Takes over `sentence`. */
 static char *with_first_site(char *sentence, const SiteList *sites, View *view) {
-  if (!sites->count || view->analysis->only_scanned) return sentence;
+  size_t first = 0;
+  while (first < sites->count && site_is_before_attach(&sites->sites[first])) first++;
+  if (first == sites->count || view->analysis->only_scanned) return sentence;
   g_autofree char *taken = sentence;
-  g_autofree char *place = view_stack_line(view, sites->sites[0].stack, SITE_COLUMNS);
-  return g_strdup_printf("%s The largest site is %s", taken, place);
+  g_autofree char *place = view_stack_line(view, sites->sites[first].stack, SITE_COLUMNS);
+  return g_strdup_printf("%s The largest site %sis %s", taken, first ? "since the attach " : "",
+                         place);
 }
 
 static Finding find_leaks(Leaks *leaks, View *view) {
@@ -104,7 +107,11 @@ static Finding find_resident(const Overview *overview) {
 Overview *overview_new(View *view, const LeakOptions *leak_options,
                        const GrowthOptions *growth_options, GError **error) {
   Analysis *analysis = view->analysis;
-  Leaks *leaks = leaks_find(analysis, leak_options, error);
+  LeakOptions options = *leak_options;
+  /* What each process lost before an attach is a site too, and the finding names the next. */
+  if (analysis->joined_late && !analysis->only_scanned && options.limit)
+    options.limit = MAX(options.limit, analysis->processes->len + 1);
+  Leaks *leaks = leaks_find(analysis, &options, error);
   if (!leaks) return NULL;
   Overview *overview = g_new(Overview, 1);
   *overview = (Overview){

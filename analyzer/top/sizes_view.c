@@ -7,12 +7,25 @@ static uint64_t blocks_of(const SizeCounts *size_class) {
   return MAX(size_class->allocated.blocks, size_class->live.blocks);
 }
 
-static void print_class(const SizeCounts *size_class, uint64_t largest, uint64_t most_blocks) {
-  printf("%10s  %14s  %9s  %9s  %10s  ", format_bytes(largest).text,
-         format_count(size_class->allocated.blocks).text,
-         format_bytes(size_class->allocated.bytes).text,
-         format_percent(size_class->temporary.blocks, size_class->allocated.blocks).text,
-         format_bytes(size_class->live.bytes).text);
+/* A scan alone knows of no allocation, so its table has only what is live. */
+static void print_header(bool only_scanned) {
+  if (only_scanned)
+    printf("\n%10s  %14s  %10s\n", "size up to", "live blocks", "live bytes");
+  else
+    printf("\n%10s  %14s  %9s  %9s  %10s\n", "size up to", "allocations", "bytes", "temporary",
+           "at the end");
+}
+
+static void print_class(const SizeCounts *size_class, uint64_t largest, uint64_t most_blocks,
+                        bool only_scanned) {
+  printf("%10s  ", format_bytes(largest).text);
+  if (only_scanned)
+    printf("%14s  ", format_count(size_class->live.blocks).text);
+  else
+    printf("%14s  %9s  %9s  ", format_count(size_class->allocated.blocks).text,
+           format_bytes(size_class->allocated.bytes).text,
+           format_percent(size_class->temporary.blocks, size_class->allocated.blocks).text);
+  printf("%10s  ", format_bytes(size_class->live.bytes).text);
   for (int bar = (int)(BAR_COLUMNS * ((double)blocks_of(size_class) / (double)most_blocks));
        bar >= 0; bar--)
     putchar('#');
@@ -36,11 +49,11 @@ void sizes_print(const Sizes *sizes, View *view) {
   else
     print_paragraph(STYLE_BOLD, "Nothing was allocated.");
   view_print_caveats(view);
-  if (blocks)
-    printf("\n%10s  %14s  %9s  %9s  %10s\n", "size up to", "allocations", "bytes", "temporary",
-           "at the end");
+  bool only_scanned = view->analysis->only_scanned;
+  if (blocks) print_header(only_scanned);
   for (size_t i = 0; i < SIZE_ROWS; i++)
-    if (blocks_of(&sizes->classes[i])) print_class(&sizes->classes[i], sizes_largest_in(i), most);
+    if (blocks_of(&sizes->classes[i]))
+      print_class(&sizes->classes[i], sizes_largest_in(i), most, only_scanned);
 }
 
 void sizes_write_json(const Sizes *sizes, View *view) {

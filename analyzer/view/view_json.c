@@ -95,7 +95,7 @@ void view_json_open_signed_site(View *view, const Site *site, int sign) {
   json_out_signed(out, "bytes", (int64_t)((uint64_t)sign * site->amount.bytes));
   json_out_signed(out, "blocks", (int64_t)((uint64_t)sign * site->amount.blocks));
   view_json_heap(view, out, site->heap);
-  json_out_bool(out, "before_attach", is_before_attach(site->process, site->heap, site->stack));
+  json_out_bool(out, "before_attach", site_is_before_attach(site));
   view_json_stack(view, "stack", site->stack);
 }
 

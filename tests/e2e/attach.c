@@ -23,6 +23,17 @@ Test(attach, judges_old_blocks_and_lets_them_be_freed) {
   assert_no_anomaly(RECORDING);
 }
 
+Test(attach, names_the_largest_leak_that_has_a_stack) {
+  launch_service();
+  record_step("idle", "");
+  record_step("busy", "p");
+  finish();
+  const char *finding = string_at(REPORT("summary", "busy"), "findings.0.text");
+  assert_contains(finding, "The largest site since the attach is ");
+  assert_contains(finding, "lose_in_plugin");
+  cr_assert(g_str_has_suffix(string_at(REPORT("summary", "idle"), "findings.0.text"), "5 blocks."));
+}
+
 Test(attach, follows_children_and_later_libraries) {
   launch_service();
   record_step(RECORDING, "pcp");

@@ -59,6 +59,19 @@ Test(untraced, gets_verdicts_and_holders_and_stays_as_it_was) {
   cr_assert_lt(integer_at(ledger, "unexplained_bytes"), MIB / 4);
 }
 
+Test(untraced, has_sizes_of_live_blocks_and_none_of_allocations) {
+  snapshot_once(ARGS(SERVER));
+  const char *text = assert_ok(HEAPLEDGER("top", "now", "--sizes")).out;
+  assert_contains(text, "live blocks");
+  cr_assert_null(strstr(text, " 0 B"), "%s", text);
+}
+
+Test(untraced, does_not_take_all_that_pins_for_one_site) {
+  snapshot_once(ARGS(program("fragmentation/scenes"), "pinned_pages"));
+  const char *finding = string_at(REPORT("fragmentation", "now"), "finding");
+  assert_contains(finding, "live blocks from before the recording. To learn the call sites");
+}
+
 Test(untraced, is_compared_by_holder) {
   Server server = start(ARGS(SERVER));
   snapshot(server, "now");
