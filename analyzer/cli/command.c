@@ -70,6 +70,15 @@ static bool open_if_needed(const Command *command, Request *request, GError **er
   return !opens || request_open(request, (const char *const *)request->arguments, error);
 }
 
+/* Other tools take a pid where reports take a recording. */
+static void advise_on_pid(const char *word) {
+  if (word && g_ascii_string_to_unsigned(word, 10, 1, INT32_MAX, NULL, NULL) &&
+      !g_file_test(word, G_FILE_TEST_EXISTS))
+    print_problem("reports read a recording; to make one of process %s, use `heapledger snapshot` "
+                  "or `heapledger attach`",
+                  word);
+}
+
 int command_run(const Command *command, int argc, char **argv) {
   g_autoptr(GPtrArray) views = g_ptr_array_new_with_free_func(close_view);
   Request request = {
@@ -84,6 +93,8 @@ int command_run(const Command *command, int argc, char **argv) {
     print_warnings(views);
   else
     print_problem("%s", error->message);
+  if (!done && command->flags & TAKES_RECORDING && request.arguments)
+    advise_on_pid(request.arguments[0]);
   options_clear(command, &request);
   return (int)(done ? request.status : STATUS_BAD_INPUT);
 }

@@ -12,16 +12,19 @@ static const Command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
 static void print_usage(FILE *file) {
   fputs("Usage:\n"
         "  heapledger COMMAND [OPTION...] [RECORDING...]\n\n"
-        "Records every allocation of a program, and explains what leaked, why resident memory\n"
-        "exceeds live memory, and which part of the program owns it.\n\n"
+        "Records every allocation of a program, and explains what leaked, what keeps growing,\n"
+        "why resident memory exceeds live memory, and who holds it.\n\n"
+        "Start from the symptom:\n"
+        "  Not sure      heapledger record -- ./program; heapledger summary\n"
+        "  It leaks      heapledger record -- ./program; heapledger leaks\n"
+        "  RSS is high   heapledger snapshot PID; heapledger fragmentation\n"
+        "  It grows now  heapledger attach --for 60s PID; heapledger growth\n"
+        "  In CI         heapledger record -- ./tests && heapledger check --max-lost 0\n\n"
         "Commands:\n",
         file);
   for (const Command *const *command = commands; *command; command++)
     fprintf(file, "  %-14s %s\n", (*command)->name, (*command)->summary);
-  fputs("\nExample:\n"
-        "  heapledger record -- ./server --port 8080\n"
-        "  heapledger summary\n\n"
-        "A report with no RECORDING reads the newest one in the current directory.\n"
+  fputs("\nA report with no RECORDING reads the newest one in the current directory.\n"
         "`heapledger COMMAND --help` lists a command's options.\n",
         file);
 }

@@ -10,7 +10,7 @@ static GStrv suppression_files;
 
 static const GOptionEntry OPTIONS[] = {
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &measure_text,
-     "peak (default), live (default with a moment), bytes, count or temporary", "MEASURE"},
+     "What to compare (default: peak, or live with a moment)", "peak|live|bytes|count|temporary"},
     SUPPRESSIONS_OPTION(&suppression_files),
     {0},
 };

@@ -22,8 +22,8 @@ const Command fragmentation_command = {
     .name = "fragmentation",
     .summary = "Why resident memory exceeds live memory, and who is to blame",
     .description =
-        "It explains the process that has a snapshot, or else the most fragmented one. With\n"
-        "no --at, it picks the moment at which the gap weighs most.\n\n"
+        "It explains your snapshot, or else the process and the moment at which the most\n"
+        "memory was wasted. --pid and --at choose others.\n\n"
         "Example:\n"
         "  heapledger snapshot 1234 && heapledger fragmentation\n"
         "  heapledger fragmentation --at 90s --pid 1235\n",

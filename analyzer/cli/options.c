@@ -28,7 +28,9 @@ static struct {
 static const GOptionEntry json_options[] = {SWITCH("json", &typed.json, "Print JSON"), {0}};
 
 static const GOptionEntry format_options[] = {
-    TEXT("format", &typed.format, "text, json, or markdown for a pull request", "FORMAT"), {0}};
+    TEXT("format", &typed.format, "How to print it; markdown is for a pull request",
+         "text|json|markdown"),
+    {0}};
 
 static const GOptionEntry at_options[] = {
     TEXT("at", &typed.at, "peak, end, a time such as 1.5s, a mark's name, snapshot:N or event:N",

@@ -37,4 +37,9 @@ to_roff() {
     echo ".SH ${command^^}"
     "$heapledger" "$command" --help | sed '/^Help Options:/,/^$/d' | to_roff
   done
+  echo '.SH EXIT STATUS'
+  echo '0 when done, 1 when a check fails, and 2 for bad usage or input.'
+  echo "record has the program's status, or 125 to 127 if it could not start it."
+  echo '.SH SEE ALSO'
+  echo 'The manual, from share/doc/heapledger/README.md under the installation prefix.'
 } >"$output"

@@ -51,5 +51,6 @@ Test(install, completes_commands_options_and_values) {
   cr_assert_str_eq(completions(ARGS("summ")), "summary\n");
   cr_assert_str_eq(completions(ARGS("record", "--no-s")), "--no-scan\n");
   cr_assert_str_eq(completions(ARGS("top", "--by", "te")), "temporary\n");
+  cr_assert_str_eq(completions(ARGS("check", "--format", "m")), "markdown\n");
   cr_assert_str_eq(completions(ARGS("record", "--", "ls", "--no-s")), "\n");
 }

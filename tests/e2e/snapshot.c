@@ -89,6 +89,11 @@ Test(snapshot, works_without_ptrace) {
   cr_assert_eq(sum_matching(json_at(report, "sites"), "drop_list", "bytes"), 64 + 10 * 48);
 }
 
+Test(snapshot, is_suggested_when_a_report_is_given_a_pid) {
+  assert_contains(assert_status(HEAPLEDGER("leaks", "4242"), 2).err,
+                  "of process 4242, use `heapledger snapshot`");
+}
+
 Test(snapshot, names_what_is_wrong_with_its_argument) {
   assert_contains(assert_status(HEAPLEDGER("snapshot"), 2).err, "pid");
   assert_contains(assert_status(HEAPLEDGER("snapshot", "server"), 2).err,
