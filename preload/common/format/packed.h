@@ -78,25 +78,26 @@ static inline unsigned recent_index(uint64_t address) {
 /* Lengths and codes are whole words here. gcc spills a narrower one as it is and reloads a word for
  * choose(), and the CPU cannot forward that store. */
 
+static inline uint64_t top_bit(uint64_t word) { return (uint64_t)(63 ^ __builtin_clzll(word)); }
+
 /* Writes an address after the tag at `tag`, which gets `bits` and the address code. */
 static inline uint8_t *put_address(Codec *codec, uint64_t *last, uint8_t *tag, uint64_t bits,
                                    uint64_t address) {
-  unsigned index = recent_index(address);
-  bool recent = codec->recent[index] == address;
-  int64_t distance = (int64_t)(address - *last);
+  const uint64_t codable = ((UINT64_C(1) << 8 * (ADDRESS_WHOLE - 1)) - 1) << GRANULE_SHIFT;
+  uint64_t index = recent_index(address);
+  uint64_t is_new = -(uint64_t)(codec->recent[index] != address);
+  uint64_t distance = address - *last;
   codec->recent[index] = address;
   *last = address;
 
-  int64_t granules = distance >> GRANULE_SHIFT;
-  uint64_t bytes = (71 - (uint64_t)__builtin_clrsbll(granules)) / 8;
-  bool odd = (distance & ((1 << GRANULE_SHIFT) - 1)) != 0 || bytes >= ADDRESS_WHOLE;
-  if (__builtin_expect(odd, 0) && !recent) {
+  uint64_t edges = distance ^ distance << 1; /* Its top bit is where the sign must be kept. */
+  if (__builtin_expect((edges & is_new & ~codable) != 0, 0)) {
     *tag = (uint8_t)(bits | ADDRESS_WHOLE);
     return put_bytes(tag + 1, address, sizeof address);
   }
-  uint64_t code = choose(recent, ADDRESS_RECENT, bytes);
-  *tag = (uint8_t)(bits | code);
-  return put_bytes(tag + 1, choose(recent, index, (uint64_t)granules), code + recent);
+  uint64_t bytes = (top_bit((edges & is_new) | 1 << GRANULE_SHIFT) + 8 - GRANULE_SHIFT) / 8;
+  *tag = (uint8_t)(bits | (bytes & is_new));
+  return put_bytes(tag + 1, index ^ ((index ^ distance >> GRANULE_SHIFT) & is_new), bytes);
 }
 
 static inline uint8_t *put_free(Codec *codec, uint8_t *out, uint64_t address) {
@@ -105,16 +106,20 @@ static inline uint8_t *put_free(Codec *codec, uint8_t *out, uint64_t address) {
 
 static inline uint8_t *put_allocate(Codec *codec, uint8_t *out, uint64_t address, uint64_t size,
                                     uint32_t slot) {
-  uint64_t size_bytes = (71 - (uint64_t)__builtin_clzll(size | 1)) / 8;
-  uint64_t size_code = size_bytes < SIZE_WHOLE ? size_bytes : SIZE_WHOLE;
-  size_code = choose(size == codec->last_size, SIZE_REPEATED, size_code);
-  uint64_t stack_follows = slot != codec->slot;
-  codec->last_size = size;
-  codec->slot = slot;
+  uint8_t *tag = out;
+  out = put_address(codec, &codec->last_allocated, tag, TAG_ALLOCATE, address);
 
-  uint64_t bits = TAG_ALLOCATE | stack_follows * STACK_FOLLOWS | size_code << SIZE_SHIFT;
-  out = put_address(codec, &codec->last_allocated, out, bits, address);
-  out = put_bytes(out, size, size_code + (size_code == SIZE_WHOLE));
+  uint64_t size_code = choose(size != codec->last_size, top_bit(size | 1) / 8 + 1, SIZE_REPEATED);
+  codec->last_size = size;
+  out = put_bytes(out, size, size_code);
+  if (__builtin_expect(size_code >= SIZE_WHOLE, 0)) {
+    out += sizeof size - size_code;
+    size_code = SIZE_WHOLE;
+  }
+
+  uint64_t stack_follows = slot != codec->slot;
+  codec->slot = slot;
+  *tag |= (uint8_t)(stack_follows * STACK_FOLLOWS + (size_code << SIZE_SHIFT));
   return put_bytes(out, slot, stack_follows * 2);
 }
 
