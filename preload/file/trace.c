@@ -21,6 +21,7 @@ typedef struct {
   Lock lock;
   LZ4F_cctx *context; /* Outlives a fork. */
   Workspace *work;
+  unsigned left_to_store;
 } Compressor;
 
 static Compressor compressors[COMPRESSORS];
@@ -111,7 +112,10 @@ Trouble trace_write_header(const Header *header) {
 Trouble trace_write_chunk(const Chunk *chunk, Urgency urgency) {
   Compressor *compressor = compressor_take();
   Workspace *work = compressor->work;
-  size_t bytes = work ? chunk_pack(compressor->context, work->packed, chunk) : 0;
+  size_t bytes = 0;
+  if (work)
+    bytes = chunk_pack_if_worthwhile(compressor->context, work->packed, chunk,
+                                     &compressor->left_to_store);
   return compressor_finish(compressor, bytes, urgency);
 }
 

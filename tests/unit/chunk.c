@@ -26,3 +26,30 @@ Test(chunk, the_lz4_command_reads_blocks_that_barely_compress) {
   read_file("chunks", &decoded);
   cr_assert_eq(decoded, total);
 }
+
+Test(chunk, noise_is_stored_for_a_while_and_then_compression_is_tried_again) {
+  require_command("lz4");
+  enum { CHUNKS = 40 };
+  static uint8_t raw[WRITTEN_CHUNK_BYTES];
+  static uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
+  g_autoptr(GRand) random = g_rand_new_with_seed(3);
+  g_autoptr(GByteArray) file = g_byte_array_new();
+  for (size_t i = 0; i < sizeof raw; i++) raw[i] = (uint8_t)g_rand_int(random);
+  LZ4F_cctx *context = NULL;
+  LZ4F_createCompressionContext(&context, LZ4F_VERSION);
+  unsigned left_to_store = 0;
+  for (size_t i = 0; i < CHUNKS; i++) {
+    Chunk chunk = {STREAM_FIRST_EVENTS, i * sizeof raw, raw, sizeof raw};
+    size_t bytes = chunk_pack_if_worthwhile(context, packed, &chunk, &left_to_store);
+    g_byte_array_append(file, packed, bytes);
+    if (i == 0) cr_expect_gt(left_to_store, 0);
+    if (i >= CHUNKS / 2) cr_expect(bytes < sizeof raw / 10 && !left_to_store);
+    memset(raw, 0, sizeof raw);
+  }
+  LZ4F_freeCompressionContext(context);
+  write_bytes("chunks.lz4", file->data, file->len);
+  assert_ok(RUN("lz4", "-d", "chunks.lz4", "chunks"));
+  size_t decoded = 0;
+  read_file("chunks", &decoded);
+  cr_assert_eq(decoded, CHUNKS * sizeof raw);
+}

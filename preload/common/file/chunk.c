@@ -3,12 +3,18 @@
 #include <stdbool.h>
 #include <string.h>
 
-static size_t pack(LZ4F_cctx *context, uint8_t *out, size_t room, const void *raw, size_t bytes) {
+enum {
+  LEVEL_FAST = -4,     /* Half the time of the default, for a tenth more bytes. */
+  LEVEL_NONE = -16384, /* lz4 looks for a match in a few places, and then stores the block. */
+};
+
+static size_t pack(LZ4F_cctx *context, uint8_t *out, const void *raw, size_t bytes, int level) {
+  size_t room = CHUNK_BOUND(bytes) - sizeof(ChunkTag);
   LZ4F_preferences_t preferences = {
       .frameInfo = {.blockMode = LZ4F_blockIndependent,
                     .blockChecksumFlag = LZ4F_blockChecksumEnabled},
-      .compressionLevel = -4, /* Half the time of the default, for a tenth more bytes. */
-      .autoFlush = 1,         /* lz4 then needs no buffer of its own. */
+      .compressionLevel = level,
+      .autoFlush = 1, /* lz4 then needs no buffer of its own. */
   };
   size_t head = LZ4F_compressBegin(context, out, room, &preferences);
   if (LZ4F_isError(head)) return 0;
@@ -19,11 +25,11 @@ static size_t pack(LZ4F_cctx *context, uint8_t *out, size_t room, const void *ra
 }
 
 size_t frame_pack(LZ4F_cctx *context, uint8_t *out, const void *raw, size_t bytes) {
-  return pack(context, out, CHUNK_BOUND(bytes) - sizeof(ChunkTag), raw, bytes);
+  return pack(context, out, raw, bytes, LEVEL_FAST);
 }
 
-size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk) {
-  size_t frame_bytes = frame_pack(context, out + sizeof(ChunkTag), chunk->records, chunk->bytes);
+static size_t pack_with_tag(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk, int level) {
+  size_t frame_bytes = pack(context, out + sizeof(ChunkTag), chunk->records, chunk->bytes, level);
   if (!frame_bytes) return 0;
   ChunkTag tag = {.magic = TAG_MAGIC,
                   .tag_bytes = TAG_BYTES,
@@ -34,4 +40,21 @@ size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk) {
   tag.check = tag_check(&tag);
   memcpy(out, &tag, sizeof tag);
   return sizeof tag + frame_bytes;
+}
+
+size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk) {
+  return pack_with_tag(context, out, chunk, LEVEL_FAST);
+}
+
+size_t chunk_pack_if_worthwhile(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk,
+                                unsigned *left_to_store) {
+  enum { LEAST_SAVED_PART = 8, STORED_IN_A_ROW = 15 };
+  if (chunk->bytes < WRITTEN_CHUNK_BYTES / 2) return chunk_pack(context, out, chunk);
+  if (*left_to_store) {
+    --*left_to_store;
+    return pack_with_tag(context, out, chunk, LEVEL_NONE);
+  }
+  size_t bytes = chunk_pack(context, out, chunk);
+  if (bytes > chunk->bytes - chunk->bytes / LEAST_SAVED_PART) *left_to_store = STORED_IN_A_ROW;
+  return bytes;
 }

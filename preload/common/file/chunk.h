@@ -25,5 +25,9 @@ typedef struct {
  * context allocates on its first use only. */
 size_t frame_pack(LZ4F_cctx *context, uint8_t *out, const void *raw, size_t bytes);
 size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk);
+/* The same, but after a large chunk that hardly shrank, the next few are only stored. They are
+ * counted in `left_to_store`, which is 0 at first. */
+size_t chunk_pack_if_worthwhile(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk,
+                                unsigned *left_to_store);
 
 #endif
