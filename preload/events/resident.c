@@ -1,12 +1,14 @@
 #include "events/resident.h"
 
+#include "common/os/arithmetic.h"
 #include "common/os/clock.h"
 #include "common/os/sys.h"
 #include "file/descriptors.h"
 #include "stream/put.h"
 
-/* Samples are a thousandth of the run so far apart, within these bounds. */
-enum { SHORTEST_GAP_NS = 3 * NS_PER_MS, LONGEST_GAP_NS = 50 * NS_PER_MS, SAMPLES_PER_RUN = 1000 };
+/* A sample takes up to 50 microseconds. They are closest at first, so that a short run has some. */
+enum { SHORTEST_GAP_NS = 3 * NS_PER_MS, USUAL_GAP_NS = 10 * NS_PER_MS };
+enum { LONGEST_GAP_NS = 50 * NS_PER_MS, FIRST_SAMPLES = 16, SAMPLES_PER_RUN = 1000 };
 
 static uint64_t started_ns;
 static _Atomic uint64_t due_ns;
@@ -45,11 +47,15 @@ bool resident_put(Stream *stream, Resident now) {
   return stream_put(stream, RECORD_RSS, RESIDENT_FIELDS(now));
 }
 
+static uint64_t gap_after(uint64_t run_ns) {
+  if (run_ns / FIRST_SAMPLES < USUAL_GAP_NS) return larger(run_ns / FIRST_SAMPLES, SHORTEST_GAP_NS);
+  return smaller(larger(run_ns / SAMPLES_PER_RUN, USUAL_GAP_NS), LONGEST_GAP_NS);
+}
+
 bool resident_sample_if_due(Stream *stream) {
   uint64_t due = atomic_load_explicit(&due_ns, memory_order_relaxed);
   if (stream->time_ns < due) return true;
-  uint64_t gap = (stream->time_ns - started_ns) / SAMPLES_PER_RUN;
-  gap = gap < SHORTEST_GAP_NS ? SHORTEST_GAP_NS : gap > LONGEST_GAP_NS ? LONGEST_GAP_NS : gap;
+  uint64_t gap = gap_after(stream->time_ns - started_ns);
   if (!atomic_compare_exchange_strong(&due_ns, &due, stream->time_ns + gap)) return true;
   return resident_put(stream, resident_read());
 }
