@@ -46,6 +46,10 @@ void stream_update_category(Stream *stream) {
                                     FIELDS(NUMBER(stream->category))));
 }
 
+void stream_put_allocation(Stream *stream, const void *block, size_t size, Caller caller) {
+  put_allocation_event(stream, block, size, caller);
+}
+
 static uint8_t *put_current_stack(Stream *stream, uint8_t *out, Caller caller) {
   uint32_t slot = stream_capture(stream, &out, caller);
   return slot == stream->codec.slot ? out : put_stack_select(&stream->codec, out, slot);

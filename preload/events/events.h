@@ -52,7 +52,7 @@ Capture python_stack_capture(ThreadStream *own, const PythonLayout *layout, uint
 ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller caller) {
   ThreadStream *own = (ThreadStream *)stream;
   RepeatSite *site = repeats_site(&own->repeats, caller);
-  const CopiedStack *copy = repeats_find(&own->repeats, site, &own->walker, caller);
+  const CopiedStack *copy = repeats_find(site, caller);
   if (copy && likely(dictionary_has(&own->dictionary, copy->hash))) {
     if (VERIFY_STACKS) repeats_verify(copy, &own->walker, caller);
     return dictionary_slot(copy->hash);
@@ -71,7 +71,7 @@ ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller call
 void stream_update_category(Stream *stream);
 uint8_t *stream_put_free_stack(Stream *stream, uint8_t *out, Caller caller);
 
-/* These two follow a successful stream_prepare(). */
+/* These follow a successful stream_prepare(). */
 
 ALWAYS_INLINE void put_allocation_event(Stream *stream, const void *block, size_t size,
                                         Caller caller) {
@@ -80,6 +80,9 @@ ALWAYS_INLINE void put_allocation_event(Stream *stream, const void *block, size_
   uint32_t slot = stream_capture(stream, &out, caller);
   stream_publish(stream, put_allocate(&stream->codec, out, address_of(block), size, slot));
 }
+
+/* The same, for those that are not common enough to have a copy of their own. */
+void stream_put_allocation(Stream *stream, const void *block, size_t size, Caller caller);
 
 /* `caller` is NULL unless frees have stacks. */
 ALWAYS_INLINE void put_free_event(Stream *stream, const void *block, const Caller *caller) {

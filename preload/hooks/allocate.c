@@ -1,7 +1,6 @@
 #include "hooks/allocate.h"
 
 #include "divert/diverted.h"
-#include "events/pause.h"
 #include "python/interpreter.h"
 
 void *call_malloc(AllocatorCall *request) { return real.malloc(request->size); }
@@ -19,22 +18,14 @@ static unsigned ceiling_log2(size_t number) { return 64 - (unsigned)__builtin_cl
 
 /* Suppressions name the allocator, which a call through a pointer or a tail call does not show. An
  * address is unknown only until its first walk, so this is written once. */
-static void note_callee(Callee callee, uintptr_t ip) {
-  if (likely(rules_known(ip).kind != RULE_UNKNOWN)) return;
+void note_callee(Callee callee, uintptr_t ip) {
   uint32_t frame = rules_get(ip).frame;
   if (frame >= FRAME_FIRST_DEFINED)
     definitions_put(RECORD_CALLEE, FIELDS(NUMBER(frame), NUMBER(callee)));
 }
 
-void record_allocation(Stream *stream, const void *block, const AllocatorCall *request,
-                       Caller caller) {
-  if (settings.sample_bytes && !sampling_take(block, request->size)) return;
-  if (is_paused() || !stream_prepare(stream)) return;
-  if (request->callee) note_callee(request->callee, caller_address(caller));
-  if (request->alignment > 1 &&
-      !stream_put(stream, RECORD_ALIGNMENT, FIELDS(NUMBER(ceiling_log2(request->alignment)))))
-    return;
-  put_allocation_event(stream, block, request->size, caller);
+bool put_alignment(Stream *stream, size_t alignment) {
+  return stream_put(stream, RECORD_ALIGNMENT, FIELDS(NUMBER(ceiling_log2(alignment))));
 }
 
 void *allocate_slowly(AllocatorCall *request, Caller caller) {

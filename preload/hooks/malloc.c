@@ -1,30 +1,36 @@
 /* The C allocation functions, but for realloc. */
 #include "hooks/allocate.h"
 
-EXPORT void *malloc(size_t size) { return allocate_bytes(size, THIS_CALLER()); }
+EXPORT void *malloc(size_t size) { return allocate_bytes(size); }
 
-EXPORT void free(void *block) { release(block, THIS_CALLER()); }
+EXPORT void free(void *block) { release(block); }
 
 /* C23's. The size is only a hint, and the C library may be too old to have them. */
 EXPORT void free_sized(void *block, size_t size) {
   (void)size;
-  release(block, THIS_CALLER());
+  release(block);
 }
 
 EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size) {
   (void)alignment, (void)size;
-  release(block, THIS_CALLER());
+  release(block);
 }
 
 static void *call_calloc(AllocatorCall *request) {
   return real.calloc(request->count, request->each);
 }
 
-EXPORT void *calloc(size_t count, size_t size) {
+static NOINLINE void *allocate_zeroed(size_t count, size_t each, size_t size, Caller caller) {
   AllocatorCall request = {
-      .call = call_calloc, .count = count, .each = size, .callee = CALLEE_CALLOC};
-  if (__builtin_mul_overflow(count, size, &request.size)) request.size = SIZE_MAX;
-  return allocate(&request, THIS_CALLER());
+      .call = call_calloc, .size = size, .count = count, .each = each, .callee = CALLEE_CALLOC};
+  return allocate_slowly(&request, caller);
+}
+
+EXPORT void *calloc(size_t count, size_t each) {
+  size_t size = 0;
+  if (__builtin_mul_overflow(count, each, &size)) size = SIZE_MAX;
+  if (sampling_skips(size)) return real.calloc(count, each);
+  return allocate_zeroed(count, each, size, THIS_CALLER());
 }
 
 static void *call_posix_memalign(AllocatorCall *request) {

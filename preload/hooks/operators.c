@@ -113,37 +113,37 @@ static NOINLINE void *new_slowly(size_t size, uintptr_t second, uintptr_t third,
   return block ?: forward_new(size, second, third, which, caller);
 }
 
-ALWAYS_INLINE void *new_any(size_t size, uintptr_t second, uintptr_t third, Operator which,
-                            Caller caller) {
+/* The plain ones have no other arguments to keep across the call. */
+ALWAYS_INLINE void *new_any(size_t size, uintptr_t second, uintptr_t third, Operator which) {
+  if (which == OPERATOR_Znwm || which == OPERATOR_Znam) second = third = 0;
   if (which >= FIRST_ALIGNED_NEW || unlikely(!direct))
-    return new_slowly(size, second, third, which, caller);
-  return allocate_bytes(size, caller) ?: forward_new(size, second, third, which, caller);
+    return new_slowly(size, second, third, which, THIS_CALLER());
+  return allocate_bytes(size) ?: forward_new(size, second, third, which, THIS_CALLER());
 }
 
 static NOINLINE void delete_slowly(void *block, uintptr_t second, uintptr_t third, Operator which,
                                    Caller caller) {
   image_ensure_started();
-  if (direct)
-    release(block, caller);
-  else
+  if (!direct)
     forward_of(which)((uintptr_t)block, second, third);
+  else if (block)
+    release_slowly(block, caller);
 }
 
-ALWAYS_INLINE void delete_any(void *block, uintptr_t second, uintptr_t third, Operator which,
-                              Caller caller) {
+ALWAYS_INLINE void delete_any(void *block, uintptr_t second, uintptr_t third, Operator which) {
   if (likely(direct))
-    release(block, caller);
+    release(block);
   else
-    delete_slowly(block, second, third, which, caller);
+    delete_slowly(block, second, third, which, THIS_CALLER());
 }
 
 #define DEFINE_NEW(symbol)                                                                         \
   EXPORT void *symbol(size_t size, uintptr_t second, uintptr_t third) {                            \
-    return new_any(size, second, third, OPERATOR##symbol, THIS_CALLER());                          \
+    return new_any(size, second, third, OPERATOR##symbol);                                         \
   }
 #define DEFINE_DELETE(symbol)                                                                      \
   EXPORT void symbol(void *block, uintptr_t second, uintptr_t third) {                             \
-    delete_any(block, second, third, OPERATOR##symbol, THIS_CALLER());                             \
+    delete_any(block, second, third, OPERATOR##symbol);                                            \
   }
 
 NEW_OPERATORS(DEFINE_NEW)       // NOLINT

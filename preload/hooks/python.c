@@ -45,9 +45,8 @@ ALWAYS_INLINE void record_object(const void *block, size_t size, Caller caller) 
   if (sampling_skips(size)) return;
   Stream *stream = enter();
   if (unlikely(!stream)) return;
-  bool wanted = likely(records_every_allocation()) ||
-                ((!settings.sample_bytes || sampling_take(block, size)) && !is_paused());
-  if (likely(wanted && stream_prepare(stream))) put_object_event(stream, block, size, caller);
+  if (likely(is_wanted(block, size) && stream_prepare(stream)))
+    put_object_event(stream, block, size, caller);
   stream_leave(stream);
 }
 

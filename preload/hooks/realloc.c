@@ -23,13 +23,14 @@ ALWAYS_INLINE void stream_set_moving(Stream *stream, const void *block) {
   atomic_store_explicit(&stream->buffer->moving, address_of(block), memory_order_release);
 }
 
-ALWAYS_INLINE void *resize_in(Stream *stream, AllocatorCall *request, bool skips_new,
+/* `is_plain`: it is realloc itself, and there is no sampling. */
+ALWAYS_INLINE void *resize_in(Stream *stream, AllocatorCall *request, bool is_plain, bool skips_new,
                               Caller caller) {
   void *old = request->block;
-  bool knows_old = !settings.sample_bytes || sampling_forget(old);
+  bool knows_old = is_plain || !settings.sample_bytes || sampling_forget(old);
   bool prepared = stream_prepare(stream);
   stream_set_moving(stream, old);
-  void *block = request->call(request);
+  void *block = is_plain ? call_realloc(request) : request->call(request);
   bool failed = !block && request->size;
   if (knows_old && failed && settings.sample_bytes) sampling_remember(old);
   if (knows_old && !failed && prepared)
@@ -45,32 +46,41 @@ ALWAYS_INLINE void *resize(AllocatorCall *request, Caller caller) {
   Stream *stream = stream_enter_quickly();
   if (!stream && !is_allocators_own_call(caller)) stream = stream_start_and_enter();
   if (!stream) return request->call(request);
-  void *block = resize_in(stream, request, skips_new, caller);
+  void *block = resize_in(stream, request, false, skips_new, caller);
   stream_leave(stream);
   return block;
 }
 
-ALWAYS_INLINE void *resize_or_allocate(AllocatorCall *request, Caller caller) {
-  if (unlikely(is_internal(request->block))) return move_from_internal(request, caller);
-  return request->block ? resize(request, caller) : allocate(request, caller);
-}
-
 void *resize_any(AllocatorCall *request, Caller caller) {
-  return resize_or_allocate(request, caller);
+  if (!request->block) return allocate(request, caller);
+  if (unlikely(is_internal(request->block))) return move_from_internal(request, caller);
+  return resize(request, caller);
 }
 
-static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) {
+static NOINLINE void *reallocate_slowly(void *old, size_t size, Caller caller) {
   AllocatorCall request = {
       .call = call_realloc, .block = old, .size = size, .callee = CALLEE_REALLOC};
-  return resize_or_allocate(&request, caller);
+  return resize_any(&request, caller);
 }
 
-ALWAYS_INLINE void *reallocate(void *old, size_t size, Caller caller) {
+/* This request stays in registers. */
+static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) {
+  bool plain = old && !is_internal(old) && !settings.sample_bytes;
+  Stream *stream = likely(plain) ? stream_enter_quickly() : NULL;
+  if (unlikely(!stream)) return reallocate_slowly(old, size, caller);
+  AllocatorCall request = {
+      .call = call_realloc, .block = old, .size = size, .callee = CALLEE_REALLOC};
+  void *block = resize_in(stream, &request, true, false, caller);
+  stream_leave(stream);
+  return block;
+}
+
+ALWAYS_INLINE void *reallocate(void *old, size_t size) {
   bool unsampled = sampling_skipped(old) && !is_internal(old) && sampling_skips(size);
-  return unsampled ? real.realloc(old, size) : reallocate_plainly(old, size, caller);
+  return unsampled ? real.realloc(old, size) : reallocate_plainly(old, size, THIS_CALLER());
 }
 
-EXPORT void *realloc(void *old, size_t size) { return reallocate(old, size, THIS_CALLER()); }
+EXPORT void *realloc(void *old, size_t size) { return reallocate(old, size); }
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size) {
   size_t bytes = 0;
@@ -81,5 +91,5 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size) {
   image_ensure_started();
   /* The C library's goes on to a realloc that the program has replaced. */
   if (host.obstacle || host.malloc_owner) return real.reallocarray(old, count, size);
-  return reallocate(old, bytes, THIS_CALLER());
+  return reallocate(old, bytes);
 }

@@ -2,16 +2,14 @@
 
 enum { HEAD_WORDS = (sizeof(CopiedStack) - 1) / sizeof(CopiedWord) + 1, MAX_COPIED_WORDS = 128 };
 
-/* Returns the place of `count` words. The first word is left out, so that place 0 is never valid.
- */
-static uint64_t take_words(Repeats *repeats, const Walker *walker, size_t count) {
-  if (repeats->walker_life != walker->life ||
-      repeats->end + count > repeats->start + REPEAT_WORDS) {
-    repeats->walker_life = walker->life;
-    repeats->start = repeats->end++;
+/* When the room runs out, all copies go. */
+static CopiedStack *take_words(Repeats *repeats, size_t count) {
+  if (repeats->used_words + count > REPEAT_WORDS) {
+    for (size_t i = 0; i < COUNT_OF(repeats->sites); i++) repeats->sites[i].copy = NULL;
+    repeats->used_words = 0;
   }
-  repeats->end += count;
-  return repeats->end - count;
+  repeats->used_words += count;
+  return (CopiedStack *)&repeats->words[repeats->used_words - count];
 }
 
 void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Caller caller) {
@@ -20,12 +18,13 @@ void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Call
   if (outer > MAX_COPIED_WORDS || word->slot != caller_sp(caller) - 1 ||
       word->value != caller_address(caller))
     return;
-  site->place = take_words(repeats, walker, HEAD_WORDS + outer + 1);
+  CopiedStack *copy = take_words(repeats, HEAD_WORDS + outer + 1);
+  site->copy = copy;
   site->streak = 0;
-  CopiedStack *copy = (CopiedStack *)&repeats->words[site->place - repeats->start];
   copy->hash = word->hash;
   copy->wanted_bp = word->wanted_bp;
-  copy->count = outer;
+  copy->last = copy->outer + outer;
+  copy->unloads = walker->unloads;
   copy->first = (CopiedWord){word->slot, word->value};
   /* The walker's sentinel comes last. */
   for (size_t i = 0; i <= outer; i++) {

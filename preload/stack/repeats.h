@@ -19,20 +19,20 @@ typedef struct {
 typedef struct {
   uint64_t hash;
   uintptr_t wanted_bp;
-  size_t count; /* Of `outer`, less the last. */
+  const CopiedWord *last; /* Of `outer`. */
+  uint32_t unloads;       /* As the walker's. */
   CopiedWord first;
   CopiedWord outer[]; /* Innermost first, up to one that never matches. */
 } CopiedStack;
 
 typedef struct {
-  uint64_t place; /* Of its copy, among all the words ever copied. */
+  const CopiedStack *copy; /* Or NULL. */
   uint32_t last_hash, streak;
 } RepeatSite;
 
 /* All zeros at first. */
 typedef struct {
-  uint64_t start, end; /* The places of `words` and of its free part. Earlier copies are gone. */
-  uint64_t walker_life;
+  size_t used_words;
   RepeatSite sites[1 << REPEAT_SITE_BITS];
   CopiedWord words[REPEAT_WORDS];
 } Repeats;
@@ -52,17 +52,17 @@ ALWAYS_INLINE const CopiedWord *first_changed_copy(const CopiedWord *word) {
 }
 
 /* The copy of the caller's stack, or NULL. */
-ALWAYS_INLINE const CopiedStack *repeats_find(const Repeats *repeats, RepeatSite *site,
-                                              const Walker *walker, Caller caller) {
-  if (site->place <= repeats->start) return NULL;
-  const CopiedStack *copy = (const CopiedStack *)&repeats->words[site->place - repeats->start];
-  if (likely(repeats->walker_life == walker->life && walker_is_current(walker) &&
+ALWAYS_INLINE const CopiedStack *repeats_find(RepeatSite *site, Caller caller) {
+  const CopiedStack *copy = site->copy;
+  if (!copy) return NULL;
+  if (likely(copy->unloads == atomic_load_explicit(&this_process.unloads, memory_order_relaxed) &&
              copy->first.slot == caller_sp(caller) - 1 &&
              copy->first.value == caller_address(caller) &&
              (!copy->wanted_bp || copy->wanted_bp == caller.bp) &&
-             first_changed_copy(copy->outer) == copy->outer + copy->count))
+             first_changed_copy(copy->outer) == copy->last))
     return copy;
-  site->place = site->streak = 0;
+  site->copy = NULL;
+  site->streak = 0;
   return NULL;
 }
 
@@ -70,9 +70,8 @@ void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Call
 
 /* For a test build: walks after all, and traps if that finds another stack. */
 static inline void repeats_verify(const CopiedStack *copy, Walker *walker, Caller caller) {
-  uint64_t life = walker->life;
   walker_walk(walker, caller);
-  if (walker->life == life && walker->innermost->hash != copy->hash) __builtin_trap();
+  if (walker->unloads == copy->unloads && walker->innermost->hash != copy->hash) __builtin_trap();
 }
 
 /* Follows a walk from `caller`. */

@@ -14,7 +14,6 @@ void walker_init(Walker *walker) {
       (KeptWord){.slot = &never_matches, .hash = HASH_SEED}; /* Ends every check. */
   walker->innermost = walker->untouched = no_frames(walker);
   walker->unloads = this_process.unloads;
-  walker->life++;
   walker->readable.low = walker->readable.high = SMALLEST_PAGE_BYTES;
 }
 

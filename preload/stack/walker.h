@@ -58,7 +58,6 @@ typedef struct {
   KeptWord *innermost;
   KeptWord *untouched; /* Words up to here are as they were when this was last set. */
   uint32_t unloads;
-  uint64_t life; /* Rises when what earlier walks found may no longer hold. */
   ReadablePages readable;
   KeptWord words[MAX_WORDS];                       /* Outermost first. */
   FreshWord fresh[MAX_FRESH + MAX_STEP_LOADS + 1]; /* Innermost first. */
