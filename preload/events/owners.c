@@ -1,6 +1,7 @@
 #include "events/owners.h"
 
 #include "common/os/sys.h"
+#include "events/callout.h"
 #include "events/events.h"
 #include "host/host.h"
 #include "state/image.h"
@@ -115,7 +116,7 @@ Stream *stream_enter(void) {
   if (!era) return NULL;
   if (this_thread.stream_era != era) enter_era(era);
   Stream **place = &this_thread.stream;
-  while (*place && (*place)->busy) place = &(*place)->nested;
+  while (*place && (*place)->busy && !callout_end_if_abandoned(*place)) place = &(*place)->nested;
   if (!*place) claim_into(place);
   if (!*place) return NULL;
   if (!this_thread.internal) this_thread.ready = this_thread.stream;

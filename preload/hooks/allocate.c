@@ -33,8 +33,8 @@ void *allocate_slowly(AllocatorCall *request, Caller caller) {
   Stream *stream = stream_enter_quickly();
   if (!stream && this_image.detached) sampling_skip_while_idle();
   if (!stream && !is_allocators_own_call(caller)) stream = stream_start_and_enter();
-  void *block = request->call(request);
-  if (!stream) return block;
+  if (!stream) return request->call(request);
+  void *block = callout_make(stream, request->call, request);
   if (block) record_allocation(stream, block, request, caller);
   stream_leave(stream);
   return block;

@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_HOOKS_ALLOCATE_H
 #define HEAPLEDGER_HOOKS_ALLOCATE_H
 
+#include "events/callout.h"
 #include "events/events.h"
 #include "events/pause.h"
 #include "events/sampling.h"
@@ -9,7 +10,6 @@
 #include "lifecycle/start.h"
 #include "state/internal.h"
 
-typedef struct AllocatorCall AllocatorCall;
 struct AllocatorCall {
   void *(*call)(AllocatorCall *request); /* Asks the real allocator. */
   size_t size;

@@ -135,8 +135,12 @@ static void free_block(DivertedCall *call, Caller caller) {
   bool unseen =
       !block || (sampling_skipped(block) && !span_has(host.loader, caller_address(caller)));
   Stream *stream = unseen ? NULL : record_release(block, caller);
-  call_original(&call->request);
-  if (stream) stream_leave(stream);
+  if (!stream) {
+    call_original(&call->request);
+    return;
+  }
+  callout_make(stream, call_original, &call->request);
+  stream_leave(stream);
 }
 
 static bool release_visited(void *heap, void *area, void *block, size_t bytes, void *caller) {

@@ -30,7 +30,8 @@ ALWAYS_INLINE void *resize_in(Stream *stream, AllocatorCall *request, bool is_pl
   bool knows_old = is_plain || !settings.sample_bytes || sampling_forget(old);
   bool prepared = stream_prepare(stream);
   stream_set_moving(stream, old);
-  void *block = is_plain ? call_realloc(request) : request->call(request);
+  if (!is_plain && knows_old && settings.sample_bytes) stream->callout.forgotten = old;
+  void *block = is_plain ? call_realloc(request) : callout_make(stream, request->call, request);
   bool failed = !block && request->size;
   if (knows_old && failed && settings.sample_bytes) sampling_remember(old);
   if (knows_old && !failed && prepared)

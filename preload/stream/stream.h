@@ -18,6 +18,12 @@ enum {
   EVENT_ROOM = 4 * (MAX_STACK_FRAMES + 1) + 8 * PACKED_SLACK,
 };
 
+/* A call of the allocator that is under way while the stream is busy. See events/callout.h. */
+typedef struct {
+  const volatile uintptr_t *mark; /* In the frame that makes the call; or NULL. */
+  const void *forgotten;          /* A sampled block that it resizes; or NULL. */
+} Callout;
+
 /* Invariants: buffer->base <= written <= published, and published - buffer->base fits the buffer.
  * While published < checkpoint, there is EVENT_ROOM after it. */
 struct Stream {
@@ -38,7 +44,8 @@ struct Stream {
   bool inherited; /* From the parent of a forked child, which must not write it out. */
   Stream *next;   /* In the list of all streams. */
   Stream *nested; /* For signal handlers that interrupt a hook of this stream's thread. */
-  Lock lock;      /* Guards the two below, and moves of buffer->base. */
+  Callout callout;
+  Lock lock; /* Guards the two below, and moves of buffer->base. */
   uint64_t written, written_key;
 };
 

@@ -153,6 +153,22 @@ Test(allocators, a_heap_that_is_destroyed_unlisted_is_said_to_be_missed) {
                     "-Wl,-u,mi_heap_visit_blocks");
 }
 
+Test(allocators, a_thread_is_out_of_a_call_that_never_returned) {
+  for (Arguments way = ARGS("throw", "jump"); *way; way++) {
+    assert_ok(RECORD("--", program("hosts/mimalloc_no_return"), *way));
+    json_t *sites = json_at(REPORT("top", RECORDING, "--at", "snapshot:1"), "sites");
+    cr_expect_eq(sum_matching(sites, "dropped<main", "bytes"), 300, "%s", *way);
+    assert_ok(RUN("rm", "-r", RECORDING));
+  }
+}
+
+Test(allocators, a_block_stays_sampled_if_its_resize_throws) {
+  assert_ok(RECORD("--sample", "1", "--", program("hosts/mimalloc_no_return"), "throw"));
+  json_t *sites = json_at(REPORT("top", RECORDING, "--by", "live"), "sites");
+  cr_expect_eq(sum_matching(sites, "dropped", "bytes"), 0);
+  cr_expect_eq(sum_matching(sites, "kept<main", "bytes"), 700);
+}
+
 Test(allocators, obeys_a_ban_on_writable_code) {
   const char *path = program("allocators/home_made");
   for (Arguments action = ARGS("deny", "kill"); *action; action++)
