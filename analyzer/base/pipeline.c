@@ -52,7 +52,11 @@ static void start_thread(Pipeline *pipeline) {
   pipeline->thread = g_thread_try_new("pipeline", fill_all, pipeline, NULL);
 }
 
-const void *pipeline_next(Pipeline *pipeline) {
+bool pipeline_is_ahead(Pipeline *pipeline) {
+  return g_async_queue_length(pipeline->filled) >= BATCHES / 2;
+}
+
+void *pipeline_next(Pipeline *pipeline) {
   pipeline->was_long = ++pipeline->taken > 2 * BATCHES_BEFORE_THREAD;
   if (pipeline->taken == BATCHES_BEFORE_THREAD && threads_help()) start_thread(pipeline);
   if (!pipeline->thread)

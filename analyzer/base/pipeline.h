@@ -18,6 +18,9 @@ void pipeline_free(Pipeline *pipeline);
 void pipeline_start(Pipeline *pipeline, void *source);
 
 /* The next batch, or NULL. It lasts until the next call. */
-const void *pipeline_next(Pipeline *pipeline);
+void *pipeline_next(Pipeline *pipeline);
+
+/* For the filler: whether the caller has enough batches to go on with for a while. */
+bool pipeline_is_ahead(Pipeline *pipeline);
 
 #endif

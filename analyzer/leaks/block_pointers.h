@@ -10,6 +10,7 @@ typedef struct {
   Pointer pointer;
   uint32_t target; /* Its place in the index. */
   bool is_to_start;
+  bool inherited; /* Private. */
 } BlockPointer;
 
 typedef void (*BlockPointerVisitor)(void *self, const BlockPointer *pointers, size_t count);

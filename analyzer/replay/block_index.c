@@ -1,5 +1,5 @@
-/* Blocks lie in a few clusters, far apart. Each is cut into about as many equal buckets as it has
- * blocks, and a bucket knows the first block that ends above its start. */
+/* Blocks lie in a few clusters, far apart. Each is cut into equal buckets, about one for each
+ * block, and a bucket knows the first block that ends above its start. */
 #include "replay/block_index.h"
 
 #include "base/memory.h"
@@ -58,12 +58,19 @@ static void find_clusters(BlockIndex *index) {
   }
 }
 
+/* Bisecting a bucket costs mispredicted branches, so a few blocks get several buckets each. */
+static size_t buckets_per_block(const BlockIndex *index) {
+  enum { CACHED_BUCKETS = 1 << 18, MOST_PER_BLOCK = 16 };
+  return CLAMP(CACHED_BUCKETS / index->count, 1, MOST_PER_BLOCK);
+}
+
 /* Returns where its buckets end. */
 static size_t fill_buckets(BlockIndex *index, Cluster *cluster, size_t first_bucket) {
   uint64_t start = cluster->range.start, span = cluster->range.end - 1 - start;
   uint32_t place = cluster->first, *bucket = index->buckets + first_bucket;
   cluster->first_bucket = first_bucket;
-  while (span >> cluster->shift > cluster->last - place) cluster->shift++;
+  size_t most = (cluster->last - place + 1) * buckets_per_block(index);
+  while (span >> cluster->shift >= most) cluster->shift++;
   uint64_t end = block_index_range(index, place).end;
   for (uint64_t step = 0; step <= span >> cluster->shift; step++) {
     while (end <= start + (step << cluster->shift)) end = next_range(index, ++place).end;
@@ -86,7 +93,8 @@ BlockIndex *block_index_new(const Live *live) {
 
 void block_index_speed_up(BlockIndex *index) {
   if (!index->count) return;
-  index->buckets = HUGE_ARRAY(uint32_t, (size_t)index->count + index->clusters->len);
+  index->buckets =
+      HUGE_ARRAY(uint32_t, index->count * buckets_per_block(index) + index->clusters->len);
   size_t used = 0;
   for (guint i = 0; i < index->clusters->len; i++)
     used = fill_buckets(index, &g_array_index(index->clusters, Cluster, i), used);
@@ -145,7 +153,7 @@ uint32_t block_index_find(const BlockIndex *index, uint64_t address) {
 static inline uint32_t find_between(const BlockIndex *index, uint32_t low, uint32_t high,
                                     uint64_t address) {
   if (address_in(block_index_range(index, low), address)) return low;
-  uint32_t place = bisect(index, low, high, address);
+  uint32_t place = bisect(index, low + 1, high, address);
   return address_in(block_index_range(index, place), address) ? place : NO_BLOCK;
 }
 
