@@ -3,6 +3,7 @@
 #ifndef HEAPLEDGER_PAGES_NEIGHBOURS_H
 #define HEAPLEDGER_PAGES_NEIGHBOURS_H
 
+#include "common/format/packed.h"
 #include "common/os/compiler.h"
 #include "pages/footprint.h"
 #include "pages/zone_table.h"
@@ -16,8 +17,7 @@ typedef struct {
 ALWAYS_INLINE void stack_vote(StackVote *vote, StackId stack, uint64_t weight) {
   uint64_t against = -(uint64_t)(stack != vote->stack); /* No branch could predict this. */
   uint64_t lead = vote->lead + (weight ^ against) - against;
-  StackId leader = vote->stack;
-  vote->stack = (int64_t)lead > 0 ? leader : stack;
+  vote->stack = choose((int64_t)lead > 0, vote->stack, stack);
   vote->lead = (int64_t)lead < 0 ? -lead : lead;
 }
 
