@@ -99,6 +99,6 @@ GArray *judge_stacks(const Retention *retention, const Scan *scan) {
     judge_stack(&judge,
                 live_at_slot(state->live, (uint32_t)g_array_index(stacks, NumberEntry, i).number),
                 scan->info->trigger == SCAN_AT_EXIT);
-  if (g_hash_table_size(ended)) spare_those_with_handles(&judge, scan);
+  if (layout && g_hash_table_size(ended)) spare_those_with_handles(&judge, scan);
   return verdicts;
 }
