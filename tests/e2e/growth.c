@@ -144,8 +144,20 @@ Test(growth, slight_growth_is_listed_but_raises_no_alarm) {
 }
 
 Test(growth, the_commands_of_a_script_do_not_add_up_to_growth) {
-  assert_ok(RECORD("--no-scan", "--", "sh", "-c", "bash -c :; bash -c :; sleep 2"));
+  Trace *script = trace_begin((TraceHeader){.pid = 10});
+  for (uint32_t pid = 11; pid <= 12; pid++) {
+    Trace *command = trace_begin((TraceHeader){.pid = pid, .forked_from = script});
+    trace_stack(command, STACK(1));
+    for (uint64_t i = 1; i <= 2000; i++) {
+      trace_time(command, i * 10 * NS_PER_US);
+      trace_allocate(command, i * 4096, 4000);
+    }
+    trace_end(command);
+  }
+  trace_time(script, 2 * NS_PER_SECOND);
+  trace_end(script);
   assert_nothing_grows(REPORT("growth", RECORDING));
+  cr_assert_gt(integer_at(REPORT("growth", RECORDING, "--pid", "11"), "sites.0.bytes"), 0);
 }
 
 Test(growth, a_steady_server_is_called_steady) {

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #define KEEP "3M"
@@ -120,13 +121,17 @@ Test(keeper, makes_room_for_what_others_add_while_the_program_rests) {
   assert_ok(child_finish(service));
 }
 
+/* Once its usual patience is over, it keeps looking whether anyone still writes. */
 Test(keeper, is_awaited_while_it_leaves) {
-  enum { SLOW_LEAVING_US = 3500 * 1000 };
+  enum { LOOKS = 20 };
   assert_ok(PRELOAD(program("keeper/service")));
   int directory = open(RECORDING, O_RDONLY | O_CLOEXEC);
   cr_assert_eq(flock(directory, LOCK_EX), 0);
   Child *shrinker = child_start(ARGS(HEAPLEDGER_PATH, "index", "--keep", KEEP, RECORDING));
-  g_usleep(SLOW_LEAVING_US);
+  int openings = inotify_init1(IN_NONBLOCK), looks = 0;
+  cr_assert_geq(inotify_add_watch(openings, RECORDING, IN_OPEN), 0);
+  char events[4096];
+  AWAIT((looks += read(openings, events, sizeof events) > 0) == LOOKS);
   close(directory);
   assert_ok(child_finish(shrinker));
 }

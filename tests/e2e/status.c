@@ -233,7 +233,7 @@ Test(status, the_last_of_healthy_snapshots_is_shown) {
 }
 
 Test(status, a_leak_is_trouble_everywhere_and_a_short_run_shows_no_growth) {
-  assert_ok(RECORD("--", program("workflow/shop"), "10"));
+  assert_ok(RECORD("--", SCENES, "leak_at_once"));
   expect_statuses("trouble", "unknown", "clear");
 }
 

@@ -2,8 +2,9 @@
  * that is loaded at the start, a bounded cache that keeps replacing entries, a queue that is
  * flushed time after time, and scratch blocks.
  *
- * flags: -O1
+ * flags: -O1 -rdynamic
  */
+#include "own_clock.h"
 #include "truth.h"
 
 #include <sys/mman.h>
@@ -118,7 +119,7 @@ static void serve(void (*extra)(int), unsigned pause) {
       queue_output();
       extra(request);
     }
-    if (pause) usleep(pause);
+    if (pause) own_clock_sleep(pause);
   }
 }
 
@@ -158,7 +159,7 @@ int main(int argc, char **argv) {
   unsigned pause = is("for_seconds", argc, argv) ? 5000 : 1000;
   serve(extra, is("hurried", argc, argv) ? 0 : pause);
   if (is("flush", argc, argv)) free_list(&kept);
-  if (is("then_idle", argc, argv)) sleep(1);
+  if (is("then_idle", argc, argv)) own_clock_sleep(1000000);
   if (is("then_wait", argc, argv)) {
     char line[16];
     say("ready", getpid());

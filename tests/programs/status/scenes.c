@@ -1,6 +1,10 @@
-/* Programs that are healthy, and programs whose trouble is easy to miss. usage: scenes NAME */
+/* Programs that are healthy, and programs whose trouble is easy to miss. usage: scenes NAME
+ *
+ * flags: -rdynamic
+ */
 #include "heapledger.h"
 #include "host.h"
+#include "own_clock.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -23,7 +27,7 @@ static void serve(void (*handle)(size_t round), int allocates) {
   for (size_t round = 0; round < ROUNDS; round++) {
     if (allocates) free(filled(300));
     handle(round);
-    usleep(ROUND_US);
+    own_clock_sleep(ROUND_US);
   }
 }
 
@@ -42,7 +46,7 @@ FRAME static void warm_up(size_t round) {
 static void run_timers(void) {
   for (int i = 0; i < ROUNDS / 2; i++) {
     free(filled(300));
-    usleep(2 * ROUND_US);
+    own_clock_sleep(2 * ROUND_US);
   }
 }
 
@@ -61,7 +65,7 @@ FRAME static void leap(size_t round) {
 static void slowing_bump(void) {
   serve(leap, 1);
   munmap(range, (size_t)ROUNDS * STEP_BYTES);
-  for (int i = 0; i < 10; i++) free(filled(300)), usleep(ROUND_US);
+  for (int i = 0; i < 10; i++) free(filled(300)), own_clock_sleep(ROUND_US);
 }
 
 FRAME static void keep_block(size_t round) { kept[round] = filled(STEP_BYTES); }
@@ -104,8 +108,13 @@ FRAME static void fragment(void) {
 
 /* Each test allocates from a place of its own. */
 static void run_suite(void (*fixture)(size_t round)) {
-#define ONE_TEST free(malloc(1)), fixture(0), usleep(ROUND_US);
+#define ONE_TEST free(malloc(1)), fixture(0), own_clock_sleep(ROUND_US);
   TEN_TIMES(TEN_TIMES(ONE_TEST ONE_TEST ONE_TEST ONE_TEST))
+}
+
+static void await_test(void) {
+  await_line();
+  own_clock_catch_up();
 }
 
 static void retitle(char **argv) {
@@ -123,6 +132,7 @@ int main(int argc, char **argv) {
   }
   if (strcmp(scene, "mappings") == 0) serve(keep_mapping, 1);
   for (size_t i = 0; i < ROUNDS && strcmp(scene, "mappings_at_once") == 0; i++) keep_mapping(i);
+  for (size_t i = 0; i < 10 && strcmp(scene, "leak_at_once") == 0; i++) lose_block(i);
   if (strcmp(scene, "last_mappings") == 0) serve(map_at_last, 1);
   if (strcmp(scene, "last_blocks") == 0) serve(keep_at_last, 1);
   if (strcmp(scene, "restart") == 0) {
@@ -150,12 +160,12 @@ int main(int argc, char **argv) {
     serve(keep_in_pool, 1);
   }
   if (strcmp(scene, "leak_later") == 0) {
-    await_line();
+    await_test();
     lose_uploads();
-    await_line();
+    await_test();
   }
   if (strcmp(scene, "fragment_later") == 0) {
-    await_line();
+    await_test();
     fragment();
     serve(use_scratch, 1);
   }
