@@ -51,8 +51,8 @@ static void begin_stream(Scanner *scan) {
   Cut cut = current_cut(scan);
   scan->outcome.stream = STREAM_FIRST_SCAN + request->head->scans++;
   scan_emit(scan, RECORD_SCAN,
-            FIELDS(NUMBER(cut.key), NUMBER(cut.stream), NUMBER(cut.offset), NUMBER(scan_now()),
-                   NUMBER(request->trigger)));
+            FIELDS(NUMBER(cut.key), NUMBER(cut.stream), NUMBER(cut.offset),
+                   NUMBER(clock_ns(CLOCK_BOOTTIME)), NUMBER(request->trigger)));
 }
 
 static void add_own_region(Scanner *scan, uint64_t start, uint64_t bytes) {
