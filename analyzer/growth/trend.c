@@ -197,6 +197,12 @@ static Trend measure(const Run *run, const Parts *parts) {
 
 /* ---- The verdict ----------------------------------------------------------------------------- */
 
+/* A window may begin just as a container is copied to a larger block. It then has both. */
+static bool falls_after(const Run *run, size_t window) {
+  uint64_t old_copy = window && step_of(run, window - 1) ? run->kept[window - 1] : 0;
+  return run->series->floor[window] > run->kept[window] + old_copy;
+}
+
 /* A container that grows by half or more at a time leaves most parts flat, and its sizes give it
  * away. It waits as long for its next step as it took for all before, give or take. */
 static bool keeps_doubling(const Run *run) {
@@ -205,7 +211,7 @@ static bool keeps_doubling(const Run *run) {
   for (; window && doublings < MIN_DOUBLINGS; window--) {
     uint64_t step = step_of(run, window - 1);
     bool is_small = step && step < 0.3 * run->kept[window];
-    if (is_small || run->series->floor[window - 1] > run->kept[window - 1]) return false;
+    if (is_small || falls_after(run, window - 1)) return false;
     doublings += step > 0;
   }
   double place = place_of(run, last);

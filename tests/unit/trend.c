@@ -64,6 +64,14 @@ Test(trend, growth) {
   for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) cr_expect(grows(shapes[i]), "shape %zu", i);
 }
 
+/* Each window that follows a step began between the new block and the free of the old. */
+static double caught_copying(double x) {
+  double before = just_doubled(x - 1.0 / WINDOWS);
+  return just_doubled(x) + (just_doubled(x) > before ? before : 0);
+}
+
+Test(trend, the_old_copy_of_a_container_is_no_fall) { cr_assert(grows(caught_copying)); }
+
 static double loading(double x) { return ramp(x, 0, 0.05); }
 static double plateau(double x) { return ramp(x, 0, 0.7); }
 static double nearly_full(double x) { return 1 - 1 / (1 + 400 * x * x * x); }
