@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define KiB ((size_t)1024)
@@ -83,6 +84,17 @@ static inline __attribute__((noreturn)) void settle(void *settled) {
   for (;;) pause();
 }
 
+static inline void await_end_of_other_threads(void) {
+  enum { LINKS_WITH_ONE_THREAD = 3 };
+  for (struct stat tasks;; usleep(1000)) {
+    REQUIRE(stat("/proc/self/task", &tasks) == 0);
+    if (tasks.st_nlink <= LINKS_WITH_ONE_THREAD) return;
+  }
+}
+
+/* Yama lets only an ancestor trace a process, unless that says otherwise. */
+static inline void admit_any_tracer(void) { prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0); }
+
 /* The kernel may assemble huge pages at any time, which would move RSS between two readings. */
 static inline void disable_huge_pages(void) { REQUIRE(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0); }
 
@@ -106,7 +118,7 @@ static inline void say(const char *word, long number) {
  */
 static inline void await_snapshot_then_trim(void) {
   char line[16];
-  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0); /* For Yama, in a forked child too. */
+  admit_any_tracer(); /* A forked child inherits no such leave. */
   say("ready", getpid());
   REQUIRE(read(STDIN_FILENO, line, sizeof line) >= 0);
   long before = anonymous_rss();

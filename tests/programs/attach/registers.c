@@ -27,12 +27,6 @@ static void *spin(void *unused) {
   return unused;
 }
 
-static long now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void *nap(void *unused) {
   while (!stopping) {
     long began = now_ns();

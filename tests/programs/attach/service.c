@@ -101,7 +101,7 @@ static void start_worker(void) {
   pid_t child = fork();
   if (child) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+  admit_any_tracer();
   say("worker", getpid());
   for (;;) pause();
 }
@@ -140,7 +140,7 @@ int main(int argc, char **argv) {
   }
   start_up();
   scrub_stack();
-  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+  admit_any_tracer();
   say("ready", getpid());
   for (char command; read(STDIN_FILENO, &command, 1) == 1; scrub_stack())
     if (command == '\n')

@@ -5,10 +5,6 @@
  */
 #include "truth.h"
 
-#include <sys/stat.h>
-
-enum { LINKS_WITH_ONE_THREAD = 3 };
-
 SITE void *make_argument(void) { return filled(496); }
 
 static void *serve(void *argument) { return argument; }
@@ -17,8 +13,7 @@ SITE void run_thread(void) {
   pthread_t thread;
   REQUIRE(pthread_create(&thread, NULL, serve, make_argument()) == 0);
   REQUIRE(pthread_detach(thread) == 0);
-  for (struct stat tasks = {0}; tasks.st_nlink != LINKS_WITH_ONE_THREAD; usleep(1000))
-    REQUIRE(stat("/proc/self/task", &tasks) == 0);
+  await_end_of_other_threads();
 }
 
 int main(void) {

@@ -10,9 +10,6 @@
  */
 #include "truth.h"
 
-#include <stdbool.h>
-#include <sys/stat.h>
-
 static __thread void *volatile per_thread;
 
 SITE void *drop_in_frame(void) { return filled(304); }
@@ -26,12 +23,6 @@ static void *forget_everything(void *argument) {
   return slots[2];
 }
 
-static bool is_alone(void) {
-  struct stat tasks;
-  REQUIRE(stat("/proc/self/task", &tasks) == 0);
-  return tasks.st_nlink == 3;
-}
-
 SITE void leave_unjoined(void) {
   pthread_t unjoined;
   REQUIRE(pthread_create(&unjoined, NULL, make_result, NULL) == 0);
@@ -42,7 +33,7 @@ SITE void run_threads(void) {
   leave_unjoined();
   REQUIRE(pthread_create(&joined, NULL, forget_everything, make_argument()) == 0);
   REQUIRE(pthread_join(joined, NULL) == 0);
-  while (!is_alone()) usleep(1000);
+  await_end_of_other_threads();
 }
 
 int main(void) {

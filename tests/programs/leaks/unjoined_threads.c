@@ -6,9 +6,7 @@
  */
 #include "truth.h"
 
-#include <stdbool.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <threads.h>
 
@@ -64,16 +62,12 @@ SITE void need_no_join(void) {
   pthread_attr_destroy(&attributes);
 }
 
-static void await_ends(void) {
-  for (struct stat tasks; stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;) usleep(1000);
-}
-
 /* It takes over the stacks of its parent's threads. */
 SITE void work_in_child(void) {
   pid_t child = fork();
   if (child == 0) {
     tidy_up_in_every_way();
-    await_ends();
+    await_end_of_other_threads();
     exit(0);
   }
   REQUIRE(waitpid(child, NULL, 0) == child);
@@ -86,7 +80,7 @@ int main(void) {
     forget_c11();
   }
   need_no_join();
-  await_ends();
+  await_end_of_other_threads();
   work_in_child();
   start_thread(run_on);
   return 0;

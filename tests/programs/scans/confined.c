@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
   REQUIRE(punish_call(SYS_getsockopt));
   make_sockets(ends, SOCK_STREAM);
   pthread_t sender = start(send_message, NULL);
-  usleep(100000);
+  await_sleepers();
   be_paused(argc, argv);
   static char received[MiB];
   REQUIRE(recv(ends[0], received, sizeof received, MSG_WAITALL) == sizeof received);

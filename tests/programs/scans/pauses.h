@@ -5,10 +5,12 @@
 #include "heapledger.h"
 #include "truth.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/socket.h>
+#include <time.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -16,6 +18,32 @@ static inline pthread_t start(void *(*body)(void *), const void *argument) {
   pthread_t thread;
   REQUIRE(pthread_create(&thread, NULL, body, (void *)argument) == 0);
   return thread;
+}
+
+static inline long now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static inline bool is_awake(int tid) {
+  char path[64], status[1024] = "";
+  snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+  int fd = open(path, O_RDONLY);
+  REQUIRE(fd >= 0 && read(fd, status, sizeof status - 1) > 0 && close(fd) == 0);
+  return !strstr(status, "State:\tS");
+}
+
+/* Until all other threads are asleep. Twice, since one that waits for a lock sleeps too. */
+static inline void await_sleepers(void) {
+  DIR *tasks = used(opendir("/proc/self/task"));
+  for (int quiet_looks = 0; quiet_looks++ < 2; usleep(1000), rewinddir(tasks)) {
+    for (struct dirent *task; (task = readdir(tasks));) {
+      int tid = atoi(task->d_name);
+      if (tid && tid != gettid() && is_awake(tid)) quiet_looks = 0;
+    }
+  }
+  closedir(tasks);
 }
 
 static inline void make_sockets(int ends[2], int type) {

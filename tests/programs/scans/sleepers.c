@@ -113,10 +113,10 @@ int main(int argc, char **argv) {
                        start(until_all_is_written, NULL), start(until_peer_leaves, NULL)};
   pthread_t signalled[] = {start(wait_until_signal, NULL), start(write_until_signal, NULL)};
   pthread_t cancelled = start(until_cancelled, NULL);
-  usleep(100000);
+  await_sleepers();
 
   be_paused(argc, argv);
-  usleep(100000);
+  await_sleepers();
   wake_by_data();
   for (size_t i = 0; i < COUNT_OF(woken); i++) REQUIRE(pthread_join(woken[i], NULL) == 0);
   for (size_t i = 0; i < COUNT_OF(signalled); i++) signal_until_it_ends(signalled[i]);

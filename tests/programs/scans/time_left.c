@@ -9,14 +9,9 @@
 enum { WAIT_SECONDS = 1000, SNAPSHOTS = 8, BALLAST_BYTES = 64 * MiB };
 
 static int ends[2];
-static atomic_int waiting;
 static double least_paused;
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
+static double now(void) { return (double)now_ns() / 1e9; }
 
 static void *wait_in(void *argument) {
   long call = (long)argument;
@@ -25,7 +20,6 @@ static void *wait_in(void *argument) {
   fd_set set = {0};
   FD_SET(ends[0], &set);
   double began = now();
-  waiting++;
   REQUIRE(1 == (call == SYS_ppoll ? syscall(call, &one, 1, left, NULL, 0)
                                   : syscall(call, ends[0] + 1, &set, NULL, NULL, left, NULL)));
   double counted =
@@ -42,7 +36,7 @@ int main(void) {
   for (size_t i = 0; i < sizeof ballast; i += 64) ((volatile char *)ballast)[i] = 1;
   REQUIRE(pipe(ends) == 0);
   for (size_t i = 0; i < COUNT_OF(calls); i++) threads[i] = start(wait_in, (void *)calls[i]);
-  while (waiting < (int)COUNT_OF(calls)) usleep(1000);
+  await_sleepers();
   double began = now();
   for (int i = 0; i < SNAPSHOTS; i++) heapledger_snapshot();
   least_paused = (now() - began) / 2;

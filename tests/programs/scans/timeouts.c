@@ -117,11 +117,7 @@ static const Wait WAITS[] = {
     {"io_uring_enter", in_io_uring_enter},
 };
 
-static long now_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+static long now_ms(void) { return now_ns() / 1000000; }
 
 static void *time_out(void *argument) {
   const Wait *wait = argument;

@@ -2,8 +2,6 @@
  */
 #include "truth.h"
 
-#include <sys/stat.h>
-
 enum { WORKERS = 10, FRAME_BYTES = 12000 };
 
 static void *work(void *unused) {
@@ -27,7 +25,7 @@ int main(void) {
     start_kept(&workers[i]);
   }
   start_kept(&global);
-  for (struct stat tasks; stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;) usleep(1000);
+  await_end_of_other_threads();
   scrub_stack();
   await_snapshot_then_trim();
   for (int i = 0; i < WORKERS; i++) pthread_join(workers[i], NULL);

@@ -29,6 +29,7 @@ static void *work(void *settled) {
 
 int main(int argc, char **argv) {
   disable_huge_pages();
+  admit_any_tracer();
   g_table = filled(4 * MiB);
   g_secret = used(strdup("correct horse battery staple"));
   start_thread(work);
