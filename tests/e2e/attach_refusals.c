@@ -18,7 +18,7 @@ static void assert_refused_by(Arguments command, const char *reason) {
 static void assert_refused(const char *reason) { assert_refused_by(ARGS(HEAPLEDGER_PATH), reason); }
 
 Test(refusal, of_a_static_program) {
-  launch(ARGS(program("attach/static")));
+  launch(ARGS(program("untraced/static")));
   assert_refused("linked statically");
   finish();
 }

@@ -39,9 +39,9 @@ Test(stacks, of_clang) {
 
 Test(stacks, of_odd_frames) {
   for (Arguments name =
-           ARGS("alternate_stack", "generated_code", "longjmp_recovery", "migrating_coroutines",
-                "odd_frames", "plugin_replaced", "same_leaf", "signal_frame", "small_stacks",
-                "throwing_plugin", "unusual_unwind_info", "very_deep_recursion");
+           ARGS("alternate_stack", "deep_recursion", "generated_code", "longjmp_recovery",
+                "migrating_coroutines", "odd_frames", "plugin_replaced", "same_leaf",
+                "signal_frame", "small_stacks", "throwing_plugin", "unusual_unwind_info");
        *name; name++)
     assert_verified(3, ARGS("READABLE_CODE=1", program(formatted("hosts/%s", *name))));
 }
