@@ -12,9 +12,8 @@ static uint64_t file_bytes_in(const GArray *mappings, AddressRange block) {
     AddressRange range = mapping->range;
     if (range.start >= block.end) break;
     if (mapping->resident_bytes <= mapping->anonymous_bytes || range.end <= range.start) continue;
-    __uint128_t overlap = MIN(range.end, block.end) - MAX(range.start, block.start);
-    bytes +=
-        overlap * (mapping->resident_bytes - mapping->anonymous_bytes) / (range.end - range.start);
+    __uint128_t overlap = range_bytes(range_overlap(range, block));
+    bytes += overlap * (mapping->resident_bytes - mapping->anonymous_bytes) / range_bytes(range);
   }
   return bytes;
 }

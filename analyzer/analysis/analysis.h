@@ -6,6 +6,7 @@
 #include "analysis/category_tree.h"
 #include "analysis/filter.h"
 #include "analysis/process.h"
+#include "common/os/arithmetic.h"
 #include "read/recording.h"
 
 /* All zeros is the default. */
@@ -105,7 +106,7 @@ static inline const Heap *analysis_heap(const Analysis *analysis, HeapId heap) {
 
 /* Nanoseconds from the start of the recording to `time`, which is on CLOCK_BOOTTIME. */
 static inline uint64_t analysis_elapsed(const Analysis *analysis, uint64_t time) {
-  return time > analysis->start_time ? time - analysis->start_time : 0;
+  return excess(time, analysis->start_time);
 }
 
 /* The selected processes (Process *), highest peak RSS first. The index must be up to date.

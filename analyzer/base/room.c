@@ -1,6 +1,7 @@
 #include "base/room.h"
 
 #include "base/proc_text.h"
+#include "common/os/arithmetic.h"
 
 #include <string.h>
 
@@ -108,8 +109,6 @@ void room_free(Room *room) {
 
 typedef enum { SPARE_IS_INACTIVE = 1, SPARE_IS_ALL_CACHED } Spare; /* How many of `caches`. */
 
-static uint64_t left_of(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
-
 /* memory.stat is slow to read, so only a cgroup that may have less than `least` is asked. */
 static uint64_t least_with(const Dialect *dialect, const char *cgroup, Spare spare,
                            uint64_t least) {
@@ -119,10 +118,10 @@ static uint64_t least_with(const Dialect *dialect, const char *cgroup, Spare spa
     limit = MIN(limit, next);
   }
   uint64_t used = limit == UINT64_MAX ? 0 : proc_number(cgroup, dialect->usage, "", limit);
-  if (left_of(limit, used) >= least) return least;
+  if (excess(limit, used) >= least) return least;
   for (size_t i = 0; i < spare; i++)
-    used = left_of(used, proc_number(cgroup, "memory.stat", dialect->caches[i], 0));
-  return MIN(least, left_of(limit, used));
+    used = excess(used, proc_number(cgroup, "memory.stat", dialect->caches[i], 0));
+  return MIN(least, excess(limit, used));
 }
 
 static uint64_t least_room(const Room *room, Spare spare, uint64_t kib_if_unknown) {
@@ -143,7 +142,7 @@ uint64_t room_of_self(const char *proc) {
 /* The process must be left as much again as its fork takes. */
 bool room_is_committed(const Room *room) {
   if (proc_number(room->proc, "sys/vm/overcommit_memory", "", 0) != NEVER_OVERCOMMIT) return false;
-  return left_of(proc_number(room->proc, "meminfo", "CommitLimit:", 0),
-                 proc_number(room->proc, "meminfo", "Committed_AS:", 0)) <
+  return excess(proc_number(room->proc, "meminfo", "CommitLimit:", 0),
+                proc_number(room->proc, "meminfo", "Committed_AS:", 0)) <
          2 * proc_number(room->process, "status", "VmData:", 0);
 }

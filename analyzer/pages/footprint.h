@@ -6,6 +6,7 @@
 #include "common/format/glibc.h"
 #include "common/format/pymalloc.h"
 #include "common/format/scan.h"
+#include "common/os/arithmetic.h"
 #include "common/os/compiler.h"
 #include "replay/state.h"
 
@@ -19,11 +20,6 @@ static inline uint64_t page_floor(uint64_t address, uint64_t page) { return addr
 static inline uint64_t page_ceiling(uint64_t address, uint64_t page) {
   return page_floor(address + page - 1, page);
 }
-
-static inline uint64_t range_bytes(AddressRange range) { return range.end - range.start; }
-
-/* What `a` has over `b`, or 0. */
-static inline uint64_t excess(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
 static inline bool uses_glibc(const Process *process) {
   return process->image->header.flags & PROCESS_GLIBC_MALLOC;

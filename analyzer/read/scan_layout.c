@@ -302,8 +302,7 @@ uint64_t scan_bytes_in_state(const ScanLayout *layout, AddressRange range, PageS
   for (guint i = ranges_first_above(layout->pages, range.start); i < layout->pages->len; i++) {
     const PageRun *run = &g_array_index(layout->pages, PageRun, i);
     if (run->range.start >= range.end) break;
-    if (run->state == state)
-      bytes += MIN(run->range.end, range.end) - MAX(run->range.start, range.start);
+    if (run->state == state) bytes += range_bytes(range_overlap(run->range, range));
   }
   return bytes;
 }

@@ -6,8 +6,6 @@
 #include "pages/estimate.h"
 #include "replay/block_index.h"
 
-#include "resident/range_set.h"
-
 /* Addresses that the allocator carves into blocks. A block outside all has a mapping of its own. */
 typedef struct {
   AddressRange range;

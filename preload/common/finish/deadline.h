@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_FINISH_DEADLINE_H
 #define HEAPLEDGER_FINISH_DEADLINE_H
 
+#include "common/os/arithmetic.h"
 #include "common/os/clock.h"
 #include "common/os/sys.h"
 
@@ -9,13 +10,11 @@
 
 static inline uint64_t deadline_after(struct timespec timeout, uint64_t waited_ns) {
   if (timeout.tv_sec > UINT32_MAX) return NO_DEADLINE;
-  uint64_t whole = timespec_ns(timeout);
-  return clock_ns_by_call(CLOCK_MONOTONIC) + (whole > waited_ns ? whole - waited_ns : 0);
+  return clock_ns_by_call(CLOCK_MONOTONIC) + excess(timespec_ns(timeout), waited_ns);
 }
 
 static inline uint64_t ns_until(uint64_t deadline) {
-  uint64_t now = clock_ns_by_call(CLOCK_MONOTONIC);
-  return deadline > now ? deadline - now : 0;
+  return excess(deadline, clock_ns_by_call(CLOCK_MONOTONIC));
 }
 
 static inline struct timespec time_until(uint64_t deadline) {

@@ -8,6 +8,9 @@ static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static inline uint64_t larger(uint64_t a, uint64_t b) { return a > b ? a : b; }
 static inline uint64_t distance_between(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
 
+/* What `a` has over `b`, or 0. */
+static inline uint64_t excess(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
+
 static inline uint64_t round_up(uint64_t value, uint64_t step) {
   return (value + step - 1) / step * step;
 }

@@ -1,6 +1,7 @@
 #include "common/pause/hold.h"
 
 #include "common/finish/call.h"
+#include "common/os/arithmetic.h"
 #include "common/os/sys.h"
 #include "common/pause/landmarks.h"
 #include "common/pause/loan.h"
@@ -129,8 +130,7 @@ static bool slept_until_stopped(Pause *pause, Thread *thread, const Stop *stop) 
 }
 
 static uint64_t waited_ns(const Thread *thread) {
-  uint64_t now = pause_now();
-  return now > thread->asleep_since ? now - thread->asleep_since : 0;
+  return excess(pause_now(), thread->asleep_since);
 }
 
 /* Most servers sleep in epoll_wait, and this spares them a loan. The C library's function has no
@@ -227,7 +227,7 @@ static void shorten_timeout(const Thread *thread) {
   int index = call_wait_kind(&thread->call)->timeout;
   uint64_t whole = (uint32_t)thread->call.argument[index];
   uint64_t waited = waited_ns(thread) / NS_PER_MS;
-  cpu_set_argument(thread->tid, index, whole > waited ? whole - waited : 0);
+  cpu_set_argument(thread->tid, index, excess(whole, waited));
 }
 
 void hold_release(Pause *pause, Thread *thread, int how) {
