@@ -10,6 +10,7 @@
 #include "accounting/ownership.h"
 #include "analysis/analysis.h"
 #include "analysis/moment.h"
+#include "base/each.h"
 
 enum { SNAPSHOT_USUAL_SITES = 200 };
 
@@ -27,10 +28,7 @@ typedef struct {
  * peak, the end, each scan, and the first few marks. The index must be up to date. */
 GArray *memory_moments(Analysis *analysis, const Process *process, const Moment *at);
 
-#define FOR_EACH_MEMORY_MOMENT(moment, moments)                                                    \
-  for (const MemoryMoment *moment = (moments)->len ? (MemoryMoment *)(moments)->data : NULL,       \
-                          *moment##_end = moment ? moment + (moments)->len : NULL;                 \
-       moment != moment##_end; moment++)
+#define FOR_EACH_MEMORY_MOMENT(moment, moments) FOR_EACH_IN(const MemoryMoment, moment, moments)
 
 typedef struct {
   MemoryMoment at;

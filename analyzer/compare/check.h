@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_COMPARE_CHECK_H
 #define HEAPLEDGER_COMPARE_CHECK_H
 
+#include "base/each.h"
 #include "compare/limit.h"
 #include "view/view.h"
 
@@ -31,9 +32,7 @@ static inline Limit *check_limit(const Check *check, guint index) {
   return &g_array_index(check->limits, Limit, index);
 }
 
-#define FOR_EACH_LIMIT(limit, check)                                                               \
-  for (Limit *limit = check_limit(check, 0); limit < check_limit(check, (check)->limits->len);     \
-       limit++)
+#define FOR_EACH_LIMIT(limit, check) FOR_EACH_IN(Limit, limit, (check)->limits)
 
 static inline bool limit_exceeded(const Limit *limit) { return limit->actual > limit->allowed; }
 static inline bool limit_holds(const Limit *limit) {

@@ -1,6 +1,7 @@
 #include "html/timeline.h"
 
 #include "analysis/classifier.h"
+#include "base/each.h"
 #include "base/order.h"
 #include "view/view.h"
 
@@ -142,9 +143,7 @@ static void take_samples(Timeline *timeline) {
 
 /* ---- JSON ------------------------------------------------------------------------------------ */
 
-#define FOR_EACH_SAMPLE(sample, timeline)                                                          \
-  for (const Sample *sample = &g_array_index((timeline)->samples, Sample, 0);                      \
-       sample < &g_array_index((timeline)->samples, Sample, (timeline)->samples->len); sample++)
+#define FOR_EACH_SAMPLE(sample, timeline) FOR_EACH_IN(const Sample, sample, (timeline)->samples)
 
 static bool lies_within(const Timeline *timeline, size_t layer, size_t outer) {
   while (layer && layer != outer) layer = timeline->layers[layer].parent;

@@ -4,6 +4,7 @@
 #define HEAPLEDGER_INDEX_SEEK_H
 
 #include "analysis/moment.h"
+#include "base/each.h"
 #include "index/index.h"
 #include "replay/walk.h"
 
@@ -21,9 +22,7 @@ typedef struct {
  * order of their start. NULL, with an error, if none does. The caller frees the array. */
 GArray *index_arrivals(Analysis *analysis, const Moment *moment, GError **error);
 
-#define FOR_EACH_ARRIVAL(arrival, arrivals)                                                        \
-  for (const Arrival *arrival = &g_array_index(arrivals, Arrival, 0);                              \
-       arrival < &g_array_index(arrivals, Arrival, (arrivals)->len); arrival++)
+#define FOR_EACH_ARRIVAL(arrival, arrivals) FOR_EACH_IN(const Arrival, arrival, arrivals)
 
 /* The state is valid until the next query that takes a Point or a Moment, or one in
  * index/selection.h. It is never NULL: if the trace has gone meanwhile, there is a warning, and the

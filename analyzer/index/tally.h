@@ -4,6 +4,7 @@
 #define HEAPLEDGER_INDEX_TALLY_H
 
 #include "base/archive.h"
+#include "base/each.h"
 #include "common/os/compiler.h"
 #include "replay/state.h"
 
@@ -33,10 +34,7 @@ static inline TallyRow *tally_row(const GArray *rows, guint index) {
   return &g_array_index(rows, TallyRow, index);
 }
 
-#define FOR_EACH_ROW(row, rows)                                                                    \
-  for (TallyRow *row = (rows)->len ? tally_row(rows, 0) : NULL,                                    \
-                *row##_end = row ? row + (rows)->len : NULL;                                       \
-       row != row##_end; row++)
+#define FOR_EACH_ROW(row, rows) FOR_EACH_IN(TallyRow, row, rows)
 
 const SavedShape *counts_shape(void);
 

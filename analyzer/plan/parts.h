@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_PLAN_PARTS_H
 #define HEAPLEDGER_PLAN_PARTS_H
 
+#include "base/each.h"
 #include "plan/cpu.h"
 #include "plan/names.h"
 
@@ -27,8 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parts, parts_free)
 /* The one that holds `address`, or NULL. */
 const Part *parts_at(const Parts *parts, uint64_t address);
 
-#define FOR_EACH_PART(part, parts)                                                                 \
-  for (Part *part = (Part *)(parts)->list->data;                                                   \
-       (part) && (part) < (Part *)(parts)->list->data + (parts)->list->len; (part)++)
+#define FOR_EACH_PART(part, parts) FOR_EACH_IN(Part, part, (parts)->list)
 
 #endif

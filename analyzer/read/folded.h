@@ -10,6 +10,7 @@
 #define HEAPLEDGER_READ_FOLDED_H
 
 #include "base/archive.h"
+#include "base/each.h"
 #include "common/format/container.h"
 
 #include <sys/stat.h>
@@ -65,10 +66,7 @@ typedef struct {
 FoldedImage *folded_image_new(uint64_t image_id, const char *name);
 void folded_image_free(FoldedImage *image);
 
-#define FOR_EACH_KEPT_STATE(state, image)                                                          \
-  for (const KeptState *state = (const KeptState *)(void *)(image)->states->data,                  \
-                       *state##_end = state + (image)->states->len;                                \
-       state < state##_end; state++)
+#define FOR_EACH_KEPT_STATE(state, image) FOR_EACH_IN(const KeptState, state, (image)->states)
 
 static inline const KeptState *folded_last_state(const FoldedImage *image) {
   return &g_array_index(image->states, KeptState, image->states->len - 1);
@@ -88,10 +86,7 @@ typedef struct {
 /* A copy of the fold's, or an empty array for NULL. */
 GArray *folded_copy_retired(const Folded *folded);
 
-#define FOR_EACH_RETIRED(program, programs)                                                        \
-  for (RetiredProgram *program = (RetiredProgram *)(void *)(programs)->data,                       \
-                      *program##_end = program + (programs)->len;                                  \
-       program < program##_end; program++)
+#define FOR_EACH_RETIRED(program, programs) FOR_EACH_IN(RetiredProgram, program, programs)
 
 struct Folded {
   char *directory;
