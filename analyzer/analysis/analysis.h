@@ -116,13 +116,13 @@ GPtrArray *analysis_ranked(const Analysis *analysis);
 /* Negative if `a` comes before `b` in that order. */
 int process_compare_rank(const Process *a, const Process *b);
 
+/* The same processes in the order of their start, in which the index serves them fastest. */
+GPtrArray *analysis_selected(const Analysis *analysis);
+
 /* Every warning so far, those about symbols too: call it last. The caller frees them. */
 GStrv analysis_warnings(Analysis *analysis);
 /* The same for a report on several, without what an earlier one has said. */
 GStrv analyses_warnings(Analysis *const *analyses, size_t count);
-
-/* The same in the order of their start, in which the index serves them fastest. */
-GPtrArray *analysis_selected(const Analysis *analysis);
 
 /* While it lasts, reports are about one of the selected processes alone. The index must be up to
  * date. */

@@ -20,7 +20,7 @@ static void advise_flags(Analysis *analysis, Process *process, RuntimeKind runti
   if (runtime == RUNTIME_V8)
     WARN(process, " has JavaScript frames without names. To get them, give node the flags "
                   "--perf-basic-prof --interpreted-frames-native-stack.");
-  else if (runtime == RUNTIME_JVM && process->image->end.how == ENDING_RUNNING)
+  else if (runtime == RUNTIME_JVM && process_is_running(process))
     WARN(process,
          " has Java frames without names. To get them, run `jcmd %u Compiler.perfmap`, or let it "
          "exit with the flags -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.",
@@ -87,7 +87,7 @@ static bool has_trace(const Analysis *analysis, const Process *process, const No
 
 static void judge_spawn(Analysis *analysis, Process *process, const Notice *spawn) {
   bool traced = has_trace(analysis, process, spawn);
-  bool may_be_starting = process->image->end.how == ENDING_RUNNING;
+  bool may_be_starting = process_is_running(process);
   if (spawn->code || !(traced || may_be_starting || has_renumbered_child(process)))
     note_untraced(analysis, process, "started", *spawn->text ? spawn->text : "a child by fork",
                   spawn->code);
@@ -144,7 +144,7 @@ static void judge_spawns(Analysis *analysis, Process *process) {
     else
       shells++;
   }
-  if (shells > analysis->orphaned_shells && process->image->end.how != ENDING_RUNNING &&
+  if (shells > analysis->orphaned_shells && !process_is_running(process) &&
       shells - analysis->orphaned_shells > count_unnamed_children(process))
     note_untraced(analysis, process, "started", "a shell by system() or popen()", OBSTACLE_NONE);
 }
@@ -231,7 +231,7 @@ void completeness_judge(Analysis *analysis, Process *process) {
   judge_obstacles(analysis, process);
   judge_anomalies(analysis, process);
   analysis->incomplete |= completeness_shortfall(process, 0).what != NULL;
-  analysis->running |= process->image->end.how == ENDING_RUNNING;
+  analysis->running |= process_is_running(process);
 }
 
 Shortfall completeness_shortfall(const Process *process, Missing excused) {

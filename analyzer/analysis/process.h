@@ -106,6 +106,10 @@ static inline Process *process_forker(const Process *process) {
 /* Whether every event of its life is in the recording. */
 static inline bool process_complete(const Process *process) { return !process->figures.missing; }
 
+static inline bool process_is_running(const Process *process) {
+  return process->image->end.how == ENDING_RUNNING;
+}
+
 /* One that was killed, or runs on, may have been in its last state for any length of time. */
 static inline bool process_has_wound_down(const Process *process) {
   return process->image->end.how == ENDING_EXIT || process->image->end.how == ENDING_EXEC;

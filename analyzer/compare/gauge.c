@@ -51,7 +51,7 @@ static char *why_unfinished(Gauge gauge, const Limit *limit) {
   g_autoptr(GPtrArray) processes = analysis_selected(gauge.analysis);
   for (guint i = 0; i < processes->len; i++) {
     const Process *process = processes->pdata[i];
-    if (process->image->end.how == ENDING_RUNNING)
+    if (process_is_running(process))
       return g_strdup_printf("%s is still running", process_title(process).text);
     if (process_only_scanned(process))
       return g_strdup_printf("%s was not recorded, but only scanned", process_title(process).text);

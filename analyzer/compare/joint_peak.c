@@ -16,8 +16,7 @@ typedef struct {
 
 static bool lasts_to_the_end(const Arrival *arrival) {
   const Process *process = arrival->process;
-  return process->image->end.how == ENDING_RUNNING &&
-         !point_precedes(arrival->point, process->figures.now);
+  return process_is_running(process) && !point_precedes(arrival->point, process->figures.now);
 }
 
 static void add_steps(GArray *steps, Analysis *analysis, Member *member) {

@@ -116,7 +116,7 @@ static char *advice_for(const Site *site, const Held *held) {
   if (process_sampled(process))
     return g_strdup("To see what holds it, record without --sample, and run "
                     "`heapledger snapshot PID` while it grows.");
-  if (process->image->end.how == ENDING_RUNNING)
+  if (process_is_running(process))
     return g_strdup_printf("To see what holds it, run `heapledger snapshot %u` and ask again.",
                            process->pid);
   return g_strdup("No scan saw what holds it. Record again, and run `heapledger snapshot PID` "

@@ -120,7 +120,7 @@ GArray *heap_trend_find(Analysis *analysis, const Process *process, HeapKind kin
   const ImageHeader *header = &process->image->header;
   g_autoptr(GArray) members = g_array_new(false, false, sizeof(StackId));
   GrowthRules rules = {GROWTH_MIN_BYTES,
-                       process->image->end.how != ENDING_RUNNING && until.ended,
+                       !process_is_running(process) && until.ended,
                        kind == ON_MALLOC ? header->sample_interval : 0,
                        header->start_time,
                        until.time,

@@ -378,8 +378,7 @@ static GPtrArray *list_rows(const Fold *fold) {
 static bool index_is_ahead(Analysis *analysis, const Process *process, const FoldedImage *row) {
   guint index = 0;
   const Checkpoint *resume = checkpoints_resume_point(analysis, process, &index);
-  return resume && resume->point.step > folded_last_state(row)->step &&
-         process->image->end.how == ENDING_RUNNING;
+  return resume && resume->point.step > folded_last_state(row)->step && process_is_running(process);
 }
 
 /* The replay has named its threads as they were long ago. */

@@ -31,7 +31,7 @@ const ProcessState *index_visit(Analysis *analysis, const Process *process, Poin
 }
 
 void index_prepare_visit(Analysis *analysis, const Process *process, Point point) {
-  if (process->image->end.how == ENDING_RUNNING) return;
+  if (process_is_running(process)) return;
   const GArray *list = checkpoints_of(analysis, process);
   uint64_t unfolded = process->figures.now.step - process_detail_start(process).step;
   uint64_t steps = checkpoints_steps_to(analysis, process, point);

@@ -25,8 +25,6 @@ typedef struct {
   const Process *only; /* Or NULL, to take in the children that it forks. */
 } Update;
 
-static bool is_running(const Process *process) { return process->image->end.how == ENDING_RUNNING; }
-
 /* ---- Checkpoints ----------------------------------------------------------------------------- */
 
 static uint64_t even_interval(const Process *process) {
@@ -184,7 +182,8 @@ static void advance(void *self, Cut cut) {
   const Update *update = self;
   const Process *process = playhead_state(update->playhead)->process;
   Cut settled = process->image->end.settled;
-  if (is_running(process) && entry_of(update->analysis, process)->settled_steps == UINT64_MAX &&
+  if (process_is_running(process) &&
+      entry_of(update->analysis, process)->settled_steps == UINT64_MAX &&
       cut_compare(cut, settled) > 0) {
     advance_with_checkpoints(update, settled);
     settle(update);
@@ -198,11 +197,12 @@ static void finish(const Update *update) {
   const Process *process = state->process;
   Books *books = playhead_books(update->playhead);
   guint index = 0;
-  if (!is_running(process)) checkpoint_landmark(update); /* Or each update would leave one. */
-  if (!is_running(process) && checkpoints_resume_point(analysis, process, &index))
+  if (!process_is_running(process))
+    checkpoint_landmark(update); /* Or each update would leave one. */
+  if (!process_is_running(process) && checkpoints_resume_point(analysis, process, &index))
     checkpoints_remove(analysis, process, index);
   checkpoints_thin(analysis, process, even_interval(process) / 2 * 3);
-  if (!is_running(process) || !analysis->index->only_advances) {
+  if (!process_is_running(process) || !analysis->index->only_advances) {
     replay_finish(update->playhead->replay);
     history_finish(books->history, &books->pages, state);
     results_save(analysis, books, state);
@@ -242,8 +242,8 @@ void update_repair(Analysis *analysis, const Process *damaged) {
 bool update_has_settled_start(const Analysis *analysis, const Process *process) {
   const Process *parent = process_forker(process);
   return !parent || (entry_of(analysis, parent)->has_settled_start &&
-                     (!is_running(parent) || cut_compare(process->image->header.fork_cut,
-                                                         parent->image->end.settled) <= 0));
+                     (!process_is_running(parent) || cut_compare(process->image->header.fork_cut,
+                                                                 parent->image->end.settled) <= 0));
 }
 
 static void load_results(Analysis *analysis, Process *process) {

@@ -115,7 +115,7 @@ static uint64_t bytes_since(Analysis *analysis, const Process *process, const Ve
 void leaks_doubt_later_blocks(Leaks *leaks, const Process *process, const Verdicts *verdicts) {
   uint64_t bytes = bytes_since(leaks->analysis, process, verdicts);
   if (bytes <= MAX(SWING_BYTES, process->figures.totals[ON_MALLOC].live.bytes / SWING_PART)) return;
-  bool runs = process->image->end.how == ENDING_RUNNING;
+  bool runs = process_is_running(process);
   evidence_doubt(&leaks->evidence,
                  (Doubt){process, bytes, .remedy = runs ? TAKE_SNAPSHOT : SCAN_BEFORE_END},
                  "%s took %s more after its last snapshot, and no scan has seen that",

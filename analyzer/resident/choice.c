@@ -264,7 +264,7 @@ static uint64_t gap_of_its_own(const Choice *choice) {
 
 static bool lives_at(const Process *process, uint64_t time) {
   return process_start(process).time <= time &&
-         (time <= process->figures.now.time || process->image->end.how == ENDING_RUNNING);
+         (time <= process->figures.now.time || process_is_running(process));
 }
 
 /* Many small workers waste as much as one large one, but the steps of a build take turns. */

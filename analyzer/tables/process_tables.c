@@ -16,7 +16,7 @@ static uint64_t add_process_args(Storage *storage, const Process *process) {
 
 static void add_process(Storage *storage, const Process *process) {
   Totals totals = index_totals(storage->analysis, process);
-  bool running = process->image->end.how == ENDING_RUNNING;
+  bool running = process_is_running(process);
   table_append(storage_table(storage, &process_table),
                CELLS(KEY(process->upid), KEY(process->upid), INTEGER(process->pid),
                      TEXT(process->name), INTEGER(process->image->header.start_time),

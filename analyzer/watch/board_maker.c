@@ -3,14 +3,12 @@
 #include "base/text.h"
 #include "watch/board_rows.h"
 
-static bool is_running(const Process *process) { return process->image->end.how == ENDING_RUNNING; }
-
 static const Process *choose_process(const GPtrArray *ranked, uint64_t image_id) {
   const Process *running = NULL;
   for (guint i = 0; i < ranked->len; i++) {
     const Process *process = ranked->pdata[i];
     if (process->image->header.image_id == image_id) return process;
-    if (!running && is_running(process)) running = process;
+    if (!running && process_is_running(process)) running = process;
   }
   return running ?: ranked->pdata[0];
 }
@@ -20,7 +18,7 @@ static void describe_process(Board *board, const Outlook *outlook, const Process
   board->pid = process->pid;
   board->trace_path = g_strdup(process->image->path);
   board->start_time = process_start(process).time;
-  board->end_time = MAX(process->figures.now.time, is_running(process) ? outlook->time : 0);
+  board->end_time = MAX(process->figures.now.time, process_is_running(process) ? outlook->time : 0);
   board->title =
       g_strdup_printf("%s %s after %s", process_title(process).text, process_ending(process).text,
                       format_duration(board->end_time - board->start_time).text);

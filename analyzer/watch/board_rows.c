@@ -57,7 +57,7 @@ static Sum sum_of_process(const Board *board, const Outlook *outlook, const Proc
   const Growth *growth = outlook->overview->growth;
   Sum sum = {process->upid,
              {.live = index_totals(outlook->view->analysis, process).live},
-             .is_past = process->image->end.how != ENDING_RUNNING};
+             .is_past = !process_is_running(process)};
   for (size_t i = 0; i < growth->sites.count; i++)
     if (growth->sites.sites[i].process == process)
       figures_add(&sum.figures, figures_of_growth(growth, &growth->sites.sites[i]));
