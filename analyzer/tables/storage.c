@@ -35,7 +35,8 @@ Table *storage_table(const Storage *storage, const TableSpec *spec) {
   return *table;
 }
 
-bool storage_is_sound(const Storage *storage, GError **error) {
+/* False, with a copy of it, if there has been a failure. */
+static bool storage_is_sound(const Storage *storage, GError **error) {
   return !storage->failure || fail(error, "%s", storage->failure->message);
 }
 

@@ -46,7 +46,4 @@ bool storage_build_wanted(Storage *storage, GError **error);
 /* Builds one table now. A builder may call it for a table that it depends on. */
 bool storage_build(Storage *storage, Table *table, ColumnSet columns, GError **error);
 
-/* False, with a copy of it, if there has been a failure. */
-bool storage_is_sound(const Storage *storage, GError **error);
-
 #endif

@@ -131,10 +131,6 @@ void record_fact(RecordType type, const Field *fields, size_t count) {
   stream_leave(stream);
 }
 
-void record_gap(GapKind kind, const char *detail) {
-  if (this_process.recording) definitions_put(RECORD_GAP, FIELDS(NUMBER(kind), text_field(detail)));
-}
-
 int thread_tid(pthread_t thread) {
   enum { CLOCK_KIND_BITS = 3 }; /* A thread's CPU clock is ~tid, followed by the clock's kind. */
   clockid_t clock = 0;

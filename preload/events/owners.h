@@ -48,8 +48,6 @@ bool any_thread_is_in_hook(void);
 
 /* Enters a stream, publishes one general record with the exact time, and leaves. */
 void record_fact(RecordType type, const Field *fields, size_t count);
-/* Says in the definitions that something was missed. */
-void record_gap(GapKind kind, const char *detail);
 
 enum { THREAD_NAME_BYTES = 16 };
 

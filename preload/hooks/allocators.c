@@ -13,6 +13,7 @@
 #include "lifecycle/start.h"
 #include "stack/modules.h"
 #include "state/internal.h"
+#include "stream/put.h"
 
 #include <limits.h>
 

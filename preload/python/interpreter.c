@@ -30,8 +30,6 @@ static uintptr_t variable(const char *name) {
   return (uintptr_t)(dynamic_symbol(_r_debug.r_map, name) ?: function(name));
 }
 
-static bool is_digit(char character) { return character >= '0' && character <= '9'; }
-
 /* The layout that goes with "3.12.1 (main, ...". A pre-release such as "3.14.0a1" has none. */
 static const PythonLayout *layout_of_version(const char *version) {
   const char *at = after_prefix(version, "3.");
@@ -151,16 +149,12 @@ void interpreter_note_loader_free(const void *block) {
   if (block == known.handle) interpreter_forget();
 }
 
-static void put_gap(GapKind kind, const char *detail) {
-  if (this_process.recording) definitions_put(RECORD_GAP, FIELDS(NUMBER(kind), text_field(detail)));
-}
-
 void interpreter_describe(void) {
   const PythonLayout *layout = python.layout;
   if (!known.handle || !this_process.recording || settings.no_python) return;
-  if (known.unseen_allocator) put_gap(GAP_PYTHON_OBJECTS, known.unseen_allocator);
+  if (known.unseen_allocator) record_gap(GAP_PYTHON_OBJECTS, known.unseen_allocator);
   if (!layout) {
-    put_gap(GAP_UNKNOWN_PYTHON, known.version);
+    record_gap(GAP_UNKNOWN_PYTHON, known.version);
     return;
   }
   definitions_put(RECORD_PYTHON, FIELDS(NUMBER(layout->minor), text_field(known.version),
@@ -170,7 +164,7 @@ void interpreter_describe(void) {
 }
 
 void interpreter_lacks_objects(const char *allocator) {
-  if (!known.unseen_allocator) put_gap(GAP_PYTHON_OBJECTS, allocator);
+  if (!known.unseen_allocator) record_gap(GAP_PYTHON_OBJECTS, allocator);
   known.unseen_allocator = allocator;
 }
 

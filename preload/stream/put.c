@@ -43,3 +43,7 @@ bool definitions_put(RecordType type, const Field *fields, size_t count) {
   lock_release(&definitions->lock);
   return succeeded(trouble);
 }
+
+void record_gap(GapKind kind, const char *detail) {
+  if (this_process.recording) definitions_put(RECORD_GAP, FIELDS(NUMBER(kind), text_field(detail)));
+}

@@ -1,4 +1,4 @@
-/* Making room in a stream, and general records. Each returns false if recording had to stop. */
+/* Making room in a stream, and general records. False means that recording had to stop. */
 #ifndef HEAPLEDGER_STREAM_PUT_H
 #define HEAPLEDGER_STREAM_PUT_H
 
@@ -10,5 +10,7 @@ bool stream_reserve(Stream *stream, size_t bytes);
 bool stream_put(Stream *stream, RecordType type, const Field *fields, size_t count);
 /* Publishes a record in the definitions. Any thread may call it. */
 bool definitions_put(RecordType type, const Field *fields, size_t count);
+/* Says in the definitions that something was missed. */
+void record_gap(GapKind kind, const char *detail);
 
 #endif

@@ -3,6 +3,7 @@
 #define HEAPLEDGER_MASKING_WORDS_H
 
 #include "common/masking/state.h"
+#include "common/os/text.h"
 
 #include <string.h>
 
@@ -14,7 +15,6 @@
 #define LETTERS LOWER_CASE UPPER_CASE
 
 static inline bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
-static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline char lower_case(char c) { return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c; }
 static inline bool is_letter(char c) { return lower_case(c) >= 'a' && lower_case(c) <= 'z'; }
 

@@ -29,4 +29,6 @@ bool path_is_glibc(const char *path);
 /* The rest of `string` if it starts with `prefix`, or else NULL. */
 const char *after_prefix(const char *string, const char *prefix);
 
+static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 #endif
