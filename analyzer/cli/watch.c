@@ -1,7 +1,8 @@
 #include "cli/commands.h"
 #include "cli/record_directory.h"
 #include "watch/canvas.h"
-#include "watch/screen.h"
+#include "watch/keys.h"
+#include "watch/piped.h"
 
 enum { PIPED_ROWS = 5 };
 

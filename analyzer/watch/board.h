@@ -84,7 +84,4 @@ char *board_headline(const Board *board);
 char *board_heading(const Board *board);
 char *board_row_text(const Board *board, const BoardRow *row);
 
-/* Prints a report at each look, until the recording has ended or stdout fails. */
-bool watch_plainly(Outlook *outlook, size_t rows, GError **error);
-
 #endif

@@ -1,4 +1,5 @@
-/* The loop that takes keys and boards. */
+#include "watch/keys.h"
+
 #include "base/progress.h"
 #include "base/text.h"
 #include "watch/canvas.h"

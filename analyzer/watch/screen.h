@@ -21,7 +21,4 @@ typedef struct {
 /* It also keeps each cursor inside its list and in sight, and sets `list_height`. */
 void screen_draw(Screen *screen);
 
-/* Shows boards and takes keys until the user leaves. The canvas must be open, and is closed. */
-bool watch_interactively(Outlook *outlook, GError **error);
-
 #endif
