@@ -13,11 +13,14 @@
 #include "python/free_lists.h"
 #include "python/guard.h"
 
-/* The hooks can outlive the recording that wanted them. */
+/* The hooks can outlive the recording that wanted them, and the next may have --no-python. It can
+ * begin while this thread stands here, so the layout is sure only once a stream is entered. */
 ALWAYS_INLINE Stream *enter(void) {
-  if (unlikely(!python.layout)) return NULL;
   Stream *stream = stream_enter_quickly();
-  return likely(stream) ? stream : stream_start_and_enter();
+  if (unlikely(!stream) && !(stream = stream_start_and_enter())) return NULL;
+  if (likely(python.layout)) return stream;
+  stream_leave(stream);
+  return NULL;
 }
 
 /* An arena from before the hooks is learnt a page at a time, from the objects in it. */

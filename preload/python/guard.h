@@ -3,8 +3,7 @@
  * All that is read hangs from the calling thread's own state: its chain of frames, and the code
  * objects, names and globals that those frames keep alive. CPython keeps that chain sound wherever
  * it calls out to allocate or to run an extension, since tracemalloc and faulthandler follow it
- * from there. Only the thread itself changes it, until the interpreter shuts down: for that, see
- * python_thread(). So what matters is where the event comes from.
+ * from there. Only the thread itself changes it. So what matters is where the event comes from.
  *
  * - CHAIN_SOUND: from CPython's allocator, or by CPython's own calls from the loop that runs
  *   bytecode. Every pointer leads to living memory. The one exception is that 3.11 unmaps a frame
@@ -16,6 +15,11 @@
  *   thread may have deleted this one's state. No earlier event is relied on: the kernel vouches for
  *   each page just before it is read, as it does for a doubtful native frame. Only a pointer that
  *   is wild, into a page that another thread unmaps between the two, could get past that.
+ *
+ * An interpreter that shuts down frees the states of its daemon threads. No walk begins after that
+ * (python_thread), and lifecycle/python_end.c waits for those under way when the first object is
+ * freed. A state can go just before. A walk then reads freed memory of malloc's, as CPython's own
+ * take_gil() would, which faults only if malloc has unmapped it within those few instructions.
  *
  * The pages of a sound chain are vouched for too, but only once. That is for a vendor's build whose
  * layout is not its version's. */
