@@ -190,14 +190,20 @@ static bool see_through(Session *session) {
   return all;
 }
 
+static bool apply_options(GError **error) {
+  return record_options_apply("", error) &&
+         (!settings.paused ||
+          fail(error, "cannot attach with " VARIABLE_PAUSED " set: a program that was started "
+                      "without the recorder has no way to end the pause"));
+}
+
 static bool run(char **argv) {
   g_auto(Session) session = {.directory = {.fd = -1},
                              .attached = g_array_new(false, false, sizeof(int)),
                              .family = family_new(true)};
   g_autoptr(GError) error = NULL;
   g_autoptr(GArray) pids = parse_arguments(&session, argv, &error);
-  if (!pids || !record_options_apply("", &error) ||
-      !(session.library = record_find_library(&error))) {
+  if (!pids || !apply_options(&error) || !(session.library = record_find_library(&error))) {
     print_problem("%s", error->message);
     return false;
   }

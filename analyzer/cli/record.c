@@ -27,6 +27,7 @@ static char **parse_options(int argc, char **argv, GError **error) {
                "  HEAPLEDGER_OUTPUT=run1 LD_PRELOAD=/path/to/libheapledger.so ./server\n");
   g_option_context_set_strict_posix(context, true);
   g_option_context_add_main_entries(context, record_options, NULL);
+  g_option_context_add_main_entries(context, start_options, NULL);
   if (!g_option_context_parse(context, &argc, &argv, error)) return NULL;
   char **program = argv + 1 + (argc > 1 && strcmp(argv[1], "--") == 0);
   if (program < argv + argc) return program;

@@ -51,12 +51,16 @@ const GOptionEntry record_options[] = {
     {"no-patch", 0, SWITCH, "Leave an allocator that is built into the program unrecorded", NULL},
     {"no-python", 0, SWITCH, "Record neither Python's frames nor its small objects", NULL},
     {"free-stacks", 0, SWITCH, "Also record who freed each block", NULL},
-    {"paused", 0, SWITCH, "Record no allocation until the program calls heapledger_start()", NULL},
     {"sample", 0, VALUE, "Record about one block for every BYTES allocated", "BYTES"},
     {"keep", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_keep,
      "Fold old detail away to stay within this size (default: a quarter of the free space)",
      "BYTES|all"},
     {"max-size", 0, VALUE, "Stop recording when this much has been written", "BYTES"},
+    {0},
+};
+
+const GOptionEntry start_options[] = {
+    {"paused", 0, SWITCH, "Record no allocation until the program calls heapledger_start()", NULL},
     {0},
 };
 

@@ -8,6 +8,8 @@
 
 /* Parsing them sets the HEAPLEDGER_* variables of this process. */
 extern const GOptionEntry record_options[];
+/* Likewise, but only for a program that is yet to start. */
+extern const GOptionEntry start_options[];
 
 /* Reads those variables into `settings`. `program` names the default directory. */
 bool record_options_apply(const char *program, GError **error);

@@ -29,6 +29,12 @@ Test(refusal, of_a_sanitizer) {
   finish();
 }
 
+Test(refusal, of_a_pause_that_nothing_could_end) {
+  launch(ARGS(program("scans/sleepers")));
+  assert_refused_by(ARGS("env", "HEAPLEDGER_PAUSED=1", HEAPLEDGER_PATH), "no way to end the pause");
+  finish();
+}
+
 Test(refusal, of_a_deadly_filter) {
   launch(ARGS(program("attach/awkward"), "deadly-filter"));
   assert_refused("seccomp filter");
