@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/order.h"
+#include "base/radix_sort.h"
 
 #include <stdlib.h>
 
@@ -66,7 +67,7 @@ static int by_key_then_weight(const void *left, const void *right) {
 
 /* Sorts `parts` by the keys in `keyed`, and appends each run of one key to `families`. */
 static void split_by_key(SitePart *parts, KeyedPart *keyed, size_t count, GArray *families) {
-  qsort(keyed, count, sizeof *keyed, by_key_then_weight);
+  if (count > 1) qsort(keyed, count, sizeof *keyed, by_key_then_weight);
   for (size_t i = 0; i < count; i++) {
     parts[i] = keyed[i].part;
     if (i == 0 || keyed[i].key != keyed[i - 1].key)
@@ -84,16 +85,47 @@ static int heavier_family(const void *left, const void *right) {
              ?: ORDER_OF(a->parts->order, b->parts->order) ?: ORDER_OF(a->parts->kind, b->parts->kind);
 }
 
+/* A part of each key brings most families together, in linear time. */
 static GArray *find_families(SiteList *list, Code *code) {
+  enum { UNSORTED_BITS = 34 };
   SitePart *parts = list->parts.items;
+  size_t count = list->part_count;
   g_auto(Vector) frame_keys = {0};
-  g_autofree KeyedPart *keyed = g_new(KeyedPart, list->part_count);
-  for (size_t i = 0; i < list->part_count; i++)
-    keyed[i] = (KeyedPart){family_key(list, code, &frame_keys, &parts[i]), parts[i]};
+  g_autofree uint64_t *keys = g_new(uint64_t, count);
+  g_autofree Keyed *order = g_new(Keyed, count);
+  for (size_t i = 0; i < count; i++) {
+    keys[i] = family_key(list, code, &frame_keys, &parts[i]);
+    order[i] = (Keyed){keys[i] >> UNSORTED_BITS, i};
+  }
+  radix_sort(order, count);
+  g_autofree KeyedPart *keyed = g_new(KeyedPart, count);
+  for (size_t i = 0; i < count; i++)
+    keyed[i] = (KeyedPart){keys[order[i].value], parts[order[i].value]};
   GArray *families = g_array_new(false, false, sizeof(Family));
-  split_by_key(parts, keyed, list->part_count, families);
-  g_array_sort(families, heavier_family);
+  for (size_t first = 0, end = 0; first < count; first = end) {
+    while (end < count && order[end].key == order[first].key) end++;
+    split_by_key(parts + first, keyed + first, end - first, families);
+  }
   return families;
+}
+
+/* Moves the `count` heaviest of the families from `first` on to there, in order, and any others
+ * that weigh as much as the last. Returns where they end. */
+static guint sort_heaviest(GArray *families, guint first, size_t count) {
+  Family *rest = &g_array_index(families, Family, first);
+  guint left = families->len - first, taken = 0;
+  g_autofree Keyed *weights = g_new(Keyed, left);
+  for (guint i = 0; i < left; i++) weights[i] = (Keyed){rest[i].weight, i};
+  radix_sort(weights, left);
+  uint64_t least = weights[left - MIN(count, left)].key;
+  for (guint i = 0; i < left; i++) {
+    Family family = rest[i];
+    if (family.weight < least) continue;
+    rest[i] = rest[taken];
+    rest[taken++] = family;
+  }
+  qsort(rest, taken, sizeof *rest, heavier_family);
+  return first + taken;
 }
 
 /* How many of their outermost frames all of its stacks have in common. */
@@ -141,11 +173,15 @@ static bool outweigh(GArray *sites, size_t limit, uint64_t weight) {
 }
 
 void site_list_rank(SiteList *list, Code *code, size_t limit) {
+  enum { SPARE_FAMILIES = 16 }; /* For each site that is wanted, since a family may split. */
   if (!list->part_count) return;
   g_autoptr(GArray) families = find_families(list, code);
   g_autoptr(GArray) sites = g_array_new(false, false, sizeof(Family));
-  guint done = 0;
+  guint done = 0, sorted = 0;
   for (size_t next_check = limit ?: SIZE_MAX; done < families->len; done++) {
+    if (done == sorted)
+      sorted = sort_heaviest(
+          families, done, limit ? SPARE_FAMILIES * (MIN(limit, families->len) + done) : SIZE_MAX);
     const Family *family = &g_array_index(families, Family, done);
     if (sites->len >= next_check) {
       if (outweigh(sites, limit, family->weight)) break;

@@ -10,7 +10,8 @@ typedef struct {
 
 struct SizeTree {
   const Stacks *stacks;
-  Vector entries; /* Entry, by StackId. */
+  Vector entries;         /* Entry, by StackId. */
+  Vector caller_of_frame; /* SizeNode *, while one node's are sorted out. */
   GPtrArray *nodes;
   SizeNode *root;
 };
@@ -43,6 +44,7 @@ SizeTree *size_tree_new(const Stacks *stacks) {
 
 void size_tree_free(SizeTree *tree) {
   vector_clear(&tree->entries);
+  vector_clear(&tree->caller_of_frame);
   g_ptr_array_unref(tree->nodes);
   g_free(tree);
 }
@@ -74,19 +76,18 @@ static void hand_to(SizeNode *caller, StackId stack, Entry *entry) {
 const GPtrArray *size_tree_callers(SizeTree *tree, SizeNode *node) {
   if (node->callers) return node->callers;
   node->callers = g_ptr_array_new();
-  g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
   for (StackId stack = node->first_stack, next = 0; stack != NO_STACK; stack = next) {
     Entry *entry = VECTOR_AT(&tree->entries, Entry, stack);
     next = entry->next;
     FrameId frame = 0;
     if (!stack_frame_at(tree->stacks, stack, node->depth, &frame)) continue;
-    SizeNode *caller = g_hash_table_lookup(known, GUINT_TO_POINTER(frame));
-    if (!caller) {
-      g_ptr_array_add(node->callers, caller = add_node(tree, frame, node->depth + 1));
-      g_hash_table_insert(known, GUINT_TO_POINTER(frame), caller);
-    }
-    hand_to(caller, stack, entry);
+    SizeNode **caller = VECTOR_AT(&tree->caller_of_frame, SizeNode *, frame);
+    if (!*caller) g_ptr_array_add(node->callers, *caller = add_node(tree, frame, node->depth + 1));
+    hand_to(*caller, stack, entry);
   }
+  for (guint i = 0; i < node->callers->len; i++)
+    *VECTOR_AT(&tree->caller_of_frame, SizeNode *, ((SizeNode *)node->callers->pdata[i])->frame) =
+        NULL;
   g_ptr_array_sort(node->callers, by_frame);
   return node->callers;
 }
