@@ -47,9 +47,11 @@ void archive_text(Archive *archive, char **text) {
 
 static void save_column(Archive *archive, Word *column, size_t rows, size_t stride) {
   uint32_t steps[ARCHIVE_GROUP_ROWS];
-  uint32_t all_bits = 0;
+  uint32_t all_bits = 0, last = *column;
+#pragma GCC unroll 4
   for (size_t i = 1; i < rows; i++) {
-    uint32_t step = column[i * stride] - column[(i - 1) * stride];
+    uint32_t step = column[i * stride] - last;
+    last += step;
     all_bits |= steps[i] = step << 1 ^ -(step >> 31);
   }
   if (!turn_unless_left(archive, MOST_COLUMN_BYTES)) return;
@@ -58,7 +60,9 @@ static void save_column(Archive *archive, Word *column, size_t rows, size_t stri
   *(Word *)at = *column;
   at[sizeof(Word)] = (uint8_t)width;
   at += COLUMN_HEAD_BYTES;
-  for (size_t i = 1; width && i < rows; i++, at += width) *(Word *)at = steps[i];
+  size_t written = width ? rows : 0;
+#pragma GCC unroll 4
+  for (size_t i = 1; i < written; i++, at += width) *(Word *)at = steps[i];
   archive->at = at;
 }
 
@@ -77,6 +81,12 @@ static void load_column(Archive *archive, Word *column, size_t rows, size_t stri
   uint32_t mask = (uint32_t)((UINT64_C(1) << 8 * width) - 1);
   uint32_t value = *column = *(const Word *)at;
   at += COLUMN_HEAD_BYTES;
+  if (!width) { /* As the high half of most numbers is. */
+#pragma GCC unroll 4
+    for (size_t i = 1; i < rows; i++) column[i * stride] = value;
+    return;
+  }
+#pragma GCC unroll 4
   for (size_t i = 1; i < rows; i++, at += width) {
     uint32_t step = *(const Word *)at & mask;
     column[i * stride] = value += step >> 1 ^ -(step & 1);

@@ -1,6 +1,7 @@
 /* A part is a run of pieces, each a head and an lz4 block. */
 #include "index/store_file.h"
 
+#include "base/chore.h"
 #include "base/files.h"
 
 #include <errno.h>
@@ -29,6 +30,12 @@ typedef struct {
   Shelf *shelf;
   uint64_t offset, end; /* When loading. */
   uint8_t raw[ARCHIVE_PIECE_BYTES + ARCHIVE_SLACK];
+
+  /* When saving a long part, one piece is written while the next is filled. */
+  Chore *writer; /* While it is under way, it alone may touch the shelf and all below. */
+  uint8_t other_raw[ARCHIVE_PIECE_BYTES + ARCHIVE_SLACK];
+  const uint8_t *filled;
+  int error;
   PieceHead head;
   char block[MOST_BLOCK_BYTES];
 } Transfer;
@@ -69,15 +76,32 @@ static uint32_t checksum_of(const PieceHead *head) {
                           sizeof *head - sizeof head->checksum + head->block_bytes);
 }
 
+static void write_filled(void *self) {
+  Transfer *transfer = self;
+  PieceHead *head = &transfer->head;
+  head->block_bytes = LZ4_compress_fast((const char *)transfer->filled, transfer->block,
+                                        head->raw_bytes, MOST_BLOCK_BYTES, LZ4_ACCELERATION);
+  head->checksum = checksum_of(head);
+  if (!append(transfer->shelf, head, sizeof *head + head->block_bytes))
+    transfer->error = errno ?: EIO;
+}
+
+/* The writer must be idle. */
+static bool take_filled(Transfer *transfer) {
+  transfer->filled = transfer->archive.end - ARCHIVE_PIECE_BYTES;
+  transfer->head.raw_bytes = transfer->archive.at - transfer->filled;
+  return !transfer->error;
+}
+
 static bool write_piece(Archive *archive) {
   Transfer *transfer = (Transfer *)archive;
-  PieceHead *head = &transfer->head;
-  head->raw_bytes = archive->at - transfer->raw;
-  head->block_bytes = LZ4_compress_fast((char *)transfer->raw, transfer->block, head->raw_bytes,
-                                        MOST_BLOCK_BYTES, LZ4_ACCELERATION);
-  head->checksum = checksum_of(head);
-  archive->at = transfer->raw;
-  return append(transfer->shelf, head, sizeof *head + head->block_bytes);
+  if (!transfer->writer) transfer->writer = chore_new(write_filled);
+  chore_wait(transfer->writer);
+  if (!take_filled(transfer)) return false;
+  archive->at = transfer->filled == transfer->raw ? transfer->other_raw : transfer->raw;
+  archive->end = archive->at + ARCHIVE_PIECE_BYTES;
+  chore_start(transfer->writer, transfer);
+  return true;
 }
 
 static bool read_piece(Archive *archive) {
@@ -119,8 +143,12 @@ bool shelf_save(Shelf *shelf, Archiver save, void *subject, Extent *extent) {
   *archive = (Archive){
       .at = transfer->raw, .end = transfer->raw + ARCHIVE_PIECE_BYTES, .turn = write_piece};
   uint64_t offset = shelf->bytes;
+  transfer->error = 0;
   save(subject, archive);
-  if (archive->failed || !write_piece(archive)) return take_back(shelf, offset);
+  g_clear_pointer(&transfer->writer, chore_free);
+  if (!archive->failed && take_filled(transfer)) write_filled(transfer);
+  if (transfer->error) errno = transfer->error;
+  if (archive->failed || transfer->error) return take_back(shelf, offset);
   *extent = (Extent){offset, shelf->bytes - offset};
   return true;
 }
