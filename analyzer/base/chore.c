@@ -1,6 +1,9 @@
 #include "base/chore.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
+
+enum { FEWEST_SHARED = 256, TAKEN_AT_ONCE = 32 };
 
 struct Chore {
   void (*work)(void *subject);
@@ -46,6 +49,28 @@ void chore_start(Chore *chore, void *subject) {
 void chore_wait(Chore *chore) {
   if (chore->is_under_way) g_async_queue_pop(chore->done);
   chore->is_under_way = false;
+}
+
+typedef struct {
+  size_t count;
+  void (*work)(void *subject, size_t number);
+  void *subject;
+  atomic_size_t taken;
+} Shared;
+
+static void take_turns(void *self) {
+  Shared *shared = self;
+  for (size_t first; (first = atomic_fetch_add(&shared->taken, TAKEN_AT_ONCE)) < shared->count;)
+    for (size_t number = first; number < MIN(first + TAKEN_AT_ONCE, shared->count); number++)
+      shared->work(shared->subject, number);
+}
+
+void chore_share(size_t count, void (*work)(void *subject, size_t number), void *subject) {
+  Shared shared = {count, work, subject, 0};
+  Chore *chore = count >= FEWEST_SHARED ? chore_new(take_turns) : NULL;
+  if (chore) chore_start(chore, &shared);
+  take_turns(&shared);
+  if (chore) chore_free(chore);
 }
 
 static bool forgoes_threads;

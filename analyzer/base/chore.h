@@ -18,6 +18,10 @@ void chore_start(Chore *chore, void *subject);
 /* Returns at once if none is under way. */
 void chore_wait(Chore *chore);
 
+/* Calls `work` once with each number below `count`, in any order, and on two threads if there are
+ * enough to be worth it. Each call should take some microseconds. */
+void chore_share(size_t count, void (*work)(void *subject, size_t number), void *subject);
+
 /* Whether a second thread would get work done sooner. */
 bool threads_help(void);
 /* For a process that shares the processors with what matters more. Threads that hand work to each

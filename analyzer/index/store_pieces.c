@@ -20,6 +20,7 @@ enum {
   MOST_BLOCK_BYTES = LZ4_COMPRESSBOUND(ARCHIVE_PIECE_BYTES),
   LZ4_ACCELERATION = 8,
   LZ4_MAX_RATIO = 256,
+  SMALL_PART_BYTES = 4096, /* Its head and its block are read together. */
   /* A recorder stops at half of this, and an index is never worth that. A small one always fits. */
   LEAST_FREE_BYTES = 256 << 20,
   SMALL_FILE_BYTES = 1 << 20,
@@ -108,10 +109,12 @@ static bool read_piece(Archive *archive) {
   Transfer *transfer = (Transfer *)archive;
   PieceHead *head = &transfer->head;
   uint64_t left = transfer->end - transfer->offset;
-  if (left < sizeof *head || !fetch(transfer->shelf, transfer->offset, head, sizeof *head) ||
+  bool at_once = left <= SMALL_PART_BYTES;
+  if (left < sizeof *head ||
+      !fetch(transfer->shelf, transfer->offset, head, at_once ? left : sizeof *head) ||
       head->block_bytes > MIN(left - sizeof *head, MOST_BLOCK_BYTES) ||
-      !fetch(transfer->shelf, transfer->offset + sizeof *head, transfer->block,
-             head->block_bytes) ||
+      !(at_once || fetch(transfer->shelf, transfer->offset + sizeof *head, transfer->block,
+                         head->block_bytes)) ||
       head->checksum != checksum_of(head))
     return false;
   int bytes = LZ4_decompress_safe(transfer->block, (char *)transfer->raw, head->block_bytes,

@@ -47,6 +47,7 @@ FoldedImage *folded_image_new(uint64_t image_id, const char *name) {
 void folded_image_free(FoldedImage *image) {
   g_free(image->name);
   g_array_unref(image->states);
+  g_clear_pointer(&image->forks, g_hash_table_unref);
   g_free(image);
 }
 
@@ -57,9 +58,12 @@ bool folded_has_scan(const FoldedImage *image, uint32_t number) {
 }
 
 bool folded_has_fork(const FoldedImage *image, uint64_t child_id) {
-  FOR_EACH_KEPT_STATE(state, image)
-    if (state->kind == KEPT_AT_FORK && state->child_id == child_id) return true;
-  return false;
+  return image->forks && g_hash_table_contains(image->forks, GSIZE_TO_POINTER(child_id));
+}
+
+static void note_fork(FoldedImage *image, uint64_t child_id) {
+  if (!image->forks) image->forks = g_hash_table_new(NULL, NULL);
+  g_hash_table_add(image->forks, GSIZE_TO_POINTER(child_id));
 }
 
 static DEFINE_SHAPE(place_shape, FoldedPlace, 24, SAVED(file), SAVED(offset), SAVED(bytes));
@@ -69,7 +73,7 @@ static DEFINE_SHAPE(state_shape, KeptState, 96, SAVED(kind), SAVED(scans), SAVED
                     SAVED(cut.offset), SAVED(child_id), SAVED(weight),
                     SAVED_AS(place, place_shape));
 
-static DEFINE_SHAPE(image_shape, FoldedImage, 104, SAVED(image_id), SAVED(flags),
+static DEFINE_SHAPE(image_shape, FoldedImage, 112, SAVED(image_id), SAVED(flags),
                     SAVED_AS(trace, place_shape), SAVED_AS(buffers, place_shape), SAVED(segment),
                     SAVED(position), SAVED(retired_spawns));
 
@@ -114,6 +118,7 @@ static void archive_image(FoldedImage *image, Archive *archive) {
     KeptState *state = &g_array_index(image->states, KeptState, i);
     archive_shaped(archive, state, state_shape());
     archive_require(archive, (state->kind == KEPT_AT_FOLD) == (i + 1 == count));
+    if (archive->loading && state->kind == KEPT_AT_FORK) note_fork(image, state->child_id);
   }
   archive_require(archive, count && is_trace_name(image->name));
 }

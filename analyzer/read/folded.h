@@ -60,7 +60,8 @@ typedef struct {
   uint32_t segment;
   uint32_t retired_spawns; /* How many of the children that it spawned are retired. */
   uint64_t position;
-  GArray *states; /* KeptState, in order. The last is KEPT_AT_FOLD. */
+  GArray *states;    /* KeptState, in order. The last is KEPT_AT_FOLD. */
+  GHashTable *forks; /* The `child_id` of each, once loaded. NULL if there is none. */
 } FoldedImage;
 
 FoldedImage *folded_image_new(uint64_t image_id, const char *name);

@@ -89,9 +89,9 @@ static bool read_header(Image *image, TraceFile *file, GError **error) {
   Chunk first = {.frame_bytes = (uint32_t)MIN(image->file_bytes, MOST_HEADER_BYTES),
                  .raw_bytes = MOST_HEADER_BYTES};
   if (image->file_bytes == 0) return fail(error, "'%s' is empty", path);
-  if (!starts_as_lz4(file)) return fail(error, "'%s' is not a heapledger trace", path);
   if (!trace_file_inflate(file, &first, raw))
-    return fail(error, "'%s' is not a heapledger trace, or its start is cut or damaged", path);
+    return fail(error, "'%s' is not a heapledger trace%s", path,
+                starts_as_lz4(file) ? ", or its start is cut or damaged" : "");
 
   Cursor bytes = cursor_over(raw, first.raw_bytes);
   Cursor magic = cursor_take(&bytes, TRACE_MAGIC_BYTES);
@@ -163,8 +163,7 @@ static void end_by_buffers(Image *image, const Buffers *buffers) {
   buffers_attach(buffers, image);
 }
 
-static void read_streams(Image *image, TraceFile *file) {
-  g_autoptr(Buffers) buffers = buffers_read(image);
+static void read_streams(Image *image, TraceFile *file, const Buffers *buffers) {
   if (buffers) image->buffers_head = g_bytes_new(&buffers->head, sizeof buffers->head);
   image->is_held = buffers && buffers->running;
   trace_parts_find(image->parts, image->path, image->folded); /* It may have grown since. */
@@ -203,15 +202,15 @@ static int earlier_scan(const void *a, const void *b) {
   return cut_compare(((const ScanInfo *)a)->cut, ((const ScanInfo *)b)->cut);
 }
 
-static Image *open_parts(const char *path, const FoldedImage *folded, const struct stat *status,
-                         GError **error) {
+static Image *open_parts(const char *path, const FoldedImage *folded, GError **error) {
   g_autoptr(Image) image = g_new0(Image, 1);
   image->path = g_strdup(path);
-  image->status = *status;
   image->folded = folded;
   image->parts = folded ? trace_parts_new(folded->folded, folded->trace)
                         : trace_parts_new(NULL, (FoldedPlace){0});
   trace_parts_find(image->parts, path, folded);
+  if (image->parts->len)
+    image->status = folded ? folded->folded->status : trace_part(image->parts, 0)->status;
   image->file_bytes = trace_parts_bytes(image->parts);
   image->tags = g_array_new(false, false, sizeof(ChunkTag));
   image->streams = chunk_index_new_streams();
@@ -223,24 +222,25 @@ static Image *open_parts(const char *path, const FoldedImage *folded, const stru
 
 Image *image_open_folded(const FoldedImage *folded, GError **error) {
   g_autofree char *path = g_build_filename(folded->folded->directory, folded->name, NULL);
-  Image *image = open_parts(path, folded, &folded->folded->status, NULL);
+  Image *image = open_parts(path, folded, NULL);
   if (!image)
     fail(error, "what was folded of '%s' into %s is damaged or absent", path,
          folded->trace.file == FOLDED_ENDED ? ENDED_FILE_NAME : FOLDED_FILE_NAME);
   return image;
 }
 
-Image *image_open_header(const char *path, GError **error) {
+static bool is_readable_file(const char *path, GError **error) {
   struct stat status;
-  if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
-    fail(error, "cannot read '%s': %s", path, g_strerror(errno));
-    return NULL;
-  }
-  if (!S_ISREG(status.st_mode)) {
-    fail(error, "'%s' is not a regular file", path);
-    return NULL;
-  }
-  return open_parts(path, NULL, &status, error);
+  if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+    return fail(error, "cannot read '%s': %s", path, g_strerror(errno));
+  return S_ISREG(status.st_mode) || fail(error, "'%s' is not a regular file", path);
+}
+
+Image *image_open_header(const char *path, GError **error) {
+  g_autoptr(GError) problem = NULL;
+  Image *image = open_parts(path, NULL, &problem);
+  if (!image && is_readable_file(path, error)) fail(error, "%s", problem->message);
+  return image;
 }
 
 /* They will take effect at their cuts, so nothing after those is settled. */
@@ -263,8 +263,9 @@ uint32_t image_claimed_scan(const Image *image) {
 
 void image_read_streams(Image *image) {
   g_auto(TraceFile) file = IMAGE_FILE(image);
-  uint32_t claimed_before = image_claimed_scan(image);
-  read_streams(image, &file);
+  g_autoptr(Buffers) buffers = buffers_read(image);
+  uint32_t claimed_before = buffers && buffers->running ? image_claimed_scan(image) : UINT32_MAX;
+  read_streams(image, &file, buffers);
   g_tree_foreach(image->streams, add_scan, image);
   if (image->end.how == ENDING_RUNNING) {
     uint32_t claimed = image_claimed_scan(image);

@@ -1,5 +1,6 @@
 #include "read/recording.h"
 
+#include "base/chore.h"
 #include "base/error.h"
 #include "base/order.h"
 #include "read/listing.h"
@@ -91,6 +92,17 @@ static void add_image(Opener *opener, Image *image, GError *problem) {
     opener->problem = problem;
 }
 
+typedef struct {
+  const char *path;
+  Image *image;
+  GError *problem;
+} Attempt;
+
+static void attempt_to_open(void *attempts, size_t number) {
+  Attempt *attempt = (Attempt *)attempts + number;
+  attempt->image = image_open_header(attempt->path, &attempt->problem);
+}
+
 /* The files of an image that was folded may still be there. Only its id tells them from those of a
  * later one that has the same name. */
 static void add_images(Opener *opener, const Folded *folded, const GPtrArray *paths) {
@@ -102,9 +114,12 @@ static void add_images(Opener *opener, const Folded *folded, const GPtrArray *pa
     add_image(opener, image, problem);
     g_hash_table_add(folded_ids, GSIZE_TO_POINTER(row->image_id));
   }
+  g_autofree Attempt *attempts = g_new0(Attempt, paths->len);
+  for (guint i = 0; i < paths->len; i++) attempts[i].path = paths->pdata[i];
+  chore_share(paths->len, attempt_to_open, attempts);
   for (guint i = 0; i < paths->len; i++) {
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(Image) image = image_open_header(paths->pdata[i], &problem);
+    g_autoptr(GError) problem = attempts[i].problem;
+    g_autoptr(Image) image = attempts[i].image;
     bool is_folded =
         image ? g_hash_table_contains(folded_ids, GSIZE_TO_POINTER(image->header.image_id))
               : folded && !g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS) &&
@@ -237,9 +252,12 @@ Recording *recording_open(const char *const *paths, Warnings *warnings, GError *
   return g_steal_pointer(&recording);
 }
 
+static void read_streams_of(void *images, size_t number) {
+  image_read_streams(((GPtrArray *)images)->pdata[number]);
+}
+
 void recording_read_streams(Recording *recording) {
-  for (guint i = 0; i < recording->images->len; i++)
-    image_read_streams(recording->images->pdata[i]);
+  chore_share(recording->images->len, read_streams_of, recording->images);
 }
 
 GPtrArray *recording_newcomers(const Recording *recording) {

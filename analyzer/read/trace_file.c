@@ -19,7 +19,7 @@ static int descriptor_of(TraceFile *file) {
 }
 
 static size_t read_at(int fd, uint64_t position, void *bytes, size_t count) {
-  ssize_t got = pread(fd, bytes, count, (off_t)position);
+  ssize_t got = fd < 0 ? 0 : pread(fd, bytes, count, (off_t)position);
   return got > 0 ? (size_t)got : 0;
 }
 

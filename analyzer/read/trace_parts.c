@@ -64,12 +64,13 @@ static bool look_at(TracePart *part) {
   return stat(part->path, &part->status) == 0 && S_ISREG(part->status.st_mode);
 }
 
-/* A segment is complete once the next exists, so its size is taken after that was seen. */
-static void measure(GArray *parts) {
+/* A segment is complete once the next exists, so its size is taken after that was seen. Only the
+ * first `stale` need another look. */
+static void measure(GArray *parts, guint stale) {
   uint64_t position = 0;
   for (guint i = 0; parts->data && i < parts->len; i++) {
     TracePart *part = &g_array_index(parts, TracePart, i);
-    if (part->path && look_at(part))
+    if (part->path && (i >= stale || look_at(part)))
       part->bytes =
           (uint64_t)part->status.st_size - MIN(part->skipped, (uint64_t)part->status.st_size);
     part->position = position;
@@ -81,6 +82,7 @@ void trace_parts_find(GArray *parts, const char *path, const FoldedImage *from) 
   if (from && from->flags & FOLDED_ALL_FILES) return;
   const TracePart *last = parts->len ? trace_part(parts, parts->len - 1) : NULL;
   TracePart next = {.pinned = -1};
+  guint stale = parts->len;
   if (last && last->path) {
     next.segment = last->segment + 1;
   } else if (from) {
@@ -90,10 +92,11 @@ void trace_parts_find(GArray *parts, const char *path, const FoldedImage *from) 
   for (; !next.segment || g_str_has_suffix(path, TRACE_SUFFIX); next.segment++, next.skipped = 0) {
     g_autofree char *name = next.path = segment_path(path, next.segment);
     if (!look_at(&next)) break;
+    stale = parts->len;
     g_array_append_val(parts, next);
     name = NULL;
   }
-  measure(parts);
+  measure(parts, stale);
 }
 
 void trace_parts_pin(GArray *parts) {
