@@ -12,11 +12,26 @@ static bool execute(sqlite3 *database, const char *statements) {
   return sqlite3_exec(database, statements, NULL, NULL, NULL) == SQLITE_OK;
 }
 
-static bool copy_table(sqlite3 *database, const TableSpec *spec) {
-  g_autofree char *declaration = table_declaration(spec);
-  g_autofree char *statements = g_strdup_printf("%s; INSERT INTO main.%s SELECT * FROM temp.%s",
-                                                declaration, spec->name, spec->name);
-  return execute(database, statements);
+/* Rows come in order, and SQLite appends one with no id without a search for its place. */
+static char *insertion_into(const Table *table) {
+  const TableSpec *spec = table->spec;
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "INSERT INTO main.%s SELECT ", spec->name);
+  for (size_t i = 0; i < table->column_count; i++) {
+    if (i) g_string_append(text, ", ");
+    if (spec->columns[i].kind == COLUMN_ROW_ID ? i == 0 : !table->columns[i].width)
+      g_string_append(text, "NULL");
+    else
+      g_string_append_printf(text, "\"%s\"", spec->columns[i].name);
+  }
+  g_string_append_printf(text, " FROM temp.%s", spec->name);
+  return g_string_free(text, FALSE);
+}
+
+static bool copy_table(sqlite3 *database, const Table *table) {
+  g_autofree char *declaration = table_declaration(table->spec);
+  g_autofree char *insertion = insertion_into(table);
+  return execute(database, declaration) && execute(database, insertion);
 }
 
 static bool add_warnings(sqlite3 *database, Analysis *analysis) {
@@ -35,8 +50,8 @@ static bool fill(sqlite3 *database, Storage *storage) {
   if (virtual_tables_create(database, "temp", storage) != SQLITE_OK ||
       !execute(database, BEGINNING))
     return false;
-  for (const TableSpec *const *spec = sql_tables; *spec; spec++)
-    if (!copy_table(database, *spec)) return false;
+  for (guint i = 0; i < storage->tables->len; i++)
+    if (!copy_table(database, storage->tables->pdata[i])) return false;
   return add_warnings(database, storage->analysis) && execute(database, "COMMIT");
 }
 
