@@ -22,6 +22,15 @@ uint64_t type_effort_hash(TypeEffort effort);
 
 static inline bool type_effort_is_none(TypeEffort effort) { return !effort.lost && !effort.stacks; }
 
+/* All of a scan that decides whether an effort looks into every block. */
+typedef struct {
+  uint32_t blocks;
+  uint32_t stacks[MARK_NONE]; /* How many have a block with that mark. */
+} StackCensus;
+
+/* If so, it finds just what TYPES_OF_ALL does. */
+bool type_effort_covers(TypeEffort effort, const StackCensus *census);
+
 /* From the least that is known. */
 typedef enum {
   MATCH_NONE,
@@ -41,6 +50,7 @@ typedef struct {
 
 /* Its strings are the symbolizer's. */
 typedef struct {
+  StackCensus census;
   uint8_t *wanted;              /* By node. NULL if all are. */
   uint32_t *shape_of, *note_of; /* By block: indexes. 0 is for nothing known. */
   Type **root_types;            /* Each may be NULL. */

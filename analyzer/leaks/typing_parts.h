@@ -103,7 +103,7 @@ ALWAYS_INLINE void typer_prefetch(const Typer *typer, const Queue *queue, Pass p
     typer_prefetch_target(typer, *edge, pass);
 }
 
-/* The steps, in order. The first returns Typing.wanted. */
+/* The steps, in order. The first takes the census, and returns Typing.wanted. */
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort);
 void find_shapes(Typer *typer);
 void find_field_paths(Typer *typer);

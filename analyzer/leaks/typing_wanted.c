@@ -27,8 +27,18 @@ uint64_t type_effort_hash(TypeEffort effort) {
   return hash;
 }
 
-/* Returns how many stacks it leaves out. */
-static size_t choose_largest(StackWeight *weights, size_t stacks, Mark mark, uint32_t most) {
+static uint32_t most_stacks(TypeEffort effort, Mark mark) {
+  return mark == MARK_LOST ? effort.lost : effort.others;
+}
+
+bool type_effort_covers(TypeEffort effort, const StackCensus *census) {
+  uint64_t left_out = 0;
+  for (Mark mark = 0; mark < MARK_NONE; mark++)
+    left_out += census->stacks[mark] - MIN(census->stacks[mark], most_stacks(effort, mark));
+  return left_out <= census->blocks / BLOCKS_WORTH_A_STACK;
+}
+
+static void choose_largest(StackWeight *weights, size_t stacks, Mark mark, uint32_t most) {
   g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Keyed));
   for (StackId stack = 0; stack < stacks; stack++)
     if (weights[stack].bytes[mark])
@@ -36,7 +46,6 @@ static size_t choose_largest(StackWeight *weights, size_t stacks, Mark mark, uin
   radix_sort((Keyed *)(void *)ranked->data, ranked->len);
   for (guint i = 0; i < MIN(ranked->len, most); i++)
     weights[g_array_index(ranked, Keyed, i).value].is_large = true;
-  return ranked->len - MIN(ranked->len, most);
 }
 
 /* The pointers at each block, as a chain for each. */
@@ -94,23 +103,23 @@ static void widen(Widener *widener) {
 }
 
 uint8_t *find_wanted_nodes(const Typer *typer, TypeEffort effort) {
-  if (effort.others == UINT32_MAX) return NULL;
   const Marking *marking = typer->from.marking;
   Node blocks = typer->graph->block_count;
   g_auto(Vector) by_stack = {0};
   size_t stacks = 0;
+  StackCensus *census = &typer->typing->census;
+  census->blocks = blocks;
   for (Node block = 0; block < blocks; block++) {
     StackId stack = typer_stack(typer, block);
     stacks = MAX(stacks, (size_t)stack + 1);
-    VECTOR_AT(&by_stack, StackWeight, stack)->bytes[marking->marks[block]] +=
-        typer_block(typer, block)->size + UINT64_C(1);
+    uint64_t *bytes = &VECTOR_AT(&by_stack, StackWeight, stack)->bytes[marking->marks[block]];
+    census->stacks[marking->marks[block]] += !*bytes;
+    *bytes += typer_block(typer, block)->size + UINT64_C(1);
   }
+  if (type_effort_covers(effort, census)) return NULL;
   StackWeight *weights = VECTOR_AT(&by_stack, StackWeight, 0);
-  size_t left_out = 0;
   for (Mark mark = 0; mark < MARK_NONE; mark++)
-    left_out +=
-        choose_largest(weights, stacks, mark, mark == MARK_LOST ? effort.lost : effort.others);
-  if (left_out <= blocks / BLOCKS_WORTH_A_STACK) return NULL;
+    choose_largest(weights, stacks, mark, most_stacks(effort, mark));
   for (StackId stack = 0; effort.stacks && stack < stacks; stack++)
     weights[stack].is_large |= g_hash_table_contains(effort.stacks, GUINT_TO_POINTER(stack));
 

@@ -216,6 +216,7 @@ static Verdicts *judge(const ProcessState *state, const Scan *scan, VerdictOptio
   vector_clear(&counter.latest);
   counter.verdicts->doubt = retention->doubt;
   counter.verdicts->blind = retention->blind;
+  if (retention->typing) counter.verdicts->census = retention->typing->census;
   return counter.verdicts;
 }
 
@@ -287,6 +288,7 @@ static void archive_names(const Saved *saved, Archive *archive) {
 static void archive_verdicts(void *self, Archive *archive) {
   const Saved *saved = self;
   Verdicts *verdicts = saved->verdicts;
+  ARCHIVE(archive, verdicts->census);
   verdicts->blind = archive_count(archive, verdicts->blind);
   archive_name_or_null(saved->analysis, archive, &verdicts->doubt);
   uint32_t roots = archive_count(archive, verdicts->roots->len);
@@ -311,15 +313,27 @@ static Memo memo_of(Point scan, Question question) {
   return (Memo){"verdicts and types", hash_step(question.matches, detail), scan};
 }
 
+/* Reports that differ only in how many sites they show share one answer, if each has all types. */
+static Question with_all_types(Question question) {
+  question.options.types = TYPES_OF_ALL;
+  return question;
+}
+
+static bool gets_all_types(Question question, const Verdicts *verdicts) {
+  return !type_effort_is_none(question.options.types) &&
+         type_effort_covers(question.options.types, &verdicts->census);
+}
+
 /* NULL if the scan is not whole. */
 static Verdicts *judge_and_remember(const ProcessState *state, Question question) {
   Point point = state->figures.now;
   Scan scan = process_scan(state->process, point.scans);
   Saved saved = {state->analysis, question.options, judge(state, &scan, question.options, false),
                  state->process};
-  if (saved.verdicts)
-    index_remember(state->analysis, state->process, memo_of(point, question), archive_verdicts,
-                   &saved);
+  if (!saved.verdicts) return NULL;
+  if (gets_all_types(question, saved.verdicts)) question = with_all_types(question);
+  index_remember(state->analysis, state->process, memo_of(point, question), archive_verdicts,
+                 &saved);
   return saved.verdicts;
 }
 
@@ -327,13 +341,27 @@ void verdicts_prepare(const ProcessState *state, VerdictOptions options) {
   g_autoptr(Verdicts) verdicts = judge_and_remember(state, (Question){options, 0});
 }
 
+/* NULL if the index has no answer. */
+static Verdicts *recall(Analysis *analysis, const Process *process, Point scan, Question question) {
+  g_autoptr(Verdicts) verdicts = verdicts_new();
+  Saved saved = {analysis, question.options, verdicts, process};
+  return index_recall(analysis, process, memo_of(scan, question), archive_verdicts, &saved)
+             ? g_steal_pointer(&verdicts)
+             : NULL;
+}
+
+static Verdicts *recall_shared(Analysis *analysis, const Process *process, Point scan,
+                               Question question) {
+  if (type_effort_is_none(question.options.types)) return NULL;
+  g_autoptr(Verdicts) verdicts = recall(analysis, process, scan, with_all_types(question));
+  return verdicts && gets_all_types(question, verdicts) ? g_steal_pointer(&verdicts) : NULL;
+}
+
 static Verdicts *unfiltered(Analysis *analysis, const Process *process, Point scan,
                             Question question) {
-  Saved saved = {analysis, question.options, verdicts_new(), process};
-  if (index_recall(analysis, process, memo_of(scan, question), archive_verdicts, &saved))
-    return saved.verdicts;
-  verdicts_free(saved.verdicts);
-  return judge_and_remember(index_seek(analysis, process, scan), question);
+  Verdicts *known =
+      recall(analysis, process, scan, question) ?: recall_shared(analysis, process, scan, question);
+  return known ?: judge_and_remember(index_seek(analysis, process, scan), question);
 }
 
 /* ---- For one report -------------------------------------------------------------------------- */

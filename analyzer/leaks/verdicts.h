@@ -29,6 +29,7 @@ typedef struct {
   GPtrArray *names;  /* Interned. The first is NULL. */
   const char *doubt; /* As in Retention. */
   bool blind;
+  StackCensus census; /* Zeros unless types were looked for. */
 } Verdicts;
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* Blocks have their types, holders are the program's fields, and cycles name their links. */
 #include "harness/harness.h"
 
+#include <sys/stat.h>
+
 #define PROGRAMS SOURCE_DIR "/tests/programs/names/"
 
 static json_t *all_sites(void) {
@@ -74,6 +76,22 @@ Test(c_types, do_not_depend_on_the_limit) {
     expect_held(sites, "make_page", "app.shelf->page", 4000);
     expect_type(sites, "make_page", "page");
   }
+}
+
+static off_t index_bytes(void) {
+  struct stat status;
+  cr_assert_eq(stat(formatted("%s/heapledger.index", RECORDING), &status), 0);
+  return status.st_size;
+}
+
+Test(c_types, are_found_once_for_all_limits_that_leave_nothing_out) {
+  assert_ok(RECORD("--keep", "all", "--", program("names/fields")));
+  json_t *few = REPORT("leaks", "--limit", "1", RECORDING);
+  json_t *all = REPORT("leaks", "--limit", "1000", RECORDING);
+  off_t remembered = index_bytes();
+  cr_expect(json_equal(json_at(all, "sites"), all_sites()));
+  cr_expect(json_equal(few, REPORT("leaks", "--limit", "1", RECORDING)));
+  cr_expect_eq(index_bytes(), remembered);
 }
 
 Test(c_types, appear_once_debug_information_does) {
