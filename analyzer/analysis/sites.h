@@ -33,8 +33,9 @@ typedef struct {
   uint64_t weight;         /* Likewise. */
   bool cut;                /* The limit left some out. */
   bool sets_objects_apart; /* If the caller sets it, HEAP_PYMALLOC has sites of its own. */
-  Vector parts;            /* Private. */
+  Vector parts;            /* SitePart, as they were added. */
   size_t part_count;
+  SitePart *shown_parts; /* Private. */
 } SiteList;
 
 /* Such blocks have no stack, so the site stands for any number of true ones. */
@@ -48,7 +49,8 @@ void site_list_add(SiteList *list, SitePart part);
 /* Adds a part that is ranked by its bytes, unless it has no blocks. */
 void site_list_add_amount(SiteList *list, const Process *process, const Bin *bin, Amount amount);
 
-/* Finds the heaviest `limit` sites, or all for 0. It looks up only the symbols that it must. */
+/* Once, when all have been added: finds the heaviest `limit` sites, or all for 0. It looks up only
+ * the symbols that it must. */
 void site_list_rank(SiteList *list, Code *code, size_t limit);
 
 void site_list_clear(SiteList *list);

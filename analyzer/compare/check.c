@@ -83,7 +83,6 @@ static int heaviest_first(const void *left, const void *right) {
   return ORDER_OF(b->weight, a->weight) ?: ORDER_OF(a->process->upid, b->process->upid);
 }
 
-/* Its sites must not be ranked yet. */
 static void find_culprits(Limit *limit, const Analysis *analysis) {
   g_autofree Culprit *by_upid = g_new0(Culprit, analysis->processes->len);
   const SitePart *parts = (const SitePart *)limit->sites.parts.items;
