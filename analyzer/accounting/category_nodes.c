@@ -25,9 +25,10 @@ typedef struct {
 struct CategoryNodes {
   MemoryGraph *graph;
   const ProcessState *state;
-  GHashTable *set;      /* CallerGroup */
-  GPtrArray *all;       /* The same, which it owns. */
-  GHashTable *by_stack; /* StackId -> the group of its latest block */
+  GHashTable *set; /* CallerGroup */
+  GPtrArray *all;  /* The same, which it owns. */
+  Vector by_stack; /* CallerGroup *, by StackId: that of its latest block. */
+  CallerFinder callers;
 };
 
 static guint hash_group(const void *key) {
@@ -46,24 +47,24 @@ static gboolean groups_equal(const void *a, const void *b) {
 CategoryNodes *category_nodes_new(MemoryGraph *graph, const ProcessState *state) {
   CategoryNodes *nodes = g_new(CategoryNodes, 1);
   *nodes = (CategoryNodes){graph, state, g_hash_table_new(hash_group, groups_equal),
-                           g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
+                           g_ptr_array_new_with_free_func(g_free),
+                           .callers = {state->analysis->code, .test = RUNTIME_BY_NAME}};
   return nodes;
 }
 
 static CallerGroup *find_group(CategoryNodes *nodes, MemoryNode *holder, CategoryId category,
                                StackId stack) {
-  CallerGroup *group = g_hash_table_lookup(nodes->by_stack, GUINT_TO_POINTER(stack));
+  CallerGroup **latest = VECTOR_AT(&nodes->by_stack, CallerGroup *, stack), *group = *latest;
   if (group && group->holder == holder && group->category == category) return group;
   CallerGroup key = {.holder = holder, .category = category};
-  stack_callers(nodes->state->analysis->code, stack, RUNTIME_BY_NAME, key.callers, SHARED_CALLERS);
+  stack_callers(&nodes->callers, stack, key.callers, SHARED_CALLERS);
   group = g_hash_table_lookup(nodes->set, &key);
   if (!group) {
     group = g_memdup2(&key, sizeof key);
     g_hash_table_add(nodes->set, group);
     g_ptr_array_add(nodes->all, group);
   }
-  g_hash_table_insert(nodes->by_stack, GUINT_TO_POINTER(stack), group);
-  return group;
+  return *latest = group;
 }
 
 void category_nodes_add(CategoryNodes *nodes, MemoryNode *holder, const Block *block,
@@ -144,7 +145,8 @@ void category_nodes_finish(CategoryNodes *nodes, size_t limit) {
     memory_node_add(node, group->amount);
     if (named && node->stack == NO_STACK) node->stack = group->bin->stack;
   }
-  g_hash_table_unref(nodes->by_stack);
+  vector_clear(&nodes->by_stack);
+  caller_finder_clear(&nodes->callers);
   g_hash_table_unref(nodes->set);
   g_ptr_array_unref(nodes->all);
   g_free(nodes);

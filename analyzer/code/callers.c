@@ -9,12 +9,22 @@ static bool is_runtime(const Frame *frame, RuntimeTest test) {
          (name_is_standard(frame_function(frame)) || name_is_allocators(frame_function(frame)));
 }
 
-size_t stack_callers(const Code *code, StackId stack, RuntimeTest test, FrameId *callers,
-                     size_t capacity) {
+static bool passes_over(CallerFinder *finder, FrameId frame) {
+  enum { UNKNOWN, NO, YES };
+  uint8_t *answer = VECTOR_AT(&finder->answers, uint8_t, frame);
+  if (*answer == UNKNOWN)
+    *answer = is_runtime(code_frame(finder->code, frame), finder->test) ? YES : NO;
+  return *answer == YES;
+}
+
+void caller_finder_clear(CallerFinder *finder) { vector_clear(&finder->answers); }
+
+size_t stack_callers(CallerFinder *finder, StackId stack, FrameId *callers, size_t capacity) {
+  const Code *code = finder->code;
   size_t count = 0;
   FOR_EACH_FRAME(frame, code->stacks, stack) {
     if (count == capacity) break;
-    if (count || !is_runtime(code_frame(code, frame), test)) callers[count++] = frame;
+    if (count || !passes_over(finder, frame)) callers[count++] = frame;
   }
   if (count) return count;
   for (StackWalk walk = stack_walk(code->stacks, stack);

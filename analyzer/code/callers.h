@@ -3,6 +3,7 @@
 #ifndef HEAPLEDGER_CODE_CALLERS_H
 #define HEAPLEDGER_CODE_CALLERS_H
 
+#include "base/vector.h"
 #include "code/code.h"
 
 typedef enum {
@@ -10,9 +11,17 @@ typedef enum {
   RUNTIME_BY_NAME,   /* Also passes over the standard templates, and what is named after malloc. */
 } RuntimeTest;
 
+typedef struct {
+  const Code *code;
+  RuntimeTest test;
+  Vector answers; /* Private. Start with zeros. */
+} CallerFinder;
+
+void caller_finder_clear(CallerFinder *finder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallerFinder, caller_finder_clear)
+
 /* Writes up to `capacity` of them, innermost first, and returns how many. A stack that is all the
  * runtime's gives its innermost frames. */
-size_t stack_callers(const Code *code, StackId stack, RuntimeTest test, FrameId *callers,
-                     size_t capacity);
+size_t stack_callers(CallerFinder *finder, StackId stack, FrameId *callers, size_t capacity);
 
 #endif

@@ -99,10 +99,10 @@ static void search_node(Search *search, const Branch *branch, Shifts *sum) {
 }
 
 /* Its callers, and then its `leaf`. Returns how many that is. */
-static size_t path_of(const Member *member, const Code *code, FrameId leaf,
+static size_t path_of(const Member *member, CallerFinder *callers, FrameId leaf,
                       FrameId path[static MAX_CALLERS + 1]) {
-  size_t depth = stack_callers(code, member->bin->stack, RUNTIME_BY_MODULE, path, MAX_CALLERS);
-  path[depth] = code->frames->len + leaf;
+  size_t depth = stack_callers(callers, member->bin->stack, path, MAX_CALLERS);
+  path[depth] = callers->code->frames->len + leaf;
   return depth + 1;
 }
 
@@ -111,17 +111,18 @@ static size_t path_of(const Member *member, const Code *code, FrameId leaf,
 static CallTree *grow_tree(Group all, uint64_t min_bytes, const Code *code, CallNodeId *ends) {
   CallTree *tree = call_tree_new();
   uint64_t least = min_bytes / 4;
+  g_auto(CallerFinder) callers = {code, .test = RUNTIME_BY_MODULE};
   FrameId leaves = 0, path[MAX_CALLERS + 1];
   FOR_EACH_MEMBER(member, all) {
     if (!member->late_gain) continue;
-    size_t length = path_of(member, code, member->late_gain >= least ? ++leaves : 0, path);
+    size_t length = path_of(member, &callers, member->late_gain >= least ? ++leaves : 0, path);
     call_tree_add(tree, path, length, (double)member->late_gain);
   }
   call_tree_grow(tree, SIZE_MAX, (double)least);
   const CallNodeId *added = tree->ends;
   FOR_EACH_MEMBER(member, all) {
-    *ends++ =
-        member->late_gain ? *added++ : call_tree_place(tree, path, path_of(member, code, 0, path));
+    *ends++ = member->late_gain ? *added++
+                                : call_tree_place(tree, path, path_of(member, &callers, 0, path));
   }
   return tree;
 }
@@ -150,7 +151,7 @@ static Branch *order_members(Group all, const CallTree *tree, const CallNodeId *
 
 GArray *growing_nodes(const Windows *windows, Group all, const FloorSeries *like,
                       const Code *code) {
-  g_autofree CallNodeId *ends = g_new(CallNodeId, all.end - all.first);
+  g_autofree CallNodeId *ends = g_new0(CallNodeId, all.end - all.first);
   g_autoptr(CallTree) tree = grow_tree(all, like->min_bytes, code, ends);
   g_autofree Branch *branches = order_members(all, tree, ends);
   Search search = {windows, like, all.first, branches,

@@ -42,9 +42,9 @@ static HolderId *assign_holders(Retainers *retainers, Code *code, const Retentio
              : site_holder(retainers, code, &by_stack,
                            state_bin(retention->state, retention_block(retention, node))->stack);
     if (root) add_holder(retainers, (Holder){.kind = HOLDER_SHARED, .root = *root});
-    amount_add(&retainers_holder(retainers, holder_of[node])->own,
-               selected_amount(retention, node));
-    amount_add(&retainers->total, selected_amount(retention, node));
+    Amount amount = selected_amount(retention, node);
+    amount_add(&retainers_holder(retainers, holder_of[node])->own, amount);
+    amount_add(&retainers->total, amount);
   }
   return holder_of;
 }
