@@ -128,22 +128,34 @@ static void write_values(const Flames *flames, JsonOut *out) {
   json_out_close(out);
 }
 
+static void write_and_free(TermSums list, JsonOut *out, const char *key) {
+  page_write_sums(list.sums, list.count, out, key);
+  g_free(list.sums);
+}
+
 static void write_terms(const Flames *flames, Code *code, size_t most, FrameTable *frames,
                         JsonOut *out) {
+  enum { HIGHEST = FLAME_MEASURES, FIRST_MOMENT };
   const PageMoments *moments = flames->moments;
   g_autoptr(FlameTerms) terms = flame_terms_new(code, moments->bins, flames->weights, most);
-  size_t timed = most / TERMS_FOR_EACH_TIMED_ONE;
+  size_t timed = most / TERMS_FOR_EACH_TIMED_ONE, count = FIRST_MOMENT + moments->count;
+  g_autofree TermSums *lists = g_new(TermSums, count);
+  for (int i = 0; i < FLAME_MEASURES; i++)
+    lists[i] = (TermSums){flames->measures[i], .count = most};
+  lists[HIGHEST] = (TermSums){flames->highest, .count = most};
+  for (size_t i = FIRST_MOMENT; i < count; i++)
+    lists[i] = (TermSums){moments->steps[i - FIRST_MOMENT].changes, .count = timed};
+  flame_terms_add_up(terms, lists, count);
+
   json_out_object(out, "terms");
   flame_terms_write_names(terms, frames, out);
   json_out_object(out, "measures");
-  for (int i = 0; i < FLAME_MEASURES; i++)
-    flame_terms_write_sums(terms, flames->measures[i], most, out, name_of_measure(i));
+  for (int i = 0; i < FLAME_MEASURES; i++) write_and_free(lists[i], out, name_of_measure(i));
   json_out_close(out);
-  flame_terms_write_sums(terms, flames->highest, most, out, "highest");
+  write_and_free(lists[HIGHEST], out, "highest");
   json_out_unsigned(out, "timed", timed);
   json_out_array(out, "changes");
-  for (size_t i = 0; i < moments->count; i++)
-    flame_terms_write_sums(terms, moments->steps[i].changes, timed, out, NULL);
+  for (size_t i = FIRST_MOMENT; i < count; i++) write_and_free(lists[i], out, NULL);
   json_out_close(out);
   json_out_close(out);
 }

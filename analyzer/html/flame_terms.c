@@ -113,17 +113,35 @@ void flame_terms_write_names(const FlameTerms *terms, FrameTable *frames, JsonOu
   json_out_unsigned(out, "omitted", terms->all->len - terms->kept);
 }
 
-void flame_terms_write_sums(FlameTerms *terms, const GArray *values, size_t most, JsonOut *out,
-                            const char *key) {
-  size_t count = MIN(terms->kept, most);
-  g_autofree int64_t *sums = g_new0(int64_t, count);
-  for (guint i = 0; i < values->len; i++) {
-    LiveChange value = g_array_index(values, LiveChange, i);
-    const GPtrArray *found = value.bytes ? terms_of_row(terms, value.row) : NULL;
-    for (guint j = 0; found && j < found->len; j++) {
-      const Term *term = found->pdata[j];
-      if (term->rank < count) sums[term->rank] += value.bytes;
+/* The values of all lists, in a chain for each row. */
+typedef struct {
+  int64_t bytes;
+  uint32_t list, next; /* An index, or 0. */
+} Link;
+
+static void add_chain(const GPtrArray *found, const Link *links, uint32_t first, TermSums *lists) {
+  for (const Link *link = &links[first]; link != links; link = &links[link->next]) {
+    TermSums list = lists[link->list];
+    for (guint i = 0; i < found->len; i++) {
+      const Term *term = found->pdata[i];
+      if (term->rank < list.count) list.sums[term->rank] += link->bytes;
     }
   }
-  page_write_sums(sums, count, out, key);
+}
+
+void flame_terms_add_up(FlameTerms *terms, TermSums *lists, size_t count) {
+  g_autofree uint32_t *first = g_new0(uint32_t, terms->bins->len);
+  g_auto(Vector) links = {0};
+  for (uint32_t list = 0, last = 0; list < count; list++) {
+    lists[list].count = MIN(lists[list].count, terms->kept);
+    lists[list].sums = g_new0(int64_t, lists[list].count);
+    for (guint i = 0; i < lists[list].values->len; i++) {
+      LiveChange value = g_array_index(lists[list].values, LiveChange, i);
+      if (!value.bytes) continue;
+      *VECTOR_AT(&links, Link, ++last) = (Link){value.bytes, list, first[value.row]};
+      first[value.row] = last;
+    }
+  }
+  for (guint row = 0; row < terms->bins->len; row++)
+    if (first[row]) add_chain(terms_of_row(terms, row), links.items, first[row], lists);
 }

@@ -16,9 +16,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FlameTerms, flame_terms_free)
 /* Writes the members "names", heaviest first, and "omitted". */
 void flame_terms_write_names(const FlameTerms *terms, FrameTable *frames, JsonOut *out);
 
-/* Writes [term, sum, term, sum, ...] for the first `most` terms. A value (LiveChange) counts once
- * for each term on its stack. */
-void flame_terms_write_sums(FlameTerms *terms, const GArray *values, size_t most, JsonOut *out,
-                            const char *key);
+typedef struct {
+  const GArray *values; /* LiveChange. Each counts once for each term on its stack. */
+  size_t count;         /* How many of the first terms are wanted, and then how many there are. */
+  int64_t *sums;        /* For each of those. The caller frees them. */
+} TermSums;
+
+/* Takes all lists at once, so as to read each stack once. */
+void flame_terms_add_up(FlameTerms *terms, TermSums *lists, size_t count);
 
 #endif
