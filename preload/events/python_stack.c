@@ -43,7 +43,7 @@ static bool is_whole(const Walker *walker) {
 }
 
 static uint64_t *judgement_of(const ThreadStream *own) {
-  return &own->python->judged[python_address_hash(own->walker.innermost->hash, JUDGED_STACK_BITS)];
+  return &own->python->judged[hashed_place(own->walker.innermost->hash, JUDGED_STACK_BITS)];
 }
 
 /* A whole native stack that has no Python frames now has no call of the loop, and never will. */

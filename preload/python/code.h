@@ -24,7 +24,7 @@ void code_unwatch(void);
 void code_forget_all(void);
 
 ALWAYS_INLINE CachedCode *code_set(uintptr_t code) {
-  return code_cache[python_address_hash(code, CODE_SET_BITS)];
+  return code_cache[hashed_place(code, CODE_SET_BITS)];
 }
 
 ALWAYS_INLINE uint64_t code_mix(uint64_t hash, uint64_t word) {

@@ -2,6 +2,7 @@
 #ifndef HEAPLEDGER_PYTHON_CPYTHON_H
 #define HEAPLEDGER_PYTHON_CPYTHON_H
 
+#include "common/os/arithmetic.h"
 #include "common/python/layout.h"
 #include "state/state.h"
 
@@ -55,10 +56,6 @@ typedef struct {
   Span module, loop; /* `loop` is the function that runs bytecode, less its cold part. */
 } Interpreter;
 extern HIDDEN Interpreter python;
-
-ALWAYS_INLINE size_t python_address_hash(uintptr_t address, unsigned bits) {
-  return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-}
 
 typedef void Destructor(void *object);
 

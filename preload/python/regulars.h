@@ -19,7 +19,7 @@ extern HIDDEN Regulars regulars;
 #define RELAXED(operation, ...) atomic_##operation##_explicit(__VA_ARGS__, memory_order_relaxed)
 
 ALWAYS_INLINE bool regulars_have(uintptr_t block) {
-  return RELAXED(load, &regulars.blocks[python_address_hash(block, REGULAR_BITS)]) == ~block;
+  return RELAXED(load, &regulars.blocks[hashed_place(block, REGULAR_BITS)]) == ~block;
 }
 
 /* For a block that is being freed. Returns whether it is a regular, perhaps only from now on. */
@@ -29,7 +29,7 @@ ALWAYS_INLINE bool regulars_admit(uintptr_t block) {
   RELAXED(store, &regulars.turned_away, waited < count ? waited + 1 : 0);
   if (waited < count) return false;
   RELAXED(store, &regulars.taken_on, count + 1);
-  RELAXED(store, &regulars.blocks[python_address_hash(block, REGULAR_BITS)], ~block);
+  RELAXED(store, &regulars.blocks[hashed_place(block, REGULAR_BITS)], ~block);
   return true;
 }
 

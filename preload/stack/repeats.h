@@ -7,6 +7,7 @@
 #define HEAPLEDGER_STACK_REPEATS_H
 
 #include "common/format/packed.h"
+#include "common/os/arithmetic.h"
 #include "stack/walk.h"
 
 enum { REPEAT_SITE_BITS = 9, REPEAT_WORDS = 4096 };
@@ -39,7 +40,7 @@ typedef struct {
 
 ALWAYS_INLINE RepeatSite *repeats_site(Repeats *repeats, Caller caller) {
   uint64_t key = caller_address(caller) ^ (uint64_t)(uintptr_t)caller_sp(caller) << 16;
-  return &repeats->sites[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - REPEAT_SITE_BITS)];
+  return &repeats->sites[hashed_place(key, REPEAT_SITE_BITS)];
 }
 
 ALWAYS_INLINE const CopiedWord *first_changed_copy(const CopiedWord *word) {

@@ -15,4 +15,9 @@ static inline uint64_t round_up(uint64_t value, uint64_t step) {
   return (value + step - 1) / step * step;
 }
 
+/* A place in a table of 2^bits, by Fibonacci hashing. */
+static inline uint64_t hashed_place(uint64_t key, unsigned bits) {
+  return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 #endif

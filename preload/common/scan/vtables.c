@@ -3,6 +3,7 @@
  * base classes follow, with the same two words before each. */
 #include "common/scan/vtables.h"
 
+#include "common/os/arithmetic.h"
 #include "common/scan/atlas.h"
 #include "common/scan/blurring.h"
 #include "common/scan/memory.h"
@@ -144,7 +145,7 @@ static uint32_t probe(Scanner *scan, uint64_t address) {
 
 static uint32_t look_up(Scanner *scan, uint64_t address) {
   Vtables *vtables = scan->vtables;
-  size_t place = address * UINT64_C(0x9e3779b97f4a7c15) >> (BITS_PER_WORD - SEEN_BITS);
+  size_t place = hashed_place(address, SEEN_BITS);
   while (vtables->seen[place].address && vtables->seen[place].address != address)
     place = (place + 1) % (1 << SEEN_BITS);
   Seen *seen = &vtables->seen[place];
