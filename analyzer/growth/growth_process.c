@@ -136,7 +136,7 @@ static void add_up_heaps(const Subject *subject) {
   HeapTrend all = sum_of_heaps(subject, false);
   subject->growth->grown_bytes += all.grown.bytes;
   if (all.bytes_per_second <= 0) return;
-  bool runs_on = subject->process->image->end.how == ENDING_RUNNING;
+  bool runs_on = process_is_running(subject->process);
   RateStep steps[] = {{process_start(subject->process).time, all.bytes_per_second},
                       {runs_on ? UINT64_MAX : subject->until.time, -all.bytes_per_second}};
   g_array_append_vals(subject->growth->rates, steps, G_N_ELEMENTS(steps));

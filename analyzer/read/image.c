@@ -274,12 +274,6 @@ void image_read_streams(Image *image) {
   g_array_sort(image->scans, earlier_scan);
 }
 
-Image *image_open(const char *path, GError **error) {
-  Image *image = image_open_header(path, error);
-  if (image) image_read_streams(image);
-  return image;
-}
-
 uint64_t image_chunk_boundary(const Image *image, uint64_t position) {
   uint64_t end = image->header_bytes;
   for (guint i = 0; i < image->tags->len && end < position; i++)

@@ -113,10 +113,9 @@ struct Image {
   GBytes *buffers_head; /* A BuffersHead, or NULL. */
 };
 
-/* NULL, with an error, if the file does not start as a trace of a known version. */
-Image *image_open(const char *path, GError **error);
-/* The same in two steps. Between them, `tags` may be filled with those that the file is known to
- * begin with, which are then not read again. */
+/* NULL, with an error, if the file does not start as a trace of a known version. Before its
+ * streams are read, `tags` may be filled with those that the file is known to begin with, which are
+ * then not read again. */
 Image *image_open_header(const char *path, GError **error);
 Image *image_open_folded(const FoldedImage *folded, GError **error);
 void image_read_streams(Image *image);

@@ -59,7 +59,8 @@ static void check_subject(GHashTable *stored, const char *line) {
 
 Test(scanned_numbers, only_their_block_is_stored) {
   const char *out = assert_ok(RECORD("--", program("scans/numbers"))).out;
-  g_autoptr(Image) image = image_open(files_matching(RECORDING "/*.lz4")[0], NULL);
+  g_autoptr(Image) image = image_open_header(files_matching(RECORDING "/*.lz4")[0], NULL);
+  image_read_streams(image);
   const ScanInfo *scan = &g_array_index(image->scans, ScanInfo, 0);
   g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
   remember(stored, image, scan);
