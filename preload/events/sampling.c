@@ -8,8 +8,6 @@
 
 enum { FIRST_SLOTS = 512 };
 
-_Atomic uint8_t sample_filter[SAMPLE_FILTER_SLOTS];
-
 /* The sampled blocks that are live: linear probing, at most half full. Changes take the lock. It
  * holds each address inverted, so that a scan sees no pointers in it, and a forked child inherits
  * it. */
@@ -45,7 +43,7 @@ static uint64_t exponential(uint64_t random) {
 
 static void draw_credit(void) {
   this_thread.sample_credit =
-      (uint64_t)((unsigned __int128)exponential(next_random()) * settings.sample_bytes >> 32) + 1;
+      (uint64_t)((unsigned __int128)exponential(next_random()) * settings.sample_bytes >> 32);
 }
 
 static void seed_thread(void) {
@@ -83,6 +81,7 @@ static void end_change(void) {
 static bool is_surely_absent(uintptr_t key) {
   uint64_t version = set.version;
   size_t capacity = set.capacity;
+  if (!capacity) return true;
   atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in grow(). */
   const uintptr_t *slots = set.slots;
   bool absent = !slots[find_in(slots, capacity, key)];
@@ -106,11 +105,6 @@ static bool grow(void) {
   return true;
 }
 
-static void count_in_filter(const void *block, int change) {
-  _Atomic uint8_t *count = &sample_filter[sample_filter_slot(block)];
-  if (*count != UINT8_MAX) *count += change;
-}
-
 bool sampling_remember(const void *block) {
   begin_change();
   bool has_room = set.count < set.capacity / 2 || grow();
@@ -118,7 +112,7 @@ bool sampling_remember(const void *block) {
   if (slot && !*slot) {
     *slot = ~(uintptr_t)block;
     set.count++;
-    count_in_filter(block, 1);
+    watched_change(block, 1);
   }
   end_change();
   if (!has_room) image_stop((Trouble){.cause = STOP_NO_MEMORY});
@@ -145,7 +139,7 @@ bool sampling_forget(const void *block) {
   bool sampled = set.slots[i] != 0;
   if (sampled) {
     remove_at(i);
-    count_in_filter(block, -1);
+    watched_change(block, -1);
   }
   end_change();
   return sampled;
@@ -153,7 +147,7 @@ bool sampling_forget(const void *block) {
 
 bool sampling_take(const void *block, size_t size) {
   if (this_thread.sampling_era != this_image.era) seed_thread();
-  if (sampling_skips(size)) return false;
+  if (sampling_skips(size ?: 1)) return false;
   draw_credit();
   return sampling_remember(block);
 }
@@ -168,7 +162,8 @@ void sampling_after_fork(void) {
 void sampling_release(void) {
   settings.sample_bytes = UINT64_MAX;
   if (!set.slots) return;
+  for (size_t i = 0; i < set.capacity; i++)
+    if (set.slots[i]) watched_change((const void *)~set.slots[i], -1);
   sys_zero_pages(set.slots, set.capacity * sizeof *set.slots);
   set.count = 0;
-  for (size_t i = 0; i < SAMPLE_FILTER_SLOTS; i++) sample_filter[i] = 0;
 }

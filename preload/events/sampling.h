@@ -5,23 +5,13 @@
 
 #include "common/settings/settings.h"
 #include "state/state.h"
+#include "state/watched.h"
 
 #include <stddef.h>
 
-enum { SAMPLE_FILTER_BITS = 13, SAMPLE_FILTER_SLOTS = 1 << SAMPLE_FILTER_BITS };
-
-/* For each hash of an address, how many sampled blocks have it. A count that fills up stays so.
- * Every free reads it, so it is small enough to stay in the first-level cache. */
-extern HIDDEN _Atomic uint8_t sample_filter[SAMPLE_FILTER_SLOTS];
-
-ALWAYS_INLINE size_t sample_filter_slot(const void *block) {
-  return (uintptr_t)block * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SAMPLE_FILTER_BITS);
-}
-
 /* True if an allocation is certainly not to be recorded. Always false without sampling. */
 ALWAYS_INLINE bool sampling_skips(size_t size) {
-  size += size == 0;
-  if (this_thread.sample_credit <= size) return false;
+  if (size - 1 >= this_thread.sample_credit) return false; /* Or it is 0. */
   if (unlikely(this_thread.sampling_era !=
                atomic_load_explicit(&this_process.recording, memory_order_relaxed)))
     return false;
@@ -29,10 +19,9 @@ ALWAYS_INLINE bool sampling_skips(size_t size) {
   return true;
 }
 
-/* True if a block was certainly not sampled. Always false without sampling. */
+/* True if a block is certainly the program's, and not sampled. Always false without sampling. */
 ALWAYS_INLINE bool sampling_skipped(const void *block) {
-  return settings.sample_bytes &&
-         !atomic_load_explicit(&sample_filter[sample_filter_slot(block)], memory_order_relaxed);
+  return settings.sample_bytes && !may_be_watched(block);
 }
 
 /* While nothing is recorded, the shortest way through the hooks is that of unsampled blocks. */

@@ -72,7 +72,7 @@ void *allocate_plainly(size_t size, Caller caller) {
 }
 
 void release_plainly(void *block, Caller caller) {
-  bool plain = !settings.sample_bytes && !settings.free_stacks;
+  bool plain = !settings.sample_bytes && !settings.free_stacks && !is_internal(block);
   Stream *stream = likely(plain) ? stream_enter_quickly() : NULL;
   if (unlikely(!stream)) {
     release_slowly(block, caller);

@@ -72,12 +72,12 @@ ALWAYS_INLINE void *allocate_bytes(size_t size) {
 }
 
 ALWAYS_INLINE void release(void *block) {
-  if (unlikely(!block)) return;
-  if (unlikely(is_internal(block) || span_has(host.loader, caller_address(THIS_CALLER()))))
+  uintptr_t address = arch_unsigned((uintptr_t)__builtin_return_address(0));
+  if (unlikely(span_has(host.loader, address)) && block)
     release_slowly(block, THIS_CALLER());
   else if (sampling_skipped(block))
     real.free(block);
-  else
+  else if (likely(block))
     release_plainly(block, THIS_CALLER());
 }
 

@@ -77,7 +77,7 @@ static NOINLINE void *reallocate_plainly(void *old, size_t size, Caller caller) 
 }
 
 ALWAYS_INLINE void *reallocate(void *old, size_t size) {
-  bool unsampled = sampling_skipped(old) && !is_internal(old) && sampling_skips(size);
+  bool unsampled = sampling_skipped(old) && sampling_skips(size);
   return unsampled ? real.realloc(old, size) : reallocate_plainly(old, size, THIS_CALLER());
 }
 

@@ -1,6 +1,7 @@
 #include "state/internal.h"
 
 #include "state/lock.h"
+#include "state/watched.h"
 
 enum { HEADER_BYTES = 16 }; /* Holds the size, and is the least alignment. */
 
@@ -28,6 +29,7 @@ void *internal_allocate(size_t bytes, size_t alignment) {
   if (start + needed > INTERNAL_ARENA_BYTES) return NULL;
   size_t *block = (size_t *)(((uintptr_t)internal_arena + start + alignment) & -alignment);
   block[-1] = bytes;
+  watched_change(block, 1);
   return block;
 }
 
