@@ -30,7 +30,7 @@ static uint64_t read_leb(DwarfCursor *cursor, size_t *bits) {
   uint64_t value = 0;
   uint64_t byte = 0;
   do {
-    byte = dwarf_unsigned(cursor, 1);
+    byte = dwarf_byte(cursor);
     if (*bits < 64) value |= (byte & (LEB_MORE - 1)) << *bits;
     *bits += LEB_BITS;
   } while (byte & LEB_MORE);

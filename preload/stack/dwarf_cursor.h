@@ -15,6 +15,12 @@ static inline bool dwarf_has_more(const DwarfCursor *cursor) {
   return !cursor->failed && cursor->at < cursor->end;
 }
 
+static inline uint8_t dwarf_byte(DwarfCursor *cursor) {
+  if (dwarf_has_more(cursor)) return *cursor->at++;
+  cursor->failed = true;
+  return 0;
+}
+
 /* Numbers of 1 to 8 bytes. */
 uint64_t dwarf_unsigned(DwarfCursor *cursor, size_t bytes);
 int64_t dwarf_signed(DwarfCursor *cursor, size_t bytes);

@@ -121,7 +121,7 @@ static uintptr_t compute(Machine *machine, unsigned operation) {
   case OP_BREGX: return read_from_register(machine, dwarf_uleb(code));
   case OP_DUP: return peek(machine, 0);
   case OP_OVER: return peek(machine, 1);
-  case OP_PICK: return peek(machine, dwarf_unsigned(code, 1));
+  case OP_PICK: return peek(machine, dwarf_byte(code));
   case OP_DEREF: return load(machine, pop(machine));
   case OP_NEG: return -pop(machine);
   case OP_NOT: return ~pop(machine);
@@ -161,7 +161,7 @@ bool unwind_expression_evaluate(DwarfCursor code, const FrameView *frame, const 
   if (pushed) push(&machine, *pushed);
   for (int done = 0; dwarf_has_more(&machine.code); done++) {
     if (done == MOST_OPERATIONS) return false;
-    execute(&machine, (unsigned)dwarf_unsigned(&machine.code, 1));
+    execute(&machine, dwarf_byte(&machine.code));
   }
   *result = pop(&machine);
   return !machine.code.failed;

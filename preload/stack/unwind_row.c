@@ -122,7 +122,7 @@ static void execute(Interpreter *in, unsigned byte) {
   case CFA_GNU_ARGS_SIZE: dwarf_uleb(&in->code); break;
   case CFA_SET_LOC: in->address = dwarf_pointer(&in->code, in->entry->pointer_encoding); break;
   case CFA_ADVANCE_LOC: advance(in, byte & LOW_OPERAND_MASK); break;
-  case CFA_ADVANCE_LOC1: advance(in, dwarf_unsigned(&in->code, 1)); break;
+  case CFA_ADVANCE_LOC1: advance(in, dwarf_byte(&in->code)); break;
   case CFA_ADVANCE_LOC2: advance(in, dwarf_unsigned(&in->code, 2)); break;
   case CFA_ADVANCE_LOC4: advance(in, dwarf_unsigned(&in->code, 4)); break;
   case CFA_DEF_CFA:
@@ -157,7 +157,7 @@ static NOINLINE void run_remembering(Interpreter *in, int remembered) {
 /* Returns true if it stops because the last remembered row is to be restored. */
 static bool run(Interpreter *in, int remembered) {
   while (dwarf_has_more(&in->code) && in->address <= in->wanted_address) {
-    unsigned byte = (unsigned)dwarf_unsigned(&in->code, 1);
+    unsigned byte = dwarf_byte(&in->code);
     if (byte == CFA_RESTORE_STATE) return true;
     if (byte == CFA_REMEMBER_STATE)
       run_remembering(in, remembered + 1);

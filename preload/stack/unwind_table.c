@@ -47,13 +47,13 @@ static DwarfCursor open_entry(Span module, uintptr_t address) {
 static bool read_augmentation(const uint8_t *letters, DwarfCursor data, UnwindEntry *entry) {
   for (; *letters; letters++) {
     if (*letters == 'R') {
-      entry->pointer_encoding = (unsigned)dwarf_unsigned(&data, 1);
+      entry->pointer_encoding = dwarf_byte(&data);
       break;
     }
     if (*letters == 'P')
-      dwarf_pointer(&data, dwarf_unsigned(&data, 1) & POINTER_FORMAT_MASK);
+      dwarf_pointer(&data, dwarf_byte(&data) & POINTER_FORMAT_MASK);
     else if (*letters == 'L')
-      dwarf_unsigned(&data, 1);
+      dwarf_byte(&data);
     else if (!strchr(LETTERS_WITHOUT_DATA, *letters))
       return false;
   }
@@ -62,12 +62,12 @@ static bool read_augmentation(const uint8_t *letters, DwarfCursor data, UnwindEn
 
 static bool read_shared(DwarfCursor cursor, UnwindEntry *entry) {
   bool is_shared = dwarf_unsigned(&cursor, LENGTH_BYTES) == 0;
-  uint64_t version = dwarf_unsigned(&cursor, 1);
+  uint64_t version = dwarf_byte(&cursor);
   const uint8_t *letters = cursor.at;
-  while (dwarf_unsigned(&cursor, 1)) continue;
+  while (dwarf_byte(&cursor)) continue;
   entry->code_unit = dwarf_uleb(&cursor);
   entry->data_unit = dwarf_sleb(&cursor);
-  entry->return_register = version == 1 ? dwarf_unsigned(&cursor, 1) : dwarf_uleb(&cursor);
+  entry->return_register = version == 1 ? dwarf_byte(&cursor) : dwarf_uleb(&cursor);
   if (cursor.failed || !is_shared || (version != 1 && version != 3)) return false;
 
   entry->has_augmentation = *letters == 'z';
