@@ -36,8 +36,8 @@ Capture stream_capture_rest(ThreadStream *own, uint8_t *out) {
   const PythonLayout *layout = python.layout;
   if (layout) return python_stack_capture(own, layout, out);
   uint64_t hash = own->walker.innermost->hash;
-  return (Capture){dictionary_define(&own->dictionary, &own->walker, &own->stream.codec, out, hash),
-                   dictionary_slot(hash)};
+  out = dictionary_define(&own->dictionary, &own->walker, &own->stream.codec, out, hash);
+  return (Capture){out, dictionary_slot(&own->dictionary, hash)};
 }
 
 void stream_update_category(Stream *stream) {

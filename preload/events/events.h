@@ -55,13 +55,13 @@ ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller call
   const CopiedStack *copy = repeats_find(site, caller);
   if (copy && likely(dictionary_has(&own->dictionary, copy->hash))) {
     if (VERIFY_STACKS) repeats_verify(copy, &own->walker, caller);
-    return dictionary_slot(copy->hash);
+    return dictionary_slot(&own->dictionary, copy->hash);
   }
   walker_walk(&own->walker, caller);
   uint64_t hash = own->walker.innermost->hash;
   if (likely(dictionary_has(&own->dictionary, hash))) {
     repeats_note(&own->repeats, site, &own->walker, caller);
-    return dictionary_slot(hash);
+    return dictionary_slot(&own->dictionary, hash);
   }
   Capture capture = stream_capture_rest(own, *out);
   *out = capture.out;

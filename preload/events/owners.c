@@ -61,6 +61,7 @@ static Stream *add_stream(void) {
     image_stop(trouble);
     return NULL;
   }
+  dictionary_init(&added->dictionary);
   walker_init(&added->walker);
   return &added->stream;
 }

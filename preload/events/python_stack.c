@@ -14,7 +14,7 @@ static NOINLINE Capture capture_native(ThreadStream *own, uint8_t *out) {
   uint64_t hash = ~own->walker.innermost->hash; /* See stream_capture_rest(). */
   if (!dictionary_has(&own->dictionary, hash))
     out = dictionary_define(&own->dictionary, &own->walker, &own->stream.codec, out, hash);
-  return (Capture){out, dictionary_slot(hash)};
+  return (Capture){out, dictionary_slot(&own->dictionary, hash)};
 }
 
 static NOINLINE uint8_t *define(ThreadStream *own, const PythonLayout *layout, uint8_t *out,
@@ -35,7 +35,7 @@ ALWAYS_INLINE Capture capture_both(ThreadStream *own, const PythonLayout *layout
 
   uint64_t hash = own->walker.innermost->hash + stack->frames[stack->depth].hash;
   if (unlikely(!dictionary_has(&own->dictionary, hash))) out = define(own, layout, out, hash);
-  return (Capture){out, dictionary_slot(hash)};
+  return (Capture){out, dictionary_slot(&own->dictionary, hash)};
 }
 
 static bool is_whole(const Walker *walker) {

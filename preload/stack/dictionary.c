@@ -1,25 +1,25 @@
 #include "stack/dictionary.h"
 
-#include "common/arch/pages.h"
+#include <string.h>
 
 /* A page that is read before it is written costs two faults, and the second interrupts every CPU
- * that runs the process. A thread with more than a few stacks will soon use them all. A stack
- * that this wipes is only written again. */
-static NOINLINE void touch_all_pages(Dictionary *dictionary) {
-  for (size_t slot = 0; slot < DICTIONARY_SLOTS; slot += SMALLEST_PAGE_BYTES / sizeof(uint64_t))
-    *(volatile uint64_t *)&dictionary->hashes[slot] = 0;
+ * that runs the process. */
+void dictionary_init(Dictionary *dictionary) {
+  memset(dictionary->entries, 0, sizeof dictionary->entries);
 }
 
-static void enter(Dictionary *dictionary, uint64_t hash, uint32_t depth) {
-  enum { FEW_STACKS = 6 };
-  if (unlikely(++dictionary->definitions == FEW_STACKS)) touch_all_pages(dictionary);
-  dictionary->last_depth = depth;
-  dictionary->hashes[dictionary_slot(hash)] = hash;
+/* Returns its slot. */
+static uint32_t enter(Dictionary *dictionary, uint64_t hash) {
+  uint16_t *entry = &dictionary->entries[hash % DICTIONARY_SLOTS];
+  uint32_t slot = *entry ? dictionary_slot(dictionary, hash) : dictionary->used_slots++;
+  *entry = (uint16_t)(slot << ENTRY_TAG_BITS | dictionary_tag(hash));
+  dictionary->hashes[slot] = hash;
+  return slot;
 }
 
 uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec, uint8_t *out,
                            uint64_t hash) {
-  uint32_t slot = dictionary_slot(hash);
+  uint32_t slot = enter(dictionary, hash);
   const KeptWord *word = walker->untouched;
   uint32_t kept = word->depth;
   for (word++; word <= walker->innermost; word++) {
@@ -36,7 +36,7 @@ uint8_t *dictionary_define(Dictionary *dictionary, Walker *walker, Codec *codec,
     out = put_frame(out, word->frame);
   }
 
-  enter(dictionary, hash, depth);
+  dictionary->last_depth = depth;
   walker->untouched = walker->innermost;
   return out;
 }
@@ -47,9 +47,9 @@ uint8_t *dictionary_define_frames(Dictionary *dictionary, Codec *codec, uint8_t 
   while (kept < depth && kept < dictionary->last_depth &&
          dictionary->last_frames[kept] == frames[depth - 1 - kept])
     kept++;
-  out = put_stack_define(codec, out, dictionary_slot(hash), kept, depth - kept);
+  out = put_stack_define(codec, out, enter(dictionary, hash), kept, depth - kept);
   for (; kept < depth; kept++)
     out = put_frame(out, dictionary->last_frames[kept] = frames[depth - 1 - kept]);
-  enter(dictionary, hash, depth);
+  dictionary->last_depth = depth;
   return out;
 }
