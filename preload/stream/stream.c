@@ -14,10 +14,14 @@ Field text_field(const char *text) {
 }
 
 Stream *stream_create(size_t bytes, Trouble *trouble) {
-  Stream *stream = memory_take(bytes);
-  *trouble = (Trouble){.cause = stream ? 0 : STOP_NO_MEMORY};
-  Buffer *buffer = stream ? buffers_add(trouble) : NULL;
+  /* A buffer and this_process start at a page, and a CPU confuses a load with an earlier store that
+   * has the same offset in another. */
+  enum { OFFSET_IN_PAGE = 17 * CACHE_LINE_BYTES };
+  char *memory = memory_take(OFFSET_IN_PAGE + bytes);
+  *trouble = (Trouble){.cause = memory ? 0 : STOP_NO_MEMORY};
+  Buffer *buffer = memory ? buffers_add(trouble) : NULL;
   if (!buffer) return NULL;
+  Stream *stream = (Stream *)(memory + OFFSET_IN_PAGE);
   stream->buffer = buffer;
   stream->origin = (uintptr_t)buffer->data;
   stream->id = buffers_head->streams - 1;
