@@ -48,7 +48,7 @@ size_t chunk_pack(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk) {
 
 size_t chunk_pack_if_worthwhile(LZ4F_cctx *context, uint8_t *out, const Chunk *chunk,
                                 unsigned *left_to_store) {
-  enum { LEAST_SAVED_PART = 8, STORED_IN_A_ROW = 15 };
+  enum { LEAST_SAVED_PART = 4, STORED_IN_A_ROW = 15 };
   if (chunk->bytes < WRITTEN_CHUNK_BYTES / 2) return chunk_pack(context, out, chunk);
   if (*left_to_store) {
     --*left_to_store;

@@ -4,7 +4,8 @@ void scan_flush(Scanner *scan) {
   const ScanRequest *request = scan->request;
   if (!scan_failed(scan)) {
     Chunk chunk = {scan->outcome.stream, scan->stream_offset, scan->chunk, scan->chunk_bytes};
-    size_t bytes = chunk_pack(request->compressor, scan->packed, &chunk);
+    size_t bytes =
+        chunk_pack_if_worthwhile(request->compressor, scan->packed, &chunk, &scan->left_to_store);
     if (!bytes || !request->sink(request->context, scan->packed, bytes))
       scan->outcome.status = SCAN_SINK_FAILED;
   }

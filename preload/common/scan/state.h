@@ -118,7 +118,8 @@ struct Scanner {
 
   uint64_t stream_offset;
   size_t chunk_bytes;
-  uint64_t blank_bytes; /* Of the mapping that is being swept. */
+  unsigned left_to_store; /* See chunk_pack_if_worthwhile(). */
+  uint64_t blank_bytes;   /* Of the mapping that is being swept. */
   uint32_t mapping_count, target_count, touched_count, own_count;
   AddressRange lanes[POINTER_LANES]; /* Together they cover all targets, and little else. */
   AddressRange own[MAX_OWN_REGIONS + 1];
