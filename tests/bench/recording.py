@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import programs
-from measure import (RECORDING, Bench, Times, Workload, duration, megabytes, output_of, print_head,
-                     print_row, recording_bytes, run, run_for_times)
+from measure import (RECORDING, Bench, Command, Times, Workload, duration, megabytes, output_of,
+                     print_head, print_row, recording_bytes, run, run_for_times)
 
 NOISE = 0.01  # An overhead below this share of the run cannot be measured, and counts as this.
 SAME_WORK = 0.05  # Tracers whose counts differ by more did not trace the same thing.
@@ -114,17 +114,27 @@ def threads(bench: Bench) -> None:
                   cost.each(traced.beside), megabytes(memory), f"{memory / count / 1e3:,.0f} kB")
 
 
+def instructions(workload: Workload, launcher: Command = ()) -> int:
+    """Those of the program's own process, outside the kernel, as valgrind counts them."""
+    run(workload, [*launcher, "valgrind", "--tool=cachegrind", "--cache-sim=no",
+                   "--cachegrind-out-file=counts"])
+    return int(Path("counts").read_text(errors="replace").rpartition("summary:")[2])
+
+
 def sampling(bench: Bench) -> None:
-    """The cost of `--sample 512k`."""
-    print_head("Workload", ["Untraced", "Added", "Per allocation", "CPU time added",
-                            "The keeper's CPU time", "Recording"])
+    """The cost of `--sample 512k`. Times vary by more than it adds, but instructions do not."""
+    print_head("Workload", ["Untraced", "Added", "Instructions added", "Per allocation",
+                            "CPU time added", "The keeper's CPU time", "Recording"])
     for name, workload in programs.core(bench).items():
         bench.record(workload, "--no-scan")
         allocations = bench.total("allocations")
+        counted = instructions(workload, bench.recorder("--sample", "512k"))
+        added = counted / instructions(workload) - 1
         untraced, sampled = bench.best_times(
             lambda: run_for_times(workload),
             lambda: run_for_times(workload, bench.recorder("--sample", "512k")))
         print_row(name, duration(untraced.wall), f"{sampled.wall / untraced.wall - 1:.1%}",
+                  f"{added:.2%}",
                   f"{(sampled.wall - untraced.wall) / allocations * 1e9:.1f} ns",
                   f"{(sampled.cpu + sampled.beside) / untraced.cpu - 1:.1%}",
                   duration(sampled.beside),
