@@ -53,15 +53,16 @@ ALWAYS_INLINE uint32_t stream_capture(Stream *stream, uint8_t **out, Caller call
   ThreadStream *own = (ThreadStream *)stream;
   RepeatSite *site = repeats_site(&own->repeats, caller);
   const CopiedStack *copy = repeats_find(site, caller);
-  if (copy && likely(dictionary_has(&own->dictionary, copy->hash))) {
+  if (copy && likely(own->dictionary.hashes[copy->number] == copy->hash)) {
     if (VERIFY_STACKS) repeats_verify(copy, &own->walker, caller);
-    return dictionary_slot(&own->dictionary, copy->hash);
+    return copy->number;
   }
   walker_walk(&own->walker, caller);
   uint64_t hash = own->walker.innermost->hash;
   if (likely(dictionary_has(&own->dictionary, hash))) {
-    repeats_note(&own->repeats, site, &own->walker, caller);
-    return dictionary_slot(&own->dictionary, hash);
+    uint32_t slot = dictionary_slot(&own->dictionary, hash);
+    repeats_note(&own->repeats, site, &own->walker, caller, slot);
+    return slot;
   }
   Capture capture = stream_capture_rest(own, *out);
   *out = capture.out;

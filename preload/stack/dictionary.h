@@ -10,8 +10,8 @@
 enum { DICTIONARY_SLOTS = 1 << 13 };
 
 /* A hash picks an entry, which gets the next slot when it is first used. So a thread with few
- * stacks touches few pages. An entry also has a tag, of a few more bits of the hash and never 0. That
- * tells of most misses before the slot has come from memory. */
+ * stacks touches few pages. An entry also has a tag, of a few more bits of the hash and never 0.
+ * That tells of most misses before the slot has come from memory. */
 enum { ENTRY_TAG_BITS = 3, ENTRY_TAG_MASK = (1 << ENTRY_TAG_BITS) - 1 };
 
 typedef struct {

@@ -12,7 +12,8 @@ static CopiedStack *take_words(Repeats *repeats, size_t count) {
   return (CopiedStack *)&repeats->words[repeats->used_words - count];
 }
 
-void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Caller caller) {
+void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Caller caller,
+                  uint32_t number) {
   const KeptWord *word = walker->innermost;
   size_t outer = (size_t)(word - walker_outermost(walker));
   if (outer > MAX_COPIED_WORDS || word->slot != caller_sp(caller) - 1 ||
@@ -22,6 +23,7 @@ void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Call
   site->copy = copy;
   site->streak = 0;
   copy->hash = word->hash;
+  copy->number = number;
   copy->wanted_bp = word->wanted_bp;
   copy->last = copy->outer + outer;
   copy->unloads = walker->unloads;

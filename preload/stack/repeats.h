@@ -22,6 +22,7 @@ typedef struct {
   uintptr_t wanted_bp;
   const CopiedWord *last; /* Of `outer`. */
   uint32_t unloads;       /* As the walker's. */
+  uint32_t number;        /* Of its slot in the dictionary. */
   CopiedWord first;
   CopiedWord outer[]; /* Innermost first, up to one that never matches. */
 } CopiedStack;
@@ -67,7 +68,8 @@ ALWAYS_INLINE const CopiedStack *repeats_find(RepeatSite *site, Caller caller) {
   return NULL;
 }
 
-void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Caller caller);
+void repeats_copy(Repeats *repeats, RepeatSite *site, const Walker *walker, Caller caller,
+                  uint32_t number);
 
 /* For a test build: walks after all, and traps if that finds another stack. */
 static inline void repeats_verify(const CopiedStack *copy, Walker *walker, Caller caller) {
@@ -77,12 +79,12 @@ static inline void repeats_verify(const CopiedStack *copy, Walker *walker, Calle
 
 /* Follows a walk from `caller`. */
 ALWAYS_INLINE void repeats_note(Repeats *repeats, RepeatSite *site, const Walker *walker,
-                                Caller caller) {
+                                Caller caller, uint32_t number) {
   enum { STREAK_TO_COPY = 8 }; /* Copying then adds little, even if no copy is ever used. */
   uint32_t hash = (uint32_t)walker->innermost->hash;
   site->streak = (uint32_t)choose(site->last_hash == hash, site->streak + 1, 0);
   site->last_hash = hash;
-  if (unlikely(site->streak == STREAK_TO_COPY)) repeats_copy(repeats, site, walker, caller);
+  if (unlikely(site->streak == STREAK_TO_COPY)) repeats_copy(repeats, site, walker, caller, number);
 }
 
 #endif

@@ -153,7 +153,7 @@ void walker_walk(Walker *walker, Caller caller) {
   KeptWord *reused = walker->innermost;
   FreshWord *end = find_fresh(walker, first_word(caller), &reused);
   size_t count = (size_t)(end - walker->fresh);
-  if (unlikely(reused - walker->words + count > MAX_STACK_FRAMES) && count &&
+  if (unlikely(reused + count > walker->words + MAX_STACK_FRAMES) && count &&
       (reused->depth + count > MAX_STACK_FRAMES ||
        reused + 2 * count >= walker->words + MAX_WORDS)) {
     walk_deep(walker, end, reused);

@@ -1,5 +1,5 @@
-/* While sampling, which frees must be looked at: those of sampled blocks, of the recorder's own, and
- * of NULL. It is a filter, so some others are looked at too. Any thread may change it. */
+/* While sampling, which frees must be looked at: those of sampled blocks, of the recorder's own,
+ * and of NULL. It is a filter, so some others are looked at too. Any thread may change it. */
 #ifndef HEAPLEDGER_STATE_WATCHED_H
 #define HEAPLEDGER_STATE_WATCHED_H
 
