@@ -10,15 +10,20 @@ import sys
 from pathlib import Path
 
 import programs
-from measure import (INDEX, RECORDING, Bench, Failure, Workload, duration, megabytes, output_of,
-                     print_head, print_row, recording_bytes, run, run_for_memory)
+from measure import (INDEX, RECORDING, Bench, Command, Failure, Workload, duration, megabytes,
+                     output_of, print_head, print_row, recording_bytes, run, run_for_memory,
+                     run_for_times)
 
 # The recording goes in place of {}. `pack` is last because it changes what the others read.
 COMMANDS = [
     "summary {}",
+    "index {}",
     *(f"top {{}} --by {order}" for order in ("peak", "live", "bytes", "count", "temporary")),
     "top {} --by bytes --function main",
+    "top {} --sizes",
+    "top {} --lifetime growth -A peak -B end",
     "leaks {}",
+    "top {} --by type",
     "growth {}",
     "fragmentation {}",
     "categories {}",
@@ -28,6 +33,7 @@ COMMANDS = [
     "sql {} 'SELECT sum(size) FROM allocation'",
     "diff {} {}",
     "check {} --max-peak 100GB",
+    "check {} --baseline {} --no-new-leaks",
     *(f"export {{}} --format {kind} -o exported"
       for kind in ("perfetto", "pprof", "massif", "folded", "sqlite")),
     "html {} -o exported",
@@ -35,8 +41,17 @@ COMMANDS = [
 ]
 
 
+def invocation(bench: Bench, command: str) -> Workload:
+    return bench.heapledger(*shlex.split(command.format(RECORDING, RECORDING)))
+
+
+def record_and_settle(bench: Bench, workload: Workload) -> None:
+    """Waits until the keeper is gone, so that it does not compete with the reports."""
+    run_for_times(workload, bench.recorder())
+
+
 def time_command(bench: Bench, command: str) -> str:
-    workload = bench.heapledger(*shlex.split(command.format(RECORDING, RECORDING)))
+    workload = invocation(bench, command)
     try:
         return duration(bench.best(lambda: run(workload))[0])
     except Failure as failure:
@@ -60,7 +75,7 @@ def commands(bench: Bench) -> None:
     })
     columns = []
     for workload in shapes.values():
-        bench.record(workload)
+        record_and_settle(bench, workload)
         columns.append([duration(bench.best(bench.first_summary)[0]),
                         *(time_command(bench, command) for command in COMMANDS)])
     print_head("Command", shapes)
@@ -71,15 +86,16 @@ def commands(bench: Bench) -> None:
 
 def lengths(bench: Bench) -> None:
     """Each question, once, after the first `summary` of 5 and of 100 million allocations."""
-    questions = [command for command in COMMANDS
-                 if not re.search("sql|diff|pack|retainers|perfetto|massif|folded", command)]
+    left_out = "index|sizes|lifetime|type|sql|diff|baseline|pack|retainers|perfetto|massif|folded"
+    questions = [command for command in COMMANDS if not re.search(left_out, command)]
     columns = []
     for pairs in (programs.USUAL_PAIRS, 20 * programs.USUAL_PAIRS):
-        late = 0.8 * bench.record(programs.churn(bench, pairs=pairs))
+        bench.record(programs.churn(bench, pairs=pairs))
         seconds, peak = run_for_memory(bench.heapledger("summary", RECORDING))
+        late = 0.8 * bench.total("end_ns") / 1e9
         columns.append([duration(seconds), megabytes(peak), megabytes(INDEX.stat().st_size),
                         *(time_command(bench, command)
-                          for command in (*questions, f"top {{}} --at {late:.3f}s"))])
+                          for command in (*questions, f"top {{}} --at {late:.6f}s"))])
     print_head("Allocations", ["5 million", "100 million"])
     titles = ["The first `summary`", "Its peak RSS", "The index", *map(title_of, questions),
               "`top --at` a late time"]
@@ -184,25 +200,52 @@ def pauses(bench: Bench) -> None:
     print_row("With no twin", *pause_cells(bench, [], "filtered"))
 
 
-def first_report_memory(bench: Bench, *report: str) -> str:
-    Path(RECORDING, "heapledger.index").unlink(missing_ok=True)
-    return megabytes(run_for_memory(bench.heapledger(*report, RECORDING))[1])
+def time_and_memory(bench: Bench, command: str, launcher: Command = ()) -> list[str]:
+    seconds, peak = run_for_memory(invocation(bench, command), launcher)
+    return [duration(seconds), megabytes(peak)]
+
+
+def first_report(bench: Bench, command: str, launcher: Command = ()) -> list[str]:
+    INDEX.unlink(missing_ok=True)
+    return time_and_memory(bench, command, launcher)
 
 
 def large_heap(bench: Bench) -> None:
-    """The peak RSS of a first report on a heap of 512 MiB, in blocks of 16 bytes."""
+    """First reports on a heap of 512 MiB, in blocks of 16 bytes, and those short of memory."""
     count = bench.scaled(1 << 24)
-    print_head("Shape", ["`summary`"])
-    for shape in ("chain", "tree", "tree lost", "table lost", "aged", "random"):
+    print_head("Shape", ["`summary`", "Peak RSS"])
+    for shape in ("chain", "tree lost", "table lost", "aged", "random"):
         form, *fate = shape.split()
-        bench.record(programs.built(bench, "linked", form, count, *fate))
-        print_row(shape, first_report_memory(bench, "summary"))
+        record_and_settle(bench, programs.built(bench, "linked", form, count, *fate))
+        print_row(shape, *first_report(bench, "summary {}"))
     print()
-    print_head("On the tree", ["Peak RSS"])
-    bench.record(programs.built(bench, "linked", "tree", count))
-    for report in ("top", "growth", "graph", "fragmentation", "leaks", "graph --retainers"):
-        print_row(f"`{report}`", first_report_memory(bench, *report.split()))
-    print_row("`html`", first_report_memory(bench, "html", "-o", "exported"))
+    print_head("On a tree, under `ulimit -v` of 2 GiB",
+               ["Time", "Peak RSS", "Time under `ulimit -d` of 256 MiB"])
+    record_and_settle(bench, programs.built(bench, "linked", "tree", count))
+    confined = ["summary {}", "graph {} --retainers", "html {} -o exported"]
+    for command in ("top {}", "fragmentation {}", "leaks {}", *confined):
+        cells = first_report(bench, command, ["prlimit", f"--as={2 << 30}"])
+        short = ["prlimit", f"--data={256 << 20}"]
+        print_row(title_of(command), *cells,
+                  first_report(bench, command, short)[0] if command in confined else "")
+
+
+def extremes(bench: Bench) -> None:
+    """Time and peak RSS with many snapshots of 20,000 blocks, and with many leaking stacks."""
+    shapes = programs.chosen(bench, {
+        "100-snapshots": programs.built(bench, "snapshots", bench.scaled(100)),
+        "1000-snapshots": programs.built(bench, "snapshots", bench.scaled(1000)),
+        "1M-stacks": programs.built(bench, "sprawl", bench.scaled(1_000_000)),
+    })
+    questions = ["summary {}", "top {}", "leaks {}", "html {} -o exported"]
+    columns = []
+    for workload in shapes.values():
+        record_and_settle(bench, workload)
+        INDEX.unlink(missing_ok=True)
+        columns.append([" / ".join(time_and_memory(bench, command)) for command in questions])
+    print_head("Command", shapes)
+    for row in zip(["`summary` with no index", *map(title_of, questions[1:])], *columns):
+        print_row(*row)
 
 
 def open_in_chromium(path: Path) -> float:
@@ -233,4 +276,5 @@ def page(bench: Bench) -> None:
                   *map(duration, opening))
 
 
-SECTIONS = [commands, lengths, memory, billion, leaks, retention, pauses, large_heap, page]
+SECTIONS = [commands, lengths, memory, billion, leaks, retention, pauses, large_heap, extremes,
+            page]
