@@ -78,6 +78,8 @@ void release_plainly(void *block, Caller caller) {
     release_slowly(block, caller);
     return;
   }
+  /* Its header, for the real free. While threads contend, no load starts until the key is taken. */
+  __builtin_prefetch((const size_t *)block - 1, 1);
   if (likely(stream_prepare(stream))) put_free_event(stream, block, NULL);
   real.free(block);
   stream_leave(stream);
