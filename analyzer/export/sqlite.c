@@ -4,6 +4,8 @@
 #include "sql/catalog.h"
 #include "sql/virtual_tables.h"
 
+#include <inttypes.h>
+
 /* The file is new and is renamed into place afterwards, so it needs no journal. */
 static const char BEGINNING[] = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                                 "CREATE TABLE warning(message TEXT);";
@@ -12,19 +14,35 @@ static bool execute(sqlite3 *database, const char *statements) {
   return sqlite3_exec(database, statements, NULL, NULL, NULL) == SQLITE_OK;
 }
 
-/* Rows come in order, and SQLite appends one with no id without a search for its place. */
+static bool is_constant(const Table *table, size_t column) {
+  Stored first = table_stored(table, column, 0);
+  for (uint64_t row = 1; row < table->rows; row++)
+    if (table_stored(table, column, row) != first) return false;
+  return true;
+}
+
+/* Each cell that SQLite asks for costs a call, and most large tables have constant columns. Rows
+ * come in order, and it appends one with no id without a search for its place. */
+static void append_source(GString *text, const Table *table, size_t column) {
+  const ColumnSpec *spec = &table->spec->columns[column];
+  Cell first = table_cell(table, column, 0);
+  if ((column == 0 && spec->kind == COLUMN_ROW_ID) ||
+      (first.type == CELL_NULL && is_constant(table, column)))
+    g_string_append(text, "NULL");
+  else if (first.type == CELL_INTEGER && is_constant(table, column))
+    g_string_append_printf(text, "%" PRId64, first.integer);
+  else
+    g_string_append_printf(text, "\"%s\"", spec->name);
+}
+
 static char *insertion_into(const Table *table) {
-  const TableSpec *spec = table->spec;
   GString *text = g_string_new(NULL);
-  g_string_printf(text, "INSERT INTO main.%s SELECT ", spec->name);
+  g_string_printf(text, "INSERT INTO main.%s SELECT ", table->spec->name);
   for (size_t i = 0; i < table->column_count; i++) {
     if (i) g_string_append(text, ", ");
-    if (spec->columns[i].kind == COLUMN_ROW_ID ? i == 0 : !table->columns[i].width)
-      g_string_append(text, "NULL");
-    else
-      g_string_append_printf(text, "\"%s\"", spec->columns[i].name);
+    append_source(text, table, i);
   }
-  g_string_append_printf(text, " FROM temp.%s", spec->name);
+  g_string_append_printf(text, " FROM temp.%s", table->spec->name);
   return g_string_free(text, FALSE);
 }
 

@@ -120,17 +120,30 @@ Test(sql, filters_and_rules_apply, .init = record_shuffle) {
               "--rules=rules");
 }
 
+/* A query for one row that depends on the cells of the table, and on which row has each. */
+static const char *digest_query(json_t *table) {
+  g_autoptr(GString) query = g_string_new("SELECT count(*)");
+  json_t *columns = json_at(table, "columns");
+  for (size_t i = 0; i < json_array_size(columns); i++) {
+    const char *name = json_string_value(json_array_get(columns, i));
+    if (g_str_has_suffix(name, "arg_set_id")) continue; /* Numbered as tables are asked for. */
+    g_string_append_printf(
+        query, ", sum(length(quote(\"%s\"))), sum(CAST(\"%s\" AS INTEGER) %% 1009 * %s)", name,
+        name, json_string_value(json_array_get(columns, 0)));
+  }
+  return formatted("%s FROM %s", query->str, string_at(table, "name"));
+}
+
 Test(sql, the_export_has_every_table, .init = record_shuffle) {
   require_command("sqlite3");
   assert_ok(HEAPLEDGER("export", RECORDING, "--format=sqlite", "-o", "heap.db"));
   json_t *tables = json_at(REPORT("sql"), "tables");
-  g_autoptr(GString) query = g_string_new("SELECT sum(size), count(end_ts)");
-  for (size_t i = 0; i < json_array_size(tables); i++)
-    g_string_append_printf(query, ", (SELECT count(*) FROM %s)",
-                           string_at(json_array_get(tables, i), "name"));
-  g_string_append(query, " FROM allocation");
-  cr_assert_str_eq(assert_ok(RUN("sqlite3", "-separator", ",", "heap.db", query->str)).out,
-                   formatted("%s\n", QUERY(query->str)));
+  cr_assert_gt(json_array_size(tables), 0);
+  for (size_t i = 0; i < json_array_size(tables); i++) {
+    const char *query = digest_query(json_array_get(tables, i));
+    cr_expect_str_eq(assert_ok(RUN("sqlite3", "-separator", ",", "heap.db", query)).out,
+                     formatted("%s\n", QUERY(query)), "%s", query);
+  }
 }
 
 Test(sql, every_query_in_the_manual_finds_rows) {
