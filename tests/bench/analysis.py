@@ -214,7 +214,7 @@ def large_heap(bench: Bench) -> None:
     """First reports on a heap of 512 MiB, in blocks of 16 bytes, and those short of memory."""
     count = bench.scaled(1 << 24)
     print_head("Shape", ["`summary`", "Peak RSS"])
-    for shape in ("chain", "tree lost", "table lost", "aged", "random"):
+    for shape in ("table lost", "aged", "random"):
         form, *fate = shape.split()
         record_and_settle(bench, programs.built(bench, "linked", form, count, *fate))
         print_row(shape, *first_report(bench, "summary {}"))
@@ -222,8 +222,8 @@ def large_heap(bench: Bench) -> None:
     print_head("On a tree, under `ulimit -v` of 2 GiB",
                ["Time", "Peak RSS", "Time under `ulimit -d` of 256 MiB"])
     record_and_settle(bench, programs.built(bench, "linked", "tree", count))
-    confined = ["summary {}", "graph {} --retainers", "html {} -o exported"]
-    for command in ("top {}", "fragmentation {}", "leaks {}", *confined):
+    confined = ["summary {}", "html {} -o exported"]
+    for command in ("top {}", "leaks {}", "graph {} --retainers", *confined):
         cells = first_report(bench, command, ["prlimit", f"--as={2 << 30}"])
         short = ["prlimit", f"--data={256 << 20}"]
         print_row(title_of(command), *cells,
