@@ -1,7 +1,7 @@
 #include "events/callout.h"
 
 #include "common/os/sys.h"
-#include "events/owners.h"
+#include "events/own_stream.h"
 #include "events/sampling.h"
 
 #include <unwind.h>
