@@ -1,4 +1,6 @@
 # A script for CMake's interpreter, a C++ program that is all short strings. Set COUNT.
+cmake_policy(VERSION 3.18)
+
 function(describe number result)
   string(REGEX REPLACE "([0-9])" "\\1;" digits "${number}")
   list(TRANSFORM digits PREPEND "source_directory/file_")
