@@ -15,15 +15,20 @@ static void start_service(void) {
   service_pid = child_await(service, "ready");
 }
 
-/* The server stays in the foreground, so it ends with the test. */
+/* In the foreground, so that it ends with the test. Before tmux 3.2 it ends with its session. */
+static void start_server(void) {
+  if (RUN("tmux", "-D", "-V").status) return;
+  child_start(ARGS("tmux", "-D", "-S", "terminal", "-f", "/dev/null"));
+  for (int i = 0; i < MOST_LOOKS && !count_files("terminal"); i++) g_usleep(LOOK_US);
+}
+
 static void open_terminal(void) {
   require_command("tmux");
   start_service();
-  child_start(ARGS("tmux", "-D", "-S", "terminal", "-f", "/dev/null"));
-  for (int i = 0; i < MOST_LOOKS && !count_files("terminal"); i++) g_usleep(LOOK_US);
+  start_server();
   const char *script = "trap : INT; stty -g >before; "
                        "LC_ALL=C.UTF-8 \"$0\" watch --interval 50ms " RECORDING
-                       "; status=$?; stty -g | cmp before && echo left with $status; exec cat";
+                       "; status=$?; stty -g | cmp before && echo left with $status; exec sleep 120";
   assert_ok(TMUX("new-session", "-d", "-x", "120", "-y", "40", "-c", scratch_directory(), "sh",
                  "-c", script, HEAPLEDGER_PATH));
 }

@@ -26,8 +26,8 @@ int main(int argc, char **argv) {
   make_sockets(ends, SOCK_STREAM);
   REQUIRE(write(ends[1], "a", 1) == 1);
   pthread_t receiver = start(receive, NULL);
-  await_sleepers();
   filled(100); /* Whether this is lost depends on the receiver's registers. */
+  await_sleepers();
   scrub_stack();
   be_paused(argc, argv);
 
