@@ -32,7 +32,7 @@ static bool bring_up_to_date(Request *request, uint64_t keep, GError **error) {
   stores_insist();
   if (!request_open(request, (const char *const *)request->arguments, error)) return false;
   /* That asks the usual questions, whose answers are then in the index too. */
-  g_autoptr(Summary) summary = summary_new(request->view, 1);
+  summary_free(summary_new(request->view, 1));
   IndexStatus status = index_save(request->analysis);
   const char *path = request->analysis->recording->paths[0];
   if (status.obstacle && !keep && !follows)

@@ -463,7 +463,8 @@ bool index_fold(Analysis *analysis, const FoldOrder *order, GError **error) {
       folded_writer_new(recording->paths[0], recording->folded, recording_owner(recording));
   if (retirees) folded_writer_drop_ended(writer);
   g_autoptr(GArray) threads = copy_threads(analysis);
-  g_autoptr(GPtrArray) newcomers = fold.newcomers = recording_newcomers(recording);
+  g_autoptr(GPtrArray) newcomers = recording_newcomers(recording);
+  fold.newcomers = newcomers;
   replay_all(&fold);
   g_autoptr(GPtrArray) rows = list_rows(&fold);
   adjust_index(&fold, threads);

@@ -338,7 +338,8 @@ static Verdicts *judge_and_remember(const ProcessState *state, Question question
 }
 
 void verdicts_prepare(const ProcessState *state, VerdictOptions options) {
-  g_autoptr(Verdicts) verdicts = judge_and_remember(state, (Question){options, 0});
+  Verdicts *verdicts = judge_and_remember(state, (Question){options, 0});
+  if (verdicts) verdicts_free(verdicts);
 }
 
 /* NULL if the index has no answer. */
