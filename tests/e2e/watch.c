@@ -26,9 +26,10 @@ static void open_terminal(void) {
   require_command("tmux");
   start_service();
   start_server();
-  const char *script = "trap : INT; stty -g >before; "
-                       "LC_ALL=C.UTF-8 \"$0\" watch --interval 50ms " RECORDING
-                       "; status=$?; stty -g | cmp before && echo left with $status; exec sleep 120";
+  const char *script =
+      "trap : INT; stty -g >before; "
+      "LC_ALL=C.UTF-8 \"$0\" watch --interval 50ms " RECORDING
+      "; status=$?; stty -g | cmp before && echo left with $status; exec sleep 120";
   assert_ok(TMUX("new-session", "-d", "-x", "120", "-y", "40", "-c", scratch_directory(), "sh",
                  "-c", script, HEAPLEDGER_PATH));
 }
