@@ -39,6 +39,7 @@ foreach(kind unit e2e)
     list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/)
     add_executable(${kind}_${name} ${source} ${extra_sources})
     target_link_libraries(${kind}_${name} PRIVATE harness)
+    target_compile_options(${kind}_${name} PRIVATE $<$<STREQUAL:${kind},e2e>:-O0>) # They only wait.
     add_test(NAME ${kind}_${name} COMMAND ${kind}_${name} --jobs 1 --verbose)
     # Criterion passes a test whose process reports a leak on its way out.
     set_tests_properties(${kind}_${name} PROPERTIES
