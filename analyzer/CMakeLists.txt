@@ -55,7 +55,7 @@ include(symbols/demangle.cmake)
 if(HEAPLEDGER_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # With sanitizers, gcc gives false warnings about bounds.
-  target_compile_options(heapledger_analyzer PUBLIC ${sanitize} -g1 -Wno-error)
+  target_compile_options(heapledger_analyzer PUBLIC ${sanitize} -Wno-error)
   target_link_options(heapledger_analyzer PUBLIC ${sanitize})
 endif()
 
