@@ -2,15 +2,29 @@
 #include "common/file/chunk.h"
 #include "harness/harness.h"
 
-Test(chunk, the_lz4_command_reads_blocks_that_barely_compress) {
-  require_command("lz4");
-  static uint8_t raw[WRITTEN_CHUNK_BYTES];
-  static uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
+static uint8_t raw[WRITTEN_CHUNK_BYTES];
+static uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
+
+static LZ4F_cctx *begin_with_noise(void) {
   g_autoptr(GRand) random = g_rand_new_with_seed(3);
-  g_autoptr(GByteArray) file = g_byte_array_new();
   for (size_t i = 0; i < sizeof raw; i++) raw[i] = (uint8_t)g_rand_int(random);
   LZ4F_cctx *context = NULL;
   LZ4F_createCompressionContext(&context, LZ4F_VERSION);
+  return context;
+}
+
+static void assert_decodes(const GByteArray *file, size_t bytes) {
+  write_bytes("chunks.lz4", file->data, file->len);
+  assert_lacks(assert_ok(RUN("lz4", "-d", "chunks.lz4", "chunks")).err, "undecodable");
+  size_t decoded = 0;
+  read_file("chunks", &decoded);
+  cr_assert_eq(decoded, bytes);
+}
+
+Test(chunk, the_lz4_command_reads_blocks_that_barely_compress) {
+  require_command("lz4");
+  g_autoptr(GByteArray) file = g_byte_array_new();
+  LZ4F_cctx *context = begin_with_noise();
   size_t total = 0;
   /* Some 270 zeros just make up for what lz4 adds to a block of noise. */
   for (size_t zeros = 240; zeros < 300; zeros += 2) {
@@ -20,23 +34,14 @@ Test(chunk, the_lz4_command_reads_blocks_that_barely_compress) {
     total += sizeof raw;
   }
   LZ4F_freeCompressionContext(context);
-  write_bytes("chunks.lz4", file->data, file->len);
-  assert_lacks(assert_ok(RUN("lz4", "-d", "chunks.lz4", "chunks")).err, "undecodable");
-  size_t decoded = 0;
-  read_file("chunks", &decoded);
-  cr_assert_eq(decoded, total);
+  assert_decodes(file, total);
 }
 
 Test(chunk, noise_is_stored_for_a_while_and_then_compression_is_tried_again) {
   require_command("lz4");
   enum { CHUNKS = 40 };
-  static uint8_t raw[WRITTEN_CHUNK_BYTES];
-  static uint8_t packed[CHUNK_BOUND(WRITTEN_CHUNK_BYTES)];
-  g_autoptr(GRand) random = g_rand_new_with_seed(3);
   g_autoptr(GByteArray) file = g_byte_array_new();
-  for (size_t i = 0; i < sizeof raw; i++) raw[i] = (uint8_t)g_rand_int(random);
-  LZ4F_cctx *context = NULL;
-  LZ4F_createCompressionContext(&context, LZ4F_VERSION);
+  LZ4F_cctx *context = begin_with_noise();
   unsigned left_to_store = 0;
   for (size_t i = 0; i < CHUNKS; i++) {
     Chunk chunk = {STREAM_FIRST_EVENTS, i * sizeof raw, raw, sizeof raw};
@@ -47,9 +52,5 @@ Test(chunk, noise_is_stored_for_a_while_and_then_compression_is_tried_again) {
     memset(raw, 0, sizeof raw);
   }
   LZ4F_freeCompressionContext(context);
-  write_bytes("chunks.lz4", file->data, file->len);
-  assert_ok(RUN("lz4", "-d", "chunks.lz4", "chunks"));
-  size_t decoded = 0;
-  read_file("chunks", &decoded);
-  cr_assert_eq(decoded, CHUNKS * sizeof raw);
+  assert_decodes(file, CHUNKS * sizeof raw);
 }
